@@ -1,0 +1,47 @@
+"""Soft-body simulation in real units. `docs/python.md` shows how these names fit together."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pliant.errors import InputError, PliantError, PliantWarning, SolveError
+from pliant.formats.meshes import load_mesh
+from pliant.formats.scene_file import load_scene
+from pliant.model.inputs import Inputs
+from pliant.model.state import State
+from pliant.scene.body import Body, Kind
+from pliant.scene.keys import Keys
+from pliant.scene.mesh import Mesh
+from pliant.scene.scene import Scene
+from pliant.version import __version__
+
+if TYPE_CHECKING:
+    from pliant.bakes.baking import bake
+    from pliant.bakes.reading import Bake, open_bake
+    from pliant.solvers.estimating import Estimate, estimate
+    from pliant.solvers.simulation import Simulation
+
+__all__ = [
+    "Bake", "Body", "Estimate", "InputError", "Inputs", "Keys", "Kind", "Mesh", "PliantError",
+    "PliantWarning", "Scene", "Simulation", "SolveError", "State", "__version__", "bake",
+    "estimate", "load_mesh", "load_scene", "open_bake",
+]  # fmt: skip
+
+# These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
+_ON_FIRST_USE = {
+    "bake": "bakes.baking",
+    "Bake": "bakes.reading",
+    "open_bake": "bakes.reading",
+    "Estimate": "solvers.estimating",
+    "estimate": "solvers.estimating",
+    "Simulation": "solvers.simulation",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module 'pliant' has no attribute {name!r}")
+        return getattr(import_module(f"pliant.{_ON_FIRST_USE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from pliant.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Bakes: simulations kept on disk."""

@@ -1,0 +1,160 @@
+"""The commands. Success exits 0, a solve that cannot go on exits 1, and bad input exits 2."""
+
+import dataclasses
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.filesize import decimal
+from rich.table import Table
+from rich.text import Text
+
+import pliant
+from pliant.cli import console
+from pliant.cli.demo import demo_scene
+from pliant.errors import about
+from pliant.scene.scene import SolverName
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+SceneFile = Annotated[Path, typer.Argument(metavar="SCENE", help="A scene file (TOML).")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        console.out.print(f"pliant {pliant.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Soft-body simulation in real units."""
+
+
+@app.command()
+def bake(
+    scene_file: SceneFile,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The bake's folder.")
+    ],
+    solver: Annotated[
+        SolverName | None, typer.Option(case_sensitive=False, help="Overrides the scene's solver.")
+    ] = None,
+) -> None:
+    """Simulate a scene into a folder."""
+    scene = pliant.load_scene(scene_file)
+    with about(scene_file):
+        baked = _bake(dataclasses.replace(scene, solver=solver or scene.solver), output)
+    spent = console.duration(baked.manifest["seconds"]["solve"])
+    console.out.print(
+        f"Baked frames {baked.frames[0]} to {baked.frames[-1]} into {output} in {spent}."
+    )
+
+
+@app.command()
+def preview(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A bake's folder.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .gif or .png file.")
+    ],
+    frame: Annotated[
+        int | None, typer.Option(help="Show only this frame. A PNG shows the last.")
+    ] = None,
+    width: Annotated[int, typer.Option(min=16, max=4096, help="In pixels.")] = 480,
+) -> None:
+    """Draw a bake as an animated GIF or a PNG."""
+    _preview(pliant.open_bake(folder), output, frame, width)
+
+
+@app.command()
+def estimate(scene_file: SceneFile) -> None:
+    """Show what a scene will cost, without building it."""
+    scene = pliant.load_scene(scene_file)
+    with about(scene_file):
+        bodies = pliant.estimate(scene)
+    table = Table("Body", box=None, pad_edge=False)
+    table.columns[0].overflow = "fold"
+    for heading in ("Cell (m)", "Nodes", "Tets", "Substeps", "Memory", "Time a frame"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for body in bodies:
+        counts = (f"{count:,}" for count in (body.nodes, body.tets, body.substeps))
+        costs = decimal(body.memory), console.duration(body.seconds_a_frame)
+        table.add_row(Text(body.name), f"{body.resolution:.3g}", *counts, *costs)
+    console.out.print(table)
+    spent = console.duration(sum(body.seconds_a_frame for body in bodies) * (len(scene.frames) - 1))
+    storage = decimal(sum(body.storage for body in bodies))
+    console.out.print(
+        f"A bake of {len(scene.frames):,} frames takes about {spent} and {storage} of disk."
+    )
+    for message in filter(None, (body.message for body in bodies)):
+        console.warn(message)
+
+
+@app.command()
+def doctor() -> None:
+    """Check the installation."""
+    from pliant.cli.doctor import examine
+
+    healthy = True
+    with console.err.status("Checking (the first run also compiles)"):
+        findings = list(examine())
+    for subject, finding, passed in findings:
+        console.out.print(
+            f"{'ok' if passed else 'FAILED':7}{subject:14}{finding}",
+            style=None if passed else "red",
+        )
+        healthy &= passed
+    raise typer.Exit(0 if healthy else 1)
+
+
+@app.command()
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A .gif or .png file.")
+    ] = Path("pliant-demo.gif"),
+) -> None:
+    """Drop a jelly ring and write a GIF of it."""
+    from pliant.preview.pictures import check_picture_path
+
+    check_picture_path(output)
+    with tempfile.TemporaryDirectory() as folder:
+        _preview(_bake(demo_scene(), Path(folder)), output, None, 480)
+
+
+def _bake(scene: pliant.Scene, folder: Path) -> "pliant.Bake":
+    with console.frame_progress("Simulating", scene.frames) as progress:
+        return pliant.bake(scene, folder, progress=progress)
+
+
+def _preview(baked: "pliant.Bake", output: Path, frame: int | None, width: int) -> None:
+    from pliant.preview.pictures import preview_frames, write_preview
+
+    frames = preview_frames(baked, output, frame)
+    with console.frame_progress("Drawing", frames) as progress:
+        write_preview(baked, output, frames, width, progress)
+    console.out.print(f"Wrote {output}")
+
+
+def main() -> None:
+    console.tolerate_any_text()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that scratch files are removed.
+    try:
+        with console.plain_warnings():
+            app(prog_name="pliant")
+    except pliant.PliantError as error:
+        console.err.print(f"Error: {error}", style="red")
+        sys.exit(2 if isinstance(error, pliant.InputError) else 1)
+    except MemoryError:
+        console.err.print("Error: out of memory. Use a coarser resolution.", style="red")
+        sys.exit(1)

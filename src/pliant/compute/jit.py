@@ -1,0 +1,26 @@
+"""The decorators that all compiled code uses."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from pliant.compute.cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compiles a function that Python calls. It is cached on disk and runs without the GIL."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = KernelCache(function)
+    return cast(F, compiled)
+
+
+def helper(function: F) -> F:
+    """Compiles a function that only kernels call. It cannot allocate or return an array.
+
+    That spares it reference counts, whose atomic updates make threads fight over shared arrays.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))

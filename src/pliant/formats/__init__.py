@@ -1,0 +1,1 @@
+"""Readers and writers for scene files, meshes and point caches."""

@@ -1,0 +1,52 @@
+"""Reading and replacing files, with errors that a user can act on."""
+
+import codecs
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pliant.errors import InputError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            found = "this is not a file" if path.exists() else "no such file"
+            raise InputError(f"{found}. Check the path.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"it cannot be read ({error.strerror}). Check the path.") from None
+    if not data.strip():
+        raise InputError("the file is empty. Save or export it again.")
+    return data
+
+
+def decode(data: bytes) -> str:
+    """Text as editors and exporters save it, with any line ending made a newline."""
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: it cannot be written ({error.strerror}). Choose another place.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a scratch file that takes the place of `path` only once it is whole."""
+    scratch = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch()
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from None

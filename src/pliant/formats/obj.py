@@ -1,0 +1,47 @@
+"""Wavefront OBJ. Mesh libraries split and reorder its vertices along UV seams; this keeps them."""
+
+import numpy as np
+
+from pliant.errors import InputError
+from pliant.formats.files import decode
+from pliant.formats.polygons import polygon_mesh
+from pliant.scene.mesh import Mesh
+
+
+def read_obj(data: bytes) -> Mesh:
+    vertices: list[tuple[float, float, float]] = []
+    corners: list[int] = []
+    sizes: list[int] = []
+    lines = decode(data).replace("\\\n", " ").split("\n")
+    for number, line in enumerate(lines, 1):
+        record, *fields = line.partition("#")[0].split() or [""]
+        try:
+            if record == "v":
+                vertices.append((float(fields[0]), float(fields[1]), float(fields[2])))
+            elif record == "f":
+                corners += _indices(fields, len(vertices), unfinished=number == len(lines))
+                sizes.append(len(fields))
+        except (ValueError, IndexError):
+            needs = (
+                "three numbers, with a point for decimals"
+                if record == "v"
+                else "three vertex numbers or more"
+            )
+            raise InputError(
+                f'line {number} reads "{line.strip()[:60]}", but "{record}" needs {needs}. '
+                "The file is damaged or cut off; export it again."
+            ) from None
+    if corners and not 0 <= min(corners) <= max(corners) < len(vertices):
+        raise InputError(
+            f"a face names a vertex outside the file's {len(vertices)}. "
+            "The file is damaged or cut off; export it again."
+        )
+    return polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
+
+
+def _indices(fields: list[str], count: int, unfinished: bool) -> list[int]:
+    """OBJ counts from 1, or backward from the last of the `count` vertices so far."""
+    if len(fields) < 3 or (unfinished and fields[-1].count("/") != fields[0].count("/")):
+        raise ValueError
+    numbers = [int(field.partition("/")[0]) for field in fields]
+    return [n + count if n < 0 else n - 1 for n in numbers]

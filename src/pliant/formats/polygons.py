@@ -1,0 +1,51 @@
+"""Cuts polygons into triangles, adding no vertex."""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.scene.mesh import Mesh
+
+
+def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
+    """`corners` lists each polygon's vertices in turn, and `sizes` says how many each has."""
+    starts = np.cumsum(sizes) - sizes
+    firsts = np.cumsum(sizes - 2) - (sizes - 2)
+    apex = np.repeat(starts, sizes - 2)
+    turn = np.arange(len(apex)) - np.repeat(firsts, sizes - 2)
+    fans = Mesh(vertices, corners[np.stack([apex, apex + turn + 1, apex + turn + 2], axis=1)])
+    if (sizes == 3).all():
+        return fans
+
+    # A fan suits any polygon whose fan triangles all face the same way.
+    a, b, c = fans.vertices[fans.triangles.T]
+    normals = np.cross(b - a, c - a)
+    facing = np.add.reduceat(normals, firsts)
+    backward = np.einsum("ij,ij->i", normals, np.repeat(facing, sizes - 2, axis=0)) < 0
+    triangles = fans.triangles.copy()
+    for polygon in np.flatnonzero(np.logical_or.reduceat(backward, firsts)):
+        loop = corners[starts[polygon] :][: sizes[polygon]]
+        ears = _clip_ears(fans.vertices[loop], facing[polygon])
+        triangles[firsts[polygon] :][: len(ears)] = loop[ears]
+    return Mesh(vertices, triangles)
+
+
+def _clip_ears(points: Array, normal: Array) -> list[list[int]]:
+    axis = int(abs(normal).argmax())
+    flat = points[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * points[:, (axis + 2) % 3]
+    left, ears, misses = list(range(len(points))), [], 0
+    while len(left) > 3:
+        a, b, c = flat[left[:3]]
+        others = flat[left[3:]]
+        sides = [(np.conj(q - p) * (others - p)).imag for p, q in ((a, b), (b, c), (c, a))]
+        blocked = (
+            (np.min(sides, axis=0) >= 0) & (others != a) & (others != b) & (others != c)
+        ).any()
+        # A polygon that crosses itself may have no ear; any cut then keeps its boundary.
+        if ((np.conj(b - a) * (c - a)).imag >= 0 and not blocked) or misses >= len(left):
+            ears.append(left[:3])
+            del left[1]
+            misses = 0 if misses < len(left) else misses
+        else:
+            left.append(left.pop(0))
+            misses += 1
+    return [*ears, left]

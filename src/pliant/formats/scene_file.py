@@ -1,0 +1,77 @@
+"""Scene files: TOML whose keys are the declared settings."""
+
+import os
+import tomllib
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pliant.errors import InputError, about
+from pliant.formats.files import decode, read_bytes
+from pliant.formats.meshes import load_mesh
+from pliant.scene.body import Body
+from pliant.scene.mesh import Mesh
+from pliant.scene.scene import Scene
+from pliant.scene.settings import settings_of, suggestion
+
+VERSION = 1  # What a file with no `version` key is read as, in every release.
+_REQUIRED = ("name", "kind", "mesh")
+
+
+def load_scene(path: str | os.PathLike[str]) -> Scene:
+    """Reads and checks a scene file and its meshes, whose paths are relative to it."""
+    file = Path(path)
+    with about(file):
+        document = _parse(decode(read_bytes(file)))
+        version = document.get("version", VERSION)
+        if type(version) is not int or not 1 <= version <= VERSION:
+            raise InputError(
+                f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
+            )
+        _check_keys(document, ("version", "scene", "body"))
+        world, tables = document.get("scene", {}), document.get("body", [])
+        if not isinstance(world, dict):
+            raise InputError("the scene's settings must stand under one [scene] heading.")
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise InputError("each body must stand under a [[body]] heading, with double brackets.")
+        with about("[scene]"):
+            _check_keys(world, settings_of(Scene))
+        load = cache(lambda name: load_mesh(_locate(file.parent, name)))
+        return Scene(bodies=[_body(n, table, load) for n, table in enumerate(tables, 1)], **world)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = " Put a path with backslashes in 'single quotes'." if "\\" in text else ""
+        raise InputError(f"it is not valid TOML: {error}.{hint}") from None
+
+
+def _locate(folder: Path, name: str) -> Path:
+    """A path typed on Windows also works elsewhere."""
+    path = folder / name
+    return path if os.path.exists(path) else folder / name.replace("\\", "/")  # noqa: PTH110
+
+
+def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
+    for key in table:
+        if key not in known:
+            homes = (("[scene]", Scene), ("[[body]]", Body))
+            hints = [
+                f"It belongs under {title}." for title, owner in homes if key in settings_of(owner)
+            ]
+            raise InputError(
+                f'unknown key "{key}". {hints[0] if hints else suggestion(key, known)}'
+            )
+
+
+def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Body:
+    with about(f'body "{table["name"]}"' if "name" in table else f"body {number}"):
+        _check_keys(table, (*_REQUIRED, *settings_of(Body)))
+        for key in _REQUIRED:
+            if not isinstance(table.get(key), str):
+                raise InputError(f'{key} is required, as text in quotes: {key} = "...".')
+        mesh = load(table["mesh"])
+    return Body(**{**table, "mesh": mesh})

@@ -1,0 +1,1 @@
+"""Cages, embeddings and the spatial queries behind them."""

@@ -1,0 +1,147 @@
+"""The lattice cage that carries a mesh of any kind: open, non-manifold or self-crossing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.geometry import lattice
+from pliant.geometry.clipping import cut
+from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.filling import fill_shares
+from pliant.geometry.locating import embed, holding_cells
+from pliant.geometry.measures import vertex_normals
+from pliant.geometry.sizing import Extent
+from pliant.geometry.thinning import outstanding
+
+LEAST_FILL = 0.03  # Keeps the nodes of a barely touched cell from being weightless.
+
+
+@dataclass(frozen=True, eq=False)
+class Cage:
+    cell_size: float
+    nodes: Array  # (nodes, 3), sorted by part and then along the longest side.
+    parts: Array  # Where each connected part's nodes start, then the node count.
+    cells: Array  # (cells, 8); see `lattice` for the corners' order.
+    places: Array  # (cells, 3): each cell's place in the lattice, the longest axis first.
+    fill: Array  # The share of each cell that is material.
+    vertices: Embedding
+    cuts: Embedding  # Points where lattice planes cut large triangles.
+    cut_supports: Array  # (cuts, 3): the vertices that each cut point lies between.
+    probes: Embedding  # Points of the surface that feel contact, about a cell apart.
+
+    @property
+    def tets(self) -> Array:
+        return self.cells[:, lattice.TETS].reshape(-1, 4)
+
+    def node_volumes(self) -> Array:
+        """Each cell's material, shared equally among its corners."""
+        shares = np.repeat(self.fill * self.cell_size**3 / 8, 8)
+        return np.bincount(self.cells.ravel(), shares, len(self.nodes))
+
+    def spread(self, vertex_weights: Array) -> Array:
+        """The highest weight that each node carries, so that a face is held with its corners."""
+        weights = np.zeros(len(self.nodes))
+        between = vertex_weights[self.cut_supports].min(axis=1)
+        for points, values in ((self.vertices, vertex_weights), (self.cuts, between)):
+            point, corner = np.nonzero((points.weights > 10 * lattice.SNAP) & (values > 0)[:, None])
+            np.maximum.at(weights, points.nodes[point, corner], values[point])
+        return weights
+
+
+def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int = 0) -> Cage:
+    """Keeps each cell that is inside the mesh, or that a triangle or a vertex touches.
+
+    With `hollow`, only that many layers of cells are kept, counted inward from the surface.
+    """
+    shape = Extent.of(vertices, triangles).grid(cell_size).astype(np.int64)
+    corner = 0.5 * (vertices.min(axis=0) + vertices.max(axis=0) - shape * cell_size)
+    points = (vertices - corner) / cell_size
+    touched, cut_triangle, cut_weights = cut(points, triangles, tuple(shape))
+    cuts, cut_supports = _distinct_cuts(points, triangles[cut_triangle], cut_weights)
+
+    samples = np.concatenate([points, cuts])
+    sample_places = holding_cells(samples, touched)
+    touched[tuple(sample_places.T)] = True
+    shares = fill_shares(points, triangles, touched)
+    kept = touched | (shares > 0)
+    if hollow:
+        kept &= _grown(touched, min(hollow - 1, int(shape.max())))
+
+    keys = np.flatnonzero(kept)
+    places = np.stack(np.unravel_index(keys, shape), axis=1)
+    axes = np.argsort(-shape, kind="stable")
+    node_places, parts, cells = _number_nodes(places, shape, axes)
+    sample_cells = np.searchsorted(keys, sample_places @ [shape[1] * shape[2], shape[2], 1])
+    embedded = embed(samples, sample_places, cells[sample_cells])
+
+    count = len(points)
+    outer = outstanding(points, vertex_normals(points, triangles), sample_cells[:count])
+    probes = np.concatenate([outer, count + _between(samples[outer], cuts)])
+    return Cage(
+        cell_size=cell_size,
+        nodes=corner + cell_size * node_places,
+        parts=parts,
+        cells=cells,
+        places=places[:, axes],
+        fill=np.clip(shares.ravel()[keys].astype(np.float64), LEAST_FILL, 1),
+        vertices=embedded[:count],
+        cuts=embedded[count:],
+        cut_supports=cut_supports,
+        probes=embedded[probes[np.argsort(sample_cells[probes], kind="stable")]],
+    )
+
+
+def _voxel_keys(points: Array, per_cell: int) -> Array:
+    """One integer for each small box of space. Odd multipliers make it a hash that may wrap."""
+    steps = np.rint(points * per_cell).astype(np.int64)
+    keys: Array = steps @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 1])
+    return keys
+
+
+def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array, Array]:
+    """Cut points without repeats, and their supporting vertices (an edge's end stands twice)."""
+    cuts = np.einsum("pc,pcx->px", weights, points[corners])
+    firsts = np.sort(np.unique(_voxel_keys(cuts, 1024), return_index=True)[1])
+    corners, weights = corners[firsts], weights[firsts]
+    nearest = np.take_along_axis(corners, weights.argmax(axis=1)[:, None], axis=1)
+    return cuts[firsts], np.where(weights > 1e-6, corners, nearest)
+
+
+def _between(vertices: Array, cuts: Array) -> Array:
+    """One cut point, the nearest, for each lattice node that has no vertex around it."""
+    order = np.argsort(abs(cuts - np.rint(cuts)).sum(axis=1), kind="stable")
+    keys = _voxel_keys(np.concatenate([vertices, cuts[order]]), 1)
+    firsts = np.unique(keys, return_index=True)[1] - len(vertices)
+    return order[firsts[firsts >= 0]]
+
+
+def _grown(cells: Array, layers: int) -> Array:
+    cells = cells.copy()
+    for _ in range(layers):
+        for axis in range(3):
+            view = np.moveaxis(cells, axis, 0)
+            before = view.copy()
+            view[1:] |= before[:-1]
+            view[:-1] |= before[1:]
+    return cells
+
+
+def _number_nodes(places: Array, shape: Array, axes: Array) -> tuple[Array, Array, Array]:
+    """The nodes' places sorted by part, where each part starts, and the cells' nodes."""
+    sizes, back = shape[axes] + 1, np.argsort(axes)
+    strides = np.array([sizes[1] * sizes[2], sizes[2], 1])[back]
+    offsets = np.stack([lattice.CORNERS, lattice.TURNED_CORNERS]) @ strides
+    corners = (places @ strides)[:, None] + offsets[places.sum(axis=1) % 2]
+    number = np.zeros(sizes.prod(), np.int32)
+    number[corners] = 1
+    keys = np.flatnonzero(number)
+    number[keys] = np.arange(len(keys))
+    part = components(number[corners], len(keys))
+    keys = keys[np.argsort(part, kind="stable")]
+    number[keys] = np.arange(len(keys))
+    starts = np.concatenate([[0], np.cumsum(np.bincount(part))])
+    return np.stack(np.unravel_index(keys, sizes), axis=1)[:, back], starts, number[corners]

@@ -1,0 +1,40 @@
+"""Points as weighted sums of nodes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    nodes: Array  # (points, 4) int32
+    weights: Array  # (points, 4) float64; each row sums to one.
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __getitem__(self, points: Array | slice) -> Embedding:
+        return Embedding(self.nodes[points], self.weights[points])
+
+    def apply(self, node_values: Array) -> Array:
+        """Interpolates an array of shape (nodes, 3) at the points."""
+        values = np.empty((len(self), 3))
+        _interpolate(
+            self.nodes, self.weights, np.ascontiguousarray(node_values, np.float64), values
+        )
+        return values
+
+
+@kernel
+def _interpolate(nodes: Array, weights: Array, node_values: Array, values: Array) -> None:
+    for point in range(len(nodes)):
+        for axis in range(3):
+            value = 0.0
+            for corner in range(4):
+                value += weights[point, corner] * node_values[nodes[point, corner], axis]
+            values[point, axis] = value

@@ -1,0 +1,24 @@
+"""XYZ Euler angles in degrees, as scene files give them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+
+
+def rotation_matrix(degrees: Sequence[float]) -> Array:
+    """Turns about X, then Y, then Z."""
+    (cx, cy, cz), (sx, sy, sz) = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    about_x = np.array([[1, 0, 0], [0, cx, -sx], [0, sx, cx]])
+    about_y = np.array([[cy, 0, sy], [0, 1, 0], [-sy, 0, cy]])
+    about_z = np.array([[cz, -sz, 0], [sz, cz, 0], [0, 0, 1]])
+    matrix: Array = about_z @ about_y @ about_x
+    return matrix
+
+
+def euler_degrees(rotation: Array) -> Array:
+    """The inverse of `rotation_matrix`, also where Y is a quarter turn."""
+    z = np.arctan2(rotation[1, 0], rotation[0, 0])
+    rest = rotation_matrix((0, 0, -np.degrees(z))) @ rotation
+    return np.degrees([np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), z])

@@ -1,0 +1,46 @@
+"""Generated surfaces for demos, tests and benchmarks, each as vertices and outward triangles."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+
+
+def grid_triangles(index: Array) -> Array:
+    """Two triangles for each square of a table of vertex indices."""
+    a, b, c, d = index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]
+    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+def box(
+    size: Sequence[float] = (1, 1, 1), divisions: Sequence[int] = (1, 1, 1)
+) -> tuple[Array, Array]:
+    """Centred on the origin."""
+    counts = np.array(divisions)
+    index = np.arange((counts + 1).prod()).reshape(counts + 1)
+    faces = []
+    for axes in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        layers = index.transpose(axes)
+        faces += [grid_triangles(layers[0].T), grid_triangles(layers[-1])]
+    used, triangles = np.unique(np.concatenate(faces), return_inverse=True)
+    places = np.stack(np.unravel_index(used, index.shape), axis=1)
+    return (places / counts - 0.5) * size, triangles.reshape(-1, 3)
+
+
+def ball(radius: float = 1.0, divisions: int = 16) -> tuple[Array, Array]:
+    """A cube with `divisions` squares along each edge, blown up into a sphere."""
+    vertices, triangles = box((2, 2, 2), (divisions,) * 3)
+    vertices = np.tan(np.pi / 4 * vertices)  # Evens out the squares' sizes.
+    return radius * vertices / np.linalg.norm(vertices, axis=1, keepdims=True), triangles
+
+
+def torus(major: float = 1.0, minor: float = 0.4, divisions: int = 24) -> tuple[Array, Array]:
+    """Around the Z axis, with `divisions` vertices around the tube."""
+    shape = (round(divisions * major / minor), divisions)
+    around, tube = 2 * np.pi * np.indices(shape).reshape(2, -1) / np.array(shape)[:, None]
+    reach = major + minor * np.cos(tube)
+    vertices = np.stack(
+        [reach * np.cos(around), reach * np.sin(around), minor * np.sin(tube)], axis=1
+    )
+    return vertices, grid_triangles(np.pad(np.arange(len(vertices)).reshape(shape), (0, 1), "wrap"))

@@ -1,0 +1,1 @@
+"""Shaded pictures of a bake, drawn without Blender."""

@@ -1,0 +1,114 @@
+"""Turns a bake into an animated GIF or a PNG."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pliant.arrays import Array
+from pliant.bakes.reading import Bake
+from pliant.errors import InputError
+from pliant.formats.files import replacing
+from pliant.preview.camera import Camera
+from pliant.preview.shading import shade
+
+_COLOURS = (
+    np.array([[240, 96, 80], [70, 150, 235], [250, 190, 60], [90, 195, 130], [175, 120, 225]]) / 255
+)
+_AZIMUTH, _ELEVATION = 30, 22
+_FASTEST_GIF = 50  # Frames a second. Players slow down anything faster.
+
+
+def check_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in (".gif", ".png"):
+        raise InputError(f"{path}: a preview's name must end in .gif or .png.")
+
+
+def preview_frames(bake: Bake, path: Path, frame: int | None) -> Sequence[int]:
+    """A GIF shows all frames and a PNG the last, unless one `frame` is chosen."""
+    if frame is not None:
+        return [frame]
+    if path.suffix.lower() == ".png":
+        return bake.frames[-1:]
+    return bake.frames[:: math.ceil(bake.fps / _FASTEST_GIF)]
+
+
+def write_preview(
+    bake: Bake,
+    path: Path,
+    frames: Sequence[int],
+    width: int = 480,
+    progress: Callable[[int], None] | None = None,
+) -> None:
+    check_picture_path(path)
+    with replacing(path) as scratch:
+        stage = _Stage(bake, frames, width)
+        if path.suffix.lower() == ".png":
+            stage.draw(0).save(scratch)
+            return
+        # One palette for all frames keeps the colours from flickering.
+        samples = [
+            np.asarray(stage.draw(index))
+            for index in sorted({0, len(frames) // 2, len(frames) - 1})
+        ]
+        palette = Image.fromarray(np.concatenate(samples)).quantize(
+            255, Image.Quantize.MAXCOVERAGE, kmeans=1
+        )
+        pictures = []
+        for index, frame in enumerate(frames):
+            pictures.append(stage.draw(index).quantize(palette=palette, dither=Image.Dither.NONE))
+            if progress:
+                progress(frame)
+        # GIF counts in hundredths of a second; rounding the running time keeps the true rate.
+        stride = frames[1] - frames[0] if len(frames) > 1 else 1
+        ticks = np.diff(np.rint(np.arange(len(frames) + 1) * stride * 100 / bake.fps))
+        durations = [10 * min(int(tick), 60_000) for tick in ticks]
+        pictures[0].save(
+            scratch, save_all=True, append_images=pictures[1:], duration=durations, loop=0
+        )
+
+
+class _Stage:
+    """The camera stands still, unless the bodies travel so far that they would be specks."""
+
+    def __init__(self, bake: Bake, frames: Sequence[int], width: int) -> None:
+        self._bake, self._frames, self._shape = bake, frames, (2 * (width * 3 // 4), 2 * width)
+        counts = [len(bake.positions(name, frames[0])) for name in bake.bodies]
+        faces = [bake.triangles(name) for name in bake.bodies]
+        offsets = np.cumsum(counts) - counts
+        self._triangles = np.concatenate(
+            [f + o for f, o in zip(faces, offsets, strict=True)]
+        ).astype(np.int32)
+        self._colours = np.repeat(
+            _COLOURS[np.arange(len(faces)) % len(_COLOURS)], [len(f) for f in faces], axis=0
+        )
+        settings = bake.manifest["settings"]
+        self._ground = settings["ground_height"] if settings["ground"] else None
+
+        boxes = np.array([(v.min(axis=0), v.max(axis=0)) for v in map(self._vertices, frames)])
+        size = np.ptp(boxes, axis=1).max(axis=0)
+        self._tile = 10 ** math.floor(math.log10(max(size.max(), 1e-9) / 3))
+        self._tile *= max(
+            step for step in (1, 2, 5) if step * self._tile <= size.max() / 3 or step == 1
+        )
+        whole = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        if np.ptp(whole, axis=0).max() > 5 * size.max():
+            self._boxes = boxes.mean(axis=1, keepdims=True) + np.outer([-0.75, 0.75], size)
+        else:
+            self._boxes = np.broadcast_to(whole, boxes.shape)
+
+    def _vertices(self, frame: int) -> Array:
+        return np.concatenate([self._bake.positions(name, frame) for name in self._bake.bodies])
+
+    def draw(self, index: int) -> Image.Image:
+        """Drawn at twice the size and shrunk, which smooths the edges."""
+        corners = np.array(list(product(*self._boxes[index].T)))
+        camera = Camera.framing(corners, _AZIMUTH, _ELEVATION, self._shape)
+        vertices = self._vertices(self._frames[index])
+        picture = shade(
+            camera, vertices, self._triangles, self._colours, self._ground, float(self._tile)
+        )
+        return Image.fromarray(picture).reduce(2)

@@ -1,0 +1,30 @@
+"""Animated values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, init=False)
+class Keys:
+    """A setting's value at some frames: linear between them, and constant beyond the ends."""
+
+    keys: tuple[Any, ...]
+
+    def __init__(self, keys: Iterable[Any]) -> None:
+        """From (frame, value) pairs. The setting that receives them checks them."""
+        object.__setattr__(self, "keys", tuple(keys))
+
+    def at(self, frame: float) -> Any:
+        frames, values = (np.array(column, float) for column in zip(*self.keys, strict=True))
+        if values.ndim == 1:
+            return float(np.interp(frame, frames, values))
+        return tuple(float(np.interp(frame, frames, axis)) for axis in values.T)
+
+
+def value_at(value: Any, frame: float) -> Any:
+    return value.at(frame) if isinstance(value, Keys) else value

@@ -1,0 +1,63 @@
+"""The geometry that a user hands over."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+
+_LARGEST = 1e12
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Mesh:
+    """A checked, read-only copy of vertices (n, 3) and triangles (m, 3), in their given order."""
+
+    vertices: Array
+    triangles: Array
+
+    def __init__(self, vertices: Any, triangles: Any = ()) -> None:
+        points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
+        if not len(points):
+            raise InputError("the mesh has no vertices. Use a mesh that holds geometry.")
+        if len(bad := np.flatnonzero(~(abs(points) <= _LARGEST).all(axis=1))):
+            more = f" (and {len(bad) - 1} more)" if len(bad) > 1 else ""
+            raise InputError(
+                f"vertex {bad[0]}{more} is at {tuple(points[bad[0]].tolist())}, which is NaN, "
+                "infinite or absurdly far. Move or delete it."
+            )
+        self._keep("vertices", points)
+        self._keep("triangles", _elements(triangles, "triangles", 3, len(points)))
+
+    def _keep(self, name: str, array: Array) -> None:
+        array = np.ascontiguousarray(array)
+        array.flags.writeable = False
+        object.__setattr__(self, name, array)
+
+    def __repr__(self) -> str:
+        return f"Mesh({len(self.vertices)} vertices, {len(self.triangles)} triangles)"
+
+
+def _rows(values: Any, name: str, width: int, kinds: str) -> Array:
+    try:
+        array = np.asarray(values) if len(values) else np.zeros((0, width), np.int32)
+    except (TypeError, ValueError):
+        array = np.zeros(0)
+    if array.ndim != 2 or array.shape[1] != width or array.dtype.kind not in kinds:
+        entries = "numbers" if "f" in kinds else "integers"
+        raise InputError(f"the mesh's {name} must be an array of {entries} of shape (n, {width}).")
+    return array
+
+
+def _elements(values: Any, name: str, width: int, count: int) -> Array:
+    elements = _rows(values, name, width, "iu")
+    if len(bad := np.flatnonzero(((elements < 0) | (elements >= count)).any(axis=1))):
+        raise InputError(
+            f"row {bad[0]} of the mesh's {name} is {elements[bad[0]].tolist()}, but its vertices "
+            f"run from 0 to {count - 1}. The mesh is damaged or cut off; export it again."
+        )
+    return elements.astype(np.int32)

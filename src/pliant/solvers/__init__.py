@@ -1,0 +1,1 @@
+"""The solvers, the protocol that they share, and the Simulation that drives them."""

@@ -1,0 +1,56 @@
+"""What a scene will cost, worked out from its meshes' areas and volumes without building it."""
+
+from dataclasses import dataclass
+
+from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.model.inputs import Inputs
+from pliant.model.model import plan_cages
+from pliant.scene.scene import Scene
+from pliant.solvers.live.pacing import Pace, useful_threads
+from pliant.solvers.support import check_support
+
+# Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
+_SECONDS_A_CELL = 70e-9 if FLOAT32_LANES == 16 else 120e-9
+_BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    resolution: float  # The size of a cell, in metres.
+    nodes: int
+    tets: int
+    substeps: int
+    memory: int  # Bytes while simulating, on top of what Python and Numba take.
+    storage: int  # Bytes of a bake of all frames.
+    seconds_a_frame: float
+    message: str | None
+
+
+def estimate(scene: Scene) -> list[Estimate]:
+    """One estimate for each body. A scene over its node budget raises `InputError`."""
+    check_support(scene)
+    inputs, estimates = Inputs.at(scene, scene.frame_start + 1), []
+    for plan, values in zip(plan_cages(scene), inputs.bodies, strict=True):
+        body, pace = plan.body, Pace.of(scene, plan, inputs.scene, values)
+        substeps, vertices = 0 if body.fixed else pace.substeps, len(body.mesh.vertices)
+        threads = min(thread_count(), useful_threads(round(plan.cells)))
+        estimates.append(
+            Estimate(
+                name=body.name,
+                resolution=plan.cell_size,
+                nodes=round(plan.nodes),
+                tets=round(5 * plan.cells),
+                substeps=substeps,
+                memory=round(
+                    _BYTES_A_CELL * plan.cells
+                    + _BYTES_A_NODE * plan.nodes
+                    + _BYTES_A_VERTEX * vertices
+                ),
+                storage=round(12 * plan.nodes * (1 if body.fixed else len(scene.frames)))
+                + 72 * vertices,
+                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.85,
+                message=None if body.fixed else pace.message(body.name),
+            )
+        )
+    return estimates

@@ -1,0 +1,1 @@
+"""Live: a small-step, position-based solver in float32."""

@@ -1,0 +1,98 @@
+"""The elastic update of a lattice cell: its five tets in turn, with eight nodes read once.
+
+Each tet takes one Newton step on its own implicit equation `P = stress(F)`, starting from the
+stress `P` that it kept from the substep before. Keeping the stress is what lets a single sweep
+agree with converged finite elements at a Courant number of a half; starting from zero, as plain
+XPBD does, sags by a further 40%.
+
+Letters: `F` the deformation gradient, `C` its cofactor, `J` its determinant; `Fn`, `Cn`, `Jn` the
+same at the start of the substep; `b` the shape gradients; `d` a node's move in this substep.
+"""
+
+import numpy as np
+
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.geometry import lattice
+from pliant.materials.neo_hookean import stress
+from pliant.solvers.live.step import Step
+
+STRESS_FIELDS = 9 * len(lattice.TETS)
+
+
+def _gradient(values: list[Vec3], b: list[Vec3]) -> Mat3:
+    """Subtracting before scaling keeps float32's digits where the values are large."""
+    return total(
+        (value - values[0]).outer(b_a) for value, b_a in zip(values[1:], b[1:], strict=True)
+    )
+
+
+def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, lam: Scalar) -> Mat3:
+    """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 I + lam C C`.
+
+    `K` says how far a unit of stress moves `F`, given the nodes' masses.
+    """
+    C, Jn = F.cofactor(), Fn.det()
+    sound = ramp(np.minimum(F.det(), Jn), 0.2, 0.5) * ramp(Fn.dot(Fn), 8.0, 5.0)
+    R = stress(F, 1.0, lam) - P
+    E = (IDENTITY + 2.0 * K).symmetric_inverse()
+    G = C - C @ E  # 2 C K E
+    # Far from rest, nothing cancels the `mu C C` in the true stiffness.
+    bulk = lam + np.maximum(1 - sound, ramp(F.dot(F), 3.3, 4.5))
+    D = (R - (bulk * G.dot(R) / (2 + bulk * G.dot(C))) * C) @ E
+
+    # A stress with `P Fn^T` symmetric exerts no torque, which keeps angular momentum. The
+    # correction divides by Jn, so it fades out in badly distorted tets.
+    torque = total(a.cross(f) for a, f in zip(P + D, Fn, strict=True))
+    torque = (0.5 * sound / np.maximum(Jn, 0.2)) * torque
+    return D + Mat3(*(torque.cross(c) for c in Fn.cofactor()))
+
+
+def _kept(P: Mat3, F: Mat3, Fn: Mat3, relief: Scalar) -> Mat3:
+    """The stress for the next substep. Pressure is too stiff to be kept whole.
+
+    A tet forgets its stress as it flattens: gradually, or it would chatter under a steady load.
+    """
+    Cn = Fn.cofactor()
+    kept: Mat3 = ramp(F.det(), 0.0, 0.3) * (P - (relief * P.dot(Cn) / (Cn.dot(Cn) + 1e-12)) * Cn)
+    return kept
+
+
+@element(FLOAT32_LANES)
+def relax_cells(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    corners: Columns,
+    fill: Columns,
+    stresses: Columns,
+    uniforms: Uniforms,
+) -> None:
+    """Moves the cells' nodes, and adds the kept stress to the next substep's forces."""
+    step, nodes = Step.read(uniforms), corners[:8]
+    x = [Vec3(*places.get(node)[:3]) for node in nodes]
+    rows = [moves.get(node) for node in nodes]
+    d, inverse_mass = [Vec3(*row[:3]) for row in rows], [row[3] for row in rows]
+    force, share, per_cell = [ZERO] * 8, fill[0], 1 / step.cell
+
+    for t, tet in enumerate(lattice.TETS):
+        b = [Vec3(*gradient) for gradient in lattice.GRADIENTS[t].tolist()]
+        volume = share * float(lattice.VOLUMES[t])
+        give = [step.courant_squared * volume * inverse_mass[a] for a in tet]
+        Fn = per_cell * _gradient([x[a] for a in tet], b)
+        F = Fn + per_cell * _gradient([d[a] for a in tet], b)
+        K = total(u * b_a.outer(b_a) for u, b_a in zip(give, b, strict=True))
+        P = Mat3.of(stresses[9 * t : 9 * t + 9])
+        D = _stress_change(F, Fn, P, K, step.lam)
+        P = _kept(P + D, F, Fn, step.relief)
+        stresses[9 * t : 9 * t + 9] = P.entries()
+        for a, u, b_a in zip(tet, give, b, strict=True):
+            d[a] = d[a] - (step.cell * u) * D.apply(b_a)
+            force[a] = force[a] - volume * P.apply(b_a)
+
+    for a, node in enumerate(nodes):
+        moves.set([*d[a], inverse_mass[a]], node)
+        *before, spare = forces.get(node)
+        forces.set([*(Vec3(*before) + force[a]), spare], node)

@@ -1,0 +1,57 @@
+"""What happens to each node at the two ends of a substep.
+
+A node is at `x + d`: `places` holds `x`, and `moves` holds `d` and the inverse mass. Velocity
+never comes from a difference of float32 positions, which far from the origin would round to zero.
+"""
+
+from pliant.compute.algebra import Vec3
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.solvers.live.rigid_motion import rigid_velocity
+from pliant.solvers.live.step import Step
+
+# Fields of `motion`. The remainder is what rounding has left out of `x`.
+VELOCITY, REMAINDER = slice(0, 3), slice(3, 6)
+# Fields of `traits`.
+MASS, FREE, FEATHER, ANCHOR = 0, 1, 2, slice(3, 6)
+
+
+@element(FLOAT32_LANES)
+def predict(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    motion: Columns,
+    traits: Columns,
+    rigid: Uniforms,
+    uniforms: Uniforms,
+) -> None:
+    """Damps, then moves each node by its velocity, gravity, pin and the kept stress."""
+    step, x, v = Step.read(uniforms), Vec3(*places.get()[:3]), Vec3(*motion[VELOCITY])
+    v = v + step.damping * (rigid_velocity(rigid, x) - v)
+    v = (step.drag * traits[FREE]) * (
+        v + step.h * Vec3(step.gravity_x, step.gravity_y, step.gravity_z)
+    )
+    motion[VELOCITY] = v
+
+    # A pin's spring is implicit, so it acts as extra mass that would rather be at the anchor.
+    freedom = traits[FREE] / (1 + step.h * step.h * traits[FEATHER])
+    inverse_mass = freedom / (traits[MASS] + 1e-20)
+    d = freedom * (Vec3(*motion[REMAINDER]) + step.h * v) + (1 - freedom) * (
+        Vec3(*traits[ANCHOR]) - x
+    )
+    d = d + (step.courant_squared * step.cell * inverse_mass) * Vec3(*forces.get()[:3])
+    moves.set([*d, inverse_mass])
+    forces.set([0.0] * 4)
+
+
+@element(FLOAT32_LANES)
+def integrate(places: Rows, moves: Rows, motion: Columns, uniforms: Uniforms) -> None:
+    """Turns the corrections into velocity and adds the move to `x`, with compensation."""
+    step, v = Step.read(uniforms), Vec3(*motion[VELOCITY])
+    x, d = Vec3(*places.get()[:3]), Vec3(*moves.get()[:3])
+    motion[VELOCITY] = v + (1 / step.h) * (d - (Vec3(*motion[REMAINDER]) + step.h * v))
+    moved = x + d
+    motion[REMAINDER] = d - (moved - x)
+    places.set([*moved, 0.0])

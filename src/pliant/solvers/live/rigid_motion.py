@@ -1,0 +1,66 @@
+"""The rigid motion that has a part's momentum. Damping pulls velocities toward it, so it can
+never slow a fall or a spin.
+"""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Sums, Uniforms
+
+MOMENTS = 16
+# Fields of `rigid`.
+CENTRE, DRIFT, SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
+# Fields of `freedom`: 1 if the part can travel, and the projector onto the axes it can turn about.
+_TRAVELS, _AXES = 0, slice(1, 10)
+
+
+def rigid_velocity(rigid: Uniforms, x: Vec3) -> Vec3:
+    return Vec3(*rigid[DRIFT]) + Vec3(*rigid[SPIN]).cross(x - Vec3(*rigid[CENTRE]))
+
+
+def freedom_of(held: Array) -> list[float]:
+    """How a part can move rigidly when nodes at these positions are held."""
+    if not len(held):
+        return [1.0, *np.eye(3).ravel()]
+    spread, directions = np.linalg.eigh((held - held[0]).T @ (held - held[0]))
+    if spread[2] == 0:
+        return [0.0, *np.eye(3).ravel()]
+    hinge = directions[:, 2] * (spread[1] < 1e-12 * spread[2])
+    return [0.0, *np.outer(hinge, hinge).ravel()]
+
+
+@element(FLOAT32_LANES)
+def measure(places: Rows, motion: Columns, traits: Columns, rigid: Uniforms, moments: Sums) -> None:
+    """Sums moments about the last centre, which is near enough to keep float32's digits."""
+    r, mass = Vec3(*places.get()[:3]) - Vec3(*rigid[CENTRE]), traits[0]
+    first, momentum = mass * r, mass * Vec3(*motion[:3])
+    second = [
+        first.x * r.x,
+        first.x * r.y,
+        first.x * r.z,
+        first.y * r.y,
+        first.y * r.z,
+        first.z * r.z,
+    ]
+    moments.add([mass, *first, *momentum, *r.cross(momentum), *second])
+
+
+@element(1)
+def fit(moments: Columns, freedom: Columns, rigid: Columns) -> None:
+    """Turns a part's moments into its rigid motion. A held part's centre stays at its pin."""
+    mass, (xx, xy, xz, yy, yz, zz) = moments[0], moments[10:16]
+    share: Scalar = freedom[_TRAVELS] / mass
+    first, momentum = Vec3(*moments[1:4]), Vec3(*moments[4:7])
+    shift = share * first
+    second = Mat3.of([xx, xy, xz, xy, yy, yz, xz, yz, zz]) - shift.outer(first)
+    size = second.dot(IDENTITY) + 1e-30
+    inertia = (1 + 1e-7) * size * IDENTITY - second  # The excess guards a part crushed to a line.
+    axes = Mat3.of(freedom[_AXES])
+    inverse = (axes @ ((1 / size) * inertia) @ axes + (IDENTITY - axes)).symmetric_inverse()
+    angular = Vec3(*moments[7:10]) - shift.cross(momentum)
+    rigid[CENTRE] = Vec3(*rigid[CENTRE]) + shift
+    rigid[DRIFT] = share * momentum
+    rigid[SPIN] = (1 / size) * inverse.apply(axes.apply(angular))

@@ -1,0 +1,27 @@
+"""What every solver offers."""
+
+from typing import Any, Protocol
+
+from pliant.arrays import Array
+from pliant.model.inputs import Inputs
+from pliant.model.state import State
+
+
+class Solver(Protocol):
+    frame: int
+
+    def step(self, inputs: Inputs) -> None:
+        """Advances one frame, or raises `SolveError`."""
+
+    def positions(self) -> Array:
+        """Every node's position in world space. Read-only; a later step does not change it."""
+
+    def messages(self, inputs: Inputs) -> dict[str, str]:
+        """Where the solver departs from what these inputs ask, by a key for each cause."""
+
+    def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
+        """For each body, what the solver chose where the settings left it free."""
+
+    def state(self) -> State: ...
+
+    def restore(self, state: State) -> None: ...

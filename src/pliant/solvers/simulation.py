@@ -1,0 +1,80 @@
+"""Steps a scene frame by frame."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError, PliantWarning
+from pliant.model.inputs import Inputs
+from pliant.model.model import build_model
+from pliant.model.state import State
+from pliant.scene.scene import Scene
+from pliant.solvers.live.solver import LiveSolver
+from pliant.solvers.protocol import Solver
+from pliant.solvers.support import check_support
+
+
+class Simulation:
+    """A scene in motion, starting on its start frame.
+
+    Where it runs otherwise than asked, it says so in `messages` and, unless `warn` is false, with
+    a `PliantWarning`. The number of `threads` changes the speed, never the result.
+    """
+
+    def __init__(self, scene: Scene, *, threads: int | None = None, warn: bool = True) -> None:
+        if not isinstance(scene, Scene):
+            raise InputError(
+                "Simulation needs a pliant.Scene; pliant.load_scene reads one from a file."
+            )
+        check_support(scene)
+        self.scene, self.model = scene, build_model(scene)
+        self.solver: Solver = LiveSolver(self.model, threads)
+        self._warn = warn
+        self._messages: dict[str, str] = {}
+        self._note({text: text for text in self.model.messages})
+        self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
+
+    def _note(self, messages: dict[str, str]) -> None:
+        for cause, text in messages.items():
+            if self._warn and cause not in self._messages:
+                warnings.warn(text, PliantWarning, stacklevel=3)
+            self._messages[cause] = text
+
+    @property
+    def messages(self) -> list[str]:
+        return list(self._messages.values())
+
+    @property
+    def frame(self) -> int:
+        return self.solver.frame
+
+    def step(self, inputs: Inputs | None = None) -> None:
+        """Advances one frame. By default the inputs are the scene's own values at that frame."""
+        inputs = inputs or Inputs.at(self.scene, self.frame + 1)
+        self._note(self.solver.messages(inputs))
+        self.solver.step(inputs)
+
+    def nodes(self, name: str) -> Array:
+        """The simulated points that carry a body, shape (nodes, 3), read-only."""
+        return self.solver.positions()[self.model.body(name).nodes]
+
+    def positions(self, name: str) -> Array:
+        """A body's vertices in the mesh's own order, shape (n, 3), in world space and metres."""
+        return self.model.body(name).embedding.apply(self.nodes(name))
+
+    def triangles(self, name: str) -> Array:
+        return self.model.body(name).triangles.copy()
+
+    def state(self) -> State:
+        """A copy of everything that changes. Restoring it repeats the motion bit for bit."""
+        return self.solver.state()
+
+    def restore(self, state: State) -> None:
+        shape = self.model.positions.shape
+        for array in (state.positions, state.velocities):
+            if np.shape(array) != shape or not np.isfinite(array).all():
+                raise InputError(f"A state of this scene needs finite arrays of shape {shape}.")
+        self.solver.restore(state)
