@@ -9,7 +9,8 @@ no element reaches before it has lost 46% of its volume, and turns into a push b
 
 import numpy as np
 
-from pliant.compute.algebra import Mat3, Scalar
+from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3, select
+from pliant.materials.isotropic import isotropic_tet
 
 
 def lame(young: Scalar, poisson: Scalar) -> tuple[Scalar, Scalar]:
@@ -28,3 +29,17 @@ def stress(F: Mat3, mu: Scalar, lam: Scalar) -> Mat3:
     """The first Piola-Kirchhoff stress."""
     pull = np.minimum(F.dot(F) - 1, 1.0)
     return (mu * pull) * F + ((lam + mu) * (F.det() - 1) - mu) * F.cofactor()
+
+
+def spectrum(sigma: Vec3, mu: Scalar, lam: Scalar) -> tuple[Mat3, Vec3, Vec3]:
+    x, y, z = sigma
+    size, pressure = sigma.dot(sigma), (lam + mu) * (x * y * z - 1) - mu
+    pull, cofactor = mu * np.minimum(size - 1, 1.0), Vec3(y * z, z * x, x * y)
+    scaling = pull * IDENTITY + select(size < 2, 2 * mu, 0.0) * sigma.outer(sigma)
+    scaling = scaling + (lam + mu) * cofactor.outer(cofactor)
+    scaling = scaling + pressure * Mat3.of([0.0, z, y, z, 0.0, x, y, x, 0.0])
+    even = Vec3(pull, pull, pull)
+    return scaling, even + pressure * sigma, even - pressure * sigma
+
+
+NEO_HOOKEAN = isotropic_tet("neo_hookean", 2, energy, stress, spectrum)

@@ -1,0 +1,64 @@
+"""How a mesh's elements join."""
+
+import numpy as np
+
+from pliant.arrays import Array
+
+_SIDES = np.array([[0, 1], [1, 2], [2, 0]])
+_OUTWARD_FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]])
+
+
+def sides(triangles: Array) -> Array:
+    """Three directed edges for each triangle."""
+    return triangles[:, _SIDES].reshape(-1, 2)
+
+
+def distinct(rows: Array) -> tuple[Array, Array, Array]:
+    """Groups rows that hold the same indices in any order.
+
+    Returns each group's first row, each row's group, and each group's size.
+    """
+    ordered = np.sort(rows, axis=1)
+    order = np.lexsort(ordered.T[::-1])
+    fresh = np.diff(ordered[order], axis=0, prepend=-1).any(axis=1)
+    group = np.empty(len(rows), np.int64)
+    group[order] = np.cumsum(fresh) - 1
+    return order[fresh], group, np.bincount(group)
+
+
+def first_twins(vertices: Array) -> Array:
+    """For each vertex, the first one at the same position."""
+    rows = np.ascontiguousarray(vertices + 0.0)  # Adding zero makes -0.0 the same bytes as 0.0.
+    _, firsts, group = np.unique(rows.view("V24").ravel(), return_index=True, return_inverse=True)
+    return firsts[group]
+
+
+def welded(vertices: Array, triangles: Array) -> Array:
+    """The triangles with coincident vertices joined, less those that collapse."""
+    joined = first_twins(vertices)[triangles]
+    return joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
+
+
+def boundary(tets: Array) -> Array:
+    """The outward faces of positively oriented tets that no other tet shares."""
+    faces = tets[:, _OUTWARD_FACES].reshape(-1, 3)
+    firsts, _, sizes = distinct(faces)
+    return faces[np.sort(firsts[sizes == 1])]
+
+
+def hinges(triangles: Array) -> Array:
+    """Rows of an edge's ends and the far corners of two triangles that share it."""
+    edges, far = sides(triangles), np.roll(triangles, 1, axis=1).ravel()
+    group = distinct(edges)[1]
+    order = np.argsort(group, kind="stable")
+    shared = np.flatnonzero(np.diff(group[order]) == 0)
+    first, second = order[shared], order[shared + 1]
+    return np.column_stack([edges[first], far[first], far[second]])[far[first] != far[second]]
+
+
+def joints(edges: Array) -> Array:
+    """Rows of a vertex and its two neighbours, for chains of edges that do not branch."""
+    ends, others = edges.ravel(), edges[:, ::-1].ravel()
+    order = np.argsort(ends, kind="stable")
+    shared = np.flatnonzero(np.diff(ends[order]) == 0)
+    return np.column_stack([ends[order[shared]], others[order[shared]], others[order[shared + 1]]])

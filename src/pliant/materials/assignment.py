@@ -1,0 +1,61 @@
+"""Which energies a body has, on which elements, with which moduli."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pliant.arrays import Array
+from pliant.geometry.topology import hinges, joints
+from pliant.materials.energy import Energy
+from pliant.materials.hinge import HINGE, hinge_rest
+from pliant.materials.isotropic import tet_rest
+from pliant.materials.membrane import MEMBRANE, membrane_rest
+from pliant.materials.neo_hookean import NEO_HOOKEAN, lame
+from pliant.materials.rigidity import RIGIDITY
+from pliant.materials.rod_bend import ROD_BEND, bend_rest
+from pliant.materials.rod_stretch import ROD_STRETCH, stretch_rest
+from pliant.model.form import Form
+from pliant.scene.body import Body, Kind
+
+
+class Elements(NamedTuple):
+    energy: Energy
+    nodes: Array
+    rest: Array
+
+
+def elements_of(body: Body, form: Form) -> list[Elements]:
+    x, found = form.rest, []
+    if body.kind in (Kind.SOLID, Kind.RIGID):
+        energy = NEO_HOOKEAN if body.kind is Kind.SOLID else RIGIDITY
+        found.append(Elements(energy, form.tets, tet_rest(x[form.tets], form.tet_volumes)))
+    if body.kind is Kind.CLOTH:
+        found.append(Elements(MEMBRANE, form.triangles, membrane_rest(x[form.triangles])))
+        if body.bending_young != 0:
+            folds = hinges(form.triangles)
+            found.append(Elements(HINGE, folds, hinge_rest(x[folds])))
+    if body.kind is Kind.ROD:
+        found.append(Elements(ROD_STRETCH, form.edges, stretch_rest(x[form.edges])))
+        if body.bending_young != 0:
+            bends = joints(form.edges)
+            found.append(Elements(ROD_BEND, bends, bend_rest(x[bends], body.keep_bends)))
+    return [elements for elements in found if len(elements.nodes)]
+
+
+def moduli_of(body: Body, values: Mapping[str, Any]) -> dict[Energy, tuple[float, ...]]:
+    """With `values` the body's inputs for a frame."""
+
+    def own(name: str, otherwise: str) -> float:
+        return values[otherwise] if getattr(body, name) is None else getattr(body, name)
+
+    young, poisson, t = values["young"], values["poisson"], body.thickness
+    shear = own("shear_young", "young") * t / (2 * (1 + own("shear_poisson", "poisson")))
+    bending = own("bending_young", "young")
+    return {
+        NEO_HOOKEAN: lame(young, poisson),
+        RIGIDITY: (body.rigidity,),
+        MEMBRANE: (young * t / (1 - poisson**2), poisson, shear, body.stretch_stiffening),
+        HINGE: (bending * t**3 / (12 * (1 - own("bending_poisson", "poisson") ** 2)),),
+        ROD_STRETCH: (young * math.pi * body.radius**2,),
+        ROD_BEND: (bending * math.pi * body.radius**4 / 4,),
+    }

@@ -1,0 +1,75 @@
+"""A woven sheet's stretch and shear, after Baraff and Witkin (1998), with textbook scaling.
+
+With `u` and `v` the deformed warp and weft, `e = |u| - 1` a strain and `g = u . v` the shear:
+
+    k/2 (eu^2 + ev^2 + 2 nu eu ev) + k a/3 (max(eu, 0)^3 + max(ev, 0)^3) + G/2 g^2
+
+for a unit of area. When `G` comes from the same modulus and Poisson ratio as `k`, small strains
+are those of an isotropic plate, and the direction of the warp does not matter.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
+from pliant.compute.spectral import positive_part_2x2, unit
+from pliant.materials.energy import Derivatives, Energy, from_edges
+
+
+def membrane_rest(corners: Array) -> Array:
+    """From rest positions (n, 3, 3): the warp and weft gradients of corners 1 and 2, then the area.
+
+    The warp runs up the mesh's own Z axis, or along its X axis where a face is nearly level.
+    """
+    edges = corners[:, 1:] - corners[:, :1]
+    normal = np.cross(edges[:, 0], edges[:, 1])
+    double_area = np.linalg.norm(normal, axis=1, keepdims=True)
+    normal /= double_area
+    weft = np.cross(normal, np.where(abs(normal[:, 2:]) > 0.95, [1, 0, 0], [0, 0, 1]))
+    weft /= np.linalg.norm(weft, axis=1, keepdims=True)
+    flat = edges @ np.stack([np.cross(weft, normal), weft], axis=2)
+    return np.column_stack([np.linalg.inv(flat).reshape(-1, 4), 0.5 * double_area])
+
+
+def _threads(x: list[Vec3], rest: Sequence[Scalar]) -> tuple[Vec3, Vec3]:
+    first, second = x[1] - x[0], x[2] - x[0]
+    return rest[0] * first + rest[1] * second, rest[2] * first + rest[3] * second
+
+
+def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
+    (u, v), (k, nu, shear, stiffening) = _threads(x, rest), moduli
+    eu, ev, g = u.norm() - 1, v.norm() - 1, u.dot(v)
+    cubes = eu * eu * np.maximum(eu, 0.0) + ev * ev * np.maximum(ev, 0.0)
+    stretch = 0.5 * (eu * eu + ev * ev) + nu * eu * ev + stiffening * cubes * (1 / 3)
+    return rest[4] * (k * stretch + 0.5 * shear * g * g)
+
+
+def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
+    (u, v), (k, nu, shear, stiffening) = _threads(x, rest), moduli
+    k, shear = rest[4] * k, rest[4] * shear
+    eu, ev = u.norm() - 1, v.norm() - 1
+    more_u, more_v = stiffening * np.maximum(eu, 0.0), stiffening * np.maximum(ev, 0.0)
+    su = k * (eu * (1 + more_u) + nu * ev) / np.maximum(1 + eu, 1e-9)
+    sv = k * (ev * (1 + more_v) + nu * eu) / np.maximum(1 + ev, 1e-9)
+    sg = shear * u.dot(v)
+    p, q = rest[0:2], rest[2:4]
+    gradient = [p[a] * (su * u + sg * v) + q[a] * (sg * u + sv * v) for a in range(2)]
+
+    # The Hessian is a material part along the threads, one for shear, and the stress, which
+    # resists any turning. Compression is left out of the last, and so out of the first.
+    su, sv, sg = positive_part_2x2(su, sv, sg)
+    kuu, kvv, kuv = positive_part_2x2(k * (1 + 2 * more_u) - su, k * (1 + 2 * more_v) - sv, k * nu)
+    warp, weft = ([w * unit(thread) for w in weights] for thread, weights in ((u, p), (v, q)))
+    skew = [p[a] * v + q[a] * u for a in range(2)]
+
+    def block(a: int, b: int) -> Mat3:
+        turning = su * p[a] * p[b] + sv * q[a] * q[b] + sg * (p[a] * q[b] + q[a] * p[b])
+        along = (kuu * warp[a] + kuv * weft[a]).outer(warp[b]) + (kuv * warp[a] + kvv * weft[a]).outer(weft[b])
+        return along + (shear * skew[a]).outer(skew[b]) + turning * IDENTITY
+
+    return from_edges(gradient, block)
+
+
+MEMBRANE = Energy("membrane", 3, 5, 4, _value, _derivatives)

@@ -1,0 +1,53 @@
+"""A rod joint's bending (Bergou et al. 2008): `E I (|kappa| - kappa0)^2 / (L0a + L0b)`.
+
+Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so a rod that keeps its
+bends keeps their angles but not their planes. The Hessian is Gauss-Newton's.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
+from pliant.compute.spectral import unit
+from pliant.materials.energy import Derivatives, Energy, from_edges
+
+
+def _curvature(x: list[Vec3]) -> tuple[Vec3, Scalar]:
+    """The curvature binormal, and the reciprocal of its denominator."""
+    before, after = x[0] - x[1], x[2] - x[0]
+    lengths = before.norm() * after.norm()
+    scale = 1 / np.maximum(lengths + before.dot(after), 1e-14 * lengths + 1e-100)
+    return (2 * scale) * before.cross(after), scale
+
+
+def bend_rest(corners: Array, keep_bends: bool) -> Array:
+    """From rest positions (n, 3, 3): `kappa0`, then the two edges' length."""
+    x = [Vec3(*corner) for corner in corners.transpose(1, 2, 0)]
+    kappa = _curvature(x)[0].norm()
+    return np.column_stack([kappa * (kappa > 1e-9) * keep_bends, (x[1] - x[0]).norm() + (x[2] - x[0]).norm()])
+
+
+def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
+    excess = _curvature(x)[0].norm() - rest[0]
+    return moduli[0] / rest[1] * excess * excess
+
+
+def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
+    before, after = x[0] - x[1], x[2] - x[0]
+    (kappa, scale), k = _curvature(x), 2 * moduli[0] / rest[1]
+
+    def slope(own: Vec3, other: Vec3, sign: float) -> Mat3:
+        crossing = Mat3(*(axis.cross(other) for axis in IDENTITY))
+        return scale * (-2.0 * crossing - sign * kappa.outer(other.norm() * unit(own) + other))
+
+    slopes = [slope(before, after, -1.0), slope(after, before, 1.0)]
+    axis, share = unit(kappa), 1 - rest[0] / (kappa.norm() + 1e-100)
+    sideways = np.maximum(share, 0.0)
+    stiffness = k * (sideways * IDENTITY + (1 - sideways) * axis.outer(axis))
+    gradient = [s.T.apply((k * share) * kappa) for s in slopes]
+    return from_edges(gradient, lambda a, b: slopes[a].T @ (stiffness @ slopes[b]))
+
+
+ROD_BEND = Energy("rod_bend", 3, 2, 1, _value, _derivatives)

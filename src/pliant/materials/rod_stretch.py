@@ -1,0 +1,30 @@
+"""A rod edge's stretch: `E A (L - L0)^2 / (2 L0)`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, Scalar, Vec3
+from pliant.compute.spectral import unit
+from pliant.materials.energy import Derivatives, Energy, from_edges
+
+
+def stretch_rest(corners: Array) -> Array:
+    """From rest positions (n, 2, 3): the length."""
+    return np.linalg.norm(corners[:, 1] - corners[:, 0], axis=1, keepdims=True)
+
+
+def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
+    extension = (x[1] - x[0]).norm() - rest[0]
+    return 0.5 * moduli[0] / rest[0] * extension * extension
+
+
+def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
+    length, tangent, k = (x[1] - x[0]).norm(), unit(x[1] - x[0]), moduli[0] / rest[0]
+    turning = k * (1 - rest[0] / np.maximum(length, rest[0]))  # Compression is left out.
+    block = turning * IDENTITY + ((k - turning) * tangent).outer(tangent)
+    return from_edges([(k * (length - rest[0])) * tangent], lambda _a, _b: block)
+
+
+ROD_STRETCH = Energy("rod_stretch", 2, 1, 1, _value, _derivatives)
