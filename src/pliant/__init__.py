@@ -9,6 +9,8 @@ from pliant.formats.scene_file import load_scene
 from pliant.model.inputs import Inputs
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
+from pliant.scene.contact_pair import ContactPair
+from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene
@@ -21,9 +23,9 @@ if TYPE_CHECKING:
     from pliant.solvers.simulation import Simulation
 
 __all__ = [
-    "Bake", "Body", "Estimate", "InputError", "Inputs", "Keys", "Kind", "Mesh", "PliantError",
-    "PliantWarning", "Scene", "Simulation", "SolveError", "State", "__version__", "bake",
-    "estimate", "load_mesh", "load_scene", "open_bake",
+    "Bake", "Body", "ContactPair", "Estimate", "Hook", "InputError", "Inputs", "Keys", "Kind",
+    "Mesh", "PliantError", "PliantWarning", "Scene", "Simulation", "SolveError", "State",
+    "__version__", "bake", "estimate", "load_mesh", "load_scene", "open_bake",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.

@@ -102,6 +102,10 @@ class KernelCache(caching.FunctionCache):
 
     _impl_class = _Files
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Without the closure, which may not pickle. Kernels made by a factory differ in name."""
+        return signature, codegen.magic_tuple()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             compiled = super().load_overload(signature, context)

@@ -17,7 +17,7 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 _COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
 _LOGIC = {"bitwise_and": "and_", "bitwise_or": "or_", "invert": "not_", "negative": "fneg"}
-_INTRINSICS = {"sqrt": "sqrt", "absolute": "fabs", "log": "log"}
+_INTRINSICS = {"sqrt": "sqrt", "absolute": "fabs"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,20 @@ class LaneEmitter:
             name = f"llvm.{_INTRINSICS[operation]}.v{kind.count}{kind.element.intrinsic_name}"
             signature = ir.FunctionType(kind, [kind])
             return b.call(cgutils.get_or_insert_function(b.module, signature, name), values)
+        if operation == "arctan2":
+            return self._by_lane("atan2", values)
         raise NotImplementedError(f"element maths has no {operation}")
+
+    def _by_lane(self, name: str, values: list[Any]) -> Any:
+        """Calls the C library once for each lane."""
+        b, real, result = self.builder, self.vector.element, self.vector(0.0)
+        name += "f" if real == ir.FloatType() else ""
+        signature = ir.FunctionType(real, [real] * len(values))
+        function = cgutils.get_or_insert_function(b.module, signature, name)
+        for lane in map(_I32, range(self.vector.count)):
+            value = b.call(function, [b.extract_element(vector, lane) for vector in values])
+            result = b.insert_element(result, value, lane)
+        return result
 
     def shuffle(self, u: Any, v: Any, picks: Sequence[int]) -> Any:
         return self.builder.shuffle_vector(u, v, ir.VectorType(_I32, len(picks))(list(picks)))

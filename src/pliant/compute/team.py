@@ -19,10 +19,10 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,9 @@ _SPINS = 20_000
 
 _CROWDED_SHARE = 0.35  # Of a call spent waiting: beyond this, other programs hold the cores.
 _SOLO_SECONDS = 1.0
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @helper
@@ -89,8 +92,8 @@ def wait(board: Array, member: int, phase: int) -> None:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(256, thread_name_prefix="pliant")  # Threads start only as needed.
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, thread_name_prefix="pliant")
 
 
 if hasattr(os, "register_at_fork"):
@@ -112,12 +115,28 @@ class Team:
         board = np.zeros(_SEATS + members * _LINE, np.int64)
         board[_MEMBERS] = members
         for member in range(1, members):
-            _pool().submit(kernel, board, member, *args)
+            _pool(self.threads - 1).submit(kernel, board, member, *args)
         result = kernel(board, 0, *args)
         if members > 1:
             ended = time.perf_counter()
             self._note(1e-9 * board[_WAITED] / (ended - began), ended)
         return result
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """Results in order, each as soon as it is ready. The caller's thread works too."""
+        futures = [_pool(self.threads - 1).submit(function, item) for item in items[1:]] if self.threads > 1 else []
+        if not futures:
+            yield from map(function, items)
+            return
+        yield function(items[0])
+        done: dict[int, R] = {}
+        for index, future in enumerate(futures):
+            for later in range(index, len(futures)):  # Rather than wait, take what is not begun.
+                if index in done or future.done():
+                    break
+                if later not in done and futures[later].cancel():
+                    done[later] = function(items[later + 1])
+            yield done.pop(index) if index in done else future.result()
 
     def _note(self, waiting: float, now: float) -> None:
         self._waiting += 0.3 * (waiting - self._waiting)

@@ -6,12 +6,13 @@ from pathlib import Path
 from pliant.errors import InputError, about
 from pliant.formats.files import read_bytes
 from pliant.formats.glb import read_glb
+from pliant.formats.gmsh import read_gmsh
 from pliant.formats.obj import read_obj
 from pliant.formats.ply import read_ply
 from pliant.formats.stl import read_stl
 from pliant.scene.mesh import Mesh
 
-READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".glb": read_glb}
+READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".glb": read_glb, ".msh": read_gmsh}
 
 
 def load_mesh(path: str | os.PathLike[str]) -> Mesh:

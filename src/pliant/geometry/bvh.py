@@ -30,6 +30,13 @@ def build_hierarchy(centres: Array, leaf_size: int) -> Hierarchy:
     return Hierarchy(order, first[:count].copy(), last[:count].copy(), skip[:count].copy())
 
 
+def by_node(hierarchy: Hierarchy, operation: np.ufunc, values: Array) -> Array:
+    """Reduces values, which are in the hierarchy's order, over each node's items."""
+    spans = np.stack([hierarchy.first, hierarchy.last], axis=1).ravel()
+    padded = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
+    return np.ascontiguousarray(operation.reduceat(padded, spans)[::2])
+
+
 @helper
 def _partition(centres: Array, order: Array, start: int, stop: int) -> int:
     axis, widest, plane = 0, 0.0, 0.0

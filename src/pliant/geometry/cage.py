@@ -31,6 +31,7 @@ class Cage:
     vertices: Embedding
     cuts: Embedding  # Points where lattice planes cut large triangles.
     cut_supports: Array  # (cuts, 3): the vertices that each cut point lies between.
+    supports: Embedding  # The cut points that are probes, having no vertex near.
     probes: Embedding  # Points of the surface that feel contact, about a cell apart.
 
     @property
@@ -80,7 +81,8 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
 
     count = len(points)
     outer = outstanding(points, vertex_normals(points, triangles), sample_cells[:count])
-    probes = np.concatenate([outer, count + _between(samples[outer], cuts)])
+    supports = count + _between(samples[outer], cuts)
+    probes = np.concatenate([outer, supports])
     return Cage(
         cell_size=cell_size,
         nodes=corner + cell_size * node_places,
@@ -91,6 +93,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
         vertices=embedded[:count],
         cuts=embedded[count:],
         cut_supports=cut_supports,
+        supports=embedded[supports],
         probes=embedded[probes[np.argsort(sample_cells[probes], kind="stable")]],
     )
 

@@ -15,6 +15,21 @@ class Embedding:
     nodes: Array  # (points, 4) int32
     weights: Array  # (points, 4) float64; each row sums to one.
 
+    @staticmethod
+    def at_nodes(nodes: Array) -> Embedding:
+        """Points that are nodes themselves."""
+        weights = np.tile([1.0, 0, 0, 0], (len(nodes), 1))
+        return Embedding(np.repeat(nodes.astype(np.int32)[:, None], 4, axis=1), weights)
+
+    @staticmethod
+    def in_tets(points: Array, nodes: Array, tets: Array) -> Embedding:
+        """Each point in the tet on its row, or all in one. A point may lie outside its tet."""
+        corners = nodes[tets]
+        inverse = np.linalg.inv(corners[:, 1:] - corners[:, :1])
+        shares = ((points - corners[:, 0])[:, None] @ inverse)[:, 0]
+        weights = np.column_stack([1 - shares.sum(axis=1), shares])
+        return Embedding(np.broadcast_to(tets, weights.shape).astype(np.int32, "C"), weights)
+
     def __len__(self) -> int:
         return len(self.nodes)
 

@@ -21,6 +21,12 @@ def signed_volume(vertices: Array, triangles: Array) -> float:
     return float(np.einsum("ij,ij->", corners, area_vectors(vertices, triangles)) / 3)
 
 
+def tet_volumes(vertices: Array, tets: Array) -> Array:
+    """Negative for a tet that is inside out."""
+    a, b, c = (vertices[tets[:, corner]] - vertices[tets[:, 0]] for corner in (1, 2, 3))
+    return np.einsum("ij,ij->i", np.cross(a, b), c) / 6
+
+
 def vertex_normals(vertices: Array, triangles: Array) -> Array:
     """Unit normals weighted by area; zero at a vertex with no triangle."""
     faces = np.repeat(area_vectors(vertices, triangles), 3, axis=0)

@@ -35,6 +35,25 @@ def ball(radius: float = 1.0, divisions: int = 16) -> tuple[Array, Array]:
     return radius * vertices / np.linalg.norm(vertices, axis=1, keepdims=True), triangles
 
 
+def capsule(radius: float = 1.0, half_length: float = 1.0, divisions: int = 15) -> tuple[Array, Array]:
+    """Along Z; `half_length` is that of the straight part. `divisions` must be odd."""
+    vertices, triangles = ball(radius, divisions)
+    vertices[:, 2] += half_length * np.sign(vertices[:, 2])
+    return vertices, triangles
+
+
+def sheet(size: Sequence[float] = (1, 1), divisions: Sequence[int] = (1, 1)) -> tuple[Array, Array]:
+    """Level, and centred on the origin."""
+    shape = np.array(divisions) + 1
+    flat = (np.indices(tuple(shape)).reshape(2, -1).T / divisions - 0.5) * size
+    return np.column_stack([flat, np.zeros(len(flat))]), grid_triangles(np.arange(len(flat)).reshape(shape))
+
+
+def chain(count: int) -> Array:
+    """The edges that join `count` vertices in order."""
+    return np.column_stack([np.arange(count - 1), np.arange(1, count)])
+
+
 def torus(major: float = 1.0, minor: float = 0.4, divisions: int = 24) -> tuple[Array, Array]:
     """Around the Z axis, with `divisions` vertices around the tube."""
     shape = (round(divisions * major / minor), divisions)

@@ -7,14 +7,16 @@ et al. 2018).
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper
-from pliant.geometry.bvh import Hierarchy, build_hierarchy
+from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
 from pliant.geometry.components import components
+from pliant.geometry.topology import first_twins, sides
 from pliant.geometry.vectors import Vector, cross, dot, norm, row, subtract
 
 _FAR = 2.5  # In radii of a group of triangles: beyond this it counts as a dipole.
@@ -39,12 +41,10 @@ def _unmatched(edges: Array, count: int) -> Array:
 
 def hole_caps(vertices: Array, triangles: Array) -> Array:
     """Triangles, shape (n, 3, 3), that close the mesh: a fan over each connected boundary."""
-    edges = triangles.astype(np.int64)[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2)
-    edges = _unmatched(edges, len(vertices))
+    edges = _unmatched(sides(triangles).astype(np.int64), len(vertices))
     if len(edges):  # Seams between vertices at one position are no holes.
-        ends = vertices[edges.ravel()] + 0.0  # Adding zero makes -0.0 the same bytes as 0.0.
-        _, firsts, welded = np.unique(ends.view("V24"), return_index=True, return_inverse=True)
-        vertices, edges = ends[firsts], _unmatched(welded.reshape(-1, 2), len(firsts))
+        vertices = vertices[edges.ravel()]
+        edges = _unmatched(first_twins(vertices).reshape(-1, 2), len(vertices))
     if not len(edges):
         return np.zeros((0, 3, 3))
     hole = components(edges, len(vertices))[edges[:, 0]]
@@ -57,18 +57,13 @@ def winding_tree(corners: Array) -> WindingTree:
     """From triangles of shape (n, 3, 3)."""
     hierarchy = build_hierarchy(corners.mean(axis=1), 4)
     corners = corners[hierarchy.order]
-    spans = np.stack([hierarchy.first, hierarchy.last], axis=1).ravel()
-
-    def by_node(operation: np.ufunc, values: Array) -> Array:
-        padded = np.concatenate([values, np.zeros((1, *values.shape[1:]))])
-        return np.ascontiguousarray(operation.reduceat(padded, spans)[::2])
-
+    over = partial(by_node, hierarchy)
     vectors = 0.5 * np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-30
-    centre = by_node(np.add, areas * corners.mean(axis=1)) / by_node(np.add, areas)
-    low, high = by_node(np.minimum, corners.min(axis=1)), by_node(np.maximum, corners.max(axis=1))
+    centre = over(np.add, areas * corners.mean(axis=1)) / over(np.add, areas)
+    low, high = over(np.minimum, corners.min(axis=1)), over(np.maximum, corners.max(axis=1))
     radius = np.linalg.norm(np.maximum(high - centre, centre - low), axis=1)
-    return WindingTree(hierarchy, corners.reshape(-1, 3), centre, by_node(np.add, vectors), radius)
+    return WindingTree(hierarchy, corners.reshape(-1, 3), centre, over(np.add, vectors), radius)
 
 
 @helper

@@ -30,9 +30,9 @@ def elements_of(body: Body, form: Form) -> list[Elements]:
         energy = NEO_HOOKEAN if body.kind is Kind.SOLID else RIGIDITY
         found.append(Elements(energy, form.tets, tet_rest(x[form.tets], form.tet_volumes)))
     if body.kind is Kind.CLOTH:
-        found.append(Elements(MEMBRANE, form.triangles, membrane_rest(x[form.triangles])))
+        found.append(Elements(MEMBRANE, form.faces, membrane_rest(x[form.faces])))
         if body.bending_young != 0:
-            folds = hinges(form.triangles)
+            folds = hinges(form.faces)
             found.append(Elements(HINGE, folds, hinge_rest(x[folds])))
     if body.kind is Kind.ROD:
         found.append(Elements(ROD_STRETCH, form.edges, stretch_rest(x[form.edges])))

@@ -87,10 +87,9 @@ class CagePlan:
 
 def check_budget(plans: list[CagePlan], nodes: list[float], budget: int) -> None:
     """Refuses a scene with too many nodes, naming the body that has the most."""
-    largest = int(np.argmax(nodes))
     if sum(nodes) > budget:
         amount = f"{sum(nodes):,.0f}" if sum(nodes) < 1e12 else f"{sum(nodes):.1e}"
         problem = f"brings the scene to about {amount} nodes, over its node_budget of {budget:,}"
-        raise plans[largest].refusal(problem, budget / len(plans))
+        raise plans[int(np.argmax(nodes))].refusal(problem, budget / len(plans))
     for plan in plans:
         plan.check_box(budget / len(plans))

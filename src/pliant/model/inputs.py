@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body
 from pliant.scene.keys import value_at
 from pliant.scene.scene import Scene
@@ -19,6 +20,8 @@ class Inputs:
 
     scene: Mapping[str, Any]
     bodies: Sequence[Mapping[str, Any]]
+    # By body name, where colliders and hooks are at the frame's end. Those left out stand still.
+    poses: Mapping[str, Pose] = field(default_factory=dict)
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
@@ -26,7 +29,8 @@ class Inputs:
             kind: type = type(owner)
             return {name: value_at(getattr(owner, name), frame) for name in animatable(kind)}
 
-        return Inputs(values(scene), [values(body) for body in scene.bodies])
+        poses = {body.name: Pose.at(body, frame) for body in scene.bodies if is_driven(body)}
+        return Inputs(values(scene), [values(body) for body in scene.bodies], poses)
 
 
 @cache

@@ -7,26 +7,50 @@ from dataclasses import dataclass
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.errors import InputError
+from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.caging import CagePlan, check_budget, shaped
+from pliant.model.cloth import cloth_form
+from pliant.model.collider import collider_form
+from pliant.model.conforming import conforming_form
+from pliant.model.form import Form
+from pliant.model.pose import Pose
+from pliant.model.rigid import rigid_form
+from pliant.model.rod import rod_form
 from pliant.model.state import State
-from pliant.scene.body import Body
+from pliant.scene.body import Body, Kind
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
+
+LEAST_GAP = 0.25  # Of the contact distance: the least that Final lets resting surfaces keep.
+_FORMS = {Kind.SOLID: conforming_form, Kind.CLOTH: cloth_form, Kind.ROD: rod_form, Kind.RIGID: rigid_form}
 
 
 @dataclass(frozen=True, eq=False)
 class BodyModel:
     body: Body
-    nodes: slice  # Of the model's nodes. The indices below count from its start.
-    embedding: Embedding
-    triangles: Array
-    plan: CagePlan
-    cage: Cage
+    nodes: slice  # Of the model's nodes. The form's indices count from its start.
+    form: Form
+    plan: CagePlan | None
+    hooked: tuple[Array, ...]  # The nodes that each hook carries.
     lift: float  # How far it was raised to start above the ground.
+
+    @property
+    def embedding(self) -> Embedding:
+        return self.form.embedding
+
+    @property
+    def triangles(self) -> Array:
+        return self.form.triangles
+
+    @property
+    def cage(self) -> Cage:
+        if self.form.cage is None:
+            raise InputError(f"{self.body.label} has no cage.")
+        return self.form.cage
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +60,7 @@ class Model:
     positions: Array  # Of every node on the start frame, in world space.
     velocities: Array
     masses: Array
-    pins: Array  # From 0 for a free node to 1 for a held one.
+    pins: Array  # From 0 for a free node to 1 for one that is held or driven.
     messages: tuple[str, ...]
 
     def body(self, name: str) -> BodyModel:
@@ -50,37 +74,67 @@ class Model:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())
 
 
-def plan_cages(scene: Scene) -> list[CagePlan]:
-    """Sizes every cage, and refuses what could not be built."""
-    plans = [CagePlan.of(body) for body in scene.bodies]
+def skin(body: Body) -> float:
+    """How far the body reaches beyond its vertices."""
+    own = {Kind.CLOTH: body.thickness / 2, Kind.ROD: body.radius}.get(body.kind, 0.0)
+    return own + body.collision_offset
+
+
+def meets_ground(scene: Scene, body: Body) -> bool:
+    pair = pair_between(scene.contact_pairs, material_of(body), GROUND)
+    moving = not body.fixed and body.kind is not Kind.COLLIDER
+    return scene.ground and moving and (pair is None or pair.enabled)
+
+
+def plan_cages(scene: Scene) -> dict[str, CagePlan]:
+    """Sizes every cage, by its body's name, and refuses what could not be built."""
+    solids = [body for body in scene.bodies if body.kind is Kind.SOLID]
+    plans = [CagePlan.of(body) for body in solids if not (scene.exact and len(body.mesh.tets))]
     check_budget(plans, [plan.nodes for plan in plans], scene.node_budget)
-    return plans
+    return {plan.body.name: plan for plan in plans}
+
+
+def uncaged_form(scene: Scene, body: Body) -> Form:
+    with about(body.label):
+        if body.kind is Kind.COLLIDER:
+            return collider_form(body, Pose.at(body, scene.frame_start))
+        return _FORMS[body.kind](body)
 
 
 def build_model(scene: Scene) -> Model:
     plans = plan_cages(scene)
-    cages = [plan.build() for plan in plans]
-    check_budget(plans, [len(cage.nodes) for cage in cages], scene.node_budget)
+    forms = {body.name: uncaged_form(scene, body) for body in scene.bodies if body.name not in plans}
+    forms |= {name: Form.caged(plan.build(), shaped(plan.body)[1]) for name, plan in plans.items()}
+    check_budget(list(plans.values()), [len(forms[name].rest) for name in plans], scene.node_budget)
     bodies, columns, messages, count = [], [], [], 0
-    for body, plan, cage in zip(scene.bodies, plans, cages, strict=True):
-        positions = cage.nodes @ rotation_matrix(body.rotation).T + body.location
-        lift = _depth(scene, body, cage.vertices.apply(positions))
-        positions[:, 2] += lift
-        if lift > 1e-3 * cage.cell_size:  # Less is rounding in a body modelled on the ground.
-            messages.append(
-                f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
-            )
-        pins = np.ones(len(positions)) if body.fixed else cage.spread(body.vertex_pins())
-        velocities = np.outer(pins < 1, body.velocity)
-        columns.append((positions, velocities, body.density * cage.node_volumes(), pins))
+    for body in scene.bodies:
+        form = forms[body.name]
+        positions, lift, message = _placed(scene, body, form)
+        messages += [message] if message else []
+        vertices = np.arange(len(form.embedding))
+        hooked = tuple(np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks)
+        pins = form.spread(body.vertex_pins())
+        pins[(form.volumes == 0) | body.fixed] = 1
+        pins[np.concatenate([np.zeros(0, np.int64), *hooked])] = 1
+        columns.append((positions, np.outer(pins < 1, body.velocity), body.density * form.volumes, pins))
         nodes = slice(count, count := count + len(positions))
-        bodies.append(BodyModel(body, nodes, cage.vertices, shaped(body)[1], plan, cage, lift))
+        bodies.append(BodyModel(body, nodes, form, plans.get(body.name), hooked, lift))
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))
     return Model(scene, tuple(bodies), positions, velocities, masses, pins, tuple(messages))
 
 
-def _depth(scene: Scene, body: Body, vertices: Array) -> float:
-    """How far the visible surface starts below where the ground would hold it."""
-    if not scene.ground or body.fixed:
-        return 0.0
-    return max(0.0, scene.ground_height + body.collision_offset - float(vertices[:, 2].min()))
+def _placed(scene: Scene, body: Body, form: Form) -> tuple[Array, float, str | None]:
+    """The nodes in the world, raised out of the ground; by how much; and what to tell the user."""
+    if body.kind is Kind.COLLIDER:
+        return Pose.at(body, scene.frame_start).place(form.rest), 0.0, None
+    positions = form.rest @ rotation_matrix(body.rotation).T + body.location
+    if not meets_ground(scene, body):
+        return positions, 0.0, None
+    vertices = form.embedding.apply(positions)
+    depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
+    gap = skin(body) - body.collision_offset + LEAST_GAP * scene.contact_distance * scene.exact
+    lift = max(0.0, depth + gap)
+    positions[:, 2] += lift
+    if depth < 1e-4 * np.ptp(vertices, axis=0).max():  # Rounding, in a body modelled on the ground.
+        return positions, lift, None
+    return positions, lift, f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +25,13 @@ class Keys:
         if values.ndim == 1:
             return float(np.interp(frame, frames, values))
         return tuple(float(np.interp(frame, frames, axis)) for axis in values.T)
+
+
+def blend_at(keys: Keys, frame: float) -> Any:
+    """`Keys.at` for values that are whole arrays."""
+    place = float(np.interp(frame, [key[0] for key in keys.keys], range(len(keys.keys))))
+    before, after = keys.keys[int(place)][1], keys.keys[math.ceil(place)][1]
+    return before + (place - int(place)) * (after - before)
 
 
 def value_at(value: Any, frame: float) -> Any:

@@ -9,18 +9,26 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.geometry.measures import tet_volumes
+from pliant.geometry.topology import boundary
 
 _LARGEST = 1e12
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class Mesh:
-    """A checked, read-only copy of vertices (n, 3) and triangles (m, 3), in their given order."""
+    """A checked, read-only copy of vertices (n, 3) and their elements, in the given order.
+
+    A surface has triangles (m, 3) and a rod has edges (m, 2). Given tets (m, 4), the mesh turns
+    them all the right way out and takes their boundary as its triangles.
+    """
 
     vertices: Array
     triangles: Array
+    edges: Array
+    tets: Array
 
-    def __init__(self, vertices: Any, triangles: Any = ()) -> None:
+    def __init__(self, vertices: Any, triangles: Any = (), *, edges: Any = (), tets: Any = ()) -> None:
         points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
         if not len(points):
             raise InputError("the mesh has no vertices. Use a mesh that holds geometry.")
@@ -31,7 +39,10 @@ class Mesh:
                 "infinite or absurdly far. Move or delete it."
             )
         self._keep("vertices", points)
-        self._keep("triangles", _elements(triangles, "triangles", 3, len(points)))
+        self._keep("edges", _elements(edges, "edges", 2, len(points)))
+        self._keep("tets", _oriented(points, _elements(tets, "tets", 4, len(points))))
+        faces = boundary(self.tets) if len(self.tets) else triangles
+        self._keep("triangles", _elements(faces, "triangles", 3, len(points)))
 
     def _keep(self, name: str, array: Array) -> None:
         array = np.ascontiguousarray(array)
@@ -40,6 +51,12 @@ class Mesh:
 
     def __repr__(self) -> str:
         return f"Mesh({len(self.vertices)} vertices, {len(self.triangles)} triangles)"
+
+
+def _oriented(points: Array, tets: Array) -> Array:
+    inverted = tet_volumes(points, tets) < 0
+    tets[inverted] = tets[inverted][:, [0, 1, 3, 2]]
+    return tets
 
 
 def _rows(values: Any, name: str, width: int, kinds: str) -> Array:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pliant.errors import InputError
 from pliant.scene.body import Body
+from pliant.scene.contact_pair import ContactPair, checked_pairs
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 
@@ -39,11 +40,15 @@ class Scene:
     """Bodies in one world, in SI units with Z up. Bad values raise `InputError` at once."""
 
     bodies: Sequence[Body]
+    contact_pairs: Sequence[ContactPair] = ()
 
     # fmt: off
     solver: SolverName = setting(
         SolverName.LIVE, Choice(SolverName), "", Effect.RESTART,
         "Live plays in real time; Final never lets surfaces cross")
+    quasistatic: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "Shows each frame's balance of forces, with no inertia. Final's method solves it")
     device: Device = setting(
         Device.CPU, Choice(Device), "", Effect.RESTART, "Where Live runs")
     fps: float = setting(
@@ -74,8 +79,39 @@ class Scene:
     contact_distance: float = setting(
         0.001, Number(1e-9, 1e3), "m", Effect.RESTART,
         "In Final, the gap at which surfaces begin to push each other")
+    contact_resistance: float = setting(
+        0.0, Number(0, 1e15), "Pa", Effect.RESTART,
+        "In Final, the pressure that halves that gap. With 0 the gap does not give")
+
     accuracy: Accuracy = setting(
         Accuracy.DEFAULT, Choice(Accuracy), "", Effect.RESTART, "How far Final solves each step")
+    linear_tolerance: float = setting(
+        1e-3, Number(1e-14, 0.5), "", Effect.RESTART,
+        "Custom accuracy: the share of its first residual at which a linear solve stops")
+    newton_tolerance: float = setting(
+        0.0, Number(0, 1e6), "m/s", Effect.RESTART,
+        "Custom accuracy: a step is solved once no node's velocity changes by more. "
+        "0 leaves it to relative_tolerance")
+    relative_tolerance: float = setting(
+        1e-3, Number(0, 1e6), "1/s", Effect.RESTART,
+        "Custom accuracy: newton_tolerance as a share of each body's size")
+    rigid_tolerance: float = setting(
+        0.0, Number(0, 1e6), "1/s", Effect.RESTART,
+        "Custom accuracy: relative_tolerance for rigid bodies, a rate of turning. "
+        "0 treats them like the others")
+    early_exit: int = setting(
+        0, Integer(0, 100_000), "iterations", Effect.RESTART,
+        "Custom accuracy: after this many, a step that crosses nowhere is taken though not yet "
+        "solved. 0 never does so")
+    min_iterations: int = setting(
+        1, Integer(1, 100_000), "iterations", Effect.RESTART,
+        "Custom accuracy: the fewest Newton iterations in a step")
+    max_iterations: int = setting(
+        500, Integer(1, 100_000), "iterations", Effect.RESTART,
+        "Custom accuracy: a step that needs more is retried at half the length")
+    max_line_search: int = setting(
+        30, Integer(1, 100), "trials", Effect.RESTART,
+        "Custom accuracy: the most step lengths that an iteration tries")
     # fmt: on
 
     def __post_init__(self) -> None:
@@ -95,6 +131,28 @@ class Scene:
                 f"frame_end ({self.frame_end}) is before frame_start ({self.frame_start}). "
                 "Raise frame_end."
             )
+
+        object.__setattr__(self, "contact_pairs", checked_pairs(self.contact_pairs, self.bodies))
+        if self.accuracy is Accuracy.CUSTOM:
+            self._check_accuracy()
+
+    def _check_accuracy(self) -> None:
+        for name in ("min_iterations", "early_exit"):
+            if getattr(self, name) > self.max_iterations:
+                raise InputError(
+                    f"{name} ({getattr(self, name)}) is above max_iterations ({self.max_iterations}). "
+                    "Lower the first or raise the second."
+                )
+        if not (self.newton_tolerance or self.relative_tolerance):
+            raise InputError(
+                "newton_tolerance and relative_tolerance are both 0, so no step could ever be "
+                "solved. Raise one of them."
+            )
+
+    @property
+    def exact(self) -> bool:
+        """Whether Final's method solves the scene."""
+        return self.solver is SolverName.FINAL or self.quasistatic
 
     @property
     def frames(self) -> range:

@@ -37,6 +37,7 @@ class Setting:
     effect: Effect
     description: str
     kinds: tuple[str, ...] = ()  # The kinds of body that it applies to; none means all.
+    moves: bool = False  # Whether keys on it move a collider or a hook.
 
     @property
     def animatable(self) -> bool:
@@ -57,7 +58,7 @@ class Setting:
             ) from None
 
     def _check_keys(self, name: str, value: Keys | Mapping[str, Any]) -> Keys:
-        if not self.animatable:
+        if not (self.animatable or self.moves):
             raise InputError(f"{name} cannot be animated; give it {self.type}.")
         try:
             (pairs,) = (
@@ -72,7 +73,7 @@ class Setting:
             raise InputError(
                 f"{name} must be keyed as {{ keys = [[frame, value], ...] }}, with rising frames."
             )
-        fixed = dataclasses.replace(self, effect=Effect.RESTART)
+        fixed = dataclasses.replace(self, effect=Effect.RESTART, moves=False)
         return Keys(
             (frame, fixed.check(f"{name} at frame {frame:g}", entry)) for frame, entry in timed
         )
@@ -85,9 +86,11 @@ def setting(
     effect: Effect,
     description: str,
     kinds: tuple[str, ...] = (),
+    *,
+    moves: bool = False,
 ) -> Any:
     """A dataclass field that is a setting."""
-    declaration = Setting(default, value_type, unit, effect, description, kinds)
+    declaration = Setting(default, value_type, unit, effect, description, kinds, moves)
     return dataclasses.field(default=default, metadata={"setting": declaration})
 
 

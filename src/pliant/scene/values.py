@@ -108,6 +108,17 @@ class Choice:
         return f"{', '.join(others)} or {last}"
 
 
+@dataclass(frozen=True)
+class Text:
+    def check(self, value: Any) -> str:
+        if not isinstance(value, str):
+            raise ValueError(self)
+        return value.strip()
+
+    def __str__(self) -> str:
+        return "text in quotes"
+
+
 def _table(value: Any, row: tuple[int, ...], refusal: object) -> Array:
     """A read-only array of non-negative numbers whose first column holds vertex indices."""
     try:

@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
-from pliant.model.model import build_model
+from pliant.model.model import Model, build_model
 from pliant.model.state import State
 from pliant.scene.scene import Scene
-from pliant.solvers.live.solver import LiveSolver
 from pliant.solvers.protocol import Solver
 from pliant.solvers.support import check_support
+
+
+def _solver_type(scene: Scene) -> Callable[[Model, int | None], Solver]:
+    """Imported here, so that a scene loads only the kernels that it needs."""
+    if scene.exact:
+        from pliant.solvers.final.solver import FinalSolver
+
+        return FinalSolver
+    from pliant.solvers.live.solver import LiveSolver
+
+    return LiveSolver
 
 
 class Simulation:
@@ -31,7 +42,7 @@ class Simulation:
             )
         check_support(scene)
         self.scene, self.model = scene, build_model(scene)
-        self.solver: Solver = LiveSolver(self.model, threads)
+        self.solver: Solver = _solver_type(scene)(self.model, threads)
         self._warn = warn
         self._messages: dict[str, str] = {}
         self._note({text: text for text in self.model.messages})
@@ -54,8 +65,8 @@ class Simulation:
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
         inputs = inputs or Inputs.at(self.scene, self.frame + 1)
-        self._note(self.solver.messages(inputs))
         self.solver.step(inputs)
+        self._note(self.solver.messages(inputs))
 
     def nodes(self, name: str) -> Array:
         """The simulated points that carry a body, shape (nodes, 3), read-only."""

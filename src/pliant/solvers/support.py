@@ -1,22 +1,22 @@
 """What each solver can simulate."""
 
-from pliant.errors import InputError
-from pliant.scene.body import Kind, Meshing
-from pliant.scene.scene import Device, Scene, SolverName
+from pliant.errors import InputError, about
+from pliant.scene.body import Body, Kind, Meshing
+from pliant.scene.scene import Device, Scene
 
 
 def check_support(scene: Scene) -> None:
     """Refuses what the scene's solver cannot do, before any work is done."""
-    if scene.solver is SolverName.FINAL:
-        raise InputError('solver = "final" is not in this version of Pliant. Use "live".')
-    if scene.device is Device.GPU:
+    if scene.device is Device.GPU and not scene.exact:
         raise InputError('device = "gpu" is not in this version of Pliant. Use "cpu" or "auto".')
     for body in scene.bodies:
-        if body.kind is not Kind.SOLID:
-            raise InputError(
-                f'{body.label}: Live cannot simulate kind = "{body.kind}". Use "solid".'
-            )
-        if body.meshing is not Meshing.CAGE:
-            raise InputError(
-                f'{body.label}: meshing = "{body.meshing}" is not in this version. Use "cage".'
-            )
+        with about(body.label):
+            _check_body(scene, body)
+
+
+def _check_body(scene: Scene, body: Body) -> None:
+    if body.kind is Kind.SOLID and body.meshing is Meshing.CONFORMING and not len(body.mesh.tets):
+        raise InputError('meshing = "conforming" needs a tet mesh file. Give one, or use "cage".')
+    if not scene.exact and (body.kind is not Kind.SOLID or body.hooks):
+        what = "hooks" if body.kind is Kind.SOLID else f'kind = "{body.kind}"'
+        raise InputError(f'Live cannot simulate {what}. Use solver = "final".')

@@ -32,20 +32,17 @@ def freedom_of(held: Array) -> list[float]:
     return [0.0, *np.outer(hinge, hinge).ravel()]
 
 
+def moments_of(r: Vec3, v: Vec3, mass: Scalar) -> list[Scalar]:
+    first, momentum = mass * r, mass * v
+    second = [*(first.x * r), first.y * r.y, first.y * r.z, first.z * r.z]
+    return [mass, *first, *momentum, *r.cross(momentum), *second]
+
+
 @element(FLOAT32_LANES)
 def measure(places: Rows, motion: Columns, traits: Columns, rigid: Uniforms, moments: Sums) -> None:
     """Sums moments about the last centre, which is near enough to keep float32's digits."""
-    r, mass = Vec3(*places.get()[:3]) - Vec3(*rigid[CENTRE]), traits[0]
-    first, momentum = mass * r, mass * Vec3(*motion[:3])
-    second = [
-        first.x * r.x,
-        first.x * r.y,
-        first.x * r.z,
-        first.y * r.y,
-        first.y * r.z,
-        first.z * r.z,
-    ]
-    moments.add([mass, *first, *momentum, *r.cross(momentum), *second])
+    r = Vec3(*places.get()[:3]) - Vec3(*rigid[CENTRE])
+    moments.add(moments_of(r, Vec3(*motion[:3]), traits[0]))
 
 
 @element(1)

@@ -1,0 +1,79 @@
+"""Finds the features that collide on the way from one pose to another, or that end up close."""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper, kernel
+from pliant.contact.broad_phase import Tree, may_meet
+from pliant.contact.ccd import NEVER, separation, time_apart, time_of_impact
+from pliant.contact.pairs import (
+    EDGE_EDGE, VERTEX_FACET, VERTEX_GROUND, Rules, clearance, pair_corners, pair_key, pair_kind, points_of,
+)
+from pliant.contact.surface import Surface
+
+CLEAR = 3.0  # In place of a time: the pair needs nothing. `NEVER` means that it only ends close.
+# As shares of the gap that resting surfaces keep:
+_CLOSE = 0.95
+_MARGIN = 0.1  # A motion stops this far short of touching.
+_COINCIDENT = 1e-4  # Features of one body that start nearer than this are taken as joined.
+
+
+@kernel
+def feature_pairs(tree: Tree, surface: Surface, slots: Array, keys: Array) -> int:
+    """The keys of the features of these pairs of facets that may meet; at most 15 for each pair."""
+    count, facets, edges = 0, surface.facets, surface.edges
+    for pair in range(len(slots)):
+        f, g = tree.hierarchy.order[slots[pair, 0]], tree.hierarchy.order[slots[pair, 1]]
+        one_body = surface.body[facets[f, 0]] == surface.body[facets[g, 0]]
+        for side in range(2):
+            own, other = (f, g) if side else (g, f)
+            a, b, c = facets[other, 0], facets[other, 1], facets[other, 2]
+            for corner in range(3 if b != c else 0):
+                v = np.int64(surface.own_vertices[own, corner])
+                if v < 0 or v == a or v == b or v == c or (one_body and surface.probe[v]):  # noqa: SIM109
+                    continue
+                if may_meet(tree.vertex_boxes, v, tree.facet_boxes, np.int64(slots[pair, side])):
+                    keys[count] = pair_key(VERTEX_FACET, v, other)
+                    count += 1
+        for i in range(3):
+            d = np.int64(surface.own_edges[f, i])
+            for j in range(3 if d >= 0 else 0):
+                e = np.int64(surface.own_edges[g, j])
+                if e < 0 or edges[d, 0] in (edges[e, 0], edges[e, 1]) or edges[d, 1] in (edges[e, 0], edges[e, 1]):
+                    continue
+                if may_meet(tree.edge_boxes, d, tree.edge_boxes, e):
+                    keys[count] = pair_key(EDGE_EDGE, min(d, e), max(d, e))
+                    count += 1
+    return count
+
+
+@helper
+def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array) -> float:
+    edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
+    start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
+    full = rules.distance[surface.body[a], surface.body[b]]
+    reach = surface.radius[a] + surface.radius[b] + _CLOSE * full
+    if time_apart(edges, start, end, separation(edges, start)[1], reach) == NEVER:
+        return CLEAR
+    offset, gap = clearance(surface, rules, edges, corners)
+    if gap < _COINCIDENT * full:
+        return CLEAR
+    time = time_of_impact(edges, start, end, offset, _MARGIN * gap)
+    return time if time < NEVER or separation(edges, end)[0] < offset + _CLOSE * gap else CLEAR
+
+
+@kernel
+def trace_pairs(surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, times: Array) -> None:
+    for pair in range(len(keys)):
+        times[pair] = _trace(surface, rules, keys[pair], before, after)
+
+
+@kernel
+def trace_ground(surface: Surface, rules: Rules, before: Array, after: Array, keys: Array, times: Array) -> None:
+    for v in range(len(before)):
+        floor, gap = rules.ground + surface.radius[v], rules.distance[surface.body[v], -1]
+        first, last = before[v, 2] - floor, after[v, 2] - floor
+        margin = min(_MARGIN * gap, 0.5 * first)
+        keys[v], times[v] = pair_key(VERTEX_GROUND, v, v), CLEAR
+        if rules.enabled[surface.body[v], -1] and not last >= _CLOSE * gap:
+            times[v] = NEVER if last > margin else max(0.0, min((first - margin) / (first - last), 1 - 1e-12))

@@ -1,0 +1,66 @@
+"""Stands a plane between the two features of each pair, which makes their gap linear."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import kernel
+from pliant.contact.ccd import NEVER, between, separation
+from pliant.contact.closest import closest, combine
+from pliant.contact.pairs import EDGE_EDGE, VERTEX_GROUND, Rules, clearance, pair_corners, pair_kind, points_of
+from pliant.contact.surface import Surface
+from pliant.geometry.vectors import norm, scale
+
+
+class Planes(NamedTuple):
+    """A pair's gap is `normal . sum(weights * vertices[corners]) - offset`."""
+
+    corners: Array
+    weights: Array
+    normal: Array
+    offset: Array
+    resting: Array  # The gap that it should keep.
+
+
+def place_planes(
+    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array
+) -> Planes:
+    """Each plane is placed at a moment of the motion when its pair has not yet collided.
+
+    That is the time of impact if there is one, and the end if the pair is close there. Otherwise
+    the plane only keeps the features from colliding on the way, and stays at its given moment.
+    `moments` is updated.
+    """
+    count = len(keys)
+    planes = Planes(np.empty((count, 4), np.int64), *(np.empty((count, *shape)) for shape in ((4,), (3,), (), ())))
+    _place(surface, rules, keys, times, moments, before, after, planes)
+    return planes
+
+
+@kernel
+def _place(
+    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array, planes: Planes
+) -> None:
+    for pair in range(len(keys)):
+        kind, corners = pair_kind(keys[pair]), pair_corners(surface, keys[pair])
+        if kind == VERTEX_GROUND:
+            weights, normal = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
+            offset = rules.ground + surface.radius[corners[0]]
+            resting = rules.distance[surface.body[corners[0]], -1]
+        else:
+            edges, start, end = kind == EDGE_EDGE, points_of(before, corners), points_of(after, corners)
+            offset, resting = clearance(surface, rules, edges, corners)
+            if times[pair] < NEVER:
+                moments[pair] = times[pair]
+            elif separation(edges, end)[0] < offset + 2 * resting:
+                moments[pair] = 1.0
+            now = between(start, end, moments[pair])
+            weights = closest(edges, now)
+            normal = combine(weights, now)
+            normal = scale(1 / (norm(normal) + 1e-300), normal)
+        planes.offset[pair], planes.resting[pair] = offset, resting
+        for k in range(4):
+            planes.corners[pair, k], planes.weights[pair, k] = corners[k], weights[k]
+        for k in range(3):
+            planes.normal[pair, k] = normal[k]

@@ -1,0 +1,122 @@
+"""Gmsh 2.2, 4.0 and 4.1, text and binary. Every node is kept, in the file's order.
+
+meshio misreads files whose header says only "4", and exits the process on damaged ones.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.scene.mesh import Mesh
+
+# Nodes in each type of element, from type 1 on. A tet of any order lists its corners first.
+_SIZES = (2, 3, 4, 4, 8, 6, 5, 3, 6, 9, 10, 27, 18, 14, 1, 8, 20, 15, 13, 9, 10, 12, 15, 15, 21, 4, 5, 6, 20, 35, 56)
+_NODES_IN = dict(enumerate(_SIZES, 1))
+_TETS, _OTHER_SOLIDS = (4, 11, 29, 30, 31), (5, 6, 7, 12, 13, 14, 17, 18, 19)
+_FORMAT = re.compile(rb"\$MeshFormat\s+(\d)(?:\.(\d))?\s+([01])\s+(\d)[ \t]*\r?\n")
+_INT, _REAL = "i4", "f8"
+
+
+class _Section:
+    """A cursor over one section's numbers. Text is turned into doubles and read like binary."""
+
+    def __init__(self, data: bytes, name: bytes, byte_order: str | None) -> None:
+        start = re.search(rb"\$" + name + rb"[ \t]*(\r\n|\r|\n)", data)
+        if not start or (end := data.find(b"$End" + name, start.end())) < 0:
+            raise InputError(f"it has no whole ${name.decode()} section. The file is cut off; export it again.")
+        self._order, self._offset, self._data = byte_order, 0, data[start.end() : end]
+        if byte_order is None:
+            self._data = np.array(self._data.split(), np.float64).tobytes()
+
+    def table(self, count: Any, *columns: tuple[str, int]) -> list[Array]:
+        """Reads `count` rows, each of so many values of each type."""
+        row = np.dtype([(str(i), _REAL if self._order is None else self._order + kind, (n,)) for i, (kind, n) in enumerate(columns)])
+        if count < 0:
+            raise ValueError
+        rows = np.frombuffer(self._data, row, int(count), self._offset)
+        self._offset += rows.nbytes
+        return [rows[name] for name in row.names or ()]
+
+    def integers(self, *kinds: str) -> list[int]:
+        return [int(column[0, 0]) for column in self.table(1, *((kind, 1) for kind in kinds))]
+
+    def count_line(self) -> int:
+        """Version 2 starts each section with a line of text, even in a binary file."""
+        if self._order is None:
+            return self.integers(_INT)[0]
+        self._offset = self._data.index(b"\n") + 1
+        return int(self._data[: self._offset])
+
+    def text_runs(self) -> Iterator[tuple[int, Array]]:
+        """Version 2's text elements, as runs of one type and one number of tags."""
+        numbers, window = np.frombuffer(self._data, _REAL, offset=self._offset), 16
+        while len(numbers):
+            kind, tags = int(numbers[1]), abs(int(numbers[2]))
+            width = 3 + tags + _NODES_IN[kind]
+            rows = numbers[: width * max(1, min(window, len(numbers) // width))].reshape(-1, width)
+            rows = rows[: np.argmax(np.append((rows[:, 1:3] != rows[0, 1:3]).any(axis=1), True))]
+            yield kind, rows[:, 3 + tags :]
+            numbers, window = numbers[rows.size :], 4 * len(rows) + 16
+
+
+def read_gmsh(data: bytes) -> Mesh:
+    header = _FORMAT.search(data[:1024])
+    if not header or header[1] not in (b"2", b"4"):
+        raise InputError("it is not a Gmsh file of version 2.2, 4.0 or 4.1. Save it as one of those.")
+    version, size = (int(header[1]), int(header[2] or 0)), f"u{int(header[4])}"
+    order = None if header[3] == b"0" else "<" if data[header.end() :][:1] == b"\1" else ">"
+    try:
+        with np.errstate(all="ignore"):
+            tags, points = map(np.concatenate, zip(*_nodes(_Section(data, b"Nodes", order), version, size), strict=True))
+            runs = list(_elements(_Section(data, b"Elements", order), version, size, order is None))
+            tets = np.concatenate([np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)])
+            ranks = np.argsort(tags[:, 0])
+            indices = ranks[np.searchsorted(tags[ranks, 0], tets)]
+            if (tags[indices, 0] != tets).any():
+                raise ValueError
+    except InputError:
+        raise
+    except (ValueError, KeyError, IndexError, TypeError, OverflowError):
+        raise InputError("its nodes and elements do not match their counts. The file is damaged; export it again.") from None
+    if not len(tets) or any(kind in _OTHER_SOLIDS and len(nodes) for kind, nodes in runs):
+        problem = "other solids besides tetrahedra" if len(tets) else "no tetrahedra"
+        raise InputError(f"it holds {problem}. Mesh the volume with tetrahedra only.")
+    return Mesh(points, tets=indices)
+
+
+def _nodes(section: _Section, version: tuple[int, int], size: str) -> Iterator[list[Array]]:
+    """Blocks of tags and positions."""
+    if version < (4, 0):
+        yield section.table(section.count_line(), (_INT, 1), (_REAL, 3))
+        return
+    for _ in range(section.integers(*[size] * (2 if version == (4, 0) else 4))[0]):
+        first, second, parametric, count = section.integers(_INT, _INT, _INT, size)
+        if version == (4, 0):
+            tags, values = section.table(count, (_INT, 1), (_REAL, 3 + second * parametric))
+        else:
+            (tags,), (values,) = section.table(count, (size, 1)), section.table(count, (_REAL, 3 + first * parametric))
+        yield [tags, values[:, :3]]
+
+
+def _elements(section: _Section, version: tuple[int, int], size: str, text: bool) -> Iterator[tuple[int, Array]]:
+    """Blocks of a type and its elements' node tags."""
+    if version >= (4, 0):
+        tag = _INT if version == (4, 0) else size
+        for _ in range(section.integers(*[size] * (2 if version == (4, 0) else 4))[0]):
+            _, _, kind, count = section.integers(_INT, _INT, _INT, size)
+            yield kind, section.table(count, (tag, 1), (tag, _NODES_IN[kind]))[1]
+        return
+    left = section.count_line()
+    for kind, nodes in section.text_runs() if text else ():
+        left -= len(nodes)
+        yield kind, nodes
+    while left:
+        kind, count, tags = section.integers(_INT, _INT, _INT)
+        left -= count
+        yield kind, section.table(count, (_INT, 1 + tags), (_INT, _NODES_IN[kind]))[1]

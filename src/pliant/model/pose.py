@@ -1,0 +1,43 @@
+"""Where a collider, or the hooks of a soft body, are at one moment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.geometry.rotations import rotation_matrix
+from pliant.scene.body import Body, Kind
+from pliant.scene.keys import Keys, blend_at, value_at
+
+
+def is_driven(body: Body) -> bool:
+    keyed = any(isinstance(value, Keys) for value in (body.location, body.rotation, body.scale))
+    return not body.fixed and bool(keyed or body.deform or body.hooks)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    # Shape (1 or hooks, 3, 3): location, rotation and scale. Blending angles, not matrices, keeps
+    # a fast spin rigid between frames.
+    transforms: Array
+    vertices: Array | None = None  # Of a deforming collider, in its own space.
+
+    @staticmethod
+    def at(body: Body, frame: float) -> Pose:
+        rows = [(hook.location, hook.rotation, (1, 1, 1)) for hook in body.hooks]
+        if body.kind is Kind.COLLIDER:
+            rows = [(body.location, body.rotation, body.scale)]
+        transforms = np.array([[value_at(value, frame) for value in row] for row in rows], float)
+        return Pose(transforms, blend_at(body.deform, frame) if body.deform else None)
+
+    def toward(self, other: Pose, share: float) -> Pose:
+        transforms = (1 - share) * self.transforms + share * other.transforms
+        if self.vertices is None or other.vertices is None:
+            return Pose(transforms)
+        return Pose(transforms, (1 - share) * self.vertices + share * other.vertices)
+
+    def place(self, points: Array, row: int = 0) -> Array:
+        location, rotation, scale = self.transforms[row]
+        return (points * scale) @ rotation_matrix(rotation).T + location

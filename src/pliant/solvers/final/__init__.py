@@ -1,0 +1,1 @@
+"""Final: implicit Euler in float64, along paths on which no surfaces cross."""

@@ -1,0 +1,30 @@
+"""How far each step is solved."""
+
+import dataclasses
+
+from pliant.scene.scene import Accuracy, Scene
+
+
+@dataclasses.dataclass(frozen=True)
+class Tolerances:
+    """The scene's settings of the same names, as in force."""
+
+    linear_tolerance: float
+    newton_tolerance: float
+    relative_tolerance: float
+    rigid_tolerance: float
+    early_exit: int
+    min_iterations: int
+    max_iterations: int
+    max_line_search: int
+
+
+_PRESETS = {
+    Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 300, 30),
+    Accuracy.CONVERGED: Tolerances(1e-3, 0.0, 1e-4, 0.0, 0, 2, 2000, 30),
+}
+
+
+def tolerances_of(scene: Scene) -> Tolerances:
+    custom = Tolerances(*(getattr(scene, field.name) for field in dataclasses.fields(Tolerances)))
+    return _PRESETS.get(scene.accuracy, custom)

@@ -1,0 +1,51 @@
+"""Checks that a scene can be started."""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.team import Team
+from pliant.contact.pairs import Rules
+from pliant.contact.starting import measure_start
+from pliant.contact.surface import build_surface
+from pliant.contact.table import contact_table
+from pliant.errors import InputError
+from pliant.model.inputs import Inputs
+from pliant.model.model import LEAST_GAP, Model
+
+
+def place_name(point: Array) -> str:
+    return "({:.4g}, {:.4g}, {:.4g})".format(*point)
+
+
+def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
+    """The resting gap of each two bodies, with the ground last, and any messages.
+
+    Bodies that start nearer than the contact distance keep their own gap, and so get no jolt.
+    """
+    scene, count = model.scene, len(model.bodies)
+    inputs = Inputs.at(scene, scene.frame_start + 1)
+    enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
+    surface = build_surface(model, model.bodies)[0]
+    gaps, vertices = measure_start(surface, Rules(enabled, np.full(enabled.shape, full), scene.ground_height), team)
+    messages = {}
+    for a, b in np.argwhere(np.triu(enabled & (gaps < 1e-4 * full))[:count, :count]):
+        first, second, place = scene.bodies[a], scene.bodies[b], place_name(surface.start[vertices[a, b]])
+        if a != b:
+            verb = "cross" if gaps[a, b] == -np.inf else "touch"
+            raise InputError(
+                f"{first.label} and {second.label} {verb} near {place} on the start frame. Final must "
+                "start with every surface apart, thickness included: move one of them."
+            )
+        messages[f"{a}/crossed"] = f"{first.name} starts crossing itself near {place}, and Final does not untangle it"
+
+    pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
+    for index, body in enumerate(model.bodies):
+        unheld = not model.pins[body.nodes].any() and not enabled[index, np.arange(count + 1) != index].any()
+        if scene.quasistatic and unheld and any(inputs.scene["gravity"]):
+            raise InputError(
+                f"{body.body.label}: nothing holds it against gravity, so it has no balance of "
+                "forces to show. Pin it, add a ground, or turn quasistatic off."
+            )
+    # Pins cannot move aside to widen a gap.
+    least = np.where(pinned[:, None] | pinned, 1e-4, LEAST_GAP) * full
+    return np.clip(np.where(enabled & (gaps > 0), gaps, full), least, full), messages

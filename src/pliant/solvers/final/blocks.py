@@ -1,0 +1,62 @@
+"""3x3 blocks as tuples of their three rows, for the sparse kernels."""
+
+import math
+from typing import TypeAlias
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper
+from pliant.geometry.vectors import Vector, add, dot, scale, subtract
+
+Block: TypeAlias = tuple[Vector, Vector, Vector]
+
+
+@helper
+def block(blocks: Array, k: int) -> Block:
+    return (
+        (blocks[k, 0, 0], blocks[k, 0, 1], blocks[k, 0, 2]),
+        (blocks[k, 1, 0], blocks[k, 1, 1], blocks[k, 1, 2]),
+        (blocks[k, 2, 0], blocks[k, 2, 1], blocks[k, 2, 2]),
+    )
+
+
+@helper
+def put(vectors: Array, index: int, v: Vector) -> None:
+    vectors[index, 0], vectors[index, 1], vectors[index, 2] = v
+
+
+@helper
+def put_block(blocks: Array, k: int, m: Block) -> None:
+    blocks[k, 0, 0], blocks[k, 0, 1], blocks[k, 0, 2] = m[0]
+    blocks[k, 1, 0], blocks[k, 1, 1], blocks[k, 1, 2] = m[1]
+    blocks[k, 2, 0], blocks[k, 2, 1], blocks[k, 2, 2] = m[2]
+
+
+@helper
+def times(m: Block, v: Vector) -> Vector:
+    return dot(m[0], v), dot(m[1], v), dot(m[2], v)
+
+
+@helper
+def transposed_times(m: Block, v: Vector) -> Vector:
+    return add(add(scale(v[0], m[0]), scale(v[1], m[1])), scale(v[2], m[2]))
+
+
+@helper
+def times_transposed(a: Block, b: Block) -> Block:
+    return times(b, a[0]), times(b, a[1]), times(b, a[2])
+
+
+@helper
+def minus(a: Block, b: Block) -> Block:
+    return subtract(a[0], b[0]), subtract(a[1], b[1]), subtract(a[2], b[2])
+
+
+@helper
+def inverse_factor(m: Block) -> Block:
+    """The inverse of a symmetric block's Cholesky factor; not finite unless it is definite."""
+    a = 1 / math.sqrt(m[0][0])
+    b, c = m[1][0] * a, m[2][0] * a
+    d = 1 / math.sqrt(m[1][1] - b * b)
+    e = (m[2][1] - b * c) * d
+    f = 1 / math.sqrt(m[2][2] - c * c - e * e)
+    return (a, 0.0, 0.0), (-a * b * d, d, 0.0), (a * f * (b * d * e - c), -d * e * f, f)

@@ -1,0 +1,123 @@
+"""Adds contact to the linear system without changing the matrix's pattern.
+
+A contact's nodes fall into clusters that the pattern already joins, usually one for each of its two
+features. Blocks within a cluster go into the matrix, where the preconditioner sees them. Those
+between clusters are applied on the fly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper, kernel
+from pliant.contact.planes import Planes
+from pliant.contact.response import Response
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.vectors import add, row, scale, subtract
+from pliant.solvers.final.blocks import block, put, times
+from pliant.solvers.final.pattern import Pattern, find_block
+
+
+class Links(NamedTuple):
+    """The contacts that have more than one cluster."""
+
+    hessians: Array
+    clusters: Array  # Where each link's clusters start.
+    entries: Array  # Where each cluster's entries start.
+    rows: Array
+    weights: Array
+
+
+def add_contacts(
+    pattern: Pattern, carriers: Embedding, planes: Planes, response: Response, gradient: Array, blocks: Array
+) -> Links:
+    count = len(response.gap)
+    sizes = count + 1, 4 * count + 1, 16 * count
+    links = Links(np.empty((count, 3, 3)), *(np.zeros(size, np.int64) for size in sizes), np.empty(16 * count))
+    count = _add(pattern, carriers.nodes, carriers.weights, planes, response, gradient, blocks, links)
+    return links._replace(hessians=links.hessians[:count])
+
+
+@helper
+def _joined(pattern: Pattern, rows: Array, first: int, middle: int, last: int) -> bool:
+    for a in range(first, middle):
+        for b in range(middle, last):
+            if find_block(pattern, rows[a], rows[b]) < 0:
+                return False
+    return True
+
+
+@kernel
+def _add(
+    pattern: Pattern, nodes: Array, shares: Array, planes: Planes, response: Response, gradient: Array, blocks: Array, links: Links
+) -> int:
+    count, rows, weights, entries = 0, links.rows, links.weights, links.entries
+    for pair in range(len(response.gap)):
+        hessian = response.hessian[pair]
+        if hessian[0, 0] + hessian[1, 1] + hessian[2, 2] == 0:
+            continue
+        force = add(scale(response.push[pair], row(planes.normal, pair)), row(response.grip, pair))
+        first = last = links.clusters[count]
+        for corner in range(4):
+            v, middle = planes.corners[pair, corner], entries[last]
+            end = middle
+            for k in range(4):
+                weight, node = planes.weights[pair, corner] * shares[v, k], np.int64(nodes[v, k])
+                if weight != 0 and pattern.rows[node] >= 0:
+                    put(gradient, node, subtract(row(gradient, node), scale(weight, force)))
+                    rows[end], weights[end] = pattern.rows[node], weight
+                    end += 1
+            if end == middle:
+                continue
+            if last > first and _joined(pattern, rows, entries[last - 1], middle, end):
+                entries[last] = _merge(rows, weights, entries[last - 1], middle, end)
+            else:
+                last += 1
+                entries[last] = end
+        for cluster in range(first, last):
+            for a in range(entries[cluster], entries[cluster + 1]):
+                for b in range(entries[cluster], a + 1):
+                    slot, weight = find_block(pattern, rows[a], rows[b]), weights[a] * weights[b]
+                    for i in range(3):
+                        for j in range(3):
+                            blocks[slot, i, j] += weight * hessian[i, j]
+        if last - first > 1:
+            for i in range(3):
+                for j in range(3):
+                    links.hessians[count, i, j] = hessian[i, j]
+            count += 1
+            links.clusters[count] = last
+    return count
+
+
+@helper
+def _merge(rows: Array, weights: Array, first: int, middle: int, last: int) -> int:
+    """Joins two runs of entries into one in which no row repeats, and returns its end."""
+    end = middle
+    for b in range(middle, last):
+        a = first
+        while a < end and rows[a] != rows[b]:
+            a += 1
+        if a < end:
+            weights[a] += weights[b]
+        else:
+            rows[end], weights[end] = rows[b], weights[b]
+            end += 1
+    return end
+
+
+@helper
+def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> None:
+    for link in range(len(links.hessians)):
+        first, last, whole = links.clusters[link], links.clusters[link + 1], (0.0, 0.0, 0.0)
+        for cluster in range(first, last):
+            part = (0.0, 0.0, 0.0)
+            for k in range(links.entries[cluster], links.entries[cluster + 1]):
+                part = add(part, scale(links.weights[k], row(x, links.rows[k])))
+            put(sums, cluster - first, part)
+            whole = add(whole, part)
+        for cluster in range(first, last):
+            force = times(block(links.hessians, link), subtract(whole, row(sums, cluster - first)))
+            for k in range(links.entries[cluster], links.entries[cluster + 1]):
+                put(product, links.rows[k], add(row(product, links.rows[k]), scale(links.weights[k], force)))

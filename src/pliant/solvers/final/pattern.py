@@ -1,0 +1,86 @@
+"""Which 3x3 blocks of the Hessian exist. Only the lower triangle is stored, row by row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper, kernel
+from pliant.materials.energy import lower_blocks
+
+
+class Pattern(NamedTuple):
+    """Rows are in reverse Cuthill-McKee order, which suits both the cache and the preconditioner."""
+
+    nodes: Array  # By row.
+    rows: Array  # By node; -1 for one that never moves.
+    starts: Array  # Where each row's blocks start. Its diagonal block is its last.
+    columns: Array
+    parts: Array  # Where each connected part's rows start.
+
+
+def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
+    count, free = len(moving), np.flatnonzero(moving)
+    ends = [nodes[:, lower_blocks(nodes.shape[1])].reshape(-1, 2) for nodes in elements]
+    pairs = np.concatenate([np.column_stack([free, free]), *ends])
+    pairs = pairs[moving[pairs].all(axis=1)]
+    high, low = np.divmod(np.unique(pairs.max(axis=1) * count + pairs.min(axis=1)), count)
+
+    sources, targets = np.concatenate([high, low]), np.concatenate([low, high])
+    degrees = np.bincount(sources, minlength=count)
+    neighbours = targets[np.lexsort((degrees[targets], sources))]
+    nodes, first = np.zeros(len(free), np.int64), np.zeros(len(free), np.bool_)
+    _order(np.append(0, np.cumsum(degrees)), neighbours, np.where(moving, 0, 3), nodes, first)
+    rows = np.full(count, -1)
+    rows[nodes] = np.arange(len(nodes))
+
+    keys = np.sort(np.maximum(rows[high], rows[low]) * count + np.minimum(rows[high], rows[low]))
+    starts = np.searchsorted(keys, np.arange(len(nodes) + 1) * count)
+    return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), np.append(np.flatnonzero(first), len(nodes)))
+
+
+@kernel
+def _order(starts: Array, neighbours: Array, visits: Array, nodes: Array, first: Array) -> None:
+    """Three searches of each part, each from where the last ended, so as to start at a far end."""
+    done = 0
+    for seed in range(len(visits)):
+        if visits[seed]:
+            continue
+        origin, end = seed, done
+        for search in range(1, 4):
+            nodes[done], visits[origin], head, end = origin, search, done, done + 1
+            while head < end:
+                for k in range(starts[nodes[head]], starts[nodes[head] + 1]):
+                    if visits[neighbours[k]] < search:
+                        visits[neighbours[k]], nodes[end] = search, neighbours[k]
+                        end += 1
+                head += 1
+            origin = nodes[end - 1]
+        for k in range((end - done) // 2):
+            nodes[done + k], nodes[end - 1 - k] = nodes[end - 1 - k], nodes[done + k]
+        first[done], done = True, end
+
+
+@helper
+def find_block(pattern: Pattern, row: int, column: int) -> int:
+    """The index of the block for two rows in either order, or -1."""
+    for k in range(pattern.starts[max(row, column)], pattern.starts[max(row, column) + 1]):
+        if pattern.columns[k] == min(row, column):
+            return k
+    return -1
+
+
+def block_slots(pattern: Pattern, elements: Array) -> Array:
+    """For each element's lower blocks: twice its index, plus one if transposed; or -1."""
+    ends = pattern.rows[elements[:, lower_blocks(elements.shape[1])]]
+    slots = np.empty(ends.shape[:2], np.int32)
+    _find_slots(pattern, np.ascontiguousarray(ends).reshape(-1, 2), slots.reshape(-1))
+    return slots
+
+
+@kernel
+def _find_slots(pattern: Pattern, ends: Array, slots: Array) -> None:
+    for k in range(len(slots)):
+        row, column = ends[k, 0], ends[k, 1]
+        slots[k] = 2 * find_block(pattern, row, column) + (row < column) if min(row, column) >= 0 else -1

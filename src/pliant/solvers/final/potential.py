@@ -1,0 +1,113 @@
+"""The incremental potential of one step, whose minimum is the step's end (Kane et al. 2000)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.solvers.final import conjugate_gradients
+from pliant.solvers.final.cholesky import factorise
+from pliant.solvers.final.contacts import Contacts, Pairs
+from pliant.solvers.final.coupling import add_contacts
+from pliant.solvers.final.record import StepRecord
+from pliant.solvers.final.turning import along_arcs
+from pliant.solvers.final.world import World
+
+_STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
+_MOST_LINEAR_ITERATIONS = 2000
+KM = 30.0
+KE = 1.0
+
+
+class Motion(NamedTuple):
+    """What a world carries from one step to the next."""
+
+    x: Array
+    v: Array
+    acceleration: Array  # Only for a first guess.
+    pairs: Pairs
+    boost: Array
+
+
+class Potential:
+    """Inertia, gravity, soft pins, elasticity, contact, and the pull of driven nodes."""
+
+    def __init__(self, world: World, motion: Motion, h: float, targets: Array) -> None:
+        self.world, self.motion, self.h, self.targets = world, motion, h, targets
+        x, v, masses = motion.x, motion.v, world.masses * world.free
+        self.still = world.scene.quasistatic
+        if world.damping.any() and not self.still:
+            v = v - np.expm1(-h * world.damping)[:, None] * (world.damper.rigid_velocities(x, v) - v)
+        self.velocity = v * world.free[:, None] * (not self.still)
+        drag = 1 + h * world.drag
+        self.inertia = masses / _STILL**2 if self.still else masses * drag / h**2
+        self.coasting = x + h * self.velocity / drag[:, None]
+        self.weight = masses[:, None] * world.gravity
+        self.feather = masses * world.feather
+
+        # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
+        gap, fall = world.scene.contact_distance, float(np.linalg.norm(world.gravity))
+        stiffness = (masses * (KM * (not self.still) / h**2 + fall / gap) + self.inertia + KE * world.stiffness) * world.free
+
+        # A driven node is on a spring so stiff that it lags by a thousandth of the gap, until its
+        # force levels off at one that would crush the bodies flat. Then it yields.
+        travel = np.linalg.norm(targets - x[world.driven], axis=1).max(initial=0) + gap + fall * h * h
+        self.strength = 0.02 * (world.sizes * stiffness).sum() + 100 * masses.sum() * travel / h**2
+        self.slack = 1e-3 * gap
+        give = np.divide(world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free)
+        give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
+        boost = np.maximum(1, 0.5 * motion.boost)
+        firmest = 100 * self.strength / gap
+        self.contacts = Contacts(world, motion.pairs, boost, world.carriers.apply(x), give, firmest)
+        self.tolerances = h * world.speed_tolerances()
+
+    def first_guess(self) -> Array:
+        """The best of a few: keeping the last acceleration, falling, coasting and standing."""
+        world, motion, h = self.world, self.motion, self.h
+        coast, free = h * self.velocity, world.free[:, None]
+        steps = [coast + h * h * motion.acceleration * free, coast + h * h * world.gravity * free, coast, 0 * coast]
+        guesses = [along_arcs(motion.x, step, world.rigid, stretch=False) for step in steps[3 * self.still :]]
+        for guess in guesses:
+            guess[world.driven] = self.targets
+        return min(guesses, key=self.value)
+
+    def _lag(self, x: Array) -> tuple[Array, Array]:
+        lag = x[self.world.driven] - self.targets
+        return lag, np.sqrt(self.slack**2 + (lag * lag).sum(axis=1))
+
+    def value(self, x: Array) -> float:
+        """Also leaves the contact forces at `x` in `contacts.response`."""
+        world, drift = self.world, x - self.coasting
+        total = np.vdot(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
+        if world.feather.any():
+            total += 0.5 * self.feather @ ((x - world.anchors) ** 2).sum(axis=1)
+        total += self.strength * (self._lag(x)[1] - self.slack).sum()
+        return float(total) + world.elasticity.energy(x) + self.contacts.energy(world.carriers.apply(x))
+
+    def newton_step(self, x: Array, record: StepRecord) -> tuple[float, Array]:
+        """The value at `x`, and the step to the minimum of the potential's quadratic model there."""
+        world, pattern = self.world, self.world.pattern
+        if self.still:
+            self.coasting = x
+        with record.timing("assembly"):
+            value = self.value(x)
+            diagonal = self.inertia + self.feather
+            gradient = self.inertia[:, None] * (x - self.coasting) + self.feather[:, None] * (x - world.anchors) - self.weight
+            lag, length = self._lag(x)
+            diagonal[world.driven] = self.strength / length
+            gradient[world.driven] = diagonal[world.driven, None] * lag
+            blocks = np.zeros((len(pattern.columns), 3, 3))
+            blocks[pattern.starts[1:] - 1] = diagonal[pattern.nodes, None, None] * np.eye(3)
+            world.elasticity.assemble(x, gradient, blocks)
+            links = add_contacts(pattern, world.carriers, self.contacts.planes, self.contacts.response, gradient, blocks)
+        with record.timing("linear solve"):
+            factor, step = np.empty_like(blocks), np.zeros_like(x)
+            if not factorise(pattern, blocks, factor, np.empty(len(pattern.nodes), np.int64), world.shifts):
+                return value, step + np.nan
+            step[pattern.nodes], iterations = conjugate_gradients.solve(
+                pattern, blocks, links, factor, -gradient[pattern.nodes], world.tolerances.linear_tolerance, _MOST_LINEAR_ITERATIONS
+            )
+        record.linear_iterations += iterations
+        if iterations == _MOST_LINEAR_ITERATIONS:
+            record.hit("linear iterations")
+        return value, step

@@ -1,0 +1,160 @@
+"""The Final solver: groups the bodies, and steps each group's world."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.team import Team
+from pliant.model.driving import check_pose, targets
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model, skin
+from pliant.model.pose import Pose, is_driven
+from pliant.model.state import State
+from pliant.scene.body import Kind
+from pliant.solvers.final.accuracy import tolerances_of
+from pliant.solvers.final.admission import admit
+from pliant.solvers.final.contacts import Pairs
+from pliant.solvers.final.grouping import groups_of, overlapping, together
+from pliant.solvers.final.potential import Motion
+from pliant.solvers.final.record import StepRecord
+from pliant.solvers.final.stepping import DEFAULT_SUBSTEPS, advance_frame
+from pliant.solvers.final.world import World
+
+Memory = dict[str, Array]
+
+
+class FinalSolver:
+    """A step builds a whole new state, so one that fails leaves the last frame as it was."""
+
+    def __init__(self, model: Model, threads: int | None = None) -> None:
+        self.model, self._team = model, Team(threads)
+        self.records: list[StepRecord] = []
+        self._distances, self._messages = admit(model, self._team)
+        self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
+        self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
+        self._passive = self._still.copy()
+        self._still[self._moved] = False
+        self._worlds: dict[tuple[int, ...], World] = {}
+        self.restore(model.start())
+
+    @property
+    def frame(self) -> int:
+        return self._state.frame
+
+    def step(self, inputs: Inputs) -> None:
+        state, self.records = self._state, []
+        poses = {index: self._poses(index, inputs) for index in self._moved}
+        goal = state.positions.copy()
+        for index, (_, pose) in poses.items():
+            goal[self.model.bodies[index].nodes] = targets(self.model, self.model.bodies[index], pose)
+        goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
+        met = state.memory["final/met"] | overlapping(self._reach(goal, inputs))
+        while True:
+            groups = groups_of(met, self._still)
+            self._worlds = {group: self._worlds.get(group) or self._world(group) for group in groups}
+            after = State(state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met})
+            for group, world in self._worlds.items():
+                if not self._passive[list(group)].all():
+                    memory |= self._advance(world, inputs, poses, after)
+            # A blow can send a body further than foreseen. The frame is then solved again.
+            missed = overlapping(self._boxes(after.positions)) & ~together(groups, self._still)
+            if not missed.any():
+                break
+            met = met | missed
+        for index, (_, pose) in poses.items():
+            memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
+        self._show(after)
+
+    def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
+        """At the start of the frame and at its end."""
+        body, memory = self.model.bodies[index], self._state.memory
+        before = Pose.at(body.body, self.frame)
+        if f"final/{index}/transforms" in memory:
+            before = Pose(memory[f"final/{index}/transforms"], memory.get(f"final/{index}/vertices"))
+        check_pose(body, before, after := inputs.poses.get(body.body.name, before), self.frame + 1)
+        return before, after
+
+    def _boxes(self, after: Array) -> Array:
+        """Around each body, both where it is and at `after`."""
+        boxes = []
+        for body in self.model.bodies:
+            points = np.concatenate([body.embedding.apply(x[body.nodes]) for x in (self._state.positions, after)])
+            margin = skin(body.body) + self.model.scene.contact_distance
+            boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
+        return np.array(boxes)
+
+    def _reach(self, goal: Array, inputs: Inputs) -> Array:
+        """Generous boxes around where each body may get to in this frame."""
+        scene, boxes = self.model.scene, self._boxes(goal)
+        firsts = [body.nodes.start for body in self.model.bodies]
+        speeds = np.maximum.reduceat(np.linalg.norm(self._state.velocities, axis=1), firsts)
+        travel = (speeds + np.linalg.norm(inputs.scene["gravity"]) / scene.fps) / scene.fps
+        reach = np.inf if scene.quasistatic else 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        return boxes + np.where(self._still, 0, reach)[:, None, None] * [[-1], [1]]
+
+    def _world(self, group: tuple[int, ...]) -> World:
+        return World(self.model, group, self._moved, self._distances, self._team)
+
+    def _advance(self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State) -> Memory:
+        """Writes the world's nodes into `after`, and returns what else it must remember."""
+        state, prefix = self._state, f"final/{'+'.join(map(str, world.members))}/"
+        x, v = state.positions[world.nodes], state.velocities[world.nodes]
+        fresh = {"acceleration": 0 * v, "boost": np.ones(len(world.carriers))}
+        fresh |= Pairs.new(np.zeros(0, np.int64))._asdict()
+        kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
+        motion = Motion(x, v, kept.pop("acceleration"), boost=kept.pop("boost"), pairs=Pairs(**kept))
+
+        def driven_at(share: float) -> Array:
+            places = x.copy()
+            for own, index in enumerate(world.members):
+                if index in poses:
+                    pose = poses[index][0].toward(poses[index][1], share)
+                    places[world.owner == own] = targets(self.model, world.bodies[own], pose)
+            return places[world.driven]
+
+        world.begin_frame(inputs, x)
+        motion = advance_frame(world, motion, driven_at, after.frame, self.records)
+        after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
+        kept = {"acceleration": motion.acceleration, "boost": motion.boost, **motion.pairs._asdict()}
+        return {prefix + name: array for name, array in kept.items()}
+
+    def _show(self, state: State) -> None:
+        state.positions.flags.writeable = False
+        self._state = state
+
+    def positions(self) -> Array:
+        return self._state.positions
+
+    def messages(self, inputs: Inputs) -> dict[str, str]:
+        messages = dict(self._messages)
+        for record in self.records:
+            for name in record.yielded:
+                messages[f"{name}/yielded"] = f"{name} fell behind its animation on frame {record.frame}, since what it squeezed had no way out"
+        return messages
+
+    def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
+        scene = self.model.scene
+        shared = {"substeps": scene.substeps or DEFAULT_SUBSTEPS, **dataclasses.asdict(tolerances_of(scene))}
+        return [
+            {} if body.body.kind is Kind.COLLIDER else shared | ({"resolution": body.plan.cell_size} if body.plan else {})
+            for body in self.model.bodies
+        ]
+
+    def state(self) -> State:
+        return _copy(self._state)
+
+    def restore(self, state: State) -> None:
+        count = len(self.model.bodies)
+        memory = {"final/met": np.zeros((count, count), np.bool_), **state.memory}
+        self._show(_copy(dataclasses.replace(state, memory=memory)))
+        self.records = []
+
+
+def _copy(state: State) -> State:
+    arrays = (np.array(array, np.float64) for array in (state.positions, state.velocities))
+    return State(state.frame, *arrays, memory={name: array.copy() for name, array in state.memory.items()})

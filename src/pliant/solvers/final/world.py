@@ -1,0 +1,82 @@
+"""Bodies that are solved together, with their nodes counted through them in turn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.team import Team
+from pliant.contact.broad_phase import build_tree
+from pliant.contact.pairs import Rules
+from pliant.contact.surface import build_surface
+from pliant.contact.table import contact_table
+from pliant.geometry.components import components
+from pliant.model.driving import driven_nodes
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.model.pins import feather_rates
+from pliant.scene.body import Kind
+from pliant.solvers.final.accuracy import tolerances_of
+from pliant.solvers.final.damping import Damper
+from pliant.solvers.final.elasticity import Elasticity
+
+
+class World:
+    def __init__(self, model: Model, members: Sequence[int], moved: Sequence[int], distances: Array, team: Team) -> None:
+        """`members` and `moved`, the bodies that animation drives, index the model's bodies."""
+        self.scene, self.members, self.team = model.scene, list(members), team
+        self.bodies = [model.bodies[index] for index in members]
+        self.tolerances = tolerances_of(model.scene)
+        self.nodes = np.concatenate([np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies])
+        counts = [len(body.form.rest) for body in self.bodies]
+        self.owner, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+        self.anchors, self.masses, pins = (a[self.nodes] for a in (model.positions, model.masses, model.pins))
+        self.free, self.feather = pins < 1, feather_rates(pins)
+        self.driven = np.zeros(len(pins), np.bool_)
+        for index, body, first in zip(members, self.bodies, firsts, strict=True):
+            if index in moved:
+                self.driven[first + driven_nodes(body)] = True
+        self.kinds = np.array([body.body.kind for body in self.bodies], object)[self.owner]
+        self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
+
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, team)
+        self.pattern = self.elasticity.pattern
+        self.surface, self.carriers = build_surface(model, self.bodies)
+        self._distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
+        sizes = [np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0)) for b in self.bodies]
+        self.sizes = np.array(sizes)[self.owner]
+
+        links = [
+            first + np.column_stack([np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()])
+            for body, first in zip(self.bodies, firsts, strict=True)
+            for elements in (body.form.tets, body.form.faces, body.form.edges)
+        ]
+        self.damper = Damper(components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors)
+
+    def begin_frame(self, inputs: Inputs, x: Array) -> None:
+        self.gravity = np.array(inputs.scene["gravity"], float)
+        values = [inputs.bodies[index] for index in self.members]
+        self.damping, self.drag = (np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag"))
+        self.damping[self.kinds == Kind.RIGID] = 0
+        self.table = contact_table(self.scene, inputs, self.members)
+        self.rules = Rules(self.table.enabled, self._distances, self.scene.ground_height)
+        self.tree = build_tree(self.surface, self.carriers.apply(x))
+        self.shifts = np.zeros(len(self.pattern.parts) - 1)
+        if self.elasticity.set_materials(values):
+            self.stiffness = self._rest_stiffness()
+
+    def _rest_stiffness(self) -> Array:
+        """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
+        blocks, stiffness = np.zeros((len(self.pattern.columns), 3, 3)), np.zeros(len(self.free))
+        self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), blocks)
+        stiffness[self.pattern.nodes] = np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3
+        stiffness[self.rigid] = 0
+        return stiffness
+
+    def speed_tolerances(self) -> Array:
+        """By node, in m/s."""
+        given = self.tolerances
+        speeds = np.full(len(self.free), given.newton_tolerance) if given.newton_tolerance else given.relative_tolerance * self.sizes
+        if given.rigid_tolerance:
+            speeds[self.rigid] = given.rigid_tolerance * self.sizes[self.rigid]
+        return speeds
