@@ -10,7 +10,7 @@ from pliant.contact.ccd import NEVER, between, separation
 from pliant.contact.closest import closest, combine
 from pliant.contact.pairs import EDGE_EDGE, VERTEX_GROUND, Rules, clearance, pair_corners, pair_kind, points_of
 from pliant.contact.surface import Surface
-from pliant.geometry.vectors import norm, scale
+from pliant.geometry.vectors import dot, norm, row, scale
 
 
 class Planes(NamedTuple):
@@ -22,26 +22,23 @@ class Planes(NamedTuple):
     offset: Array
     resting: Array  # The gap that it should keep.
 
+    @staticmethod
+    def empty(count: int) -> "Planes":
+        return Planes(np.zeros((count, 4), np.int64), *(np.zeros((count, *shape)) for shape in ((4,), (3,), (), ())))
 
+
+@kernel
 def place_planes(
-    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array
-) -> Planes:
+    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array, slack: float, planes: Planes
+) -> None:
     """Each plane is placed at a moment of the motion when its pair has not yet collided.
 
     That is the time of impact if there is one, and the end if the pair is close there. Otherwise
     the plane only keeps the features from colliding on the way, and stays at its given moment.
-    `moments` is updated.
+
+    With any `slack`, a plane is left alone unless it lets its pair get too close, or holds it
+    further off than it should by that many resting gaps.
     """
-    count = len(keys)
-    planes = Planes(np.empty((count, 4), np.int64), *(np.empty((count, *shape)) for shape in ((4,), (3,), (), ())))
-    _place(surface, rules, keys, times, moments, before, after, planes)
-    return planes
-
-
-@kernel
-def _place(
-    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array, planes: Planes
-) -> None:
     for pair in range(len(keys)):
         kind, corners = pair_kind(keys[pair]), pair_corners(surface, keys[pair])
         if kind == VERTEX_GROUND:
@@ -51,9 +48,12 @@ def _place(
         else:
             edges, start, end = kind == EDGE_EDGE, points_of(before, corners), points_of(after, corners)
             offset, resting = clearance(surface, rules, edges, corners)
+            gap = separation(edges, end)[0] - offset
             if times[pair] < NEVER:
                 moments[pair] = times[pair]
-            elif separation(edges, end)[0] < offset + 2 * resting:
+            elif slack and planes.resting[pair] and gap > 0.7 * resting and gap < slack * resting + dot(row(planes.normal, pair), combine((planes.weights[pair, 0], planes.weights[pair, 1], planes.weights[pair, 2], planes.weights[pair, 3]), end)) - offset:
+                continue
+            elif gap < 2 * resting:
                 moments[pair] = 1.0
             now = between(start, end, moments[pair])
             weights = closest(edges, now)

@@ -6,7 +6,7 @@ is updated as in the method of multipliers; `contact.response` has the formulas.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pliant.contact.ccd import NEVER
 from pliant.contact.detection import Hits
 from pliant.contact.narrow_phase import CLEAR
 from pliant.contact.pairs import VERTEX_GROUND, corners_of, first_key
-from pliant.contact.planes import place_planes
+from pliant.contact.planes import Planes, place_planes
 from pliant.contact.response import Response, Springs, respond
 from pliant.model.model import LEAST_GAP
 from pliant.solvers.final.world import World
@@ -25,6 +25,13 @@ _IDLE_TRIALS = 12  # A pair that has borne nothing for this many is forgotten.
 _MOST_BOOST = 1e8
 GRIP = 1.0
 FREEZE = 6
+FREE=3
+GHOST=10
+SLACK=1.0
+DECAY=.3
+ANT=1.
+STOP=1000
+T = TypeVar("T", "Pairs", Planes)
 
 
 class Pairs(NamedTuple):
@@ -34,15 +41,20 @@ class Pairs(NamedTuple):
     load: Array  # The normal force that bounds friction.
     moment: Array  # Where along the trial motion its plane stands.
     idle: Array
-    shortfall: Array  # By how much its gap was too small after the last trial.
+    recent: Array  # The force that it bore of late, or was about to.
 
     @staticmethod
     def new(keys: Array) -> Pairs:
         zeros = [np.zeros(len(keys)) for _ in range(4)]
-        return Pairs(keys, zeros[0], np.zeros((len(keys), 3)), zeros[1], zeros[2], zeros[3], np.full(len(keys), np.inf))
+        return Pairs(keys, zeros[0], np.zeros((len(keys), 3)), zeros[1], zeros[2], zeros[3], np.zeros(len(keys)))
 
-    def take(self, which: Array) -> Pairs:
-        return Pairs(*(column[which] for column in self))
+
+def _taken(table: T, rows: Array) -> T:
+    return type(table)(*(column[rows] for column in table))
+
+
+def _joined(first: T, second: T) -> T:
+    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
 
 
 class Contacts:
@@ -50,21 +62,25 @@ class Contacts:
         """`give` is each vertex's compliance in m/N, and `boost` by how much it has been cut."""
         self.world, self.pairs, self.boost = world, Pairs(*(column.copy() for column in pairs)), boost
         self._start, self._give, self._firmest, self._trials = start, give, firmest, 0
+        self.planes = Planes.empty(len(pairs.keys))
 
     def renew(self, hits: Hits, before: Array, after: Array) -> float:
-        """Takes in a motion's hits and places every plane. Returns the worst error in a gap."""
+        """Takes in a motion's hits and moves planes. Returns the worst error in a gap."""
         world, known = self.world, np.isin(hits.keys, self.pairs.keys, assume_unique=True)
-        fresh = Pairs.new(hits.keys[~known & self._leading(hits)])
-        pairs = Pairs(*map(np.concatenate, zip(self.pairs, fresh, strict=True)))
-        pairs = pairs.take(np.argsort(pairs.keys, kind="stable"))
-        times, slots = np.full(len(pairs.keys), CLEAR), np.isin(hits.keys, pairs.keys, assume_unique=True)
-        times[np.searchsorted(pairs.keys, hits.keys[slots])] = hits.times[slots]
-        wanted = (pairs.idle < _IDLE_TRIALS) | (times < CLEAR)
-        self.pairs = pairs = pairs.take(wanted)
-        self.planes = place_planes(world.surface, world.rules, pairs.keys, times[wanted], pairs.moment, before, after)
+        fresh = hits.keys[~known & self._leading(hits)]
+        keys = np.concatenate([self.pairs.keys, fresh])
+        order, times = np.argsort(keys, kind="stable"), np.full(len(keys), CLEAR)
+        listed = np.isin(hits.keys, keys, assume_unique=True)
+        times[order[np.searchsorted(keys[order], hits.keys[listed])]] = hits.times[listed]
+        pairs, planes = _joined(self.pairs, Pairs.new(fresh)), _joined(self.planes, Planes.empty(len(fresh)))
+        order = order[((pairs.idle < _IDLE_TRIALS) | (times < CLEAR))[order]]
+        self.pairs, self.planes = _taken(pairs, order), _taken(planes, order)
+        slack = 0.0 if self._trials <= FREE else SLACK if self._trials <= GHOST else np.inf
+        place_planes(world.surface, world.rules, self.pairs.keys, times[order], self.pairs.moment, before, after, slack, self.planes)
         self._set_springs()
         self.energy(after)
-        error = np.minimum(self.response.gap - self.springs.target, pairs.push / self.springs.stiffness)
+        self._shortfall = self.springs.target - self.response.gap
+        error = np.minimum(-self._shortfall, self.pairs.push / self.springs.stiffness)
         self.errors = abs(error) * self._movable / self.planes.resting
         return float(self.errors.max(initial=0))
 
@@ -95,7 +111,8 @@ class Contacts:
 
     def energy(self, vertices: Array) -> float:
         """Also leaves the forces there in `response`."""
-        return respond(self.planes, self.springs, self._start, vertices, self.response)
+        self.last = respond(self.planes, self.springs, self._start, vertices, self.response)
+        return self.last
 
     def learn(self) -> None:
         """Takes the forces in `response` as the new estimates."""
@@ -104,15 +121,21 @@ class Contacts:
         pairs.push[:], pairs.grip[:] = response.push * self._movable, response.grip
         # Friction and normal force feed each other, and can chase each other for ever. Averaging
         # more and more stops that.
-        pairs.load[:] += min(1.0, FREEZE / self._trials) * (pairs.push - pairs.load)
+        pairs.load[:] += min(1.0, FREEZE / self._trials) * (self._trials <= STOP) * (pairs.push - pairs.load)
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
 
         # A light thing pinched by a heavy one needs a stiffer spring than its own mass suggests.
         shortfall = (self.springs.target - response.gap) * self._movable
-        slow = (shortfall > GAP_TOLERANCE * self.planes.resting) & (shortfall > 0.4 * pairs.shortfall)
-        pairs.shortfall[:] = np.where(shortfall > 0, shortfall, np.inf)
+        slow = (shortfall > GAP_TOLERANCE * self.planes.resting) & (shortfall > 0.4 * self._shortfall) & (self._shortfall > GAP_TOLERANCE * self.planes.resting)
         vertices = self.planes.corners[slow]
         self.boost[vertices] = np.minimum(3 * self.boost[vertices], _MOST_BOOST)
+
+    def anticipate(self) -> None:
+        r, pairs, springs = self.response, self.pairs, self.springs
+        pairs.recent[:] = np.maximum(r.push, DECAY * pairs.recent)
+        room = r.gap - springs.target - springs.push / springs.stiffness
+        k = np.where(r.push > 0, 0, np.minimum(springs.stiffness, ANT * pairs.recent / np.maximum(room, 1e-300)))
+        r.hessian[:] += k[:, None, None] * self.planes.normal[:, :, None] * self.planes.normal[:, None]
 
     def advance(self, share: float) -> None:
         """Notes that this share of the trial motion has been made."""
@@ -120,6 +143,6 @@ class Contacts:
 
     def lasting(self) -> Pairs:
         """The pairs to start the next step with."""
-        pairs = self.pairs.take((self.pairs.push > 0) | (self.response.gap < 2 * self.planes.resting))
-        pairs.shortfall[:], pairs.moment[:], pairs.load[:] = np.inf, 0, pairs.push
+        pairs = _taken(self.pairs, (self.pairs.push > 0) | (self.response.gap < 2 * self.planes.resting))
+        pairs.moment[:], pairs.load[:] = 0, pairs.push
         return pairs

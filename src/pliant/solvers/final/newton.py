@@ -24,6 +24,14 @@ from pliant.solvers.final.turning import along_arcs
 
 _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
 TRACE = False
+BOLD = 0
+EXACT = 1
+GROW=.3
+WARN=0
+import collections
+WHY=collections.Counter()
+FULL = 1
+REL = 0.02
 
 
 class Trouble(NamedTuple):
@@ -47,11 +55,12 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
         if not np.isfinite(step).all():
             record.hit("not finite")
             return _trouble(potential, safe, hits, np.nan_to_num(trial - safe))
-        size = (abs(step).max(axis=1) / potential.tolerances).max()
+        corr = np.maximum.reduceat(abs(trial - potential.coasting).max(axis=1) * world.free, np.flatnonzero(np.diff(world.owner, prepend=-1)))[world.owner]
+        size = (abs(step).max(axis=1) / np.maximum(potential.tolerances, min(.25,REL*(1+GROW*record.newton_iterations)) * corr)).max()
         settled = size <= 1
         with record.timing("line search"):
-            trial, share = _line_search(potential, trial, step, value, record)
-        cut = cut + 1 if share < 1 and not settled else 0
+            trial, share = _line_search(potential, trial, step, value, record, cut < BOLD)
+        cut = cut + 1 if share < FULL and not settled else 0
         if cut % (_MOST_CUT_STEPS + 1):
             if TRACE: print(f"   cut {share} size {size:.2f} pcg {record.linear_iterations}")
             continue
@@ -81,16 +90,45 @@ def _look_ahead(potential: Potential, safe: Array, trial: Array, record: StepRec
         return hits, potential.contacts.renew(hits, before, after)
 
 
-def _line_search(potential: Potential, x: Array, step: Array, value: float, record: StepRecord) -> tuple[Array, float]:
+def _line_search(potential: Potential, x: Array, step: Array, value: float, record: StepRecord, bold) -> tuple[Array, float]:
     """Halves the step until the potential falls. The last pose evaluated is the one returned."""
     world = potential.world
     lengths = np.linalg.norm(step, axis=1)
     share = min(1.0, 1 / ((lengths / world.sizes).max() + 1e-300)) if potential.still else 1.0
     negligible = 1e-3 / ((lengths / potential.tolerances).max() + 1e-300)  # Rounding rules there.
+    c = potential.contacts
+    p0 = c.response.push.copy()
+    e0, f0, K0 = c.last, c.response.push[:, None] * c.planes.normal + c.response.grip, c.response.hessian.copy()
+    if EXACT and len(p0):
+        y, dy = world.carriers.apply(x), world.carriers.apply(step)
+        dr = np.einsum("pc,pcx->px", c.planes.weights, dy[c.planes.corners])
+        curv = np.einsum("pi,pij,pj->", dr, K0, dr)
+        def slope(a):
+            c.energy(y + a * dy)
+            return potential.slope * (1 - a) - a * curv + np.vdot(f0 - c.response.push[:, None] * c.planes.normal - c.response.grip, dr)
+        if slope(share) > -0.5 * potential.slope:
+            c.pairs.recent[:] = np.maximum(c.pairs.recent, WARN * np.minimum(c.response.push, p0.max()))
+            lo, hi = 0, share
+            for _ in range(10):
+                m = 0.5 * (lo + hi) if lo else hi / 3
+                lo, hi = (lo, m) if slope(m) > 0 else (m, hi)
+                if hi < 1.03 * lo: break
+            share = hi
     for _ in range(world.tolerances.max_line_search):
         moved = along_arcs(x, share * step, world.rigid)
-        if potential.value(moved) <= value or share <= negligible:
+        now = potential.value(moved)
+        if now <= value or share <= negligible:
             return moved, share
+        if share == 1:
+            dr = np.einsum("pc,pcx->px", c.planes.weights, world.carriers.apply(moved - x)[c.planes.corners])
+            model = e0 - np.vdot(f0, dr) + 0.5 * np.einsum("pi,pij,pj->", dr, K0, dr)
+            new = (0.5 * c.response.push**2 / c.springs.stiffness)[p0 == 0].sum()
+            WHY['elastic' if now - c.last + model > value else 'normal' if now - new <= value else 'friction'] += 1
+        if bold:
+            dr = np.einsum("pc,pcx->px", c.planes.weights, world.carriers.apply(moved - x)[c.planes.corners])
+            model = e0 - np.vdot(f0, dr) + 0.5 * np.einsum("pi,pij,pj->", dr, K0, dr)
+            if now - c.last + model <= value:
+                return moved, 0.99 * share
         share /= 2
     record.hit("line search")
     potential.value(x)

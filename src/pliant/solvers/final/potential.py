@@ -15,8 +15,8 @@ from pliant.solvers.final.world import World
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
 _MOST_LINEAR_ITERATIONS = 2000
-KM = 30.0
-KE = 1.0
+KM = 15.0
+KE = 0.3
 
 
 class Motion(NamedTuple):
@@ -99,6 +99,7 @@ class Potential:
             blocks = np.zeros((len(pattern.columns), 3, 3))
             blocks[pattern.starts[1:] - 1] = diagonal[pattern.nodes, None, None] * np.eye(3)
             world.elasticity.assemble(x, gradient, blocks)
+            self.contacts.anticipate()
             links = add_contacts(pattern, world.carriers, self.contacts.planes, self.contacts.response, gradient, blocks)
         with record.timing("linear solve"):
             factor, step = np.empty_like(blocks), np.zeros_like(x)
@@ -107,6 +108,7 @@ class Potential:
             step[pattern.nodes], iterations = conjugate_gradients.solve(
                 pattern, blocks, links, factor, -gradient[pattern.nodes], world.tolerances.linear_tolerance, _MOST_LINEAR_ITERATIONS
             )
+        self.slope = np.vdot(gradient, step)
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
