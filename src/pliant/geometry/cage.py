@@ -14,6 +14,7 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.filling import fill_shares
 from pliant.geometry.locating import embed, holding_cells
 from pliant.geometry.measures import vertex_normals
+from pliant.geometry.orienting import oriented
 from pliant.geometry.sizing import Extent
 from pliant.geometry.thinning import outstanding
 
@@ -57,6 +58,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
 
     With `hollow`, only that many layers of cells are kept, counted inward from the surface.
     """
+    triangles = oriented(vertices, triangles)
     shape = Extent.of(vertices, triangles).grid(cell_size).astype(np.int64)
     corner = 0.5 * (vertices.min(axis=0) + vertices.max(axis=0) - shape * cell_size)
     points = (vertices - corner) / cell_size

@@ -10,6 +10,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage, build_cage
+from pliant.geometry.orienting import oriented
 from pliant.geometry.sizing import Extent
 from pliant.scene.body import Body
 from pliant.scene.fingerprint import array_digest
@@ -40,8 +41,12 @@ class CagePlan:
     def of(body: Body) -> CagePlan:
         with about(body.label):
             if not len(body.mesh.triangles):
-                raise InputError("the mesh has no faces, and a solid needs a surface. Add faces.")
-            extent = Extent.of(*shaped(body))
+                raise InputError(
+                    "the mesh has no faces, and a solid needs a surface. "
+                    "Add faces, or export the file again if it is cut off."
+                )
+            vertices, triangles = shaped(body)
+            extent = Extent.of(vertices, oriented(vertices, triangles))
             if not extent.staircase > 0:
                 raise InputError("every face of the mesh has zero area. Give it a real surface.")
             if not _SMALLEST <= extent.size.max() <= _LARGEST:
