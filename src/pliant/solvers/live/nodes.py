@@ -36,8 +36,9 @@ def predict(
     motion[VELOCITY] = v
 
     # A pin's spring is implicit, so it acts as extra mass that would rather be at the anchor.
-    freedom = traits[FREE] / (1 + step.h * step.h * traits[FEATHER])
-    inverse_mass = freedom / (traits[MASS] + 1e-20)
+    # Drag is implicit too: it resists every force alike, and so changes no resting shape.
+    freedom = traits[FREE] / (1 + step.h * step.h * step.drag * traits[FEATHER])
+    inverse_mass = step.drag * freedom / (traits[MASS] + 1e-20)
     d = freedom * (Vec3(*motion[REMAINDER]) + step.h * v) + (1 - freedom) * (
         Vec3(*traits[ANCHOR]) - x
     )
