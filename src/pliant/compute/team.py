@@ -22,6 +22,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from pliant.arrays import Array
 from pliant.compute.host import thread_count
 from pliant.compute.jit import helper
 from pliant.compute.native import atomic_add, atomic_advance, atomic_load, nanoseconds, yield_thread
+from pliant.errors import InputError
 
 # The board is an array of counters, spaced so that no two share a cache line.
 _LINE = 16
@@ -101,6 +103,8 @@ class Team:
     """Runs kernels on several threads, or on one while other programs hold the cores."""
 
     def __init__(self, threads: int | None = None) -> None:
+        if threads is not None and not (isinstance(threads, Integral) and threads >= 0):
+            raise InputError(f"threads is {threads!r}, but must be a whole number, or 0 for all.")
         self.threads = threads or thread_count()
         self._waiting = 0.0  # A moving average of the share of a call spent waiting.
         self._solo_until = 0.0

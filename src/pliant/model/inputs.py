@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from pliant.errors import InputError, about
 from pliant.scene.body import Body
-from pliant.scene.keys import value_at
+from pliant.scene.keys import Keys, value_at
 from pliant.scene.scene import Scene
-from pliant.scene.settings import settings_of
+from pliant.scene.settings import settings_of, suggestion
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,30 @@ class Inputs:
             return {name: value_at(getattr(owner, name), frame) for name in animatable(kind)}
 
         return Inputs(values(scene), [values(body) for body in scene.bodies])
+
+    def over(self, defaults: Inputs, scene: Scene) -> Inputs:
+        """These values, checked as settings are, with `defaults` for those left out."""
+        if len(self.bodies) != len(scene.bodies):
+            raise InputError(
+                f"Inputs has values for {len(self.bodies)} bodies, but the scene has "
+                f"{len(scene.bodies)}. Give one mapping for each, in the scene's order."
+            )
+        bodies = []
+        for body, given, default in zip(scene.bodies, self.bodies, defaults.bodies, strict=True):
+            with about(body.label):
+                bodies.append(_checked(Body, given, default))
+        return replace(self, scene=_checked(Scene, self.scene, defaults.scene), bodies=bodies)
+
+
+def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    values, declared = dict(defaults), settings_of(owner)
+    for name, value in given.items():
+        if name not in values:
+            raise InputError(f'"{name}" cannot be animated. {suggestion(str(name), values)}')
+        values[name] = declared[name].check(name, value)
+        if isinstance(values[name], Keys):
+            raise InputError(f"{name} is keyed, but an input is one frame's value. Give that.")
+    return values
 
 
 @cache

@@ -21,7 +21,8 @@ class Mesh:
     triangles: Array
 
     def __init__(self, vertices: Any, triangles: Any = ()) -> None:
-        points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
+        with np.errstate(invalid="ignore"):  # Casting a signalling NaN, which is refused below.
+            points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
         if not len(points):
             raise InputError("the mesh has no vertices. Use a mesh that holds geometry.")
         if len(bad := np.flatnonzero(~(abs(points) <= _LARGEST).all(axis=1))):
@@ -37,6 +38,11 @@ class Mesh:
         array = np.ascontiguousarray(array)
         array.flags.writeable = False
         object.__setattr__(self, name, array)
+
+    def __setstate__(self, arrays: dict[str, Array]) -> None:
+        """Pickling and copying make arrays writeable again."""
+        for name, array in arrays.items():
+            self._keep(name, array)
 
     def __repr__(self) -> str:
         return f"Mesh({len(self.vertices)} vertices, {len(self.triangles)} triangles)"

@@ -110,6 +110,8 @@ class Choice:
 
 def _table(value: Any, row: tuple[int, ...], refusal: object) -> Array:
     """A read-only array of non-negative numbers whose first column holds vertex indices."""
+    if not _is_sequence(value):
+        raise ValueError(refusal)
     try:
         table = np.array(value) if len(value) else np.zeros((0, *row))
     except (TypeError, ValueError):

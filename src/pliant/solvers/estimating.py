@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.errors import InputError
 from pliant.model.inputs import Inputs
 from pliant.model.model import plan_cages
 from pliant.scene.scene import Scene
@@ -29,6 +30,8 @@ class Estimate:
 
 def estimate(scene: Scene) -> list[Estimate]:
     """One estimate for each body. A scene over its node budget raises `InputError`."""
+    if not isinstance(scene, Scene):
+        raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_support(scene)
     inputs, estimates = Inputs.at(scene, scene.frame_start + 1), []
     for plan, values in zip(plan_cages(scene), inputs.bodies, strict=True):

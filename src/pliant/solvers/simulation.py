@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import warnings
 
-import numpy as np
-
 from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
@@ -53,7 +51,8 @@ class Simulation:
 
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
-        inputs = inputs or Inputs.at(self.scene, self.frame + 1)
+        own = Inputs.at(self.scene, self.frame + 1)
+        inputs = inputs.over(own, self.scene) if inputs else own
         self._note(self.solver.messages(inputs))
         self.solver.step(inputs)
 
@@ -73,8 +72,4 @@ class Simulation:
         return self.solver.state()
 
     def restore(self, state: State) -> None:
-        shape = self.model.positions.shape
-        for array in (state.positions, state.velocities):
-            if np.shape(array) != shape or not np.isfinite(array).all():
-                raise InputError(f"A state of this scene needs finite arrays of shape {shape}.")
-        self.solver.restore(state)
+        self.solver.restore(state.checked(self.model.positions.shape))

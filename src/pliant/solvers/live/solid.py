@@ -16,6 +16,7 @@ from pliant.compute.team import Team
 from pliant.contact.coulomb import pair_friction
 from pliant.materials.neo_hookean import lame
 from pliant.model.model import BodyModel, Model
+from pliant.scene.fingerprint import array_digest
 from pliant.solvers.live import nodes
 from pliant.solvers.live.frame import advance
 from pliant.solvers.live.layout import lay_out, node_slots
@@ -86,6 +87,14 @@ class Solid:
         self.layout.motion[:] = pack(motion, LANES, np.float32)
         for _ in range(2):  # The first fit only finds a centre near enough to measure from.
             self._advance(np.zeros(len(Step._fields), np.float32), 0)
+
+    def digest(self, positions: Array, velocities: Array) -> Array:
+        """Ties a memory to its pose and layout, so that an edited or foreign state drops it."""
+        layout = self.layout
+        digest = array_digest(
+            positions, velocities, self.origin, layout.corners, layout.probe_nodes
+        )
+        return np.frombuffer(bytes.fromhex(digest), np.uint8)
 
     def memory(self) -> dict[str, Array]:
         return {name: getattr(self.layout, name).copy() for name in _REMEMBERED}

@@ -68,7 +68,9 @@ class LiveSolver:
         memory: dict[str, Array] = {}
         for index, solid in self.solids.items():
             velocities[solid.body.nodes] = solid.velocities()
-            memory |= {f"live/{index}/{name}": array for name, array in solid.memory().items()}
+            pose = self._positions[solid.body.nodes], velocities[solid.body.nodes]
+            kept = solid.memory() | {"pose": solid.digest(*pose)}
+            memory |= {f"live/{index}/{name}": array for name, array in kept.items()}
         return State(self.frame, self._positions.copy(), velocities, memory)
 
     def restore(self, state: State) -> None:
@@ -77,9 +79,10 @@ class LiveSolver:
             memory = {
                 k.removeprefix(prefix): a for k, a in state.memory.items() if k.startswith(prefix)
             }
-            if memory:
+            pose = state.positions[solid.body.nodes], state.velocities[solid.body.nodes]
+            if np.array_equal(memory.get("pose", ()), solid.digest(*pose)):
                 solid.recall(memory)
             else:
-                solid.place(state.positions[solid.body.nodes], state.velocities[solid.body.nodes])
+                solid.place(*pose)
         self._show(np.array(state.positions, np.float64))
         self.frame = state.frame
