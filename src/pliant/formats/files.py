@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pliant.errors import InputError
 
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -19,14 +21,15 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"it cannot be read ({error.strerror}). Check the path.") from None
     if not data.strip():
         raise InputError("the file is empty. Save or export it again.")
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError("it is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     return data
 
 
 def decode(data: bytes) -> str:
     """Text as editors and exporters save it, with any line ending made a newline."""
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if utf16 else "utf-8-sig")
+        text = data.decode("utf-16" if data.startswith(UTF16_MARKS) else "utf-8-sig")
     except UnicodeDecodeError:
         text = data.decode("cp1252", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")

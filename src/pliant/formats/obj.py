@@ -36,6 +36,13 @@ def read_obj(data: bytes) -> Mesh:
             f"a face names a vertex outside the file's {len(vertices)}. "
             "The file is damaged or cut off; export it again."
         )
+    # The format has no end mark, but a cut among the faces strands the vertices of those lost.
+    unused = len(vertices) - len(set(corners))
+    if record == "f" and unused > max(16, len(vertices) / 50):
+        raise InputError(
+            f"it stops partway through line {len(lines)}, with {unused:,} vertices in no face. "
+            "The file is cut off; export it again, or if it is whole, end it with a new line."
+        )
     return polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
 
 

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.formats.files import UTF16_MARKS, decode
 from pliant.formats.polygons import polygon_mesh
 from pliant.scene.mesh import Mesh
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 _TYPES |= {"float": "f4", "double": "f8"}
 _BYTE_ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?ply\s(.*?)end_header[ \t]*(?:\r\n|\r|\n)", re.DOTALL)
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*ply\s(.*?)end_header[ \t]*(?:\r\n|\r|\n)", re.DOTALL)
 
 
 @dataclass
@@ -28,6 +30,8 @@ class _Element:
 
 
 def read_ply(data: bytes) -> Mesh:
+    if data.startswith(UTF16_MARKS):
+        data = decode(data).encode()
     header = _HEADER.match(data)
     if not header:
         raise InputError("it has no whole PLY header. The file is cut off or is not PLY.")
@@ -35,7 +39,7 @@ def read_ply(data: bytes) -> Mesh:
         text, elements = _parse_header(header[1].decode("latin-1"))
         body, offset, tables = data[header.end() :], 0, {}
         if text:  # As doubles, text has the same layout as binary.
-            body = np.array(body.split(), np.float64).tobytes()
+            body = np.array(_declared_words(body, elements), np.float64).tobytes()
         for element in elements:
             tables[element.name], offset = _read_element(element, body, offset)
         vertices = np.stack([tables["vertex"][axis][0] for axis in "xyz"], axis=1)
@@ -68,6 +72,23 @@ def _parse_header(header: str) -> tuple[bool, list[_Element]]:
                     raise ValueError
                 elements[-1].properties[name] = types
     return encoding == "ascii", elements
+
+
+def _declared_words(body: bytes, elements: list[_Element]) -> list[bytes]:
+    """Some exporters end a row with more values than the header declares. Those are dropped."""
+    lines = [line for line in body.splitlines() if line.strip()]
+    if len(lines) != sum(element.count for element in elements):
+        return body.split()
+    words, rows = [], map(bytes.split, lines)
+    for element in elements:
+        for row in islice(rows, element.count):
+            used = 0
+            for types in element.properties.values():
+                used += 1 + (int(row[used]) if len(types) == 2 else 0)
+            if used > len(row):
+                raise ValueError
+            words += row[:used]
+    return words
 
 
 def _read_element(

@@ -1,6 +1,7 @@
 """Scene files: TOML whose keys are the declared settings."""
 
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any
 
 from pliant.errors import InputError, about
 from pliant.formats.files import decode, read_bytes
-from pliant.formats.meshes import load_mesh
+from pliant.formats.meshes import READERS, load_mesh
 from pliant.scene.body import Body
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene
@@ -17,12 +18,21 @@ from pliant.scene.settings import settings_of, suggestion
 
 VERSION = 1  # What a file with no `version` key is read as, in every release.
 _REQUIRED = ("name", "kind", "mesh")
+_BACKSLASHES = "Put a path with backslashes in 'single quotes'."
+_HINTS = {  # By the characters that give the mistake away.
+    "\\": _BACKSLASHES,
+    "\u201c\u201d\u2018\u2019": "Use straight quotes.",
+    "\u00a0": "Retype its spaces: one is a no-break space, as pasted from a web page.",
+    "\u2212\u2013": "Retype its minus sign.",
+}
 
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads and checks a scene file and its meshes, whose paths are relative to it."""
     file = Path(path)
     with about(file):
+        if file.suffix.lower() in READERS:
+            raise InputError(f'it is a mesh. Give a scene file that has mesh = "{file.name}".')
         document = _parse(decode(read_bytes(file)))
         version = document.get("version", VERSION)
         if type(version) is not int or not 1 <= version <= VERSION:
@@ -45,12 +55,18 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = " Put a path with backslashes in 'single quotes'." if "\\" in text else ""
-        raise InputError(f"it is not valid TOML: {error}.{hint}") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+        hint = next((hint for marks, hint in _HINTS.items() if set(marks) & set(line)), "")
+        raise InputError(
+            f"it is not valid TOML: {error}, which reads {line.strip()[:60]!r}. {hint}".strip()
+        ) from None
 
 
 def _locate(folder: Path, name: str) -> Path:
     """A path typed on Windows also works elsewhere."""
+    if not name.isprintable() and not os.path.exists(folder / name):  # noqa: PTH110
+        raise InputError(f"the path {name!r} holds a control character. {_BACKSLASHES}")
     path = folder / name
     return path if os.path.exists(path) else folder / name.replace("\\", "/")  # noqa: PTH110
 

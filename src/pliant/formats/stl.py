@@ -12,6 +12,7 @@ from pliant.scene.mesh import Mesh
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 _HEADER = 84
 _VERTEX = re.compile(r"^\s*vertex\s+(\S+)\s+(\S+)\s+(\S+)", re.MULTILINE | re.IGNORECASE)
+_END = re.compile(r"end ?solid")
 
 
 def read_stl(data: bytes) -> Mesh:
@@ -33,7 +34,7 @@ def read_stl(data: bytes) -> Mesh:
 
 def _text_vertices(text: str) -> Array:
     rows = _VERTEX.findall(text)
-    if len(rows) % 3 or "endsolid" not in text.lower().rpartition("vertex")[2]:
+    if len(rows) % 3 or not _END.search(text.lower().rpartition("endfacet")[2]):
         raise InputError(
             'it stops before a whole "endsolid". The file is cut off; export it again.'
         )
