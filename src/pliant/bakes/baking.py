@@ -8,7 +8,7 @@ from pathlib import Path
 from pliant.bakes import manifest
 from pliant.bakes.reading import Bake, open_bake
 from pliant.bakes.recording import Recording
-from pliant.bakes.staging import Staging, check_target
+from pliant.bakes.staging import UNFINISHED, Staging, check_target
 from pliant.errors import SolveError
 from pliant.formats.files import unwritable
 from pliant.model.inputs import Inputs
@@ -16,8 +16,6 @@ from pliant.scene.fingerprint import fingerprint, plain_settings
 from pliant.scene.scene import Scene
 from pliant.solvers.simulation import Simulation
 from pliant.version import __version__
-
-UNFINISHED = "unfinished"
 
 
 def bake(

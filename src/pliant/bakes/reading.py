@@ -28,10 +28,14 @@ class Bake:
             self.manifest = manifest.read_manifest(folder)
             first, last = self.manifest["frames"]
             self.frames = range(first, last + 1)
-            self.fps = float(self.manifest["settings"]["fps"])
+            settings = self.manifest["settings"]
+            self.fps = float(settings["fps"])
+            self.ground = float(settings["ground_height"]) if settings["ground"] else None
             self.messages: list[str] = list(self.manifest["messages"])
             self._entries = {entry["name"]: entry for entry in self.manifest["bodies"]}
             self.bodies: list[str] = list(self._entries)
+            if not (self.fps > 0 and self.bodies):
+                raise ValueError
             for entry in self._entries.values():
                 size = self._file(entry, "nodes").stat().st_size
                 if size != pc2.file_size(entry["nodes"], entry["samples"]):
@@ -96,6 +100,8 @@ class Bake:
                 )
             sample = min(int(frame) - self.frames.start, entry["samples"] - 1)
             stored = pc2.read_sample(self._file(entry, "nodes"), entry["nodes"], sample)
+            if not (abs(stored) < 1e16).all():
+                raise InputError(f"frame {frame} of {name} is damaged. Bake again.")
             return np.asarray(stored + np.array(entry["origin"], np.float64))
 
     def positions(self, name: str, frame: int) -> Array:

@@ -5,12 +5,14 @@ import json
 import os
 import secrets
 import shutil
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
 from pliant.bakes import manifest
 from pliant.errors import InputError, about
 
+UNFINISHED = "unfinished"  # The subfolder for a failed solve that must not displace a bake.
 _PREFIX = ".partial-"
 
 
@@ -21,10 +23,16 @@ def check_target(folder: Path) -> None:
             raise InputError("this is a file. Give a folder for the bake.")
         if (folder / manifest.NAME).exists():
             manifest.read_manifest(folder)
-        elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+        elif folder.exists() and not all(map(_ignorable, folder.iterdir())):
             raise InputError(
                 "the folder holds other files and no bake. Give a new or empty folder."
             )
+
+
+def _ignorable(path: Path) -> bool:
+    """A hidden file, a file browser's own, or data from a bake that was killed as it published."""
+    browsers = path.name.lower() in ("desktop.ini", "thumbs.db")
+    return path.name.startswith(".") or browsers or bool(manifest.DATA_FILE.fullmatch(path.name))
 
 
 class Staging:
@@ -59,15 +67,30 @@ class Staging:
             target.parent.mkdir(parents=True, exist_ok=True)
             self.folder.rename(target)
             return
-        for name in (*self._files, manifest.NAME):
-            (self.folder / name).replace(target / name)
-        for path in target.iterdir():
-            if manifest.DATA_FILE.fullmatch(path.name) and path.name not in self._files:
-                with contextlib.suppress(OSError):  # Windows keeps a file that is being played.
-                    path.unlink()
+        added = [name for name in self._files if not (target / name).exists()]
+        try:
+            for name in (*self._files, manifest.NAME):
+                (self.folder / name).replace(target / name)
+        finally:
+            if (self.folder / manifest.NAME).exists():
+                for name in added:
+                    (target / name).unlink(missing_ok=True)
+        _delete_data(target, keep=self._files)
+        with contextlib.suppress(InputError, OSError):
+            if manifest.read_manifest(target / UNFINISHED).get("failure"):
+                (target / UNFINISHED / manifest.NAME).unlink()
+                _delete_data(target / UNFINISHED, keep=())
+                (target / UNFINISHED).rmdir()
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _delete_data(folder: Path, keep: Container[str]) -> None:
+    for path in folder.iterdir():
+        if manifest.DATA_FILE.fullmatch(path.name) and path.name not in keep:
+            with contextlib.suppress(OSError):  # Windows keeps a file that is being played.
+                path.unlink()
 
 
 def _flush(path: Path) -> None:

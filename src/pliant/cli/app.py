@@ -74,7 +74,10 @@ def preview(
     width: Annotated[int, typer.Option(min=16, max=4096, help="In pixels.")] = 480,
 ) -> None:
     """Draw a bake as an animated GIF or a PNG."""
-    _preview(pliant.open_bake(folder), output, frame, width)
+    baked = pliant.open_bake(folder)
+    if failure := baked.manifest.get("failure"):
+        console.warn(f"the bake stops at frame {baked.frames[-1]}: {failure}")
+    _preview(baked, output, frame, width)
 
 
 @app.command()

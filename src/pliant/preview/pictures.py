@@ -85,8 +85,6 @@ class _Stage:
         self._colours = np.repeat(
             _COLOURS[np.arange(len(faces)) % len(_COLOURS)], [len(f) for f in faces], axis=0
         )
-        settings = bake.manifest["settings"]
-        self._ground = settings["ground_height"] if settings["ground"] else None
 
         boxes = np.array([(v.min(axis=0), v.max(axis=0)) for v in map(self._vertices, frames)])
         size = np.ptp(boxes, axis=1).max(axis=0)
@@ -109,6 +107,6 @@ class _Stage:
         camera = Camera.framing(corners, _AZIMUTH, _ELEVATION, self._shape)
         vertices = self._vertices(self._frames[index])
         picture = shade(
-            camera, vertices, self._triangles, self._colours, self._ground, float(self._tile)
+            camera, vertices, self._triangles, self._colours, self._bake.ground, float(self._tile)
         )
         return Image.fromarray(picture).reduce(2)
