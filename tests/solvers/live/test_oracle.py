@@ -1,0 +1,111 @@
+"""The compiled float32 frame against the same element functions in float64 NumPy."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import unpack
+from pliant.solvers.live import cells, ground, nodes, rigid_motion
+from pliant.solvers.live.layout import lay_out
+from tests.scenes import ROOT, ball, box, joined, run, simulation
+
+
+def fit_rigid_motion(s):
+    s.part_moments[:] = 0
+    for first, last, part in s.chunks:
+        moments = np.zeros(s.chunk_moments.shape[1:])
+        rigid_motion.measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], moments))
+        s.part_moments[part, :, 0] += moments.sum(axis=1)
+    rigid_motion.fit(0, len(s.rigid), (s.part_moments, s.freedom, s.fitted))
+    s.rigid[:] = s.fitted[:, :, 0]
+
+
+def substep(s, step, has_ground):
+    uniforms = np.array(step)
+    ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, uniforms)
+
+    def height(probe):
+        z = (s.places + s.moves)[s.probe_nodes[probe, :, 0], 2]
+        return s.probe_weights[probe, :, 0] @ z - step.ground
+
+    def solve_ground():
+        for probe in near:
+            if s.touch[probe, 2, 0] == 0:
+                if height(probe) >= 0:
+                    continue
+                ground.renew_touch(probe, probe + 1, ports)
+            ground.solve_touch(probe, probe + 1, ports)
+
+    for first, last, part in s.chunks:
+        arrays = (s.places, s.moves, s.forces, s.motion, s.traits, s.rigid[part], uniforms)
+        nodes.predict(first, last, arrays)
+    near = []
+    for probe in range(len(s.touch) if has_ground else 0):
+        if s.touch[probe, 2, 0] > 0:
+            ground.renew_touch(probe, probe + 1, ports)
+        elif height(probe) > 0.25 * step.cell:
+            continue
+        near.append(probe)
+    solve_ground()
+    for block in range(len(s.corners)):
+        arrays = (s.places, s.moves, s.forces, s.corners, s.fill, s.stresses, uniforms)
+        cells.relax_cells(block, block + 1, arrays)
+    solve_ground()
+    nodes.integrate(0, len(s.motion), (s.places, s.moves, s.motion, uniforms))
+    fit_rigid_motion(s)
+
+
+WORLD = {"fps": 96, "substeps": 3, "gravity": (1, -2, -9)}
+CASES = {
+    "sliding on the ground": lambda: simulation(
+        ball(0.5, 3), {**WORLD, "ground": True}, location=(0, 0, 0.5), velocity=(1, 0, -2),
+        young=1e6, resolution=0.2, damping=20),
+    "two parts, held and feathered": lambda: simulation(
+        joined((box(), 0), (box(), (2, 0, 0))), WORLD, rotation=(10, 20, 30), young=5e6,
+        pin_weights=[(0, 1), (1, 1), (8, 0.4)], resolution=0.4, damping=20, air_drag=2),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_compiled_frames_match_float64_numpy(case):
+    live = CASES[case]()
+    start = live.state()
+    noise = np.random.default_rng(1).normal(size=(2, *start.positions.shape))
+    free = (live.model.pins < 1)[:, None]
+    x, v = start.positions + 0.02 * noise[0] * free, start.velocities + noise[1] * free
+    live.restore(pliant.State(1, x, v))
+
+    body, inputs = live.solver.solids[0], pliant.Inputs.at(live.scene, 2)
+    s = lay_out(body.body.cage, start.positions - body.origin, live.model.pins, real=np.float64)
+    s.places[body.slots, :3] = x - body.origin
+    s.motion[body.slots // FLOAT32_LANES, :3, body.slots % FLOAT32_LANES] = v
+    fit_rigid_motion(s)
+    for _ in range(2 * WORLD["substeps"]):
+        substep(s, body.constants(inputs.scene, inputs.bodies[0]), live.scene.ground)
+
+    run(live, 2)
+    end = live.state()
+    assert s.touch.any() == live.scene.ground
+    assert abs(end.positions - x - v * 2 / 96).max() > 0.01  # Elasticity has had work to do.
+    assert abs(end.positions - body.origin - s.places[body.slots, :3]).max() < 1e-5
+    assert abs(end.velocities - unpack(s.motion)[body.slots, :3]).max() < 1e-3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(FLOAT32_LANES == 8, reason="this processor has 8 lanes already")
+def test_eight_lanes_match_too(tmp_path):
+    environment = os.environ | {
+        "NUMBA_CPU_NAME": "haswell",
+        "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma",
+        "PLIANT_CACHE_DIR": str(tmp_path),
+    }
+    script = (
+        "import sys, pytest; from pliant.compute.host import FLOAT32_LANES as n; assert n == 8; "
+        "sys.exit(pytest.main(['-q', '-k', 'float64 or thread_count', 'tests/solvers/live']))"
+    )
+    subprocess.run([sys.executable, "-c", script], env=environment, cwd=ROOT, check=True)
