@@ -1,0 +1,38 @@
+"""Runs the Blender tests where the extension's ZIP is the only source of Pliant and Numba."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.environments import ROOT, Environment, pinned, run
+
+
+@dataclass(frozen=True)
+class Blender:
+    python: str
+    tests: str = "tests/blender"
+    own_pins: tuple[str, ...] = ()  # For a Blender that the constraints do not name.
+
+
+BLENDERS = {
+    # The 4.2 application ships NumPy 1.24.
+    "4.2": Blender("3.11", "tests/blender/test_installing.py", ("numpy==1.24.4", "bpy==4.2.23")),
+    "4.5": Blender("3.11"),
+    "5": Blender("3.13"),
+}
+
+
+def environment(version: str) -> Path:
+    blender = BLENDERS[version]
+    bare = Environment(ROOT / "build" / f"blender-{version}", blender.python, not blender.own_pins)
+    return bare.install(pinned("pytest"), *(blender.own_pins or ["bpy"]))
+
+
+def test(version: str, archive: Path, arguments: list[str]) -> None:
+    print(f"Blender {version}", flush=True)
+    # The project's warning filters and shared fixtures import the library, which is not there.
+    apart = ["--override-ini", "filterwarnings=", "--confcutdir", "tests/blender"]
+    variables = {"PLIANT_EXTENSION_ZIP": str(archive), "PLIANT_BARE_BLENDER": "1", "PYTHONPATH": ""}
+    command = ["-m", "pytest", *apart, BLENDERS[version].tests, *arguments]
+    run(environment(version), *command, variables=variables)

@@ -1,0 +1,100 @@
+"""Builds the Blender extension: the adapter, with the library and Numba as wheels."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import platform
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from tools.environments import ROOT, TaskError, pinned, run
+
+ADAPTER = ROOT / "extension"
+BUNDLED = ("numba", "llvmlite")  # Never NumPy: Blender brings its own.
+PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onward.
+# Blender's name for each platform that Numba has wheels for, and pip's.
+PLATFORMS = {
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64"),
+    "windows-x64": ("win_amd64",),
+    "macos-arm64": ("macosx_14_0_arm64",),
+}
+
+
+def this_platform() -> str:
+    system = {"darwin": "macos"}.get(platform.system().lower(), platform.system().lower())
+    machine = platform.machine().lower()
+    name = f"{system}-{ {'x86_64': 'x64', 'amd64': 'x64'}.get(machine, machine) }"
+    if name not in PLATFORMS:
+        raise TaskError(f"There is no extension for {name}, only for {', '.join(PLATFORMS)}.")
+    return name
+
+
+def _library_wheel(folder: Path) -> Path:
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(folder)]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if done.returncode:
+        raise TaskError(f"The library's wheel did not build:\n{done.stderr}")
+    return next(folder.glob("pliant-*.whl"))
+
+
+def _downloaded(package: str, target: str, python: str) -> Path:
+    """A wheel, fetched once and kept under build/."""
+    requirement = pinned(package)
+    folder = ROOT / "build" / "wheels" / target / python
+    pattern = f"{requirement.replace('==', '-')}-*.whl"
+    if not any(zipfile.is_zipfile(wheel) for wheel in folder.glob(pattern)):
+        options = [f"--platform={tag}" for tag in PLATFORMS[target]]
+        options += [f"--python-version={python}", "--only-binary=:all:", "--no-deps", "--quiet"]
+        run(sys.executable, "-m", "pip", "download", *options, "--dest", folder, requirement)
+    return next(folder.glob(pattern))
+
+
+def _manifest(version: str, target: str, wheels: list[Path]) -> str:
+    built = {
+        "version": version,
+        "platforms": [target],
+        "wheels": [f"./wheels/{wheel.name}" for wheel in wheels],
+    }
+    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in built.items())
+    return lines + (ADAPTER / "blender_manifest.toml").read_text(encoding="utf-8")
+
+
+def build(target: str, output: Path | None = None) -> Path:
+    """Writes the ZIP for one platform, by default into dist/."""
+    with tempfile.TemporaryDirectory() as scratch:
+        wheels = [_library_wheel(Path(scratch))]
+        version = wheels[0].name.split("-")[1]
+        wheels += [_downloaded(name, target, python) for name in BUNDLED for python in PYTHONS]
+        output = output or ROOT / "dist" / f"pliant-{version}-{target}.zip"
+        output.parent.mkdir(parents=True, exist_ok=True)
+        partial = output.with_suffix(".partial")
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("blender_manifest.toml", _manifest(version, target, wheels))
+            for file in [*sorted(ADAPTER.rglob("*.py")), ADAPTER / "LICENSE", ADAPTER / "NOTICE"]:
+                archive.write(file, file.relative_to(ADAPTER))
+            archive.write(ROOT / "LICENSE", "LICENSE-library")
+            for wheel in wheels:
+                archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+        return partial.replace(output)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="dev.py extension", description=__doc__)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--all", action="store_true", help="build for every platform")
+    choice.add_argument("--output", type=Path, help="write this file instead of one in dist/")
+    options = parser.parse_args()
+    try:
+        for target in PLATFORMS if options.all else [this_platform()]:
+            archive = build(target, options.output)
+            print(f"{archive} ({archive.stat().st_size / 1e6:.0f} MB)", flush=True)
+    except TaskError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
