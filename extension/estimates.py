@@ -1,0 +1,59 @@
+"""What the active object would cost, worked out after it changes and not while a panel draws."""
+
+from typing import Any
+
+import bpy
+
+import pliant
+
+from . import properties
+from .describing import describe_alone
+from .redrawing import redraw_sidebars
+
+_SETTLE_SECONDS = 0.2
+_latest: dict[str, Any] = {}
+
+
+def estimate(scene: Any, obj: Any) -> "pliant.Estimate":
+    return pliant.estimate(describe_alone(scene, obj))[0]
+
+
+def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
+    """Cheap to read, and different after an edit that changes the estimate."""
+    body, metres = obj.pliant, properties.metres_a_unit(scene)
+    return (
+        (obj.name, obj.mode, obj.data.session_uid, len(obj.data.vertices), len(obj.data.polygons)),
+        [f"{factor:.4g}" for factor in obj.matrix_world.to_scale()],
+        (body.kind, body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
+        (metres, scene.render.fps, scene.render.fps_base, scene.use_gravity, scene.gravity[:]),
+        properties.values(body, properties.BODY_SETTINGS, metres),
+        properties.values(scene.pliant, properties.SCENE_SETTINGS, metres),
+    )
+
+
+def latest(scene: Any, obj: Any) -> "pliant.Estimate | str | None":
+    """The object's last estimate or refusal. One that is out of date is soon replaced."""
+    stale = _latest.get("signature") != _signature(scene, obj)
+    if stale and not bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.register(refresh, first_interval=_SETTLE_SECONDS)
+    return _latest["result"] if _latest.get("object") == obj.session_uid else None
+
+
+def refresh() -> float | None:
+    if any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows):
+        return _SETTLE_SECONDS
+    scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
+    if obj and obj.type == "MESH":
+        try:
+            result: pliant.Estimate | str = estimate(scene, obj)
+        except pliant.PliantError as error:
+            result = str(error)
+        _latest.update(object=obj.session_uid, signature=_signature(scene, obj), result=result)
+        redraw_sidebars()
+    return None
+
+
+def forget() -> None:
+    _latest.clear()
+    if bpy.app.timers.is_registered(refresh):
+        bpy.app.timers.unregister(refresh)

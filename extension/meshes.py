@@ -1,0 +1,62 @@
+"""Reads what the user modelled, and never writes to it."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from pliant import InputError
+from pliant.arrays import Array
+
+
+def _read(items: Any, field: str, dtype: type) -> Array:
+    flat: Array = np.empty(3 * len(items), dtype)
+    items.foreach_get(field, flat)
+    return flat.reshape(-1, 3)
+
+
+def triangles(mesh: Any) -> Array:
+    return _read(mesh.loop_triangles, "vertices", np.int32)
+
+
+def shape_key_mix(obj: Any) -> tuple[float, ...]:
+    """The time of absolute keys, then each key's value. Without shape keys, nothing."""
+    keys = obj.data.shape_keys
+    return (keys.eval_time, *(key.value for key in keys.key_blocks)) if keys else ()
+
+
+def vertices(obj: Any, mix: Sequence[float]) -> Array:
+    """In the object's own space, with shape keys and without modifiers."""
+    keys = obj.data.shape_keys
+    if not keys:
+        return _read(obj.data.vertices, "co", np.float32)
+    if obj.show_only_shape_key:
+        shown = obj.active_shape_key
+        return _read((keys.reference_key if shown.mute else shown).data, "co", np.float32)
+    # Blender mixes keys only by adding one, so it is given a copy to add it to.
+    mesh = obj.data.copy()
+    stand_in = bpy.data.objects.new("Pliant shape", mesh)
+    try:
+        mesh.shape_keys.eval_time = mix[0]
+        for key, value in zip(mesh.shape_keys.key_blocks, mix[1:], strict=False):
+            key.value = value
+        return _read(stand_in.shape_key_add(from_mix=True).data, "co", np.float32)
+    finally:
+        bpy.data.batch_remove([stand_in, mesh])
+
+
+def pin_weights(obj: Any, names: Collection[str]) -> list[tuple[int, float]]:
+    """Each vertex's weight in each of the named groups."""
+    for name in names:
+        if name not in obj.vertex_groups:
+            raise InputError(f'it has no vertex group "{name}" to pin. Choose another, or none.')
+    if not (wanted := {obj.vertex_groups[name].index for name in names}):
+        return []
+    # Blender has no bulk access to weights. This runs at a restart, never for a frame.
+    return [
+        (vertex.index, member.weight)
+        for vertex in obj.data.vertices
+        for member in vertex.groups
+        if member.group in wanted
+    ]

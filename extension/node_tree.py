@@ -1,0 +1,98 @@
+"""The Geometry Nodes that move a mesh's vertices with their cage."""
+
+from typing import Any
+
+import bpy
+
+# The names of the nodes that are set from outside.
+NODES, BINDING, PLAYING, FLOOR = "Nodes", "Binding", "Playing", "Floor"
+NO_FLOOR = -(2.0**100)
+CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
+_A_COLUMN = 12
+
+
+class _Builder:
+    def __init__(self, tree: Any) -> None:
+        self.tree = tree
+
+    def add(self, kind: str, inputs: dict[str | int, Any] | None = None, **options: Any) -> Any:
+        """A node's outputs. Each input is a socket to link, or a value."""
+        column, row = divmod(len(self.tree.nodes), _A_COLUMN)
+        node = self.tree.nodes.new(kind)
+        node.location = (250 * column, -250 * row)
+        for name, option in options.items():
+            setattr(node, name, option)
+        for key, source in (inputs or {}).items():
+            if isinstance(source, bpy.types.NodeSocket):
+                self.tree.links.new(source, node.inputs[key])
+            else:
+                node.inputs[key].default_value = source
+        return node.outputs
+
+    def math(self, operation: str, *operands: Any) -> Any:
+        return self.add("ShaderNodeMath", dict(enumerate(operands)), operation=operation)[0]
+
+    def sample(self, geometry: Any, value: Any, index: Any, data_type: str) -> Any:
+        inputs: dict[str | int, Any] = {"Geometry": geometry, "Value": value, "Index": index}
+        return self.add("GeometryNodeSampleIndex", inputs, data_type=data_type)[0]
+
+    def stored(self, geometry: Any, name: str, index: Any, data_type: str) -> Any:
+        value = self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)
+        return self.sample(geometry, value["Attribute"], index, data_type)
+
+    def vertex_count(self, geometry: Any) -> Any:
+        return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]
+
+
+def _embedded(build: _Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
+    """Each vertex as a weighted sum of four nodes."""
+    index = build.add("GeometryNodeInputIndex")[0]
+    position = build.add("GeometryNodeInputPosition")[0]
+    total = (0.0, 0.0, 0.0)
+    for node_name, weight_name in CORNERS:
+        node = build.stored(binding, node_name, index, "INT")
+        weight = build.stored(binding, weight_name, index, "FLOAT")
+        place = build.sample(nodes, position, node, "FLOAT_VECTOR")
+        terms: dict[str | int, Any] = {0: place, 1: weight, 2: total}
+        total = build.add("ShaderNodeVectorMath", terms, operation="MULTIPLY_ADD")[0]
+    return build.add("GeometryNodeSetPosition", {"Geometry": mesh, "Position": total})[0]
+
+
+def _lifted(build: _Builder, mesh: Any, to_local: Any) -> Any:
+    """The mesh raised onto the floor. Done here, it follows the object while that is dragged."""
+    to_world = build.add("FunctionNodeInvertMatrix", {0: to_local})[0]
+    position = build.add("GeometryNodeInputPosition")[0]
+    place = build.add("FunctionNodeTransformPoint", {"Vector": position, "Transform": to_world})[0]
+    height = build.add("ShaderNodeSeparateXYZ", {0: place})["Z"]
+    heights = build.add("GeometryNodeAttributeStatistic", {"Geometry": mesh, "Attribute": height})
+    floor = build.add("ShaderNodeValue", name=FLOOR, label=FLOOR)[0]
+    floor.default_value = NO_FLOOR
+    depth = build.math("MAXIMUM", build.math("SUBTRACT", floor, heights["Min"]), 0.0)
+    lift = build.add("ShaderNodeCombineXYZ", {"Z": depth})[0]
+    offset = build.add("FunctionNodeTransformDirection", {0: lift, "Transform": to_local})[0]
+    moved: dict[str | int, Any] = {"Geometry": mesh, "Selection": depth, "Offset": offset}
+    return build.add("GeometryNodeSetPosition", moved)[0]
+
+
+def new_tree(nodes_object: Any, binding_object: Any) -> Any:
+    """One tree for each body: its sockets work alike in every Blender, unlike a modifier's."""
+    tree = bpy.data.node_groups.new(".Pliant", "GeometryNodeTree")
+    tree.is_modifier = True
+    for direction in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
+    build, info = _Builder(tree), "GeometryNodeObjectInfo"
+    mesh = build.add("NodeGroupInput")[0]
+    # The helper has no transform, so relative to the body it maps the world to the body's space.
+    nodes = build.add(info, {"Object": nodes_object}, name=NODES, transform_space="RELATIVE")
+    binding = build.add(info, {"Object": binding_object}, name=BINDING)["Geometry"]
+    playing = build.add("ShaderNodeValue", name=PLAYING, label=PLAYING)[0]
+    playing.default_value = 0
+    fits = build.math("COMPARE", build.vertex_count(mesh), build.vertex_count(binding), 0.5)
+    choice: dict[str | int, Any] = {
+        "Switch": build.math("MULTIPLY", playing, fits),
+        "False": _lifted(build, mesh, nodes["Transform"]),
+        "True": _embedded(build, mesh, nodes["Geometry"], binding),
+    }
+    shown = build.add("GeometryNodeSwitch", choice, input_type="GEOMETRY")[0]
+    build.add("NodeGroupOutput", {0: shown})
+    return tree

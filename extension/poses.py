@@ -1,0 +1,60 @@
+"""Where an object stands and how it is shaped on one frame."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pliant import InputError
+from pliant.arrays import Array
+from pliant.geometry.rotations import euler_degrees
+
+from . import meshes
+from .animation import has_other_animation
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    matrix: Array  # From the object's space to the world, in Blender units.
+    mix: tuple[float, ...]
+
+    @staticmethod
+    def of(obj: Any, depsgraph: Any = None) -> Pose:
+        evaluated = obj.evaluated_get(depsgraph) if depsgraph else obj
+        return Pose(np.array(evaluated.matrix_world, np.float64), meshes.shape_key_mix(obj))
+
+    def split(self) -> tuple[Array, Array, Array]:
+        """The matrix as a stretch (which may shear), then a mirror, then XYZ Euler degrees.
+
+        A cage is built before the rotation, so turning an object does not build it again.
+        """
+        linear = self.matrix[:3, :3]
+        if not np.isfinite(self.matrix).all():
+            raise InputError("its transform is NaN or infinite. Reset its transform.")
+        lengths = np.linalg.norm(linear, axis=0)
+        if abs(np.linalg.det(linear)) <= 1e-6 * lengths.prod():
+            raise InputError("its scale, or a parent's, is zero along an axis. Give it a size.")
+        rotation, stretch = np.linalg.qr(linear)
+        signs = np.sign(np.diag(stretch))
+        rotation, stretch = rotation * signs, signs[:, None] * stretch
+        mirror = np.ones(3)
+        if np.linalg.det(rotation) < 0:
+            mirror[np.argmin(np.diag(rotation))] = -1
+        # Six digits drop the float32 noise that differs from one rotation to the next.
+        digits = 10.0 ** (5 - np.floor(np.log10(lengths)))
+        return np.rint(stretch * digits) / digits + 0.0, mirror, euler_degrees(rotation * mirror)
+
+
+def can_move(obj: Any) -> bool:
+    """Whether its pose may differ from one frame to the next."""
+    keys = obj.data.shape_keys
+    if keys and keys.animation_data:
+        return True
+    while obj:
+        carried = obj.constraints or obj.rigid_body or obj.parent_type != "OBJECT"
+        if carried or has_other_animation(obj):
+            return True
+        obj = obj.parent
+    return False

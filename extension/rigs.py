@@ -1,0 +1,169 @@
+"""What Pliant adds to a body: a modifier, its node tree, and two helper objects.
+
+One helper's vertices are the cage's nodes in world space; the other's attributes bind the mesh to
+them. They are in no scene, so they cannot be seen, selected or exported.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+
+from pliant import InputError
+from pliant.arrays import Array
+
+from . import node_tree
+
+if TYPE_CHECKING:
+    from pliant.geometry.embedding import Embedding
+
+_MARK = "pliant_helper"
+
+
+def is_helper(block: Any) -> bool:
+    return block is not None and _MARK in block
+
+
+def _modifiers(obj: Any) -> list[Any]:
+    return [each for each in obj.modifiers if each.type == "NODES" and is_helper(each.node_group)]
+
+
+def _resized(mesh: Any, count: int) -> Any:
+    if len(mesh.vertices) != count:
+        mesh.clear_geometry()
+        mesh.vertices.add(count)
+    return mesh
+
+
+@dataclass(frozen=True)
+class Rig:
+    """It holds Blender data, so it must not outlive a handler's or an operator's call."""
+
+    obj: Any
+    modifier: Any
+
+    @staticmethod
+    def of(obj: Any) -> Rig | None:
+        found = _modifiers(obj) if obj.type == "MESH" else []
+        return Rig(obj, found[0]) if found else None
+
+    def _helper(self, name: str) -> Any:
+        node = self.modifier.node_group.nodes.get(name)
+        return node.inputs["Object"].default_value if node else None
+
+    def _set(self, name: str, value: float) -> None:
+        socket = self.modifier.node_group.nodes[name].outputs[0]
+        if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
+            socket.default_value = value
+
+    @property
+    def is_whole(self) -> bool:
+        nodes = self.modifier.node_group.nodes
+        helpers = self._helper(node_tree.NODES) and self._helper(node_tree.BINDING)
+        return bool(helpers) and node_tree.PLAYING in nodes and node_tree.FLOOR in nodes
+
+    @property
+    def key(self) -> int:
+        """Names the rig across renames and undo."""
+        return self._helper(node_tree.NODES).session_uid
+
+    @property
+    def bound_vertices(self) -> int:
+        return len(self._helper(node_tree.BINDING).data.vertices)
+
+    def bind(self, embedding: Embedding) -> None:
+        mesh = _resized(self._helper(node_tree.BINDING).data, len(embedding))
+        for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
+            for name, kind, column in (
+                (node_name, "INT", embedding.nodes[:, corner].astype(np.int32)),
+                (weight_name, "FLOAT", embedding.weights[:, corner].astype(np.float32)),
+            ):
+                attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+                attribute.data.foreach_set("value", column)
+        mesh.update()
+
+    def show_nodes(self, nodes: Array) -> None:
+        """`nodes` are float32, in world space and Blender units."""
+        mesh = _resized(self._helper(node_tree.NODES).data, len(nodes))
+        mesh.attributes["position"].data.foreach_set("vector", nodes.ravel())
+        mesh.update()
+        self._set(node_tree.PLAYING, 1)
+        self._set(node_tree.FLOOR, node_tree.NO_FLOOR)
+
+    def show_rest(self, floor: float | None = None) -> None:
+        """The mesh as modelled, raised if it reaches below the world height `floor`."""
+        self._set(node_tree.PLAYING, 0)
+        self._set(node_tree.FLOOR, node_tree.NO_FLOOR if floor is None else floor)
+
+    def renew(self) -> None:
+        """Gives the body helpers of its own, not yet bound."""
+        helpers = []
+        for role in ("nodes", "binding"):
+            name = f".Pliant {role}"
+            helpers.append(bpy.data.objects.new(name, bpy.data.meshes.new(name)))
+        tree = node_tree.new_tree(*helpers)
+        for block in (tree, *helpers, *(helper.data for helper in helpers)):
+            block[_MARK] = True
+        self.modifier.node_group = tree
+
+
+def _trees() -> list[Any]:
+    return [tree for tree in bpy.data.node_groups if is_helper(tree)]
+
+
+def rigs_in(objects: Any) -> list[Rig]:
+    """In the order of their objects' names."""
+    found = (Rig.of(obj) for obj in objects if obj.modifiers) if _trees() else ()
+    return sorted((rig for rig in found if rig and rig.is_whole), key=lambda rig: rig.obj.name)
+
+
+def attach(obj: Any) -> Rig:
+    """The object's rig, made or mended if need be, and first in its stack."""
+    stack, rig = obj.modifiers, Rig.of(obj)
+    # Blender keeps these ahead of any Geometry Nodes.
+    if first := next((m for m in stack if m.type in ("MULTIRES", "SOFT_BODY")), None):
+        raise InputError(
+            f'body "{obj.name}": the modifier "{first.name}" must come first, and so must '
+            "Pliant's. Apply or remove it."
+        )
+    if rig is None:
+        active = stack.active
+        rig = Rig(obj, stack.new("Pliant", "NODES"))
+        rig.modifier.show_in_editmode = False
+        rig.modifier.show_group_selector = False
+        rig.renew()
+        stack.active = active or rig.modifier
+    elif not rig.is_whole:
+        rig.renew()
+    if place := stack.find(rig.modifier.name):
+        stack.move(place, 0)
+    return rig
+
+
+def detach(obj: Any) -> None:
+    for modifier in _modifiers(obj):
+        obj.modifiers.remove(modifier)
+
+
+def separate_copies() -> None:
+    """A duplicate starts out with its original's helpers. The older object keeps them."""
+    trees = _trees()
+    sockets = (node.inputs["Object"] for t in trees if (node := t.nodes.get(node_tree.NODES)))
+    helpers = [socket.default_value for socket in sockets]
+    if all(tree.users <= 1 for tree in trees) and len(set(helpers)) == len(helpers):
+        return
+    taken = set()
+    for rig in sorted(rigs_in(bpy.data.objects), key=lambda rig: rig.obj.session_uid):
+        if rig.key in taken and not rig.obj.library and not rig.obj.override_library:
+            rig.renew()
+        taken.add(rig.key)
+
+
+def purge() -> None:
+    """Deletes the helpers of bodies that are gone. Each kind frees the next."""
+    for blocks in (bpy.data.node_groups, bpy.data.objects, bpy.data.meshes):
+        if unused := [block for block in blocks if not block.users and is_helper(block)]:
+            bpy.data.batch_remove(unused)

@@ -1,0 +1,77 @@
+"""Compiles the kernels in another process, so that the first Prepare does not freeze Blender."""
+
+import atexit
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import bpy
+
+import pliant
+
+from .redrawing import redraw_sidebars
+
+_POLL_SECONDS = 0.25
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # A child process does not see the extension's wheels unless it is told where they are.
+        folders = [str(Path(pliant.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
+        self.share = 0.0
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "pliant.solvers.warmup"],
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders))},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError):
+                    self.share = float(line)
+
+
+_worker: _Worker | None = None
+
+
+def start() -> None:
+    """If the worker cannot run, the kernels are compiled in Blender when first needed."""
+    global _worker
+    stop()
+    try:
+        _worker = _Worker()
+    except OSError as error:
+        print(f"Pliant could not start compiling in the background: {error}")
+        return
+    atexit.register(stop)
+    bpy.app.timers.register(_poll, persistent=True)
+
+
+def progress() -> float | None:
+    """The share done, or None if nothing is being compiled."""
+    return _worker.share if _worker and _worker.process.poll() is None else None
+
+
+def _poll() -> float | None:
+    redraw_sidebars()
+    return None if progress() is None else _POLL_SECONDS
+
+
+def stop() -> None:
+    global _worker
+    if _worker:
+        _worker.process.kill()
+        _worker.process.wait()
+        _worker = None
+        atexit.unregister(stop)
+        if bpy.app.timers.is_registered(_poll):
+            bpy.app.timers.unregister(_poll)

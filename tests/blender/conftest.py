@@ -1,0 +1,150 @@
+"""Real Blender, with the extension installed from its ZIP into a scratch folder.
+
+Nothing here or in the tests imports `pliant` before the ZIP is installed: in a bare environment
+the ZIP is its only source.
+"""
+
+import importlib
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tools import extension_zip
+
+MODULE = "bl_ext.user_default.pliant"
+HERE = Path(__file__).parent
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Blender puts the extension's wheels first on the path, which other tests must not see."""
+    items.sort(key=lambda item: HERE in item.path.parents)
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    if not find_spec("bpy"):
+        assert not os.environ.get("PLIANT_BARE_BLENDER"), "this environment should hold bpy"
+        pytest.skip(f"bpy exists for Python 3.11 and 3.13 only, not {sys.version.split()[0]}")
+    if built := os.environ.get("PLIANT_EXTENSION_ZIP"):
+        return Path(built)
+    output = tmp_path_factory.mktemp("zip") / "pliant.zip"
+    return extension_zip.build(extension_zip.this_platform(), output)
+
+
+@pytest.fixture(scope="session")
+def bpy(archive, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BLENDER_USER_RESOURCES", str(tmp_path_factory.mktemp("blender")))
+        import bpy
+
+        bpy.ops.extensions.package_install_files(
+            filepath=str(archive), repo="user_default", enable_on_install=True
+        )
+        yield bpy
+        # Blender hangs or crashes at exit with properties or handlers still registered.
+        importlib.import_module("addon_utils").disable(MODULE)
+
+
+class Studio:
+    """An empty scene, and the steps that a user takes in it."""
+
+    def __init__(self, bpy):
+        self.bpy = bpy
+        bpy.ops.wm.read_homefile(use_empty=True)
+        self.scene.pliant.ground = True
+
+    @property
+    def scene(self):
+        return self.bpy.context.scene
+
+    @property
+    def pliant(self):
+        return importlib.import_module("pliant")
+
+    @staticmethod
+    def adapter(name):
+        return importlib.import_module(f"{MODULE}.{name}")
+
+    def add(self, shape="cube", name=None, location=(0, 0, 3), resolution=0.5, **options):
+        getattr(self.bpy.ops.mesh, f"primitive_{shape}_add")(location=location, **options)
+        obj = self.bpy.context.object
+        obj.name = name or obj.name
+        if resolution:
+            obj.pliant.resolution = resolution
+        return obj
+
+    def select(self, *objects):
+        self.bpy.context.view_layer.update()
+        for obj in self.scene.objects:
+            obj.select_set(obj in objects)
+        self.bpy.context.view_layer.objects.active = objects[0]
+
+    def prepare(self, *objects):
+        self.select(*objects)
+        assert self.bpy.ops.pliant.prepare() == {"FINISHED"}
+        return objects[0]
+
+    def play(self, last):
+        for frame in range(self.scene.frame_current + 1, last + 1):
+            self.scene.frame_set(frame)
+
+    def replay(self, last):
+        self.scene.frame_set(self.scene.frame_start)
+        self.play(last)
+
+    @staticmethod
+    def local(mesh):
+        flat = np.empty(3 * len(mesh.vertices), np.float32)
+        mesh.vertices.foreach_get("co", flat)
+        return flat.reshape(-1, 3).astype(np.float64)
+
+    def _world(self, obj, mesh):
+        matrix = np.array(obj.matrix_world, np.float64)
+        return self.local(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
+
+    def shown(self, obj):
+        """The vertices that the viewport draws, in world space."""
+        evaluated = obj.evaluated_get(self.bpy.context.evaluated_depsgraph_get())
+        assert len(evaluated.data.vertices) >= len(obj.data.vertices)
+        return self._world(evaluated, evaluated.data)
+
+    def modelled(self, obj):
+        self.bpy.context.view_layer.update()
+        return self._world(obj, obj.data)
+
+    def in_library(self, obj, steps, scene=None, **settings):
+        """Where the library alone takes the object's mesh, given as it is in its own space."""
+        pliant = self.pliant
+        mesh = pliant.Mesh(self.local(obj.data), [t.vertices[:] for t in obj.data.loop_triangles])
+        defaults = {"location": obj.location[:], "resolution": obj.pliant.resolution}
+        body = pliant.Body(name="body", kind="solid", mesh=mesh, **defaults | settings)
+        world = pliant.Scene(bodies=[body], **{"ground": True} | (scene or {}))
+        simulation = pliant.Simulation(world, warn=False)
+        for _ in range(steps):
+            simulation.step()
+        return simulation.positions("body")
+
+    @property
+    def run(self):
+        return self.adapter("live").player(self.scene).run
+
+    def said(self, obj):
+        """The errors and messages that the panel shows for a body."""
+        live, rig = self.adapter("live"), self.adapter("rigs").Rig.of(obj)
+        return " ".join([*live.errors(self.scene, rig), *live.messages(self.scene)])
+
+    def census(self):
+        kinds = ("objects", "meshes", "node_groups", "shape_keys", "actions", "collections")
+        return {kind: sorted(getattr(self.bpy.data, kind).keys()) for kind in kinds}
+
+
+@pytest.fixture
+def studio(bpy, capsys):
+    yield Studio(bpy)
+    # Blender prints an exception in a handler and carries on.
+    assert "Traceback" not in (printed := capsys.readouterr().err), printed

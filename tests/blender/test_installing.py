@@ -1,0 +1,86 @@
+"""The ZIP, and the shortest way from installing it to a body that falls."""
+
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def test_the_zip_passes_blenders_validator(bpy, archive):
+    validator = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
+    done = subprocess.run([sys.executable, validator, "validate", archive], capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
+    with zipfile.ZipFile(archive) as files:
+        manifest = tomllib.loads(files.read("blender_manifest.toml").decode())
+        assert b"GNU GENERAL PUBLIC LICENSE" in files.read("LICENSE")
+        assert b"Apache License" in files.read("LICENSE-library")
+        wheels = [name for name in files.namelist() if name.endswith(".whl")]
+    assert manifest["wheels"] == [f"./{name}" for name in wheels]
+    assert {tuple(Path(name).name.split("-")[0:3:2]) for name in wheels} == {
+        ("pliant", "py3"),
+        *((name, python) for name in ("numba", "llvmlite") for python in ("cp311", "cp313")),
+    }
+
+
+def test_blender_unpacks_the_wheels_for_its_own_python(bpy):
+    unpacked = Path(os.environ["BLENDER_USER_RESOURCES"]).rglob("*.dist-info/WHEEL")
+    tags = {file.parent.name.split("-")[0]: file.read_text() for file in unpacked}
+    assert tags.keys() == {"pliant", "numba", "llvmlite"}
+    for name in ("numba", "llvmlite"):
+        assert f"Tag: cp3{sys.version_info.minor}-" in tags[name]
+
+
+def test_a_prepared_mesh_falls_to_the_ground(studio):
+    cube = studio.prepare(studio.add(location=(0, 0, 1.5)))
+    assert np.array_equal(studio.shown(cube), studio.modelled(cube))
+    studio.play(30)
+    assert studio.shown(cube)[:, 2].min() == pytest.approx(0, abs=0.05)
+    if os.environ.get("PLIANT_BARE_BLENDER"):
+        for name in ("pliant", "numba", "llvmlite"):
+            assert sys.modules[name].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+
+
+_ENABLING = """
+import sys, bpy, addon_utils
+name = "bl_ext.user_default.pliant"
+bpy.ops.extensions.package_install_files(
+    filepath=sys.argv[1], repo="user_default", enable_on_install=True)
+try:
+    assert "numba" not in sys.modules, "enabling imported Numba"
+    scene, cube = bpy.context.scene, bpy.data.objects["Cube"]
+    cube.pliant.resolution = 0.5
+    bpy.ops.pliant.prepare()
+
+    def height(frame):
+        scene.frame_set(frame)
+        return cube.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices[0].co.z
+
+    fallen = height(5)
+    assert fallen < cube.data.vertices[0].co.z - 0.1
+    bpy.ops.preferences.addon_disable(module=name)
+    assert not hasattr(cube, "pliant")
+    events = [each for each in bpy.app.handlers if isinstance(each, list)]
+    assert not [f for each in events for f in each if f.__module__.startswith(name)]
+    assert height(7) == fallen, "disabled, it holds its pose"
+    bpy.ops.preferences.addon_enable(module=name)
+    assert cube.pliant.resolution == 0.5
+    assert height(1) == cube.data.vertices[0].co.z
+    assert height(5) == fallen
+finally:
+    addon_utils.disable(name)
+"""
+
+
+def test_enabling_is_light_and_disabling_is_clean(archive, tmp_path):
+    variables = {**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path)}
+    command = [sys.executable, "-c", _ENABLING, archive]
+    done = subprocess.run(command, env=variables, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stdout + done.stderr
