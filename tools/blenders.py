@@ -16,8 +16,8 @@ class Blender:
 
 
 BLENDERS = {
-    # The 4.2 application ships NumPy 1.24.
-    "4.2": Blender("3.11", "tests/blender/test_installing.py", ("numpy==1.24.4", "bpy==4.2.23")),
+    # The very oldest, with the NumPy that its application ships.
+    "4.2": Blender("3.11", "tests/blender/test_installing.py", ("numpy==1.24.4", "bpy==4.2.0")),
     "4.5": Blender("3.11"),
     "5": Blender("3.13"),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -53,11 +54,20 @@ def _downloaded(package: str, target: str, python: str) -> Path:
     return next(folder.glob(pattern))
 
 
+def _stored_name(wheel: Path) -> str:
+    """Blender 4.2.0 ignores Python tags, and of two wheels takes the name that sorts last.
+
+    A build tag, which starts with a digit, makes the wheels for later Pythons sort first.
+    """
+    later = "|".join(python.replace(".", "") for python in PYTHONS[1:])
+    return "wheels/" + re.sub(rf"-(?=cp({later})-)", "-0-", wheel.name, count=1)
+
+
 def _manifest(version: str, target: str, wheels: list[Path]) -> str:
     built = {
         "version": version,
         "platforms": [target],
-        "wheels": [f"./wheels/{wheel.name}" for wheel in wheels],
+        "wheels": [f"./{_stored_name(wheel)}" for wheel in wheels],
     }
     lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in built.items())
     return lines + (ADAPTER / "blender_manifest.toml").read_text(encoding="utf-8")
@@ -78,7 +88,7 @@ def build(target: str, output: Path | None = None) -> Path:
                 archive.write(file, file.relative_to(ADAPTER))
             archive.write(ROOT / "LICENSE", "LICENSE-library")
             for wheel in wheels:
-                archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+                archive.write(wheel, _stored_name(wheel), zipfile.ZIP_STORED)
         return partial.replace(output)
 
 

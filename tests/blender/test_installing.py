@@ -24,7 +24,7 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
         assert b"Apache License" in files.read("LICENSE-library")
         wheels = [name for name in files.namelist() if name.endswith(".whl")]
     assert manifest["wheels"] == [f"./{name}" for name in wheels]
-    assert {tuple(Path(name).name.split("-")[0:3:2]) for name in wheels} == {
+    assert {(parts[0], parts[-3]) for parts in (Path(n).name.split("-") for n in wheels)} == {
         ("pliant", "py3"),
         *((name, python) for name in ("numba", "llvmlite") for python in ("cp311", "cp313")),
     }
