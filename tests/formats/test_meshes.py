@@ -6,7 +6,7 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pliant import InputError, load_mesh
+from pliant import InputError, PliantWarning, load_mesh
 from pliant.formats.meshes import READERS
 from pliant.geometry.measures import area, area_vectors, signed_volume
 from tests.fuzzing import damaged, quick
@@ -138,12 +138,14 @@ def test_a_bad_file_is_named_with_its_cause(load, name, data, cause):
         load(name, data)
 
 
-def test_an_obj_cut_anywhere_within_a_line_of_its_faces_is_refused(load):
+def test_an_obj_cut_among_its_faces_never_passes_silently(load):
     text = obj_text(ball())
     start = text.index("\nf", (text.index("\nf") + len(text)) // 2)
     for end in range(start + 2, text.index("\n", start + 1)):
         with pytest.raises(InputError, match="cut off"):
             load("a.obj", text[:end])
+    with pytest.warns(PliantWarning, match="of its 386 vertices in no face, so it may be cut off"):
+        load("a.obj", text[: start + 1])
 
 
 @pytest.mark.parametrize("name", SAMPLES)

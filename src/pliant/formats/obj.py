@@ -1,8 +1,10 @@
 """Wavefront OBJ. Mesh libraries split and reorder its vertices along UV seams; this keeps them."""
 
+import warnings
+
 import numpy as np
 
-from pliant.errors import InputError
+from pliant.errors import InputError, PliantWarning
 from pliant.formats.files import decode
 from pliant.formats.polygons import polygon_mesh
 from pliant.scene.mesh import Mesh
@@ -38,11 +40,19 @@ def read_obj(data: bytes) -> Mesh:
         )
     # The format has no end mark, but a cut among the faces strands the vertices of those lost.
     unused = len(vertices) - len(set(corners))
-    if record == "f" and unused > max(16, len(vertices) / 50):
-        raise InputError(
-            f"it stops partway through line {len(lines)}, with {unused:,} vertices in no face. "
-            "The file is cut off; export it again, or if it is whole, end it with a new line."
-        )
+    if corners and unused > max(16, len(vertices) / 20):
+        stranded = f"{unused:,} of its {len(vertices):,} vertices in no face"
+        if record == "f":
+            raise InputError(
+                f"it stops partway through line {len(lines)}, with {stranded}. The file is cut "
+                "off; export it again, or if it is whole, end it with a new line."
+            )
+        if not record and lines[-2].startswith("f "):
+            warnings.warn(
+                f"An OBJ file ends with {stranded}, so it may be cut off",
+                PliantWarning,
+                stacklevel=3,
+            )
     return polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
 
 
