@@ -48,6 +48,8 @@ ROWS = [
     Row("Ball of {tets:,} tets, a frame", ("ball-176k",), lambda r: r["frame_ms"], most_sticks=0.2),
     Row("  prepare", ("ball-176k",), lambda r: r["prepare_ms"], most_sticks=4),
     Row("  peak memory", ("ball-176k",), lambda r: r["peak_mb"], Unit.MB, most=600),
+    Row("  time a substep for 10 times the tets", ("ball-176k", "ball-24k"), _growth("substep_ms"),
+        Unit.TIMES, 12),
     Row("  time over the estimate's", ("ball-176k",), lambda r: r["time_share"], Unit.TIMES),
     Row("  memory over the estimate's", ("ball-176k",), lambda r: r["memory_share"], Unit.TIMES),
     Row("Ball of {tets:,} tets, a substep", ("ball-1760k",), lambda r: r["substep_ms"]),

@@ -11,7 +11,7 @@ from pliant.solvers.live.pacing import Pace, useful_threads
 from pliant.solvers.support import check_support
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
-_SECONDS_A_CELL = 70e-9 if FLOAT32_LANES == 16 else 120e-9
+_SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
 
 
@@ -52,7 +52,7 @@ def estimate(scene: Scene) -> list[Estimate]:
                 ),
                 storage=round(12 * plan.nodes * (1 if body.fixed else len(scene.frames)))
                 + 72 * vertices,
-                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.85,
+                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.7,
                 message=None if body.fixed else pace.message(body.name),
             )
         )
