@@ -161,12 +161,15 @@ def test_loose_parts_of_one_mesh_are_damped_apart():
 
 def test_a_blow_up_names_the_body_and_keeps_the_last_frame():
     live = simulation(resolution=0.5)
-    x = live.state().positions
+    start = live.state()
+    x = start.positions
     live.restore(State(7, x, 9e14 * np.random.default_rng(0).uniform(-1, 1, x.shape)))
     with pytest.raises(pliant.SolveError, match='body "jelly" blew up on frame 8'):
         live.step()
     assert live.frame == 7
     assert np.array_equal(live.nodes("jelly"), x)
+    live.restore(start)
+    assert np.array_equal(run(live, 2), run(simulation(resolution=0.5), 2))
 
 
 def test_results_do_not_alias_the_solver():

@@ -1,0 +1,68 @@
+"""The manual's examples run, and its reference is current."""
+
+import re
+import runpy
+import shutil
+import sys
+
+import pytest
+
+import pliant
+from pliant.cli.app import app
+from tests.scenes import ROOT, run
+
+DOCS = ROOT / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_settings_page_is_current():
+    maker = runpy.run_path(DOCS / "make_settings.py")
+    assert maker["PAGE"].read_text("utf-8") == maker["page"](), "run python docs/make_settings.py"
+
+
+def test_the_python_examples_hold(beside_examples):
+    exec("\n".join(blocks("python.md", "python")), {})
+    assert pliant.open_bake("out").bodies == ["bar"]
+
+
+def test_the_readme_example_prints_the_cube(beside_examples, capsys):
+    exec(blocks("../README.md", "python")[0], {})
+    assert len(capsys.readouterr().out.splitlines()) == 8
+
+
+def test_the_scene_file_example_runs(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "manual.toml"
+    path.write_text(blocks("scene-files.md", "toml")[0])
+    simulation = pliant.Simulation(pliant.load_scene(path))
+    assert run(simulation, 47, "hanging")[4:, 2] == pytest.approx(1.5)
+    assert simulation.positions("jelly")[:, 2].max() < 1
+
+
+def test_the_example_script_bakes(beside_examples, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["shapes.py", "baked"])
+    runpy.run_path("examples/shapes.py", run_name="__main__")
+    assert pliant.open_bake("baked").bodies == ["ball", "ring", "bar"]
+
+
+def test_every_command_is_listed():
+    listed = re.findall(r"\| `pliant (\w+)", (DOCS / "command-line.md").read_text("utf-8"))
+    assert set(listed) == {command.callback.__name__ for command in app.registered_commands}
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
