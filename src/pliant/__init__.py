@@ -7,6 +7,7 @@ from pliant.errors import InputError, PliantError, PliantWarning, SolveError
 from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import load_scene
 from pliant.model.inputs import Inputs
+from pliant.model.pose import Pose
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import ContactPair
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bake", "Body", "ContactPair", "Estimate", "Hook", "InputError", "Inputs", "Keys", "Kind",
-    "Mesh", "PliantError", "PliantWarning", "Scene", "Simulation", "SolveError", "State",
-    "__version__", "bake", "estimate", "load_mesh", "load_scene", "open_bake",
+    "Mesh", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation", "SolveError",
+    "State", "__version__", "bake", "estimate", "load_mesh", "load_scene", "open_bake",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from pliant.errors import InputError, about
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body
-from pliant.scene.keys import value_at
+from pliant.scene.keys import Keys, value_at
 from pliant.scene.scene import Scene
-from pliant.scene.settings import settings_of
+from pliant.scene.settings import settings_of, suggestion
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Inputs:
 
     scene: Mapping[str, Any]
     bodies: Sequence[Mapping[str, Any]]
-    # By body name, where colliders and hooks are at the frame's end. Those left out stand still.
+    # By body name, where colliders and hooks are at the frame's end.
     poses: Mapping[str, Pose] = field(default_factory=dict)
 
     @staticmethod
@@ -31,6 +32,37 @@ class Inputs:
 
         poses = {body.name: Pose.at(body, frame) for body in scene.bodies if is_driven(body)}
         return Inputs(values(scene), [values(body) for body in scene.bodies], poses)
+
+    def over(self, defaults: Inputs, scene: Scene) -> Inputs:
+        """These values, checked as settings are, with `defaults` for those left out."""
+        if len(self.bodies) != len(scene.bodies):
+            raise InputError(
+                f"Inputs has values for {len(self.bodies)} bodies, but the scene has "
+                f"{len(scene.bodies)}. Give one mapping for each, in the scene's order."
+            )
+        bodies = []
+        for body, given, default in zip(scene.bodies, self.bodies, defaults.bodies, strict=True):
+            with about(body.label):
+                bodies.append(_checked(Body, given, default))
+        for name, pose in self.poses.items():
+            if name not in defaults.poses or not isinstance(pose, Pose):
+                raise InputError(
+                    f'Inputs has a pose for "{name}", but only a collider with keys or a body with '
+                    "hooks takes one, as a pliant.Pose."
+                )
+        world = _checked(Scene, self.scene, defaults.scene)
+        return Inputs(world, bodies, {**defaults.poses, **self.poses})
+
+
+def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    values, declared = dict(defaults), settings_of(owner)
+    for name, value in given.items():
+        if name not in values:
+            raise InputError(f'"{name}" cannot be animated. {suggestion(str(name), values)}')
+        values[name] = declared[name].check(name, value)
+        if isinstance(values[name], Keys):
+            raise InputError(f"{name} is keyed, but an input is one frame's value. Give that.")
+    return values
 
 
 @cache

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.errors import InputError
 from pliant.model.inputs import Inputs
 from pliant.model.model import plan_cages
 from pliant.scene.scene import Scene
@@ -10,7 +11,7 @@ from pliant.solvers.live.pacing import Pace, useful_threads
 from pliant.solvers.support import check_support
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
-_SECONDS_A_CELL = 70e-9 if FLOAT32_LANES == 16 else 120e-9
+_SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
 
 
@@ -29,6 +30,8 @@ class Estimate:
 
 def estimate(scene: Scene) -> list[Estimate]:
     """One estimate for each body. A scene over its node budget raises `InputError`."""
+    if not isinstance(scene, Scene):
+        raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_support(scene)
     inputs, estimates = Inputs.at(scene, scene.frame_start + 1), []
     for plan, values in zip(plan_cages(scene), inputs.bodies, strict=True):
@@ -49,7 +52,7 @@ def estimate(scene: Scene) -> list[Estimate]:
                 ),
                 storage=round(12 * plan.nodes * (1 if body.fixed else len(scene.frames)))
                 + 72 * vertices,
-                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.85,
+                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.7,
                 message=None if body.fixed else pace.message(body.name),
             )
         )

@@ -16,6 +16,7 @@ from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, is_driven
 from pliant.model.state import State
 from pliant.scene.body import Kind
+from pliant.scene.fingerprint import array_digest
 from pliant.solvers.final.accuracy import tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.contacts import Pairs
@@ -76,7 +77,7 @@ class FinalSolver:
         before = Pose.at(body.body, self.frame)
         if f"final/{index}/transforms" in memory:
             before = Pose(memory[f"final/{index}/transforms"], memory.get(f"final/{index}/vertices"))
-        check_pose(body, before, after := inputs.poses.get(body.body.name, before), self.frame + 1)
+        check_pose(body, before, after := inputs.poses[body.body.name], self.frame + 1)
         return before, after
 
     def _boxes(self, after: Array) -> Array:
@@ -146,11 +147,19 @@ class FinalSolver:
         ]
 
     def state(self) -> State:
-        return _copy(self._state)
+        memory = {**self._state.memory, "final/digest": self._digest(self._state)}
+        return _copy(dataclasses.replace(self._state, memory=memory))
+
+    def _digest(self, state: State) -> Array:
+        """Ties a memory to its pose and model, so that an edited or foreign state drops it."""
+        digest = array_digest(state.positions, state.velocities, self.model.positions, self._distances)
+        return np.frombuffer(bytes.fromhex(digest), np.uint8)
 
     def restore(self, state: State) -> None:
         count = len(self.model.bodies)
-        memory = {"final/met": np.zeros((count, count), np.bool_), **state.memory}
+        memory = dict(state.memory)
+        if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
+            memory = {"final/met": np.zeros((count, count), np.bool_)}
         self._show(_copy(dataclasses.replace(state, memory=memory)))
         self.records = []
 
