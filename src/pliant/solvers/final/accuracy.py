@@ -20,7 +20,7 @@ class Tolerances:
 
 
 _PRESETS = {
-    Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 300, 30),
+    Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 150, 30),
     Accuracy.CONVERGED: Tolerances(1e-3, 0.0, 1e-4, 0.0, 0, 2, 2000, 30),
 }
 

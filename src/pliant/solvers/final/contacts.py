@@ -28,6 +28,7 @@ FREEZE = 6
 FREE=3
 GHOST=10
 SLACK=1.0
+SLOW=.6
 DECAY=.3
 ANT=1.
 STOP=1000
@@ -81,7 +82,9 @@ class Contacts:
         self.energy(after)
         self._shortfall = self.springs.target - self.response.gap
         error = np.minimum(-self._shortfall, self.pairs.push / self.springs.stiffness)
-        self.errors = abs(error) * self._movable / self.planes.resting
+        allowed = GAP_TOLERANCE * (1 + 0.5 * max(0, self._trials - 4))
+        error *= self._movable / self.planes.resting
+        self.errors = GAP_TOLERANCE * np.maximum(error / allowed, -error / min(allowed, 0.7))
         return float(self.errors.max(initial=0))
 
     def _leading(self, hits: Hits) -> Array:
@@ -114,7 +117,7 @@ class Contacts:
         self.last = respond(self.planes, self.springs, self._start, vertices, self.response)
         return self.last
 
-    def learn(self) -> None:
+    def learn(self, share: float) -> None:
         """Takes the forces in `response` as the new estimates."""
         pairs, response = self.pairs, self.response
         self._trials += 1
@@ -126,8 +129,10 @@ class Contacts:
 
         # A light thing pinched by a heavy one needs a stiffer spring than its own mass suggests.
         shortfall = (self.springs.target - response.gap) * self._movable
-        slow = (shortfall > GAP_TOLERANCE * self.planes.resting) & (shortfall > 0.4 * self._shortfall) & (self._shortfall > GAP_TOLERANCE * self.planes.resting)
-        vertices = self.planes.corners[slow]
+        slow = (shortfall > GAP_TOLERANCE * self.planes.resting) & (shortfall > SLOW * self._shortfall) & (self._shortfall > GAP_TOLERANCE * self.planes.resting)
+        vertices = self.planes.corners[slow & (self.springs.grip_stiffness < GRIP * self._firmest) & (share >= 1)]
+        if share < 0.3:
+            self.boost[:] = np.maximum(1, self.boost / 3)
         self.boost[vertices] = np.minimum(3 * self.boost[vertices], _MOST_BOOST)
 
     def anticipate(self) -> None:

@@ -26,6 +26,7 @@ _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
 TRACE = False
 BOLD = 0
 EXACT = 1
+STALL=10
 GROW=.3
 WARN=0
 import collections
@@ -48,7 +49,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
     contacts.renew(Hits(np.zeros(0, np.int64), np.zeros(0)), start, start)
     trial = potential.first_guess()
     hits, _ = _look_ahead(potential, safe, trial, record)
-    cut, step = 0, np.zeros_like(safe)
+    stalls, cut, step = 0, 0, np.zeros_like(safe)
     while record.newton_iterations < limits.max_iterations:
         record.newton_iterations += 1
         value, step = potential.newton_step(trial, record)
@@ -65,11 +66,14 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
             if TRACE: print(f"   cut {share} size {size:.2f} pcg {record.linear_iterations}")
             continue
 
-        contacts.learn()
+        contacts.learn(share)
         hits, error = _look_ahead(potential, safe, trial, record)
         if TRACE: print(f"  {record.newton_iterations} ls {share} size {size:.2f} reach {hits.reach:.3f} hits {(hits.times<1).sum()} err {error:.2f} pairs {len(contacts.pairs.keys)} on {(contacts.pairs.push>0).sum()} pcg {record.linear_iterations} boost {contacts.boost.max():.0f} shift {world.shifts.max():.3f}")
         contacts.advance(hits.reach)
         safe = trial if hits.reach == 1 else safe + hits.reach * (trial - safe)
+        stalls = stalls + 1 if hits.reach < 0.02 else 0
+        if stalls > STALL:
+            break
         if hits.reach == 1 and record.newton_iterations >= limits.min_iterations:
             if settled and error <= GAP_TOLERANCE:
                 return safe

@@ -57,7 +57,7 @@ class Potential:
         give = np.divide(world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free)
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = 100 * self.strength / gap
+        firmest = 10 * (masses.sum() * (KM * (not self.still) / h**2 + fall / gap) + stiffness.max()) + world.driven.any() * 0.1 * self.strength / gap
         self.contacts = Contacts(world, motion.pairs, boost, world.carriers.apply(x), give, firmest)
         self.tolerances = h * world.speed_tolerances()
 

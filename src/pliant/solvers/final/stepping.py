@@ -13,7 +13,7 @@ from pliant.solvers.final.record import StepRecord
 from pliant.solvers.final.world import World
 
 DEFAULT_SUBSTEPS = 2
-_MOST_HALVINGS = 4
+_MOST_HALVINGS = 7
 
 
 def advance_frame(
