@@ -9,10 +9,13 @@ from pliant.compute.cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Only fused multiply-add is allowed: full fast-math would assume that nothing is infinite.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
 
 def kernel(function: F) -> F:
     """Compiles a function that Python calls. It is cached on disk and runs without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
@@ -22,5 +25,4 @@ def helper(function: F) -> F:
 
     That spares it reference counts, whose atomic updates make threads fight over shared arrays.
     """
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))

@@ -9,13 +9,14 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import Tree, facet_pairs, refit
-from pliant.contact.narrow_phase import CLEAR, feature_pairs, trace_ground, trace_pairs
+from pliant.contact.narrow_phase import CLEAR, feature_pairs, keep_near, trace_ground, trace_pairs
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface
 
 T = TypeVar("T")
 _NODES_A_TASK = 1024
 _PAIRS_AT_ONCE = 1 << 14
+_WIDEST_MARGIN = 0.12  # Of an edge. With more, a mesh's own neighbours crowd the list.
 
 
 class Hits(NamedTuple):
@@ -49,15 +50,41 @@ def over_pairs(
             yield from results
 
 
-def detect(tree: Tree, surface: Surface, rules: Rules, before: Array, after: Array, team: Team) -> Hits:
-    def trace(_slots: Array, keys: Array) -> tuple[Array, Array]:
-        trace_pairs(surface, rules, keys, before, after, times := np.empty(len(keys)))
-        return keys[times < CLEAR], times[times < CLEAR]
+class Detector:
+    """Follows one step, in which each motion starts somewhere along the one before.
 
-    refit(tree, surface, before, after, float(rules.distance.max()))
-    keys, times = np.empty(len(before), np.int64), np.empty(len(before))
-    trace_ground(surface, rules, before, after, keys, times)
-    found = [(keys[times < CLEAR], times[times < CLEAR]), *over_pairs(tree, surface, rules, team, trace)]
-    keys, times = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(keys)
-    return Hits(keys[order], times[order])
+    It lists the pairs that come within a margin of the last motion that it searched. For as long
+    as the motion's end stays within that margin, no other pair can touch.
+    """
+
+    def __init__(self, tree: Tree, surface: Surface, rules: Rules, team: Team) -> None:
+        self._tree, self._surface, self._rules, self._team = tree, surface, rules, team
+        self._candidates, self._end, self._margin = np.zeros(0, np.int64), surface.start, -1.0
+
+    def detect(self, before: Array, after: Array, unrest: float) -> Hits:
+        """`unrest` is about how far the next motions will differ from this one."""
+        surface, rules = self._surface, self._rules
+        if not np.linalg.norm(after - self._end, axis=1).max() <= self._margin:
+            widest = _WIDEST_MARGIN * surface.spacing
+            self._search(before, after, min(4 * unrest, widest) if unrest < 2 * widest else 0.0)
+        count = len(self._candidates)
+        keys, times = np.empty(count + len(before), np.int64), np.empty(count + len(before))
+        keys[:count] = self._candidates
+
+        def trace(first: int) -> None:
+            batch = slice(first, min(first + _PAIRS_AT_ONCE // 4, count))
+            trace_pairs(surface, rules, keys[batch], before, after, times[batch])
+
+        list(self._team.map(trace, range(0, count, _PAIRS_AT_ONCE // 4)))
+        trace_ground(surface, rules, before, after, keys[count:], times[count:])
+        return Hits(keys[times < CLEAR], times[times < CLEAR])
+
+    def _search(self, before: Array, after: Array, margin: float) -> None:
+        tree, surface, rules = self._tree, self._surface, self._rules
+
+        def near(_slots: Array, keys: Array) -> Array:
+            return keys[: keep_near(surface, rules, keys, before, after, 2 * margin)].copy()
+
+        refit(tree, surface, before, after, float(rules.distance.max()) + 2 * margin)
+        found = [np.zeros(0, np.int64), *over_pairs(tree, surface, rules, self._team, near)]
+        self._candidates, self._end, self._margin = np.sort(np.concatenate(found)), after, margin

@@ -48,15 +48,32 @@ def feature_pairs(tree: Tree, surface: Surface, slots: Array, keys: Array) -> in
 
 
 @helper
-def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array) -> float:
+def _stays_apart(surface: Surface, rules: Rules, key: int, before: Array, after: Array, margin: float) -> bool:
+    """A quick proof that a pair never gets close, which holds for nearly all."""
     edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
     start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
-    full = rules.distance[surface.body[a], surface.body[b]]
-    reach = surface.radius[a] + surface.radius[b] + _CLOSE * full
-    if time_apart(edges, start, end, separation(edges, start)[1], reach) == NEVER:
+    reach = surface.radius[a] + surface.radius[b] + _CLOSE * rules.distance[surface.body[a], surface.body[b]]
+    return time_apart(edges, start, end, separation(edges, start)[1], reach + margin) == NEVER
+
+
+@kernel
+def keep_near(surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, margin: float) -> int:
+    """Moves the keys of the pairs that may come within `margin` of close to the front."""
+    count = 0
+    for key in keys:
+        keys[count] = key
+        count += not _stays_apart(surface, rules, key, before, after, margin)
+    return count
+
+
+@helper
+def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array) -> float:
+    if _stays_apart(surface, rules, key, before, after, 0.0):
         return CLEAR
+    edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
+    start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
     offset, gap = clearance(surface, rules, edges, corners)
-    if gap < _COINCIDENT * full:
+    if gap < _COINCIDENT * rules.distance[surface.body[a], surface.body[b]]:
         return CLEAR
     time = time_of_impact(edges, start, end, offset, _MARGIN * gap)
     return time if time < NEVER or separation(edges, end)[0] < offset + _CLOSE * gap else CLEAR

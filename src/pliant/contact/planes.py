@@ -49,9 +49,11 @@ def place_planes(
             edges, start, end = kind == EDGE_EDGE, points_of(before, corners), points_of(after, corners)
             offset, resting = clearance(surface, rules, edges, corners)
             gap = separation(edges, end)[0] - offset
+            old = planes.weights[pair]
+            seen = dot(row(planes.normal, pair), combine((old[0], old[1], old[2], old[3]), end)) - offset
             if times[pair] < NEVER:
                 moments[pair] = times[pair]
-            elif slack and planes.resting[pair] and gap > 0.7 * resting and gap < slack * resting + dot(row(planes.normal, pair), combine((planes.weights[pair, 0], planes.weights[pair, 1], planes.weights[pair, 2], planes.weights[pair, 3]), end)) - offset:
+            elif slack and planes.resting[pair] and 0.7 * resting < gap < seen + slack * resting:
                 continue
             elif gap < 2 * resting:
                 moments[pair] = 1.0

@@ -28,6 +28,7 @@ class Surface(NamedTuple):
     facets: Array
     own_vertices: Array  # By facet, three each, with -1 for none.
     own_edges: Array
+    spacing: float  # The median length of an edge.
 
 
 def build_surface(model: Model, bodies: Sequence[BodyModel]) -> tuple[Surface, Embedding]:
@@ -51,8 +52,9 @@ def build_surface(model: Model, bodies: Sequence[BodyModel]) -> tuple[Surface, E
     firsts = np.sort(distinct(directed)[0])
     firsts = firsts[directed[firsts, 0] != directed[firsts, 1]]
     own_edges[firsts] = np.arange(len(firsts))
+    spacing = float(np.median(np.linalg.norm(np.diff(start[directed[firsts]], axis=1), axis=2)))
     indices = directed[firsts], facets, own_vertices.reshape(-1, 3), own_edges.reshape(-1, 3)
-    surface = Surface(start, radius, area, owner, probe, *(np.ascontiguousarray(a, np.int32) for a in indices))
+    surface = Surface(start, radius, area, owner, probe, *(np.ascontiguousarray(a, np.int32) for a in indices), spacing)
     return surface, Embedding(nodes.astype(np.int32), weights)
 
 

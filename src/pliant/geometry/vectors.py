@@ -1,17 +1,50 @@
 """Three-vectors as tuples, for kernels that branch. Tuples stay in registers."""
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from pliant.arrays import Array
+import numba
+from numba.extending import intrinsic
+
 from pliant.compute.jit import helper
 
 Vector: TypeAlias = tuple[float, float, float]
+_VECTOR = numba.types.UniTuple(numba.float64, 3)
 
 
-@helper
-def row(array: Array, index: int) -> Vector:
-    return array[index, 0], array[index, 1], array[index, 2]
+def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    first = builder.gep(data, [builder.mul(args[1], args[1].type(3))])
+    return [builder.gep(first, [args[1].type(axis)]) for axis in range(3)]
+
+
+def _holds_vectors(array: Any) -> bool:
+    return bool(array.layout == "C" and array.dtype == numba.float64)
+
+
+@intrinsic
+def row(_typing: Any, array: Any, index: Any) -> Any:
+    """Vector `index` of a contiguous float64 array whose last axis has three entries.
+
+    Numba's own indexing multiplies by a stride and checks for a negative index at every access.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = [builder.load(address) for address in _addresses(context, builder, signature, args)]
+        return context.make_tuple(builder, _VECTOR, values)
+
+    return (_VECTOR(array, numba.int64), generate) if _holds_vectors(array) else None
+
+
+@intrinsic
+def put(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Writes what `row` reads."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for axis, address in enumerate(_addresses(context, builder, signature, args)):
+            builder.store(builder.extract_value(args[2], axis), address)
+
+    return (numba.void(array, numba.int64, _VECTOR), generate) if _holds_vectors(array) else None
 
 
 @helper

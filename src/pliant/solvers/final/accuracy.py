@@ -17,14 +17,15 @@ class Tolerances:
     min_iterations: int
     max_iterations: int
     max_line_search: int
+    lenient: bool = False  # Whether tolerances widen in a collision; see `Potential.is_small`.
 
 
 _PRESETS = {
-    Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 150, 30),
+    Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 150, 30, lenient=True),
     Accuracy.CONVERGED: Tolerances(1e-3, 0.0, 1e-4, 0.0, 0, 2, 2000, 30),
 }
 
 
 def tolerances_of(scene: Scene) -> Tolerances:
-    custom = Tolerances(*(getattr(scene, field.name) for field in dataclasses.fields(Tolerances)))
+    custom = Tolerances(*(getattr(scene, f.name) for f in dataclasses.fields(Tolerances)[:-1]))
     return _PRESETS.get(scene.accuracy, custom)

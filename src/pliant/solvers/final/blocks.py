@@ -5,30 +5,21 @@ from typing import TypeAlias
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper
-from pliant.geometry.vectors import Vector, add, dot, scale, subtract
+from pliant.geometry.vectors import Vector, add, dot, put, row, scale, subtract
 
 Block: TypeAlias = tuple[Vector, Vector, Vector]
 
 
 @helper
 def block(blocks: Array, k: int) -> Block:
-    return (
-        (blocks[k, 0, 0], blocks[k, 0, 1], blocks[k, 0, 2]),
-        (blocks[k, 1, 0], blocks[k, 1, 1], blocks[k, 1, 2]),
-        (blocks[k, 2, 0], blocks[k, 2, 1], blocks[k, 2, 2]),
-    )
-
-
-@helper
-def put(vectors: Array, index: int, v: Vector) -> None:
-    vectors[index, 0], vectors[index, 1], vectors[index, 2] = v
+    return row(blocks, 3 * k), row(blocks, 3 * k + 1), row(blocks, 3 * k + 2)
 
 
 @helper
 def put_block(blocks: Array, k: int, m: Block) -> None:
-    blocks[k, 0, 0], blocks[k, 0, 1], blocks[k, 0, 2] = m[0]
-    blocks[k, 1, 0], blocks[k, 1, 1], blocks[k, 1, 2] = m[1]
-    blocks[k, 2, 0], blocks[k, 2, 1], blocks[k, 2, 2] = m[2]
+    put(blocks, 3 * k, m[0])
+    put(blocks, 3 * k + 1, m[1])
+    put(blocks, 3 * k + 2, m[2])
 
 
 @helper

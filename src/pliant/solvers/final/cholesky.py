@@ -5,9 +5,9 @@ It is exact for an open rod and for a rigid body, whose conditioning is the wors
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
-from pliant.geometry.vectors import add, row, scale, subtract
+from pliant.geometry.vectors import add, put, row, scale, subtract
 from pliant.solvers.final.blocks import (
-    block, inverse_factor, minus, put, put_block, times, times_transposed, transposed_times,
+    block, inverse_factor, minus, put_block, times, times_transposed, transposed_times,
 )
 from pliant.solvers.final.pattern import Pattern
 

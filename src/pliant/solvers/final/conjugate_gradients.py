@@ -4,8 +4,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
-from pliant.geometry.vectors import add, dot, row, scale
-from pliant.solvers.final.blocks import block, put, times, transposed_times
+from pliant.geometry.vectors import add, dot, put, row, scale
+from pliant.solvers.final.blocks import block, times, transposed_times
 from pliant.solvers.final.cholesky import precondition
 from pliant.solvers.final.coupling import Links, multiply_links
 from pliant.solvers.final.pattern import Pattern

@@ -14,8 +14,8 @@ from pliant.compute.jit import helper, kernel
 from pliant.contact.planes import Planes
 from pliant.contact.response import Response
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.vectors import add, row, scale, subtract
-from pliant.solvers.final.blocks import block, put, times
+from pliant.geometry.vectors import add, put, row, scale, subtract
+from pliant.solvers.final.blocks import block, times
 from pliant.solvers.final.pattern import Pattern, find_block
 
 

@@ -1,5 +1,6 @@
 """The elastic energy of some bodies, and its assembly into a gradient and a Hessian."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +12,15 @@ from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
+from pliant.geometry.vectors import dot, row, subtract
+from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.materials.assignment import elements_of, moduli_of
 from pliant.materials.energy import Energy
 from pliant.model.model import BodyModel
 from pliant.solvers.final.elements import KERNELS
 from pliant.solvers.final.pattern import Pattern, block_slots, build_pattern
 
+_STALE = 0.2
 _BATCH = 512  # Elements whose derivatives stay in the cache until they are scattered.
 
 
@@ -46,6 +50,7 @@ class Elasticity:
         tables = {energy: [*map(np.concatenate, zip(*parts, strict=True))] for energy, parts in found.items()}
         self.pattern: Pattern = build_pattern([np.concatenate(cliques), *(t[1] for t in tables.values())], moving)
         self._terms = [self._term(energy, *table) for energy, table in tables.items()]
+        self._kept = self._kept_at = np.zeros((0, 3))
         self._moduli: list[dict[Energy, tuple[float, ...]]] = []
 
     def _term(self, energy: Energy, owners: Array, nodes: Array, rest: Array) -> _Term:
@@ -64,33 +69,62 @@ class Elasticity:
         self._moduli = moduli
         return True
 
-    def _batches(self, x: Array, size: int) -> list[tuple[_Term, slice]]:
-        self._points[:, :3] = x
-        return [(t, slice(first, first + size)) for t in self._terms for first in range(0, len(t.nodes), size)]
-
     def _evaluate(self, function: Any, term: _Term, batch: slice, fields: int) -> Array:
         blocks = slice(batch.start // LANES, batch.stop // LANES)
         nodes = term.packed_nodes[blocks]
-        function(self._points, nodes, term.rest[blocks], term.moduli[blocks], out := np.empty((len(nodes), fields, LANES)))
+        out = aligned_zeros((len(nodes), fields, LANES), np.float64)
+        function(self._points, nodes, term.rest[blocks], term.moduli[blocks], out)
         return out
 
     def energy(self, x: Array) -> float:
-        total = 0.0
-        for term, batch in self._batches(x, 1 << 30):
-            total += self._evaluate(KERNELS[term.energy].value, term, batch, 1).ravel()[: len(term.nodes)].sum()
+        total, self._points[:, :3] = 0.0, x
+        for term in self._terms:
+            values = self._evaluate(KERNELS[term.energy].value, term, slice(0, 1 << 30), 1)
+            total += values.ravel()[: len(term.nodes)].sum()
         return float(total)
 
-    def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
-        """Adds to a gradient by node and to the Hessian's blocks, in one order for any threads."""
+    def assemble(self, x: Array, gradient: Array, fresh: bool) -> Array:
+        """Adds to a gradient by node, and returns the Hessian's blocks.
 
-        def evaluate(job: tuple[_Term, slice]) -> Array:
-            term, batch = job
-            fields = 3 * term.nodes.shape[1] + 9 * term.slots.shape[1]
-            return self._evaluate(KERNELS[term.energy].derivatives, term, batch, fields)
+        A solid's blocks are the dearest and change the least, so unless `fresh` ones are asked
+        for, they are kept until its tets have changed shape noticeably. Sums are made in one
+        order whatever the threads.
+        """
+        self._points[:, :3] = x
+        solid = next((term for term in self._terms if term.energy is NEO_HOOKEAN), None)
+        if solid is None:
+            blocks = np.zeros((len(self.pattern.columns), 3, 3))
+        else:
+            if fresh or _largest_strain(solid.nodes, self._kept_at, x) > _STALE:
+                self._kept, self._kept_at = np.zeros((len(self.pattern.columns), 3, 3)), x
+                self._add(solid, gradient, self._kept, solid.slots)
+            else:
+                self._add(solid, gradient, self._kept, np.zeros((len(solid.nodes), 0), np.int32))
+            blocks = self._kept.copy()
+        for term in self._terms:
+            if term is not solid:
+                self._add(term, gradient, blocks, term.slots)
+        return blocks
 
-        jobs = self._batches(x, _BATCH)
-        for (term, batch), out in zip(jobs, self._team.map(evaluate, jobs), strict=True):
-            _scatter(out, term.nodes[batch], term.slots[batch], gradient, blocks)
+    def _add(self, term: _Term, gradient: Array, blocks: Array, slots: Array) -> None:
+        kernels, fields = KERNELS[term.energy], 3 * term.nodes.shape[1] + 9 * slots.shape[1]
+        function, size = (kernels.derivatives, _BATCH) if slots.size else (kernels.gradient, 8 * _BATCH)
+        batches = [slice(first, first + size) for first in range(0, len(term.nodes), size)]
+        results = self._team.map(lambda batch: self._evaluate(function, term, batch, fields), batches)
+        for batch, out in zip(batches, results, strict=True):
+            _scatter(out, term.nodes[batch], slots[batch], gradient, blocks)
+
+
+@kernel
+def _largest_strain(tets: Array, before: Array, after: Array) -> float:
+    """The largest change in an edge from a tet's first corner, as a share of its length."""
+    largest = 0.0
+    for tet in range(len(tets)):
+        for corner in range(1, 4):
+            edge = subtract(row(before, tets[tet, corner]), row(before, tets[tet, 0]))
+            change = subtract(subtract(row(after, tets[tet, corner]), row(after, tets[tet, 0])), edge)
+            largest = max(largest, dot(change, change) / dot(edge, edge))
+    return math.sqrt(largest)
 
 
 @kernel

@@ -17,6 +17,7 @@ class Kernels(NamedTuple):
     """Each takes node rows, then the elements' nodes, rest shapes and moduli, then its output."""
 
     value: Callable[..., None]
+    gradient: Callable[..., None]
     derivatives: Callable[..., None]  # Writes the gradient, then the lower blocks row by row.
 
 
@@ -40,6 +41,8 @@ def _kernels(energy: Energy) -> Kernels:
 
     return Kernels(
         _compile(energy, "value", lambda *args: [energy.value(*args)]),
+        # The compiler drops the arithmetic of the blocks that are not stored.
+        _compile(energy, "gradient", lambda *args: derivatives(*args)[: 3 * energy.corners]),
         _compile(energy, "derivatives", derivatives),
     )
 

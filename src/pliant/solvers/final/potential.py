@@ -15,8 +15,6 @@ from pliant.solvers.final.world import World
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
 _MOST_LINEAR_ITERATIONS = 2000
-KM = 15.0
-KE = 0.3
 
 
 class Motion(NamedTuple):
@@ -27,6 +25,12 @@ class Motion(NamedTuple):
     acceleration: Array  # Only for a first guess.
     pairs: Pairs
     boost: Array
+
+
+class Descent(NamedTuple):
+    value: float
+    step: Array  # To the minimum of the potential's quadratic model.
+    slope: float  # Of the potential along the step.
 
 
 class Potential:
@@ -47,7 +51,8 @@ class Potential:
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
         gap, fall = world.scene.contact_distance, float(np.linalg.norm(world.gravity))
-        stiffness = (masses * (KM * (not self.still) / h**2 + fall / gap) + self.inertia + KE * world.stiffness) * world.free
+        rate = 15 / (_STILL if self.still else h) ** 2 + fall / gap
+        stiffness = (masses * rate + 0.3 * world.stiffness) * world.free
 
         # A driven node is on a spring so stiff that it lags by a thousandth of the gap, until its
         # force levels off at one that would crush the bodies flat. Then it yields.
@@ -57,8 +62,8 @@ class Potential:
         give = np.divide(world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free)
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = 10 * (masses.sum() * (KM * (not self.still) / h**2 + fall / gap) + stiffness.max()) + world.driven.any() * 0.1 * self.strength / gap
-        self.contacts = Contacts(world, motion.pairs, boost, world.carriers.apply(x), give, firmest)
+        firmest = 10 * (masses.sum() * rate + stiffness.max()) + 0.1 * world.driven.any() * self.strength / gap
+        self.contacts = Contacts(world, x, motion.pairs, give, boost, firmest)
         self.tolerances = h * world.speed_tolerances()
 
     def first_guess(self) -> Array:
@@ -84,8 +89,7 @@ class Potential:
         total += self.strength * (self._lag(x)[1] - self.slack).sum()
         return float(total) + world.elasticity.energy(x) + self.contacts.energy(world.carriers.apply(x))
 
-    def newton_step(self, x: Array, record: StepRecord) -> tuple[float, Array]:
-        """The value at `x`, and the step to the minimum of the potential's quadratic model there."""
+    def newton_step(self, x: Array, record: StepRecord) -> Descent:
         world, pattern = self.world, self.world.pattern
         if self.still:
             self.coasting = x
@@ -96,20 +100,31 @@ class Potential:
             lag, length = self._lag(x)
             diagonal[world.driven] = self.strength / length
             gradient[world.driven] = diagonal[world.driven, None] * lag
-            blocks = np.zeros((len(pattern.columns), 3, 3))
-            blocks[pattern.starts[1:] - 1] = diagonal[pattern.nodes, None, None] * np.eye(3)
-            world.elasticity.assemble(x, gradient, blocks)
+            blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
+            blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
             self.contacts.anticipate()
             links = add_contacts(pattern, world.carriers, self.contacts.planes, self.contacts.response, gradient, blocks)
         with record.timing("linear solve"):
             factor, step = np.empty_like(blocks), np.zeros_like(x)
             if not factorise(pattern, blocks, factor, np.empty(len(pattern.nodes), np.int64), world.shifts):
-                return value, step + np.nan
+                return Descent(value, step + np.nan, 0.0)
             step[pattern.nodes], iterations = conjugate_gradients.solve(
                 pattern, blocks, links, factor, -gradient[pattern.nodes], world.tolerances.linear_tolerance, _MOST_LINEAR_ITERATIONS
             )
-        self.slope = np.vdot(gradient, step)
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
-        return value, step
+        return Descent(value, step, float(np.vdot(gradient, step)))
+
+    def is_small(self, step: Array, x: Array, iteration: int) -> bool:
+        """Whether a Newton step is within the tolerance.
+
+        In a collision, the time step's own error is as large as the change that the forces make.
+        The default accuracy then settles for a share of that change, rising from 2% to 25% as the
+        iterations go on. A body at rest or in steady motion has no such change.
+        """
+        world, tolerances = self.world, self.tolerances
+        if world.tolerances.lenient and not self.still:
+            change = np.maximum.reduceat(abs(x - self.coasting).max(axis=1) * world.free, world.firsts)
+            tolerances = np.maximum(tolerances, min(0.25, 0.02 + 0.006 * iteration) * change[world.owner])
+        return bool((abs(step) <= tolerances[:, None]).all())

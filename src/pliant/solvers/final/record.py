@@ -15,7 +15,7 @@ class StepRecord:
     newton_iterations: int = 0
     linear_iterations: int = 0
     contacts: int = 0
-    # "iterations", "linear iterations", "line search", "early exit" or "not finite".
+    # "iterations", "stalled", "linear iterations", "line search", "early exit" or "not finite".
     limits: list[str] = field(default_factory=list)
     yielded: list[str] = field(default_factory=list)  # Bodies that fell behind their animation.
     seconds: dict[str, float] = field(default_factory=dict)

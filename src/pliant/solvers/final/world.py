@@ -29,7 +29,8 @@ class World:
         self.tolerances = tolerances_of(model.scene)
         self.nodes = np.concatenate([np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies])
         counts = [len(body.form.rest) for body in self.bodies]
-        self.owner, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
+        self.owner = np.repeat(np.arange(len(counts)), counts)
+        self.firsts = firsts = np.cumsum(counts) - counts
         self.anchors, self.masses, pins = (a[self.nodes] for a in (model.positions, model.masses, model.pins))
         self.free, self.feather = pins < 1, feather_rates(pins)
         self.driven = np.zeros(len(pins), np.bool_)
@@ -67,8 +68,8 @@ class World:
 
     def _rest_stiffness(self) -> Array:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
-        blocks, stiffness = np.zeros((len(self.pattern.columns), 3, 3)), np.zeros(len(self.free))
-        self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), blocks)
+        blocks = self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), fresh=True)
+        stiffness = np.zeros(len(self.free))
         stiffness[self.pattern.nodes] = np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3
         stiffness[self.rigid] = 0
         return stiffness
