@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pliant import Body, Scene
+from pliant import Body, ContactPair, Hook, Scene
 from pliant.scene.settings import Setting, settings_of
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -14,7 +14,8 @@ _INTRODUCTION = """\
 <!-- Written by make_settings.py from src/pliant/scene/. Edit the declarations, then run it. -->
 
 A setting has the same name in a [scene file](scene-files.md) and in [Python](python.md). The last
-column says what a change invalidates. A setting marked "next frame" can be animated.
+column says what a change invalidates. A setting marked "next frame" can be animated, as can
+the `location`, `rotation` and `scale` of a collider or a hook.
 """
 
 
@@ -34,6 +35,8 @@ def page() -> str:
     for title, owner, note in (
         ("Scene", Scene, "Under `[scene]`."),
         ("Body", Body, "Under `[[body]]`. A setting for some kinds only lists them in brackets."),
+        ("Hook", Hook, "Under `[[body.hook]]`."),
+        ("Contact pair", ContactPair, "Under `[[contact_pair]]`, with its two `materials`."),
     ):
         lines += [f"## {title}\n\n{note}\n"]
         lines += ["| Setting | Default | Unit | Meaning | Allowed | Change |", "|---" * 6 + "|"]

@@ -11,6 +11,9 @@ from pliant.errors import about
 from . import gravity, meshes, properties
 from .poses import Pose
 
+# What plays, whichever solver would bake.
+_LIVE: dict[str, Any] = {"solver": "live", "quasistatic": False}
+
 
 def _check_format(group: Any) -> None:
     if group.format_version > properties.FORMAT_VERSION:
@@ -48,7 +51,7 @@ def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
             frame_start=scene.frame_start,
             frame_end=max(scene.frame_start, scene.frame_end),
             gravity=[gravity.to_si(scene) * scene.use_gravity * entry for entry in scene.gravity],
-            **properties.values(scene.pliant, properties.SCENE_SETTINGS, metres),
+            **properties.values(scene.pliant, properties.SCENE_SETTINGS, metres) | _LIVE,
         )
 
 

@@ -9,7 +9,7 @@ from bpy import props
 import pliant
 from pliant.scene.body import KIND
 from pliant.scene.settings import Setting, settings_of
-from pliant.scene.values import Choice, Integer, Number, Switch, Vector
+from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
 
 # Saved with the settings. Raise it when a saved value, or an untouched default, changes meaning.
 FORMAT_VERSION = 1
@@ -57,6 +57,8 @@ def _property(name: str, setting: Setting) -> Any:
     match allowed:
         case Choice(options):
             return props.EnumProperty(items=_items(options), **common)
+        case Text():
+            return props.StringProperty(**common)
         case Switch():
             return props.BoolProperty(**common)
         case Integer(low, high):

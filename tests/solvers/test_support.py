@@ -9,9 +9,10 @@ from tests.scenes import box, scene
 @pytest.mark.parametrize(
     ("unsupported", "named"),
     [
-        (scene(world={"solver": "final"}), 'solver = "final"'),
         (scene(world={"device": "gpu"}), 'device = "gpu"'),
         (scene(meshing="conforming"), 'body "jelly": meshing'),
+        (scene(world={"solver": "final"}, meshing="conforming"), 'body "jelly": meshing'),
+        (scene(hooks=[pliant.Hook(pins=[0])]), '"jelly": Live cannot simulate hooks'),
         *(
             (pliant.Scene(bodies=[pliant.Body(name="a", kind=kind, mesh=box())]), f'"a".*"{kind}"')
             for kind in ("cloth", "rod", "rigid", "collider")

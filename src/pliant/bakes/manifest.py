@@ -12,7 +12,7 @@ from pliant.formats.files import read_bytes
 NAME, FORMAT, VERSION = "manifest.json", "pliant-bake", 1
 
 # Data files are named by role and checksum, never by anything that a user typed.
-DATA_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.(pc2|npy)")
+DATA_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.(pc2|npy|jsonl)")
 
 
 def checksum(path: Path) -> str:

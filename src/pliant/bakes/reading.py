@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,11 +69,14 @@ class Bake:
             raise ValueError
         return Path(self.folder, name)
 
-    def _array(self, entry: Any, role: str) -> Array:
+    def _checked_file(self, entry: Any, role: str) -> Path:
         path = self._file(entry, role)
         if manifest.checksum(path) != self.manifest["files"][path.name]["sha256"]:
             raise InputError(f"{path.name} is damaged. Bake again.")
-        return np.asarray(np.load(path, allow_pickle=False))
+        return path
+
+    def _array(self, entry: Any, role: str) -> Array:
+        return np.asarray(np.load(self._checked_file(entry, role), allow_pickle=False))
 
     def _rest_data(self, name: str) -> tuple[Embedding, Array]:
         if name not in self._rest:
@@ -111,6 +115,24 @@ class Bake:
     def triangles(self, name: str) -> Array:
         """Shape (m, 3)."""
         return self._rest_data(name)[1].copy()
+
+    def edges(self, name: str) -> Array:
+        """A rod's edges, shape (m, 2). Other bodies have none."""
+        with self._reading():
+            entry = self._entry(name)
+            return (
+                self._array(entry, "edges")
+                if "edges" in entry["files"]
+                else np.zeros((0, 2), np.int32)
+            )
+
+    def steps(self) -> list[dict[str, Any]]:
+        """What Final recorded of each substep, rolled-back ones too. Live records none."""
+        if "steps" not in self.manifest:
+            return []
+        with self._reading():
+            path = self._checked_file({"files": self.manifest}, "steps")
+            return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def open_bake(folder: str | os.PathLike[str]) -> Bake:

@@ -8,6 +8,7 @@ from pliant.arrays import Array
 from pliant.bakes.staging import Staging
 from pliant.formats import pc2
 from pliant.model.model import BodyModel, Model
+from pliant.model.pose import is_driven
 from pliant.scene.fingerprint import plain_settings
 
 
@@ -19,7 +20,7 @@ class Recording:
         self._path = staging.folder / f"{model.bodies.index(body)}.pc2"
         self._origin = model.positions[body.nodes].mean(axis=0)
         self._points, self._samples = body.nodes.stop - body.nodes.start, 0
-        self._still = body.body.fixed
+        self._still = (model.pins[body.nodes] == 1).all() and not is_driven(body.body)
         self._path.write_bytes(pc2.header(self._points, 0))
 
     def append(self, positions: Array) -> None:
@@ -39,6 +40,8 @@ class Recording:
             "carriers": body.embedding.nodes,
             "weights": body.embedding.weights,
         }
+        if len(body.form.edges):
+            rest["edges"] = body.form.edges
         for role, array in rest.items():
             np.save(path := self._path.with_suffix(".npy"), array, allow_pickle=False)
             files[role] = self._staging.seal(path, role)

@@ -35,7 +35,9 @@ def symmetric_eigen(m: Mat3, sweeps: int = 4) -> tuple[list[Scalar], list[Vec3]]
 
 def positive_part(m: Mat3) -> Mat3:
     """A symmetric matrix with its negative eigenvalues set to zero."""
-    return total((np.maximum(e, 0.0) * v).outer(v) for e, v in zip(*symmetric_eigen(m), strict=True))
+    return total(
+        (np.maximum(e, 0.0) * v).outer(v) for e, v in zip(*symmetric_eigen(m), strict=True)
+    )
 
 
 def positive_part_2x2(pp: Scalar, qq: Scalar, pq: Scalar) -> tuple[Scalar, Scalar, Scalar]:
@@ -45,11 +47,14 @@ def positive_part_2x2(pp: Scalar, qq: Scalar, pq: Scalar) -> tuple[Scalar, Scala
 
 
 def signed_svd(F: Mat3) -> tuple[Mat3, Vec3, Mat3]:
-    """`F = U diag(sigma) V^T` with `U` and `V` rotations; the last, smallest `sigma` may be negative."""
+    """`F = U diag(sigma) V^T` with `U` and `V` rotations. The smallest `sigma` has the sign."""
     squares, v = symmetric_eigen(F.T @ F)
     for p, q in ((0, 1), (1, 2), (0, 1)):
         swap = squares[p] < squares[q]
-        squares[p], squares[q] = np.maximum(squares[p], squares[q]), np.minimum(squares[p], squares[q])
+        squares[p], squares[q] = (
+            np.maximum(squares[p], squares[q]),
+            np.minimum(squares[p], squares[q]),
+        )
         v[p], v[q] = select(swap, v[q], v[p]), select(swap, -v[p], v[q])
     V = Mat3(*v)
     a, b, c = F @ V

@@ -128,7 +128,11 @@ class Team:
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """Results in order, each as soon as it is ready. The caller's thread works too."""
-        futures = [_pool(self.threads - 1).submit(function, item) for item in items[1:]] if self.threads > 1 else []
+        futures = (
+            [_pool(self.threads - 1).submit(function, item) for item in items[1:]]
+            if self.threads > 1
+            else []
+        )
         if not futures:
             yield from map(function, items)
             return

@@ -29,7 +29,9 @@ def build_tree(surface: Surface, vertices: Array) -> Tree:
     bodies = surface.body[surface.facets[hierarchy.order, 0]]
     least, most = by_node(hierarchy, np.minimum, bodies), by_node(hierarchy, np.maximum, bodies)
     counts = len(least), len(surface.facets), len(surface.edges), len(vertices)
-    return Tree(hierarchy, np.where(least == most, least, -1), *(np.empty((count, 12)) for count in counts))
+    return Tree(
+        hierarchy, np.where(least == most, least, -1), *(np.empty((count, 12)) for count in counts)
+    )
 
 
 @helper
@@ -41,18 +43,37 @@ def _join(boxes: Array, into: int, first: Array, a: int, second: Array, b: int) 
 
 @kernel
 def refit(tree: Tree, surface: Surface, start: Array, end: Array, margin: float) -> None:
-    points, facets, nodes, hierarchy = tree.vertex_boxes, tree.facet_boxes, tree.node_boxes, tree.hierarchy
+    points, facets, nodes, hierarchy = (
+        tree.vertex_boxes,
+        tree.facet_boxes,
+        tree.node_boxes,
+        tree.hierarchy,
+    )
     for v in range(len(points)):
         reach = surface.radius[v] + 0.5 * margin
         for axis in range(3):
             points[v, axis], points[v, 3 + axis] = start[v, axis] - reach, end[v, axis] - reach
             points[v, 6 + axis], points[v, 9 + axis] = start[v, axis] + reach, end[v, axis] + reach
     for e in range(len(surface.edges)):
-        _join(tree.edge_boxes, e, points, np.int64(surface.edges[e, 0]), points, np.int64(surface.edges[e, 1]))
+        _join(
+            tree.edge_boxes,
+            e,
+            points,
+            surface.edges[e, 0],
+            points,
+            surface.edges[e, 1],
+        )
     for slot in range(len(facets)):
         f = hierarchy.order[slot]
-        _join(facets, slot, points, np.int64(surface.facets[f, 0]), points, np.int64(surface.facets[f, 1]))
-        _join(facets, slot, facets, slot, points, np.int64(surface.facets[f, 2]))
+        _join(
+            facets,
+            slot,
+            points,
+            surface.facets[f, 0],
+            points,
+            surface.facets[f, 1],
+        )
+        _join(facets, slot, facets, slot, points, surface.facets[f, 2])
     for node in range(len(nodes) - 1, -1, -1):
         if hierarchy.skip[node] > node + 1:
             _join(nodes, node, nodes, node + 1, nodes, hierarchy.skip[node + 1])
@@ -73,7 +94,9 @@ def may_meet(first: Array, a: int, second: Array, b: int) -> bool:
 
 
 @kernel
-def facet_pairs(tree: Tree, surface: Surface, enabled: Array, first: int, last: int, found: Array) -> int:
+def facet_pairs(
+    tree: Tree, surface: Surface, enabled: Array, first: int, last: int, found: Array
+) -> int:
     """Pairs each leaf among the nodes from `first` to `last` with itself and the leaves after it.
 
     Writes slots in the hierarchy's order for as long as `found` has room, and returns their count.
@@ -94,7 +117,10 @@ def facet_pairs(tree: Tree, surface: Surface, enabled: Array, first: int, last: 
                 for a in range(hierarchy.first[leaf], hierarchy.last[leaf]):
                     row = enabled[surface.body[surface.facets[hierarchy.order[a], 0]]]
                     for b in range(max(a + 1, hierarchy.first[node]), hierarchy.last[node]):
-                        if may_meet(tree.facet_boxes, a, tree.facet_boxes, b) and row[surface.body[surface.facets[hierarchy.order[b], 0]]]:
+                        if (
+                            may_meet(tree.facet_boxes, a, tree.facet_boxes, b)
+                            and row[surface.body[surface.facets[hierarchy.order[b], 0]]]
+                        ):
                             if count < len(found):
                                 found[count, 0], found[count, 1] = a, b
                             count += 1

@@ -36,7 +36,9 @@ def separation(edges: bool, p: Points) -> tuple[float, Vector]:
 
 
 @helper
-def time_apart(edges: bool, start: Points, end: Points, direction: Vector, distance: float) -> float:
+def time_apart(
+    edges: bool, start: Points, end: Points, direction: Vector, distance: float
+) -> float:
     """How long the features stay at least `distance` apart along `direction`."""
     time, split = NEVER, 2 if edges else 1
     for a in range(split):

@@ -17,7 +17,9 @@ Weights: TypeAlias = tuple[float, float, float, float]
 def combine(weights: Weights, p: Points) -> Vector:
     """The weights sum to zero, so the first point serves as the origin."""
     first = scale(weights[1], subtract(p[1], p[0]))
-    return add(first, add(scale(weights[2], subtract(p[2], p[0])), scale(weights[3], subtract(p[3], p[0]))))
+    return add(
+        first, add(scale(weights[2], subtract(p[2], p[0])), scale(weights[3], subtract(p[3], p[0])))
+    )
 
 
 @helper

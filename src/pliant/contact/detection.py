@@ -35,9 +35,9 @@ def over_pairs(
     """Calls `function(facet slots, feature keys)` on batches of the pairs that may meet."""
 
     def task(span: tuple[int, int]) -> list[T]:
-        slots = np.empty((2 * _PAIRS_AT_ONCE, 2), np.int32)
+        slots = np.empty((2 * _PAIRS_AT_ONCE, 2), np.int64)
         while (count := facet_pairs(tree, surface, rules.enabled, *span, slots)) > len(slots):
-            slots = np.empty((count, 2), np.int32)
+            slots = np.empty((count, 2), np.int64)
         keys, results = np.empty(15 * min(count, _PAIRS_AT_ONCE), np.int64), []
         for first in range(0, count, _PAIRS_AT_ONCE):
             batch = slots[first : min(first + _PAIRS_AT_ONCE, count)]

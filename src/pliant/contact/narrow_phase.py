@@ -1,13 +1,19 @@
 """Finds the features that collide on the way from one pose to another, or that end up close."""
 
-import numpy as np
-
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.contact.broad_phase import Tree, may_meet
 from pliant.contact.ccd import NEVER, separation, time_apart, time_of_impact
 from pliant.contact.pairs import (
-    EDGE_EDGE, VERTEX_FACET, VERTEX_GROUND, Rules, clearance, pair_corners, pair_key, pair_kind, points_of,
+    EDGE_EDGE,
+    VERTEX_FACET,
+    VERTEX_GROUND,
+    Rules,
+    clearance,
+    pair_corners,
+    pair_key,
+    pair_kind,
+    points_of,
 )
 from pliant.contact.surface import Surface
 
@@ -21,43 +27,66 @@ _COINCIDENT = 1e-4  # Features of one body that start nearer than this are taken
 @kernel
 def feature_pairs(tree: Tree, surface: Surface, slots: Array, keys: Array) -> int:
     """The keys of the features of these pairs of facets that may meet; at most 15 for each pair."""
-    count, facets, edges = 0, surface.facets, surface.edges
+    count, order, facets = 0, tree.hierarchy.order, surface.facets
+    own_vertices, own_edges = surface.own_vertices, surface.own_edges
     for pair in range(len(slots)):
-        f, g = tree.hierarchy.order[slots[pair, 0]], tree.hierarchy.order[slots[pair, 1]]
-        one_body = surface.body[facets[f, 0]] == surface.body[facets[g, 0]]
-        for side in range(2):
-            own, other = (f, g) if side else (g, f)
-            a, b, c = facets[other, 0], facets[other, 1], facets[other, 2]
-            for corner in range(3 if b != c else 0):
-                v = np.int64(surface.own_vertices[own, corner])
-                if v < 0 or v == a or v == b or v == c or (one_body and surface.probe[v]):  # noqa: SIM109
-                    continue
-                if may_meet(tree.vertex_boxes, v, tree.facet_boxes, np.int64(slots[pair, side])):
-                    keys[count] = pair_key(VERTEX_FACET, v, other)
-                    count += 1
+        f, g = order[slots[pair, 0]], order[slots[pair, 1]]
+        first = facets[f, 0], facets[f, 1], facets[f, 2]
+        second = facets[g, 0], facets[g, 1], facets[g, 2]
+        # One bit for each corner that the facets share. Features that share one never collide.
+        joined_f = joined_g = 0
         for i in range(3):
-            d = np.int64(surface.own_edges[f, i])
-            for j in range(3 if d >= 0 else 0):
-                e = np.int64(surface.own_edges[g, j])
-                if e < 0 or edges[d, 0] in (edges[e, 0], edges[e, 1]) or edges[d, 1] in (edges[e, 0], edges[e, 1]):
+            for j in range(3):
+                joined_f |= (first[i] == second[j]) << i
+                joined_g |= (first[i] == second[j]) << j
+        one_body = surface.body[first[0]] == surface.body[second[0]]
+        for side in range(2):
+            own, joined, other, corners = (
+                (f, joined_f, g, second) if side else (g, joined_g, f, first)
+            )
+            for i in range(3 if corners[1] != corners[2] else 0):
+                v = own_vertices[own, i]
+                if v < 0 or joined >> i & 1 or (one_body and surface.probe[v]):
                     continue
-                if may_meet(tree.edge_boxes, d, tree.edge_boxes, e):
-                    keys[count] = pair_key(EDGE_EDGE, min(d, e), max(d, e))
-                    count += 1
+                keys[count] = pair_key(VERTEX_FACET, v, other)
+                count += may_meet(tree.vertex_boxes, v, tree.facet_boxes, slots[pair, side])
+        for i in range(3):
+            d = own_edges[f, i]
+            for j in range(3 if d >= 0 else 0):
+                e = own_edges[g, j]
+                if e < 0 or (joined_f and _touching(first, i, second, j)):
+                    continue
+                keys[count] = pair_key(EDGE_EDGE, min(d, e), max(d, e))
+                count += may_meet(tree.edge_boxes, d, tree.edge_boxes, e)
     return count
 
 
 @helper
-def _stays_apart(surface: Surface, rules: Rules, key: int, before: Array, after: Array, margin: float) -> bool:
+def _touching(first: tuple[int, ...], i: int, second: tuple[int, ...], j: int) -> bool:
+    """Whether side `i` of one facet and side `j` of another have an end in common."""
+    a, b, c, d = first[i], first[(i + 1) % 3], second[j], second[(j + 1) % 3]
+    return (a == c) | (a == d) | (b == c) | (b == d)
+
+
+@helper
+def _stays_apart(
+    surface: Surface, rules: Rules, key: int, before: Array, after: Array, margin: float
+) -> bool:
     """A quick proof that a pair never gets close, which holds for nearly all."""
     edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
     start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
-    reach = surface.radius[a] + surface.radius[b] + _CLOSE * rules.distance[surface.body[a], surface.body[b]]
+    reach = (
+        surface.radius[a]
+        + surface.radius[b]
+        + _CLOSE * rules.distance[surface.body[a], surface.body[b]]
+    )
     return time_apart(edges, start, end, separation(edges, start)[1], reach + margin) == NEVER
 
 
 @kernel
-def keep_near(surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, margin: float) -> int:
+def keep_near(
+    surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, margin: float
+) -> int:
     """Moves the keys of the pairs that may come within `margin` of close to the front."""
     count = 0
     for key in keys:
@@ -80,17 +109,25 @@ def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array
 
 
 @kernel
-def trace_pairs(surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, times: Array) -> None:
+def trace_pairs(
+    surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, times: Array
+) -> None:
     for pair in range(len(keys)):
         times[pair] = _trace(surface, rules, keys[pair], before, after)
 
 
 @kernel
-def trace_ground(surface: Surface, rules: Rules, before: Array, after: Array, keys: Array, times: Array) -> None:
+def trace_ground(
+    surface: Surface, rules: Rules, before: Array, after: Array, keys: Array, times: Array
+) -> None:
     for v in range(len(before)):
         floor, gap = rules.ground + surface.radius[v], rules.distance[surface.body[v], -1]
         first, last = before[v, 2] - floor, after[v, 2] - floor
         margin = min(_MARGIN * gap, 0.5 * first)
         keys[v], times[v] = pair_key(VERTEX_GROUND, v, v), CLEAR
         if rules.enabled[surface.body[v], -1] and not last >= _CLOSE * gap:
-            times[v] = NEVER if last > margin else max(0.0, min((first - margin) / (first - last), 1 - 1e-12))
+            times[v] = (
+                NEVER
+                if last > margin
+                else max(0.0, min((first - margin) / (first - last), 1 - 1e-12))
+            )

@@ -58,15 +58,20 @@ def pair_corners(surface: Surface, key: int) -> Corners:
     kind, a, b = pair_kind(key), key >> _BITS & (1 << _BITS) - 1, key & (1 << _BITS) - 1
     edges, facets = surface.edges, surface.facets
     if kind == EDGE_EDGE:
-        return 0 + edges[a, 0], 0 + edges[a, 1], 0 + edges[b, 0], 0 + edges[b, 1]
+        return edges[a, 0], edges[a, 1], edges[b, 0], edges[b, 1]
     if kind == VERTEX_FACET:
-        return a, 0 + facets[b, 0], 0 + facets[b, 1], 0 + facets[b, 2]
+        return a, facets[b, 0], facets[b, 1], facets[b, 2]
     return a, a, a, a
 
 
 @helper
 def points_of(vertices: Array, corners: Corners) -> Points:
-    return row(vertices, corners[0]), row(vertices, corners[1]), row(vertices, corners[2]), row(vertices, corners[3])
+    return (
+        row(vertices, corners[0]),
+        row(vertices, corners[1]),
+        row(vertices, corners[2]),
+        row(vertices, corners[3]),
+    )
 
 
 @helper
@@ -77,7 +82,10 @@ def clearance(surface: Surface, rules: Rules, edges: bool, corners: Corners) -> 
     them, both shrink to fit within the distance at which they started.
     """
     a, b = corners[0], corners[3]
-    offset, gap = surface.radius[a] + surface.radius[b], rules.distance[surface.body[a], surface.body[b]]
+    offset, gap = (
+        surface.radius[a] + surface.radius[b],
+        rules.distance[surface.body[a], surface.body[b]],
+    )
     if surface.body[a] != surface.body[b]:
         return offset, gap
     share = min(1.0, 0.5 * separation(edges, points_of(surface.start, corners))[0] / (offset + gap))

@@ -8,7 +8,15 @@ from pliant.arrays import Array
 from pliant.compute.jit import kernel
 from pliant.contact.ccd import NEVER, between, separation
 from pliant.contact.closest import closest, combine
-from pliant.contact.pairs import EDGE_EDGE, VERTEX_GROUND, Rules, clearance, pair_corners, pair_kind, points_of
+from pliant.contact.pairs import (
+    EDGE_EDGE,
+    VERTEX_GROUND,
+    Rules,
+    clearance,
+    pair_corners,
+    pair_kind,
+    points_of,
+)
 from pliant.contact.surface import Surface
 from pliant.geometry.vectors import dot, norm, row, scale
 
@@ -24,12 +32,23 @@ class Planes(NamedTuple):
 
     @staticmethod
     def empty(count: int) -> "Planes":
-        return Planes(np.zeros((count, 4), np.int64), *(np.zeros((count, *shape)) for shape in ((4,), (3,), (), ())))
+        return Planes(
+            np.zeros((count, 4), np.int64),
+            *(np.zeros((count, *shape)) for shape in ((4,), (3,), (), ())),
+        )
 
 
 @kernel
 def place_planes(
-    surface: Surface, rules: Rules, keys: Array, times: Array, moments: Array, before: Array, after: Array, slack: float, planes: Planes
+    surface: Surface,
+    rules: Rules,
+    keys: Array,
+    times: Array,
+    moments: Array,
+    before: Array,
+    after: Array,
+    slack: float,
+    planes: Planes,
 ) -> None:
     """Each plane is placed at a moment of the motion when its pair has not yet collided.
 
@@ -46,11 +65,18 @@ def place_planes(
             offset = rules.ground + surface.radius[corners[0]]
             resting = rules.distance[surface.body[corners[0]], -1]
         else:
-            edges, start, end = kind == EDGE_EDGE, points_of(before, corners), points_of(after, corners)
+            edges, start, end = (
+                kind == EDGE_EDGE,
+                points_of(before, corners),
+                points_of(after, corners),
+            )
             offset, resting = clearance(surface, rules, edges, corners)
             gap = separation(edges, end)[0] - offset
             old = planes.weights[pair]
-            seen = dot(row(planes.normal, pair), combine((old[0], old[1], old[2], old[3]), end)) - offset
+            seen = (
+                dot(row(planes.normal, pair), combine((old[0], old[1], old[2], old[3]), end))
+                - offset
+            )
             if times[pair] < NEVER:
                 moments[pair] = times[pair]
             elif slack and planes.resting[pair] and 0.7 * resting < gap < seen + slack * resting:

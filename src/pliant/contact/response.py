@@ -37,7 +37,9 @@ class Response(NamedTuple):
 
 
 @kernel
-def respond(planes: Planes, springs: Springs, start: Array, vertices: Array, out: Response) -> float:
+def respond(
+    planes: Planes, springs: Springs, start: Array, vertices: Array, out: Response
+) -> float:
     """Returns the energy."""
     energy = 0.0
     for pair in range(len(out.gap)):
@@ -68,5 +70,7 @@ def respond(planes: Planes, springs: Springs, start: Array, vertices: Array, out
             out.grip[pair, i] = grip[i]
             for j in range(3):
                 across = normal[i] * normal[j]
-                out.hessian[pair, i, j] = k * (push > 0) * across + sideways * ((i == j) - across - along * way[i] * way[j])
+                out.hessian[pair, i, j] = k * (push > 0) * across + sideways * (
+                    (i == j) - across - along * way[i] * way[j]
+                )
     return energy

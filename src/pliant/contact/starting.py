@@ -26,7 +26,9 @@ def measure_start(surface: Surface, rules: Rules, team: Team) -> Start:
     tree = build_tree(surface, surface.start)
     refit(tree, surface, surface.start, surface.start, float(rules.distance.max()))
     start = Start(np.full(rules.enabled.shape, np.inf), np.zeros(rules.enabled.shape, np.int64))
-    for slots, keys in over_pairs(tree, surface, rules, team, lambda slots, keys: (slots, keys.copy())):
+    for slots, keys in over_pairs(
+        tree, surface, rules, team, lambda slots, keys: (slots, keys.copy())
+    ):
         _measure(tree, surface, slots, keys, start)
     np.minimum.at(start.gaps[-1], surface.body, surface.start[:, 2] - surface.radius - rules.ground)
     start.gaps[:, -1] = start.gaps[-1]
@@ -42,10 +44,16 @@ def _pierces(surface: Surface, facet: int, other: int) -> bool:
         if i in (corners[0], corners[1], corners[2]) or j in (corners[0], corners[1], corners[2]):
             continue
         p, edge = row(x, i), subtract(row(x, j), row(x, i))
-        a, b, c = subtract(row(x, corners[0]), p), subtract(row(x, corners[1]), p), subtract(row(x, corners[2]), p)
+        a, b, c = (
+            subtract(row(x, corners[0]), p),
+            subtract(row(x, corners[1]), p),
+            subtract(row(x, corners[2]), p),
+        )
         normal = cross(subtract(b, a), subtract(c, a))
         first, last = dot(a, normal), dot(subtract(a, edge), normal)
-        level = 1e-9 * norm(edge) * norm(normal)  # Rounding must not make a flat sheet cross itself.
+        level = (
+            1e-9 * norm(edge) * norm(normal)
+        )  # Rounding must not make a flat sheet cross itself.
         if min(first, last) < -level and max(first, last) > level:
             u, v, w = dot(edge, cross(a, b)), dot(edge, cross(b, c)), dot(edge, cross(c, a))
             if min(u, v, w) >= 0 or max(u, v, w) <= 0:
@@ -66,7 +74,13 @@ def _measure(tree: Tree, surface: Surface, slots: Array, keys: Array, start: Sta
     for pair in range(len(slots)):
         f, g = tree.hierarchy.order[slots[pair, 0]], tree.hierarchy.order[slots[pair, 1]]
         if _pierces(surface, f, g) or _pierces(surface, g, f):
-            _note(surface, start, np.int64(surface.facets[f, 0]), np.int64(surface.facets[g, 0]), -np.inf)
+            _note(
+                surface,
+                start,
+                surface.facets[f, 0],
+                surface.facets[g, 0],
+                -np.inf,
+            )
     for key in keys:
         corners = pair_corners(surface, key)
         a, b = corners[0], corners[3]

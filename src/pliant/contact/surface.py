@@ -42,19 +42,34 @@ def build_surface(model: Model, bodies: Sequence[BodyModel]) -> tuple[Surface, E
         area = lumped(facets, np.linalg.norm(area_vectors(start, facets), axis=1) + strips, count)
         if count > real:
             area = np.minimum(np.where(area > 0, area, np.inf), body.cage.cell_size**2)
-        by_vertex = start, np.full(count, skin(body.body)), area, np.full(count, index), np.arange(count) >= real
-        columns.append((*by_vertex, facets + vertex_count, embedding.nodes + node_count, embedding.weights))
+        by_vertex = (
+            start,
+            np.full(count, skin(body.body)),
+            area,
+            np.full(count, index),
+            np.arange(count) >= real,
+        )
+        columns.append(
+            (*by_vertex, facets + vertex_count, embedding.nodes + node_count, embedding.weights)
+        )
         vertex_count, node_count = vertex_count + count, node_count + len(body.form.rest)
-    start, radius, area, owner, probe, facets, nodes, weights = map(np.concatenate, zip(*columns, strict=True))
+    start, radius, area, owner, probe, facets, nodes, weights = map(
+        np.concatenate, zip(*columns, strict=True)
+    )
 
-    own_vertices, own_edges, directed = np.full(facets.size, -1), np.full(facets.size, -1), sides(facets)
+    own_vertices, own_edges, directed = (
+        np.full(facets.size, -1),
+        np.full(facets.size, -1),
+        sides(facets),
+    )
     own_vertices[np.unique(facets, return_index=True)[1]] = np.arange(len(start))
     firsts = np.sort(distinct(directed)[0])
     firsts = firsts[directed[firsts, 0] != directed[firsts, 1]]
     own_edges[firsts] = np.arange(len(firsts))
     spacing = float(np.median(np.linalg.norm(np.diff(start[directed[firsts]], axis=1), axis=2)))
-    indices = directed[firsts], facets, own_vertices.reshape(-1, 3), own_edges.reshape(-1, 3)
-    surface = Surface(start, radius, area, owner, probe, *(np.ascontiguousarray(a, np.int32) for a in indices), spacing)
+    facets, edges = facets.astype(np.int64, "C"), directed[firsts].astype(np.int64)
+    owned = own_vertices.reshape(-1, 3), own_edges.reshape(-1, 3)
+    surface = Surface(start, radius, area, owner, probe, edges, facets, *owned, spacing)
     return surface, Embedding(nodes.astype(np.int32), weights)
 
 
@@ -72,5 +87,8 @@ def _facets(form: Form) -> tuple[Embedding, Array, int]:
         return points, facets, len(points)
     probes = form.cage.supports
     lone = np.repeat(len(points) + np.arange(len(probes)), 3).reshape(-1, 3)
-    joined = Embedding(np.concatenate([points.nodes, probes.nodes]), np.concatenate([points.weights, probes.weights]))
+    joined = Embedding(
+        np.concatenate([points.nodes, probes.nodes]),
+        np.concatenate([points.weights, probes.weights]),
+    )
     return joined, np.concatenate([facets, lone]), len(points)

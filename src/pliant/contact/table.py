@@ -1,7 +1,8 @@
 """The contact settings between each two bodies. The ground counts as one more, after the last."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from pliant.contact.coulomb import pair_friction
 from pliant.model.inputs import Inputs
 from pliant.model.model import meets_ground
 from pliant.scene.body import Kind
-from pliant.scene.contact_pair import GROUND, material_of
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.scene import Scene
 
 
@@ -23,12 +24,21 @@ class ContactTable(NamedTuple):
 def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> ContactTable:
     """For the bodies at these indices."""
     bodies = [scene.bodies[index] for index in members]
-    own = np.array([*(inputs.bodies[index]["friction"] for index in members), inputs.scene["ground_friction"]])
+    own = np.array(
+        [*(inputs.bodies[index]["friction"] for index in members), inputs.scene["ground_friction"]]
+    )
     passive = np.array([*(body.fixed or body.kind is Kind.COLLIDER for body in bodies), True])
     enabled = ~np.outer(passive, passive)
-    friction, resistance = pair_friction(own[:, None], own), np.full(enabled.shape, scene.contact_resistance)
+    friction, resistance = (
+        pair_friction(own[:, None], own),
+        np.full(enabled.shape, scene.contact_resistance),
+    )
     for index, body in enumerate(bodies):
-        wanted = body.self_contact if body.self_contact is not None else scene.exact or body.kind is not Kind.SOLID
+        wanted = (
+            body.self_contact
+            if body.self_contact is not None
+            else scene.exact or body.kind is not Kind.SOLID
+        )
         enabled[index, index] &= wanted and body.kind is not Kind.RIGID
         enabled[index, -1] = enabled[-1, index] = meets_ground(scene, body)
     materials = np.array([*map(material_of, bodies), GROUND], object)
@@ -40,3 +50,23 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
             if value is not None:
                 table[match] = value
     return ContactTable(enabled, friction, resistance)
+
+
+def effective_pairs(scene: Scene, inputs: Inputs) -> list[dict[str, Any]]:
+    """The table for a record: a row for each two kinds of surface, by material and own friction."""
+    surfaces = {
+        (material_of(b), own["friction"])
+        for b, own in zip(scene.bodies, inputs.bodies, strict=True)
+    }
+    surfaces |= {(GROUND, inputs.scene["ground_friction"])} if scene.ground else set()
+    rows = []
+    for (a, first), (b, second) in combinations_with_replacement(sorted(surfaces), 2):
+        row = {
+            "friction": float(pair_friction(first, second)),
+            "resistance": scene.contact_resistance,
+            "enabled": True,
+        }
+        if pair := pair_between(scene.contact_pairs, a, b):
+            row |= {name: getattr(pair, name) for name in row if getattr(pair, name) is not None}
+        rows.append({"materials": [a, b], "own_frictions": [first, second], **row})
+    return rows

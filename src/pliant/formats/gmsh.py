@@ -16,7 +16,39 @@ from pliant.errors import InputError
 from pliant.scene.mesh import Mesh
 
 # Nodes in each type of element, from type 1 on. A tet of any order lists its corners first.
-_SIZES = (2, 3, 4, 4, 8, 6, 5, 3, 6, 9, 10, 27, 18, 14, 1, 8, 20, 15, 13, 9, 10, 12, 15, 15, 21, 4, 5, 6, 20, 35, 56)
+_SIZES = (
+    2,
+    3,
+    4,
+    4,
+    8,
+    6,
+    5,
+    3,
+    6,
+    9,
+    10,
+    27,
+    18,
+    14,
+    1,
+    8,
+    20,
+    15,
+    13,
+    9,
+    10,
+    12,
+    15,
+    15,
+    21,
+    4,
+    5,
+    6,
+    20,
+    35,
+    56,
+)
 _NODES_IN = dict(enumerate(_SIZES, 1))
 _TETS, _OTHER_SOLIDS = (4, 11, 29, 30, 31), (5, 6, 7, 12, 13, 14, 17, 18, 19)
 _FORMAT = re.compile(rb"\$MeshFormat\s+(\d)(?:\.(\d))?\s+([01])\s+(\d)[ \t]*\r?\n")
@@ -29,14 +61,21 @@ class _Section:
     def __init__(self, data: bytes, name: bytes, byte_order: str | None) -> None:
         start = re.search(rb"\$" + name + rb"[ \t]*(\r\n|\r|\n)", data)
         if not start or (end := data.find(b"$End" + name, start.end())) < 0:
-            raise InputError(f"it has no whole ${name.decode()} section. The file is cut off; export it again.")
+            raise InputError(
+                f"it has no whole ${name.decode()} section. The file is cut off; export it again."
+            )
         self._order, self._offset, self._data = byte_order, 0, data[start.end() : end]
         if byte_order is None:
             self._data = np.array(self._data.split(), np.float64).tobytes()
 
     def table(self, count: Any, *columns: tuple[str, int]) -> list[Array]:
         """Reads `count` rows, each of so many values of each type."""
-        row = np.dtype([(str(i), _REAL if self._order is None else self._order + kind, (n,)) for i, (kind, n) in enumerate(columns)])
+        row = np.dtype(
+            [
+                (str(i), _REAL if self._order is None else self._order + kind, (n,))
+                for i, (kind, n) in enumerate(columns)
+            ]
+        )
         if count < 0:
             raise ValueError
         rows = np.frombuffer(self._data, row, int(count), self._offset)
@@ -68,14 +107,21 @@ class _Section:
 def read_gmsh(data: bytes) -> Mesh:
     header = _FORMAT.search(data[:1024])
     if not header or header[1] not in (b"2", b"4"):
-        raise InputError("it is not a Gmsh file of version 2.2, 4.0 or 4.1. Save it as one of those.")
+        raise InputError(
+            "it is not a Gmsh file of version 2.2, 4.0 or 4.1. Save it as one of those."
+        )
     version, size = (int(header[1]), int(header[2] or 0)), f"u{int(header[4])}"
     order = None if header[3] == b"0" else "<" if data[header.end() :][:1] == b"\1" else ">"
     try:
         with np.errstate(all="ignore"):
-            tags, points = map(np.concatenate, zip(*_nodes(_Section(data, b"Nodes", order), version, size), strict=True))
+            tags, points = map(
+                np.concatenate,
+                zip(*_nodes(_Section(data, b"Nodes", order), version, size), strict=True),
+            )
             runs = list(_elements(_Section(data, b"Elements", order), version, size, order is None))
-            tets = np.concatenate([np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)])
+            tets = np.concatenate(
+                [np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)]
+            )
             ranks = np.argsort(tags[:, 0])
             indices = ranks[np.searchsorted(tags[ranks, 0], tets)]
             if (tags[indices, 0] != tets).any():
@@ -83,7 +129,9 @@ def read_gmsh(data: bytes) -> Mesh:
     except InputError:
         raise
     except (ValueError, KeyError, IndexError, TypeError, OverflowError):
-        raise InputError("its nodes and elements do not match their counts. The file is damaged; export it again.") from None
+        raise InputError(
+            "its nodes and elements do not add up. The file is damaged; export it again."
+        ) from None
     if not len(tets) or any(kind in _OTHER_SOLIDS and len(nodes) for kind, nodes in runs):
         problem = "other solids besides tetrahedra" if len(tets) else "no tetrahedra"
         raise InputError(f"it holds {problem}. Mesh the volume with tetrahedra only.")
@@ -100,11 +148,16 @@ def _nodes(section: _Section, version: tuple[int, int], size: str) -> Iterator[l
         if version == (4, 0):
             tags, values = section.table(count, (_INT, 1), (_REAL, 3 + second * parametric))
         else:
-            (tags,), (values,) = section.table(count, (size, 1)), section.table(count, (_REAL, 3 + first * parametric))
+            (tags,), (values,) = (
+                section.table(count, (size, 1)),
+                section.table(count, (_REAL, 3 + first * parametric)),
+            )
         yield [tags, values[:, :3]]
 
 
-def _elements(section: _Section, version: tuple[int, int], size: str, text: bool) -> Iterator[tuple[int, Array]]:
+def _elements(
+    section: _Section, version: tuple[int, int], size: str, text: bool
+) -> Iterator[tuple[int, Array]]:
     """Blocks of a type and its elements' node tags."""
     if version >= (4, 0):
         tag = _INT if version == (4, 0) else size

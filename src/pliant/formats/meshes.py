@@ -12,7 +12,13 @@ from pliant.formats.ply import read_ply
 from pliant.formats.stl import read_stl
 from pliant.scene.mesh import Mesh
 
-READERS = {".obj": read_obj, ".stl": read_stl, ".ply": read_ply, ".glb": read_glb, ".msh": read_gmsh}
+READERS = {
+    ".obj": read_obj,
+    ".stl": read_stl,
+    ".ply": read_ply,
+    ".glb": read_glb,
+    ".msh": read_gmsh,
+}
 
 
 def load_mesh(path: str | os.PathLike[str]) -> Mesh:

@@ -1,6 +1,7 @@
 """Wavefront OBJ. Mesh libraries split and reorder its vertices along UV seams; this keeps them."""
 
 import warnings
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -9,11 +10,18 @@ from pliant.formats.files import decode
 from pliant.formats.polygons import polygon_mesh
 from pliant.scene.mesh import Mesh
 
+_NEEDS = {
+    "v": "three numbers, with a point for decimals",
+    "f": "three vertex numbers or more",
+    "l": "two vertex numbers or more",
+}
+
 
 def read_obj(data: bytes) -> Mesh:
     vertices: list[tuple[float, float, float]] = []
     corners: list[int] = []
     sizes: list[int] = []
+    edges: list[tuple[int, int]] = []
     lines = decode(data).replace("\\\n", " ").split("\n")
     for number, line in enumerate(lines, 1):
         record, *fields = line.partition("#")[0].split() or [""]
@@ -21,25 +29,23 @@ def read_obj(data: bytes) -> Mesh:
             if record == "v":
                 vertices.append((float(fields[0]), float(fields[1]), float(fields[2])))
             elif record == "f":
-                corners += _indices(fields, len(vertices), unfinished=number == len(lines))
+                corners += _indices(fields, 3, len(vertices), unfinished=number == len(lines))
                 sizes.append(len(fields))
+            elif record == "l":
+                edges += pairwise(_indices(fields, 2, len(vertices), unfinished=False))
         except (ValueError, IndexError):
-            needs = (
-                "three numbers, with a point for decimals"
-                if record == "v"
-                else "three vertex numbers or more"
-            )
             raise InputError(
-                f'line {number} reads "{line.strip()[:60]}", but "{record}" needs {needs}. '
-                "The file is damaged or cut off; export it again."
+                f'line {number} reads "{line.strip()[:60]}", but "{record}" needs '
+                f"{_NEEDS[record]}. The file is damaged or cut off; export it again."
             ) from None
-    if corners and not 0 <= min(corners) <= max(corners) < len(vertices):
+    used = {*corners, *chain(*edges)}
+    if used and not 0 <= min(used) <= max(used) < len(vertices):
         raise InputError(
-            f"a face names a vertex outside the file's {len(vertices)}. "
+            f"a face or line names a vertex outside the file's {len(vertices)}. "
             "The file is damaged or cut off; export it again."
         )
     # The format has no end mark, but a cut among the faces strands the vertices of those lost.
-    unused = len(vertices) - len(set(corners))
+    unused = len(vertices) - len(used)
     if corners and unused > max(16, len(vertices) / 20):
         stranded = f"{unused:,} of its {len(vertices):,} vertices in no face"
         if record == "f":
@@ -53,12 +59,13 @@ def read_obj(data: bytes) -> Mesh:
                 PliantWarning,
                 stacklevel=3,
             )
-    return polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
+    mesh = polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
+    return Mesh(mesh.vertices, mesh.triangles, edges=edges) if edges else mesh
 
 
-def _indices(fields: list[str], count: int, unfinished: bool) -> list[int]:
+def _indices(fields: list[str], least: int, count: int, unfinished: bool) -> list[int]:
     """OBJ counts from 1, or backward from the last of the `count` vertices so far."""
-    if len(fields) < 3 or (unfinished and fields[-1].count("/") != fields[0].count("/")):
+    if len(fields) < least or (unfinished and fields[-1].count("/") != fields[0].count("/")):
         raise ValueError
     numbers = [int(field.partition("/")[0]) for field in fields]
     return [n + count if n < 0 else n - 1 for n in numbers]

@@ -12,6 +12,9 @@ from pliant.errors import InputError, about
 from pliant.formats.files import decode, read_bytes
 from pliant.formats.meshes import READERS, load_mesh
 from pliant.scene.body import Body
+from pliant.scene.contact_pair import ContactPair
+from pliant.scene.hook import Hook
+from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene
 from pliant.scene.settings import settings_of, suggestion
@@ -39,16 +42,26 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
             raise InputError(
                 f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
             )
-        _check_keys(document, ("version", "scene", "body"))
-        world, tables = document.get("scene", {}), document.get("body", [])
+        _check_keys(document, ("version", "scene", "body", "contact_pair"))
+        world = document.get("scene", {})
         if not isinstance(world, dict):
             raise InputError("the scene's settings must stand under one [scene] heading.")
-        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-            raise InputError("each body must stand under a [[body]] heading, with double brackets.")
         with about("[scene]"):
             _check_keys(world, settings_of(Scene))
         load = cache(lambda name: load_mesh(_locate(file.parent, name)))
-        return Scene(bodies=[_body(n, table, load) for n, table in enumerate(tables, 1)], **world)
+        bodies = [_body(n, table, load) for n, table in enumerate(_tables(document, "body"), 1)]
+        pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
+        return Scene(bodies=bodies, contact_pairs=pairs, **world)
+
+
+def _tables(parent: dict[str, Any], heading: str) -> list[dict[str, Any]]:
+    name = heading.rpartition(".")[2]
+    tables = parent.get(name, [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InputError(
+            f"each {name} must stand under a [[{heading}]] heading, with double brackets."
+        )
+    return tables
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -85,9 +98,40 @@ def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
 
 def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Body:
     with about(f'body "{table["name"]}"' if "name" in table else f"body {number}"):
-        _check_keys(table, (*_REQUIRED, *settings_of(Body)))
+        _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook"))
+        primitive = str(table.get("kind")).lower() == "collider" and "shape" in table
         for key in _REQUIRED:
-            if not isinstance(table.get(key), str):
+            if not isinstance(table.get(key), str) and not (
+                primitive and key == "mesh" and key not in table
+            ):
                 raise InputError(f'{key} is required, as text in quotes: {key} = "...".')
-        mesh = load(table["mesh"])
-    return Body(**{**table, "mesh": mesh})
+        own = {key: value for key, value in table.items() if key != "hook"}
+        own["hooks"] = [_hook(hook) for hook in _tables(table, "body.hook")]
+        if "mesh" in table:
+            own["mesh"] = load(table["mesh"])
+        if "deform" in table:
+            own["deform"] = _deform(table["deform"], load)
+    return Body(**own)
+
+
+def _hook(table: dict[str, Any]) -> Hook:
+    with about("hook"):
+        _check_keys(table, settings_of(Hook))
+    return Hook(**table)
+
+
+def _deform(value: Any, load: Callable[[str], Mesh]) -> Keys:
+    match value:
+        case {"keys": [*keys], **others} if not others and all(map(_names_a_file, keys)):
+            return Keys((frame, load(name)) for frame, name in keys)
+    raise InputError('deform must be given as { keys = [[frame, "file.obj"], ...] }.')
+
+
+def _names_a_file(key: Any) -> bool:
+    return isinstance(key, list) and len(key) == 2 and isinstance(key[1], str)
+
+
+def _contact_pair(table: dict[str, Any]) -> ContactPair:
+    with about("[[contact_pair]]"):
+        _check_keys(table, ("materials", *settings_of(ContactPair)))
+    return ContactPair(materials=table.pop("materials", ()), **table)

@@ -21,7 +21,9 @@ def nearest(points: Array, queries: Array) -> Array:
 
 
 @kernel
-def _search(tree: Hierarchy, points: Array, low: Array, high: Array, queries: Array, found: Array) -> None:
+def _search(
+    tree: Hierarchy, points: Array, low: Array, high: Array, queries: Array, found: Array
+) -> None:
     best = 0
     for query in range(len(queries)):
         q, node = row(queries, query), 0

@@ -1,10 +1,11 @@
-"""Generated surfaces for demos, tests and benchmarks, each as vertices and outward triangles."""
+"""Generated meshes for demos, tests and benchmarks: vertices, then outward triangles."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.geometry import lattice
 
 
 def grid_triangles(index: Array) -> Array:
@@ -28,6 +29,18 @@ def box(
     return (places / counts - 0.5) * size, triangles.reshape(-1, 3)
 
 
+def tet_box(
+    size: Sequence[float] = (1, 1, 1), divisions: Sequence[int] = (1, 1, 1)
+) -> tuple[Array, Array]:
+    """Vertices and tets, five for each cell. Centred on the origin."""
+    cells, shape = np.indices(tuple(divisions)).reshape(3, -1).T, np.array(divisions) + 1
+    corners = (
+        cells[:, None] + np.stack([lattice.CORNERS, lattice.TURNED_CORNERS])[cells.sum(axis=1) % 2]
+    )
+    tets = (corners @ [shape[1] * shape[2], shape[2], 1])[:, lattice.TETS].reshape(-1, 4)
+    return (np.indices(tuple(shape)).reshape(3, -1).T / divisions - 0.5) * size, tets
+
+
 def ball(radius: float = 1.0, divisions: int = 16) -> tuple[Array, Array]:
     """A cube with `divisions` squares along each edge, blown up into a sphere."""
     vertices, triangles = box((2, 2, 2), (divisions,) * 3)
@@ -35,7 +48,9 @@ def ball(radius: float = 1.0, divisions: int = 16) -> tuple[Array, Array]:
     return radius * vertices / np.linalg.norm(vertices, axis=1, keepdims=True), triangles
 
 
-def capsule(radius: float = 1.0, half_length: float = 1.0, divisions: int = 15) -> tuple[Array, Array]:
+def capsule(
+    radius: float = 1.0, half_length: float = 1.0, divisions: int = 15
+) -> tuple[Array, Array]:
     """Along Z; `half_length` is that of the straight part. `divisions` must be odd."""
     vertices, triangles = ball(radius, divisions)
     vertices[:, 2] += half_length * np.sign(vertices[:, 2])
@@ -46,7 +61,9 @@ def sheet(size: Sequence[float] = (1, 1), divisions: Sequence[int] = (1, 1)) -> 
     """Level, and centred on the origin."""
     shape = np.array(divisions) + 1
     flat = (np.indices(tuple(shape)).reshape(2, -1).T / divisions - 0.5) * size
-    return np.column_stack([flat, np.zeros(len(flat))]), grid_triangles(np.arange(len(flat)).reshape(shape))
+    return np.column_stack([flat, np.zeros(len(flat))]), grid_triangles(
+        np.arange(len(flat)).reshape(shape)
+    )
 
 
 def chain(count: int) -> Array:

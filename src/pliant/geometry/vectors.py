@@ -30,7 +30,9 @@ def row(_typing: Any, array: Any, index: Any) -> Any:
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = [builder.load(address) for address in _addresses(context, builder, signature, args)]
+        values = [
+            builder.load(address) for address in _addresses(context, builder, signature, args)
+        ]
         return context.make_tuple(builder, _VECTOR, values)
 
     return (_VECTOR(array, numba.int64), generate) if _holds_vectors(array) else None

@@ -29,7 +29,9 @@ def hinge_rest(corners: Array) -> Array:
     """From rest positions (n, 4, 3): the sine and cosine of the bend, then the edge's weight."""
     x = [Vec3(*corner) for corner in corners.transpose(1, 2, 0)]
     (edge, first, second), angle = _frame(x), np.arctan2(*_sine_and_cosine(x))
-    return np.column_stack([np.sin(angle), np.cos(angle), 2 * edge.dot(edge) / (first.norm() + second.norm())])
+    return np.column_stack(
+        [np.sin(angle), np.cos(angle), 2 * edge.dot(edge) / (first.norm() + second.norm())]
+    )
 
 
 def _bend(x: list[Vec3], rest: Sequence[Scalar]) -> Scalar:
@@ -45,11 +47,15 @@ def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> S
 def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
     edge, first, second = _frame(x)
     square = edge.dot(edge) + 1e-100
-    left, right = (np.sqrt(square) / (n.dot(n) + 1e-12 * square * square) * n for n in (first, second))
+    left, right = (
+        np.sqrt(square) / (n.dot(n) + 1e-12 * square * square) * n for n in (first, second)
+    )
     along = ((x[2] - x[0]).dot(edge) / square) * left + ((x[3] - x[0]).dot(edge) / square) * right
     slopes, k = [-along, left, right], moduli[0] * rest[2]
     moment = k * _bend(x, rest)
-    return from_edges([moment * slope for slope in slopes], lambda a, b: (k * slopes[a]).outer(slopes[b]))
+    return from_edges(
+        [moment * slope for slope in slopes], lambda a, b: (k * slopes[a]).outer(slopes[b])
+    )
 
 
 HINGE = Energy("hinge", 4, 3, 1, _value, _derivatives)

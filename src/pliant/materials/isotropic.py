@@ -22,7 +22,11 @@ def tet_rest(corners: Array, volumes: Array) -> Array:
 
 
 def isotropic_tet(
-    name: str, moduli: int, density: Callable[..., Scalar], stress: Callable[..., Mat3], spectrum: Spectrum
+    name: str,
+    moduli: int,
+    density: Callable[..., Scalar],
+    stress: Callable[..., Mat3],
+    spectrum: Spectrum,
 ) -> Energy:
     def deformation(x: list[Vec3], rest: Sequence[Scalar]) -> Mat3:
         return Mat3(x[1] - x[0], x[2] - x[0], x[3] - x[0]) @ Mat3.of(rest).T
@@ -30,13 +34,17 @@ def isotropic_tet(
     def value(x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]) -> Scalar:
         return rest[9] * density(deformation(x, rest), *material)
 
-    def derivatives(x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]) -> Derivatives:
+    def derivatives(
+        x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]
+    ) -> Derivatives:
         F, scaled = deformation(x, rest), [rest[9] * modulus for modulus in material]
         U, sigma, V = signed_svd(F)
         scaling, twists, flips = spectrum(sigma, *scaled)
         A = [list(column) for column in positive_part(scaling)]
         twist, flip = ([0.5 * np.maximum(e, 0.0) for e in modes] for modes in (twists, flips))
-        along, across = ([f + sign * t for f, t in zip(flip, twist, strict=True)] for sign in (1, -1))
+        along, across = (
+            [f + sign * t for f, t in zip(flip, twist, strict=True)] for sign in (1, -1)
+        )
         b = [list(gradient) for gradient in V.T @ Mat3.of(rest)]
 
         def entry(p: list[Scalar], q: list[Scalar], i: int, j: int) -> Scalar:

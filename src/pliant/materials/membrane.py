@@ -66,7 +66,9 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
 
     def block(a: int, b: int) -> Mat3:
         turning = su * p[a] * p[b] + sv * q[a] * q[b] + sg * (p[a] * q[b] + q[a] * p[b])
-        along = (kuu * warp[a] + kuv * weft[a]).outer(warp[b]) + (kuv * warp[a] + kvv * weft[a]).outer(weft[b])
+        along = (kuu * warp[a] + kuv * weft[a]).outer(warp[b]) + (
+            kuv * warp[a] + kvv * weft[a]
+        ).outer(weft[b])
         return along + (shear * skew[a]).outer(skew[b]) + turning * IDENTITY
 
     return from_edges(gradient, block)

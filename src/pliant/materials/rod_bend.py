@@ -26,7 +26,9 @@ def bend_rest(corners: Array, keep_bends: bool) -> Array:
     """From rest positions (n, 3, 3): `kappa0`, then the two edges' length."""
     x = [Vec3(*corner) for corner in corners.transpose(1, 2, 0)]
     kappa = _curvature(x)[0].norm()
-    return np.column_stack([kappa * (kappa > 1e-9) * keep_bends, (x[1] - x[0]).norm() + (x[2] - x[0]).norm()])
+    return np.column_stack(
+        [kappa * (kappa > 1e-9) * keep_bends, (x[1] - x[0]).norm() + (x[2] - x[0]).norm()]
+    )
 
 
 def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:

@@ -20,6 +20,8 @@ def cloth_form(body: Body) -> Form:
     areas = np.linalg.norm(area_vectors(rest, faces), axis=1)
     sound = areas > 1e-8 * np.ptp(rest[faces], axis=1).max(axis=1) ** 2
     if not sound.any():
-        raise InputError("the mesh has no face with any area, and cloth needs a surface. Add faces.")
+        raise InputError(
+            "the mesh has no face with any area, and cloth needs a surface. Add faces."
+        )
     volumes = lumped(faces[sound], body.thickness * areas[sound], len(rest))
     return Form(rest, volumes, Embedding.at_nodes(node), triangles, faces=faces[sound])

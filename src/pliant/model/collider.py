@@ -14,9 +14,16 @@ def collider_form(body: Body, start: Pose) -> Form:
     """Its nodes are not scaled, since its scale can be keyed."""
     vertices, triangles = body.mesh.vertices, body.mesh.triangles
     if not len(triangles) or not np.ptp(vertices, axis=0).any():
-        raise InputError("the mesh has no faces for anything to touch. Add faces, or set its shape.")
+        raise InputError(
+            "the mesh has no faces for anything to touch. Add faces, or set its shape."
+        )
     triangles = triangles[:, :: int(np.sign(start.transforms[0, 2]).prod())].copy()
     if start.vertices is not None:
-        return Form(start.vertices, np.zeros(len(vertices)), Embedding.at_nodes(np.arange(len(vertices))), triangles)
+        return Form(
+            start.vertices,
+            np.zeros(len(vertices)),
+            Embedding.at_nodes(np.arange(len(vertices))),
+            triangles,
+        )
     rest = vertices.min(axis=0) + 3 * np.ptp(vertices, axis=0).max() * np.eye(4, 3, -1)
     return Form(rest, np.zeros(4), Embedding.in_tets(vertices, rest, TET), triangles, tets=TET)

@@ -24,6 +24,10 @@ def conforming_form(body: Body) -> Form:
     # Nodes that are no tet's corner, such as those of second-order tets, ride the nearest tet.
     embedding = Embedding.at_nodes(np.searchsorted(used, np.arange(len(vertices))))
     loose = np.setdiff1d(np.arange(len(vertices)), used)
-    riders = Embedding.in_tets(vertices[loose], rest, tets[nearest(rest[tets].mean(axis=1), vertices[loose])])
+    riders = Embedding.in_tets(
+        vertices[loose], rest, tets[nearest(rest[tets].mean(axis=1), vertices[loose])]
+    )
     embedding.nodes[loose], embedding.weights[loose] = riders.nodes, riders.weights
-    return Form(rest, lumped(tets, volumes, len(rest)), embedding, triangles, tets=tets, tet_volumes=volumes)
+    return Form(
+        rest, lumped(tets, volumes, len(rest)), embedding, triangles, tets=tets, tet_volumes=volumes
+    )

@@ -26,16 +26,23 @@ def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
     for row, (hook, nodes) in enumerate(zip(body.body.hooks, body.hooked, strict=True)):
         middle = body.embedding[hook.pins].apply(start).mean(axis=0)
         location, rotation, _ = first.transforms[row]
-        positions[nodes] = pose.place((start[nodes] - middle) @ rotation_matrix(rotation), row) + middle - location
+        positions[nodes] = (
+            pose.place((start[nodes] - middle) @ rotation_matrix(rotation), row) + middle - location
+        )
     return positions
 
 
 def check_pose(body: BodyModel, before: Pose, pose: Pose, frame: int) -> None:
     """Stops a run whose animation cannot be followed."""
     problem = None
-    if np.shape(pose.vertices) != np.shape(before.vertices) or pose.transforms.shape != before.transforms.shape:
+    if (
+        getattr(pose.vertices, "shape", None) != getattr(before.vertices, "shape", None)
+        or pose.transforms.shape != before.transforms.shape
+    ):
         problem = "changes its topology. Keep its vertices and faces fixed"
-    elif not all(np.isfinite(array).all() for array in (pose.transforms, pose.vertices) if array is not None):
+    elif not all(
+        np.isfinite(array).all() for array in (pose.transforms, pose.vertices) if array is not None
+    ):
         problem = "has a position that is not a number. Mend its animation"
     elif (pose.transforms[:, 2] * before.transforms[:, 2] <= 0).any():
         problem = "is scaled through zero. Keep each axis's sign"

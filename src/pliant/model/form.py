@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,8 +13,8 @@ from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 
 
-def _none(width: int) -> Array:
-    return field(default_factory=lambda: np.zeros((0, width), np.int32))
+def _none(*shape: int) -> Callable[[], Array]:
+    return lambda: np.zeros((0, *shape), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +23,23 @@ class Form:
     volumes: Array  # The material that each node carries.
     embedding: Embedding  # The mesh's vertices.
     triangles: Array  # The visible faces, by vertex.
-    faces: Array = _none(3)  # The elements, by node: of cloth, of a rod, and of a solid.
-    edges: Array = _none(2)
-    tets: Array = _none(4)
-    tet_volumes: Array = _none(1)
+    faces: Array = field(default_factory=_none(3))  # By node: cloth's, a rod's, a solid's.
+    edges: Array = field(default_factory=_none(2))
+    tets: Array = field(default_factory=_none(4))
+    tet_volumes: Array = field(default_factory=_none())
     cage: Cage | None = None
 
     @staticmethod
     def caged(cage: Cage, triangles: Array) -> Form:
         volumes = np.outer(cage.fill, lattice.VOLUMES).ravel() * cage.cell_size**3
         return Form(
-            cage.nodes, cage.node_volumes(), cage.vertices, triangles, tets=cage.tets, tet_volumes=volumes, cage=cage
+            cage.nodes,
+            cage.node_volumes(),
+            cage.vertices,
+            triangles,
+            tets=cage.tets,
+            tet_volumes=volumes,
+            cage=cage,
         )
 
     def spread(self, vertex_weights: Array) -> Array:

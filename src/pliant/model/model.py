@@ -26,7 +26,12 @@ from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 
 LEAST_GAP = 0.25  # Of the contact distance: the least that Final lets resting surfaces keep.
-_FORMS = {Kind.SOLID: conforming_form, Kind.CLOTH: cloth_form, Kind.ROD: rod_form, Kind.RIGID: rigid_form}
+_FORMS = {
+    Kind.SOLID: conforming_form,
+    Kind.CLOTH: cloth_form,
+    Kind.ROD: rod_form,
+    Kind.RIGID: rigid_form,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +108,9 @@ def uncaged_form(scene: Scene, body: Body) -> Form:
 
 def build_model(scene: Scene) -> Model:
     plans = plan_cages(scene)
-    forms = {body.name: uncaged_form(scene, body) for body in scene.bodies if body.name not in plans}
+    forms = {
+        body.name: uncaged_form(scene, body) for body in scene.bodies if body.name not in plans
+    }
     forms |= {name: Form.caged(plan.build(), shaped(plan.body)[1]) for name, plan in plans.items()}
     check_budget(list(plans.values()), [len(forms[name].rest) for name in plans], scene.node_budget)
     bodies, columns, messages, count = [], [], [], 0
@@ -112,11 +119,15 @@ def build_model(scene: Scene) -> Model:
         positions, lift, message = _placed(scene, body, form)
         messages += [message] if message else []
         vertices = np.arange(len(form.embedding))
-        hooked = tuple(np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks)
+        hooked = tuple(
+            np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks
+        )
         pins = form.spread(body.vertex_pins())
         pins[(form.volumes == 0) | body.fixed] = 1
         pins[np.concatenate([np.zeros(0, np.int64), *hooked])] = 1
-        columns.append((positions, np.outer(pins < 1, body.velocity), body.density * form.volumes, pins))
+        columns.append(
+            (positions, np.outer(pins < 1, body.velocity), body.density * form.volumes, pins)
+        )
         nodes = slice(count, count := count + len(positions))
         bodies.append(BodyModel(body, nodes, form, plans.get(body.name), hooked, lift))
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))

@@ -32,18 +32,24 @@ def rigid_form(body: Body) -> Form:
 
     volume, sums = volumes.sum(), corners.sum(axis=1)
     if not volume > 1e-9 * np.ptp(corners, axis=(0, 1)).max() ** 3:
-        raise InputError("the mesh encloses no volume. Give it thickness, or make it cloth or a collider.")
+        raise InputError(
+            "the mesh encloses no volume. Give it thickness, or make it cloth or a collider."
+        )
     centre = volumes @ sums / (4 * volume)
     second = np.einsum("t,tci,tcj->ij", volumes, corners, corners) + (volumes * sums.T) @ sums
     spreads, axes = np.linalg.eigh(second / (20 * volume) - np.outer(centre, centre))
     rest = middle + centre + _UNIT_SPREAD @ (axes * np.sqrt(abs(spreads))) @ axes.T
     embedding = Embedding.in_tets(vertices, rest, TET)
-    return Form(rest, np.full(4, volume / 4), embedding, triangles, tets=TET, tet_volumes=np.array([volume]))
+    return Form(
+        rest, np.full(4, volume / 4), embedding, triangles, tets=TET, tet_volumes=np.array([volume])
+    )
 
 
 def _check_closed(triangles: Array) -> None:
     if not len(triangles):
-        raise InputError("the mesh has no faces, and a rigid body needs a closed surface. Add faces.")
+        raise InputError(
+            "the mesh has no faces, and a rigid body needs a closed surface. Add faces."
+        )
     edges = sides(triangles)
     firsts, group, sizes = distinct(edges)
     forward = np.bincount(group, edges[:, 0] < edges[:, 1])
@@ -55,8 +61,8 @@ def _check_closed(triangles: Array) -> None:
         if bad.any():
             a, b = edges[firsts[bad][0]]
             raise InputError(
-                f"a rigid body needs a closed surface, but the mesh {problem} at {bad.sum()} edges, "
-                f"such as that from vertex {a} to {b}. {fix}."
+                f"a rigid body needs a closed surface, but the mesh {problem} at {bad.sum()} "
+                f"edges, such as that from vertex {a} to {b}. {fix}."
             )
 
 

@@ -22,14 +22,30 @@ def rod_form(body: Body) -> Form:
         raise InputError('the mesh has no edges. A rod needs lines: "l" records in an OBJ file.')
     lengths = np.linalg.norm(rest[edges[:, 1]] - rest[edges[:, 0]], axis=1)
     degrees, (firsts, _, repeats) = np.bincount(edges.ravel(), minlength=len(rest)), distinct(edges)
-    _refuse(edges[lengths <= 1e-9 * lengths.max()], "the edge from vertex {} to {} has no length{more}. Merge them.")
-    _refuse(edges[firsts[repeats > 1]], "the edge from vertex {} to {} is doubled{more}. Delete one.")
-    _refuse(np.flatnonzero(degrees > 2), "the rod branches at vertex {}{more}. Split it into separate chains.")
+    _refuse(
+        edges[lengths <= 1e-9 * lengths.max()],
+        "the edge from vertex {} to {} has no length{more}. Merge them.",
+    )
+    _refuse(
+        edges[firsts[repeats > 1]], "the edge from vertex {} to {} is doubled{more}. Delete one."
+    )
+    _refuse(
+        np.flatnonzero(degrees > 2),
+        "the rod branches at vertex {}{more}. Split it into separate chains.",
+    )
     _refuse(np.flatnonzero(degrees == 0), "vertex {} is loose, on no edge{more}. Delete it.")
     bends = joints(edges)
     arms = rest[bends[:, 1:]] - rest[bends[:, :1]]
     arms /= np.linalg.norm(arms, axis=2, keepdims=True)
     folded = np.linalg.norm(arms[:, 0] - arms[:, 1], axis=1) < 1e-6
-    _refuse(bends[folded, 0], "the rod turns exactly back on itself at vertex {}{more}. Open the bend.")
+    _refuse(
+        bends[folded, 0], "the rod turns exactly back on itself at vertex {}{more}. Open the bend."
+    )
     volumes = lumped(edges, np.pi * body.radius**2 * lengths, len(rest))
-    return Form(rest, volumes, Embedding.at_nodes(np.arange(len(rest))), np.zeros((0, 3), np.int32), edges=edges)
+    return Form(
+        rest,
+        volumes,
+        Embedding.at_nodes(np.arange(len(rest))),
+        np.zeros((0, 3), np.int32),
+        edges=edges,
+    )

@@ -13,11 +13,13 @@ from pliant.bakes.reading import Bake
 from pliant.errors import InputError
 from pliant.formats.files import replacing
 from pliant.preview.camera import Camera
+from pliant.preview.looks import Look
 from pliant.preview.shading import shade
 
 _COLOURS = (
     np.array([[240, 96, 80], [70, 150, 235], [250, 190, 60], [90, 195, 130], [175, 120, 225]]) / 255
 )
+_GREY = 0.72
 _AZIMUTH, _ELEVATION = 30, 22
 _FASTEST_GIF = 50  # Frames a second. Players slow down anything faster.
 
@@ -76,15 +78,20 @@ class _Stage:
 
     def __init__(self, bake: Bake, frames: Sequence[int], width: int) -> None:
         self._bake, self._frames, self._shape = bake, frames, (2 * (width * 3 // 4), 2 * width)
-        counts = [len(bake.positions(name, frames[0])) for name in bake.bodies]
-        faces = [bake.triangles(name) for name in bake.bodies]
+        self._looks = [Look(bake, name) for name in bake.bodies]
+        counts, faces = (
+            [len(look.vertices(frames[0])) for look in self._looks],
+            [look.triangles for look in self._looks],
+        )
         offsets = np.cumsum(counts) - counts
         self._triangles = np.concatenate(
             [f + o for f, o in zip(faces, offsets, strict=True)]
         ).astype(np.int32)
-        self._colours = np.repeat(
-            _COLOURS[np.arange(len(faces)) % len(_COLOURS)], [len(f) for f in faces], axis=0
+        coloured = np.array([not look.is_collider for look in self._looks])
+        colours = np.where(
+            coloured[:, None], _COLOURS[(np.cumsum(coloured) - 1) % len(_COLOURS)], _GREY
         )
+        self._colours = np.repeat(colours, [len(f) for f in faces], axis=0)
 
         boxes = np.array([(v.min(axis=0), v.max(axis=0)) for v in map(self._vertices, frames)])
         size = np.ptp(boxes, axis=1).max(axis=0)
@@ -99,7 +106,7 @@ class _Stage:
             self._boxes = np.broadcast_to(whole, boxes.shape)
 
     def _vertices(self, frame: int) -> Array:
-        return np.concatenate([self._bake.positions(name, frame) for name in self._bake.bodies])
+        return np.concatenate([look.vertices(frame) for look in self._looks])
 
     def draw(self, index: int) -> Image.Image:
         """Drawn at twice the size and shrunk, which smooths the edges."""

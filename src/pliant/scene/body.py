@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -17,7 +17,17 @@ from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.settings import Effect, Setting, check_settings, setting
-from pliant.scene.values import Choice, Indices, Integer, Number, Scale, Switch, Text, Vector, Weights
+from pliant.scene.values import (
+    Choice,
+    Indices,
+    Integer,
+    Number,
+    Scale,
+    Switch,
+    Text,
+    Vector,
+    Weights,
+)
 
 
 class Kind(StrEnum):  # Blender saves an option by its place, so new options go last.
@@ -40,7 +50,11 @@ class Shape(StrEnum):
     CAPSULE = "capsule"
 
 
-_PRIMITIVES = {Shape.SPHERE: shapes.ball, Shape.BOX: lambda: shapes.box((2, 2, 2)), Shape.CAPSULE: shapes.capsule}
+_PRIMITIVES = {
+    Shape.SPHERE: shapes.ball,
+    Shape.BOX: lambda: shapes.box((2, 2, 2)),
+    Shape.CAPSULE: shapes.capsule,
+}
 
 KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is simulated as")
 
@@ -161,20 +175,32 @@ class Body:
             if self.kind is Kind.COLLIDER and self.shape is not Shape.MESH:
                 object.__setattr__(self, "mesh", Mesh(*_PRIMITIVES[self.shape]()))
             if not isinstance(self.mesh, Mesh):
-                raise InputError("mesh must be a pliant.Mesh; pliant.load_mesh reads one from a file.")
+                raise InputError(
+                    "mesh must be a pliant.Mesh; pliant.load_mesh reads one from a file."
+                )
             self._check_motion()
             self._check_pins()
 
     def _check_motion(self) -> None:
-        keyed = [name for name in ("location", "rotation", "scale") if isinstance(getattr(self, name), Keys)]
+        keyed = [
+            name
+            for name in ("location", "rotation", "scale")
+            if isinstance(getattr(self, name), Keys)
+        ]
         if self.kind is not Kind.COLLIDER and (keyed or self.deform is not None):
             name = keyed[0] if keyed else "deform"
-            raise InputError(f"only a collider's {name} can be animated. To move part of a soft body, use a hook.")
+            raise InputError(
+                f"only a collider's {name} can be animated. To move a soft body, use a hook."
+            )
         if "scale" in keyed and np.ptp(np.sign([key[1] for key in self.scale.keys]), axis=0).any():
-            raise InputError("scale is keyed through zero, which turns it inside out. Keep each axis's sign.")
+            raise InputError(
+                "scale is keyed through zero, which turns it inside out. Keep each axis's sign."
+            )
         if self.deform is not None:
             object.__setattr__(self, "deform", checked_deform(self.deform, self.mesh))
-        if not isinstance(self.hooks, Sequence) or not all(isinstance(hook, Hook) for hook in self.hooks):
+        if not isinstance(self.hooks, Sequence) or not all(
+            isinstance(hook, Hook) for hook in self.hooks
+        ):
             raise InputError("hooks must be a list of pliant.Hook.")
         object.__setattr__(self, "hooks", tuple(self.hooks))
 
@@ -182,7 +208,9 @@ class Body:
         lists = [("pins", self.pins), ("pin_weights", self.pin_weights[:, 0])]
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
             if len(indices) and self.kind not in _SOFT:
-                raise InputError(f"a {self.kind} body cannot have {name}. To hold it, set fixed = true.")
+                raise InputError(
+                    f"a {self.kind} body cannot have {name}. To hold it, set fixed = true."
+                )
             if indices.max(initial=0) >= len(self.mesh.vertices):
                 raise InputError(
                     f"{name} names vertex {indices.max():.0f}, but the mesh's vertices run "

@@ -34,7 +34,9 @@ class ContactPair:
         names = self.materials
         if not isinstance(names, list | tuple) or [type(name) for name in names] != [str, str]:
             raise InputError(f"a contact pair's materials is {names!r}, but must be two names.")
-        object.__setattr__(self, "materials", tuple(sorted(name.strip() or DEFAULT for name in names)))
+        object.__setattr__(
+            self, "materials", tuple(sorted(name.strip() or DEFAULT for name in names))
+        )
         with about(self.label):
             check_settings(self)
 
@@ -54,7 +56,10 @@ def checked_pairs(pairs: Any, bodies: Sequence[Body]) -> tuple[ContactPair, ...]
     for pair in pairs:
         for name in pair.materials:
             if name not in known:
-                raise InputError(f'{pair.label}: no body has contact_material "{name}". {suggestion(name, known)}')
+                raise InputError(
+                    f'{pair.label}: no body has contact_material "{name}". '
+                    + suggestion(name, known)
+                )
         if pair.materials in seen:
             raise InputError(f"{pair.label} is given twice. Keep one; the order does not matter.")
         seen.add(pair.materials)

@@ -29,12 +29,12 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def plain_settings(owner: Scene | Body) -> dict[str, Any]:
+def plain_settings(owner: Any) -> dict[str, Any]:
     """Every setting in a form that JSON can hold. Long lists stand as their digests."""
     return {name: _plain(getattr(owner, name)) for name in settings_of(type(owner))}
 
 
-def _physical(owner: Scene | Body) -> dict[str, Any]:
+def _physical(owner: Any) -> dict[str, Any]:
     """Defaults are left out, so that a new setting does not change old fingerprints."""
     values = plain_settings(owner)
     return {
@@ -45,12 +45,19 @@ def _physical(owner: Scene | Body) -> dict[str, Any]:
     }
 
 
+def _body(body: Body) -> dict[str, Any]:
+    mesh, shapes = body.mesh, body.deform.keys if body.deform else ()
+    parts = {
+        "kind": body.kind,
+        "mesh": array_digest(mesh.vertices, mesh.triangles, mesh.edges, mesh.tets),
+        "hooks": [_physical(hook) for hook in body.hooks],
+        "deform": [(frame, array_digest(vertices)) for frame, vertices in shapes],
+    }
+    return _physical(body) | {name: part for name, part in parts.items() if part}
+
+
 def fingerprint(scene: Scene) -> str:
-    """The same for two scenes that move alike. Names and the end frame do not count."""
-    bodies = [
-        [body.kind, array_digest(body.mesh.vertices, body.mesh.triangles), _physical(body)]
-        for body in scene.bodies
-    ]
-    return hashlib.sha256(
-        json.dumps([_physical(scene), bodies], sort_keys=True).encode()
-    ).hexdigest()
+    """The same for two scenes that move alike. Bodies' names and the end frame do not count."""
+    pairs = {"\0".join(pair.materials): _physical(pair) for pair in scene.contact_pairs}
+    text = json.dumps([_physical(scene), pairs, [*map(_body, scene.bodies)]], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()

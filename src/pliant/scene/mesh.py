@@ -28,7 +28,9 @@ class Mesh:
     edges: Array
     tets: Array
 
-    def __init__(self, vertices: Any, triangles: Any = (), *, edges: Any = (), tets: Any = ()) -> None:
+    def __init__(
+        self, vertices: Any, triangles: Any = (), *, edges: Any = (), tets: Any = ()
+    ) -> None:
         with np.errstate(invalid="ignore"):  # Casting a signalling NaN, which is refused below.
             points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
         if not len(points):

@@ -32,6 +32,7 @@ class Accuracy(StrEnum):
     CUSTOM = "custom"
 
 
+FINAL_SUBSTEPS = 2
 _FRAMES = Integer(-10_000_000, 10_000_000)
 
 
@@ -140,8 +141,8 @@ class Scene:
         for name in ("min_iterations", "early_exit"):
             if getattr(self, name) > self.max_iterations:
                 raise InputError(
-                    f"{name} ({getattr(self, name)}) is above max_iterations ({self.max_iterations}). "
-                    "Lower the first or raise the second."
+                    f"{name} ({getattr(self, name)}) is above max_iterations "
+                    f"({self.max_iterations}). Lower the first or raise the second."
                 )
         if not (self.newton_tolerance or self.relative_tolerance):
             raise InputError(

@@ -4,21 +4,26 @@ from dataclasses import dataclass
 
 from pliant.compute.host import FLOAT32_LANES, thread_count
 from pliant.errors import InputError
+from pliant.model.caging import CagePlan
 from pliant.model.inputs import Inputs
-from pliant.model.model import plan_cages
-from pliant.scene.scene import Scene
+from pliant.model.model import plan_cages, uncaged_form
+from pliant.model.pose import is_driven
+from pliant.scene.body import Body, Kind
+from pliant.scene.scene import FINAL_SUBSTEPS, Scene
 from pliant.solvers.live.pacing import Pace, useful_threads
 from pliant.solvers.support import check_support
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
 _SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
+# Final's time depends on what happens in the scene. This is for steady collisions.
+_FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
 
 
 @dataclass(frozen=True)
 class Estimate:
     name: str
-    resolution: float  # The size of a cell, in metres.
+    resolution: float  # The size of a cell, in metres; 0 where there is no cage.
     nodes: int
     tets: int
     substeps: int
@@ -34,7 +39,10 @@ def estimate(scene: Scene) -> list[Estimate]:
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_support(scene)
     inputs, estimates = Inputs.at(scene, scene.frame_start + 1), []
-    for plan, values in zip(plan_cages(scene), inputs.bodies, strict=True):
+    plans = plan_cages(scene)
+    if scene.exact:
+        return [_final(scene, body, plans.get(body.name)) for body in scene.bodies]
+    for plan, values in zip(plans.values(), inputs.bodies, strict=True):
         body, pace = plan.body, Pace.of(scene, plan, inputs.scene, values)
         substeps, vertices = 0 if body.fixed else pace.substeps, len(body.mesh.vertices)
         threads = min(thread_count(), useful_threads(round(plan.cells)))
@@ -57,3 +65,25 @@ def estimate(scene: Scene) -> list[Estimate]:
             )
         )
     return estimates
+
+
+def _final(scene: Scene, body: Body, plan: CagePlan | None) -> Estimate:
+    if plan:
+        nodes, tets = round(plan.nodes), round(5 * plan.cells)
+    else:
+        form = uncaged_form(scene, body)
+        nodes, tets = len(form.rest), len(form.tets) * (body.kind is Kind.SOLID)
+    substeps, mesh = scene.substeps or FINAL_SUBSTEPS, body.mesh
+    still = body.fixed or (body.kind is Kind.COLLIDER and not is_driven(body))
+    work = (0 if still else nodes) + 0.1 * (len(mesh.triangles) + len(mesh.edges))
+    return Estimate(
+        name=body.name,
+        resolution=plan.cell_size if plan else 0.0,
+        nodes=nodes,
+        tets=tets,
+        substeps=substeps,
+        memory=round(_FINAL_BYTES_A_NODE * work),
+        storage=12 * nodes * (1 if still else len(scene.frames)) + 72 * len(mesh.vertices),
+        seconds_a_frame=_FINAL_SECONDS_A_NODE * work * substeps,
+        message=None,
+    )

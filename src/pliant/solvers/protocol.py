@@ -1,14 +1,21 @@
 """What every solver offers."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from pliant.arrays import Array
 from pliant.model.inputs import Inputs
 from pliant.model.state import State
+from pliant.solvers.record import StepRecord
 
 
 class Solver(Protocol):
-    frame: int
+    @property
+    def frame(self) -> int: ...
+
+    @property
+    def records(self) -> Sequence[StepRecord]:
+        """Of the substeps of the last frame that was tried, if the solver keeps any."""
 
     def step(self, inputs: Inputs) -> None:
         """Advances one frame, or raises `SolveError`."""

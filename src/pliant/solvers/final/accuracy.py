@@ -26,6 +26,15 @@ _PRESETS = {
 }
 
 
+_SETTINGS = [field.name for field in dataclasses.fields(Tolerances) if field.name != "lenient"]
+
+
+def ignored_settings(scene: Scene) -> list[str]:
+    """Those that were changed although a preset is in force."""
+    changed = [name for name in _SETTINGS if getattr(scene, name) != getattr(Scene, name)]
+    return changed if scene.accuracy in _PRESETS else []
+
+
 def tolerances_of(scene: Scene) -> Tolerances:
-    custom = Tolerances(*(getattr(scene, f.name) for f in dataclasses.fields(Tolerances)[:-1]))
+    custom = Tolerances(*(getattr(scene, name) for name in _SETTINGS))
     return _PRESETS.get(scene.accuracy, custom)

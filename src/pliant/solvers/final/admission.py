@@ -26,21 +26,32 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     inputs = Inputs.at(scene, scene.frame_start + 1)
     enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
     surface = build_surface(model, model.bodies)[0]
-    gaps, vertices = measure_start(surface, Rules(enabled, np.full(enabled.shape, full), scene.ground_height), team)
+    gaps, vertices = measure_start(
+        surface, Rules(enabled, np.full(enabled.shape, full), scene.ground_height), team
+    )
     messages = {}
     for a, b in np.argwhere(np.triu(enabled & (gaps < 1e-4 * full))[:count, :count]):
-        first, second, place = scene.bodies[a], scene.bodies[b], place_name(surface.start[vertices[a, b]])
+        first, second, place = (
+            scene.bodies[a],
+            scene.bodies[b],
+            place_name(surface.start[vertices[a, b]]),
+        )
         if a != b:
             verb = "cross" if gaps[a, b] == -np.inf else "touch"
             raise InputError(
-                f"{first.label} and {second.label} {verb} near {place} on the start frame. Final must "
-                "start with every surface apart, thickness included: move one of them."
+                f"{first.label} and {second.label} {verb} near {place} on the start frame. "
+                "Final needs every surface to start apart, thickness included: move one of them."
             )
-        messages[f"{a}/crossed"] = f"{first.name} starts crossing itself near {place}, and Final does not untangle it"
+        messages[f"{a}/crossed"] = (
+            f"{first.name} starts crossing itself near {place}, and Final does not untangle it"
+        )
 
     pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
     for index, body in enumerate(model.bodies):
-        unheld = not model.pins[body.nodes].any() and not enabled[index, np.arange(count + 1) != index].any()
+        unheld = (
+            not model.pins[body.nodes].any()
+            and not enabled[index, np.arange(count + 1) != index].any()
+        )
         if scene.quasistatic and unheld and any(inputs.scene["gravity"]):
             raise InputError(
                 f"{body.body.label}: nothing holds it against gravity, so it has no balance of "

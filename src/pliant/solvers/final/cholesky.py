@@ -7,7 +7,13 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.vectors import add, put, row, scale, subtract
 from pliant.solvers.final.blocks import (
-    block, inverse_factor, minus, put_block, times, times_transposed, transposed_times,
+    block,
+    inverse_factor,
+    minus,
+    put_block,
+    times,
+    times_transposed,
+    transposed_times,
 )
 from pliant.solvers.final.pattern import Pattern
 
@@ -16,7 +22,15 @@ _LAST_SHIFT = 1e3
 
 
 @helper
-def _factor_rows(pattern: Pattern, blocks: Array, factor: Array, where: Array, first: int, last: int, shift: float) -> bool:
+def _factor_rows(
+    pattern: Pattern,
+    blocks: Array,
+    factor: Array,
+    where: Array,
+    first: int,
+    last: int,
+    shift: float,
+) -> bool:
     starts, columns = pattern.starts, pattern.columns
     for i in range(first, last):
         diagonal = starts[i + 1] - 1
@@ -70,4 +84,8 @@ def precondition(pattern: Pattern, factor: Array, residual: Array, out: Array) -
         value = transposed_times(block(factor, starts[i + 1] - 1), row(out, i))
         put(out, i, value)
         for k in range(starts[i], starts[i + 1] - 1):
-            put(out, columns[k], subtract(row(out, columns[k]), transposed_times(block(factor, k), value)))
+            put(
+                out,
+                columns[k],
+                subtract(row(out, columns[k]), transposed_times(block(factor, k), value)),
+            )

@@ -11,7 +11,15 @@ from pliant.solvers.final.coupling import Links, multiply_links
 from pliant.solvers.final.pattern import Pattern
 
 
-def solve(pattern: Pattern, blocks: Array, links: Links, factor: Array, right: Array, tolerance: float, most: int) -> tuple[Array, int]:
+def solve(
+    pattern: Pattern,
+    blocks: Array,
+    links: Links,
+    factor: Array,
+    right: Array,
+    tolerance: float,
+    most: int,
+) -> tuple[Array, int]:
     """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first."""
     work = np.zeros((4, *right.shape))
     work[1] = right
@@ -41,7 +49,14 @@ def _inner(a: Array, b: Array) -> float:
 
 @kernel
 def _solve(
-    pattern: Pattern, blocks: Array, links: Links, factor: Array, work: Array, sums: Array, tolerance: float, most: int
+    pattern: Pattern,
+    blocks: Array,
+    links: Links,
+    factor: Array,
+    work: Array,
+    sums: Array,
+    tolerance: float,
+    most: int,
 ) -> int:
     x, residual, direction, image = work[0], work[1], work[2], work[3]
     first, last = 0.0, np.inf

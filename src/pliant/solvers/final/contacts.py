@@ -22,8 +22,8 @@ from pliant.contact.pairs import VERTEX_GROUND, corners_of, first_key
 from pliant.contact.planes import Planes, place_planes
 from pliant.contact.response import Response, Springs, respond
 from pliant.model.model import LEAST_GAP
-from pliant.solvers.final.record import StepRecord
 from pliant.solvers.final.world import World
+from pliant.solvers.record import StepRecord
 
 _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces;
@@ -58,7 +58,9 @@ def _joined(first: T, second: T) -> T:
 
 
 class Contacts:
-    def __init__(self, world: World, x: Array, pairs: Pairs, give: Array, boost: Array, firmest: float) -> None:
+    def __init__(
+        self, world: World, x: Array, pairs: Pairs, give: Array, boost: Array, firmest: float
+    ) -> None:
         """`give` is each vertex's compliance in m/N, and `boost` the factor that cuts it."""
         self.world, self.pairs, self.planes = world, pairs, Planes.empty(len(pairs.keys))
         self.boost, self._give, self._firmest = boost, give, firmest
@@ -82,20 +84,37 @@ class Contacts:
     def _renew(self, before: Array, after: Array) -> None:
         """Also sets `errors`, each gap's distance from its target as a share of what is allowed."""
         world, hits = self.world, self.hits
-        fresh = hits.keys[~np.isin(hits.keys, self.pairs.keys, assume_unique=True) & self._leading()]
-        pairs, planes = _joined(self.pairs, Pairs.new(fresh)), _joined(self.planes, Planes.empty(len(fresh)))
+        fresh = hits.keys[
+            ~np.isin(hits.keys, self.pairs.keys, assume_unique=True) & self._leading()
+        ]
+        pairs, planes = (
+            _joined(self.pairs, Pairs.new(fresh)),
+            _joined(self.planes, Planes.empty(len(fresh))),
+        )
         order, times = np.argsort(pairs.keys, kind="stable"), np.full(len(pairs.keys), CLEAR)
         listed = np.isin(hits.keys, pairs.keys, assume_unique=True)
         times[order[np.searchsorted(pairs.keys[order], hits.keys[listed])]] = hits.times[listed]
         order = order[((pairs.idle < _IDLE) | (times < CLEAR))[order]]
         self.pairs, self.planes = pairs, planes = _taken(pairs, order), _taken(planes, order)
         slack = 0.0 if self._trials <= _FREE else 1.0 if self._trials <= _RELUCTANT else np.inf
-        place_planes(world.surface, world.rules, pairs.keys, times[order], pairs.moment, before, after, slack, planes)
+        place_planes(
+            world.surface,
+            world.rules,
+            pairs.keys,
+            times[order],
+            pairs.moment,
+            before,
+            after,
+            slack,
+            planes,
+        )
 
         self._set_springs()
         self.energy(after)
         self._shortfall = (self.springs.target - self.response.gap) * self._movable / planes.resting
-        excess = np.minimum(-self._shortfall, pairs.push / (self.springs.stiffness * planes.resting))
+        excess = np.minimum(
+            -self._shortfall, pairs.push / (self.springs.stiffness * planes.resting)
+        )
         allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
         self.errors = np.maximum(excess / allowed, self._shortfall / min(allowed, _MOST_SHORTFALL))
 
@@ -116,7 +135,9 @@ class Contacts:
         target, normal_stiffness = resting, stiffness
         if world.table.resistance.any():
             # The gap closes along a hyperbola, from the resting gap toward the least.
-            halving = world.table.resistance[sides] * world.surface.area[corners[:, [0, 3]]].min(axis=1)
+            halving = world.table.resistance[sides] * world.surface.area[corners[:, [0, 3]]].min(
+                axis=1
+            )
             ease = np.divide(2, halving, out=np.zeros_like(halving), where=halving > 0)
             left = 1 / (1 + ease * pairs.push)
             target = resting * (LEAST_GAP + (1 - LEAST_GAP) * left)
@@ -141,7 +162,9 @@ class Contacts:
         self.pairs.recent[:] = np.maximum(response.push, 0.3 * self.pairs.recent)
         room = response.gap - springs.target - springs.push / springs.stiffness
         stiffness = np.minimum(springs.stiffness, self.pairs.recent / np.maximum(room, 1e-200))
-        response.hessian[:] += (stiffness * (response.push == 0))[:, None, None] * normal[:, :, None] * normal[:, None]
+        response.hessian[:] += (
+            (stiffness * (response.push == 0))[:, None, None] * normal[:, :, None] * normal[:, None]
+        )
 
     def learn(self, share: float) -> None:
         """Takes the forces in `response`, after this share of a Newton step, as the estimates."""
@@ -153,8 +176,12 @@ class Contacts:
         if share >= 1:
             # A light thing pinched by a heavy one needs a stiffer spring than its mass suggests.
             shortfall = (self.springs.target - response.gap) / self.planes.resting
-            slow = (np.minimum(shortfall, self._shortfall) > _GAP_TOLERANCE) & (shortfall > 0.6 * self._shortfall)
-            self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
+            slow = (np.minimum(shortfall, self._shortfall) > _GAP_TOLERANCE) & (
+                shortfall > 0.6 * self._shortfall
+            )
+            self.boost[
+                self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]
+            ] *= 3
         elif share < 0.3:
             self.boost[:] = np.maximum(1, self.boost / 3)
 
@@ -165,6 +192,8 @@ class Contacts:
 
     def lasting(self) -> Pairs:
         """The pairs to start the next step with."""
-        pairs = _taken(self.pairs, (self.pairs.push > 0) | (self.response.gap < 2 * self.planes.resting))
+        pairs = _taken(
+            self.pairs, (self.pairs.push > 0) | (self.response.gap < 2 * self.planes.resting)
+        )
         pairs.load[:] = pairs.push
         return pairs

@@ -30,12 +30,19 @@ class Links(NamedTuple):
 
 
 def add_contacts(
-    pattern: Pattern, carriers: Embedding, planes: Planes, response: Response, gradient: Array, blocks: Array
+    pattern: Pattern,
+    carriers: Embedding,
+    planes: Planes,
+    response: Response,
+    gradient: Array,
+    blocks: Array,
 ) -> Links:
     count = len(response.gap)
-    sizes = count + 1, 4 * count + 1, 16 * count
-    links = Links(np.empty((count, 3, 3)), *(np.zeros(size, np.int64) for size in sizes), np.empty(16 * count))
-    count = _add(pattern, carriers.nodes, carriers.weights, planes, response, gradient, blocks, links)
+    clusters, entries, rows = (np.zeros(most * count + 1, np.int64) for most in (1, 4, 16))
+    links = Links(np.empty((count, 3, 3)), clusters, entries, rows, np.empty(16 * count))
+    count = _add(
+        pattern, carriers.nodes, carriers.weights, planes, response, gradient, blocks, links
+    )
     return links._replace(hessians=links.hessians[:count])
 
 
@@ -50,7 +57,14 @@ def _joined(pattern: Pattern, rows: Array, first: int, middle: int, last: int) -
 
 @kernel
 def _add(
-    pattern: Pattern, nodes: Array, shares: Array, planes: Planes, response: Response, gradient: Array, blocks: Array, links: Links
+    pattern: Pattern,
+    nodes: Array,
+    shares: Array,
+    planes: Planes,
+    response: Response,
+    gradient: Array,
+    blocks: Array,
+    links: Links,
 ) -> int:
     count, rows, weights, entries = 0, links.rows, links.weights, links.entries
     for pair in range(len(response.gap)):
@@ -120,4 +134,8 @@ def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> None:
         for cluster in range(first, last):
             force = times(block(links.hessians, link), subtract(whole, row(sums, cluster - first)))
             for k in range(links.entries[cluster], links.entries[cluster + 1]):
-                put(product, links.rows[k], add(row(product, links.rows[k]), scale(links.weights[k], force)))
+                put(
+                    product,
+                    links.rows[k],
+                    add(row(product, links.rows[k]), scale(links.weights[k], force)),
+                )

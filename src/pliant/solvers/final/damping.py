@@ -1,4 +1,4 @@
-"""Damping of deformation alone, as in Live: velocities are drawn toward each part's rigid motion."""
+"""Damping of deformation alone, as in Live: velocities are drawn toward the rigid motion."""
 
 import numpy as np
 
@@ -15,7 +15,9 @@ class Damper:
         self._parts, self._masses, self._held = parts, masses, held
         order = np.lexsort((~held, parts))
         self._members = np.split(order, np.flatnonzero(np.diff(parts[order])) + 1)
-        self._freedom = pack(np.array([freedom_of(positions[m[held[m]]]) for m in self._members]), 1, np.float64)
+        self._freedom = pack(
+            np.array([freedom_of(positions[m[held[m]]]) for m in self._members]), 1, np.float64
+        )
         self._pivots = np.array([members[0] for members in self._members])
 
     def rigid_velocities(self, x: Array, v: Array) -> Array:
@@ -23,9 +25,8 @@ class Damper:
         # A held part rides with its pin.
         carried = v[pivots] * self._held[pivots, None]
         arms, relative = x - x[pivots][parts], v - carried[parts]
-        terms = moments_of(Vec3(*arms.T), Vec3(*relative.T), self._masses)
+        terms = moments_of(Vec3(*arms.T), Vec3(*relative.T), self._masses + 1e-100)
         moments = np.stack([np.bincount(parts, term) for term in terms], axis=1)[:, :, None]
-        moments[:, 0] += 1e-300
         rigid = np.zeros((len(pivots), 9, 1))
         fit(0, len(pivots), (moments, self._freedom, rigid))
         centre, drift, spin = (rigid[:, fields, 0][parts] for fields in (CENTRE, DRIFT, SPIN))

@@ -13,9 +13,9 @@ from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
 from pliant.geometry.vectors import dot, row, subtract
-from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.materials.assignment import elements_of, moduli_of
 from pliant.materials.energy import Energy
+from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.model.model import BodyModel
 from pliant.solvers.final.elements import KERNELS
 from pliant.solvers.final.pattern import Pattern, block_slots, build_pattern
@@ -39,16 +39,29 @@ class Elasticity:
     """Nodes are counted through `bodies` in turn. Only those that are `moving` get rows."""
 
     def __init__(self, bodies: Sequence[BodyModel], moving: Array, team: Team) -> None:
-        self._bodies, self._team, self._points = bodies, team, aligned_zeros((len(moving), 4), np.float64)
+        self._bodies, self._team, self._points = (
+            bodies,
+            team,
+            aligned_zeros((len(moving), 4), np.float64),
+        )
         found: dict[Energy, list[tuple[Array, Array, Array]]] = {}
         cliques, first = [], 0
         for index, body in enumerate(bodies):
-            cliques.append(body.form.tets + first)  # A collider's tet has no energy but gets blocks.
+            cliques.append(
+                body.form.tets + first
+            )  # A collider's tet has no energy but gets blocks.
             for energy, nodes, rest in [] if body.body.fixed else elements_of(body.body, body.form):
-                found.setdefault(energy, []).append((np.full(len(nodes), index), nodes + first, rest))
+                found.setdefault(energy, []).append(
+                    (np.full(len(nodes), index), nodes + first, rest)
+                )
             first += len(body.form.rest)
-        tables = {energy: [*map(np.concatenate, zip(*parts, strict=True))] for energy, parts in found.items()}
-        self.pattern: Pattern = build_pattern([np.concatenate(cliques), *(t[1] for t in tables.values())], moving)
+        tables = {
+            energy: [*map(np.concatenate, zip(*parts, strict=True))]
+            for energy, parts in found.items()
+        }
+        self.pattern: Pattern = build_pattern(
+            [np.concatenate(cliques), *(t[1] for t in tables.values())], moving
+        )
         self._terms = [self._term(energy, *table) for energy, table in tables.items()]
         self._kept = self._kept_at = np.zeros((0, 3))
         self._moduli: list[dict[Energy, tuple[float, ...]]] = []
@@ -57,7 +70,9 @@ class Elasticity:
         order = np.argsort(self.pattern.rows[nodes].max(axis=1), kind="stable")
         nodes = nodes[order].astype(np.int32, "C")
         packed = pack(nodes, LANES, np.int32), pack(rest[order], LANES, np.float64)
-        return _Term(energy, owners[order], nodes, block_slots(self.pattern, nodes), *packed, np.zeros(0))
+        return _Term(
+            energy, owners[order], nodes, block_slots(self.pattern, nodes), *packed, np.zeros(0)
+        )
 
     def set_materials(self, values: Sequence[Mapping[str, Any]]) -> bool:
         """From each body's inputs. Says whether anything changed."""
@@ -65,7 +80,9 @@ class Elasticity:
         if moduli == self._moduli:
             return False
         for term in self._terms:
-            term.moduli = pack(np.array([own[term.energy] for own in moduli])[term.owners], LANES, np.float64)
+            term.moduli = pack(
+                np.array([own[term.energy] for own in moduli])[term.owners], LANES, np.float64
+            )
         self._moduli = moduli
         return True
 
@@ -108,9 +125,13 @@ class Elasticity:
 
     def _add(self, term: _Term, gradient: Array, blocks: Array, slots: Array) -> None:
         kernels, fields = KERNELS[term.energy], 3 * term.nodes.shape[1] + 9 * slots.shape[1]
-        function, size = (kernels.derivatives, _BATCH) if slots.size else (kernels.gradient, 8 * _BATCH)
+        function, size = (
+            (kernels.derivatives, _BATCH) if slots.size else (kernels.gradient, 8 * _BATCH)
+        )
         batches = [slice(first, first + size) for first in range(0, len(term.nodes), size)]
-        results = self._team.map(lambda batch: self._evaluate(function, term, batch, fields), batches)
+        results = self._team.map(
+            lambda batch: self._evaluate(function, term, batch, fields), batches
+        )
         for batch, out in zip(batches, results, strict=True):
             _scatter(out, term.nodes[batch], slots[batch], gradient, blocks)
 
@@ -122,7 +143,9 @@ def _largest_strain(tets: Array, before: Array, after: Array) -> float:
     for tet in range(len(tets)):
         for corner in range(1, 4):
             edge = subtract(row(before, tets[tet, corner]), row(before, tets[tet, 0]))
-            change = subtract(subtract(row(after, tets[tet, corner]), row(after, tets[tet, 0])), edge)
+            change = subtract(
+                subtract(row(after, tets[tet, corner]), row(after, tets[tet, 0])), edge
+            )
             largest = max(largest, dot(change, change) / dot(edge, edge))
     return math.sqrt(largest)
 
@@ -142,4 +165,6 @@ def _scatter(out: Array, nodes: Array, slots: Array, gradient: Array, blocks: Ar
             down, across = (1, 3) if slot & 1 else (3, 1)
             for i in range(3):
                 for j in range(3):
-                    blocks[np.uint32(slot >> 1), i, j] += values[np.uint32(first + down * i + across * j), lane]
+                    blocks[np.uint32(slot >> 1), i, j] += values[
+                        np.uint32(first + down * i + across * j), lane
+                    ]

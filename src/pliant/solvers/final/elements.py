@@ -21,7 +21,9 @@ class Kernels(NamedTuple):
     derivatives: Callable[..., None]  # Writes the gradient, then the lower blocks row by row.
 
 
-def _compile(energy: Energy, name: str, evaluate: Callable[..., list[Scalar]]) -> Callable[..., None]:
+def _compile(
+    energy: Energy, name: str, evaluate: Callable[..., list[Scalar]]
+) -> Callable[..., None]:
     @element(FLOAT64_LANES)
     def sweep(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
         x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
@@ -37,7 +39,10 @@ def _compile(energy: Energy, name: str, evaluate: Callable[..., list[Scalar]]) -
 def _kernels(energy: Energy) -> Kernels:
     def derivatives(*args: list[Scalar]) -> list[Scalar]:
         gradient, blocks = energy.derivatives(*args)
-        return [*(entry for g in gradient for entry in g), *(entry for m in blocks for entry in m.T.entries())]
+        return [
+            *(entry for g in gradient for entry in g),
+            *(entry for m in blocks for entry in m.T.entries()),
+        ]
 
     return Kernels(
         _compile(energy, "value", lambda *args: [energy.value(*args)]),

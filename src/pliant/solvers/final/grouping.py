@@ -10,7 +10,9 @@ from pliant.geometry.components import components
 
 def overlapping(boxes: Array) -> Array:
     """For each two boxes, given as rows of the low corner and the high corner."""
-    return (boxes[:, None, 0] <= boxes[None, :, 1]).all(axis=2) & (boxes[:, None, 1] >= boxes[None, :, 0]).all(axis=2)
+    return (boxes[:, None, 0] <= boxes[None, :, 1]).all(axis=2) & (
+        boxes[:, None, 1] >= boxes[None, :, 0]
+    ).all(axis=2)
 
 
 def groups_of(met: Array, still: Array) -> list[tuple[int, ...]]:

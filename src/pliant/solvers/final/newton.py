@@ -18,7 +18,7 @@ from pliant.arrays import Array
 from pliant.contact.pairs import corners_of
 from pliant.solvers.final.line_search import line_search
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.record import StepRecord
+from pliant.solvers.record import StepRecord
 
 _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
 _STALLED, _MOST_STALLS = 0.02, 10  # A trial this far out of reach, this often, has run away.

@@ -11,7 +11,7 @@ from pliant.materials.energy import lower_blocks
 
 
 class Pattern(NamedTuple):
-    """Rows are in reverse Cuthill-McKee order, which suits both the cache and the preconditioner."""
+    """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner."""
 
     nodes: Array  # By row.
     rows: Array  # By node; -1 for one that never moves.
@@ -37,7 +37,13 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
 
     keys = np.sort(np.maximum(rows[high], rows[low]) * count + np.minimum(rows[high], rows[low]))
     starts = np.searchsorted(keys, np.arange(len(nodes) + 1) * count)
-    return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), np.append(np.flatnonzero(first), len(nodes)))
+    return Pattern(
+        nodes,
+        rows,
+        starts,
+        (keys % count).astype(np.uint32),
+        np.append(np.flatnonzero(first), len(nodes)),
+    )
 
 
 @kernel
@@ -83,4 +89,6 @@ def block_slots(pattern: Pattern, elements: Array) -> Array:
 def _find_slots(pattern: Pattern, ends: Array, slots: Array) -> None:
     for k in range(len(slots)):
         row, column = ends[k, 0], ends[k, 1]
-        slots[k] = 2 * find_block(pattern, row, column) + (row < column) if min(row, column) >= 0 else -1
+        slots[k] = (
+            2 * find_block(pattern, row, column) + (row < column) if min(row, column) >= 0 else -1
+        )

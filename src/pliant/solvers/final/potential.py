@@ -9,9 +9,9 @@ from pliant.solvers.final import conjugate_gradients
 from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
-from pliant.solvers.final.record import StepRecord
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.final.world import World
+from pliant.solvers.record import StepRecord
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
 _MOST_LINEAR_ITERATIONS = 2000
@@ -41,7 +41,9 @@ class Potential:
         x, v, masses = motion.x, motion.v, world.masses * world.free
         self.still = world.scene.quasistatic
         if world.damping.any() and not self.still:
-            v = v - np.expm1(-h * world.damping)[:, None] * (world.damper.rigid_velocities(x, v) - v)
+            v = v - np.expm1(-h * world.damping)[:, None] * (
+                world.damper.rigid_velocities(x, v) - v
+            )
         self.velocity = v * world.free[:, None] * (not self.still)
         drag = 1 + h * world.drag
         self.inertia = masses / _STILL**2 if self.still else masses * drag / h**2
@@ -56,13 +58,20 @@ class Potential:
 
         # A driven node is on a spring so stiff that it lags by a thousandth of the gap, until its
         # force levels off at one that would crush the bodies flat. Then it yields.
-        travel = np.linalg.norm(targets - x[world.driven], axis=1).max(initial=0) + gap + fall * h * h
+        travel = (
+            np.linalg.norm(targets - x[world.driven], axis=1).max(initial=0) + gap + fall * h * h
+        )
         self.strength = 0.02 * (world.sizes * stiffness).sum() + 100 * masses.sum() * travel / h**2
         self.slack = 1e-3 * gap
-        give = np.divide(world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free)
+        give = np.divide(
+            world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free
+        )
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = 10 * (masses.sum() * rate + stiffness.max()) + 0.1 * world.driven.any() * self.strength / gap
+        firmest = (
+            10 * (masses.sum() * rate + stiffness.max())
+            + 0.1 * world.driven.any() * self.strength / gap
+        )
         self.contacts = Contacts(world, x, motion.pairs, give, boost, firmest)
         self.tolerances = h * world.speed_tolerances()
 
@@ -70,8 +79,16 @@ class Potential:
         """The best of a few: keeping the last acceleration, falling, coasting and standing."""
         world, motion, h = self.world, self.motion, self.h
         coast, free = h * self.velocity, world.free[:, None]
-        steps = [coast + h * h * motion.acceleration * free, coast + h * h * world.gravity * free, coast, 0 * coast]
-        guesses = [along_arcs(motion.x, step, world.rigid, stretch=False) for step in steps[3 * self.still :]]
+        steps = [
+            coast + h * h * motion.acceleration * free,
+            coast + h * h * world.gravity * free,
+            coast,
+            0 * coast,
+        ]
+        guesses = [
+            along_arcs(motion.x, step, world.rigid, stretch=False)
+            for step in steps[3 * self.still :]
+        ]
         for guess in guesses:
             guess[world.driven] = self.targets
         return min(guesses, key=self.value)
@@ -87,7 +104,11 @@ class Potential:
         if world.feather.any():
             total += 0.5 * self.feather @ ((x - world.anchors) ** 2).sum(axis=1)
         total += self.strength * (self._lag(x)[1] - self.slack).sum()
-        return float(total) + world.elasticity.energy(x) + self.contacts.energy(world.carriers.apply(x))
+        return (
+            float(total)
+            + world.elasticity.energy(x)
+            + self.contacts.energy(world.carriers.apply(x))
+        )
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
         world, pattern = self.world, self.world.pattern
@@ -96,20 +117,39 @@ class Potential:
         with record.timing("assembly"):
             value = self.value(x)
             diagonal = self.inertia + self.feather
-            gradient = self.inertia[:, None] * (x - self.coasting) + self.feather[:, None] * (x - world.anchors) - self.weight
+            gradient = (
+                self.inertia[:, None] * (x - self.coasting)
+                + self.feather[:, None] * (x - world.anchors)
+                - self.weight
+            )
             lag, length = self._lag(x)
             diagonal[world.driven] = self.strength / length
             gradient[world.driven] = diagonal[world.driven, None] * lag
             blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
             blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
             self.contacts.anticipate()
-            links = add_contacts(pattern, world.carriers, self.contacts.planes, self.contacts.response, gradient, blocks)
+            links = add_contacts(
+                pattern,
+                world.carriers,
+                self.contacts.planes,
+                self.contacts.response,
+                gradient,
+                blocks,
+            )
         with record.timing("linear solve"):
             factor, step = np.empty_like(blocks), np.zeros_like(x)
-            if not factorise(pattern, blocks, factor, np.empty(len(pattern.nodes), np.int64), world.shifts):
+            if not factorise(
+                pattern, blocks, factor, np.empty(len(pattern.nodes), np.int64), world.shifts
+            ):
                 return Descent(value, step + np.nan, 0.0)
             step[pattern.nodes], iterations = conjugate_gradients.solve(
-                pattern, blocks, links, factor, -gradient[pattern.nodes], world.tolerances.linear_tolerance, _MOST_LINEAR_ITERATIONS
+                pattern,
+                blocks,
+                links,
+                factor,
+                -gradient[pattern.nodes],
+                world.tolerances.linear_tolerance,
+                _MOST_LINEAR_ITERATIONS,
             )
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
@@ -125,6 +165,10 @@ class Potential:
         """
         world, tolerances = self.world, self.tolerances
         if world.tolerances.lenient and not self.still:
-            change = np.maximum.reduceat(abs(x - self.coasting).max(axis=1) * world.free, world.firsts)
-            tolerances = np.maximum(tolerances, min(0.25, 0.02 + 0.006 * iteration) * change[world.owner])
+            change = np.maximum.reduceat(
+                abs(x - self.coasting).max(axis=1) * world.free, world.firsts
+            )
+            tolerances = np.maximum(
+                tolerances, min(0.25, 0.02 + 0.006 * iteration) * change[world.owner]
+            )
         return bool((abs(step) <= tolerances[:, None]).all())

@@ -17,14 +17,15 @@ from pliant.model.pose import Pose, is_driven
 from pliant.model.state import State
 from pliant.scene.body import Kind
 from pliant.scene.fingerprint import array_digest
-from pliant.solvers.final.accuracy import tolerances_of
+from pliant.scene.scene import FINAL_SUBSTEPS
+from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.grouping import groups_of, overlapping, together
 from pliant.solvers.final.potential import Motion
-from pliant.solvers.final.record import StepRecord
-from pliant.solvers.final.stepping import DEFAULT_SUBSTEPS, advance_frame
+from pliant.solvers.final.stepping import advance_frame
 from pliant.solvers.final.world import World
+from pliant.solvers.record import StepRecord
 
 Memory = dict[str, Array]
 
@@ -52,13 +53,19 @@ class FinalSolver:
         poses = {index: self._poses(index, inputs) for index in self._moved}
         goal = state.positions.copy()
         for index, (_, pose) in poses.items():
-            goal[self.model.bodies[index].nodes] = targets(self.model, self.model.bodies[index], pose)
+            goal[self.model.bodies[index].nodes] = targets(
+                self.model, self.model.bodies[index], pose
+            )
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         met = state.memory["final/met"] | overlapping(self._reach(goal, inputs))
         while True:
             groups = groups_of(met, self._still)
-            self._worlds = {group: self._worlds.get(group) or self._world(group) for group in groups}
-            after = State(state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met})
+            self._worlds = {
+                group: self._worlds.get(group) or self._world(group) for group in groups
+            }
+            after = State(
+                state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
+            )
             for group, world in self._worlds.items():
                 if not self._passive[list(group)].all():
                     memory |= self._advance(world, inputs, poses, after)
@@ -76,7 +83,9 @@ class FinalSolver:
         body, memory = self.model.bodies[index], self._state.memory
         before = Pose.at(body.body, self.frame)
         if f"final/{index}/transforms" in memory:
-            before = Pose(memory[f"final/{index}/transforms"], memory.get(f"final/{index}/vertices"))
+            before = Pose(
+                memory[f"final/{index}/transforms"], memory.get(f"final/{index}/vertices")
+            )
         check_pose(body, before, after := inputs.poses[body.body.name], self.frame + 1)
         return before, after
 
@@ -84,7 +93,9 @@ class FinalSolver:
         """Around each body, both where it is and at `after`."""
         boxes = []
         for body in self.model.bodies:
-            points = np.concatenate([body.embedding.apply(x[body.nodes]) for x in (self._state.positions, after)])
+            points = np.concatenate(
+                [body.embedding.apply(x[body.nodes]) for x in (self._state.positions, after)]
+            )
             margin = skin(body.body) + self.model.scene.contact_distance
             boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
         return np.array(boxes)
@@ -95,20 +106,28 @@ class FinalSolver:
         firsts = [body.nodes.start for body in self.model.bodies]
         speeds = np.maximum.reduceat(np.linalg.norm(self._state.velocities, axis=1), firsts)
         travel = (speeds + np.linalg.norm(inputs.scene["gravity"]) / scene.fps) / scene.fps
-        reach = np.inf if scene.quasistatic else 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        reach = (
+            np.inf
+            if scene.quasistatic
+            else 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        )
         return boxes + np.where(self._still, 0, reach)[:, None, None] * [[-1], [1]]
 
     def _world(self, group: tuple[int, ...]) -> World:
         return World(self.model, group, self._moved, self._distances, self._team)
 
-    def _advance(self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State) -> Memory:
+    def _advance(
+        self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
+    ) -> Memory:
         """Writes the world's nodes into `after`, and returns what else it must remember."""
         state, prefix = self._state, f"final/{'+'.join(map(str, world.members))}/"
         x, v = state.positions[world.nodes], state.velocities[world.nodes]
         fresh = {"acceleration": 0 * v, "boost": np.ones(len(world.carriers))}
         fresh |= Pairs.new(np.zeros(0, np.int64))._asdict()
         kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
-        motion = Motion(x, v, kept.pop("acceleration"), boost=kept.pop("boost"), pairs=Pairs(**kept))
+        motion = Motion(
+            x, v, kept.pop("acceleration"), boost=kept.pop("boost"), pairs=Pairs(**kept)
+        )
 
         def driven_at(share: float) -> Array:
             places = x.copy()
@@ -121,7 +140,11 @@ class FinalSolver:
         world.begin_frame(inputs, x)
         motion = advance_frame(world, motion, driven_at, after.frame, self.records)
         after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
-        kept = {"acceleration": motion.acceleration, "boost": motion.boost, **motion.pairs._asdict()}
+        kept = {
+            "acceleration": motion.acceleration,
+            "boost": motion.boost,
+            **motion.pairs._asdict(),
+        }
         return {prefix + name: array for name, array in kept.items()}
 
     def _show(self, state: State) -> None:
@@ -133,16 +156,29 @@ class FinalSolver:
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
         messages = dict(self._messages)
+        scene = self.model.scene
+        if ignored := ignored_settings(scene):
+            messages["ignored"] = (
+                f'{", ".join(ignored)} counts only with accuracy = "custom", and was ignored'
+            )
         for record in self.records:
             for name in record.yielded:
-                messages[f"{name}/yielded"] = f"{name} fell behind its animation on frame {record.frame}, since what it squeezed had no way out"
+                messages[f"{name}/yielded"] = (
+                    f"{name} fell behind its animation on frame {record.frame}, "
+                    "since what it squeezed had no way out"
+                )
         return messages
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         scene = self.model.scene
-        shared = {"substeps": scene.substeps or DEFAULT_SUBSTEPS, **dataclasses.asdict(tolerances_of(scene))}
+        shared = {
+            "substeps": scene.substeps or FINAL_SUBSTEPS,
+            **dataclasses.asdict(tolerances_of(scene)),
+        }
         return [
-            {} if body.body.kind is Kind.COLLIDER else shared | ({"resolution": body.plan.cell_size} if body.plan else {})
+            {}
+            if body.body.kind is Kind.COLLIDER
+            else shared | ({"resolution": body.plan.cell_size} if body.plan else {})
             for body in self.model.bodies
         ]
 
@@ -152,7 +188,9 @@ class FinalSolver:
 
     def _digest(self, state: State) -> Array:
         """Ties a memory to its pose and model, so that an edited or foreign state drops it."""
-        digest = array_digest(state.positions, state.velocities, self.model.positions, self._distances)
+        digest = array_digest(
+            state.positions, state.velocities, self.model.positions, self._distances
+        )
         return np.frombuffer(bytes.fromhex(digest), np.uint8)
 
     def restore(self, state: State) -> None:
@@ -165,5 +203,7 @@ class FinalSolver:
 
 
 def _copy(state: State) -> State:
-    arrays = (np.array(array, np.float64) for array in (state.positions, state.velocities))
-    return State(state.frame, *arrays, memory={name: array.copy() for name, array in state.memory.items()})
+    x, v = (np.array(array, np.float64) for array in (state.positions, state.velocities))
+    return State(
+        state.frame, x, v, memory={name: array.copy() for name, array in state.memory.items()}
+    )

@@ -6,22 +6,26 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import SolveError
+from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.admission import place_name
 from pliant.solvers.final.newton import Trouble, solve_step
 from pliant.solvers.final.potential import Motion, Potential
-from pliant.solvers.final.record import StepRecord
 from pliant.solvers.final.world import World
+from pliant.solvers.record import StepRecord
 
-DEFAULT_SUBSTEPS = 2
 _MOST_HALVINGS = 7
 
 
 def advance_frame(
-    world: World, motion: Motion, targets: Callable[[float], Array], frame: int, records: list[StepRecord]
+    world: World,
+    motion: Motion,
+    targets: Callable[[float], Array],
+    frame: int,
+    records: list[StepRecord],
 ) -> Motion:
     """`targets` gives the driven nodes' places at a share of the frame."""
     scene, names = world.scene, [body.body.name for body in world.bodies]
-    substeps = scene.substeps or DEFAULT_SUBSTEPS
+    substeps = scene.substeps or FINAL_SUBSTEPS
     pending = [(float(end), 0) for end in range(substeps, 0, -1)]  # Ends in substeps, and halvings.
     while pending:
         end, halvings = pending.pop()
@@ -46,9 +50,11 @@ def advance_frame(
 
 
 def _failure(world: World, trouble: Trouble, frame: int) -> SolveError:
-    labels = dict.fromkeys("the ground" if i < 0 else world.bodies[i].body.label for i in trouble.bodies)
+    labels = dict.fromkeys(
+        "the ground" if i < 0 else world.bodies[i].body.label for i in trouble.bodies
+    )
     return SolveError(
-        f"Final could not solve frame {frame}, even in steps {2**_MOST_HALVINGS} times shorter. The "
-        f"trouble is with {' and '.join(labels)} near {place_name(trouble.place)}. Ease the motion "
-        "there, raise substeps or contact_distance, or allow more iterations."
+        f"Final could not solve frame {frame}, even in steps {2**_MOST_HALVINGS} times shorter. "
+        f"The trouble is with {' and '.join(labels)} near {place_name(trouble.place)}. Ease the "
+        "motion there, raise substeps or contact_distance, or allow more iterations."
     )

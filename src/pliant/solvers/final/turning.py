@@ -19,5 +19,11 @@ def along_arcs(x: Array, step: Array, rigid: Array, stretch: bool = True) -> Arr
         arms = arms + moves - np.cross(turn, arms)
     half = np.linalg.norm(turn, axis=2, keepdims=True) / (2 * np.pi)
     swing = np.cross(turn, arms)  # Rodrigues' formula.
-    moved[rigid] = centre + shift + arms + np.sinc(2 * half) * swing + 0.5 * np.sinc(half) ** 2 * np.cross(turn, swing)
+    moved[rigid] = (
+        centre
+        + shift
+        + arms
+        + np.sinc(2 * half) * swing
+        + 0.5 * np.sinc(half) ** 2 * np.cross(turn, swing)
+    )
     return moved

@@ -22,16 +22,27 @@ from pliant.solvers.final.elasticity import Elasticity
 
 
 class World:
-    def __init__(self, model: Model, members: Sequence[int], moved: Sequence[int], distances: Array, team: Team) -> None:
+    def __init__(
+        self,
+        model: Model,
+        members: Sequence[int],
+        moved: Sequence[int],
+        distances: Array,
+        team: Team,
+    ) -> None:
         """`members` and `moved`, the bodies that animation drives, index the model's bodies."""
         self.scene, self.members, self.team = model.scene, list(members), team
         self.bodies = [model.bodies[index] for index in members]
         self.tolerances = tolerances_of(model.scene)
-        self.nodes = np.concatenate([np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies])
+        self.nodes = np.concatenate(
+            [np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
+        )
         counts = [len(body.form.rest) for body in self.bodies]
         self.owner = np.repeat(np.arange(len(counts)), counts)
         self.firsts = firsts = np.cumsum(counts) - counts
-        self.anchors, self.masses, pins = (a[self.nodes] for a in (model.positions, model.masses, model.pins))
+        self.anchors, self.masses, pins = (
+            a[self.nodes] for a in (model.positions, model.masses, model.pins)
+        )
         self.free, self.feather = pins < 1, feather_rates(pins)
         self.driven = np.zeros(len(pins), np.bool_)
         for index, body, first in zip(members, self.bodies, firsts, strict=True):
@@ -44,20 +55,28 @@ class World:
         self.pattern = self.elasticity.pattern
         self.surface, self.carriers = build_surface(model, self.bodies)
         self._distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
-        sizes = [np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0)) for b in self.bodies]
+        sizes = [
+            np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))
+            for b in self.bodies
+        ]
         self.sizes = np.array(sizes)[self.owner]
 
         links = [
-            first + np.column_stack([np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()])
+            first
+            + np.column_stack([np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()])
             for body, first in zip(self.bodies, firsts, strict=True)
             for elements in (body.form.tets, body.form.faces, body.form.edges)
         ]
-        self.damper = Damper(components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors)
+        self.damper = Damper(
+            components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
+        )
 
     def begin_frame(self, inputs: Inputs, x: Array) -> None:
         self.gravity = np.array(inputs.scene["gravity"], float)
         values = [inputs.bodies[index] for index in self.members]
-        self.damping, self.drag = (np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag"))
+        self.damping, self.drag = (
+            np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
+        )
         self.damping[self.kinds == Kind.RIGID] = 0
         self.table = contact_table(self.scene, inputs, self.members)
         self.rules = Rules(self.table.enabled, self._distances, self.scene.ground_height)
@@ -70,14 +89,20 @@ class World:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
         blocks = self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), fresh=True)
         stiffness = np.zeros(len(self.free))
-        stiffness[self.pattern.nodes] = np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3
+        stiffness[self.pattern.nodes] = (
+            np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3
+        )
         stiffness[self.rigid] = 0
         return stiffness
 
     def speed_tolerances(self) -> Array:
         """By node, in m/s."""
         given = self.tolerances
-        speeds = np.full(len(self.free), given.newton_tolerance) if given.newton_tolerance else given.relative_tolerance * self.sizes
+        speeds = (
+            np.full(len(self.free), given.newton_tolerance)
+            if given.newton_tolerance
+            else given.relative_tolerance * self.sizes
+        )
         if given.rigid_tolerance:
             speeds[self.rigid] = given.rigid_tolerance * self.sizes[self.rigid]
         return speeds

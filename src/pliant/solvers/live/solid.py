@@ -15,7 +15,9 @@ from pliant.compute.ports import pack, unpack
 from pliant.compute.team import Team
 from pliant.contact.coulomb import pair_friction
 from pliant.materials.neo_hookean import lame
-from pliant.model.model import BodyModel, Model
+from pliant.model.caging import CagePlan
+from pliant.model.model import BodyModel, Model, meets_ground
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.fingerprint import array_digest
 from pliant.solvers.live import nodes
 from pliant.solvers.live.frame import advance
@@ -32,7 +34,11 @@ class Solid:
 
     def __init__(self, model: Model, body: BodyModel, team: Team) -> None:
         self.body, self._scene, self._team = body, model.scene, team
+        pair = pair_between(model.scene.contact_pairs, material_of(body.body), GROUND)
+        self._friction = pair.friction if pair else None
+        self._grounded = meets_ground(model.scene, body.body)
         start = model.positions[body.nodes]
+        self._plan = body.plan or CagePlan.of(body.body)
         self.origin = start.mean(axis=0)
         self.slots = node_slots(body.cage)
         self.layout = lay_out(body.cage, start - self.origin, model.pins[body.nodes])
@@ -40,7 +46,7 @@ class Solid:
         self.place(start, model.velocities[body.nodes])
 
     def pace(self, world: Mapping[str, Any], values: Mapping[str, Any]) -> Pace:
-        return Pace.of(self._scene, self.body.plan, world, values)
+        return Pace.of(self._scene, self._plan, world, values)
 
     def constants(self, world: Mapping[str, Any], values: Mapping[str, Any]) -> Step:
         pace, (mu, lam) = self.pace(world, values), lame(values["young"], values["poisson"])
@@ -57,7 +63,9 @@ class Solid:
             gravity_y=world["gravity"][1],
             gravity_z=world["gravity"][2],
             ground=self._scene.ground_height + self.body.body.collision_offset - self.origin[2],
-            friction=pair_friction(world["ground_friction"], values["friction"]),
+            friction=pair_friction(world["ground_friction"], values["friction"])
+            if self._friction is None
+            else self._friction,
         )
 
     def step(self, world: Mapping[str, Any], values: Mapping[str, Any]) -> None:
@@ -67,7 +75,7 @@ class Solid:
 
     def _advance(self, step: Array, substeps: int) -> None:
         useful = useful_threads(len(self.body.cage.cells))
-        self._team.run(advance, useful, self.layout, step, substeps, self._scene.ground)
+        self._team.run(advance, useful, self.layout, step, substeps, self._grounded)
 
     def read_positions(self, positions: Array) -> bool:
         """Writes the nodes' world positions, and says whether they are sane."""

@@ -16,6 +16,8 @@ from pliant.solvers.live.solid import Solid
 
 
 class LiveSolver:
+    records = ()
+
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self.model, self.frame, team = model, model.scene.frame_start, Team(threads)
         self.solids = {

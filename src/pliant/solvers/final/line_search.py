@@ -1,0 +1,55 @@
+"""How much of a Newton step to take."""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.solvers.final.potential import Descent, Potential
+from pliant.solvers.final.turning import along_arcs
+from pliant.solvers.record import StepRecord
+
+
+def line_search(
+    potential: Potential, x: Array, descent: Descent, record: StepRecord
+) -> tuple[Array, float]:
+    """The new pose, at which the potential was last evaluated, and the share of the step taken."""
+    world, lengths = potential.world, np.linalg.norm(descent.step, axis=1)
+    # With no inertia, nothing else keeps a falling body's step within reason.
+    share = min(1.0, 1 / (lengths / world.sizes).max()) if potential.still else 1.0
+    share = _past_first_contacts(potential, x, descent, share)
+    negligible = (
+        1e-3 / (lengths / potential.tolerances).max()
+    )  # Rounding rules the potential there.
+    for _ in range(world.tolerances.max_line_search):
+        moved = along_arcs(x, share * descent.step, world.rigid)
+        if potential.value(moved) <= descent.value or share <= negligible:
+            return moved, share
+        share /= 2
+    record.hit("line search")
+    potential.value(x)
+    return x, 0.0
+
+
+def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share: float) -> float:
+    """Just beyond the minimum along the step, with contact exact and all else quadratic.
+
+    Halving would stop short of the contact that is in the way, and meet it again next time.
+    """
+    contacts, carriers = potential.contacts, potential.world.carriers
+    vertices, moves = carriers.apply(x), carriers.apply(descent.step)
+    shift = np.einsum("pc,pcx->px", contacts.planes.weights, moves[contacts.planes.corners])
+    pull = np.vdot(contacts.forces(), shift)
+    curvature = np.vdot(shift, contacts.response.hessian @ shift[:, :, None])
+
+    def slope(at: float) -> float:
+        contacts.energy(vertices + at * moves)
+        return descent.slope * (1 - at) + pull - at * curvature - np.vdot(contacts.forces(), shift)
+
+    if not len(shift) or slope(share) <= -0.5 * descent.slope:
+        return share
+    low, high = 0.0, share
+    for _ in range(10):
+        middle = 0.5 * (low + high) if low else high / 3
+        low, high = (low, middle) if slope(middle) > 0 else (middle, high)
+        if high < 1.03 * low:
+            break
+    return high

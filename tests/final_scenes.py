@@ -1,0 +1,89 @@
+"""Scenes and measures for the tests of Final."""
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant import Body, Mesh
+from pliant.geometry import shapes
+from tests.scenes import ball, box
+
+
+def final(*bodies, **world):
+    return pliant.Scene(bodies=bodies, solver="final", **world)
+
+
+def start(*bodies, **world):
+    return pliant.Simulation(final(*bodies, **world))
+
+
+def sheet(size=(1, 1), divisions=(8, 8)):
+    return Mesh(*shapes.sheet(size, divisions))
+
+
+def block(size=(1, 1, 1), divisions=(2, 2, 2)):
+    vertices, tets = shapes.tet_box(size, divisions)
+    return Mesh(vertices, tets=tets)
+
+
+def line(points):
+    return Mesh(points, edges=shapes.chain(len(points)))
+
+
+def straight(length=1.0, count=21):
+    return line(np.outer(np.linspace(-length / 2, length / 2, count), [1, 0, 0]))
+
+
+def body(kind, mesh=None, name="it", **settings):
+    """With no mesh, a small one about 0.4 m across. A "cage" is a solid with a surface mesh."""
+    defaults = {
+        "solid": lambda: block((0.4, 0.3, 0.2)),
+        "cage": lambda: box((0.4, 0.3, 0.2)),
+        "cloth": lambda: sheet((0.4, 0.3), (4, 3)),
+        "rod": lambda: straight(0.4, 9),
+        "rigid": lambda: box((0.4, 0.3, 0.2)),
+        "collider": lambda: ball(0.2, 6),
+    }
+    if kind == "cage":
+        settings = {"resolution": 0.1, **settings}
+    kind, mesh = kind.replace("cage", "solid"), mesh or defaults[kind]()
+    return Body(name=name, kind=kind, mesh=mesh, **settings)
+
+
+KINDS = ["solid", "cage", "cloth", "rod", "rigid"]
+
+
+def run(simulation, frames, name="it"):
+    for _ in range(frames):
+        simulation.step()
+    return simulation.positions(name)
+
+
+def where(mesh, test):
+    """The vertices whose x, y and z pass a test."""
+    return np.flatnonzero(test(*mesh.vertices.T))
+
+
+def crosses(simulation):
+    """Whether any surfaces cross, by the IPC Toolkit. Colliders may cross each other."""
+    ipctk = pytest.importorskip("ipctk")
+    points, triangles, edges, count = [], [], [], 0
+    for each in simulation.scene.bodies:
+        points.append(simulation.positions(each.name))
+        triangles.append(simulation.triangles(each.name) + count)
+        edges.append(each.mesh.edges + count)
+        count += len(points[-1])
+    points, triangles = np.concatenate(points), np.concatenate(triangles)
+    edges = np.concatenate([*edges, *([ipctk.edges(triangles)] if len(triangles) else [])])
+    below = simulation.scene.ground and points[:, 2].min() < simulation.scene.ground_height
+    return below or ipctk.has_intersections(ipctk.CollisionMesh(points, edges, triangles), points)
+
+
+def run_apart(scene, each_frame=lambda simulation: None):
+    """Runs a whole scene, checking every frame for crossings."""
+    simulation = pliant.Simulation(scene)
+    for frame in scene.frames[1:]:
+        simulation.step()
+        assert not crosses(simulation), f"frame {frame}"
+        each_frame(simulation)
+    return simulation
