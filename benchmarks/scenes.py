@@ -1,7 +1,13 @@
 """The scenes that are timed. Each runs at 24 fps with friction 0.5, over its own frame range."""
 
+import os
+from pathlib import Path
+
+import numpy as np
+
 import pliant
 from pliant.geometry import shapes
+from pliant.geometry.topology import sides
 
 
 def ball(resolution: float, substeps: int = 10, frames: int = 48) -> pliant.Scene:
@@ -30,3 +36,88 @@ def ball_176k() -> pliant.Scene:
 def ball_1760k() -> pliant.Scene:
     """With the substeps that its smaller cells need to show the same material."""
     return ball(2 / 87, substeps=22, frames=24)
+
+
+def tet_ball(divisions: int) -> pliant.Mesh:
+    """Of diameter 1: a cube of tets whose shells are blown up more and more toward the surface."""
+    points, tets = shapes.tet_box((2, 2, 2), (divisions,) * 3)
+    shell = abs(points).max(axis=1, keepdims=True)
+    rounded = points * shell / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+    return pliant.Mesh(0.5 * (shell * rounded + (1 - shell) * points), tets=tets)
+
+
+def stack(mesh: pliant.Mesh | None = None, frames: int = 24) -> pliant.Scene:
+    """Two soft balls, one dropped on the other: IPC's own sphere where the test data is present."""
+    data = Path(os.environ.get("PLIANT_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    sphere = data / "tets" / "ipc_sphere1K.msh"
+    mesh = mesh or (pliant.load_mesh(sphere) if sphere.is_file() else tet_ball(11))
+    low, height = mesh.vertices[:, 2].min(), np.ptp(mesh.vertices[:, 2])
+    places = {"lower": (0, 0, 0.05 - low), "upper": (0.1, 0, 0.1 + height - low)}
+    material = {"kind": pliant.Kind.SOLID, "young": 1e5, "poisson": 0.4, "damping": 0}
+    balls = [
+        pliant.Body(name=name, mesh=mesh, location=place, **material)
+        for name, place in places.items()
+    ]
+    return pliant.Scene(bodies=balls, solver="final", ground=True, substeps=2, frame_end=1 + frames)
+
+
+def stack_13k() -> pliant.Scene:
+    return stack(tet_ball(11))
+
+
+def stack_138k() -> pliant.Scene:
+    return stack(tet_ball(24))
+
+
+def _globe(radius: float, rings: int = 16, segments: int = 32) -> pliant.Mesh:
+    polar, around = np.meshgrid(
+        np.pi * np.arange(1, rings) / rings,
+        2 * np.pi * np.arange(segments) / segments,
+        indexing="ij",
+    )
+    points = np.stack(
+        [np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)], axis=-1
+    ).reshape(-1, 3)
+    index = np.pad(np.arange(len(points)).reshape(polar.shape), ((0, 0), (0, 1)), "wrap")
+    north, south = np.full(segments, len(points)), np.full(segments, len(points) + 1)
+    caps = [
+        np.column_stack([north, index[0, :-1], index[0, 1:]]),
+        np.column_stack([south, index[-1, 1:], index[-1, :-1]]),
+    ]
+    return pliant.Mesh(
+        radius * np.vstack([points, (0, 0, 1), (0, 0, -1)]),
+        np.vstack([shapes.grid_triangles(index), *caps]),
+    )
+
+
+def drape(side: int = 64) -> pliant.Scene:
+    """A cloth 2 m wide falls over a sphere of 960 triangles."""
+    cloth = pliant.Body(
+        name="cloth",
+        kind=pliant.Kind.CLOTH,
+        mesh=pliant.Mesh(*shapes.sheet((2, 2), (side - 1,) * 2)),
+        location=(0, 0, 0.6),
+        thickness=5e-4,
+        density=400,
+        young=2e6,
+        bending_young=1e6,
+        poisson=0,
+    )
+    sphere = pliant.Body(name="sphere", kind=pliant.Kind.COLLIDER, mesh=_globe(0.5))
+    return pliant.Scene(bodies=[cloth, sphere], solver="final", substeps=2, frame_end=41)
+
+
+def drape_20() -> pliant.Scene:
+    """With a tenth of the vertices."""
+    return drape(20)
+
+
+def stretch(simulation: pliant.Simulation, name: str) -> float:
+    """The largest strain of an edge."""
+    mesh = simulation.model.body(name).body.mesh
+    edges = sides(mesh.triangles)
+    before, after = (
+        np.linalg.norm(np.diff(x[edges], axis=1), axis=2)
+        for x in (mesh.vertices, simulation.positions(name))
+    )
+    return float((after / before).max() - 1)

@@ -9,7 +9,14 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import Tree, facet_pairs, refit
-from pliant.contact.narrow_phase import CLEAR, feature_pairs, keep_near, trace_ground, trace_pairs
+from pliant.contact.narrow_phase import (
+    CLEAR,
+    CLOSE,
+    feature_pairs,
+    keep_near,
+    trace_ground,
+    trace_pairs,
+)
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface
 
@@ -85,6 +92,6 @@ class Detector:
         def near(_slots: Array, keys: Array) -> Array:
             return keys[: keep_near(surface, rules, keys, before, after, 2 * margin)].copy()
 
-        refit(tree, surface, before, after, float(rules.distance.max()) + 2 * margin)
+        refit(tree, surface, before, after, CLOSE * float(rules.distance.max()) + 2 * margin)
         found = [np.zeros(0, np.int64), *over_pairs(tree, surface, rules, self._team, near)]
         self._candidates, self._end, self._margin = np.sort(np.concatenate(found)), after, margin

@@ -19,7 +19,7 @@ from pliant.contact.surface import Surface
 
 CLEAR = 3.0  # In place of a time: the pair needs nothing. `NEVER` means that it only ends close.
 # As shares of the gap that resting surfaces keep:
-_CLOSE = 0.95
+CLOSE = 1.1
 _MARGIN = 0.1  # A motion stops this far short of touching.
 _COINCIDENT = 1e-4  # Features of one body that start nearer than this are taken as joined.
 
@@ -78,7 +78,7 @@ def _stays_apart(
     reach = (
         surface.radius[a]
         + surface.radius[b]
-        + _CLOSE * rules.distance[surface.body[a], surface.body[b]]
+        + CLOSE * rules.distance[surface.body[a], surface.body[b]]
     )
     return time_apart(edges, start, end, separation(edges, start)[1], reach + margin) == NEVER
 
@@ -105,7 +105,7 @@ def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array
     if gap < _COINCIDENT * rules.distance[surface.body[a], surface.body[b]]:
         return CLEAR
     time = time_of_impact(edges, start, end, offset, _MARGIN * gap)
-    return time if time < NEVER or separation(edges, end)[0] < offset + _CLOSE * gap else CLEAR
+    return time if time < NEVER or separation(edges, end)[0] < offset + CLOSE * gap else CLEAR
 
 
 @kernel
@@ -125,7 +125,7 @@ def trace_ground(
         first, last = before[v, 2] - floor, after[v, 2] - floor
         margin = min(_MARGIN * gap, 0.5 * first)
         keys[v], times[v] = pair_key(VERTEX_GROUND, v, v), CLEAR
-        if rules.enabled[surface.body[v], -1] and not last >= _CLOSE * gap:
+        if rules.enabled[surface.body[v], -1] and not last >= CLOSE * gap:
             times[v] = (
                 NEVER
                 if last > margin

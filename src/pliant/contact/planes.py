@@ -53,7 +53,7 @@ def place_planes(
     """Each plane is placed at a moment of the motion when its pair has not yet collided.
 
     That is the time of impact if there is one, and the end if the pair is close there. Otherwise
-    the plane only keeps the features from colliding on the way, and stays at its given moment.
+    it keeps its moment: the end again, unless the plane is what steers the pair clear on the way.
 
     With any `slack`, a plane is left alone unless it lets its pair get too close, or holds it
     further off than it should by that many resting gaps.

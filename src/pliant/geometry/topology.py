@@ -46,14 +46,12 @@ def boundary(tets: Array) -> Array:
     return faces[np.sort(firsts[sizes == 1])]
 
 
-def hinges(triangles: Array) -> Array:
-    """Rows of an edge's ends and the far corners of two triangles that share it."""
-    edges, far = sides(triangles), np.roll(triangles, 1, axis=1).ravel()
-    group = distinct(edges)[1]
-    order = np.argsort(group, kind="stable")
-    shared = np.flatnonzero(np.diff(group[order]) == 0)
-    first, second = order[shared], order[shared + 1]
-    return np.column_stack([edges[first], far[first], far[second]])[far[first] != far[second]]
+def wings(triangles: Array) -> Array:
+    """For each corner, the far corner of the one triangle across from it; or else itself."""
+    corners = triangles.ravel()
+    _, group, sizes = distinct(sides(np.roll(triangles, -1, axis=1)))
+    other = np.bincount(group, corners).astype(np.int64)[group] - corners
+    return np.where(sizes[group] == 2, other, corners).reshape(-1, 3)
 
 
 def joints(edges: Array) -> Array:

@@ -4,13 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pliant.arrays import Array
-from pliant.geometry.topology import hinges, joints
+from pliant.geometry.topology import joints, wings
 from pliant.materials.energy import Energy
-from pliant.materials.hinge import HINGE, hinge_rest
 from pliant.materials.isotropic import tet_rest
 from pliant.materials.membrane import MEMBRANE, membrane_rest
 from pliant.materials.neo_hookean import NEO_HOOKEAN, lame
+from pliant.materials.plate import PLATE, plate_rest
 from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND, bend_rest
 from pliant.materials.rod_stretch import ROD_STRETCH, stretch_rest
@@ -32,8 +34,8 @@ def elements_of(body: Body, form: Form) -> list[Elements]:
     if body.kind is Kind.CLOTH:
         found.append(Elements(MEMBRANE, form.faces, membrane_rest(x[form.faces])))
         if body.bending_young != 0:
-            folds = hinges(form.faces)
-            found.append(Elements(HINGE, folds, hinge_rest(x[folds])))
+            patches = np.column_stack([form.faces, wings(form.faces)])
+            found.append(Elements(PLATE, patches, plate_rest(x[patches])))
     if body.kind is Kind.ROD:
         found.append(Elements(ROD_STRETCH, form.edges, stretch_rest(x[form.edges])))
         if body.bending_young != 0:
@@ -50,12 +52,12 @@ def moduli_of(body: Body, values: Mapping[str, Any]) -> dict[Energy, tuple[float
 
     young, poisson, t = values["young"], values["poisson"], body.thickness
     shear = own("shear_young", "young") * t / (2 * (1 + own("shear_poisson", "poisson")))
-    bending = own("bending_young", "young")
+    bending, curling = own("bending_young", "young"), own("bending_poisson", "poisson")
     return {
         NEO_HOOKEAN: lame(young, poisson),
         RIGIDITY: (body.rigidity,),
         MEMBRANE: (young * t / (1 - poisson**2), poisson, shear, body.stretch_stiffening),
-        HINGE: (bending * t**3 / (12 * (1 - own("bending_poisson", "poisson") ** 2)),),
+        PLATE: (bending * t**3 / (12 * (1 - curling**2)), curling),
         ROD_STRETCH: (young * math.pi * body.radius**2,),
         ROD_BEND: (bending * math.pi * body.radius**4 / 4,),
     }

@@ -55,7 +55,7 @@ def _beam(across, **world):
 
 
 def test_solid_cantilever_converges():
-    """Linear tets are too stiff in bending, by an error that falls with the square of their size."""
+    """Linear tets are too stiff in bending, by an error that goes with their size squared."""
     area, moment = 0.125**2, 0.125**4 / 12
     exact, drops = 1000 * area * 0.1 / (8 * 1e7 * moment), []
     for across in (2, 4, 8):
@@ -200,18 +200,17 @@ def test_rigid_ball_rolls_at_five_sevenths():
     )
 
 
-def test_live_and_final_settle_alike():
-    settled = []
+@pytest.mark.parametrize("held", ["by the ground", "by pins"])
+def test_live_and_final_settle_alike(held):
+    """Without friction, since where a base comes to stick depends on how it got there."""
+    mesh, settled = box((0.6, 0.5, 0.6), (6, 5, 6)), []
+    pins = where(mesh, lambda x, y, z: (x < -0.299) & (held == "by pins"))
+    settings = {"damping": 8, "friction": 0, "location": (0, 0, 0.3), "resolution": 0.075}
     for solver in ("live", "final"):
-        jelly = body(
-            "cage",
-            box((0.6, 0.5, 0.6), (6, 5, 6)),
-            young=3e4,
-            damping=8,
-            location=(0, 0, 0.3),
-            resolution=0.075,
+        jelly = body("cage", mesh, young=2e5 if len(pins) else 5e4, pins=pins, **settings)
+        simulation = pliant.Simulation(
+            pliant.Scene(bodies=[jelly], ground=not len(pins), solver=solver)
         )
-        simulation = pliant.Simulation(pliant.Scene(bodies=[jelly], ground=True, solver=solver))
-        settled.append(simulation.positions("it") - run(simulation, 48))
+        settled.append(simulation.positions("it") - run(simulation, 36))
     largest = np.linalg.norm(settled[1], axis=1).max()
     assert np.linalg.norm(settled[0] - settled[1], axis=1).max() < 0.1 * largest

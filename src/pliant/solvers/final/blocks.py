@@ -23,6 +23,17 @@ def put_block(blocks: Array, k: int, m: Block) -> None:
 
 
 @helper
+def add_block(blocks: Array, k: int, m: Block) -> None:
+    old = block(blocks, k)
+    put_block(blocks, k, (add(old[0], m[0]), add(old[1], m[1]), add(old[2], m[2])))
+
+
+@helper
+def transposed(m: Block) -> Block:
+    return (m[0][0], m[1][0], m[2][0]), (m[0][1], m[1][1], m[2][1]), (m[0][2], m[1][2], m[2][2])
+
+
+@helper
 def times(m: Block, v: Vector) -> Vector:
     return dot(m[0], v), dot(m[1], v), dot(m[2], v)
 

@@ -5,7 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.vectors import add, dot, put, row, scale
-from pliant.solvers.final.blocks import block, times, transposed_times
+from pliant.solvers.final.blocks import block, inverse_factor, times, transposed, transposed_times
 from pliant.solvers.final.cholesky import precondition
 from pliant.solvers.final.coupling import Links, multiply_links
 from pliant.solvers.final.pattern import Pattern
@@ -23,7 +23,9 @@ def solve(
     """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first."""
     work = np.zeros((4, *right.shape))
     work[1] = right
-    return work[0], _solve(pattern, blocks, links, factor, work, np.empty((4, 3)), tolerance, most)
+    iterations = _solve(pattern, blocks, links, factor, work, np.empty((4, 3)), tolerance, most)
+    _balance(pattern, blocks, work[0], work[1])
+    return work[0], iterations
 
 
 @helper
@@ -77,3 +79,27 @@ def _solve(
             put(x, i, add(row(x, i), scale(size / curvature, row(direction, i))))
             put(residual, i, add(row(residual, i), scale(-size / curvature, row(image, i))))
     return most
+
+
+@kernel
+def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array) -> None:
+    """Shifts each part so that its residual has no net force: stopping early then keeps momentum."""
+    for part in range(len(pattern.parts) - 1):
+        force = first = second = third = (0.0, 0.0, 0.0)
+        for i in range(pattern.parts[part], pattern.parts[part + 1]):
+            force = add(force, row(residual, i))
+            for k in range(pattern.starts[i], pattern.starts[i + 1]):
+                m, share = block(blocks, k), 0.5 if pattern.columns[k] == i else 1.0
+                first, second, third = (
+                    add(first, scale(share, m[0])),
+                    add(second, scale(share, m[1])),
+                    add(third, scale(share, m[2])),
+                )
+        mirror = transposed((first, second, third))
+        root = inverse_factor(
+            (add(first, mirror[0]), add(second, mirror[1]), add(third, mirror[2]))
+        )
+        shift = transposed_times(root, times(root, force))
+        if dot(shift, shift) < np.inf:
+            for i in range(pattern.parts[part], pattern.parts[part + 1]):
+                put(x, i, add(row(x, i), shift))

@@ -42,7 +42,7 @@ class Pairs(NamedTuple):
 
     @staticmethod
     def new(keys: Array) -> Pairs:
-        push, load, recent, moment, idle = np.zeros((5, len(keys)))
+        (push, load, recent, idle), moment = np.zeros((4, len(keys))), np.ones(len(keys))
         return Pairs(keys, push, np.zeros((len(keys), 3)), load, recent, moment, idle)
 
 
@@ -142,7 +142,8 @@ class Contacts:
             left = 1 / (1 + ease * pairs.push)
             target = resting * (LEAST_GAP + (1 - LEAST_GAP) * left)
             normal_stiffness = 1 / (1 / stiffness + resting * (1 - LEAST_GAP) * ease * left * left)
-        limit = world.table.friction[sides] * pairs.load
+        self._friction = world.table.friction[sides]
+        limit = self._friction * pairs.load
         self.springs = Springs(normal_stiffness, stiffness, target, limit, pairs.push, pairs.grip)
         self.response = Response.empty(len(limit))
 
@@ -171,7 +172,14 @@ class Contacts:
         pairs, response = self.pairs, self.response
         self._trials += 1
         pairs.push[:], pairs.grip[:] = response.push * self._movable, response.grip
-        pairs.load[:] += min(1.0, _EAGER / self._trials) * (pairs.push - pairs.load)
+        change = min(1.0, _EAGER / self._trials) * (pairs.push - pairs.load)
+        pairs.load[:] += change
+        # Sliding is often a fine balance of friction and weight, so its total must be steady.
+        sliding = (
+            np.linalg.norm(response.grip, axis=1) >= 0.999 * self.springs.limit
+        ) * self._friction
+        allowed = 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9)
+        self._steady = abs(sliding @ change) <= allowed * (self._friction @ pairs.load)
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             # A light thing pinched by a heavy one needs a stiffer spring than its mass suggests.
@@ -185,10 +193,14 @@ class Contacts:
         elif share < 0.3:
             self.boost[:] = np.maximum(1, self.boost / 3)
 
+    @property
+    def settled(self) -> bool:
+        return bool(self._steady and self.errors.max(initial=0) <= 1)
+
     def advance(self, share: float) -> None:
         """Notes that this share of the trial motion has been made."""
         moment = self.pairs.moment
-        moment[:] = np.maximum(moment - share, 0) / (1 - share) if share < 1 else 0
+        moment[:] = np.maximum(moment - share, 0) / (1 - share) if share < 1 else 1
 
     def lasting(self) -> Pairs:
         """The pairs to start the next step with."""

@@ -9,19 +9,20 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.host import FLOAT64_LANES as LANES
-from pliant.compute.jit import kernel
+from pliant.compute.jit import helper, kernel
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
-from pliant.geometry.vectors import dot, row, subtract
+from pliant.geometry.vectors import Vector, add, dot, put, row, subtract
 from pliant.materials.assignment import elements_of, moduli_of
 from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.model.model import BodyModel
+from pliant.solvers.final.blocks import add_block, transposed
 from pliant.solvers.final.elements import KERNELS
-from pliant.solvers.final.pattern import Pattern, block_slots, build_pattern
+from pliant.solvers.final.pattern import AS_IS, TRANSPOSED, Pattern, block_slots, build_pattern
 
 _STALE = 0.2
-_BATCH = 512  # Elements whose derivatives stay in the cache until they are scattered.
+_BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
 
 
 @dataclass
@@ -89,7 +90,7 @@ class Elasticity:
     def _evaluate(self, function: Any, term: _Term, batch: slice, fields: int) -> Array:
         blocks = slice(batch.start // LANES, batch.stop // LANES)
         nodes = term.packed_nodes[blocks]
-        out = aligned_zeros((len(nodes), fields, LANES), np.float64)
+        out = np.empty((len(nodes), fields, LANES))
         function(self._points, nodes, term.rest[blocks], term.moduli[blocks], out)
         return out
 
@@ -133,7 +134,7 @@ class Elasticity:
             lambda batch: self._evaluate(function, term, batch, fields), batches
         )
         for batch, out in zip(batches, results, strict=True):
-            _scatter(out, term.nodes[batch], slots[batch], gradient, blocks)
+            _scatter(out.ravel(), term.nodes[batch], slots[batch], gradient, blocks)
 
 
 @kernel
@@ -150,21 +151,34 @@ def _largest_strain(tets: Array, before: Array, after: Array) -> float:
     return math.sqrt(largest)
 
 
+@helper
+def _lane(values: Array, first: int) -> Vector:
+    """Three fields of one element. Unsigned indices are not checked for a sign."""
+    return (
+        values[np.uint64(first)],
+        values[np.uint64(first + LANES)],
+        values[np.uint64(first + 2 * LANES)],
+    )
+
+
 @kernel
-def _scatter(out: Array, nodes: Array, slots: Array, gradient: Array, blocks: Array) -> None:
-    corners = nodes.shape[1]
+def _scatter(values: Array, nodes: Array, slots: Array, gradient: Array, blocks: Array) -> None:
+    corners, count = nodes.shape[1], slots.shape[1]
     for element in range(len(nodes)):
-        values, lane = out[element // LANES], element % LANES
+        first = element // LANES * LANES * (3 * corners + 9 * count) + element % LANES
         for corner in range(corners):
-            for axis in range(3):
-                gradient[np.uint32(nodes[element, corner]), axis] += values[3 * corner + axis, lane]
-        for k in range(slots.shape[1]):
-            slot, first = slots[element, k], 3 * corners + 9 * k
-            if slot < 0:
-                continue
-            down, across = (1, 3) if slot & 1 else (3, 1)
-            for i in range(3):
-                for j in range(3):
-                    blocks[np.uint32(slot >> 1), i, j] += values[
-                        np.uint32(first + down * i + across * j), lane
-                    ]
+            node = nodes[element, corner]
+            put(gradient, node, add(row(gradient, node), _lane(values, first)))
+            first += 3 * LANES
+        for k in range(count):
+            slot = slots[element, k]
+            m = (
+                _lane(values, first),
+                _lane(values, first + 3 * LANES),
+                _lane(values, first + 6 * LANES),
+            )
+            if slot & AS_IS:
+                add_block(blocks, slot >> 2, m)
+            if slot & TRANSPOSED:
+                add_block(blocks, slot >> 2, transposed(m))
+            first += 9 * LANES

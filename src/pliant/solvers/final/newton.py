@@ -56,7 +56,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
         safe = trial if reach == 1 else safe + reach * (trial - safe)
         stalls = stalls + 1 if reach < _STALLED else 0
         if reach == 1 and record.newton_iterations >= limits.min_iterations:
-            if settled and contacts.errors.max(initial=0) <= 1:
+            if settled and contacts.settled:
                 return safe
             if 0 < limits.early_exit <= record.newton_iterations:
                 record.hit("early exit")

@@ -9,6 +9,8 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.materials.energy import lower_blocks
 
+AS_IS, TRANSPOSED = 1, 2
+
 
 class Pattern(NamedTuple):
     """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner."""
@@ -78,17 +80,23 @@ def find_block(pattern: Pattern, row: int, column: int) -> int:
 
 
 def block_slots(pattern: Pattern, elements: Array) -> Array:
-    """For each element's lower blocks: twice its index, plus one if transposed; or -1."""
-    ends = pattern.rows[elements[:, lower_blocks(elements.shape[1])]]
-    slots = np.empty(ends.shape[:2], np.int32)
-    _find_slots(pattern, np.ascontiguousarray(ends).reshape(-1, 2), slots.reshape(-1))
+    """For each element's lower blocks: four times its index, plus how it is added; or 0."""
+    pairs = np.array(lower_blocks(elements.shape[1]))
+    slots = np.zeros((len(elements), len(pairs)), np.int32)
+    _find_slots(pattern, elements, pairs, slots)
     return slots
 
 
 @kernel
-def _find_slots(pattern: Pattern, ends: Array, slots: Array) -> None:
-    for k in range(len(slots)):
-        row, column = ends[k, 0], ends[k, 1]
-        slots[k] = (
-            2 * find_block(pattern, row, column) + (row < column) if min(row, column) >= 0 else -1
-        )
+def _find_slots(pattern: Pattern, elements: Array, pairs: Array, slots: Array) -> None:
+    for element in range(len(elements)):
+        for k in range(len(pairs)):
+            row, column = (
+                pattern.rows[elements[element, pairs[k, 0]]],
+                pattern.rows[elements[element, pairs[k, 1]]],
+            )
+            if min(row, column) >= 0:
+                # A node that stands twice in an element gets their block both ways.
+                mirrored = row <= column and pairs[k, 0] != pairs[k, 1]
+                how = AS_IS * (row >= column) + TRANSPOSED * mirrored
+                slots[element, k] = 4 * find_block(pattern, row, column) + how

@@ -137,7 +137,10 @@ class FinalSolver:
                     places[world.owner == own] = targets(self.model, world.bodies[own], pose)
             return places[world.driven]
 
-        world.begin_frame(inputs, x)
+        untangling = world.untangling(
+            x, state.memory.get(prefix + "untangling", np.zeros(len(world.bodies)))
+        )
+        world.begin_frame(inputs, x, untangling)
         motion = advance_frame(world, motion, driven_at, after.frame, self.records)
         after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
         kept = {
@@ -145,6 +148,7 @@ class FinalSolver:
             "boost": motion.boost,
             **motion.pairs._asdict(),
         }
+        kept["untangling"] = untangling
         return {prefix + name: array for name, array in kept.items()}
 
     def _show(self, state: State) -> None:

@@ -11,6 +11,7 @@ from pliant.contact.pairs import Rules
 from pliant.contact.surface import build_surface
 from pliant.contact.table import contact_table
 from pliant.geometry.components import components
+from pliant.geometry.measures import tet_volumes
 from pliant.model.driving import driven_nodes
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
@@ -71,7 +72,7 @@ class World:
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
 
-    def begin_frame(self, inputs: Inputs, x: Array) -> None:
+    def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
         self.gravity = np.array(inputs.scene["gravity"], float)
         values = [inputs.bodies[index] for index in self.members]
         self.damping, self.drag = (
@@ -82,8 +83,26 @@ class World:
         self.rules = Rules(self.table.enabled, self._distances, self.scene.ground_height)
         self.tree = build_tree(self.surface, self.carriers.apply(x))
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
-        if self.elasticity.set_materials(values):
+        loose = [
+            {**own, "poisson": 0.0} if left else own
+            for own, left in zip(values, untangling, strict=True)
+        ]
+        if self.elasticity.set_materials(loose):
             self.stiffness = self._rest_stiffness()
+
+    def untangling(self, x: Array, before: Array) -> Array:
+        """By body, the seconds for which it is let off keeping its volume, given those before.
+
+        That is for a solid with a quarter of its tets inside out, whose folds it would lock in.
+        """
+        seconds = np.maximum(before - 1 / self.scene.fps, 0)
+        for index, body in enumerate(self.bodies):
+            if (
+                body.body.kind is Kind.SOLID
+                and (tet_volumes(x[self.firsts[index] :], body.form.tets[::7]) < 0).mean() > 0.25
+            ):
+                seconds[index] = 1
+        return seconds
 
     def _rest_stiffness(self) -> Array:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""

@@ -1,0 +1,100 @@
+"""A sheet's bending, from each triangle's curvature (Gingold et al. 2004).
+
+The changes in the three hinge angles of a triangle give its whole curvature tensor,
+`S = sum(theta |e| / (A + A') t t^T)`, with `t` across the edge `e` and `A'` the area beyond it. The
+energy is a Kirchhoff plate's, `A D/2 ((1 - nu) S:S + nu tr(S)^2)`. A free edge takes the angle that
+costs least. Hinges counted one by one would be simpler, but on a grid of squares they let a strip
+twist as it bends, and it sags 22% too far.
+
+Corners 0 to 2 are the triangle. Corner 3 + i lies beyond the edge that faces corner i. The Hessian
+is Gauss-Newton's.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
+from pliant.compute.spectral import unit
+from pliant.materials.energy import Derivatives, Energy, from_edges
+
+# Each hinge's edge, then its far corners.
+_HINGES = ((1, 2, 0, 3), (2, 0, 1, 4), (0, 1, 2, 5))
+
+
+class _Hinge:
+    def __init__(self, x: list[Vec3], index: int) -> None:
+        start, end, near, far = (x[corner] for corner in _HINGES[index])
+        self.edge, self.arms = end - start, (near - start, far - start)
+        self.normals = self.edge.cross(self.arms[0]), self.arms[1].cross(self.edge)
+        # The sine and cosine of the bend, both times one positive factor.
+        self.sine = self.normals[1].cross(self.normals[0]).dot(self.edge)
+        self.cosine = self.normals[0].dot(self.normals[1]) * self.edge.norm()
+
+    def bend_from(self, sine: Scalar, cosine: Scalar) -> Scalar:
+        return np.arctan2(
+            self.sine * cosine - self.cosine * sine, self.cosine * cosine + self.sine * sine
+        )
+
+    def slopes(self) -> list[Vec3]:
+        """Of the angle, by the hinge's four corners."""
+        square = self.edge.dot(self.edge) + 1e-100
+        near, far = (
+            np.sqrt(square) / (n.dot(n) + 1e-12 * square * square) * n for n in self.normals
+        )
+        end = -(
+            self.arms[0].dot(self.edge) / square * near + self.arms[1].dot(self.edge) / square * far
+        )
+        return [-(end + near + far), end, near, far]
+
+
+def plate_rest(corners: Array) -> Array:
+    """From rest positions (n, 6, 3), in which a free edge has the near corner as its far one.
+
+    For each hinge: the sine and cosine of its bend, its weight in the curvature, the squared cosine
+    between the two other edges, and 1 if it is free.
+    """
+    x = [Vec3(*corner) for corner in corners.transpose(1, 2, 0)]
+    hinges, fields = [_Hinge(x, index) for index in range(3)], []
+    for index, hinge in enumerate(hinges):
+        angle, (near, far) = hinge.bend_from(0.0, 1.0), (0.5 * n.norm() for n in hinge.normals)
+        free = (corners[:, index] == corners[:, 3 + index]).all(axis=1)
+        weight = ~free * hinge.edge.norm() * np.sqrt(near) / (near + far)
+        between = unit(hinges[index - 1].edge).dot(unit(hinges[index - 2].edge))
+        fields += [np.sin(angle), np.cos(angle), weight, between**2, free]
+    return np.column_stack(fields)
+
+
+def _stiffness(rest: Sequence[Scalar], rigidity: Scalar, poisson: Scalar) -> Mat3:
+    """Of the three angles."""
+    yz, zx, xy = ((1 - poisson) * between + poisson for between in rest[3::5])
+    Q = Mat3.of([0.0, xy, zx, xy, 0.0, yz, zx, yz, 0.0]) + (1 + 1e-9) * IDENTITY
+    for index, free in enumerate(rest[4::5]):
+        column = [*Q][index]
+        Q = Q - (free / [*column][index] * column).outer(column)
+    weights = Mat3(*(weight * axis for weight, axis in zip(rest[2::5], IDENTITY, strict=True)))
+    return rigidity * (weights @ Q @ weights)
+
+
+def _bends(hinges: list[_Hinge], rest: Sequence[Scalar]) -> Vec3:
+    return Vec3(*(hinge.bend_from(rest[5 * i], rest[5 * i + 1]) for i, hinge in enumerate(hinges)))
+
+
+def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
+    bends = _bends([_Hinge(x, index) for index in range(3)], rest)
+    return 0.5 * bends.dot(_stiffness(rest, *moduli).apply(bends))
+
+
+def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
+    hinges, Q = [_Hinge(x, index) for index in range(3)], _stiffness(rest, *moduli)
+    by_hinge = [
+        dict(zip(corners, hinge.slopes(), strict=True))
+        for corners, hinge in zip(_HINGES, hinges, strict=True)
+    ]
+    slopes = [Mat3(*(own.get(corner, ZERO) for own in by_hinge)) for corner in range(1, 6)]
+    stiff, bends = [slope @ Q for slope in slopes], _bends(hinges, rest)
+    return from_edges([m.apply(bends) for m in stiff], lambda a, b: slopes[a] @ stiff[b].T)
+
+
+PLATE = Energy("plate", 6, 15, 2, _value, _derivatives)

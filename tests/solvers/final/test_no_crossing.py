@@ -1,0 +1,113 @@
+"""The IPC Toolkit finds no crossing on any frame. Each scene also shows that contact did its job."""
+
+import numpy as np
+import pytest
+
+import pliant
+from benchmarks import scenes
+from tests.final_scenes import body, crosses, final, run, run_apart, start
+from tests.scenes import ROOT
+from tests.solvers.final import hard_scenes
+
+
+def test_the_oracle_sees_a_crossing():
+    off = pliant.ContactPair(materials=("default", "default"), enabled=False)
+    simulation = start(
+        body("cloth", location=(0, 0, 0.3)), body("collider", name="ball"), contact_pairs=[off]
+    )
+    assert not crosses(simulation)
+    run(simulation, 5)
+    assert crosses(simulation)
+
+
+def test_the_example_lands_in_a_pile():
+    simulation = run_apart(pliant.load_scene(ROOT / "examples" / "pile" / "pile.toml"))
+    for name in ("cloth", "rope", "jelly", "cube"):
+        assert 0.2 < simulation.positions(name)[:, 2].mean() < 0.7, name
+
+
+def test_stack():
+    simulation = run_apart(scenes.stack())
+    heights = [simulation.positions(name)[:, 2].mean() for name in ("lower", "upper")]
+    assert heights == pytest.approx([0.406, 1.155], rel=0.02)  # Those of STARK.
+
+
+@pytest.mark.slow
+def test_drape():
+    scene, stretches = scenes.drape(), []
+    run_apart(scene, lambda simulation: stretches.append(scenes.stretch(simulation, "cloth")))
+    assert 0 < max(stretches) < 0.1
+
+
+@pytest.mark.parametrize("kind", ["solid", "cloth"])
+def test_mat_twisted_two_turns(kind):
+    scene = hard_scenes.twisted_mat(kind)
+    points, rest = run_apart(scene).positions("it"), scene.bodies[0].mesh.vertices
+    ends, middle = abs(rest[:, 0]) > 0.499, abs(rest[:, 0]) < 0.1
+    assert points[ends] == pytest.approx(rest[ends], abs=1e-4)
+    assert np.linalg.norm(points[middle, 1:], axis=1).max() < 0.4 * rest[:, 1].max()
+
+
+def test_knot_pulled_tight_stays_tied():
+    points = run_apart(hard_scenes.knot()).positions("it")
+    edges = np.diff(points, axis=0)
+    # A rod that had slipped through itself would be straight. A tight knot takes 10 diameters.
+    taken = np.linalg.norm(edges, axis=1).sum() - np.linalg.norm(points[-1] - points[0])
+    assert 9 * 0.008 < taken < 13 * 0.008
+
+
+@pytest.mark.parametrize("kind", ["rigid", "cage"])
+def test_ball_at_100_metres_a_second_is_caught(kind):
+    def check(simulation):
+        assert simulation.positions("ball")[:, 2].min() > simulation.positions("it")[:, 2].min()
+
+    run_apart(hard_scenes.shot(kind), check)
+
+
+@pytest.mark.slow
+def test_a_hundred_cubes_stay_in_the_bowl():
+    scene = hard_scenes.cubes_in_a_bowl()
+    simulation = run_apart(scene)
+    for cube in scene.bodies[:-1]:
+        points = simulation.positions(cube.name)
+        assert np.linalg.norm(points, axis=1).max() < 0.6
+        assert np.linalg.norm(points[0] - points[7]) == pytest.approx(0.1 * 3**0.5, rel=1e-3)
+    assert np.median(np.linalg.norm(simulation.state().velocities, axis=1)) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("case", "lowest"),
+    [
+        ("spikes", None),
+        ("spike in a crack", 0),
+        ("cube on the cliff", 0.5),
+        ("cube on a cube", 0.5),
+    ],
+)
+def test_erleben_landings(case, lowest):
+    simulation = run_apart(hard_scenes.erleben(case))
+    if lowest is not None:
+        assert simulation.positions("it")[:, 2].min() == pytest.approx(lowest, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("case", "axis", "speed", "frames"),
+    [("spike along a crack", 1, -2, 24), ("cube off the cliff", 0, 1, 10)],
+)
+def test_erleben_slides_do_not_snag(case, axis, speed, frames):
+    speeds = []
+
+    def note(simulation):
+        masses = simulation.model.masses
+        speeds.append(masses @ simulation.state().velocities[:, axis] / masses.sum())
+
+    run_apart(hard_scenes.erleben(case), note)
+    assert speeds[:frames] == pytest.approx([speed] * frames, rel=0.02)
+
+
+@pytest.mark.parametrize("kind", ["solid", "cage", "cloth", "rod", "rigid"])
+@pytest.mark.parametrize("other", ["cloth", "rod", "rigid"])
+def test_every_kind_stops_on_every_other(kind, other):
+    lower = body(other, name="lower", fixed=True, rotation=(0, 0, 90))
+    thrown = body(kind, location=(0.013, 0.017, 0.5), velocity=(0, 0, -8), young=1e6)
+    assert run_apart(final(thrown, lower, frame_end=4)).positions("it")[:, 2].max() > 0
