@@ -29,11 +29,13 @@ class Response(NamedTuple):
     gap: Array
     push: Array
     grip: Array
+    pull: Array  # By how much the normal spring would pull, if it could.
+    slip: Array  # By how much the friction spring would pass its limit; negative while it sticks.
     hessian: Array  # By the weighted sum of the pair's vertices.
 
     @staticmethod
     def empty(count: int) -> "Response":
-        return Response(*(np.empty((count, *shape)) for shape in ((), (), (3,), (3, 3))))
+        return Response(*(np.empty((count, *shape)) for shape in ((), (), (3,), (), (), (3, 3))))
 
 
 @kernel
@@ -49,7 +51,8 @@ def respond(
             gap += weight * dot(normal, row(vertices, v))
             slip = add(slip, scale(weight, subtract(row(vertices, v), row(start, v))))
         k, kt, limit = springs.stiffness[pair], springs.grip_stiffness[pair], springs.limit[pair]
-        push = max(0.0, springs.push[pair] - k * (gap - springs.target[pair]))
+        wanted = springs.push[pair] - k * (gap - springs.target[pair])
+        push = max(0.0, wanted)
         energy += 0.5 * push * push / k
 
         last = row(springs.grip, pair)
@@ -66,6 +69,7 @@ def respond(
             along = max(0.0, dot(last, grip)) / (limit * max(limit, norm(last)) + 1e-300)
         way = scale(1 / (limit + 1e-300), grip)
         out.gap[pair], out.push[pair] = gap, push
+        out.pull[pair], out.slip[pair] = push - wanted, size - limit
         for i in range(3):
             out.grip[pair, i] = grip[i]
             for j in range(3):

@@ -1,4 +1,4 @@
-"""The IPC Toolkit finds no crossing on any frame. Each scene also shows that contact did its job."""
+"""The IPC Toolkit finds no crossing on any frame. Each scene also shows that contact acted."""
 
 import numpy as np
 import pytest

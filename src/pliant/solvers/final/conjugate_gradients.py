@@ -83,7 +83,7 @@ def _solve(
 
 @kernel
 def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array) -> None:
-    """Shifts each part so that its residual has no net force: stopping early then keeps momentum."""
+    """Shifts each part until its residual has no net force, so stopping early keeps momentum."""
     for part in range(len(pattern.parts) - 1):
         force = first = second = third = (0.0, 0.0, 0.0)
         for i in range(pattern.parts[part], pattern.parts[part + 1]):

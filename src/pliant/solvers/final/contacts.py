@@ -160,6 +160,7 @@ class Contacts:
         Otherwise Newton's step would carry it far through, and be cut short for everything else.
         """
         response, springs, normal = self.response, self.springs, self.planes.normal
+        self._holding = response.push > 0, response.slip < 0
         self.pairs.recent[:] = np.maximum(response.push, 0.3 * self.pairs.recent)
         room = response.gap - springs.target - springs.push / springs.stiffness
         stiffness = np.minimum(springs.stiffness, self.pairs.recent / np.maximum(room, 1e-200))
@@ -174,12 +175,12 @@ class Contacts:
         pairs.push[:], pairs.grip[:] = response.push * self._movable, response.grip
         change = min(1.0, _EAGER / self._trials) * (pairs.push - pairs.load)
         pairs.load[:] += change
-        # Sliding is often a fine balance of friction and weight, so its total must be steady.
-        sliding = (
-            np.linalg.norm(response.grip, axis=1) >= 0.999 * self.springs.limit
-        ) * self._friction
-        allowed = 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9)
-        self._steady = abs(sliding @ change) <= allowed * (self._friction @ pairs.load)
+        # Sliding is often a fine balance of friction and weight, so its total must be steady. And
+        # a Newton step is small, yet far from the end, if it was held by springs that then let go.
+        pressed, stuck = self._holding
+        unforeseen = abs((response.slip >= 0) * self._friction @ change)
+        unforeseen += response.pull @ pressed + np.maximum(response.slip, 0) @ stuck
+        self._steady = unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             # A light thing pinched by a heavy one needs a stiffer spring than its mass suggests.
@@ -204,8 +205,6 @@ class Contacts:
 
     def lasting(self) -> Pairs:
         """The pairs to start the next step with."""
-        pairs = _taken(
-            self.pairs, (self.pairs.push > 0) | (self.response.gap < 2 * self.planes.resting)
-        )
+        pairs = _taken(self.pairs, self.pairs.push > 0)
         pairs.load[:] = pairs.push
         return pairs
