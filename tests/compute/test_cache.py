@@ -71,3 +71,30 @@ def test_pruning_keeps_recent_entries_and_foreign_folders(tmp_path):
     prune(tmp_path)
     kept = {*(f"busy-{n:020x}" for n in range(6)), f"quiet-{1:020x}", "notes"}
     assert {path.name for path in tmp_path.iterdir()} == kept
+
+
+SWEEP = """import numpy as np
+from pliant.compute.elements import element
+from pliant.compute.jit import kernel
+from pliant.compute.ports import Columns
+@element(4)
+def sweep(out: Columns) -> None:
+    out[0] = out[0] + {}
+@kernel
+def run(out):
+    sweep(0, 1, (out,))
+run(out := np.zeros((1, 1, 4)))
+print(out.max())
+"""
+
+
+def test_sweeps_that_were_compiled_by_different_processes_stay_apart(tmp_path):
+    def printed(modules):
+        environment = os.environ | {"PLIANT_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-B", "-c", f"import {modules}"]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
+
+    for name, amount in (("one", 1.0), ("two", 2.0)):
+        (tmp_path / f"{name}.py").write_text(SWEEP.format(amount))
+        assert printed(name) == [str(amount)]
+    assert printed("one, two") == ["1.0", "2.0"]

@@ -25,7 +25,7 @@ def element(width: int) -> Callable[[Callable[..., None]], Sweep]:
 
     Called from a kernel, the result is vector code of `width` lanes that checks no index. Called
     from Python, it runs on NumPy, all blocks at once. A width of one suits elements that share
-    rows and so must run in turn.
+    rows and so must run in turn. Functions that a factory makes must differ in `__qualname__`.
     """
 
     def declare(function: Callable[..., None]) -> Sweep:
@@ -40,7 +40,13 @@ def element(width: int) -> Callable[[Callable[..., None]], Sweep]:
 
         @overload(sweep, jit_options={"_nrt": False})
         def _(start, stop, arrays):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-            return lambda start, stop, arrays: compiled(start, stop, arrays)
+            def call(start, stop, arrays):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+                compiled(start, stop, arrays)
+
+            # Numba tells namesakes apart by a counter, which repeats from one process to the next.
+            # Under one name, a cached kernel could be linked to another kernel's sweep.
+            call.__qualname__ = f"{function.__module__}.{function.__qualname__}"
+            return call
 
         sweep.__doc__ = function.__doc__
         return sweep

@@ -24,10 +24,12 @@ class Kernels(NamedTuple):
 def _compile(
     energy: Energy, name: str, evaluate: Callable[..., list[Scalar]]
 ) -> Callable[..., None]:
-    @element(FLOAT64_LANES)
-    def sweep(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
+    def each(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
         x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
         out[0:] = evaluate(x, rest[: energy.rest_fields], moduli[: energy.moduli])
+
+    each.__qualname__ = f"{energy.name}_{name}_each"
+    sweep = element(FLOAT64_LANES)(each)
 
     def run(points: Array, nodes: Array, rest: Array, moduli: Array, out: Array) -> None:
         sweep(0, len(nodes), (points, nodes, rest, moduli, out))
