@@ -14,6 +14,12 @@ BENCHMARKS = {
     "ball-1760k": "benchmarks.frames ball_1760k",
     "starts": "benchmarks.starts",
     "crowded": "benchmarks.crowded",
+    "stack": "benchmarks.final stack",
+    "drape": "benchmarks.final drape",
+    "stack-13k": "benchmarks.final stack_13k",
+    "stack-138k": "benchmarks.final stack_138k",
+    "drape-20": "benchmarks.final drape_20",
+    "final-starts": "benchmarks.starts final",
     "blender": "benchmarks.blender_overhead",
 }
 
@@ -22,6 +28,7 @@ class Unit(StrEnum):
     MS = "ms"
     MB = "MB"
     TIMES = "times"
+    PERCENT = "%"
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,9 @@ class Row:
     most_sticks: float | None = None
 
 
-def _growth(figure: str) -> Callable[..., float]:
-    """What exactly ten times the tets would cost, from two sizes about that far apart."""
-    return lambda big, small: 10 * (big[figure] / big["tets"]) / (small[figure] / small["tets"])
+def _growth(figure: str, size: str = "tets") -> Callable[..., float]:
+    """What exactly ten times the size would cost, from two sizes about that far apart."""
+    return lambda big, small: 10 * (big[figure] / big[size]) / (small[figure] / small[size])
 
 
 _SIZES = ("ball-1760k", "ball-176k")
@@ -63,5 +70,20 @@ ROWS = [
         lambda r: r["small_team_ms"] / r["small_one_ms"], Unit.TIMES, 3),
     Row("Ball 24k, what Blender adds to a frame", ("blender",),
         lambda r: r["blender_ms"] - r["library_ms"], most=3),
+    Row("Final: stack, a frame", ("stack",), lambda r: r["frame_ms"], most_sticks=1.5),
+    Row("  peak memory", ("stack",), lambda r: r["peak_mb"], Unit.MB, most=1000),
+    Row("  Newton iterations a frame", ("stack",), lambda r: r["iterations"], Unit.TIMES),
+    Row("Final: drape, a frame", ("drape",), lambda r: r["frame_ms"], most_sticks=7),
+    Row("  peak memory", ("drape",), lambda r: r["peak_mb"], Unit.MB, most=1000),
+    Row("  Newton iterations a frame", ("drape",), lambda r: r["iterations"], Unit.TIMES),
+    Row("  largest stretch of an edge", ("drape",), lambda r: 100 * r["stretch"], Unit.PERCENT, 10),
+    Row("  time for 10 times the nodes", ("drape", "drape-20"), _growth("frame_ms", "nodes"),
+        Unit.TIMES),
+    Row("Final: stack of {tets:,} tets, a frame", ("stack-138k",), lambda r: r["frame_ms"]),
+    Row("  peak memory", ("stack-138k",), lambda r: r["peak_mb"], Unit.MB, most=3000),
+    Row("  time for 10 times the tets", ("stack-138k", "stack-13k"), _growth("frame_ms"),
+        Unit.TIMES),
+    Row("Final: warm start", ("final-starts",), lambda r: r["warm_ms"]),
+    Row("Final: cold start, compiling", ("final-starts",), lambda r: r["cold_ms"], most=90_000),
 ]
 # fmt: on

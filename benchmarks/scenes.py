@@ -112,6 +112,10 @@ def drape_20() -> pliant.Scene:
     return drape(20)
 
 
+def pile() -> pliant.Scene:
+    return pliant.load_scene(Path(__file__).parents[1] / "examples" / "pile" / "pile.toml")
+
+
 def stretch(simulation: pliant.Simulation, name: str) -> float:
     """The largest strain of an edge."""
     mesh = simulation.model.body(name).body.mesh

@@ -1,4 +1,7 @@
-"""From starting Python to the first frame of ball 24k, with an empty and a filled kernel cache."""
+"""From starting Python to the first frame, with an empty and a filled kernel cache.
+
+For Live that is of ball 24k. With the argument `final`, it is of a scene with every kind of body.
+"""
 
 import os
 import statistics
@@ -11,16 +14,17 @@ from benchmarks.measuring import report
 
 _FIRST_FRAME = """
 import pliant
-from benchmarks.scenes import ball_24k
-simulation = pliant.Simulation(ball_24k())
+from benchmarks import scenes
+simulation = pliant.Simulation(scenes.{scene}())
 simulation.step()
-print(simulation.positions("ball")[0], flush=True)
+print(simulation.positions(simulation.scene.bodies[0].name)[0], flush=True)
 """
 
 
 def start_milliseconds(cache: str) -> float:
+    program = _FIRST_FRAME.format(scene="pile" if sys.argv[1:] == ["final"] else "ball_24k")
+    command, environment = [sys.executable, "-c", program], {"PLIANT_CACHE_DIR": cache}
     began = time.perf_counter()
-    command, environment = [sys.executable, "-c", _FIRST_FRAME], {"PLIANT_CACHE_DIR": cache}
     with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE) as process:
         if not process.stdout or not process.stdout.readline():
             sys.exit("The first frame never came.")

@@ -49,6 +49,15 @@ def test_the_scene_file_example_runs(beside_examples, tmp_path):
     assert simulation.positions("jelly")[:, 2].max() < 1
 
 
+def test_the_example_of_moving_things_runs(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "moving.toml"
+    path.write_text(blocks("scene-files.md", "toml")[1])
+    simulation = pliant.Simulation(pliant.load_scene(path))
+    top = simulation.positions("wrung")[4:]
+    turned = run(simulation, 47, "wrung")[4:]
+    assert turned == pytest.approx(top[:, [1, 0, 2]] * (-1, 1, 1), abs=1e-4)
+
+
 def test_the_example_script_bakes(beside_examples, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["shapes.py", "baked"])
     runpy.run_path("examples/shapes.py", run_name="__main__")

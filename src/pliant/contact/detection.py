@@ -70,8 +70,8 @@ class Detector:
 
     def detect(self, before: Array, after: Array, unrest: float) -> Hits:
         """`unrest` is about how far the next motions will differ from this one."""
-        surface, rules = self._surface, self._rules
-        if not np.linalg.norm(after - self._end, axis=1).max() <= self._margin:
+        surface, rules, drift = self._surface, self._rules, after - self._end
+        if not np.sqrt(np.einsum("ij,ij->i", drift, drift).max()) <= self._margin:
             widest = _WIDEST_MARGIN * surface.spacing
             self._search(before, after, min(4 * unrest, widest) if unrest < 2 * widest else 0.0)
         count = len(self._candidates)

@@ -62,18 +62,20 @@ def test_a_violent_impact_is_survived(speed, poisson):
         ("stanford_bunny_scan", False),
     ],
 )
-def test_a_real_mesh_lands_on_its_surface_and_settles(name, closed):
+@pytest.mark.parametrize("as_modelled", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_real_mesh_lands_on_its_surface_and_settles(name, closed, as_modelled):
     mesh = pliant.load_mesh(data_file(f"meshes/{name}.obj"))
     size = np.ptp(mesh.vertices, axis=0).max()
-    height = 0.3 - mesh.vertices[:, 1].min() / size
-    live = simulation(mesh, GROUND, scale=1 / size, rotation=(90, 0, 0), location=(0, 0, height))
+    scale = 1 if as_modelled else 1 / size  # They are modelled from 0.16 to 7.8 m long.
+    height = scale * (0.3 * size - mesh.vertices[:, 1].min())
+    live = simulation(mesh, GROUND, scale=scale, rotation=(90, 0, 0), location=(0, 0, height))
     masses, lowest, speeds = live.model.masses, [], []
     for _ in range(360):
-        lowest.append(run(live, 1)[:, 2].min())
+        lowest.append(run(live, 1)[:, 2].min() / (scale * size))
         speeds.append(np.sqrt(masses @ (live.state().velocities ** 2).sum(axis=1) / masses.sum()))
     assert min(lowest) > -0.01  # The cage hangs up to 0.04 lower.
     assert abs(lowest[-1]) < 0.001
     assert np.mean(speeds[-24:]) < 0.05 * max(speeds)
     if closed:
-        ratio = volume_ratio(size * live.positions("jelly"), mesh)
+        ratio = volume_ratio(live.positions("jelly") / scale, mesh)
         assert ratio == pytest.approx(1, abs=0.05)

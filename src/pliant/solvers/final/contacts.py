@@ -180,7 +180,9 @@ class Contacts:
         pressed, stuck = self._holding
         unforeseen = abs((response.slip >= 0) * self._friction @ change)
         unforeseen += response.pull @ pressed + np.maximum(response.slip, 0) @ stuck
-        self._steady = unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
+        self._steady = (
+            unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
+        )
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             # A light thing pinched by a heavy one needs a stiffer spring than its mass suggests.

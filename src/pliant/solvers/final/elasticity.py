@@ -64,6 +64,7 @@ class Elasticity:
             [np.concatenate(cliques), *(t[1] for t in tables.values())], moving
         )
         self._terms = [self._term(energy, *table) for energy, table in tables.items()]
+        self._known: tuple[Array | None, float] = None, 0.0
         self._kept = self._kept_at = np.zeros((0, 3))
         self._moduli: list[dict[Energy, tuple[float, ...]]] = []
 
@@ -84,7 +85,7 @@ class Elasticity:
             term.moduli = pack(
                 np.array([own[term.energy] for own in moduli])[term.owners], LANES, np.float64
             )
-        self._moduli = moduli
+        self._moduli, self._known = moduli, (None, 0.0)
         return True
 
     def _evaluate(self, function: Any, term: _Term, batch: slice, fields: int) -> Array:
@@ -95,11 +96,14 @@ class Elasticity:
         return out
 
     def energy(self, x: Array) -> float:
+        if x is self._known[0]:  # Newton's method starts where its line search ended.
+            return self._known[1]
         total, self._points[:, :3] = 0.0, x
         for term in self._terms:
             values = self._evaluate(KERNELS[term.energy].value, term, slice(0, 1 << 30), 1)
             total += values.ravel()[: len(term.nodes)].sum()
-        return float(total)
+        self._known = x, float(total)
+        return self._known[1]
 
     def assemble(self, x: Array, gradient: Array, fresh: bool) -> Array:
         """Adds to a gradient by node, and returns the Hessian's blocks.

@@ -12,7 +12,7 @@ def line_search(
     potential: Potential, x: Array, descent: Descent, record: StepRecord
 ) -> tuple[Array, float]:
     """The new pose, at which the potential was last evaluated, and the share of the step taken."""
-    world, lengths = potential.world, np.linalg.norm(descent.step, axis=1)
+    world, lengths = potential.world, np.sqrt(np.einsum("ij,ij->i", descent.step, descent.step))
     # With no inertia, nothing else keeps a falling body's step within reason.
     share = min(1.0, 1 / (lengths / world.sizes).max()) if potential.still else 1.0
     share = _past_first_contacts(potential, x, descent, share)

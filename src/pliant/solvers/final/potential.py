@@ -165,9 +165,8 @@ class Potential:
         """
         world, tolerances = self.world, self.tolerances
         if world.tolerances.lenient and not self.still:
-            change = np.maximum.reduceat(
-                abs(x - self.coasting).max(axis=1) * world.free, world.firsts
-            )
+            drift = abs(x - self.coasting) * world.free[:, None]
+            change = np.maximum.reduceat(drift.ravel(), 3 * world.firsts)
             tolerances = np.maximum(
                 tolerances, min(0.25, 0.02 + 0.006 * iteration) * change[world.owner]
             )
