@@ -36,10 +36,10 @@ class Descent(NamedTuple):
 class Potential:
     """Inertia, gravity, soft pins, elasticity, contact, and the pull of driven nodes."""
 
-    def __init__(self, world: World, motion: Motion, h: float, targets: Array) -> None:
+    def __init__(self, world: World, motion: Motion, h: float, targets: Array, still: bool) -> None:
         self.world, self.motion, self.h, self.targets = world, motion, h, targets
         x, v, masses = motion.x, motion.v, world.masses * world.free
-        self.still = world.scene.quasistatic
+        self.still = still
         if world.damping.any() and not self.still:
             v = v - np.expm1(-h * world.damping)[:, None] * (
                 world.damper.rigid_velocities(x, v) - v

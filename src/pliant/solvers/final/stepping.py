@@ -1,10 +1,12 @@
 """Takes one world through one frame, retrying a failed step at half the length."""
 
+import contextlib
 from collections.abc import Callable
 
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
 from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.admission import place_name
@@ -14,6 +16,7 @@ from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
 
 _MOST_HALVINGS = 7
+_MOST_SETTLING, _KEPT_SPEED = 240, 0.8  # In frames, and the share that each hands to the next.
 
 
 def advance_frame(
@@ -24,6 +27,31 @@ def advance_frame(
     records: list[StepRecord],
 ) -> Motion:
     """`targets` gives the driven nodes' places at a share of the frame."""
+    if not world.scene.quasistatic:
+        return _substeps(world, motion, targets, frame, records, still=False)
+    with contextlib.suppress(SolveError):
+        return _substeps(world, motion, targets, frame, records, still=True)
+
+    # Shorter steps bring a distant balance no nearer, so the bodies first fall toward it.
+    end = targets(1.0)
+    for count in range(_MOST_SETTLING):
+        path = (lambda _: end) if count else targets
+        motion = _substeps(world, motion, path, frame, records, still=False)
+        if (abs(motion.v).max(axis=1) <= world.speed_tolerances()).all():
+            break
+        motion = motion._replace(v=_KEPT_SPEED * motion.v)
+    return _substeps(world, motion, lambda _: end, frame, records, still=True)
+
+
+def _substeps(
+    world: World,
+    motion: Motion,
+    targets: Callable[[float], Array],
+    frame: int,
+    records: list[StepRecord],
+    still: bool,
+) -> Motion:
+    """If `still`, they have no inertia."""
     scene, names = world.scene, [body.body.name for body in world.bodies]
     substeps = scene.substeps or FINAL_SUBSTEPS
     pending = [(float(end), 0) for end in range(substeps, 0, -1)]  # Ends in substeps, and halvings.
@@ -32,15 +60,15 @@ def advance_frame(
         h = 0.5**halvings / (scene.fps * substeps)
         records.append(record := StepRecord(frame, h, names))
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            potential = Potential(world, motion, h, targets(end / substeps))
+            potential = Potential(world, motion, h, targets(end / substeps), still)
             x = solve_step(potential, record)
         if isinstance(x, Trouble):
-            if halvings == _MOST_HALVINGS:
-                raise _failure(world, x, frame)
-            pending += [(end, halvings + 1), (end - 0.5 ** (halvings + 1), halvings + 1)]
             world.shifts[:] = 0
+            if still or halvings == _MOST_HALVINGS:
+                raise _failure(world, motion, x, frame, still)
+            pending += [(end, halvings + 1), (end - 0.5 ** (halvings + 1), halvings + 1)]
             continue
-        v, contacts = (x - motion.x) / h * (not scene.quasistatic), potential.contacts
+        v, contacts = (x - motion.x) / h * (not still), potential.contacts
         motion = Motion(x, v, (v - potential.velocity) / h, contacts.lasting(), contacts.boost)
         record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
         lag = np.linalg.norm(x[world.driven] - potential.targets, axis=1)
@@ -49,12 +77,20 @@ def advance_frame(
     return motion
 
 
-def _failure(world: World, trouble: Trouble, frame: int) -> SolveError:
-    labels = dict.fromkeys(
-        "the ground" if i < 0 else world.bodies[i].body.label for i in trouble.bodies
-    )
+def _failure(world: World, motion: Motion, trouble: Trouble, frame: int, still: bool) -> SolveError:
+    """Also names the animated bodies that were pressing on those in trouble."""
+    sides = world.surface.body[corners_of(world.surface, motion.pairs.keys)[:, [0, 3]]]
+    touching = sides[np.isin(sides, trouble.bodies).any(axis=1)]
+    bodies = [*trouble.bodies, *np.intersect1d(touching, world.owner[world.driven])]
+    labels = dict.fromkeys("the ground" if i < 0 else world.bodies[i].body.label for i in bodies)
+    where = f"The trouble is with {' and '.join(labels)} near {place_name(trouble.place)}."
+    if still:
+        return SolveError(
+            f"Final found no balance of forces on frame {frame}. {where} Support it so that it "
+            "cannot fall or slide for ever, allow more iterations, or turn quasistatic off."
+        )
     return SolveError(
         f"Final could not solve frame {frame}, even in steps {2**_MOST_HALVINGS} times shorter. "
-        f"The trouble is with {' and '.join(labels)} near {place_name(trouble.place)}. Ease the "
-        "motion there, raise substeps or contact_distance, or allow more iterations."
+        f"{where} Ease the motion there, raise substeps or contact_distance, or allow more "
+        "iterations."
     )
