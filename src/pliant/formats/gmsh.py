@@ -13,42 +13,14 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.formats.files import decode
 from pliant.scene.mesh import Mesh
 
 # Nodes in each type of element, from type 1 on. A tet of any order lists its corners first.
 _SIZES = (
-    2,
-    3,
-    4,
-    4,
-    8,
-    6,
-    5,
-    3,
-    6,
-    9,
-    10,
-    27,
-    18,
-    14,
-    1,
-    8,
-    20,
-    15,
-    13,
-    9,
-    10,
-    12,
-    15,
-    15,
-    21,
-    4,
-    5,
-    6,
-    20,
-    35,
-    56,
-)
+    2, 3, 4, 4, 8, 6, 5, 3, 6, 9, 10, 27, 18, 14, 1, 8, 20, 15, 13, 9, 10, 12, 15, 15, 21, 4, 5, 6,
+    20, 35, 56,
+)  # fmt: skip
 _NODES_IN = dict(enumerate(_SIZES, 1))
 _TETS, _OTHER_SOLIDS = (4, 11, 29, 30, 31), (5, 6, 7, 12, 13, 14, 17, 18, 19)
 _FORMAT = re.compile(rb"\$MeshFormat\s+(\d)(?:\.(\d))?\s+([01])\s+(\d)[ \t]*\r?\n")
@@ -59,7 +31,7 @@ class _Section:
     """A cursor over one section's numbers. Text is turned into doubles and read like binary."""
 
     def __init__(self, data: bytes, name: bytes, byte_order: str | None) -> None:
-        start = re.search(rb"\$" + name + rb"[ \t]*(\r\n|\r|\n)", data)
+        start = re.search(rb"\$" + name + rb"[ \t]*\r?\n", data)
         if not start or (end := data.find(b"$End" + name, start.end())) < 0:
             raise InputError(
                 f"it has no whole ${name.decode()} section. The file is cut off; export it again."
@@ -92,6 +64,12 @@ class _Section:
         self._offset = self._data.index(b"\n") + 1
         return int(self._data[: self._offset])
 
+    def check_finished(self) -> None:
+        """Numbers left over mean a wrong count, and so part of the mesh would be lost."""
+        left = self._data[self._offset :]
+        if left.strip() if self._order else left:
+            raise ValueError
+
     def text_runs(self) -> Iterator[tuple[int, Array]]:
         """Version 2's text elements, as runs of one type and one number of tags."""
         numbers, window = np.frombuffer(self._data, _REAL, offset=self._offset), 16
@@ -101,11 +79,15 @@ class _Section:
             rows = numbers[: width * max(1, min(window, len(numbers) // width))].reshape(-1, width)
             rows = rows[: np.argmax(np.append((rows[:, 1:3] != rows[0, 1:3]).any(axis=1), True))]
             yield kind, rows[:, 3 + tags :]
+            self._offset += rows.nbytes
             numbers, window = numbers[rows.size :], 4 * len(rows) + 16
 
 
 def read_gmsh(data: bytes) -> Mesh:
     header = _FORMAT.search(data[:1024])
+    if not header or header[3] == b"0":
+        data = decode(data).encode()
+        header = _FORMAT.search(data[:1024])
     if not header or header[1] not in (b"2", b"4"):
         raise InputError(
             "it is not a Gmsh file of version 2.2, 4.0 or 4.1. Save it as one of those."
@@ -114,17 +96,17 @@ def read_gmsh(data: bytes) -> Mesh:
     order = None if header[3] == b"0" else "<" if data[header.end() :][:1] == b"\1" else ">"
     try:
         with np.errstate(all="ignore"):
-            tags, points = map(
-                np.concatenate,
-                zip(*_nodes(_Section(data, b"Nodes", order), version, size), strict=True),
-            )
-            runs = list(_elements(_Section(data, b"Elements", order), version, size, order is None))
+            listed, joined = _Section(data, b"Nodes", order), _Section(data, b"Elements", order)
+            tags, points = map(np.concatenate, zip(*_nodes(listed, version, size), strict=True))
+            runs = list(_elements(joined, version, size, order is None))
+            listed.check_finished()
+            joined.check_finished()
             tets = np.concatenate(
                 [np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)]
             )
             ranks = np.argsort(tags[:, 0])
             indices = ranks[np.searchsorted(tags[ranks, 0], tets)]
-            if (tags[indices, 0] != tets).any():
+            if (tags[indices, 0] != tets).any() or not np.diff(tags[ranks, 0]).all():
                 raise ValueError
     except InputError:
         raise

@@ -47,7 +47,7 @@ class Form:
         if self.cage:
             return self.cage.spread(vertex_weights)
         weights = np.zeros(len(self.rest))
-        vertex, corner = np.nonzero(self.embedding.weights > 1e-3)
+        vertex, corner = np.nonzero(abs(self.embedding.weights) > 1e-3)
         np.maximum.at(weights, self.embedding.nodes[vertex, corner], vertex_weights[vertex])
         return weights
 
