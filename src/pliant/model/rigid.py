@@ -16,14 +16,13 @@ from pliant.model.form import Form
 from pliant.scene.body import Body
 
 TET = np.arange(4)[None]
+_CRACK = 1e-8  # Of the mesh's size. CAD programs export seams that are open by less.
 _UNIT_SPREAD = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])  # Its covariance is I.
 
 
 def rigid_form(body: Body) -> Form:
     vertices, triangles = shaped(body)
-    joined = first_twins(vertices)[triangles]
-    real = (joined != np.roll(joined, 1, axis=1)).all(axis=1)
-    _check_closed(joined[real])
+    joined = _closed(vertices, triangles)
     middle = vertices[joined].mean(axis=(0, 1))
     corners = vertices[joined] - middle
     volumes = np.linalg.det(corners) / 6
@@ -45,7 +44,17 @@ def rigid_form(body: Body) -> Form:
     )
 
 
-def _check_closed(triangles: Array) -> None:
+def _closed(vertices: Array, triangles: Array) -> Array:
+    """The triangles, joined where vertices coincide, or else where only rounding parts them."""
+    try:
+        return _checked(first_twins(vertices)[triangles])
+    except InputError:
+        grain = _CRACK * (np.ptp(vertices, axis=0).max() or 1)
+        return _checked(first_twins(np.rint(vertices / grain))[triangles])
+
+
+def _checked(joined: Array) -> Array:
+    triangles = joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
     if not len(triangles):
         raise InputError(
             "the mesh has no faces, and a rigid body needs a closed surface. Add faces."
@@ -64,6 +73,7 @@ def _check_closed(triangles: Array) -> None:
                 f"a rigid body needs a closed surface, but the mesh {problem} at {bad.sum()} "
                 f"edges, such as that from vertex {a} to {b}. {fix}."
             )
+    return joined
 
 
 def _wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
@@ -76,5 +86,5 @@ def _wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
     inward = volume < 0
     for outer in np.argsort(abs(volume)):  # The largest has the last word.
         within = (low > low[outer]).all(axis=1) & (high < high[outer]).all(axis=1)
-        inward[within & (volume * volume[outer] < 0)] = volume[outer] < 0
+        inward[within] = volume[outer] < 0
     return inward[part]
