@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 import pliant
-from pliant.cli.app import main
 from pliant.solvers.live.solver import LiveSolver
 from tests.scenes import box, contents, obj_text
 
@@ -25,21 +24,9 @@ location = [0, 0, 1]
 """
 
 
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    """Runs a command in a folder that holds scene.toml. Gives its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    Path("cube.obj").write_text(CUBE)
+@pytest.fixture(autouse=True)
+def scene_file(cli):
     Path("scene.toml").write_text(SCENE)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["pliant", *command.split()])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_estimate_bake_and_preview(cli, tmp_path):

@@ -9,7 +9,7 @@ import pliant
 from pliant import Body, InputError, Keys, Mesh, Scene
 from pliant.scene.fingerprint import fingerprint, plain_settings
 from pliant.scene.settings import settings_of
-from pliant.scene.values import Number
+from pliant.scene.values import Number, Text
 from tests.scenes import box, scene, solid
 
 OWNERS = {Scene: scene(), Body: solid()}
@@ -24,6 +24,8 @@ def test_every_setting_refuses_nonsense_by_name(owner, name):
     if isinstance(declared.type, Number):
         wrong += [True, declared.type.low - 1e-3 * abs(declared.type.low) - 1e-12]
         wrong += [declared.type.high * 1.001]
+    if isinstance(declared.type, Text):
+        wrong = [value for value in wrong if not isinstance(value, str)]
     for value in wrong:
         with pytest.raises(InputError, match=name):
             replace(OWNERS[owner], **{name: value})

@@ -99,7 +99,8 @@ def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
 def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Body:
     with about(f'body "{table["name"]}"' if "name" in table else f"body {number}"):
         _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook"))
-        primitive = str(table.get("kind")).lower() == "collider" and "shape" in table
+        kind, shape = (str(table.get(key, "mesh")).strip().lower() for key in ("kind", "shape"))
+        primitive = kind == "collider" and shape != "mesh"
         for key in _REQUIRED:
             if not isinstance(table.get(key), str) and not (
                 primitive and key == "mesh" and key not in table
@@ -116,6 +117,9 @@ def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Bo
 
 def _hook(table: dict[str, Any]) -> Hook:
     with about("hook"):
+        for key in table:
+            if key in settings_of(Body) and key not in settings_of(Hook):
+                raise InputError(f"{key} is the body's. Move it above its [[body.hook]] heading.")
         _check_keys(table, settings_of(Hook))
     return Hook(**table)
 
