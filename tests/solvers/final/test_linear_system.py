@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from pliant import Inputs
+from pliant.compute.team import Team
+from pliant.model.model import build_model
+from pliant.solvers.final import conjugate_gradients
+from pliant.solvers.final.world import World
+from tests.final_scenes import KINDS, body, final, run, start
+
+sparse = pytest.importorskip("scipy.sparse")
+linalg = pytest.importorskip("scipy.sparse.linalg")
+
+
+def matrix_of(pattern, blocks):
+    blocks = blocks.copy()
+    blocks[pattern.starts[1:] - 1] /= 2
+    lower = sparse.bsr_matrix((blocks, pattern.columns, pattern.starts))
+    return lower + lower.T
+
+
+def test_assembly_matches_finite_differences_for_mixed_bodies():
+    settings = {"young": 1e4, "rigidity": 1e4, "thickness": 0.05, "radius": 0.05}
+    scene = final(*(body(k, name=k, pins=[] if k == "rigid" else [1], **settings) for k in KINDS))
+    model = build_model(scene)
+    world = World(model, range(5), [], np.ones((6, 6)), Team(1))
+    elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
+    elasticity.set_materials(Inputs.at(scene, 1).bodies)
+
+    def gradient(x):
+        elasticity.assemble(x, total := np.zeros_like(x), fresh=True)
+        return total
+
+    X = model.positions
+    d = 1e-8 * random.normal(size=X.shape) * world.free[:, None]
+    hessian = matrix_of(world.pattern, elasticity.assemble(X, 0 * X, fresh=True))
+    change = (gradient(X + d) - gradient(X - d))[rows].ravel() / 2
+    assert hessian @ d[rows].ravel() == pytest.approx(change, abs=1e-5 * abs(change).max())
+    x = X + 0.01 * random.normal(size=X.shape)
+    slope = (elasticity.energy(x + d) - elasticity.energy(x - d)) / 2
+    assert np.vdot(gradient(x), d) == pytest.approx(slope, rel=1e-5)
+
+
+def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch):
+    heights = {"solid": 0.101, "cloth": 0.2035, "rigid": 0.306, "rod": 0.409}
+    simulation = start(
+        *(body(k, name=k, location=(0, 0, z)) for k, z in heights.items()), ground=True
+    )
+    run(simulation, 2, "rod")
+    solve, calls = conjugate_gradients.solve, []
+    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    simulation.step()
+
+    pattern, blocks, links, factor, right, *_ = calls[-1]
+    matrix = matrix_of(pattern, blocks)
+    for link, hessian in enumerate(links.hessians):
+        clusters = np.zeros((4, len(right)))
+        for own, cluster in enumerate(range(*links.clusters[link : link + 2])):
+            entries = slice(*links.entries[cluster : cluster + 2])
+            np.add.at(clusters[own], links.rows[entries], links.weights[entries])
+        between = clusters.T @ (1 - np.eye(4)) @ clusters
+        matrix += sparse.kron(sparse.csr_matrix(between), hessian)
+    expected = linalg.spsolve(matrix.tocsc(), right.ravel())
+    step, _ = solve(pattern, blocks, links, factor, right, 1e-12, 2000)
+    assert len(links.hessians)
+    assert step.ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
