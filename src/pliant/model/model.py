@@ -142,6 +142,8 @@ def _placed(scene: Scene, body: Body, form: Form) -> tuple[Array, float, str | N
     if not meets_ground(scene, body):
         return positions, 0.0, None
     vertices = form.embedding.apply(positions)
+    if scene.exact and len(form.triangles):  # There, a vertex that is in no face touches nothing.
+        vertices = vertices[np.unique(form.triangles)]
     depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
     gap = skin(body) - body.collision_offset + LEAST_GAP * scene.contact_distance * scene.exact
     lift = max(0.0, depth + gap)

@@ -9,6 +9,7 @@ from pliant.contact.starting import measure_start
 from pliant.contact.surface import build_surface
 from pliant.contact.table import contact_table
 from pliant.errors import InputError
+from pliant.geometry.components import components
 from pliant.model.inputs import Inputs
 from pliant.model.model import LEAST_GAP, Model
 
@@ -25,6 +26,8 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     scene, count = model.scene, len(model.bodies)
     inputs = Inputs.at(scene, scene.frame_start + 1)
     enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
+    if scene.quasistatic and any(gravity := inputs.scene["gravity"]):
+        _check_held(model, enabled, gravity)
     surface = build_surface(model, model.bodies)[0]
     gaps, vertices = measure_start(
         surface, Rules(enabled, np.full(enabled.shape, full), scene.ground_height), team
@@ -38,8 +41,13 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
         )
         if a != b:
             verb = "cross" if gaps[a, b] == -np.inf else "touch"
+            lifts = "".join(
+                f"{body.body.name} was lifted {body.lift:.3g} m to clear the ground. "
+                for body in (model.bodies[a], model.bodies[b])
+                if body.lift
+            )
             raise InputError(
-                f"{first.label} and {second.label} {verb} near {place} on the start frame. "
+                f"{first.label} and {second.label} {verb} near {place} on the start frame. {lifts}"
                 "Final needs every surface to start apart, thickness included: move one of them."
             )
         messages[f"{a}/crossed"] = (
@@ -47,16 +55,18 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
         )
 
     pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
-    for index, body in enumerate(model.bodies):
-        unheld = (
-            not model.pins[body.nodes].any()
-            and not enabled[index, np.arange(count + 1) != index].any()
-        )
-        if scene.quasistatic and unheld and any(inputs.scene["gravity"]):
+    # Pins cannot move aside to widen a gap.
+    least = np.where(pinned[:, None] | pinned, 1e-4, LEAST_GAP) * full
+    return np.clip(np.where(enabled & (gaps > 0), gaps, full), least, full), messages
+
+
+def _check_held(model: Model, enabled: Array, gravity: tuple[float, ...]) -> None:
+    """A body needs a chain of possible contacts to a pin, a collider or a ground beneath it."""
+    holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), gravity[2] < 0])
+    labels = components(np.argwhere(enabled), len(holds))
+    for body, held in zip(model.bodies, np.isin(labels[:-1], labels[holds]), strict=True):
+        if not held:
             raise InputError(
                 f"{body.body.label}: nothing holds it against gravity, so it has no balance of "
                 "forces to show. Pin it, add a ground, or turn quasistatic off."
             )
-    # Pins cannot move aside to widen a gap.
-    least = np.where(pinned[:, None] | pinned, 1e-4, LEAST_GAP) * full
-    return np.clip(np.where(enabled & (gaps > 0), gaps, full), least, full), messages

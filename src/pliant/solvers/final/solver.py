@@ -10,6 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
+from pliant.errors import SolveError
 from pliant.model.driving import check_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, skin
@@ -28,6 +29,7 @@ from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
 
 Memory = dict[str, Array]
+_OUTWARD = np.array([[-1], [1]])  # For a box's low corner and its high one.
 
 
 class FinalSolver:
@@ -66,9 +68,15 @@ class FinalSolver:
             after = State(
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
-            for group, world in self._worlds.items():
-                if not self._passive[list(group)].all():
-                    memory |= self._advance(world, inputs, poses, after)
+            try:
+                for group, world in self._worlds.items():
+                    if not self._passive[list(group)].all():
+                        memory |= self._advance(world, inputs, poses, after)
+            except SolveError:
+                if not self.model.scene.quasistatic or together(groups, self._still).all():
+                    raise
+                met = np.ones_like(met)  # It may have slid off toward a support that was left out.
+                continue
             # A blow can send a body further than foreseen. The frame is then solved again.
             missed = overlapping(self._boxes(after.positions)) & ~together(groups, self._still)
             if not missed.any():
@@ -106,12 +114,11 @@ class FinalSolver:
         firsts = [body.nodes.start for body in self.model.bodies]
         speeds = np.maximum.reduceat(np.linalg.norm(self._state.velocities, axis=1), firsts)
         travel = (speeds + np.linalg.norm(inputs.scene["gravity"]) / scene.fps) / scene.fps
-        reach = (
-            np.inf
-            if scene.quasistatic
-            else 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
-        )
-        return boxes + np.where(self._still, 0, reach)[:, None, None] * [[-1], [1]]
+        reach = 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        reach = reach[:, None, None] * _OUTWARD
+        if scene.quasistatic:  # A body falls all the way at once.
+            reach = np.where(_OUTWARD * inputs.scene["gravity"] > 0, _OUTWARD * np.inf, reach)
+        return boxes + np.where(self._still[:, None, None], 0, reach)
 
     def _world(self, group: tuple[int, ...]) -> World:
         return World(self.model, group, self._moved, self._distances, self._team)
