@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from pliant import InputError, Mesh
+from pliant.geometry import shapes
 from pliant.geometry.measures import signed_volume
 from pliant.model.model import build_model
 from tests.final_scenes import block, body, final, line, sheet
@@ -41,9 +42,12 @@ def test_a_rigid_body_has_the_mass_and_inertia_of_its_parts_less_its_cavities(pa
     assert 1000 * signed_volume(mesh.vertices, model.bodies[0].triangles) == pytest.approx(m.sum())
 
 
-def test_a_part_wound_inward_beside_another_is_no_cavity():
-    beside = joined((box((2, 2, 2)), 0), (inward(box()), 3))
-    assert build_model(final(body("rigid", beside))).masses.sum() == pytest.approx(9000)
+@pytest.mark.parametrize("place", [0, 3])
+def test_a_part_wound_inward_beside_a_ring_or_in_its_hole_is_no_cavity(place):
+    ring = Mesh(*shapes.torus(1, 0.4, 8))
+    mesh = joined((ring, 0), (inward(box((0.3, 0.3, 0.3))), place))
+    expected = 1000 * signed_volume(ring.vertices, ring.triangles) + 27
+    assert build_model(final(body("rigid", mesh))).masses.sum() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def _checked(joined: Array) -> Array:
 
 def _wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
     """By triangle. A part that lies within one wound the other way is that part's cavity."""
-    part = np.unique(part, return_inverse=True)[1]
+    _, firsts, part = np.unique(part, return_index=True, return_inverse=True)
     volume = np.bincount(part, volumes)
     low, high = np.full((len(volume), 3), np.inf), np.full((len(volume), 3), -np.inf)
     np.minimum.at(low, part, corners.min(axis=1))
@@ -86,5 +86,15 @@ def _wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
     inward = volume < 0
     for outer in np.argsort(abs(volume)):  # The largest has the last word.
         within = (low > low[outer]).all(axis=1) & (high < high[outer]).all(axis=1)
-        inward[within] = volume[outer] < 0
+        for inner in np.flatnonzero(within & (inward != (volume[outer] < 0))):
+            if _encloses(corners[part == outer], corners[firsts[inner]].mean(axis=0)):
+                inward[inner] = volume[outer] < 0
     return inward[part]
+
+
+def _encloses(corners: Array, point: Array) -> bool:
+    """By the triangles' solid angles (Van Oosterom and Strackee 1983)."""
+    rays = corners - point
+    rays /= np.linalg.norm(rays, axis=2, keepdims=True) + 1e-300
+    cosines = (rays * np.roll(rays, 1, axis=1)).sum(axis=(1, 2))
+    return bool(abs(np.arctan2(np.linalg.det(rays), 1 + cosines).sum()) > np.pi)
