@@ -91,7 +91,9 @@ def test_a_scene_in_millimetres_takes_as_many_iterations(reference):
         assert x / size == pytest.approx(reference, abs=0.01)
         return count
 
-    assert iterations(1e-3) == pytest.approx(iterations(1), rel=0.2)
+    # Rounding alone scatters one run's count by a fifth, so several are summed.
+    small, large = (sum(iterations(unit * k) for k in (0.9, 1, 1.1)) for unit in (1e-3, 1))
+    assert small == pytest.approx(large, rel=0.2)
 
 
 def landing(**world):
