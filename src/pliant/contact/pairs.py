@@ -9,7 +9,7 @@ from pliant.compute.jit import helper, kernel
 from pliant.contact.ccd import separation
 from pliant.contact.closest import Points
 from pliant.contact.surface import Surface
-from pliant.geometry.vectors import row
+from pliant.geometry.vectors import Vector, dot, row
 
 VERTEX_FACET, EDGE_EDGE, VERTEX_GROUND = range(3)
 _BITS = 30
@@ -78,15 +78,25 @@ def points_of(vertices: Array, corners: Corners) -> Points:
 def clearance(surface: Surface, rules: Rules, edges: bool, corners: Corners) -> tuple[float, float]:
     """The distance at which the features touch, and the gap that they keep beyond it.
 
-    Neighbours in one body can be closer than its thickness just by lying in a fine mesh. For
-    them, both shrink to fit within the distance at which they started.
+    Parts of one body may start nearer than that. If they face each other, as two layers do, they
+    keep nearly that distance. If they only lie side by side in a mesh that is finer than it is
+    thick, they count as thinner the nearer they are, so that the body can still bend and shrink.
     """
     a, b = corners[0], corners[3]
-    offset, gap = (
-        surface.radius[a] + surface.radius[b],
-        rules.distance[surface.body[a], surface.body[b]],
-    )
+    offset = surface.radius[a] + surface.radius[b]
+    gap = rules.distance[surface.body[a], surface.body[b]]
     if surface.body[a] != surface.body[b]:
         return offset, gap
-    share = min(1.0, 0.5 * separation(edges, points_of(surface.start, corners))[0] / (offset + gap))
-    return share * offset, share * gap
+    distance, direction = separation(edges, points_of(surface.start, corners))
+    if max(_facing(surface, a, direction), _facing(surface, b, direction)) > 0.1:
+        offset = min(offset, 0.9 * distance)
+    else:
+        offset = min(offset, max(0.0, 0.5 * (distance - offset)))
+    return offset, min(gap, 0.5 * (distance - offset))
+
+
+@helper
+def _facing(surface: Surface, vertex: int, direction: Vector) -> float:
+    """From 0 for a direction that runs along the body at a vertex, to 1 for one straight off it."""
+    along_axis = dot(row(surface.axis, vertex), direction) ** 2
+    return 1 - along_axis if surface.on_rod[vertex] else along_axis

@@ -7,7 +7,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.measures import area_vectors
+from pliant.geometry.measures import area_vectors, vertex_normals
 from pliant.geometry.topology import distinct, sides, welded
 from pliant.model.form import Form, lumped
 from pliant.model.model import BodyModel, Model, skin
@@ -20,10 +20,12 @@ class Surface(NamedTuple):
     """
 
     start: Array  # By vertex: its position on the start frame,
+    axis: Array  # and there its normal, or on a rod its tangent.
+    on_rod: Array
     radius: Array
     area: Array
     body: Array
-    probe: Array  # and whether it only helps a coarse mesh to carry its cage.
+    probe: Array  # Whether it only helps a coarse mesh to carry its cage.
     edges: Array
     facets: Array
     own_vertices: Array  # By facet, three each, with -1 for none.
@@ -33,44 +35,47 @@ class Surface(NamedTuple):
 
 def build_surface(model: Model, bodies: Sequence[BodyModel]) -> tuple[Surface, Embedding]:
     """The embedding counts nodes through these bodies in turn."""
-    columns, vertex_count, node_count = [], 0, 0
+    parts, vertex_count, node_count = [], 0, 0
     for index, body in enumerate(bodies):
         embedding, facets, real = _facets(body.form)
-        start, count = embedding.apply(model.positions[body.nodes]), len(embedding)
-        lengths = np.linalg.norm(start[facets[:, 1]] - start[facets[:, 0]], axis=1)
-        strips = 2 * skin(body.body) * lengths * (facets[:, 1] == facets[:, 2])
-        area = lumped(facets, np.linalg.norm(area_vectors(start, facets), axis=1) + strips, count)
-        if count > real:
-            area = np.minimum(np.where(area > 0, area, np.inf), body.cage.cell_size**2)
-        by_vertex = (
-            start,
-            np.full(count, skin(body.body)),
-            area,
-            np.full(count, index),
-            np.arange(count) >= real,
-        )
-        columns.append(
-            (*by_vertex, facets + vertex_count, embedding.nodes + node_count, embedding.weights)
-        )
-        vertex_count, node_count = vertex_count + count, node_count + len(body.form.rest)
-    start, radius, area, owner, probe, facets, nodes, weights = map(
-        np.concatenate, zip(*columns, strict=True)
-    )
+        own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
+        own |= {"body": np.full(len(embedding), index), "facets": facets + vertex_count}
+        parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
+        vertex_count, node_count = vertex_count + len(embedding), node_count + len(body.form.rest)
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    carriers = Embedding(joined.pop("nodes").astype(np.int32), joined.pop("weights"))
+    facets = joined["facets"] = joined["facets"].astype(np.int64, "C")
 
-    own_vertices, own_edges, directed = (
-        np.full(facets.size, -1),
-        np.full(facets.size, -1),
-        sides(facets),
-    )
-    own_vertices[np.unique(facets, return_index=True)[1]] = np.arange(len(start))
+    (own_vertices, own_edges), directed = np.full((2, len(facets), 3), -1), sides(facets)
+    own_vertices.flat[np.unique(facets, return_index=True)[1]] = np.arange(vertex_count)
     firsts = np.sort(distinct(directed)[0])
     firsts = firsts[directed[firsts, 0] != directed[firsts, 1]]
-    own_edges[firsts] = np.arange(len(firsts))
-    spacing = float(np.median(np.linalg.norm(np.diff(start[directed[firsts]], axis=1), axis=2)))
-    facets, edges = facets.astype(np.int64, "C"), directed[firsts].astype(np.int64)
-    owned = own_vertices.reshape(-1, 3), own_edges.reshape(-1, 3)
-    surface = Surface(start, radius, area, owner, probe, edges, facets, *owned, spacing)
-    return surface, Embedding(nodes.astype(np.int32), weights)
+    own_edges.flat[firsts], edges = np.arange(len(firsts)), directed[firsts]
+    spacing = float(np.median(np.linalg.norm(np.diff(joined["start"][edges], axis=1), axis=2)))
+    joined |= {"edges": edges, "own_vertices": own_vertices, "own_edges": own_edges}
+    return Surface(**joined, spacing=spacing), carriers
+
+
+def _vertex_data(body: BodyModel, start: Array, facets: Array, real: int) -> dict[str, Array]:
+    count, on_rod = len(start), bool(len(body.form.edges))
+    if on_rod:
+        spans = start[facets[:, 1]] - start[facets[:, 0]]
+        lengths, axis = np.linalg.norm(spans, axis=1), np.zeros_like(start)
+        axis[facets[:, 0]] = axis[facets[:, 1]] = spans / lengths[:, None]
+        area = lumped(facets[:, :2], 2 * skin(body.body) * lengths, count)
+    else:
+        axis = vertex_normals(start, facets)
+        area = lumped(facets, np.linalg.norm(area_vectors(start, facets), axis=1), count)
+    if count > real:
+        area = np.minimum(np.where(area > 0, area, np.inf), body.cage.cell_size**2)
+    return {
+        "start": start,
+        "axis": axis,
+        "on_rod": np.full(count, on_rod),
+        "radius": np.full(count, skin(body.body)),
+        "area": area,
+        "probe": np.arange(count) >= real,
+    }
 
 
 def _facets(form: Form) -> tuple[Embedding, Array, int]:

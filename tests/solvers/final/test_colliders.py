@@ -152,17 +152,32 @@ def test_colliders_that_close_on_a_body_yield_and_say_so(kind, mesh, gap):
     assert any("hammer fell behind" in message for message in simulation.messages)
 
 
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="a collider skews as it yields")
 def test_a_collider_that_yields_keeps_its_shape():
     scene = final(body("cloth", location=(0, 0, 0.01)), *vice(0.02, -0.02))
     x = run(pliant.Simulation(scene, warn=False), 7, "hammer")
     assert np.linalg.norm(x - x.mean(axis=0), axis=1) == pytest.approx(np.sqrt(0.1825), rel=1e-3)
 
 
-def test_a_collider_yields_to_a_rigid_body():
-    scene = final(body("rigid", location=(0, 0, 0.11)), *vice(0.22, 0.15))
-    x = run(pliant.Simulation(scene, warn=False), 9)
+@pytest.mark.parametrize("closed", [0.15, -0.02])
+def test_a_collider_yields_to_a_rigid_body(closed):
+    scene = final(body("rigid", location=(0, 0, 0.11)), *vice(0.22, closed))
+    x = run(pliant.Simulation(scene, warn=False), 10)
     assert np.ptp(x[:, 2]) == pytest.approx(0.2, rel=0.02)
+
+
+def test_a_collider_yields_to_a_pin():
+    sphere = collider(shape="sphere", scale=0.05, location=ramp((-0.2, 0, -0.1), (-0.2, 0, 0.3)))
+    simulation = pliant.Simulation(final(body("cloth", pins=[0, 1, 2, 3]), sphere), warn=False)
+    run(simulation, 8)
+    assert any("wall fell behind" in message for message in simulation.messages)
+
+
+def test_a_body_that_is_hooked_whole_is_still_stopped_by_the_ground():
+    hook = pliant.Hook(pins=range(9), location=ramp((0, 0, 0), (0, 0, -0.3)))
+    scene = final(body("rod", location=(0, 0, 0.1), hooks=[hook]), ground=True)
+    simulation = pliant.Simulation(scene, warn=False)
+    assert 0.001 < run(simulation, 14)[:, 2].min() < 0.003
+    assert any("it fell behind" in message for message in simulation.messages)
 
 
 def test_a_stop_names_the_collider_that_was_pressing(monkeypatch):

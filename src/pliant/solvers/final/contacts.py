@@ -185,16 +185,16 @@ class Contacts:
         )
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
-            # A light thing pinched by a heavy one needs a stiffer spring than its mass suggests.
-            shortfall = (self.springs.target - response.gap) / self.planes.resting
-            slow = (np.minimum(shortfall, self._shortfall) > _GAP_TOLERANCE) & (
-                shortfall > 0.6 * self._shortfall
-            )
-            self.boost[
-                self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]
-            ] *= 3
+            self._stiffen()
         elif share < 0.3:
             self.boost[:] = np.maximum(1, self.boost / 3)
+
+    def _stiffen(self) -> None:
+        """A light thing pinched by a heavy one needs a stiffer spring than its mass suggests."""
+        before = self._shortfall
+        after = (self.springs.target - self.response.gap) / self.planes.resting
+        slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > 0.6 * before)
+        self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
 
     @property
     def settled(self) -> bool:

@@ -21,7 +21,9 @@ from pliant.solvers.final.potential import Potential
 from pliant.solvers.record import StepRecord
 
 _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
-_STALLED, _MOST_STALLS = 0.02, 10  # A trial this far out of reach, this often, has run away.
+# A trial has run away if less than this share of the way to it is clear, this many times in a row,
+# or once while it is this many typical moves off.
+_STALLED, _MOST_STALLS, _RUNAWAY = 0.02, 10, 5
 
 
 class Trouble(NamedTuple):
@@ -50,6 +52,9 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
         if cuts % (_MOST_CUT_STEPS + 1):
             continue  # Forces are worth learning only near a minimum.
 
+        if stalls and abs(trial - safe).max() > _RUNAWAY * potential.travel:
+            stalls = _MOST_STALLS + 1
+            break
         contacts.learn(share)
         reach = contacts.look_ahead(safe, trial, share * abs(step).max(), record)
         contacts.advance(reach)

@@ -9,6 +9,7 @@ from pliant.solvers.final import conjugate_gradients
 from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
+from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
@@ -36,8 +37,8 @@ class Descent(NamedTuple):
 class Potential:
     """Inertia, gravity, soft pins, elasticity, contact, and the pull of driven nodes."""
 
-    def __init__(self, world: World, motion: Motion, h: float, targets: Array, still: bool) -> None:
-        self.world, self.motion, self.h, self.targets = world, motion, h, targets
+    def __init__(self, world: World, motion: Motion, h: float, drive: Drive, still: bool) -> None:
+        self.world, self.motion, self.h = world, motion, h
         x, v, masses = motion.x, motion.v, world.masses * world.free
         self.still = still
         if world.damping.any() and not self.still:
@@ -56,22 +57,15 @@ class Potential:
         rate = 15 / (_STILL if self.still else h) ** 2 + fall / gap
         stiffness = (masses * rate + 0.3 * world.stiffness) * world.free
 
-        # A driven node is on a spring so stiff that it lags by a thousandth of the gap, until its
-        # force levels off at one that would crush the bodies flat. Then it yields.
-        travel = (
-            np.linalg.norm(targets - x[world.driven], axis=1).max(initial=0) + gap + fall * h * h
-        )
-        self.strength = 0.02 * (world.sizes * stiffness).sum() + 100 * masses.sum() * travel / h**2
-        self.slack = 1e-3 * gap
+        self.drive = drive
+        self.travel = drive.travel + h * abs(v).max() + fall * h * h + gap  # A typical move.
         give = np.divide(
-            world.free, stiffness, out=world.driven * self.slack / self.strength, where=world.free
+            world.free, stiffness, out=world.driven / self.drive.stiffness, where=world.free
         )
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = (
-            10 * (masses.sum() * rate + stiffness.max())
-            + 0.1 * world.driven.any() * self.strength / gap
-        )
+        firmest = 10 * (masses.sum() * rate + stiffness.max())
+        firmest += 0.1 * world.driven.any() * self.drive.strength / gap
         self.contacts = Contacts(world, x, motion.pairs, give, boost, firmest)
         self.tolerances = h * world.speed_tolerances()
 
@@ -90,12 +84,8 @@ class Potential:
             for step in steps[3 * self.still :]
         ]
         for guess in guesses:
-            guess[world.driven] = self.targets
+            guess[world.driven] = self.drive.targets
         return min(guesses, key=self.value)
-
-    def _lag(self, x: Array) -> tuple[Array, Array]:
-        lag = x[self.world.driven] - self.targets
-        return lag, np.sqrt(self.slack**2 + (lag * lag).sum(axis=1))
 
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
@@ -103,12 +93,8 @@ class Potential:
         total = np.vdot(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
         if world.feather.any():
             total += 0.5 * self.feather @ ((x - world.anchors) ** 2).sum(axis=1)
-        total += self.strength * (self._lag(x)[1] - self.slack).sum()
-        return (
-            float(total)
-            + world.elasticity.energy(x)
-            + self.contacts.energy(world.carriers.apply(x))
-        )
+        total += self.drive.value(x) + world.elasticity.energy(x)
+        return float(total) + self.contacts.energy(world.carriers.apply(x))
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
         world, pattern = self.world, self.world.pattern
@@ -122,11 +108,9 @@ class Potential:
                 + self.feather[:, None] * (x - world.anchors)
                 - self.weight
             )
-            lag, length = self._lag(x)
-            diagonal[world.driven] = self.strength / length
-            gradient[world.driven] = diagonal[world.driven, None] * lag
             blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
             blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
+            self.drive.assemble(x, gradient, blocks)
             self.contacts.anticipate()
             links = add_contacts(
                 pattern,

@@ -41,8 +41,8 @@ class FinalSolver:
         self._distances, self._messages = admit(model, self._team)
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
-        self._passive = self._still.copy()
         self._still[self._moved] = False
+        self._passive = self._still | [body.body.kind is Kind.COLLIDER for body in model.bodies]
         self._worlds: dict[tuple[int, ...], World] = {}
         self.restore(model.start())
 
@@ -166,7 +166,7 @@ class FinalSolver:
         return self._state.positions
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
-        messages = dict(self._messages)
+        messages = self._messages
         scene = self.model.scene
         if ignored := ignored_settings(scene):
             messages["ignored"] = (
@@ -174,11 +174,12 @@ class FinalSolver:
             )
         for record in self.records:
             for name in record.yielded:
-                messages[f"{name}/yielded"] = (
+                text = (
                     f"{name} fell behind its animation on frame {record.frame}, "
                     "since what it squeezed had no way out"
                 )
-        return messages
+                messages.setdefault(f"{name}/yielded", text)  # The first frame is the one to see.
+        return dict(messages)
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         scene = self.model.scene

@@ -1,6 +1,7 @@
 """Takes one world through one frame, retrying a failed step at half the length."""
 
 import contextlib
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -10,6 +11,7 @@ from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
 from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.admission import place_name
+from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.newton import Trouble, solve_step
 from pliant.solvers.final.potential import Motion, Potential
 from pliant.solvers.final.world import World
@@ -60,7 +62,8 @@ def _substeps(
         h = 0.5**halvings / (scene.fps * substeps)
         records.append(record := StepRecord(frame, h, names))
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            potential = Potential(world, motion, h, targets(end / substeps), still)
+            drive = _drive(world, motion.x, targets, end, 0.5**halvings, substeps)
+            potential = Potential(world, motion, h, drive, still)
             x = solve_step(potential, record)
         if isinstance(x, Trouble):
             world.shifts[:] = 0
@@ -71,10 +74,32 @@ def _substeps(
         v, contacts = (x - motion.x) / h * (not still), potential.contacts
         motion = Motion(x, v, (v - potential.velocity) / h, contacts.lasting(), contacts.boost)
         record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
-        lag = np.linalg.norm(x[world.driven] - potential.targets, axis=1)
+        lag = np.linalg.norm(x[world.driven] - targets(end / substeps), axis=1)
         for owner in np.unique(world.owner[world.driven][lag > scene.contact_distance]):
             record.yielded.append(names[owner])
     return motion
+
+
+def _drive(
+    world: World,
+    x: Array,
+    targets: Callable[[float], Array],
+    end: float,
+    length: float,
+    substeps: int,
+) -> Drive:
+    """For a step of this `length` that ends at `end`, both in substeps.
+
+    What has fallen behind is asked to make up only a little at a time, so that a shorter step is
+    also an easier one.
+    """
+    whole = math.ceil(end)
+    moves = targets(whole / substeps) - targets((whole - 1) / substeps)
+    travel = np.linalg.norm(moves, axis=1).max(initial=0)
+    lag = targets((end - length) / substeps) - x[world.driven]
+    behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
+    made_up = length * max(world.scene.contact_distance, 0.1 * behind) / behind
+    return Drive(world, targets(end / substeps) - max(0, 1 - made_up) * lag, travel)
 
 
 def _failure(world: World, motion: Motion, trouble: Trouble, frame: int, still: bool) -> SolveError:

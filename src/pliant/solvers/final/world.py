@@ -20,6 +20,7 @@ from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import tolerances_of
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.elasticity import Elasticity
+from pliant.solvers.final.pattern import block_slots
 
 
 class World:
@@ -54,6 +55,10 @@ class World:
 
         self.elasticity = Elasticity(self.bodies, self.free | self.driven, team)
         self.pattern = self.elasticity.pattern
+        whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
+        # The four nodes of each moving collider that keeps its shape, and the blocks among them.
+        self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
+        self.frame_blocks = block_slots(self.pattern, self.frames.astype(np.int32)) >> 2
         self.surface, self.carriers = build_surface(model, self.bodies)
         self._distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [

@@ -1,0 +1,52 @@
+"""The pull of animation on colliders and hooks.
+
+A driven node is on a spring so stiff that it lags by a thousandth of the contact distance, until
+its force levels off at one that would crush a soft body flat. Then it yields. A collider that keeps
+its shape yields as a whole, without turning.
+"""
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.scene.scene import FINAL_SUBSTEPS
+from pliant.solvers.final.world import World
+
+
+class Drive:
+    def __init__(self, world: World, targets: Array, travel: float) -> None:
+        """`targets` are for the driven nodes, in order. They move up to `travel` in a substep."""
+        self._world, self.targets, scene = world, targets, world.scene
+        # The scene's own step is used, so that a retry at half the length does not push harder.
+        h, gap = 1 / (scene.fps * (scene.substeps or FINAL_SUBSTEPS)), scene.contact_distance
+        self.travel, reach = travel, travel + gap + np.linalg.norm(world.gravity) * h * h
+        crushing = 0.006 * world.sizes @ (world.stiffness + 50 * world.masses / h**2)
+        self.strength = float(crushing + 100 * world.masses.sum() * reach / h**2)
+        self._slack = 1e-3 * gap
+        self.stiffness = self.strength / self._slack
+        self._frames = np.searchsorted(np.flatnonzero(world.driven), world.frames)
+
+    def _lags(self, x: Array) -> tuple[Array, Array, Array]:
+        """By driven node: its lag, its softened length, and the part that changes a shape."""
+        lag = x[self._world.driven] - self.targets
+        warp = np.zeros_like(lag)
+        warp[self._frames] = lag[self._frames] - lag[self._frames].mean(axis=1, keepdims=True)
+        return lag, np.sqrt(self._slack**2 + (lag * lag).sum(axis=1)), warp
+
+    def value(self, x: Array) -> float:
+        if not len(self.targets):
+            return 0.0
+        _, length, warp = self._lags(x)
+        return self.strength * (length - self._slack).sum() + 0.5 * self.stiffness * np.vdot(
+            warp, warp
+        )
+
+    def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
+        world, (lag, length, warp) = self._world, self._lags(x)
+        secant = (
+            self.strength / length
+        )  # The true stiffness vanishes along the lag, and overshoots.
+        gradient[world.driven] += secant[:, None] * lag + self.stiffness * warp
+        diagonal = world.pattern.starts[world.pattern.rows[world.driven] + 1] - 1
+        blocks[diagonal] += secant[:, None, None] * np.eye(3)
+        shares = (np.eye(4) - 0.25)[np.tril_indices(4)]
+        blocks[world.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
