@@ -15,10 +15,8 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 def _register_symbols() -> None:
     """Calls by name can be cached on disk, which calls through ctypes pointers cannot."""
     if sys.platform == "win32":
-        give_way, clock = (
-            ctypes.windll.kernel32.SwitchToThread,
-            ctypes.cdll.ucrtbase._timespec64_get,
-        )
+        give_way = ctypes.windll.kernel32.SwitchToThread
+        clock = ctypes.cdll.ucrtbase._timespec64_get
     else:
         give_way, clock = ctypes.CDLL(None).sched_yield, ctypes.CDLL(None).timespec_get
     for name, function in (("pliant_yield", give_way), ("pliant_clock", clock)):

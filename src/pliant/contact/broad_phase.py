@@ -43,36 +43,20 @@ def _join(boxes: Array, into: int, first: Array, a: int, second: Array, b: int) 
 
 @kernel
 def refit(tree: Tree, surface: Surface, start: Array, end: Array, margin: float) -> None:
-    points, facets, nodes, hierarchy = (
-        tree.vertex_boxes,
-        tree.facet_boxes,
-        tree.node_boxes,
-        tree.hierarchy,
-    )
+    points = tree.vertex_boxes
+    facets = tree.facet_boxes
+    nodes = tree.node_boxes
+    hierarchy = tree.hierarchy
     for v in range(len(points)):
         reach = surface.radius[v] + 0.5 * margin
         for axis in range(3):
             points[v, axis], points[v, 3 + axis] = start[v, axis] - reach, end[v, axis] - reach
             points[v, 6 + axis], points[v, 9 + axis] = start[v, axis] + reach, end[v, axis] + reach
     for e in range(len(surface.edges)):
-        _join(
-            tree.edge_boxes,
-            e,
-            points,
-            surface.edges[e, 0],
-            points,
-            surface.edges[e, 1],
-        )
+        _join(tree.edge_boxes, e, points, surface.edges[e, 0], points, surface.edges[e, 1])
     for slot in range(len(facets)):
         f = hierarchy.order[slot]
-        _join(
-            facets,
-            slot,
-            points,
-            surface.facets[f, 0],
-            points,
-            surface.facets[f, 1],
-        )
+        _join(facets, slot, points, surface.facets[f, 0], points, surface.facets[f, 1])
         _join(facets, slot, facets, slot, points, surface.facets[f, 2])
     for node in range(len(nodes) - 1, -1, -1):
         if hierarchy.skip[node] > node + 1:

@@ -65,11 +65,9 @@ def place_planes(
             offset = rules.ground + surface.radius[corners[0]]
             resting = rules.distance[surface.body[corners[0]], -1]
         else:
-            edges, start, end = (
-                kind == EDGE_EDGE,
-                points_of(before, corners),
-                points_of(after, corners),
-            )
+            edges = kind == EDGE_EDGE
+            start = points_of(before, corners)
+            end = points_of(after, corners)
             offset, resting = clearance(surface, rules, edges, corners)
             gap = separation(edges, end)[0] - offset
             old = planes.weights[pair]

@@ -44,16 +44,13 @@ def _pierces(surface: Surface, facet: int, other: int) -> bool:
         if i in (corners[0], corners[1], corners[2]) or j in (corners[0], corners[1], corners[2]):
             continue
         p, edge = row(x, i), subtract(row(x, j), row(x, i))
-        a, b, c = (
-            subtract(row(x, corners[0]), p),
-            subtract(row(x, corners[1]), p),
-            subtract(row(x, corners[2]), p),
-        )
+        a = subtract(row(x, corners[0]), p)
+        b = subtract(row(x, corners[1]), p)
+        c = subtract(row(x, corners[2]), p)
         normal = cross(subtract(b, a), subtract(c, a))
         first, last = dot(a, normal), dot(subtract(a, edge), normal)
-        level = (
-            1e-9 * norm(edge) * norm(normal)
-        )  # Rounding must not make a flat sheet cross itself.
+        # Rounding must not make a flat sheet cross itself.
+        level = 1e-9 * norm(edge) * norm(normal)
         if min(first, last) < -level and max(first, last) > level:
             u, v, w = dot(edge, cross(a, b)), dot(edge, cross(b, c)), dot(edge, cross(c, a))
             if min(u, v, w) >= 0 or max(u, v, w) <= 0:
@@ -74,13 +71,7 @@ def _measure(tree: Tree, surface: Surface, slots: Array, keys: Array, start: Sta
     for pair in range(len(slots)):
         f, g = tree.hierarchy.order[slots[pair, 0]], tree.hierarchy.order[slots[pair, 1]]
         if _pierces(surface, f, g) or _pierces(surface, g, f):
-            _note(
-                surface,
-                start,
-                surface.facets[f, 0],
-                surface.facets[g, 0],
-                -np.inf,
-            )
+            _note(surface, start, surface.facets[f, 0], surface.facets[g, 0], -np.inf)
     for key in keys:
         corners = pair_corners(surface, key)
         a, b = corners[0], corners[3]

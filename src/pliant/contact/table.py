@@ -29,10 +29,8 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
     )
     passive = np.array([*(body.fixed or body.kind is Kind.COLLIDER for body in bodies), True])
     enabled = ~np.outer(passive, passive)
-    friction, resistance = (
-        pair_friction(own[:, None], own),
-        np.full(enabled.shape, scene.contact_resistance),
-    )
+    friction = pair_friction(own[:, None], own)
+    resistance = np.full(enabled.shape, scene.contact_resistance)
     for index, body in enumerate(bodies):
         wanted = (
             body.self_contact

@@ -130,10 +130,8 @@ def _nodes(section: _Section, version: tuple[int, int], size: str) -> Iterator[l
         if version == (4, 0):
             tags, values = section.table(count, (_INT, 1), (_REAL, 3 + second * parametric))
         else:
-            (tags,), (values,) = (
-                section.table(count, (size, 1)),
-                section.table(count, (_REAL, 3 + first * parametric)),
-            )
+            (tags,) = section.table(count, (size, 1))
+            (values,) = section.table(count, (_REAL, 3 + first * parametric))
         yield [tags, values[:, :3]]
 
 

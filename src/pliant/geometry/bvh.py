@@ -43,10 +43,8 @@ def _partition(centres: Array, order: Array, start: int, stop: int) -> int:
     for candidate in range(3):
         low, high = np.inf, -np.inf
         for i in range(start, stop):
-            low, high = (
-                min(low, centres[order[i], candidate]),
-                max(high, centres[order[i], candidate]),
-            )
+            low = min(low, centres[order[i], candidate])
+            high = max(high, centres[order[i], candidate])
         if high - low > widest:
             axis, widest, plane = candidate, high - low, 0.5 * (low + high)
     middle = start

@@ -79,10 +79,8 @@ class _Stage:
     def __init__(self, bake: Bake, frames: Sequence[int], width: int) -> None:
         self._bake, self._frames, self._shape = bake, frames, (2 * (width * 3 // 4), 2 * width)
         self._looks = [Look(bake, name) for name in bake.bodies]
-        counts, faces = (
-            [len(look.vertices(frames[0])) for look in self._looks],
-            [look.triangles for look in self._looks],
-        )
+        counts = [len(look.vertices(frames[0])) for look in self._looks]
+        faces = [look.triangles for look in self._looks]
         offsets = np.cumsum(counts) - counts
         self._triangles = np.concatenate(
             [f + o for f, o in zip(faces, offsets, strict=True)]

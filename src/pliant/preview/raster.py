@@ -14,11 +14,9 @@ def rasterise(
     """Lowers `depth` to the surface, noting each pixel's triangle and its weights there."""
     height, width = depth.shape
     for t in range(len(triangles)):
-        a, b, c = (
-            row(points, triangles[t, 0]),
-            row(points, triangles[t, 1]),
-            row(points, triangles[t, 2]),
-        )
+        a = row(points, triangles[t, 0])
+        b = row(points, triangles[t, 1])
+        c = row(points, triangles[t, 2])
         area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
         if not 1e-12 < abs(area) < 1e12:
             continue

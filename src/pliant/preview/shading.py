@@ -59,10 +59,8 @@ def shade(
 @helper
 def _sunlight(sun: _View, point: Vector, slack: float) -> float:
     """The share of nine nearby shadow-map pixels that see the point, or within `slack` of it."""
-    x, y = (
-        dot(row(sun.axes, 0), point) + sun.offset[0],
-        dot(row(sun.axes, 1), point) + sun.offset[1],
-    )
+    x = dot(row(sun.axes, 0), point) + sun.offset[0]
+    y = dot(row(sun.axes, 1), point) + sun.offset[1]
     if not (3 <= x < sun.depth.shape[1] - 3 and 3 <= y < sun.depth.shape[0] - 3):
         return 1.0
     z, lit = dot(row(sun.axes, 2), point) + sun.offset[2], 0

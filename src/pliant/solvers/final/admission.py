@@ -34,11 +34,9 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     )
     messages = {}
     for a, b in np.argwhere(np.triu(enabled & (gaps < 1e-4 * full))[:count, :count]):
-        first, second, place = (
-            scene.bodies[a],
-            scene.bodies[b],
-            place_name(surface.start[vertices[a, b]]),
-        )
+        first = scene.bodies[a]
+        second = scene.bodies[b]
+        place = place_name(surface.start[vertices[a, b]])
         if a != b:
             verb = "cross" if gaps[a, b] == -np.inf else "touch"
             lifts = "".join(

@@ -90,11 +90,9 @@ def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array) -> None
             force = add(force, row(residual, i))
             for k in range(pattern.starts[i], pattern.starts[i + 1]):
                 m, share = block(blocks, k), 0.5 if pattern.columns[k] == i else 1.0
-                first, second, third = (
-                    add(first, scale(share, m[0])),
-                    add(second, scale(share, m[1])),
-                    add(third, scale(share, m[2])),
-                )
+                first = add(first, scale(share, m[0]))
+                second = add(second, scale(share, m[1]))
+                third = add(third, scale(share, m[2]))
         mirror = transposed((first, second, third))
         root = inverse_factor(
             (add(first, mirror[0]), add(second, mirror[1]), add(third, mirror[2]))

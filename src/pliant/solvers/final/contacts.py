@@ -87,10 +87,8 @@ class Contacts:
         fresh = hits.keys[
             ~np.isin(hits.keys, self.pairs.keys, assume_unique=True) & self._leading()
         ]
-        pairs, planes = (
-            _joined(self.pairs, Pairs.new(fresh)),
-            _joined(self.planes, Planes.empty(len(fresh))),
-        )
+        pairs = _joined(self.pairs, Pairs.new(fresh))
+        planes = _joined(self.planes, Planes.empty(len(fresh)))
         order, times = np.argsort(pairs.keys, kind="stable"), np.full(len(pairs.keys), CLEAR)
         listed = np.isin(hits.keys, pairs.keys, assume_unique=True)
         times[order[np.searchsorted(pairs.keys[order], hits.keys[listed])]] = hits.times[listed]

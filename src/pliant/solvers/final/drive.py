@@ -42,9 +42,8 @@ class Drive:
 
     def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
         world, (lag, length, warp) = self._world, self._lags(x)
-        secant = (
-            self.strength / length
-        )  # The true stiffness vanishes along the lag, and overshoots.
+        # The true stiffness vanishes along the lag, and overshoots.
+        secant = self.strength / length
         gradient[world.driven] += secant[:, None] * lag + self.stiffness * warp
         diagonal = world.pattern.starts[world.pattern.rows[world.driven] + 1] - 1
         blocks[diagonal] += secant[:, None, None] * np.eye(3)

@@ -40,11 +40,9 @@ class Elasticity:
     """Nodes are counted through `bodies` in turn. Only those that are `moving` get rows."""
 
     def __init__(self, bodies: Sequence[BodyModel], moving: Array, team: Team) -> None:
-        self._bodies, self._team, self._points = (
-            bodies,
-            team,
-            aligned_zeros((len(moving), 4), np.float64),
-        )
+        self._bodies = bodies
+        self._team = team
+        self._points = aligned_zeros((len(moving), 4), np.float64)
         found: dict[Energy, list[tuple[Array, Array, Array]]] = {}
         cliques, first = [], 0
         for index, body in enumerate(bodies):

@@ -16,9 +16,8 @@ def line_search(
     # With no inertia, nothing else keeps a falling body's step within reason.
     share = min(1.0, 1 / (lengths / world.sizes).max()) if potential.still else 1.0
     share = _past_first_contacts(potential, x, descent, share)
-    negligible = (
-        1e-3 / (lengths / potential.tolerances).max()
-    )  # Rounding rules the potential there.
+    # Rounding rules the potential there.
+    negligible = 1e-3 / (lengths / potential.tolerances).max()
     for _ in range(world.tolerances.max_line_search):
         moved = along_arcs(x, share * descent.step, world.rigid)
         if potential.value(moved) <= descent.value or share <= negligible:

@@ -91,10 +91,8 @@ def block_slots(pattern: Pattern, elements: Array) -> Array:
 def _find_slots(pattern: Pattern, elements: Array, pairs: Array, slots: Array) -> None:
     for element in range(len(elements)):
         for k in range(len(pairs)):
-            row, column = (
-                pattern.rows[elements[element, pairs[k, 0]]],
-                pattern.rows[elements[element, pairs[k, 1]]],
-            )
+            row = pattern.rows[elements[element, pairs[k, 0]]]
+            column = pattern.rows[elements[element, pairs[k, 1]]]
             if min(row, column) >= 0:
                 # A node that stands twice in an element gets their block both ways.
                 mirrored = row <= column and pairs[k, 0] != pairs[k, 1]
