@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.contact.ccd import NEVER
 from pliant.contact.detection import Detector, Hits
 from pliant.contact.narrow_phase import CLEAR
@@ -176,8 +176,8 @@ class Contacts:
         # Sliding is often a fine balance of friction and weight, so its total must be steady. And
         # a Newton step is small, yet far from the end, if it was held by springs that then let go.
         pressed, stuck = self._holding
-        unforeseen = abs((response.slip >= 0) * self._friction @ change)
-        unforeseen += response.pull @ pressed + np.maximum(response.slip, 0) @ stuck
+        unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
+        unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
         self._steady = (
             unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
         )

@@ -7,7 +7,7 @@ its shape yields as a whole, without turning.
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.world import World
 
@@ -19,7 +19,7 @@ class Drive:
         # The scene's own step is used, so that a retry at half the length does not push harder.
         h, gap = 1 / (scene.fps * (scene.substeps or FINAL_SUBSTEPS)), scene.contact_distance
         self.travel, reach = travel, travel + gap + np.linalg.norm(world.gravity) * h * h
-        crushing = 0.006 * world.sizes @ (world.stiffness + 50 * world.masses / h**2)
+        crushing = 0.006 * inner(world.sizes, world.stiffness + 50 * world.masses / h**2)
         self.strength = float(crushing + 100 * world.masses.sum() * reach / h**2)
         self._slack = 1e-3 * gap
         self.stiffness = self.strength / self._slack
@@ -36,9 +36,8 @@ class Drive:
         if not len(self.targets):
             return 0.0
         _, length, warp = self._lags(x)
-        return self.strength * (length - self._slack).sum() + 0.5 * self.stiffness * np.vdot(
-            warp, warp
-        )
+        pull = self.strength * (length - self._slack).sum()
+        return pull + 0.5 * self.stiffness * inner(warp, warp)
 
     def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
         world, (lag, length, warp) = self._world, self._lags(x)

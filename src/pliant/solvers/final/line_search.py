@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.solvers.final.potential import Descent, Potential
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.record import StepRecord
@@ -36,12 +36,12 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
     contacts, carriers = potential.contacts, potential.world.carriers
     vertices, moves = carriers.apply(x), carriers.apply(descent.step)
     shift = np.einsum("pc,pcx->px", contacts.planes.weights, moves[contacts.planes.corners])
-    pull = np.vdot(contacts.forces(), shift)
-    curvature = np.vdot(shift, contacts.response.hessian @ shift[:, :, None])
+    pull = inner(contacts.forces(), shift)
+    curvature = inner(shift, np.einsum("pij,pj->pi", contacts.response.hessian, shift))
 
     def slope(at: float) -> float:
         contacts.energy(vertices + at * moves)
-        return descent.slope * (1 - at) + pull - at * curvature - np.vdot(contacts.forces(), shift)
+        return descent.slope * (1 - at) + pull - at * curvature - inner(contacts.forces(), shift)
 
     if not len(shift) or slope(share) <= -0.5 * descent.slope:
         return share

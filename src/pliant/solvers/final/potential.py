@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.solvers.final import conjugate_gradients
 from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
@@ -90,11 +90,11 @@ class Potential:
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
         world, drift = self.world, x - self.coasting
-        total = np.vdot(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
+        total = inner(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
         if world.feather.any():
-            total += 0.5 * self.feather @ ((x - world.anchors) ** 2).sum(axis=1)
+            total += 0.5 * inner(self.feather[:, None] * (x - world.anchors), x - world.anchors)
         total += self.drive.value(x) + world.elasticity.energy(x)
-        return float(total) + self.contacts.energy(world.carriers.apply(x))
+        return total + self.contacts.energy(world.carriers.apply(x))
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
         world, pattern = self.world, self.world.pattern
@@ -138,7 +138,7 @@ class Potential:
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
-        return Descent(value, step, float(np.vdot(gradient, step)))
+        return Descent(value, step, inner(gradient, step))
 
     def is_small(self, step: Array, x: Array, iteration: int) -> bool:
         """Whether a Newton step is within the tolerance.
