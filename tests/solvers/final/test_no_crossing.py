@@ -5,8 +5,8 @@ import pytest
 
 import pliant
 from benchmarks import scenes
-from tests.final_scenes import body, crosses, final, run, run_apart, start
-from tests.scenes import ROOT
+from tests.final_scenes import body, crosses, final, run, run_apart, sheet, start
+from tests.scenes import ROOT, box
 from tests.solvers.final import hard_scenes
 
 
@@ -111,3 +111,30 @@ def test_every_kind_stops_on_every_other(kind, other):
     lower = body(other, name="lower", fixed=True, rotation=(0, 0, 90))
     thrown = body(kind, location=(0.013, 0.017, 0.5), velocity=(0, 0, -8), young=1e6)
     assert run_apart(final(thrown, lower, frame_end=4)).positions("it")[:, 2].max() > 0
+
+
+def test_an_anvil_lands_on_thin_cloth():
+    """It weighs a million times what a vertex of the cloth does."""
+    cloth = body(
+        "cloth",
+        sheet((1, 1), (12, 12)),
+        "cloth",
+        location=(0, 0, 0.01),
+        density=200,
+        thickness=3e-4,
+    )
+    anvil = body(
+        "rigid", box((0.4, 0.4, 0.4)), density=8000, location=(0, 0, 0.6), rotation=(20, 25, 0)
+    )
+    heights = run_apart(final(cloth, anvil, ground=True, frame_end=30)).positions("it")[:, 2]
+    assert np.sort(heights) == pytest.approx([0.002] * 4 + [0.402] * 4, abs=0.002)
+
+
+def test_cloth_that_is_thicker_than_its_edges_lies_flat():
+    mesh = sheet((0.1, 0.1), (12, 12))
+    cloth = body(
+        "cloth", mesh, location=(0, 0, 0.05), rotation=(30, 0, 0), thickness=0.012, young=2e4
+    )
+    points = run_apart(final(cloth, ground=True, frame_end=13)).positions("it")
+    assert points[:, 2] == pytest.approx(0.007, abs=3e-4)
+    assert np.ptp(points[:, :2], axis=0) == pytest.approx([0.1, 0.1], rel=0.02)

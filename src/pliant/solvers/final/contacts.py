@@ -153,18 +153,21 @@ class Contacts:
         return self.response.push[:, None] * self.planes.normal + self.response.grip
 
     def anticipate(self) -> None:
-        """Gives a pair that has just let go the stiffness of force over room, as a barrier has.
+        """Adds stiffness to `response` against two things that Newton's model does not foresee.
 
-        Otherwise Newton's step would carry it far through, and be cut short for everything else.
+        A pair that has just let go gets force over room, as a barrier has, or the step would carry
+        it far through. A pinched pair gets the stiffness of a plane that tilts as it slides, or
+        the light body would shoot out sideways. Neither changes the minimum.
         """
         response, springs, normal = self.response, self.springs, self.planes.normal
         self._holding = response.push > 0, response.slip < 0
-        self.pairs.recent[:] = np.maximum(response.push, 0.3 * self.pairs.recent)
-        room = response.gap - springs.target - springs.push / springs.stiffness
-        stiffness = np.minimum(springs.stiffness, self.pairs.recent / np.maximum(room, 1e-200))
-        response.hessian[:] += (
-            (stiffness * (response.push == 0))[:, None, None] * normal[:, :, None] * normal[:, None]
-        )
+        recent = self.pairs.recent[:] = np.maximum(response.push, 0.3 * self.pairs.recent)
+        room = np.maximum(response.gap - springs.target - springs.push / springs.stiffness, 1e-200)
+        cushion = np.minimum(springs.stiffness, recent / room) * (response.push == 0)
+        pinched = self.boost[self.planes.corners].max(axis=1) > 30
+        tilting = 3 * pinched * recent / self.world.surface.spacing
+        response.hessian[:] += np.einsum("p,pi,pj->pij", cushion, normal, normal)
+        response.hessian[:] += tilting[:, None, None] * np.eye(3)
 
     def learn(self, share: float) -> None:
         """Takes the forces in `response`, after this share of a Newton step, as the estimates."""
