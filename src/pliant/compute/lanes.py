@@ -153,8 +153,19 @@ class _Columns(_Fields):
         b = self.emitter.builder
         return b.add(b.mul(self.block, b.extract_value(self.array.shape, 1)), _I64(field))
 
+    def _prefetch(self, field: int) -> None:
+        """Asks for the same field two blocks on. An address past the end does no harm."""
+        b, fields = self.emitter.builder, self.emitter.builder.extract_value(self.array.shape, 1)
+        kind = ir.VectorType(self.array.data.type.pointee, self.emitter.vector.count)
+        address = self.at(b.add(self._offset(field), b.add(fields, fields)), kind)
+        signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+        prefetch = cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0")
+        b.call(prefetch, [b.bitcast(address, cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)])
+
     def field(self, field: int) -> Any:
         e, b = self.emitter, self.emitter.builder
+        if e.vector.count > 1:
+            self._prefetch(field)
         if self.array.data.type.pointee != _I32:
             return Traced(e, self.load(self._offset(field), e.vector))
         first = b.mul(self._offset(field), _I64(e.vector.count))
