@@ -6,7 +6,7 @@ import pytest
 import pliant
 from benchmarks import scenes
 from tests.final_scenes import body, crosses, final, run, run_apart, sheet, start
-from tests.scenes import ROOT, box
+from tests.scenes import ROOT, ball, box
 from tests.solvers.final import hard_scenes
 
 
@@ -138,3 +138,19 @@ def test_cloth_that_is_thicker_than_its_edges_lies_flat():
     points = run_apart(final(cloth, ground=True, frame_end=13)).positions("it")
     assert points[:, 2] == pytest.approx(0.007, abs=3e-4)
     assert np.ptp(points[:, :2], axis=0) == pytest.approx([0.1, 0.1], rel=0.02)
+
+
+@pytest.mark.slow
+def test_ball_at_100_metres_a_second_stretches_limp_cloth_for_metres():
+    mesh = sheet((1, 1), (20, 20))
+    cloth = body("cloth", mesh, pins=np.flatnonzero(abs(mesh.vertices).max(axis=1) > 0.499))
+    bullet = body("rigid", ball(0.1, 6), "ball", location=(0, 0, 1), velocity=(0, 0, -100))
+    simulation = run_apart(final(cloth, bullet, frame_end=5))
+    assert simulation.positions("it")[:, 2].min() < simulation.positions("ball")[:, 2].min() < -2
+
+
+def test_a_tower_of_five_boxes_stands():
+    cube = box((0.2, 0.2, 0.2))
+    boxes = [body("rigid", cube, f"box {n}", location=(0, 0, 0.1 + 0.202 * n)) for n in range(5)]
+    top = run_apart(final(*boxes, ground=True, frame_end=73)).positions("box 4")
+    assert top.mean(axis=0) == pytest.approx([0, 0, 0.904], abs=0.003)

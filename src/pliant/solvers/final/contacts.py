@@ -142,6 +142,9 @@ class Contacts:
             normal_stiffness = 1 / (1 / stiffness + resting * (1 - LEAST_GAP) * ease * left * left)
         self._friction = world.table.friction[sides]
         limit = self._friction * pairs.load
+        # Closing a leftover shortfall at once would kick the bodies, and a stack would never rest.
+        first = np.einsum("pc,pcx,px->p", weights, self._start[corners], self.planes.normal)
+        target = target - 0.9 * np.clip(target + self.planes.offset - first, 0, 0.3 * target)
         self.springs = Springs(normal_stiffness, stiffness, target, limit, pairs.push, pairs.grip)
         self.response = Response.empty(len(limit))
 

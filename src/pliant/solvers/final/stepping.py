@@ -11,6 +11,7 @@ from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
 from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.admission import place_name
+from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.newton import Trouble, solve_step
 from pliant.solvers.final.potential import Motion, Potential
@@ -70,6 +71,9 @@ def _substeps(
             if still or halvings == _MOST_HALVINGS:
                 raise _failure(world, motion, x, frame, still)
             pending += [(end, halvings + 1), (end - 0.5 ** (halvings + 1), halvings + 1)]
+            # Stiffened springs and their forces may be what failed, and suit a shorter step less.
+            pairs = Pairs.new(motion.pairs.keys) if halvings else motion.pairs
+            motion = motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
             continue
         v, contacts = (x - motion.x) / h * (not still), potential.contacts
         motion = Motion(x, v, (v - potential.velocity) / h, contacts.lasting(), contacts.boost)
