@@ -35,8 +35,12 @@ def first_twins(vertices: Array) -> Array:
 
 def welded(vertices: Array, triangles: Array) -> Array:
     """The triangles with coincident vertices joined, less those that collapse."""
-    joined = first_twins(vertices)[triangles]
-    return joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
+    return uncollapsed(first_twins(vertices)[triangles])
+
+
+def uncollapsed(triangles: Array) -> Array:
+    """Those with three different corners."""
+    return triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
 
 
 def boundary(tets: Array) -> Array:

@@ -10,7 +10,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.topology import distinct, first_twins, sides
+from pliant.geometry.topology import distinct, first_twins, sides, uncollapsed
 from pliant.model.caging import shaped
 from pliant.model.form import Form
 from pliant.scene.body import Body
@@ -54,7 +54,7 @@ def _closed(vertices: Array, triangles: Array) -> Array:
 
 
 def _checked(joined: Array) -> Array:
-    triangles = joined[(joined != np.roll(joined, 1, axis=1)).all(axis=1)]
+    triangles = uncollapsed(joined)
     if not len(triangles):
         raise InputError(
             "the mesh has no faces, and a rigid body needs a closed surface. Add faces."

@@ -10,6 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.scene.fingerprint import array_digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +34,8 @@ class State:
         if not all(array.shape == shape and (abs(array) < 1e15).all() for array in (x, v)):
             raise InputError(f"A state of this scene needs finite arrays of shape {shape}.")
         return replace(self, frame=int(self.frame), positions=x, velocities=v)
+
+
+def memory_digest(*arrays: Array) -> Array:
+    """A digest in a form that `State.memory` can hold."""
+    return np.frombuffer(bytes.fromhex(array_digest(*arrays)), np.uint8)

@@ -32,7 +32,6 @@ class Accuracy(StrEnum):
     CUSTOM = "custom"
 
 
-FINAL_SUBSTEPS = 2
 _FRAMES = Integer(-10_000_000, 10_000_000)
 
 
@@ -154,6 +153,10 @@ class Scene:
     def exact(self) -> bool:
         """Whether Final's method solves the scene."""
         return self.solver is SolverName.FINAL or self.quasistatic
+
+    @property
+    def final_substeps(self) -> int:
+        return self.substeps or 2
 
     @property
     def frames(self) -> range:

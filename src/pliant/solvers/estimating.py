@@ -9,7 +9,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
-from pliant.scene.scene import FINAL_SUBSTEPS, Scene
+from pliant.scene.scene import Scene
 from pliant.solvers.live.pacing import Pace, useful_threads
 from pliant.solvers.support import check_support
 
@@ -73,7 +73,7 @@ def _final(scene: Scene, body: Body, plan: CagePlan | None) -> Estimate:
     else:
         form = uncaged_form(scene, body)
         nodes, tets = len(form.rest), len(form.tets) * (body.kind is Kind.SOLID)
-    substeps, mesh = scene.substeps or FINAL_SUBSTEPS, body.mesh
+    substeps, mesh = scene.final_substeps, body.mesh
     still = body.fixed or (body.kind is Kind.COLLIDER and not is_driven(body))
     work = (0 if still else nodes) + 0.1 * (len(mesh.triangles) + len(mesh.edges))
     return Estimate(

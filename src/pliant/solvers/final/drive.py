@@ -8,7 +8,6 @@ its shape yields as a whole, without turning.
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.world import World
 
 
@@ -17,7 +16,7 @@ class Drive:
         """`targets` are for the driven nodes, in order. They move up to `travel` in a substep."""
         self._world, self.targets, scene = world, targets, world.scene
         # The scene's own step is used, so that a retry at half the length does not push harder.
-        h, gap = 1 / (scene.fps * (scene.substeps or FINAL_SUBSTEPS)), scene.contact_distance
+        h, gap = 1 / (scene.fps * scene.final_substeps), scene.contact_distance
         self.travel, reach = travel, travel + gap + np.linalg.norm(world.gravity) * h * h
         crushing = 0.006 * inner(world.sizes, world.stiffness + 50 * world.masses / h**2)
         self.strength = float(crushing + 100 * world.masses.sum() * reach / h**2)

@@ -15,10 +15,8 @@ from pliant.model.driving import check_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, is_driven
-from pliant.model.state import State
+from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
-from pliant.scene.fingerprint import array_digest
-from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.contacts import Pairs
@@ -184,7 +182,7 @@ class FinalSolver:
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         scene = self.model.scene
         shared = {
-            "substeps": scene.substeps or FINAL_SUBSTEPS,
+            "substeps": scene.final_substeps,
             **dataclasses.asdict(tolerances_of(scene)),
         }
         return [
@@ -200,10 +198,9 @@ class FinalSolver:
 
     def _digest(self, state: State) -> Array:
         """Ties a memory to its pose and model, so that an edited or foreign state drops it."""
-        digest = array_digest(
+        return memory_digest(
             state.positions, state.velocities, self.model.positions, self._distances
         )
-        return np.frombuffer(bytes.fromhex(digest), np.uint8)
 
     def restore(self, state: State) -> None:
         count = len(self.model.bodies)

@@ -9,7 +9,6 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
-from pliant.scene.scene import FINAL_SUBSTEPS
 from pliant.solvers.final.admission import place_name
 from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.drive import Drive
@@ -56,7 +55,7 @@ def _substeps(
 ) -> Motion:
     """If `still`, they have no inertia."""
     scene, names = world.scene, [body.body.name for body in world.bodies]
-    substeps = scene.substeps or FINAL_SUBSTEPS
+    substeps = scene.final_substeps
     pending = [(float(end), 0) for end in range(substeps, 0, -1)]  # Ends in substeps, and halvings.
     while pending:
         end, halvings = pending.pop()

@@ -17,8 +17,8 @@ from pliant.contact.coulomb import pair_friction
 from pliant.materials.neo_hookean import lame
 from pliant.model.caging import CagePlan
 from pliant.model.model import BodyModel, Model, meets_ground
+from pliant.model.state import memory_digest
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.scene.fingerprint import array_digest
 from pliant.solvers.live import nodes
 from pliant.solvers.live.frame import advance
 from pliant.solvers.live.layout import lay_out, node_slots
@@ -99,10 +99,7 @@ class Solid:
     def digest(self, positions: Array, velocities: Array) -> Array:
         """Ties a memory to its pose and layout, so that an edited or foreign state drops it."""
         layout = self.layout
-        digest = array_digest(
-            positions, velocities, self.origin, layout.corners, layout.probe_nodes
-        )
-        return np.frombuffer(bytes.fromhex(digest), np.uint8)
+        return memory_digest(positions, velocities, self.origin, layout.corners, layout.probe_nodes)
 
     def memory(self) -> dict[str, Array]:
         return {name: getattr(self.layout, name).copy() for name in _REMEMBERED}
