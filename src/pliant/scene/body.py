@@ -164,6 +164,13 @@ class Body:
         Shape.MESH, Choice(Shape), "", Effect.REMESH,
         "The mesh itself, or in its place a sphere of radius 1, a box from -1 to 1, or a capsule "
         "of radius 1 around the Z axis from -1 to 1", (Kind.COLLIDER,))
+    sticky: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "Holds on to whatever touches it, and carries it along", (Kind.COLLIDER,))
+    break_distance: Any = setting(
+        0.0, Number(0, 1e9), "m", Effect.NEXT_FRAME,
+        "A sticky collider lets go of a body that it has drawn out by this much. 0 never lets go",
+        (Kind.COLLIDER,))
     # fmt: on
 
     def __post_init__(self) -> None:
