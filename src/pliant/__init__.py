@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pliant.errors import InputError, PliantError, PliantWarning, SolveError
 from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import load_scene
+from pliant.formats.scene_writer import save_scene
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
 from pliant.model.state import State
@@ -19,6 +20,7 @@ from pliant.version import __version__
 
 if TYPE_CHECKING:
     from pliant.bakes.baking import bake
+    from pliant.bakes.exporting import export_bake
     from pliant.bakes.reading import Bake, open_bake
     from pliant.solvers.estimating import Estimate, estimate
     from pliant.solvers.simulation import Simulation
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Bake", "Body", "ContactPair", "Estimate", "Hook", "InputError", "Inputs", "Keys", "Kind",
     "Mesh", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation", "SolveError",
-    "State", "__version__", "bake", "estimate", "load_mesh", "load_scene", "open_bake",
+    "State", "__version__", "bake", "estimate", "export_bake", "load_mesh", "load_scene",
+    "open_bake", "save_scene",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
 _ON_FIRST_USE = {
     "bake": "bakes.baking",
+    "export_bake": "bakes.exporting",
     "Bake": "bakes.reading",
     "open_bake": "bakes.reading",
     "Estimate": "solvers.estimating",

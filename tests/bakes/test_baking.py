@@ -11,6 +11,7 @@ import pytest
 import pliant
 from pliant import InputError, SolveError, bake, open_bake
 from pliant.bakes import recording
+from pliant.bakes.resuming import finished_frames
 from pliant.scene.fingerprint import fingerprint
 from pliant.solvers.live.solver import LiveSolver
 from tests.scenes import ball, contents, drop, solid, track
@@ -50,7 +51,7 @@ def test_a_bake_holds_what_the_simulation_shows(target):
     assert found == listed
 
 
-def test_ctrl_c_changes_nothing(target, tmp_path):
+def test_ctrl_c_keeps_the_finished_frames_and_the_last_bake(target, tmp_path):
     def interrupt(frame):
         if frame == 5:
             raise KeyboardInterrupt
@@ -58,7 +59,10 @@ def test_ctrl_c_changes_nothing(target, tmp_path):
     before = contents(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         bake(drop(), target, progress=interrupt)
-    assert contents(tmp_path) == before
+    assert before.items() <= contents(tmp_path).items()
+    kept = finished_frames(target)
+    assert (kept.frames, kept.is_complete) == (range(1, 6), False)
+    assert not list(tmp_path.rglob(".*"))
 
 
 def test_a_refused_scene_changes_nothing(target, tmp_path):
@@ -68,25 +72,33 @@ def test_a_refused_scene_changes_nothing(target, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("during", ["a frame", "the rest data", "publishing"])
-def test_a_full_disk_changes_nothing(target, tmp_path, monkeypatch, during):
+@pytest.mark.parametrize("during", ["a frame", "the rest data"])
+def test_a_disk_that_is_full_from_the_start_changes_nothing(target, tmp_path, monkeypatch, during):
     def full(*_args, **_options):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    move, before = Path.replace, contents(tmp_path)
-    if during == "publishing":
-        monkeypatch.setattr(Path, "rename", full)
-        monkeypatch.setattr(
-            Path, "replace", lambda a, b: (full if a.suffix == ".json" else move)(a, b)
-        )
-    else:
-        place = (recording.pc2, "sample_bytes") if during == "a frame" else (np, "save")
-        monkeypatch.setattr(*place, full)
+    before = contents(tmp_path)
+    place = (recording.pc2, "sample_bytes") if during == "a frame" else (np, "save")
+    monkeypatch.setattr(*place, full)
     with pytest.raises(InputError, match=r"out: .*No space left"):
         bake(drop(), target)
-    files = {path: data for path, data in contents(tmp_path).items() if data is not False}
-    assert files == {path: data for path, data in before.items() if data is not False}
-    assert not list(tmp_path.rglob(".partial*"))
+    assert contents(tmp_path) == before
+
+
+def test_a_full_disk_while_publishing_loses_no_frame(target, tmp_path, monkeypatch):
+    def move(source, destination, real=Path.replace):
+        if destination.name == "manifest.json":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(source, destination)
+
+    before, seen = contents(tmp_path), []
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", move)
+        with pytest.raises(InputError, match=r"out: .*No space left"):
+            bake(drop(), target)
+    assert before.items() <= contents(tmp_path).items()
+    bake(drop(), target, resume=True, progress=seen.append).validate(drop())
+    assert (seen, open_bake(target).frames) == ([], range(1, 13))
 
 
 @pytest.fixture

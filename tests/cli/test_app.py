@@ -120,7 +120,7 @@ def test_a_failed_solve_exits_1_and_its_frames_can_be_drawn(cli, monkeypatch):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_bake_keeps_the_last_one(cli, tmp_path, ending):
+def test_an_interrupted_bake_keeps_its_frames_and_the_last_bake(cli, tmp_path, ending):
     cli("bake scene.toml -o out")
     Path("scene.toml").write_text(SCENE.replace("= 6", "= 20000"))
     before = contents(tmp_path)
@@ -129,12 +129,18 @@ def test_an_interrupted_bake_keeps_the_last_one(cli, tmp_path, ending):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: real_signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while process.poll() is None and not list(tmp_path.glob("out/.partial*/*.pc2")):
+        journal = Path("out/.pliant-partial/journal.jsonl")
+        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
             time.sleep(0.02)
         process.send_signal(ending)
-        assert b"Traceback" not in process.communicate()[1]
+        said = process.communicate()[1].decode()
     assert process.returncode == 130
-    assert contents(tmp_path) == before
+    assert before.items() <= contents(tmp_path).items()
+    last = pliant.open_bake("out/unfinished").frames[-1]
+    assert said == (
+        f"Interrupted.\nFrames 1 to {last} are in out/unfinished. "
+        "To go on, run the same command with --resume.\n"
+    )
 
 
 def test_demo_draws_a_picture_and_nothing_else(cli, tmp_path):

@@ -1,101 +1,99 @@
 """Simulates a scene into a bake folder."""
 
-import json
+import contextlib
 import os
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable
 from pathlib import Path
 
-from pliant.bakes import manifest
+from pliant.bakes import folders, manifest
+from pliant.bakes.locking import busy, locked
+from pliant.bakes.publishing import discard_unfinished, publish
 from pliant.bakes.reading import Bake, open_bake
 from pliant.bakes.recording import Recording
-from pliant.bakes.staging import UNFINISHED, Staging, check_target
-from pliant.contact.table import effective_pairs
-from pliant.errors import SolveError
+from pliant.bakes.resuming import resume_point, salvage, unfinished_folder
+from pliant.errors import InputError, SolveError
 from pliant.formats.files import unwritable
-from pliant.model.inputs import Inputs
-from pliant.scene.fingerprint import fingerprint, plain_settings
 from pliant.scene.scene import Scene
-from pliant.solvers.record import StepRecord
 from pliant.solvers.simulation import Simulation
-from pliant.version import __version__
+
+Progress = Callable[[int], None]
 
 
 def bake(
     scene: Scene,
     folder: str | os.PathLike[str],
     *,
-    progress: Callable[[int], None] | None = None,
+    progress: Progress | None = None,
     threads: int | None = None,
+    resume: bool = False,
 ) -> Bake:
     """Simulates every frame into `folder`, calling `progress(frame)` as each is written.
 
-    A bake already there is replaced only once the new one is whole. If the solve cannot go on,
-    its finished frames are kept, without displacing that bake, and `SolveError` says where.
+    A bake already there is replaced only once the new one is whole. However a bake stops early,
+    its finished frames are kept without displacing that one, and `resume` goes on from their last
+    checkpoint. It also goes on from a whole bake whose `frame_end` has been raised.
     """
+    if not isinstance(scene, Scene):
+        raise InputError("bake needs a pliant.Scene; pliant.load_scene reads one from a file.")
     target = Path(folder)
     try:
-        check_target(target)
-        staging = Staging(target)
-        try:
-            _record(scene, staging, target, progress, threads)
-        finally:
-            staging.discard()
+        folders.check_target(target)
+        with folders.made(target), locked(target / folders.LOCK, busy(target)):
+            salvage(target)
+            earlier = resume_point(scene, target) if resume else None
+            if earlier and _is_done(earlier, scene, target):
+                discard_unfinished(target)
+                folders.delete_unlisted(target.resolve(), earlier.manifest["files"])
+                return earlier
+            try:
+                _record(scene, target, earlier, progress, threads)
+            except BaseException:
+                with contextlib.suppress(OSError, InputError):  # The next to come tries again.
+                    salvage(target)
+                raise
     except OSError as error:
         raise unwritable(target, error) from None
     return open_bake(target)
 
 
-def _log(path: Path, records: Sequence[StepRecord]) -> None:
-    if records:
-        with path.open("a", encoding="utf-8") as file:
-            file.writelines(json.dumps(asdict(record)) + "\n" for record in records)
+def _is_done(earlier: Bake, scene: Scene, folder: Path) -> bool:
+    whole = earlier.folder == folder and earlier.is_complete and earlier.frames == scene.frames
+    renamed = earlier.bodies != [body.name for body in scene.bodies]
+    return whole and not renamed
 
 
 def _record(
-    scene: Scene,
-    staging: Staging,
-    target: Path,
-    progress: Callable[[int], None] | None,
-    threads: int | None,
+    scene: Scene, folder: Path, earlier: Bake | None, progress: Progress | None, threads: int | None
 ) -> None:
     began = time.perf_counter()
     simulation = Simulation(scene, threads=threads)
-    recordings = [Recording(staging, simulation.model, body) for body in simulation.model.bodies]
-    steps = staging.folder / "steps.jsonl"
-    prepared, failure = time.perf_counter(), None
-    try:
-        for frame in scene.frames:
-            if frame > scene.frame_start:
-                try:
-                    simulation.step()
-                finally:
-                    _log(steps, simulation.solver.records)
-            for recording in recordings:
-                recording.append(simulation.solver.positions())
+    recording = Recording(folder, simulation, time.perf_counter() - began)
+    if earlier and "checkpoint" in earlier.manifest:
+        recording.take_over(earlier)
+    recording.commit()
+    for frame in scene.frames[recording.count :]:
+        if frame > scene.frame_start:
+            try:
+                simulation.step()
+            except SolveError as error:
+                raise _kept(error, recording, folder, scene.frames[: recording.count]) from None
+        recording.append()
+        try:
             if progress:
                 progress(frame)
-    except SolveError as error:
-        failure = str(error)
-        if (target / manifest.NAME).exists():
-            target = target / UNFINISHED
-    effective = simulation.solver.effective(Inputs.at(scene, simulation.frame))
-    contents = {
-        "pliant": __version__,
-        "fingerprint": fingerprint(scene),
-        "frames": [scene.frame_start, simulation.frame],
-        "failure": failure,
-        "messages": simulation.messages,
-        "seconds": {"prepare": prepared - began, "solve": time.perf_counter() - prepared},
-        "settings": plain_settings(scene),
-        "contact": effective_pairs(scene, Inputs.at(scene, scene.frame_start)),
-        "bodies": [r.finish(used) for r, used in zip(recordings, effective, strict=True)],
-    }
-    if steps.exists():
-        contents["steps"] = staging.seal(steps, "steps")
-    staging.publish(target, contents)
-    if failure:
-        raise SolveError(
-            f"{failure} Frames {scene.frame_start} to {simulation.frame} are in {target}."
-        )
+        except BaseException:  # Between frames the state is sound, so nothing need be solved twice.
+            with contextlib.suppress(OSError):
+                recording.checkpoint()
+            raise
+    recording.checkpoint()
+    recording.note_effective()
+    publish(folder, folder, recording.plan, recording.count)
+
+
+def _kept(error: SolveError, recording: Recording, folder: Path, frames: range) -> SolveError:
+    """Publishes the frames before a failed one."""
+    target = unfinished_folder(folder) if (folder / manifest.NAME).exists() else folder
+    recording.note_effective()
+    publish(folder, target, recording.plan, recording.count, str(error), recording.steps())
+    return SolveError(f"{error} Frames {frames[0]} to {frames[-1]} are in {target}.")

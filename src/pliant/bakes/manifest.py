@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,14 @@ from pliant.formats.files import read_bytes
 NAME, FORMAT, VERSION = "manifest.json", "pliant-bake", 1
 
 # Data files are named by role and checksum, never by anything that a user typed.
-DATA_FILE = re.compile(r"[a-z_]+-[0-9a-f]{16}\.(pc2|npy|jsonl)")
+DATA_FILE = re.compile(
+    r"(nodes|carriers|weights|triangles|edges|steps|timings|checkpoint)"
+    r"-(?P<digest>[0-9a-f]{16})\.(pc2|npy|npz|jsonl|jsonl\.gz)"
+)
+
+
+class NewerFormatError(InputError):
+    """What a later release wrote is never read, replaced or deleted."""
 
 
 def checksum(path: Path) -> str:
@@ -20,12 +28,37 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / NAME).is_file():
-        found = f"it has no {NAME}, so it is not a bake" if folder.exists() else "no such folder"
+def _own_checksum(document: dict[str, Any]) -> str:
+    others = {key: value for key, value in document.items() if key != "sha256"}
+    text = json.dumps(others, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def is_intact(document: dict[str, Any]) -> bool:
+    """A manifest from before `frame_end` was recorded has no checksum of its own."""
+    if document.keys().isdisjoint({"sha256", "frame_end"}):
+        return True
+    return document.get("sha256") == _own_checksum(document)
+
+
+def write_manifest(path: Path, contents: dict[str, Any]) -> None:
+    document = {"format": FORMAT, "version": VERSION, **contents}
+    document["sha256"] = _own_checksum(document)
+    path.write_text(json.dumps(document, indent=1), encoding="utf-8")
+    flush(path)
+
+
+def flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+def read_manifest(folder: Path, name: str = NAME) -> dict[str, Any]:
+    if not (folder / name).is_file():
+        found = f"it has no {name}, so it is not a bake" if folder.exists() else "no such folder"
         raise InputError(f"{found}. Give the folder that `pliant bake` wrote.")
-    with about(NAME):
-        data = read_bytes(folder / NAME)
+    with about(name):
+        data = read_bytes(folder / name)
     try:
         manifest: dict[str, Any] = json.loads(data)
         ours = manifest["format"] == FORMAT and manifest["version"] >= 1
@@ -33,10 +66,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         ours = False
     if not ours:
         raise InputError(
-            f"its {NAME} is damaged or is not Pliant's. Bake again, into a new folder."
+            f"its {name} is damaged or is not Pliant's. Bake again, into a new folder."
         )
     if manifest["version"] > VERSION:
-        raise InputError(
+        raise NewerFormatError(
             f"the bake has format version {manifest['version']}, but this Pliant reads up to "
             f"{VERSION}. Update Pliant."
         )

@@ -7,16 +7,27 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.bakes import manifest
+from pliant.bakes.checkpoint import read_checkpoint
+from pliant.bakes.comparing import differences
+from pliant.bakes.folders import PARTIAL, UNFINISHED
+from pliant.bakes.report import ACCELERATION, SPEED, Report, check_thresholds, make_report
+from pliant.bakes.steps import Step, read_steps, relabelled, summarise
 from pliant.errors import InputError, about
 from pliant.formats import pc2
-from pliant.geometry.embedding import Embedding
+from pliant.model.state import State
+from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
+
+if TYPE_CHECKING:
+    from pliant.geometry.embedding import Embedding
+
+_MOST_SHOWN = 5  # Differences in one message.
 
 
 class Bake:
@@ -33,6 +44,8 @@ class Bake:
             self.fps = float(settings["fps"])
             self.ground = float(settings["ground_height"]) if settings["ground"] else None
             self.messages: list[str] = list(self.manifest["messages"])
+            self.fingerprint: str = self.manifest["fingerprint"]
+            self.failure: str | None = self.manifest.get("failure")  # Why it stopped early.
             self._entries = {entry["name"]: entry for entry in self.manifest["bodies"]}
             self.bodies: list[str] = list(self._entries)
             if not (self.fps > 0 and self.bodies):
@@ -40,11 +53,17 @@ class Bake:
             for entry in self._entries.values():
                 size = self._file(entry, "nodes").stat().st_size
                 if size != pc2.file_size(entry["nodes"], entry["samples"]):
+                    name = entry["files"]["nodes"]
                     raise InputError(
-                        f"{entry['files']['nodes']} is cut off or damaged. Bake again."
+                        f"{name} is cut off or damaged{self._holder(name)}. Bake again."
                     )
                 if entry["samples"] not in (1, len(self.frames)) or not self.frames:
                     raise ValueError
+
+    @property
+    def is_complete(self) -> bool:
+        """False for the finished frames of a bake that failed or was interrupted."""
+        return not self.failure
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -56,7 +75,7 @@ class Bake:
             except OSError as error:
                 name = Path(error.filename or "a file").name
                 raise InputError(f"{name} cannot be read ({error.strerror}). Bake again.") from None
-            except (KeyError, TypeError, ValueError, IndexError):
+            except (KeyError, TypeError, ValueError, IndexError, AttributeError, ArithmeticError):
                 raise InputError(f"{manifest.NAME} does not match the files. Bake again.") from None
 
     def _entry(self, name: str) -> Any:
@@ -70,16 +89,29 @@ class Bake:
         return Path(self.folder, name)
 
     def _checked_file(self, entry: Any, role: str) -> Path:
-        path = self._file(entry, role)
-        if manifest.checksum(path) != self.manifest["files"][path.name]["sha256"]:
-            raise InputError(f"{path.name} is damaged. Bake again.")
-        return path
+        self._check(entry["files"][role])
+        return self._file(entry, role)
+
+    def _check(self, name: str) -> None:
+        if not manifest.DATA_FILE.fullmatch(name):
+            raise ValueError
+        path, listed = self.folder / name, self.manifest["files"][name]
+        if path.stat().st_size < listed["bytes"]:
+            raise InputError(f"{name} is cut off{self._holder(name)}. Bake again.")
+        if manifest.checksum(path) != listed["sha256"]:
+            raise InputError(f"{name} is damaged{self._holder(name)}. Bake again.")
+
+    def _holder(self, file: str) -> str:
+        users = (name for name, entry in self._entries.items() if file in entry["files"].values())
+        return next((f' (it belongs to body "{name}")' for name in users), "")
 
     def _array(self, entry: Any, role: str) -> Array:
         return np.asarray(np.load(self._checked_file(entry, role), allow_pickle=False))
 
     def _rest_data(self, name: str) -> tuple[Embedding, Array]:
         if name not in self._rest:
+            from pliant.geometry.embedding import Embedding  # It needs Numba.
+
             with self._reading():
                 entry = self._entry(name)
                 carriers, weights, triangles = (
@@ -93,6 +125,23 @@ class Bake:
                         raise ValueError
                 self._rest[name] = Embedding(carriers, weights), triangles
         return self._rest[name]
+
+    def embedding(self, name: str) -> Embedding:
+        """The nodes that carry each of a body's vertices, and their weights."""
+        return self._rest_data(name)[0]
+
+    def node_count(self, name: str) -> int:
+        with self._reading():
+            return int(self._entry(name)["nodes"])
+
+    def nodes_file(self, name: str) -> Path:
+        """A PC2 file of a body's nodes less its `origin`. One that never moves has one sample."""
+        with self._reading():
+            return self._file(self._entry(name), "nodes")
+
+    def origin(self, name: str) -> Array:
+        with self._reading():
+            return np.array(self._entry(name)["origin"], np.float64).reshape(3)
 
     def nodes(self, name: str, frame: int) -> Array:
         """The simulated points that carry a body, shape (nodes, 3)."""
@@ -126,14 +175,82 @@ class Bake:
                 else np.zeros((0, 2), np.int32)
             )
 
+    def stored_steps(self) -> Iterator[Step]:
+        """`steps`, one at a time and with each body as its place in the scene."""
+        with self._reading():
+            if entry := self.manifest.get("substeps"):
+                yield from read_steps(*(self._checked_file(entry, r) for r in ("steps", "timings")))
+            elif "steps" in self.manifest:  # The earliest bakes have plain text, with names.
+                places = {name: place for place, name in enumerate(self.bodies)}
+                with self._checked_file({"files": self.manifest}, "steps").open("rb") as file:
+                    yield from (relabelled(json.loads(line), places) for line in file)
+
     def steps(self) -> list[dict[str, Any]]:
         """What Final recorded of each substep, rolled-back ones too. Live records none."""
-        if "steps" not in self.manifest:
-            return []
+        steps = list(self.stored_steps())
         with self._reading():
-            path = self._checked_file({"files": self.manifest}, "steps")
-            return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+            return [relabelled(step, self.bodies) for step in steps]
+
+    def checkpoint(self) -> State | None:
+        """The last state that was kept at full precision, which `Simulation.restore` takes."""
+        with self._reading():
+            entry = self.manifest.get("checkpoint")
+            return read_checkpoint(self._checked_file(entry, "checkpoint")) if entry else None
+
+    def differences(self, scene: Scene) -> list[str]:
+        """How a scene differs from the one baked, in what affects the motion. Reads no data.
+
+        Bodies are matched by their place in the scene, so their names may differ.
+        """
+        if not isinstance(scene, Scene):
+            raise InputError("a bake is compared with a pliant.Scene; see pliant.load_scene.")
+        with self._reading():
+            return differences(self.manifest, scene)
+
+    def validate(self, scene: Scene | None = None) -> None:
+        """Checks every byte and, given a scene, that it is the one baked. Raises `InputError`."""
+        with self._reading():
+            on_disk = manifest.read_manifest(self.folder)
+            if not manifest.is_intact(on_disk):
+                raise InputError(f"{manifest.NAME} is damaged. Bake again.")
+            if on_disk != self.manifest:
+                raise InputError(f"{manifest.NAME} has changed since it was opened. Open it again.")
+        if scene is not None and (found := self.differences(scene)):
+            more = f"; and {len(found) - _MOST_SHOWN} more" if len(found) > _MOST_SHOWN else ""
+            raise InputError(
+                f"{self.folder}: the scene is not the one baked: "
+                f"{'; '.join(found[:_MOST_SHOWN])}{more}. Undo the change, or bake again."
+            )
+        with self._reading():
+            used = {name for entry in self._entries.values() for name in entry["files"].values()}
+            for name in sorted(used.union(self.manifest["files"])):
+                self._check(name)
+
+    def report(self, *, speed: float = SPEED, acceleration: float = ACCELERATION) -> Report:
+        """Peaks are held against these thresholds, in m/s and m/s². 0 turns one off."""
+        check_thresholds(thresholds := {"speed": speed, "acceleration": acceleration})
+        peaks = [self._peaks(name) for name in self.bodies]
+        summary = self.manifest.get("substeps") or summarise(self.stored_steps())
+        with self._reading():
+            return make_report(self.manifest, peaks, summary, thresholds)
+
+    def _peaks(self, name: str) -> Any:
+        entry = self._entries[name]
+        if "peaks" in entry:
+            return entry["peaks"]
+        from pliant.bakes.motion import motion_peaks  # The earliest bakes did not record them.
+
+        embedding, frames = self.embedding(name), self.frames[: entry["samples"]]
+        with self._reading():
+            path = self._checked_file(entry, "nodes")
+            return motion_peaks(path, entry["nodes"], frames, self.fps, embedding)
 
 
 def open_bake(folder: str | os.PathLike[str]) -> Bake:
-    return Bake(Path(folder))
+    path = Path(folder)
+    begun = any(os.path.isdir(path / name) for name in (PARTIAL, UNFINISHED))  # noqa: PTH112
+    if begun and not (path / manifest.NAME).exists():
+        raise InputError(
+            f"{path}: the bake there is not finished. Wait for it, or if it has stopped, resume it."
+        )
+    return Bake(path)

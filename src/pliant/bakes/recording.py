@@ -1,40 +1,66 @@
-"""Writes one body of a bake, a frame at a time."""
+"""Writes a bake in progress, a frame at a time, so that any kill leaves its finished frames."""
 
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
-from pliant.bakes.staging import Staging
+from pliant.bakes import folders, journal, manifest
+from pliant.bakes.checkpoint import write_checkpoint
+from pliant.bakes.publishing import CHECKPOINT, RESERVE, SCRATCH, listed
+from pliant.bakes.reading import Bake
+from pliant.bakes.steps import Step, stored_steps
+from pliant.contact.table import effective_pairs
+from pliant.errors import InputError
 from pliant.formats import pc2
-from pliant.model.model import BodyModel, Model
+from pliant.model.inputs import Inputs
+from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
-from pliant.scene.fingerprint import plain_settings
+from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings
+from pliant.solvers.simulation import Simulation
+from pliant.version import __version__
+
+# Checkpoints come at most this often, and less often where they would take more of the time.
+CHECKPOINT_SECONDS, CHECKPOINT_SHARE = 1.0, 0.02
 
 
 class Recording:
     """Nodes are stored relative to where the body starts, which keeps float32's digits."""
 
-    def __init__(self, staging: Staging, model: Model, body: BodyModel) -> None:
-        self._staging, self._body = staging, body
-        self._path = staging.folder / f"{model.bodies.index(body)}.pc2"
-        self._origin = model.positions[body.nodes].mean(axis=0)
-        self._points, self._samples = body.nodes.stop - body.nodes.start, 0
-        self._still = (model.pins[body.nodes] == 1).all() and not is_driven(body.body)
-        self._path.write_bytes(pc2.header(self._points, 0))
+    def __init__(self, folder: Path, simulation: Simulation, prepare_seconds: float) -> None:
+        self._partial, self._simulation = folder / folders.PARTIAL, simulation
+        self._partial.mkdir(exist_ok=True)
+        scene, self._files = simulation.scene, dict[str, Any]()
+        self._places = {body.name: place for place, body in enumerate(scene.bodies)}
+        self._causes: set[str] = set()
+        self._bodies = [self._begin(n, body) for n, body in enumerate(simulation.model.bodies)]
+        self.count = 0
+        self.plan = {
+            "pliant": __version__,
+            "fingerprint": fingerprint(scene),
+            "frame_end": scene.frame_end,
+            "seconds": {"prepare": prepare_seconds},
+            "settings": plain_settings(scene),
+            "contact_pairs": [
+                {"materials": pair.materials, **plain_settings(pair)}
+                for pair in scene.contact_pairs
+            ],
+            "contact": effective_pairs(scene, Inputs.at(scene, scene.frame_start)),
+            "bodies": self._bodies,
+            "files": self._files,
+        }
+        self.note_effective()
+        self._began = time.perf_counter()
+        self._checkpoint_due = self._began + CHECKPOINT_SECONDS
 
-    def append(self, positions: Array) -> None:
-        """From the positions of all the model's nodes."""
-        if not (self._still and self._samples):
-            with self._path.open("ab") as file:
-                file.write(pc2.sample_bytes(positions[self._body.nodes] - self._origin))
-            self._samples += 1
-
-    def finish(self, effective: dict[str, Any]) -> dict[str, Any]:
-        """Seals the files and returns the body's entry for the manifest."""
-        with self._path.open("r+b") as file:
-            file.write(pc2.header(self._points, self._samples))
-        body, files = self._body, {"nodes": self._staging.seal(self._path, "nodes")}
+    def _begin(self, index: int, body: BodyModel) -> dict[str, Any]:
+        """Writes a body's rest data, and returns its entry for the manifest."""
+        model, files = self._simulation.model, {}
         rest = {
             "triangles": body.triangles,
             "carriers": body.embedding.nodes,
@@ -43,15 +69,106 @@ class Recording:
         if len(body.form.edges):
             rest["edges"] = body.form.edges
         for role, array in rest.items():
-            np.save(path := self._path.with_suffix(".npy"), array, allow_pickle=False)
-            files[role] = self._staging.seal(path, role)
+            np.save(path := self._partial / f"{index}.npy", array, allow_pickle=False)
+            files[role] = listed(path, role, self._files)
+            path.replace(self._partial / files[role])
+        nodes = body.nodes.stop - body.nodes.start
+        journal.nodes_path(self._partial, index).write_bytes(pc2.header(nodes, 0))
         return {
             "name": body.body.name,
             "kind": body.body.kind,
-            "nodes": self._points,
-            "samples": self._samples,
-            "origin": self._origin.tolist(),
+            "nodes": nodes,
+            "still": bool((model.pins[body.nodes] == 1).all()) and not is_driven(body.body),
+            "origin": model.positions[body.nodes].mean(axis=0).tolist(),
             "settings": plain_settings(body.body),
-            "effective": effective,
+            "digests": part_digests(body.body),
             "files": files,
         }
+
+    def note_effective(self) -> None:
+        """Records what the solver has chosen by now."""
+        simulation = self._simulation
+        chosen = simulation.solver.effective(Inputs.at(simulation.scene, simulation.frame))
+        for entry, effective in zip(self._bodies, chosen, strict=True):
+            entry["effective"] = effective
+
+    def commit(self) -> None:
+        """From here on, the frames outlive a kill."""
+        reserve = self._partial / RESERVE
+        try:  # Given back before publishing, so that a full disk has room for the manifest.
+            reserve.write_bytes(os.urandom(2**15 + 2**12 * len(self._bodies)))
+        except OSError:
+            reserve.unlink(missing_ok=True)
+        manifest.write_manifest(self._partial / SCRATCH, self.plan)
+        (self._partial / SCRATCH).replace(self._partial / folders.PLAN)
+
+    def steps(self) -> list[Step]:
+        """Of the last frame that was tried."""
+        return stored_steps(self._simulation.solver.records, self._places)
+
+    def append(self) -> None:
+        """Adds the frame that the simulation is on."""
+        simulation = self._simulation
+        positions = simulation.solver.positions()
+        samples = [
+            pc2.sample_bytes(positions[body.nodes] - entry["origin"])
+            if self._stores(entry)
+            else b""
+            for body, entry in zip(simulation.model.bodies, self._bodies, strict=True)
+        ]
+        self._append(samples, self.steps(), simulation.notes.items())
+        if time.perf_counter() >= self._checkpoint_due:
+            self.checkpoint()
+
+    def _stores(self, entry: dict[str, Any]) -> bool:
+        return not (entry["still"] and self.count)
+
+    def _append(
+        self, samples: Sequence[bytes], steps: list[Step], notes: Iterable[tuple[str, str]]
+    ) -> None:
+        new = {cause: text for cause, text in notes if cause not in self._causes}
+        entry = {"steps": steps, "notes": new, "seconds": time.perf_counter() - self._began}
+        journal.append_frame(self._partial, samples, entry)
+        self._causes |= new.keys()
+        self.count += 1
+
+    def take_over(self, earlier: Bake) -> None:
+        """Copies an earlier bake of this scene up to its checkpoint, and goes on from there."""
+        for own, other in zip(self._bodies, earlier.manifest["bodies"], strict=True):
+            if own["origin"] != other["origin"] or own["files"].items() - other["files"].items():
+                raise InputError(
+                    f'{earlier.folder}: body "{own["name"]}" is built otherwise here than where '
+                    "this bake was begun. Resume it there, or bake afresh."
+                )
+        state, paths = earlier.checkpoint(), [earlier.nodes_file(name) for name in earlier.bodies]
+        assert state
+        self._simulation.restore(state)
+        self._began -= earlier.manifest["seconds"]["solve"]
+        notes = list(zip(earlier.manifest["causes"], earlier.messages, strict=True))
+        by_frame = groupby(earlier.stored_steps(), lambda step: step["frame"])
+        upcoming = next(by_frame, None)
+        for sample, frame in enumerate(range(earlier.frames.start, state.frame + 1)):
+            steps = []
+            if upcoming and upcoming[0] == frame:
+                steps, upcoming = list(upcoming[1]), next(by_frame, None)
+            samples = [
+                pc2.read_sample(path, e["nodes"], sample).tobytes() if self._stores(e) else b""
+                for path, e in zip(paths, self._bodies, strict=True)
+            ]
+            self._append(samples, steps, ((c, text) for (at, c), text in notes if at == frame))
+        self.checkpoint()
+
+    def checkpoint(self) -> None:
+        """The frames reach the disk first, so that a checkpoint is never ahead of them."""
+        began, scratch = time.perf_counter(), self._partial / SCRATCH
+        nodes = (journal.nodes_path(self._partial, n) for n in range(len(self._bodies)))
+        try:
+            write_checkpoint(scratch, self._simulation.state())
+            for path in (*nodes, self._partial / journal.NAME, scratch):
+                manifest.flush(path)
+            scratch.replace(self._partial / CHECKPOINT)
+        finally:
+            with contextlib.suppress(OSError):
+                scratch.unlink()
+        now = time.perf_counter()
+        self._checkpoint_due = now + max(CHECKPOINT_SECONDS, (now - began) / CHECKPOINT_SHARE)

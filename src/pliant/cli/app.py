@@ -1,6 +1,8 @@
 """The commands. Success exits 0, a solve that cannot go on exits 1, and bad input exits 2."""
 
+import contextlib
 import dataclasses
+import os
 import signal
 import sys
 import tempfile
@@ -13,6 +15,10 @@ from rich.table import Table
 from rich.text import Text
 
 import pliant
+from pliant.bakes import manifest
+from pliant.bakes.exporting import ExportFormat
+from pliant.bakes.report import ACCELERATION, SPEED
+from pliant.bakes.resuming import finished_frames
 from pliant.cli import console
 from pliant.cli.demo import demo_scene
 from pliant.errors import about
@@ -25,6 +31,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 SceneFile = Annotated[Path, typer.Argument(metavar="SCENE", help="A scene file (TOML).")]
+BakeFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A bake's folder.")]
+Solver = Annotated[
+    SolverName | None, typer.Option(case_sensitive=False, help="Overrides the scene's solver.")
+]
 
 
 def _show_version(asked: bool) -> None:
@@ -48,23 +58,107 @@ def bake(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The bake's folder.")
     ],
-    solver: Annotated[
-        SolverName | None, typer.Option(case_sensitive=False, help="Overrides the scene's solver.")
-    ] = None,
+    solver: Solver = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from where the bake in DIR stopped.")
+    ] = False,
 ) -> None:
     """Simulate a scene into a folder."""
-    scene = pliant.load_scene(scene_file)
-    with about(scene_file):
-        baked = _bake(dataclasses.replace(scene, solver=solver or scene.solver), output)
+    scene = _load(scene_file, solver)
+    try:
+        with about(scene_file):
+            baked = _bake(scene, output, resume)
+    except KeyboardInterrupt:
+        _say_how_to_resume(output)
+        raise typer.Exit(130) from None
     spent = console.duration(baked.manifest["seconds"]["solve"])
     console.out.print(
         f"Baked frames {baked.frames[0]} to {baked.frames[-1]} into {output} in {spent}."
     )
 
 
+def _load(scene_file: Path, solver: SolverName | None) -> pliant.Scene:
+    scene = pliant.load_scene(scene_file)
+    return dataclasses.replace(scene, solver=solver or scene.solver)
+
+
+def _say_how_to_resume(folder: Path) -> None:
+    console.err.print("Interrupted.")
+    with contextlib.suppress(pliant.InputError):
+        if kept := finished_frames(folder):
+            console.err.print(
+                f"Frames {kept.frames[0]} to {kept.frames[-1]} are in {kept.folder}. To go on, "
+                "run the same command with --resume."
+            )
+
+
+def _open(folder: Path) -> "pliant.Bake":
+    """The bake in a folder, or else the finished frames of one that stopped early there."""
+    kept = None if os.path.lexists(folder / manifest.NAME) else finished_frames(folder)
+    baked = kept or pliant.open_bake(folder)
+    if baked.failure:
+        console.warn(f"the bake stops at frame {baked.frames[-1]}: {baked.failure}")
+    return baked
+
+
+@app.command()
+def report(
+    folder: BakeFolder,
+    speed: Annotated[float, typer.Option(help="Flags peaks over this, in m/s. 0 is off.")] = SPEED,
+    acceleration: Annotated[float, typer.Option(help="The same, in m/s².")] = ACCELERATION,
+) -> None:
+    """Show a bake's peaks, iterations, limits, time and size."""
+    for line in _open(folder).report(speed=speed, acceleration=acceleration).lines():
+        console.out.print(line)
+
+
+@app.command()
+def validate(
+    folder: BakeFolder,
+    scene_file: Annotated[
+        Path | None,
+        typer.Option("--scene", metavar="FILE", help="Also check that this is the scene baked."),
+    ] = None,
+    solver: Solver = None,
+) -> None:
+    """Check that a bake is whole, byte for byte."""
+    baked, scene = pliant.open_bake(folder), _load(scene_file, solver) if scene_file else None
+    baked.validate(scene)
+    first, last = baked.frames[0], baked.frames[-1]
+    if baked.failure or (scene and scene.frame_end > last):
+        why = baked.failure or "The scene goes further; bake it with --resume."
+        raise pliant.InputError(f"{folder}: it is sound, but stops at frame {last}. {why}")
+    matches = f" and match {scene_file}" if scene_file else ""
+    console.out.print(f"Frames {first} to {last} in {folder} are whole{matches}.")
+
+
+@app.command()
+def export(
+    folder: BakeFolder,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="By default, DIR-export beside it."),
+    ] = None,
+    kind: Annotated[
+        ExportFormat, typer.Option("--format", case_sensitive=False, help="OBJ is a file a frame.")
+    ] = ExportFormat.MDD,
+    bodies: Annotated[
+        list[str] | None,
+        typer.Option("--body", metavar="NAME", help="Only this body. It can be repeated."),
+    ] = None,
+) -> None:
+    """Write each body's vertices as point caches or an OBJ sequence."""
+    baked = _open(folder)
+    named = folder.resolve() if folder.name in ("", "..") else folder
+    output, bodies = output or Path(f"{named}-export"), bodies or baked.bodies
+    with console.frame_progress("Exporting", [*baked.frames] * len(set(bodies))) as progress:
+        files = pliant.export_bake(baked, output, kind, bodies=bodies, progress=progress)
+    console.out.print(f"Wrote {files[0] if len(files) == 1 else f'{len(files)} files in {output}'}")
+
+
 @app.command()
 def preview(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A bake's folder.")],
+    folder: BakeFolder,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A .gif or .png file.")
     ],
@@ -74,10 +168,7 @@ def preview(
     width: Annotated[int, typer.Option(min=16, max=4096, help="In pixels.")] = 480,
 ) -> None:
     """Draw a bake as an animated GIF or a PNG."""
-    baked = pliant.open_bake(folder)
-    if failure := baked.manifest.get("failure"):
-        console.warn(f"the bake stops at frame {baked.frames[-1]}: {failure}")
-    _preview(baked, output, frame, width)
+    _preview(_open(folder), output, frame, width)
 
 
 @app.command()
@@ -135,9 +226,9 @@ def demo(
         _preview(_bake(demo_scene(), Path(folder)), output, None, 480)
 
 
-def _bake(scene: pliant.Scene, folder: Path) -> "pliant.Bake":
+def _bake(scene: pliant.Scene, folder: Path, resume: bool = False) -> "pliant.Bake":
     with console.frame_progress("Simulating", scene.frames) as progress:
-        return pliant.bake(scene, folder, progress=progress)
+        return pliant.bake(scene, folder, progress=progress, resume=resume)
 
 
 def _preview(baked: "pliant.Bake", output: Path, frame: int | None, width: int) -> None:
@@ -151,7 +242,7 @@ def _preview(baked: "pliant.Bake", output: Path, frame: int | None, width: int) 
 
 def main() -> None:
     console.tolerate_any_text()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that scratch files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It then ends as on Ctrl-C.
     try:
         with console.plain_warnings():
             app(prog_name="pliant")

@@ -45,7 +45,14 @@ def frame_progress(title: str, frames: Sequence[int]) -> Iterator[Callable[[int]
     )
     with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
         task = bar.add_task("Preparing (the first run also compiles)", total=None)
-        yield lambda _frame: bar.update(task, description=title, total=len(frames), advance=1)
+        done = 0
+
+        def advance(frame: int) -> None:
+            nonlocal done
+            done = done + 1 if done else frames.index(frame) + 1  # A resumed bake starts midway.
+            bar.update(task, description=title, total=len(frames), completed=done)
+
+        yield advance
 
 
 def duration(seconds: float) -> str:

@@ -1,14 +1,17 @@
 """Reading and replacing files, with errors that a user can act on."""
 
 import codecs
+import re
 import secrets
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from pliant.errors import InputError
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -33,6 +36,20 @@ def decode(data: bytes) -> str:
     except UnicodeDecodeError:
         text = data.decode("cp1252", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """For each name, one like it that every file system takes and tells from the others."""
+    chosen: dict[str, str] = {}
+    for name in names:
+        plain = re.sub(r"[^\w.-]", "_", unicodedata.normalize("NFC", name))
+        plain = plain.encode()[:120].decode(errors="ignore").lstrip(".-").rstrip(".") or "_"
+        unique = plain = f"_{plain}" if _WINDOWS_DEVICE.match(plain) else plain
+        number = 1
+        while unique.casefold() in chosen:
+            unique = f"{plain}-{(number := number + 1)}"
+        chosen[unique.casefold()] = unique
+    return list(chosen.values())
 
 
 def unwritable(path: Path, error: OSError) -> InputError:

@@ -7,6 +7,7 @@ from pliant.errors import InputError, about
 from pliant.formats.files import read_bytes
 from pliant.formats.glb import read_glb
 from pliant.formats.gmsh import read_gmsh
+from pliant.formats.npz import read_npz
 from pliant.formats.obj import read_obj
 from pliant.formats.ply import read_ply
 from pliant.formats.stl import read_stl
@@ -18,6 +19,7 @@ READERS = {
     ".ply": read_ply,
     ".glb": read_glb,
     ".msh": read_gmsh,
+    ".npz": read_npz,
 }
 
 

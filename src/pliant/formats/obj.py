@@ -5,6 +5,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.formats.files import decode
 from pliant.formats.polygons import polygon_mesh
@@ -61,6 +62,15 @@ def read_obj(data: bytes) -> Mesh:
             )
     mesh = polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
     return Mesh(mesh.vertices, mesh.triangles, edges=edges) if edges else mesh
+
+
+def vertex_lines(vertices: Array) -> str:
+    return ("v %.9g %.9g %.9g\n" * len(vertices)) % tuple(vertices.ravel().tolist())
+
+
+def element_lines(record: str, elements: Array) -> str:
+    line = record + " %d" * elements.shape[1] + "\n"
+    return (line * len(elements)) % tuple((elements + 1).ravel().tolist())
 
 
 def _indices(fields: list[str], least: int, count: int, unfinished: bool) -> list[int]:

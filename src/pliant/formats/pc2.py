@@ -11,8 +11,8 @@ from pliant.arrays import Array
 _HEADER = struct.Struct("<12siiffi")
 
 
-def header(points: int, samples: int) -> bytes:
-    return _HEADER.pack(b"POINTCACHE2\0", 1, points, 0.0, 1.0, samples)
+def header(points: int, samples: int, first_frame: float = 0.0) -> bytes:
+    return _HEADER.pack(b"POINTCACHE2\0", 1, points, first_frame, 1.0, samples)
 
 
 def file_size(points: int, samples: int) -> int:
@@ -23,5 +23,10 @@ def sample_bytes(positions: Array) -> bytes:
     return positions.astype("<f4").tobytes()
 
 
+def read_samples(path: Path, points: int, first: int, count: int) -> Array:
+    stored = np.fromfile(path, "<f4", 3 * points * count, offset=file_size(points, first))
+    return stored.reshape(count, points, 3)
+
+
 def read_sample(path: Path, points: int, sample: int) -> Array:
-    return np.fromfile(path, "<f4", 3 * points, offset=file_size(points, sample)).reshape(points, 3)
+    return read_samples(path, points, sample, 1)[0]

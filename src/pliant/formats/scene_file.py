@@ -1,5 +1,6 @@
 """Scene files: TOML whose keys are the declared settings."""
 
+import io
 import os
 import re
 import tomllib
@@ -11,6 +12,7 @@ from typing import Any
 from pliant.errors import InputError, about
 from pliant.formats.files import decode, read_bytes
 from pliant.formats.meshes import READERS, load_mesh
+from pliant.formats.npz import read_arrays
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.hook import Hook
@@ -48,8 +50,10 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
             raise InputError("the scene's settings must stand under one [scene] heading.")
         with about("[scene]"):
             _check_keys(world, settings_of(Scene))
+            world = _with_files_read(world, file.parent)
         load = cache(lambda name: load_mesh(_locate(file.parent, name)))
-        bodies = [_body(n, table, load) for n, table in enumerate(_tables(document, "body"), 1)]
+        tables = enumerate(_tables(document, "body"), 1)
+        bodies = [_body(n, table, file.parent, load) for n, table in tables]
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
         return Scene(bodies=bodies, contact_pairs=pairs, **world)
 
@@ -96,7 +100,33 @@ def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
             )
 
 
-def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Body:
+def _with_files_read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Puts the list or the keys that it holds in the place of each `{ file = "..." }`."""
+    read = dict(table)
+    for key, value in table.items():
+        match value:
+            case {"file": str(name), **others} if not others:
+                with about(key):
+                    read[key] = _stored(_locate(folder, name))
+    return read
+
+
+def _stored(path: Path) -> Any:
+    with about(path):
+        match read_arrays(io.BytesIO(read_bytes(path))):
+            case {"values": values, **others} if not others:
+                return values
+            case {"values": values, "frames": frames, **others} if (
+                not others and frames.ndim == 1 and frames.shape == values.shape[:1]
+            ):
+                entries = values if values.ndim > 2 else values.tolist()
+                return Keys(zip(frames.tolist(), entries, strict=True))
+        raise InputError(
+            "it must hold the array values and, for keys, frames with one entry for each value."
+        )
+
+
+def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str], Mesh]) -> Body:
     with about(f'body "{table["name"]}"' if "name" in table else f"body {number}"):
         _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook"))
         kind, shape = (str(table.get(key, "mesh")).strip().lower() for key in ("kind", "shape"))
@@ -106,26 +136,29 @@ def _body(number: int, table: dict[str, Any], load: Callable[[str], Mesh]) -> Bo
                 primitive and key == "mesh" and key not in table
             ):
                 raise InputError(f'{key} is required, as text in quotes: {key} = "...".')
-        own = {key: value for key, value in table.items() if key != "hook"}
-        own["hooks"] = [_hook(hook) for hook in _tables(table, "body.hook")]
+        own = _with_files_read({k: v for k, v in table.items() if k != "hook"}, folder)
+        own["hooks"] = [_hook(hook, folder) for hook in _tables(table, "body.hook")]
         if "mesh" in table:
             own["mesh"] = load(table["mesh"])
         if "deform" in table:
-            own["deform"] = _deform(table["deform"], load)
+            own["deform"] = _deform(own["deform"], load)
     return Body(**own)
 
 
-def _hook(table: dict[str, Any]) -> Hook:
+def _hook(table: dict[str, Any], folder: Path) -> Hook:
     with about("hook"):
         for key in table:
             if key in settings_of(Body) and key not in settings_of(Hook):
                 raise InputError(f"{key} is the body's. Move it above its [[body.hook]] heading.")
         _check_keys(table, settings_of(Hook))
+        table = _with_files_read(table, folder)
     return Hook(**table)
 
 
 def _deform(value: Any, load: Callable[[str], Mesh]) -> Keys:
     match value:
+        case Keys():
+            return value
         case {"keys": [*keys], **others} if not others and all(map(_names_a_file, keys)):
             return Keys((frame, load(name)) for frame, name in keys)
     raise InputError('deform must be given as { keys = [[frame, "file.obj"], ...] }.')

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,18 +35,25 @@ def plain_settings(owner: Any) -> dict[str, Any]:
     return {name: _plain(getattr(owner, name)) for name in settings_of(type(owner))}
 
 
+@cache
+def plain_defaults(owner: type) -> dict[str, Any]:
+    return {name: _plain(s.check(name, s.default)) for name, s in settings_of(owner).items()}
+
+
+def changed_settings(owner: Any) -> dict[str, Any]:
+    """The plain settings that are not at their defaults."""
+    kind: type = type(owner)
+    defaults = plain_defaults(kind)
+    return {name: value for name, value in plain_settings(owner).items() if value != defaults[name]}
+
+
 def _physical(owner: Any) -> dict[str, Any]:
     """Defaults are left out, so that a new setting does not change old fingerprints."""
-    values = plain_settings(owner)
-    return {
-        name: values[name]
-        for name, declared in settings_of(type(owner)).items()
-        if declared.effect is not Effect.NONE
-        and values[name] != _plain(declared.check(name, declared.default))
-    }
+    declared, changed = settings_of(type(owner)), changed_settings(owner)
+    return {name: changed[name] for name in changed if declared[name].effect is not Effect.NONE}
 
 
-def _body(body: Body) -> dict[str, Any]:
+def _parts(body: Body) -> dict[str, Any]:
     mesh, shapes = body.mesh, body.deform.keys if body.deform else ()
     parts = {
         "kind": body.kind,
@@ -53,11 +61,19 @@ def _body(body: Body) -> dict[str, Any]:
         "hooks": [_physical(hook) for hook in body.hooks],
         "deform": [(frame, array_digest(vertices)) for frame, vertices in shapes],
     }
-    return _physical(body) | {name: part for name, part in parts.items() if part}
+    return {name: part for name, part in parts.items() if part}
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def part_digests(body: Body) -> dict[str, str]:
+    """A digest for each of the mesh, hooks and deformation that the body has."""
+    return {name: _digest(part) for name, part in _parts(body).items() if name != "kind"}
 
 
 def fingerprint(scene: Scene) -> str:
     """The same for two scenes that move alike. Bodies' names and the end frame do not count."""
     pairs = {"\0".join(pair.materials): _physical(pair) for pair in scene.contact_pairs}
-    text = json.dumps([_physical(scene), pairs, [*map(_body, scene.bodies)]], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return _digest([_physical(scene), pairs, [_physical(b) | _parts(b) for b in scene.bodies]])

@@ -16,6 +16,7 @@ from pliant.solvers.support import check_support
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
 _SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
+_CHECKPOINT_BYTES_A_CELL = 320
 # Final's time depends on what happens in the scene. This is for steady collisions.
 _FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
 
@@ -59,6 +60,7 @@ def estimate(scene: Scene) -> list[Estimate]:
                     + _BYTES_A_VERTEX * vertices
                 ),
                 storage=round(12 * plan.nodes * (1 if body.fixed else len(scene.frames)))
+                + round(_CHECKPOINT_BYTES_A_CELL * plan.cells * (not body.fixed))
                 + 72 * vertices,
                 seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.7,
                 message=None if body.fixed else pace.message(body.name),
@@ -83,7 +85,8 @@ def _final(scene: Scene, body: Body, plan: CagePlan | None) -> Estimate:
         tets=tets,
         substeps=substeps,
         memory=round(_FINAL_BYTES_A_NODE * work),
-        storage=12 * nodes * (1 if still else len(scene.frames)) + 72 * len(mesh.vertices),
+        # The checkpoint is as large as six frames.
+        storage=12 * nodes * (1 if still else len(scene.frames) + 6) + 72 * len(mesh.vertices),
         seconds_a_frame=_FINAL_SECONDS_A_NODE * work * substeps,
         message=None,
     )

@@ -57,6 +57,11 @@ class Simulation:
         return list(self._messages.values())
 
     @property
+    def notes(self) -> dict[str, str]:
+        """The messages, by a key for each cause."""
+        return dict(self._messages)
+
+    @property
     def frame(self) -> int:
         return self.solver.frame
 

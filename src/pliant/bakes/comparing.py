@@ -1,0 +1,82 @@
+"""Says in words how a scene differs from the one that a manifest describes."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pliant.scene.body import Body
+from pliant.scene.contact_pair import ContactPair
+from pliant.scene.fingerprint import fingerprint, part_digests, plain_defaults, plain_settings
+from pliant.scene.scene import Scene
+from pliant.scene.settings import Effect, settings_of
+
+_PARTS = {"mesh": "its mesh has", "hooks": "its hooks have", "deform": "its deformation has"}
+
+
+def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
+    if manifest["fingerprint"] == fingerprint(scene):
+        return []
+    found = list(_settings(scene, manifest["settings"]))
+    entries = manifest["bodies"]
+    if len(entries) == len(scene.bodies):
+        for body, entry in zip(scene.bodies, entries, strict=True):
+            found += [f"{body.label}: {text}" for text in _body(body, entry)]
+    else:
+        found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
+    if "contact_pairs" in manifest:
+        found += _pairs(scene, manifest["contact_pairs"])
+    # The earliest bakes have no digest for each of these, only the fingerprint of them all.
+    return found or ["a mesh, hook, deformation or contact pair has changed"]
+
+
+def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:
+    counts = f"the number of bodies is {len(now)}, but was baked as {len(baked)}"
+    names = [f'"{name}" is new' for name in now if name not in baked]
+    names += [f'"{name}" is gone' for name in baked if name not in now]
+    yield f"{counts} ({', '.join(names)})"
+
+
+def _body(body: Body, entry: Mapping[str, Any]) -> Iterator[str]:
+    if body.kind != entry["kind"]:
+        yield f'kind is "{body.kind}", but was baked as "{entry["kind"]}"'
+    if "digests" in entry:
+        digests = part_digests(body)
+        for part, subject in _PARTS.items():
+            if digests.get(part) != entry["digests"].get(part):
+                yield f"{subject} changed"
+    yield from _settings(body, entry["settings"])
+
+
+def _pairs(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
+    baked = {tuple(entry["materials"]): entry for entry in entries}
+    for pair in scene.contact_pairs:
+        if entry := baked.pop(tuple(pair.materials), None):
+            yield from (f"{pair.label}: {text}" for text in _settings(pair, entry))
+        else:
+            yield f"{pair.label} is new"
+    yield from (f"{ContactPair(materials=materials).label} is gone" for materials in baked)
+
+
+def _settings(owner: Any, baked: Mapping[str, Any]) -> Iterator[str]:
+    kind: type = type(owner)
+    defaults, declared = plain_defaults(kind), settings_of(kind)
+    for name, value in plain_settings(owner).items():
+        now, then = json.loads(json.dumps([value, baked.get(name, defaults[name])]))
+        default = json.loads(json.dumps(defaults[name]))
+        # Compared as text, as in the fingerprint, where -0.0 is not 0.0.
+        if declared[name].effect is Effect.NONE or now == then == default or str(now) == str(then):
+            continue
+        if isinstance(now, dict) or isinstance(then, dict):
+            yield f"{name} has changed"
+        else:
+            close = _shown(now, 6) == _shown(then, 6)
+            shown = [_shown(each, 17 if close else 6) for each in (now, then)]
+            yield "{} is {}, but was baked as {}".format(name, *shown)
+
+
+def _shown(value: Any, digits: int) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_shown(entry, digits) for entry in value)}]"
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return "unset" if value is None else json.dumps(value, ensure_ascii=False)

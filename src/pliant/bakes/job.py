@@ -1,0 +1,146 @@
+"""Bakes in another process, which never outlives this one."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from pliant.bakes import folders
+from pliant.bakes.locking import busy, locked
+from pliant.formats.files import unwritable
+from pliant.formats.scene_writer import save_scene
+from pliant.scene.scene import Scene
+
+SCENE, LOG = "scene.toml", "worker.log"
+_CANCEL_SECONDS = 3.0  # After which a worker that has not ended by itself is killed.
+
+
+def start_python(arguments: list[str], **popen: Any) -> "subprocess.Popen[Any]":
+    """Starts this Python, with no window, such that it imports this `pliant`.
+
+    A child of Blender does not see the extension's wheels unless it is told where they are.
+    """
+    environment = dict(popen.pop("env", None) or os.environ)
+    paths = [str(Path(__file__).absolute().parents[2]), environment.get("PYTHONPATH", "")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    popen.setdefault("creationflags", getattr(subprocess, "CREATE_NO_WINDOW", 0))
+    return subprocess.Popen([sys.executable, "-P", *arguments], env=environment, **popen)
+
+
+class Job:
+    """A bake by a worker process. A folder that cannot be used raises `InputError` at once.
+
+    `frame`, `status` and `share` follow the worker. `error` and `cancelled` say how it ended, once
+    `poll` has returned True.
+    """
+
+    def __init__(
+        self, scene: Scene, folder: str | os.PathLike[str], *, resume: bool = False
+    ) -> None:
+        self.folder, self.frames = Path(folder).absolute(), scene.frames
+        self.frame: int | None = None  # The last that is finished.
+        self.error: str | None = None
+        self.cancelled = False
+        self._said: str | None = None
+        self._ended = False
+        try:
+            with contextlib.ExitStack() as held:
+                self._process = self._start(scene, resume, held)
+                self._held = held.pop_all()
+        except OSError as error:
+            raise unwritable(self.folder, error) from None
+        self.pid = self._process.pid
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+
+    def _start(
+        self, scene: Scene, resume: bool, held: contextlib.ExitStack
+    ) -> "subprocess.Popen[bytes]":
+        own = self.folder / folders.JOB
+        folders.check_target(self.folder)
+        held.enter_context(folders.made(own))
+        # This lock guards the scene until the end. The worker takes the folder's for itself.
+        held.enter_context(locked(own / folders.LOCK, busy(self.folder)))
+        with locked(self.folder / folders.LOCK, busy(self.folder)):
+            folders.delete_job(self.folder)
+            save_scene(scene, own / SCENE)
+        arguments = ["-m", "pliant.bakes.worker", str(self.folder), *["--resume"] * resume]
+        with (own / LOG).open("xb") as log:
+            return start_python(
+                arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+            )
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError, AttributeError):
+                    news = json.loads(line)
+                    self.frame = news.get("frame", self.frame)
+                    self._said = news.get("error", self._said)
+
+    @property
+    def share(self) -> float:
+        """Of the frames that are finished."""
+        return 0.0 if self.frame is None else (self.frame - self.frames[0] + 1) / len(self.frames)
+
+    @property
+    def status(self) -> str:
+        if self._ended:
+            return "Cancelled" if self.cancelled else "Failed" if self.error else "Baked"
+        if self.frame is None:
+            return "Preparing"
+        last = self.frames[-1]
+        return "Finishing" if self.frame == last else f"Frame {self.frame} of {last}"
+
+    def poll(self) -> bool:
+        """Whether the worker has ended. It never blocks."""
+        if not self._ended and self._process.poll() is not None and not self._listener.is_alive():
+            self._end(cancelled=False)
+        return self._ended
+
+    def wait(self) -> None:
+        """Until the worker has ended. Ctrl-C cancels it."""
+        try:
+            self._process.wait()
+        except BaseException:
+            self.cancel()
+            raise
+        self._listener.join()
+        self.poll()
+
+    def cancel(self) -> None:
+        """Returns once the worker is gone. Its finished frames are kept."""
+        if self._process.poll() is not None:
+            self.wait()
+            return
+        assert self._process.stdin
+        self._process.stdin.close()
+        try:
+            self._process.wait(_CANCEL_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._listener.join()
+        self._end(cancelled=True)
+
+    def _end(self, cancelled: bool) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._held.close()
+        self._ended, code = True, self._process.returncode
+        if not code:
+            self.frame = self.frames[-1]
+        elif cancelled:
+            self.cancelled = True
+        else:
+            self.error = self._said or self._unexplained(code)
+
+    def _unexplained(self, code: int) -> str:
+        how = f"was killed (signal {-code})" if code < 0 else f"crashed (exit code {code})"
+        kept = "" if self.frame is None else f" Frames up to {self.frame} are kept; resume it."
+        return f"The bake's process {how}.{kept} Its log is {self.folder / folders.JOB / LOG}."

@@ -1,0 +1,52 @@
+"""The journal of a bake in progress: a line for each frame, written after the frame's nodes.
+
+A line is eight hex digits, a space and JSON. The digits are the CRC-32 of the JSON followed by
+the frame's samples, so a frame counts as finished only if all of it reached the disk.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pliant.formats import pc2
+
+NAME = "journal.jsonl"
+
+
+def nodes_path(partial: Path, body: int) -> Path:
+    return partial / f"{body}.pc2"
+
+
+def append_frame(partial: Path, samples: Sequence[bytes], entry: dict[str, Any]) -> None:
+    """`samples` has the nodes of each body, or nothing for one that stores no more."""
+    text = json.dumps(entry).encode()
+    crc = zlib.crc32(text)
+    for body, sample in enumerate(samples):
+        if sample:
+            with nodes_path(partial, body).open("ab") as file:
+                file.write(sample)
+            crc = zlib.crc32(sample, crc)
+    with (partial / NAME).open("ab") as file:
+        file.write(b"%08x %s\n" % (crc, text))
+
+
+def entries(partial: Path, count: int) -> Iterator[dict[str, Any]]:
+    with (partial / NAME).open("rb") as file:
+        yield from (json.loads(line[9:]) for line in islice(file, count))
+
+
+def count_finished(partial: Path, bodies: Sequence[dict[str, Any]]) -> int:
+    """How many frames there are before the first that is torn or damaged."""
+    with (partial / NAME).open("rb") as file:
+        lines = [(line[:8], zlib.crc32(line[9:-1])) for line in file]
+    crcs = [crc for _, crc in lines]
+    for index, body in enumerate(bodies):
+        with nodes_path(partial, index).open("rb") as file:
+            file.seek(pc2.file_size(body["nodes"], 0))
+            for frame in range(len(crcs))[: 1 if body["still"] else None]:
+                crcs[frame] = zlib.crc32(file.read(12 * body["nodes"]), crcs[frame])
+    wrong = (frame for frame, crc in enumerate(crcs) if lines[frame][0] != b"%08x" % crc)
+    return next(wrong, len(crcs))

@@ -1,0 +1,167 @@
+"""Turns the frames of a bake in progress into a bake. Killed at any point, it can be done again."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pliant.bakes import folders, journal, manifest
+from pliant.bakes.checkpoint import read_checkpoint
+from pliant.bakes.steps import Step, summarise, write_steps
+from pliant.errors import InputError
+from pliant.formats import pc2
+
+CHECKPOINT, RESERVE, SCRATCH = "checkpoint.npz", "reserve", "scratch"
+
+
+def listed(path: Path, role: str, files: dict[str, Any]) -> str:
+    """Enters a finished data file in `files`, and returns the name that its checksum gives it."""
+    manifest.flush(path)
+    digest = manifest.checksum(path)
+    name = f"{role}-{digest[:16]}{''.join(path.suffixes)}"
+    files[name] = {"bytes": path.stat().st_size, "sha256": digest}
+    return name
+
+
+def publish(
+    folder: Path,
+    target: Path,
+    plan: dict[str, Any],
+    count: int,
+    failure: str | None = None,
+    failed_steps: Sequence[Step] = (),
+) -> None:
+    """Makes the first `count` frames of the bake in progress in `folder` the bake in `target`."""
+    partial = folder / folders.PARTIAL
+    for name in (RESERVE, SCRATCH):
+        (partial / name).unlink(missing_ok=True)
+    sealing = _Sealing(partial, plan, count)
+    contents = sealing.contents(failure, failed_steps)
+    manifest.write_manifest(partial / manifest.NAME, contents)
+    with folders.made(target):
+        _move_in(partial, target, sealing.sources, contents["files"])
+    folders.delete_unlisted(target.resolve(), contents["files"])
+    if target == folder:
+        discard_unfinished(folder)
+    with contextlib.suppress(OSError):
+        folders.delete_partial(folder)
+
+
+def discard_unfinished(folder: Path) -> None:
+    unfinished = folder / folders.UNFINISHED
+    with contextlib.suppress(InputError, OSError):
+        if (unfinished / manifest.NAME).exists():
+            with contextlib.suppress(InputError):
+                if not manifest.read_manifest(unfinished).get("failure"):
+                    return  # A whole bake that the user put there.
+            if folders.is_folder(unfinished) and folders.holds_bake(unfinished):
+                (unfinished / manifest.NAME).unlink()
+            else:
+                return
+        folders.delete_unlisted(unfinished, ())
+        folders.remove_if_empty(unfinished)
+
+
+def _move_in(partial: Path, target: Path, sources: dict[str, Path], files: dict[str, Any]) -> None:
+    """The manifest moves last, so a folder that held a bake always holds a whole one.
+
+    Data files are linked, not moved, so that the partial folder stays whole until then.
+    """
+    added = [name for name in files if not (target / name).exists()]
+    try:
+        for name, source in sources.items():
+            # A sound file is left in place: Blender may have it open.
+            if name in added or manifest.checksum(target / name) != files[name]["sha256"]:
+                try:
+                    os.link(source, partial / SCRATCH)
+                except OSError:  # FAT and many network drives have no hard links.
+                    shutil.copyfile(source, partial / SCRATCH)
+                    manifest.flush(partial / SCRATCH)
+                (partial / SCRATCH).replace(target / name)
+        (partial / manifest.NAME).replace(target / manifest.NAME)
+    finally:
+        if (partial / manifest.NAME).exists():
+            for name in added:
+                (target / name).unlink(missing_ok=True)
+
+
+class _Sealing:
+    """Finishes the files in the partial folder, and works out the manifest."""
+
+    def __init__(self, partial: Path, plan: dict[str, Any], count: int) -> None:
+        self._partial, self._plan, self._files = partial, plan, dict(plan["files"])
+        self._frames = range(start := plan["settings"]["frame_start"], start + count)
+        self.sources = {name: partial / name for name in self._files}
+
+    def _add(self, path: Path, role: str) -> str:
+        self.sources[name := listed(path, role, self._files)] = path
+        return name
+
+    def contents(self, failure: str | None, failed_steps: Sequence[Step]) -> dict[str, Any]:
+        causes, messages, seconds = [], [], 0.0
+        for frame, entry in zip(self._frames, self._entries(), strict=True):
+            causes += [(frame, cause) for cause in entry["notes"]]
+            messages += entry["notes"].values()
+            seconds = entry["seconds"]
+        contents = self._plan | {
+            "frames": [self._frames[0], self._frames[-1]],
+            "failure": failure,
+            "messages": messages,
+            "causes": causes,
+            "seconds": {**self._plan["seconds"], "solve": seconds},
+            "bodies": [self._body(n, body) for n, body in enumerate(self._plan["bodies"])],
+            **self._substeps(failed_steps),
+            **self._checkpoint(),
+        }
+        del contents["files"]
+        return contents | {"files": self._files}
+
+    def _entries(self) -> Iterator[dict[str, Any]]:
+        return journal.entries(self._partial, len(self._frames))
+
+    def _body(self, index: int, entry: dict[str, Any]) -> dict[str, Any]:
+        from pliant.bakes.motion import motion_peaks  # These two need Numba.
+        from pliant.geometry.embedding import Embedding
+
+        path, nodes = journal.nodes_path(self._partial, index), entry["nodes"]
+        frames = self._frames[: 1 if entry["still"] else None]
+        with path.open("r+b") as file:
+            file.write(pc2.header(nodes, len(frames)))
+            file.truncate(pc2.file_size(nodes, len(frames)))
+        embedding = Embedding(
+            *(np.load(self._partial / entry["files"][role]) for role in ("carriers", "weights"))
+        )
+        return entry | {
+            "samples": len(frames),
+            "peaks": motion_peaks(path, nodes, frames, self._plan["settings"]["fps"], embedding),
+            "files": {"nodes": self._add(path, "nodes"), **entry["files"]},
+        }
+
+    def _substeps(self, failed: Sequence[Step]) -> dict[str, Any]:
+        def steps() -> Iterator[Step]:
+            for entry in self._entries():
+                yield from entry["steps"]
+            yield from failed
+
+        if not next(steps(), None):
+            return {}
+        paths = {role: self._partial / f"{role}.jsonl.gz" for role in ("steps", "timings")}
+        for path in paths.values():
+            path.unlink(missing_ok=True)  # It may be linked to a published file.
+        write_steps(steps(), *paths.values())
+        files = {role: self._add(path, role) for role, path in paths.items()}
+        return {"substeps": {**summarise(steps()), "files": files}}
+
+    def _checkpoint(self) -> dict[str, Any]:
+        try:
+            frame = read_checkpoint(self._partial / CHECKPOINT).frame
+        except (InputError, FileNotFoundError):
+            return {}
+        if frame not in self._frames:
+            return {}
+        files = {"checkpoint": self._add(self._partial / CHECKPOINT, "checkpoint")}
+        return {"checkpoint": {"frame": frame, "files": files}}

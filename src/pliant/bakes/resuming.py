@@ -1,0 +1,123 @@
+"""What is left of a bake that stopped early, and where a resumed one goes on from."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any
+
+from pliant.bakes import folders, journal, manifest
+from pliant.bakes.locking import busy, locked
+from pliant.bakes.publishing import publish
+from pliant.bakes.reading import Bake
+from pliant.errors import InputError, about
+from pliant.formats.files import unwritable
+from pliant.scene.scene import Scene
+from pliant.version import __version__
+
+INTERRUPTED = "The bake was interrupted."
+
+
+def finished_frames(folder: str | os.PathLike[str]) -> Bake | None:
+    """The frames of the last bake in `folder` that stopped early, as a shorter bake, if any.
+
+    A whole bake in that folder is left as it is.
+    """
+    target = Path(folder)
+    if folders.is_folder(target / folders.PARTIAL):
+        try:
+            with locked(target / folders.LOCK, busy(target)):
+                salvage(target)
+        except OSError as error:
+            raise unwritable(target, error) from None
+    return next((bake for bake in _bakes(target) if not bake.is_complete), None)
+
+
+def _bakes(folder: Path) -> list[Bake]:
+    """Those that open, the later first."""
+    found = []
+    for place in (folder / folders.UNFINISHED, folder):
+        with contextlib.suppress(InputError):
+            found.append(Bake(place))
+    return found
+
+
+def salvage(folder: Path) -> None:
+    """Makes the sound frames of the bake in progress the unfinished bake. Hold the lock."""
+    partial = folder / folders.PARTIAL
+    plan, count = _survey(partial) if folders.is_folder(partial) else ({}, 0)
+    if count and not any(_covers(bake, plan, count) for bake in _bakes(folder)):
+        publish(folder, unfinished_folder(folder), plan, count, INTERRUPTED)
+    folders.delete_partial(folder)
+
+
+def unfinished_folder(folder: Path) -> Path:
+    folders.check_target(folder)
+    unfinished = folder / folders.UNFINISHED
+    with about(unfinished):
+        if (unfinished / manifest.NAME).exists() and not folders.holds_bake(unfinished):
+            raise InputError(f"its {manifest.NAME} is not Pliant's. Move it away.")
+    return unfinished
+
+
+def _survey(partial: Path) -> tuple[dict[str, Any], int]:
+    """The plan and the number of sound frames."""
+    try:
+        plan = manifest.read_manifest(partial, folders.PLAN)
+        sound = "sha256" in plan and manifest.is_intact(plan)
+        if sound and all(
+            manifest.DATA_FILE.fullmatch(name) and manifest.checksum(partial / name) == e["sha256"]
+            for name, e in plan["files"].items()
+        ):
+            return plan, journal.count_finished(partial, plan["bodies"])
+    except manifest.NewerFormatError as error:
+        raise InputError(f"{partial.parent}: {error}") from None
+    except (InputError, FileNotFoundError):
+        pass
+    return {}, 0
+
+
+def _covers(bake: Bake, plan: dict[str, Any], count: int) -> bool:
+    """Whether it makes these frames needless: a longer run, or this very one once published."""
+    if bake.fingerprint != plan["fingerprint"]:
+        return False
+    if bake.is_complete:
+        covers = len(bake.frames) == count and bake.frames[-1] == plan["frame_end"]
+    else:
+        covers = len(bake.frames) > count
+    try:
+        if covers:
+            bake.validate()
+    except InputError:
+        return False
+    return covers
+
+
+def resume_point(scene: Scene, folder: Path) -> Bake | None:
+    """The checked bake of this scene that gets furthest, or None if there is nothing to go on from.
+
+    It is either the whole bake that the scene asks for, or has a checkpoint among its frames.
+    """
+    usable: list[tuple[float, Bake]] = []
+    refusals = []
+    for place in (folder / folders.UNFINISHED, folder):
+        if not (place / manifest.NAME).exists():
+            continue
+        try:
+            bake = Bake(place)
+            bake.validate(scene)
+            frame = bake.manifest.get("checkpoint", {}).get("frame")
+            if place == folder and bake.is_complete and bake.frames == scene.frames:
+                return bake
+            if frame is not None and bake.manifest["pliant"] != __version__:
+                raise InputError(
+                    f"{place}: Pliant {bake.manifest['pliant']} began this bake, and "
+                    f"{__version__} may not continue it alike. Bake again."
+                )
+        except InputError as error:
+            refusals.append(error)
+        else:
+            usable.append((frame if frame in scene.frames else -float("inf"), bake))
+    if refusals and not usable:
+        raise InputError(f"cannot resume: {refusals[0]}")
+    frame, furthest = max(usable, key=lambda pair: pair[0], default=(None, None))
+    return furthest if frame in scene.frames else None

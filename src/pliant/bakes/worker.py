@@ -1,0 +1,76 @@
+"""The process that a `Job` starts: `python -m pliant.bakes.worker FOLDER [--resume]`.
+
+It writes a line of JSON for each frame and for an error. It stops when its standard input closes,
+which is how a job cancels it, and what the system does when the parent dies.
+"""
+
+import contextlib
+import faulthandler
+import json
+import os
+import select
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import pliant
+from pliant.bakes import folders
+from pliant.bakes.job import SCENE
+
+_GRACE_SECONDS = 1.0  # To reach the end of a frame and write a checkpoint there.
+_STOPPED = 130
+
+
+def _wait_for_parent(pipe: int) -> None:
+    if sys.platform == "win32":
+        os.read(pipe, 1)
+    else:
+        parent = os.getppid()  # A fork of the parent would keep the pipe open after its death.
+        while not select.select([pipe], [], [], 0.2)[0] and os.getppid() == parent:
+            pass
+
+
+def _tell(**news: Any) -> None:
+    with contextlib.suppress(OSError):  # The parent may be gone.
+        os.write(sys.stdout.fileno(), json.dumps(news).encode() + b"\n")
+
+
+def main() -> int:
+    faulthandler.enable()
+    folder, running, stopping = Path(sys.argv[1]), threading.Event(), threading.Event()
+    # On Windows, loading a library hangs while another thread is reading standard input itself.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def watch() -> None:
+        _wait_for_parent(pipe)
+        stopping.set()
+        time.sleep(_GRACE_SECONDS * running.is_set())
+        os._exit(_STOPPED)
+
+    def progress(frame: int) -> None:
+        running.set()
+        _tell(frame=frame)
+        if stopping.is_set():
+            raise KeyboardInterrupt
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        scene = pliant.load_scene(folder / folders.JOB / SCENE)
+        pliant.bake(scene, folder, progress=progress, resume="--resume" in sys.argv[2:])
+    except KeyboardInterrupt:
+        _tell(error="The bake was interrupted. Its finished frames are kept; resume it.")
+        return _STOPPED
+    except pliant.PliantError as error:
+        _tell(error=str(error))
+        return 2 if isinstance(error, pliant.InputError) else 1
+    except MemoryError:
+        _tell(error="The bake ran out of memory. Use a coarser resolution.")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

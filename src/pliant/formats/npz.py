@@ -1,0 +1,55 @@
+"""NumPy archives, which hold meshes, long lists and checkpoints exactly."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.scene.mesh import Mesh
+
+VERSION = 1  # What an archive with no `version` array is read as.
+_ELEMENTS = ("triangles", "edges", "tets")
+
+
+def write_arrays(target: Path | IO[bytes], arrays: Mapping[str, Array]) -> None:
+    """The same arrays give the same bytes, whenever they are written."""
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, array in sorted({**arrays, "version": np.array(VERSION)}.items()):
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+                np.save(file, np.asarray(array, order="C"), allow_pickle=False)
+
+
+def read_arrays(file: IO[bytes]) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if archive.testzip():
+                raise ValueError
+            arrays = {
+                name.removesuffix(".npy"): np.load(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
+        version = int(arrays.pop("version", VERSION))
+        if any(array.dtype.kind not in "biuf" for array in arrays.values()):
+            raise ValueError
+    except Exception:  # Between them, zipfile and NumPy raise a dozen kinds.
+        raise InputError(
+            "it is damaged, cut off, or not a NumPy archive of numbers. Save it again."
+        ) from None
+    if version > VERSION:
+        raise InputError(f"it has version {version}, but Pliant reads {VERSION}. Update Pliant.")
+    return arrays
+
+
+def read_npz(data: bytes) -> Mesh:
+    arrays = read_arrays(io.BytesIO(data))
+    if "vertices" not in arrays or not set(arrays) <= {"vertices", *_ELEMENTS}:
+        raise InputError(
+            f"it holds {', '.join(arrays) or 'nothing'}, but a mesh has the arrays vertices and "
+            "triangles, edges or tets. Save it with those names."
+        )
+    return Mesh(**arrays)
