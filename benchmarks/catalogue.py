@@ -20,6 +20,8 @@ BENCHMARKS = {
     "stack-138k": "benchmarks.final stack_138k",
     "drape-20": "benchmarks.final drape_20",
     "final-starts": "benchmarks.starts final",
+    "long-bake": "benchmarks.long_bakes soft",
+    "rigid-bake": "benchmarks.long_bakes rigid",
     "blender": "benchmarks.blender_overhead",
 }
 
@@ -27,6 +29,7 @@ BENCHMARKS = {
 class Unit(StrEnum):
     MS = "ms"
     MB = "MB"
+    BYTES = "bytes"
     TIMES = "times"
     PERCENT = "%"
 
@@ -85,5 +88,11 @@ ROWS = [
         Unit.TIMES),
     Row("Final: warm start", ("final-starts",), lambda r: r["warm_ms"]),
     Row("Final: cold start, compiling", ("final-starts",), lambda r: r["cold_ms"], most=90_000),
+    Row("Bake of ball 24k: memory gained over 1,000 frames", ("long-bake",),
+        lambda r: r["gained_mb"], Unit.MB, most=5),
+    Row("  time that storing adds", ("long-bake",), lambda r: 100 * r["storing"], Unit.PERCENT),
+    Row("Bake of a rigid body: memory gained over 1,000 frames", ("rigid-bake",),
+        lambda r: r["gained_mb"], Unit.MB, most=5),
+    Row("  whole folder, a frame", ("rigid-bake",), lambda r: r["frame_bytes"], Unit.BYTES, 100),
 ]
 # fmt: on

@@ -130,7 +130,7 @@ def test_an_interrupted_bake_keeps_its_frames_and_the_last_bake(cli, tmp_path, e
         preexec_fn=lambda: real_signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         journal = Path("out/.pliant-partial/journal.jsonl")
-        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
+        while process.poll() is None and not (journal.exists() and journal.stat().st_size > 500):
             time.sleep(0.02)
         process.send_signal(ending)
         said = process.communicate()[1].decode()

@@ -49,6 +49,12 @@ def _files(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
     return [p for p in entries if pattern.fullmatch(p.name) and stat.S_ISREG(_mode(p))]
 
 
+def _scratch(folder: Path, pattern: re.Pattern[str]) -> list[Path]:
+    """Links count too, or the next bake would write through them."""
+    entries = folder.iterdir() if is_folder(folder) else ()
+    return [path for path in entries if pattern.fullmatch(path.name) and not is_folder(path)]
+
+
 def holds_bake(folder: Path) -> bool:
     """Whether the folder's manifest is Pliant's, even if damaged. A newer format is an error."""
     if not stat.S_ISREG(_mode(folder / manifest.NAME)):
@@ -144,7 +150,7 @@ def delete_partial(folder: Path) -> int:
     freed = 0
     for path in list(folder.iterdir()):
         if path.name == PARTIAL or _OLD_PARTIAL.fullmatch(path.name):
-            freed += _delete(sorted(_files(path, _PARTIAL_FILE), key=lambda p: p.name != PLAN))
+            freed += _delete(sorted(_scratch(path, _PARTIAL_FILE), key=lambda p: p.name != PLAN))
             remove_if_empty(path)
     return freed
 
@@ -152,6 +158,6 @@ def delete_partial(folder: Path) -> int:
 def delete_job(folder: Path) -> int:
     if not is_folder(job := folder / JOB):
         return 0
-    freed = _delete(_files(job / "scene-data", _JOB_FILE) + _files(job, _JOB_FILE))
+    freed = _delete(_scratch(job / "scene-data", _JOB_FILE) + _scratch(job, _JOB_FILE))
     remove_if_empty(job / "scene-data")
     return freed
