@@ -2,11 +2,12 @@
 
 import bpy
 
-from . import estimates, handlers, live, operators, panels, properties, warmup
+from . import contacts, handlers, operators, panels, properties, warmup
+from .baking import interface as baking
 from .preparing import Batch
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
+    (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *contacts.CLASSES, *baking.CLASSES)
 )
 
 
@@ -14,6 +15,7 @@ def register() -> None:
     _register_classes()
     properties.attach()
     handlers.attach()
+    baking.attach()
     if not bpy.app.background:
         warmup.start()
 
@@ -21,8 +23,8 @@ def register() -> None:
 def unregister() -> None:
     warmup.stop()
     Batch.current = None
+    baking.detach()
     handlers.detach()
-    estimates.forget()
-    live.forget()
+    handlers.forget()
     _unregister_classes()
     properties.detach()

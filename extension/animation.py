@@ -61,7 +61,7 @@ class Channels:
 
     def scene_at(self, frame: int) -> dict[str, Any]:
         factor = gravity.to_si(self._owner.original) * self._read("use_gravity", frame)
-        pull = tuple(factor * entry for entry in self._read("gravity", frame))
+        pull = tuple(factor * properties.as_typed(entry) for entry in self._read("gravity", frame))
         return self._settings(properties.SCENE_SETTINGS, frame) | {"gravity": pull}
 
 
@@ -72,6 +72,11 @@ def is_driven(owner: Any) -> bool:
         bool(animation.nla_tracks)
         or any(_is_ours(d.data_path) or "gravity" in d.data_path for d in animation.drivers)
     )
+
+
+def has_animated_settings(owner: Any) -> bool:
+    keyed = (curve.data_path for curve in keyed_curves(owner))
+    return is_driven(owner) or any(_is_ours(path) or "gravity" in path for path in keyed)
 
 
 def has_other_animation(obj: Any) -> bool:

@@ -1,61 +1,119 @@
-"""Turns Blender's objects and scenes into the library's."""
+"""Turns Blender's objects and scenes into the library's, as they stand on one frame."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 
 import pliant
 from pliant.errors import about
+from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
+from pliant.scene.settings import settings_of
 
-from . import gravity, meshes, properties
-from .poses import Pose
+from . import gravity, members, meshes, properties
+from .colliders import Surface, read_pose
+from .poses import Pose, rounded
 
 # What plays, whichever solver would bake.
 _LIVE: dict[str, Any] = {"solver": "live", "quasistatic": False}
 
 
-def _check_format(group: Any) -> None:
-    if group.format_version > properties.FORMAT_VERSION:
-        raise pliant.InputError("its settings were saved by a newer Pliant. Update the extension.")
+def label(obj: Any) -> str:
+    """How messages name a body or a collider."""
+    return f'body "{obj.name_full}"'
+
+
+def has_pins(kind: str) -> bool:
+    return kind.lower() in settings_of(pliant.Body)["pins"].kinds
 
 
 def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
+    """Any kind but a collider."""
     group = obj.pliant
-    with about(f'body "{obj.name}"'):
-        _check_format(group)
+    kind = "SOLID" if group.kind == "NONE" else group.kind
+    with about(label(obj)):
+        properties.check_format(group)
         stretch, mirror, rotation = pose.split()
-        modelled = pliant.Mesh(meshes.vertices(obj, pose.mix), meshes.triangles(obj.data))
-        mesh = pliant.Mesh(modelled.vertices @ (metres * stretch).T, modelled.triangles)
-        names = [group.pin_group, *(entry.name for entry in group.more_pin_groups)]
-        pins = meshes.pin_weights(obj, [name for name in names if name])
+        vertices = pliant.Mesh(meshes.vertices(obj, pose.mix)).vertices @ (metres * stretch).T
+        if kind != "ROD":
+            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data))
+        elif obj.data.polygons:
+            raise pliant.InputError(
+                "it has faces, and a rod is a chain of edges. Delete Only Faces, or use Rod from "
+                "Curve."
+            )
+        else:
+            mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
+        pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
     return pliant.Body(
-        name=obj.name,
-        kind=pliant.Kind.SOLID if group.kind == "NONE" else group.kind,
+        name=obj.name_full,
+        kind=pliant.Kind(kind.lower()),
         mesh=mesh,
         scale=mirror,
         rotation=rotation,
-        location=metres * pose.matrix[:3, 3],
+        location=rounded(metres * pose.matrix[:3, 3]),
         pin_weights=np.reshape(pins, (-1, 2)),
         **properties.values(group, properties.BODY_SETTINGS, metres),
     )
 
 
-def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
-    metres = properties.metres_a_unit(scene)
-    with about(f'scene "{scene.name}"'):
-        _check_format(scene.pliant)
-        return pliant.Scene(
-            bodies=bodies,
-            fps=scene.render.fps / scene.render.fps_base,
-            frame_start=scene.frame_start,
-            frame_end=max(scene.frame_start, scene.frame_end),
-            gravity=[gravity.to_si(scene) * scene.use_gravity * entry for entry in scene.gravity],
-            **properties.values(scene.pliant, properties.SCENE_SETTINGS, metres) | _LIVE,
+def describe_collider(obj: Any, surface: Surface, pose: pliant.Pose, metres: float) -> pliant.Body:
+    """Standing still in one pose."""
+    with about(label(obj)):
+        properties.check_format(obj.pliant)
+    location, rotation, scale = pose.transforms[0]
+    is_bent = pose.vertices is not None and not np.array_equal(pose.vertices, surface.mesh.vertices)
+    return pliant.Body(
+        name=obj.name_full,
+        kind=pliant.Kind.COLLIDER,
+        mesh=surface.mesh,
+        deform=pliant.Keys([(0, pose.vertices)]) if is_bent else None,
+        scale=scale,
+        rotation=rotation,
+        location=location,
+        **properties.values(obj.pliant, properties.settings_for("COLLIDER"), metres),
+    )
+
+
+def contact_pairs(scene: Any) -> list[pliant.ContactPair]:
+    return [
+        pliant.ContactPair(
+            materials=(row.first, row.second), **properties.values(row, properties.PAIR_SETTINGS, 1)
         )
+        for row in scene.pliant.contact_pairs
+    ]
+
+
+def world_settings(scene: Any) -> dict[str, Any]:
+    """Those of a `pliant.Scene`, with the solver that bakes."""
+    metres, pull = properties.metres_a_unit(scene), gravity.to_si(scene) * scene.use_gravity
+    properties.check_format(scene.pliant)
+    return {
+        "fps": scene.render.fps / properties.as_typed(scene.render.fps_base),
+        "frame_start": scene.frame_start,
+        "frame_end": max(scene.frame_start, scene.frame_end),
+        "gravity": [pull * properties.as_typed(entry) for entry in scene.gravity],
+        **properties.values(scene.pliant, properties.scene_settings(scene), metres),
+    }
+
+
+def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
+    """For Live, which may leave bodies out, and so their contact pairs too."""
+    present = {DEFAULT, GROUND, *map(material_of, bodies)}
+    with about(f'scene "{scene.name}"'):
+        pairs = [pair for pair in contact_pairs(scene) if present.issuperset(pair.materials)]
+        return pliant.Scene(bodies=bodies, contact_pairs=pairs, **world_settings(scene) | _LIVE)
 
 
 def describe_alone(scene: Any, obj: Any) -> pliant.Scene:
     """A scene that holds one object as it stands now."""
-    body = describe_body(obj, Pose.of(obj), properties.metres_a_unit(scene))
-    return describe_scene(scene, [body])
+    metres = properties.metres_a_unit(scene)
+    if not members.is_collider(scene, obj):
+        return describe_scene(scene, [describe_body(obj, Pose.of(obj), metres)])
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    with about(label(obj)):
+        if not (surface := Surface.of(obj, depsgraph, metres)):
+            raise pliant.InputError("it has no faces to collide with. Give it a Shape, or faces.")
+        pose = read_pose(obj, depsgraph, metres, surface)
+    return describe_scene(scene, [describe_collider(obj, surface, pose, metres)])

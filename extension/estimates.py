@@ -1,12 +1,13 @@
 """What the active object would cost, worked out after it changes and not while a panel draws."""
 
+import dataclasses
 from typing import Any
 
 import bpy
 
 import pliant
 
-from . import properties
+from . import members, properties
 from .describing import describe_alone
 from .redrawing import redraw_sidebars
 
@@ -15,7 +16,8 @@ _latest: dict[str, Any] = {}
 
 
 def estimate(scene: Any, obj: Any) -> "pliant.Estimate":
-    return pliant.estimate(describe_alone(scene, obj))[0]
+    alone = dataclasses.replace(describe_alone(scene, obj), solver=scene.pliant.solver)
+    return pliant.estimate(alone)[0]
 
 
 def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
@@ -43,7 +45,7 @@ def refresh() -> float | None:
     if any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows):
         return _SETTLE_SECONDS
     scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
-    if obj and obj.type == "MESH":
+    if obj and obj.type == "MESH" and not members.is_collider(scene, obj):
         try:
             result: pliant.Estimate | str = estimate(scene, obj)
         except pliant.PliantError as error:

@@ -1,4 +1,4 @@
-"""Ties Live to Blender's events."""
+"""Ties Live and bakes to Blender's events."""
 
 import threading
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from . import estimates, live, rigs
+from . import estimates, live, rigs, tubes
+from .baking import carrying, folders, jobs, shelf, watching
 
 
 def _is_interactive(depsgraph: Any) -> bool:
@@ -24,13 +25,15 @@ def _concerns_live(block: Any) -> bool:
 @persistent
 def _before_frame(scene: Any, *_: Any) -> None:
     """A render sees only what is written before it evaluates, so cached frames are shown here."""
-    if found := rigs.rigs_in(scene.objects):
+    if not live.is_paused and (found := rigs.rigs_in(scene.objects)):
         live.show(scene, found)
 
 
 @persistent
 def _after_frame(scene: Any, depsgraph: Any) -> None:
     """Keys and drivers have their values only now. Blender evaluates what this changes again."""
+    if live.is_paused:
+        return
     if _is_interactive(depsgraph):
         live.update(scene, depsgraph, may_step=True)
     elif found := rigs.rigs_in(scene.objects):
@@ -39,9 +42,15 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
 
 @persistent
 def _after_edit(scene: Any, depsgraph: Any) -> None:
-    # Two windows whose scenes share a body would otherwise overwrite it in turn, for ever.
-    if not _is_interactive(depsgraph) or scene != bpy.context.scene:
+    if not _is_interactive(depsgraph):
         return
+    watching.note_edits(depsgraph)
+    # Two windows whose scenes share a body would otherwise overwrite it in turn, for ever.
+    if live.is_paused or scene != bpy.context.scene:
+        return
+    for block in [update.id.original for update in depsgraph.updates]:
+        if isinstance(block, bpy.types.Object) and block.pliant.kind == "ROD":
+            tubes.refresh(block)
     if any(_concerns_live(update.id) for update in depsgraph.updates):
         live.update(scene, depsgraph, may_step=False)
 
@@ -49,26 +58,43 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
 @persistent
 def _after_undo(*_: Any) -> None:
     live.distrust_helpers()
+    watching.forget()
+    shelf.forget()
     _before_frame(bpy.context.scene)
 
 
 @persistent
 def _before_load(*_: Any) -> None:
-    live.forget()
-    estimates.forget()
+    forget()
 
 
 @persistent
 def _after_load(*_: Any) -> None:
     """A file that opens on its start frame has no frame change to note where its bodies start."""
+    folders.begin_file()
+    shelf.note(None)
     if rigs.rigs_in(bpy.context.scene.objects):
         live.update(bpy.context.scene, bpy.context.evaluated_depsgraph_get(), may_step=False)
 
 
 @persistent
-def _before_save(*_: Any) -> None:
+def _before_save(blend: str, *_: Any) -> None:
     rigs.separate_copies()
     live.release_unused()
+    carrying.before_save(blend)
+
+
+@persistent
+def _after_save(blend: str, *_: Any) -> None:
+    carrying.after_save(blend)
+    watching.forget()
+    shelf.forget()
+
+
+def forget() -> None:
+    """Ends and drops all that belongs to the open file."""
+    for module in (jobs, watching, shelf, estimates, live):
+        module.forget()
 
 
 _HANDLERS = {
@@ -80,6 +106,8 @@ _HANDLERS = {
     "load_pre": _before_load,
     "load_post": _after_load,
     "save_pre": _before_save,
+    "save_post": _after_save,
+    "save_post_fail": _after_save,
 }
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -12,13 +14,25 @@ from .rigs import Rig
 from .runs import Run
 
 if TYPE_CHECKING:
-    from pliant.geometry.cage import Cage
+    from pliant.model.form import Form
 
 _players: dict[int, Player] = {}  # By the scene's session_uid.
-# By rig. Holding a cage here is also what lets a restart reuse it.
-_bound: dict[int, Cage] = {}
+# By rig. Holding a form, and so its cage, here is also what lets a restart reuse it.
+_bound: dict[int, Form] = {}
 _shown: dict[int, tuple[Run, float]] = {}
 _unsure: set[int] = set()  # Rigs whose helpers an undo may have put back.
+is_paused = False
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Frames that are only visited to be read must neither step Live nor restart it."""
+    global is_paused
+    before, is_paused = is_paused, True
+    try:
+        yield
+    finally:
+        is_paused = before
 
 
 def player(scene: Any) -> Player:
@@ -49,10 +63,11 @@ def release_unused() -> None:
         del _players[scene]
 
 
-def bind(rig: Rig, cage: Cage) -> None:
-    if _bound.get(rig.key) is not cage or rig.key in _unsure:
-        rig.bind(cage.vertices)
-        _bound[rig.key] = cage
+def bind(rig: Rig, form: Form) -> None:
+    bound = _bound.get(rig.key)
+    if not bound or bound.embedding is not form.embedding or rig.key in _unsure:
+        rig.bind(form.embedding)
+        _bound[rig.key] = form
         _unsure.discard(rig.key)
 
 
@@ -76,7 +91,7 @@ def show(scene: Any, found: list[Rig]) -> None:
         key, live = rig.key, is_live(rig)
         if live and time > scene.frame_start and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
-                bind(rig, run.bodies[key].cage)
+                bind(rig, run.bodies[key].form)
                 rig.show_nodes(run.nodes(key, wanted[1]))
                 _shown[key] = wanted
         # A file reopened in mid-shot has no run, and keeps the pose that it was saved in.
@@ -105,6 +120,8 @@ def errors(scene: Any, rig: Rig) -> list[str]:
     """What keeps a body from being simulated or shown."""
     if not rig.is_whole:
         return ["Its helpers are missing. Press Prepare."]
+    if rig.is_baked:
+        return []
     playing = player(scene)
     found = [playing.errors.get(rig.key), playing.errors.get(None)]
     found.append(playing.run.failure if playing.run else None)

@@ -8,16 +8,28 @@ import numpy as np
 
 from pliant import InputError
 from pliant.arrays import Array
+from pliant.scene.fingerprint import array_digest
 
 
-def _read(items: Any, field: str, dtype: type) -> Array:
-    flat: Array = np.empty(3 * len(items), dtype)
+def read(items: Any, field: str, dtype: type, width: int = 3) -> Array:
+    flat: Array = np.empty(width * len(items), dtype)
     items.foreach_get(field, flat)
-    return flat.reshape(-1, 3)
+    return flat.reshape(-1, width)
 
 
 def triangles(mesh: Any) -> Array:
-    return _read(mesh.loop_triangles, "vertices", np.int32)
+    return read(mesh.loop_triangles, "vertices", np.int32)
+
+
+def edges(mesh: Any) -> Array:
+    return read(mesh.edges, "vertices", np.int32, 2)
+
+
+def topology(mesh: Any) -> str:
+    """A digest of its polygons. Unlike their triangles, they stay the same as the mesh bends."""
+    corners = read(mesh.loops, "vertex_index", np.int32, 1)
+    starts = read(mesh.polygons, "loop_start", np.int32, 1)
+    return array_digest(corners, starts, np.array([len(mesh.vertices)], np.int32))
 
 
 def shape_key_mix(obj: Any) -> tuple[float, ...]:
@@ -30,10 +42,10 @@ def vertices(obj: Any, mix: Sequence[float]) -> Array:
     """In the object's own space, with shape keys and without modifiers."""
     keys = obj.data.shape_keys
     if not keys:
-        return _read(obj.data.vertices, "co", np.float32)
+        return read(obj.data.vertices, "co", np.float32)
     if obj.show_only_shape_key:
         shown = obj.active_shape_key
-        return _read((keys.reference_key if shown.mute else shown).data, "co", np.float32)
+        return read((keys.reference_key if shown.mute else shown).data, "co", np.float32)
     # Blender mixes keys only by adding one, so it is given a copy to add it to.
     mesh = obj.data.copy()
     stand_in = bpy.data.objects.new("Pliant shape", mesh)
@@ -41,9 +53,14 @@ def vertices(obj: Any, mix: Sequence[float]) -> Array:
         mesh.shape_keys.eval_time = mix[0]
         for key, value in zip(mesh.shape_keys.key_blocks, mix[1:], strict=False):
             key.value = value
-        return _read(stand_in.shape_key_add(from_mix=True).data, "co", np.float32)
+        return read(stand_in.shape_key_add(from_mix=True).data, "co", np.float32)
     finally:
         bpy.data.batch_remove([stand_in, mesh])
+
+
+def pin_groups(obj: Any) -> list[str]:
+    names = [obj.pliant.pin_group, *(entry.name for entry in obj.pliant.more_pin_groups)]
+    return [name for name in names if name]
 
 
 def pin_weights(obj: Any, names: Collection[str]) -> list[tuple[int, float]]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
 # The names of the nodes that are set from outside.
 NODES, BINDING, PLAYING, FLOOR = "Nodes", "Binding", "Playing", "Floor"
@@ -11,7 +12,7 @@ CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
 _A_COLUMN = 12
 
 
-class _Builder:
+class Builder:
     def __init__(self, tree: Any) -> None:
         self.tree = tree
 
@@ -44,7 +45,7 @@ class _Builder:
         return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]
 
 
-def _embedded(build: _Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
+def _embedded(build: Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
     """Each vertex as a weighted sum of four nodes."""
     index = build.add("GeometryNodeInputIndex")[0]
     position = build.add("GeometryNodeInputPosition")[0]
@@ -58,7 +59,7 @@ def _embedded(build: _Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
     return build.add("GeometryNodeSetPosition", {"Geometry": mesh, "Position": total})[0]
 
 
-def _lifted(build: _Builder, mesh: Any, to_local: Any) -> Any:
+def _lifted(build: Builder, mesh: Any, to_local: Any) -> Any:
     """The mesh raised onto the floor. Done here, it follows the object while that is dragged."""
     to_world = build.add("FunctionNodeInvertMatrix", {0: to_local})[0]
     position = build.add("GeometryNodeInputPosition")[0]
@@ -74,15 +75,26 @@ def _lifted(build: _Builder, mesh: Any, to_local: Any) -> Any:
     return build.add("GeometryNodeSetPosition", moved)[0]
 
 
-def new_tree(nodes_object: Any, binding_object: Any) -> Any:
-    """One tree for each body: its sockets work alike in every Blender, unlike a modifier's."""
-    tree = bpy.data.node_groups.new(".Pliant", "GeometryNodeTree")
+def empty_tree(name: str) -> Any:
+    tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
     tree.is_modifier = True
     for direction in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
-    build, info = _Builder(tree), "GeometryNodeObjectInfo"
+    return tree
+
+
+def set_value(tree: Any, name: str, value: float) -> None:
+    socket = tree.nodes[name].outputs[0]
+    if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
+        socket.default_value = value
+
+
+def new_tree(nodes_object: Any, binding_object: Any) -> Any:
+    """One tree for each body: its sockets work alike in every Blender, unlike a modifier's."""
+    tree = empty_tree(".Pliant")
+    build, info = Builder(tree), "GeometryNodeObjectInfo"
     mesh = build.add("NodeGroupInput")[0]
-    # The helper has no transform, so relative to the body it maps the world to the body's space.
+    # Live's helper has no transform, so relative to the body it maps the world to the body's space.
     nodes = build.add(info, {"Object": nodes_object}, name=NODES, transform_space="RELATIVE")
     binding = build.add(info, {"Object": binding_object}, name=BINDING)["Geometry"]
     playing = build.add("ShaderNodeValue", name=PLAYING, label=PLAYING)[0]

@@ -4,17 +4,21 @@ from typing import Any
 
 import bpy
 
-from . import animation, live, rigs, warmup
+from . import animation, live, members, properties, rigs, tubes, warmup
+from .baking import record
 from .preparing import Batch
 from .redrawing import redraw_sidebars
+from .selecting import select_only
 
 _POLL_SECONDS = 0.05
 # While a batch runs the view can be turned, but nothing can be edited or undone under it.
 _LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 
 
-def _selected_meshes(context: Any) -> list[Any]:
-    return [o for o in context.selected_objects if o.type == "MESH" and not rigs.is_helper(o)]
+def _selection(context: Any) -> list[Any]:
+    """Its meshes and colliders."""
+    found = filter(members.can_collide, context.selected_objects)
+    return [o for o in found if o.type == "MESH" or members.is_collider(context.scene, o)]
 
 
 class _OnSelection(bpy.types.Operator):
@@ -26,7 +30,7 @@ class _OnSelection(bpy.types.Operator):
             cls.poll_message_set("Switch to Object Mode")
         elif Batch.current:
             cls.poll_message_set("Pliant is still preparing")
-        elif not _selected_meshes(context):
+        elif not _selection(context):
             cls.poll_message_set("Select a mesh")
         else:
             return True
@@ -34,7 +38,7 @@ class _OnSelection(bpy.types.Operator):
 
 
 class PLIANT_OT_prepare(_OnSelection):
-    """Build a cage around each selected mesh and go to the start frame, ready to play"""
+    """Mesh and bind each selected body and go to the start frame, ready to play"""
 
     bl_idname = "pliant.prepare"
     bl_label = "Prepare"
@@ -42,7 +46,7 @@ class PLIANT_OT_prepare(_OnSelection):
     def _begin(self, context: Any) -> Batch:
         # Going to the start frame also brings animated parents and shape keys there.
         context.scene.frame_set(context.scene.frame_start)
-        return Batch(_selected_meshes(context))
+        return Batch(_selection(context))
 
     def execute(self, context: Any) -> set[str]:
         batch = self._begin(context)
@@ -101,24 +105,28 @@ class PLIANT_OT_prepare(_OnSelection):
 
 
 class PLIANT_OT_remove(_OnSelection):
-    """Take Pliant's modifier, helpers, settings and keys off the selected meshes"""
+    """Take Pliant's modifier, helpers, settings and keys off the selected objects"""
 
     bl_idname = "pliant.remove"
     bl_label = "Remove"
 
     def execute(self, context: Any) -> set[str]:
-        for obj in _selected_meshes(context):
+        for obj in _selection(context):
             if obj.library or obj.override_library:
                 self.report({"WARNING"}, f"{obj.name} is linked. Remove Pliant in its own file.")
                 continue
             rigs.detach(obj)
+            tubes.remove(obj)
+            members.uncollect(context.scene, obj)
+            for scene in bpy.data.scenes:
+                record.drop(scene, obj)
             animation.clear(obj)
             obj.property_unset("pliant")
         live.release_unused()
         return {"FINISHED"}
 
 
-class _OnPins(bpy.types.Operator):
+class _OnMesh(bpy.types.Operator):
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
@@ -126,7 +134,7 @@ class _OnPins(bpy.types.Operator):
         return context.object is not None and context.object.type == "MESH"
 
 
-class PLIANT_OT_pin_group_add(_OnPins):
+class PLIANT_OT_pin_group_add(_OnMesh):
     """Pin with another vertex group. Where groups overlap, the highest weight wins"""
 
     bl_idname = "pliant.pin_group_add"
@@ -137,7 +145,7 @@ class PLIANT_OT_pin_group_add(_OnPins):
         return {"FINISHED"}
 
 
-class PLIANT_OT_pin_group_remove(_OnPins):
+class PLIANT_OT_pin_group_remove(_OnMesh):
     """Stop pinning with this vertex group. The group itself is kept"""
 
     bl_idname = "pliant.pin_group_remove"
@@ -150,4 +158,72 @@ class PLIANT_OT_pin_group_remove(_OnPins):
         return {"FINISHED"}
 
 
-CLASSES = (PLIANT_OT_prepare, PLIANT_OT_remove, PLIANT_OT_pin_group_add, PLIANT_OT_pin_group_remove)
+class PLIANT_OT_rod_from_curve(bpy.types.Operator):
+    """Make a rod, shown as a tube, along each selected curve. The curves are kept"""
+
+    bl_idname = "pliant.rod_from_curve"
+    bl_label = "Rod from Curve"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select a curve, in Object Mode")
+        return context.mode == "OBJECT" and any(o.type == "CURVE" for o in context.selected_objects)
+
+    def execute(self, context: Any) -> set[str]:
+        rods = [tubes.rod_from_curve(o) for o in context.selected_objects if o.type == "CURVE"]
+        context.view_layer.update()
+        select_only(rods[0])
+        for rod in rods:
+            rod.select_set(True)
+        return {"FINISHED"}
+
+
+class PLIANT_OT_toggle_tube(_OnMesh):
+    """Show the rod as a tube of its radius, or as its bare centreline, which does not render"""
+
+    bl_idname = "pliant.toggle_tube"
+    bl_label = "Show as Tube"
+
+    def execute(self, context: Any) -> set[str]:
+        (tubes.remove if tubes.of(context.object) else tubes.add)(context.object)
+        return {"FINISHED"}
+
+
+class PLIANT_OT_toggle_automatic(bpy.types.Operator):
+    """Switch between a value of your own and leaving it to Pliant"""
+
+    bl_idname = "pliant.toggle_automatic"
+    bl_label = "Automatic"
+    bl_options = {"UNDO", "INTERNAL"}
+    # One of the active object's, or of the highlighted contact pair's.
+    __annotations__ = {"setting": bpy.props.StringProperty()}
+
+    @classmethod
+    def description(cls, _context: Any, options: Any) -> str:
+        setting = (properties.BODY_SETTINGS | properties.PAIR_SETTINGS).get(options.setting)
+        return f"{setting.description}. {cls.__doc__}" if setting else ""
+
+    def execute(self, context: Any) -> set[str]:
+        name, world = self.setting, context.scene.pliant
+        groups = [context.object.pliant] if context.object else []
+        groups += world.contact_pairs[world.active_contact_pair :][:1]
+        group = next((each for each in groups if name in properties.optional_settings(each)), None)
+        if group is None:
+            self.report({"ERROR"}, f'"{name}" is not a setting that can be left to Pliant.')
+            return {"CANCELLED"}
+        if group.is_property_set(name):
+            group.property_unset(name)
+            group.id_data.update_tag()
+        elif name.endswith(("_young", "_poisson")):
+            setattr(group, name, getattr(group, name.partition("_")[2]))
+        else:
+            starts = {"friction": 0.5, "resistance": world.contact_resistance, "self_contact": True}
+            setattr(group, name, starts.get(name, getattr(group, name)))
+        return {"FINISHED"}
+
+
+CLASSES = (
+    PLIANT_OT_prepare, PLIANT_OT_remove, PLIANT_OT_pin_group_add, PLIANT_OT_pin_group_remove,
+    PLIANT_OT_rod_from_curve, PLIANT_OT_toggle_tube, PLIANT_OT_toggle_automatic,
+)  # fmt: skip

@@ -1,79 +1,84 @@
 """The Pliant tab of the 3D viewport's sidebar."""
 
-import textwrap
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
-from . import estimates, gravity, live, properties, warmup
+from . import describing, estimates, gravity, live, members, properties, tubes, warmup
 from .preparing import Batch
 from .rigs import Rig
+from .widgets import Panel, fields, megabytes, say
 
-_PIXELS_A_LETTER, _MARGIN_PIXELS = 6.0, 85
-# For settings whose names are cut off at the sidebar's default width.
-_SHORT = {
-    "collision_offset": "Offset",
-    "ground_friction": "Friction",
-    "ground_height": "Height",
-    "substep_budget": "At Most",
-    "use_gravity": "Gravity",
-}
-
-
-def _say(layout: Any, context: Any, texts: Iterable[str], icon: str) -> None:
-    """Labels do not wrap, so each text is cut into lines that fit the sidebar."""
-    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - _MARGIN_PIXELS
-    for text in texts:
-        column = layout.box().column(align=True)
-        column.alert, column.scale_y = icon == "ERROR", 0.8
-        for row, line in enumerate(textwrap.wrap(text, max(12, int(pixels / _PIXELS_A_LETTER)))):
-            column.label(text=line, icon="BLANK1" if row else icon, translate=False)
+# Each panel shows those of its settings that apply to the body's kind.
+MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius")
+MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
+            "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
+MOTION = ("velocity", "air_drag")
+CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material",
+           "self_contact")  # fmt: skip
 
 
-def _fields(layout: Any, group: Any, *names: str) -> Any:
-    column = layout.column()
-    column.use_property_split = True
-    for name in names:
-        column.prop(group, name, **({"text": _SHORT[name]} if name in _SHORT else {}))
-    return column
+def _kind(context: Any) -> str | None:
+    """The active object's, if it is a mesh or a collider."""
+    obj, scene = context.object, context.scene
+    is_ours = obj and (obj.type == "MESH" or members.is_collider(scene, obj))
+    return members.kind_of(scene, obj) if is_ours else None
 
 
-def _mesh(context: Any) -> Any:
-    return context.object if context.object and context.object.type == "MESH" else None
+def _settings(layout: Any, context: Any, *names: str) -> None:
+    applying = properties.settings_for(members.kind_of(context.scene, context.object))
+    fields(layout, context.object.pliant, *(name for name in names if name in applying))
 
 
-class _Panel(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Pliant"
-
-
-class PLIANT_PT_body(_Panel):
-    bl_label = "Soft Body"
+class PLIANT_PT_body(Panel):
+    bl_label = "Body"
 
     def draw(self, context: Any) -> None:
-        layout, obj = self.layout, _mesh(context)
+        layout, obj, kind = self.layout, context.object, _kind(context)
         if Batch.current:
             share, text = Batch.current.progress
             layout.progress(factor=share, text=f"{text} (Esc cancels)")
         elif (compiled := warmup.progress()) is not None:
             layout.progress(factor=compiled, text="Compiling kernels")
-        if not obj:
+        if obj and obj.type == "CURVE":
+            layout.operator("pliant.rod_from_curve", icon="CURVE_DATA")
+        if kind == "COLLIDER":
+            self._draw_collider(context, obj)
+        elif kind:
+            self._draw_body(context, obj, kind)
+        elif obj and members.can_collide(obj):
+            layout.operator("pliant.collider_add", text="Make Collider", icon="MOD_PHYSICS")
+        else:
             layout.label(text="Select a mesh")
-            return
-        rig = Rig.of(obj)
+
+    def _draw_collider(self, context: Any, obj: Any) -> None:
+        layout, notes = self.layout, []
+        layout.operator("pliant.remove", icon="X")
+        if obj.type == "MESH" and obj.pliant.kind == "COLLIDER":
+            fields(layout, obj.pliant, "kind")
+        else:
+            layout.label(text="Collider", icon="MOD_PHYSICS")
+        _settings(layout, context, *MAIN, *CONTACT)
+        if obj.type == "EMPTY" and obj.pliant.shape == "MESH":
+            notes.append("An Empty has no faces, so it is skipped. Choose another Shape.")
+        elif obj.type == "EMPTY" and obj.empty_display_size != 1:
+            notes.append("Only its scale sizes the shape. Set its display size to 1 to see it.")
+        say(layout, context, notes, "INFO")
+
+    def _draw_body(self, context: Any, obj: Any, kind: str) -> None:
+        layout, rig = self.layout, Rig.of(obj)
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("pliant.prepare", icon="MOD_SOFT")
-        if rig:
+        if rig or obj.pliant.kind != "NONE":
             row.operator("pliant.remove", icon="X")
-            _fields(layout, obj.pliant, "live")
-        if obj.pliant.kind != "SOLID" and (rig or obj.pliant.kind != "NONE"):
-            _fields(layout, obj.pliant, "kind")
-        _fields(layout, obj.pliant, "young", "damping", "resolution")
-        _fields(layout, context.scene.pliant, "ground")
-        self._draw_status(context, obj, rig)
+        fields(layout, obj.pliant, "kind", *(["live"] if rig and not rig.is_baked else []))
+        _settings(layout, context, *MAIN)
+        if kind == "ROD" or tubes.of(obj):
+            layout.operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
+        fields(layout, context.scene.pliant, "ground")
+        if not (rig and rig.is_baked):
+            self._draw_status(context, obj, rig)
 
     def _draw_status(self, context: Any, obj: Any, rig: Rig | None) -> None:
         layout, scene = self.layout, context.scene
@@ -83,20 +88,23 @@ class PLIANT_PT_body(_Panel):
         if isinstance(estimate, str):
             errors.append(estimate)
         elif estimate:
-            cell = bpy.utils.units.to_string("METRIC", "LENGTH", estimate.resolution, precision=2)
             column = layout.column(align=True)
             column.scale_y = 0.8
-            column.label(text=f"About {estimate.nodes:,} nodes, {estimate.tets:,} tets")
-            column.label(text=f"Cells of {cell}{'' if obj.pliant.resolution else ' (automatic)'}")
+            tets = f", {estimate.tets:,} tets" if estimate.tets else ""
+            column.label(text=f"About {estimate.nodes:,} nodes{tets}")
+            if size := estimate.resolution:
+                cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
+                automatic = "" if obj.pliant.resolution else " (automatic)"
+                column.label(text=f"Cells of {cell}{automatic}")
             column.label(text=f"{estimate.substeps:,} substeps a frame")
-            milliseconds, megabytes = 1e3 * estimate.seconds_a_frame, estimate.memory / 1e6
-            column.label(text=f"About {milliseconds:,.1f} ms a frame, {megabytes:,.1f} MB")
+            milliseconds, memory = 1e3 * estimate.seconds_a_frame, megabytes(estimate.memory)
+            column.label(text=f"About {milliseconds:,.1f} ms a frame, {memory}")
             if estimate.message and not (rig and live.player(scene).run):
                 messages.append(estimate.message)
-        _say(layout, context, dict.fromkeys(errors), "ERROR")
-        _say(layout, context, messages, "INFO")
+        say(layout, context, dict.fromkeys(errors), "ERROR")
+        say(layout, context, messages, "INFO")
         if rig and not scene.render.use_lock_interface:
-            _say(
+            say(
                 layout,
                 context,
                 ["Rendering Live can crash unless the interface is locked."],
@@ -105,29 +113,27 @@ class PLIANT_PT_body(_Panel):
             layout.prop(scene.render, "use_lock_interface")
 
 
-class _BodyPanel(_Panel):
+class _BodyPanel(Panel):
     bl_parent_id = "PLIANT_PT_body"
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return _mesh(context) is not None
+        return _kind(context) not in (None, "COLLIDER")
 
 
 class PLIANT_PT_material(_BodyPanel):
     bl_label = "Material"
 
     def draw(self, context: Any) -> None:
-        body = context.object.pliant
-        _fields(self.layout, body, "poisson", "density", "hollow")
+        _settings(self.layout, context, *MATERIAL)
 
 
 class PLIANT_PT_motion(_BodyPanel):
     bl_label = "Motion and Contact"
 
     def draw(self, context: Any) -> None:
-        body = context.object.pliant
-        _fields(self.layout, body, "velocity", "air_drag", "friction", "collision_offset")
+        _settings(self.layout, context, *MOTION, *CONTACT)
 
 
 class PLIANT_PT_pins(_BodyPanel):
@@ -135,7 +141,9 @@ class PLIANT_PT_pins(_BodyPanel):
 
     def draw(self, context: Any) -> None:
         obj, body = context.object, context.object.pliant
-        column = _fields(self.layout, body, "fixed").column()
+        column = fields(self.layout, body, "fixed").column()
+        if not describing.has_pins(members.kind_of(context.scene, obj)):
+            return
         column.active = not body.fixed
         column.prop_search(body, "pin_group", obj, "vertex_groups")
         for index, entry in enumerate(body.more_pin_groups):
@@ -147,23 +155,23 @@ class PLIANT_PT_pins(_BodyPanel):
         column.prop(body, "pin_threshold", text="Threshold")
 
 
-class PLIANT_PT_scene(_Panel):
+class PLIANT_PT_scene(Panel):
     bl_label = "Scene"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, scene = self.layout, context.scene
         layout.prop(scene.pliant, "ground")
-        ground = _fields(layout, scene.pliant, "ground_height", "ground_friction")
+        ground = fields(layout, scene.pliant, "ground_height", "ground_friction")
         ground.active = scene.pliant.ground
-        _fields(layout, scene, "use_gravity", "gravity")
+        fields(layout, scene, "use_gravity", "gravity")
         if properties.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
-            _say(layout, context, [note], "INFO")
-        _fields(layout, scene.pliant, "substeps", "substep_budget", "node_budget", "cache_limit")
+            say(layout, context, [note], "INFO")
+        fields(layout, scene.pliant, "substeps", "substep_budget", "node_budget", "cache_limit")
         if run := live.player(scene).run:
             frames = f"{run.cached[0]} to {run.cached[-1]}"
-            layout.label(text=f"Cached: {frames}, {run.size / 1e6:,.1f} MB")
+            layout.label(text=f"Cached: {frames}, {megabytes(run.size)}")
 
 
 CLASSES = (PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins, PLIANT_PT_scene)

@@ -19,7 +19,7 @@ LONGEST_SKIP = 8  # Frames. Catching up on more would freeze the interface.
 
 
 def is_live(rig: Rig) -> bool:
-    return rig.obj.pliant.live and rig.obj.pliant.kind != "NONE"
+    return rig.obj.pliant.live and rig.obj.pliant.kind not in ("NONE", "COLLIDER")
 
 
 def _without_inputs(owner: Any, **changes: Any) -> Any:

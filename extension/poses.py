@@ -15,6 +15,34 @@ from . import meshes
 from .animation import has_other_animation
 
 
+def rounded(values: Array, size: float | None = None) -> Array:
+    """To seven digits of `size`, by default the largest value. Float32 holds only noise beyond."""
+    size = size or float(abs(values).max(initial=0)) or 1.0
+    digits = 10.0 ** (6 - np.floor(np.log10(size * (1 + 1e-6))))
+    return np.rint(values * digits) / digits + 0.0
+
+
+def check_matrix(matrix: Array) -> None:
+    linear = matrix[:3, :3]
+    if not np.isfinite(matrix).all():
+        raise InputError("its transform is NaN or infinite. Reset its transform.")
+    if abs(np.linalg.det(linear)) <= 1e-6 * np.linalg.norm(linear, axis=0).prod():
+        raise InputError("its scale, or a parent's, is zero along an axis. Give it a size.")
+
+
+def turn_and_stretch(linear: Array) -> tuple[Array, Array]:
+    """An orthogonal matrix and, applied before it, a triangular one with a positive diagonal."""
+    turn, stretch = np.linalg.qr(linear)
+    signs = np.sign(np.diag(stretch))
+    # Six digits drop the float32 noise that differs from one rotation to the next.
+    digits = 10.0 ** (5 - np.floor(np.log10(np.linalg.norm(linear, axis=0))))
+    return turn * signs, np.rint(signs[:, None] * stretch * digits) / digits + 0.0
+
+
+def rounded_degrees(degrees: Array) -> Array:
+    return rounded(degrees, 100)
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     matrix: Array  # From the object's space to the world, in Blender units.
@@ -30,26 +58,17 @@ class Pose:
 
         A cage is built before the rotation, so turning an object does not build it again.
         """
-        linear = self.matrix[:3, :3]
-        if not np.isfinite(self.matrix).all():
-            raise InputError("its transform is NaN or infinite. Reset its transform.")
-        lengths = np.linalg.norm(linear, axis=0)
-        if abs(np.linalg.det(linear)) <= 1e-6 * lengths.prod():
-            raise InputError("its scale, or a parent's, is zero along an axis. Give it a size.")
-        rotation, stretch = np.linalg.qr(linear)
-        signs = np.sign(np.diag(stretch))
-        rotation, stretch = rotation * signs, signs[:, None] * stretch
+        check_matrix(self.matrix)
+        rotation, stretch = turn_and_stretch(self.matrix[:3, :3])
         mirror = np.ones(3)
         if np.linalg.det(rotation) < 0:
             mirror[np.argmin(np.diag(rotation))] = -1
-        # Six digits drop the float32 noise that differs from one rotation to the next.
-        digits = 10.0 ** (5 - np.floor(np.log10(lengths)))
-        return np.rint(stretch * digits) / digits + 0.0, mirror, euler_degrees(rotation * mirror)
+        return stretch, mirror, rounded_degrees(euler_degrees(rotation * mirror))
 
 
 def can_move(obj: Any) -> bool:
     """Whether its pose may differ from one frame to the next."""
-    keys = obj.data.shape_keys
+    keys = getattr(obj.data, "shape_keys", None)
     if keys and keys.animation_data:
         return True
     while obj:

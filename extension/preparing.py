@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any
 
 import pliant
+from pliant.scene.scene import SolverName
 
-from . import live, properties, rigs, warmup
+from . import live, members, properties, rigs, warmup
 from .describing import describe_alone
 
 if TYPE_CHECKING:
@@ -16,6 +18,15 @@ if TYPE_CHECKING:
 
 def _build(scene: pliant.Scene) -> Model:
     """A whole simulation is made so that its kernels are loaded before the user presses play."""
+    from pliant.model.model import build_model
+    from pliant.solvers.support import check_support
+
+    try:
+        check_support(scene)
+    except pliant.InputError:  # Live will say why it leaves the body out. A bake can still take it.
+        scene = dataclasses.replace(scene, solver=SolverName.FINAL)
+        check_support(scene)
+        return build_model(scene)
     return pliant.Simulation(scene, warn=False).model
 
 
@@ -60,8 +71,8 @@ class Batch:
 
     @staticmethod
     def _start(scene: Any, obj: Any) -> Future[Model]:
-        if obj.library or obj.override_library:
-            raise pliant.InputError(f'body "{obj.name}": it is linked. Make it local first.')
+        if not members.is_collider(scene, obj):
+            rigs.check_attachable(obj)
         described = describe_alone(scene, obj)
         # The thread sees no Blender data, so a cancelled build can be left to run out.
         thread = ThreadPoolExecutor(1, "pliant-prepare")
@@ -71,9 +82,16 @@ class Batch:
 
     def _finish(self, scene: Any, obj: Any, model: Model) -> None:
         rigs.separate_copies()
-        live.bind(rigs.attach(obj), model.bodies[0].cage)
-        if obj.pliant.kind == "NONE":
-            obj.pliant.kind = "SOLID"
+        if members.is_collider(scene, obj):
+            rigs.detach(obj)
+        else:
+            rig = rigs.attach(obj)
+            if rig.is_baked:
+                self.messages.append(f"{obj.name} plays its bake. Detach that to play it live")
+            else:
+                live.bind(rig, model.bodies[0].form)
+            if obj.pliant.kind == "NONE":
+                obj.pliant.kind = "SOLID"
         obj.pliant.format_version = scene.pliant.format_version = properties.FORMAT_VERSION
         self.prepared.append(obj.name)
         self.messages += model.messages

@@ -9,3 +9,10 @@ def redraw_sidebars() -> None:
             for region in area.regions if area.type == "VIEW_3D" else ():
                 if region.type == "UI":
                     region.tag_redraw()
+
+
+def redraw_status_bars() -> None:
+    """Scripts cannot reach a status bar, but clearing its text redraws it."""
+    for window in bpy.context.window_manager.windows:
+        with bpy.context.temp_override(window=window):
+            window.workspace.status_text_set_internal(None)

@@ -1,7 +1,8 @@
 """What Pliant adds to a body: a modifier, its node tree, and two helper objects.
 
 One helper's vertices are the cage's nodes in world space; the other's attributes bind the mesh to
-them. They are in no scene, so they cannot be seen, selected or exported.
+them. They are in no scene, so they cannot be seen, selected or exported. Live writes to the first
+helper; in a baked rig a Mesh Cache modifier moves it, and Live leaves it alone.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from . import node_tree
 if TYPE_CHECKING:
     from pliant.geometry.embedding import Embedding
 
-_MARK = "pliant_helper"
+_MARK, BAKED = "pliant_helper", "pliant_baked"
 
 
 def is_helper(block: Any) -> bool:
@@ -38,6 +39,17 @@ def _resized(mesh: Any, count: int) -> Any:
     return mesh
 
 
+def _new_helpers() -> Any:
+    helpers = []
+    for role in ("nodes", "binding"):
+        name = f".Pliant {role}"
+        helpers.append(bpy.data.objects.new(name, bpy.data.meshes.new(name)))
+    tree = node_tree.new_tree(*helpers)
+    for block in (tree, *helpers, *(helper.data for helper in helpers)):
+        block[_MARK] = True
+    return tree
+
+
 @dataclass(frozen=True)
 class Rig:
     """It holds Blender data, so it must not outlive a handler's or an operator's call."""
@@ -50,32 +62,34 @@ class Rig:
         found = _modifiers(obj) if obj.type == "MESH" else []
         return Rig(obj, found[0]) if found else None
 
-    def _helper(self, name: str) -> Any:
+    def helper(self, name: str) -> Any:
         node = self.modifier.node_group.nodes.get(name)
         return node.inputs["Object"].default_value if node else None
 
     def _set(self, name: str, value: float) -> None:
-        socket = self.modifier.node_group.nodes[name].outputs[0]
-        if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
-            socket.default_value = value
+        node_tree.set_value(self.modifier.node_group, name, value)
+
+    @property
+    def is_baked(self) -> bool:
+        return BAKED in self.modifier.node_group
 
     @property
     def is_whole(self) -> bool:
         nodes = self.modifier.node_group.nodes
-        helpers = self._helper(node_tree.NODES) and self._helper(node_tree.BINDING)
+        helpers = self.helper(node_tree.NODES) and self.helper(node_tree.BINDING)
         return bool(helpers) and node_tree.PLAYING in nodes and node_tree.FLOOR in nodes
 
     @property
     def key(self) -> int:
         """Names the rig across renames and undo."""
-        return self._helper(node_tree.NODES).session_uid
+        return self.helper(node_tree.NODES).session_uid
 
     @property
     def bound_vertices(self) -> int:
-        return len(self._helper(node_tree.BINDING).data.vertices)
+        return len(self.helper(node_tree.BINDING).data.vertices)
 
     def bind(self, embedding: Embedding) -> None:
-        mesh = _resized(self._helper(node_tree.BINDING).data, len(embedding))
+        mesh = _resized(self.helper(node_tree.BINDING).data, len(embedding))
         for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
             for name, kind, column in (
                 (node_name, "INT", embedding.nodes[:, corner].astype(np.int32)),
@@ -87,7 +101,7 @@ class Rig:
 
     def show_nodes(self, nodes: Array) -> None:
         """`nodes` are float32, in world space and Blender units."""
-        mesh = _resized(self._helper(node_tree.NODES).data, len(nodes))
+        mesh = _resized(self.helper(node_tree.NODES).data, len(nodes))
         mesh.attributes["position"].data.foreach_set("vector", nodes.ravel())
         mesh.update()
         self._set(node_tree.PLAYING, 1)
@@ -100,35 +114,39 @@ class Rig:
 
     def renew(self) -> None:
         """Gives the body helpers of its own, not yet bound."""
-        helpers = []
-        for role in ("nodes", "binding"):
-            name = f".Pliant {role}"
-            helpers.append(bpy.data.objects.new(name, bpy.data.meshes.new(name)))
-        tree = node_tree.new_tree(*helpers)
-        for block in (tree, *helpers, *(helper.data for helper in helpers)):
-            block[_MARK] = True
-        self.modifier.node_group = tree
+        self.modifier.node_group = _new_helpers()
 
 
 def _trees() -> list[Any]:
     return [tree for tree in bpy.data.node_groups if is_helper(tree)]
 
 
+def every_rig(objects: Any) -> list[Rig]:
+    return [rig for obj in objects if (rig := Rig.of(obj))]
+
+
 def rigs_in(objects: Any) -> list[Rig]:
-    """In the order of their objects' names."""
-    found = (Rig.of(obj) for obj in objects if obj.modifiers) if _trees() else ()
-    return sorted((rig for rig in found if rig and rig.is_whole), key=lambda rig: rig.obj.name)
+    """Those that Live looks after, in the order of their objects' names."""
+    found = every_rig(objects) if any(BAKED not in tree for tree in _trees()) else ()
+    unbaked = (rig for rig in found if not rig.is_baked and rig.is_whole)
+    return sorted(unbaked, key=lambda rig: rig.obj.name)
 
 
-def attach(obj: Any) -> Rig:
-    """The object's rig, made or mended if need be, and first in its stack."""
-    stack, rig = obj.modifiers, Rig.of(obj)
+def check_attachable(obj: Any) -> None:
+    if obj.library or obj.override_library:
+        raise InputError(f'body "{obj.name}": it is linked. Make it local first.')
     # Blender keeps these ahead of any Geometry Nodes.
-    if first := next((m for m in stack if m.type in ("MULTIRES", "SOFT_BODY")), None):
+    if first := next((m for m in obj.modifiers if m.type in ("MULTIRES", "SOFT_BODY")), None):
         raise InputError(
             f'body "{obj.name}": the modifier "{first.name}" must come first, and so must '
             "Pliant's. Apply or remove it."
         )
+
+
+def attach(obj: Any) -> Rig:
+    """The object's rig, made or mended if need be, and first in its stack."""
+    check_attachable(obj)
+    stack, rig = obj.modifiers, Rig.of(obj)
     if rig is None:
         active = stack.active
         rig = Rig(obj, stack.new("Pliant", "NODES"))
@@ -149,16 +167,21 @@ def detach(obj: Any) -> None:
 
 
 def separate_copies() -> None:
-    """A duplicate starts out with its original's helpers. The older object keeps them."""
+    """A duplicate starts out with its original's helpers. The one that was baked keeps them, or
+    else the older one."""
     trees = _trees()
     sockets = (node.inputs["Object"] for t in trees if (node := t.nodes.get(node_tree.NODES)))
     helpers = [socket.default_value for socket in sockets]
     if all(tree.users <= 1 for tree in trees) and len(set(helpers)) == len(helpers):
         return
-    taken = set()
-    for rig in sorted(rigs_in(bpy.data.objects), key=lambda rig: rig.obj.session_uid):
+    records = (scene.pliant.bake for scene in bpy.data.scenes)
+    owners = {member.object: record for record in records for member in record.members}
+    taken, whole = set(), [rig for rig in every_rig(bpy.data.objects) if rig.is_whole]
+    for rig in sorted(whole, key=lambda rig: (rig.obj not in owners, rig.obj.session_uid)):
         if rig.key in taken and not rig.obj.library and not rig.obj.override_library:
             rig.renew()
+            if rig.obj in owners:  # Its whole scene was copied.
+                owners[rig.obj].members.clear()
         taken.add(rig.key)
 
 

@@ -3,14 +3,26 @@
 from typing import Any
 
 
-def keyed_curves(owner: Any) -> Any:
-    """The collection of F-curves that an object's or a scene's active action holds for it."""
-    animation = owner.animation_data
-    if not animation or not animation.action:
+def _action_curves(user: Any) -> Any:
+    """Of animation data or an NLA strip."""
+    if not user or not user.action:
         return ()
-    if not hasattr(animation, "action_slot"):  # Slots came in 4.4.
-        return animation.action.fcurves
-    slot = animation.action_slot
-    strips = (strip for layer in animation.action.layers for strip in layer.strips)
+    if not hasattr(user, "action_slot"):  # Slots came in 4.4.
+        return user.action.fcurves
+    slot = user.action_slot
+    strips = (strip for layer in user.action.layers for strip in layer.strips)
     bags = (strip.channelbag(slot) for strip in strips if slot)
     return next((bag.fcurves for bag in bags if bag), ())
+
+
+def keyed_curves(owner: Any) -> Any:
+    """The collection of F-curves that an object's or a scene's active action holds for it."""
+    return _action_curves(owner.animation_data)
+
+
+def every_curve(owner: Any) -> list[Any]:
+    """Those of its active action, its NLA strips and its drivers."""
+    if not (animation := getattr(owner, "animation_data", None)):
+        return []
+    users = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+    return [*(curve for user in users for curve in _action_curves(user)), *animation.drivers]

@@ -2,15 +2,12 @@
 
 import atexit
 import contextlib
-import os
 import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import bpy
 
-import pliant
+from pliant.bakes.job import start_python
 
 from .redrawing import redraw_sidebars
 
@@ -19,16 +16,12 @@ _POLL_SECONDS = 0.25
 
 class _Worker:
     def __init__(self) -> None:
-        # A child process does not see the extension's wheels unless it is told where they are.
-        folders = [str(Path(pliant.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
         self.share = 0.0
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pliant.solvers.warmup"],
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders))},
+        self.process = start_python(
+            ["-m", "pliant.solvers.warmup"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -138,6 +138,86 @@ class Studio:
         live, rig = self.adapter("live"), self.adapter("rigs").Rig.of(obj)
         return " ".join([*live.errors(self.scene, rig), *live.messages(self.scene)])
 
+    def body(self, kind, shape="cube", name=None, settings=None, **options):
+        """Given its kind as a script would, and never prepared."""
+        obj = self.add(shape, name, **options)
+        for setting, value in {"kind": kind, **(settings or {})}.items():
+            setattr(obj.pliant, setting, value)
+        return obj
+
+    def line(self, name, start, end, count=9):
+        mesh = self.bpy.data.meshes.new(name)
+        points = np.linspace(start, end, count).tolist()
+        mesh.from_pydata(points, [(i, i + 1) for i in range(count - 1)], [])
+        obj = self.bpy.data.objects.new(name, mesh)
+        self.scene.collection.objects.link(obj)
+        obj.pliant.kind, obj.pliant.radius = "ROD", 0.02
+        return obj
+
+    def empty(self, name, **settings):
+        obj = self.bpy.data.objects.new(name, None)
+        self.scene.collection.objects.link(obj)
+        for setting, value in settings.items():
+            setattr(obj.pliant, setting, value)
+        return obj
+
+    @staticmethod
+    def key(owner, path, keys):
+        for frame, value in keys.items():
+            setattr(owner, path, value)
+            owner.keyframe_insert(path, frame=frame)
+
+    def every_kind(self, last=12):
+        """For Final: a jelly, a cloth, a rope and a brick, a mesh for a ramp and a rising ball."""
+        self.scene.pliant.solver, self.scene.frame_end = "FINAL", last
+        self.body("SOLID", name="Jelly", size=0.5, location=(0, 0, 0.6), resolution=0.25)
+        sheet = {"x_subdivisions": 8, "y_subdivisions": 8, "size": 1, "location": (1.3, 0, 0.7)}
+        self.body("CLOTH", "grid", "Sheet", **sheet)
+        rope = self.line("Rope", (-0.5, 0.9, 1), (0.5, 0.9, 1))
+        rope.vertex_groups.new(name="Root").add([0, 1], 1, "REPLACE")
+        rope.pliant.pin_group = "Root"
+        self.body("RIGID", name="Brick", size=0.4, location=(-1, 0, 0.6), rotation=(0.4, 0.3, 0))
+        self.body("COLLIDER", "plane", "Ramp", size=1, location=(0, 0, 0.15), rotation=(0.2, 0, 0))
+        ball = self.empty("Ball", kind="COLLIDER", shape="SPHERE")
+        ball.scale = (0.25, 0.25, 0.25)
+        self.key(ball, "location", {1: (1.3, 0, 0.3), last: (1.3, 0, 0.4)})
+
+    def __getitem__(self, name):
+        return self.bpy.data.objects[name]
+
+    def save(self, path, **options):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.bpy.ops.wm.save_as_mainfile(filepath=str(path), **options)
+        return path
+
+    def open(self, path):
+        self.bpy.ops.wm.open_mainfile(filepath=str(path))
+
+    def bake(self):
+        assert self.bpy.ops.pliant.bake() == {"FINISHED"}
+        return self.attached
+
+    @property
+    def attached(self):
+        return self.adapter("validating").attached_bake(self.scene)
+
+    @property
+    def described(self):
+        """The `pliant.Scene` that a bake would be given."""
+        sampling = self.adapter("baking.sampling")
+        return sampling.describe_shot(self.scene, sampling.timeline_of(self.scene)).scene
+
+    @property
+    def stale(self):
+        """Why the panel calls the bake stale."""
+        self.bpy.context.view_layer.update()
+        return " ".join(self.adapter("baking.watching").problems(self.scene))
+
+    def assert_plays(self, bake, name, frame, obj=None, metres=1):
+        self.scene.frame_set(frame)
+        shown = metres * self.shown(obj or self[name])
+        np.testing.assert_allclose(shown, bake.positions(name, frame), rtol=0, atol=1e-5)
+
     def census(self):
         kinds = ("objects", "meshes", "node_groups", "shape_keys", "actions", "collections")
         return {kind: sorted(getattr(self.bpy.data, kind).keys()) for kind in kinds}

@@ -48,6 +48,20 @@ def test_a_prepared_mesh_falls_to_the_ground(studio):
             assert sys.modules[name].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
 
 
+def test_a_small_bake_plays_after_reopening(studio, tmp_path):
+    studio.scene.frame_end = 8
+    studio.body("SOLID")
+    studio.bake()
+    studio.open(studio.save(tmp_path / "shot.blend"))
+    assert studio.bpy.ops.pliant.validate() == {"FINISHED"} and not studio.stale
+    studio.assert_plays(studio.attached, "Cube", 8)
+    assert studio.shown(studio["Cube"])[:, 2].mean() < 2.7
+    studio.bpy.ops.curve.primitive_bezier_curve_add()
+    studio.bpy.ops.pliant.rod_from_curve()
+    rod = studio.bpy.context.object
+    assert np.ptp(studio.shown(rod)[:, 2]) == pytest.approx(2 * rod.pliant.radius, rel=0.03)
+
+
 _ENABLING = """
 import sys, bpy, addon_utils
 name = "bl_ext.user_default.pliant"

@@ -1,0 +1,1 @@
+"""Baking: sampling the timeline, the worker, native playback, and whether a bake still holds."""

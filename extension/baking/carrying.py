@@ -1,0 +1,41 @@
+"""Takes a bake along when its file is saved somewhere new, so that each .blend owns its bakes."""
+
+from pathlib import Path
+
+import bpy
+
+from . import folders, record
+
+_carried: list[tuple[int, Path, Path]] = []  # A scene's session_uid, from where, and to where.
+
+
+def before_save(blend: str) -> None:
+    _carried.clear()
+    for scene in bpy.data.scenes if blend else ():
+        if scene.library or not record.is_attached(scene):
+            continue
+        source = record.folder(scene)
+        target = folders.root(blend) / source.name
+        if (
+            not folders.is_ours(source)
+            or not source.is_dir()
+            or target.resolve() == source.resolve()
+        ):
+            continue
+        try:
+            folders.copy(source, target)
+        except OSError as error:
+            print(
+                f"Pliant: the bake could not be copied to {target}, and stays in {source}: {error}"
+            )
+            continue
+        record.repoint(scene, source, target, blend)
+        _carried.append((scene.session_uid, source, target))
+
+
+def after_save(blend: str) -> None:
+    """After Save Copy, or a save that failed, the open file goes on with the folder that it had."""
+    scenes = {scene.session_uid: scene for scene in bpy.data.scenes}
+    for scene, source, target in _carried:
+        record.repoint(scenes[scene], source, target if bpy.data.filepath == blend else source)
+    _carried.clear()

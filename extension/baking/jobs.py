@@ -1,0 +1,175 @@
+"""The one bake that is running, in the library's worker process."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+import pliant
+from pliant import InputError
+from pliant.bakes.job import LOG, Job
+
+from .. import members, rigs
+from ..redrawing import redraw_sidebars, redraw_status_bars
+from . import folders, record, shelf, watching
+from .sampling import describe_shot, timeline_of
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Running:
+    """It holds no Blender data: the user may undo, rename or delete while it runs."""
+
+    job: Job
+    folder: Path
+    scene: int  # A session_uid, as are the objects.
+    objects: list[int]
+    is_resumed: bool
+
+    @property
+    def is_fruitless(self) -> bool:
+        """Whether it ended with nothing to keep: no frame, and no log that its error points to."""
+        is_empty = self.job.frame is None and not self.is_resumed
+        return is_empty and LOG not in (self.job.error or "")
+
+
+running: Running | None = None
+# How the last bake from the interface ended, by scene: an icon, and what to say.
+outcomes: dict[int, tuple[str, list[str]]] = {}
+
+
+def start(scene: Any, resumed: Path | None = None) -> None:
+    global running
+
+    rigs.separate_copies()
+    for obj in filter(members.is_body, members.of(scene)):
+        rigs.check_attachable(obj)
+    shot = describe_shot(scene, timeline_of(scene))
+    folder = resumed or folders.new_folder()
+    try:
+        job = Job(shot.scene, folder, resume=bool(resumed))
+    except InputError:
+        if not resumed:
+            shelf.discard(folder)
+        raise
+    members.assign_ids(scene)
+    objects = [obj.session_uid for obj in shot.objects]
+    running = Running(job, folder, scene.session_uid, objects, bool(resumed))
+    outcomes.pop(scene.session_uid, None)
+    atexit.register(stop)
+
+
+def stop() -> Running | None:
+    """Returns once the worker is gone. Its finished frames are kept."""
+    global running
+    ended, running = running, None
+    if ended:
+        atexit.unregister(stop)
+        if not ended.job.poll():
+            ended.job.cancel()
+        if ended.is_fruitless:
+            shelf.discard(ended.folder)
+        shelf.note(ended.folder)
+    return ended
+
+
+def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> list[str]:
+    """Attaches a bake if it is one of the scene as it is now. Returns what to tell the user."""
+    first, last = bake.frames.start, bake.manifest.get("frame_end", bake.frames[-1])
+    shot = describe_shot(scene, range(first, last + 1))
+    if objects is not None and objects != [obj.session_uid for obj in shot.objects]:
+        raise InputError("bodies or colliders were added or removed. Bake again.")
+    bake.validate(shot.scene)
+    record.attach(scene, shot, bake)
+    _replaced(scene)
+    return [*shot.messages, *bake.messages]
+
+
+def detach(scene: Any) -> None:
+    record.detach(scene)
+    _replaced(scene)
+
+
+def _replaced(scene: Any) -> None:
+    watching.begin(scene)
+    shelf.forget()
+    outcomes.pop(scene.session_uid, None)
+
+
+def conclude() -> list[str]:
+    """Once the worker has ended, attaches its bake or raises what went wrong."""
+    ended = stop()
+    assert ended
+    if ended.job.error or ended.job.cancelled:
+        raise pliant.PliantError(ended.job.error or "The bake was cancelled.")
+    scene = next((each for each in bpy.data.scenes if each.session_uid == ended.scene), None)
+    if not scene:
+        raise InputError(f"The scene is gone. Its bake is in {ended.folder}.")
+    folder = ended.folder
+    if folder.parent != folders.root():  # The file was saved somewhere new meanwhile.
+        with contextlib.suppress(OSError):
+            folder = folders.copy(folder, folders.root() / folder.name)
+            shelf.discard(ended.folder)
+    try:
+        return attach(scene, pliant.open_bake(folder), ended.objects)
+    except InputError as error:
+        raise InputError(f"The new bake was not attached: {error}") from None
+
+
+def wait() -> list[str]:
+    assert running
+    try:
+        running.job.wait()
+    except BaseException:
+        stop()
+        raise
+    return conclude()
+
+
+def _is_busy() -> bool:
+    """Attaching goes through the timeline, which must not happen under a tool or a render."""
+    windows = bpy.context.window_manager.windows
+    tools = (tool for window in windows for tool in window.modal_operators)
+    is_editing = any(
+        tool.bl_idname.startswith(("TRANSFORM", "SCULPT", "PAINT", "PLIANT")) for tool in tools
+    )
+    return is_editing or any(map(bpy.app.is_job_running, ("RENDER", "OBJECT_BAKE")))
+
+
+def poll() -> float | None:
+    if _is_busy():
+        return _POLL_SECONDS
+    redraw_sidebars()
+    redraw_status_bars()
+    if not running:
+        return None
+    if not running.job.poll():
+        return _POLL_SECONDS
+    scene = running.scene
+    try:
+        outcomes[scene] = ("INFO", conclude())
+    except pliant.PliantError as error:
+        outcomes[scene] = ("ERROR", [str(error)])
+        print(f"Pliant: {error}")
+    else:
+        bpy.ops.ed.undo_push(message="Attach Bake")
+    return None
+
+
+def watch() -> None:
+    """By a timer, since Blender does not autosave while a modal operator runs."""
+    if not bpy.app.timers.is_registered(poll):
+        bpy.app.timers.register(poll, first_interval=_POLL_SECONDS)
+
+
+def forget() -> None:
+    stop()
+    outcomes.clear()
+    if bpy.app.timers.is_registered(poll):
+        bpy.app.timers.unregister(poll)

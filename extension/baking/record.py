@@ -1,0 +1,120 @@
+"""Attaches a bake to a scene and takes it off again. `scene.pliant.bake` records what it is."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+import pliant
+from pliant.bakes import manifest
+
+from .. import live, members, properties, rigs
+from ..rigs import Rig
+from . import folders, playback, sketches
+from .sampling import Shot
+
+
+def is_attached(scene: Any) -> bool:
+    """A new scene that copied another's settings has its record, but none of its objects."""
+    objects = (member.object for member in scene.pliant.bake.members)
+    return any(obj and scene.objects.get(obj.name) == obj for obj in objects)
+
+
+def frames(scene: Any) -> range:
+    """Those that the bake was meant to hold, whatever the timeline's range is now."""
+    return range(scene.pliant.bake.first, scene.pliant.bake.last + 1)
+
+
+def _mesh_caches(scene: Any) -> list[Any]:
+    found = (playback.mesh_cache(member.object) for member in scene.pliant.bake.members)
+    return [modifier for modifier in found if modifier]
+
+
+def folder(scene: Any) -> Path:
+    """Blender keeps a modifier's path right through Save As and Find Missing Files."""
+    played = Counter(playback.file_of(modifier).parent for modifier in _mesh_caches(scene))
+    places = [place for place, _ in played.most_common()]
+    places.append(folders.resolved(scene.pliant.bake.folder, scene))
+    return next((place for place in places if (place / manifest.NAME).is_file()), places[0])
+
+
+def repoint(scene: Any, source: Path, target: Path, blend: str = "") -> None:
+    """Plays the same files from another folder. `blend` is where the file is about to be saved."""
+    for modifier in _mesh_caches(scene):  # Saving remaps these, but not the record's own path.
+        if (path := playback.file_of(modifier)).parent.name == source.name:
+            modifier.filepath = folders.stored(target / path.name, bpy.data.filepath or blend)
+    scene.pliant.bake.folder = folders.stored(target, blend)
+
+
+def _put_back(obj: Any, tree: Any, place: int) -> None:
+    if rig := Rig.of(obj):
+        rig.modifier.node_group = tree
+        obj.modifiers.move(obj.modifiers.find(rig.modifier.name), place)
+
+
+def _connect_all(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
+    """If any body fails, every one gets back what it had."""
+    metres = properties.metres_a_unit(scene)
+    with ExitStack() as undo:
+        for obj, name in zip(shot.objects, bake.bodies, strict=True):
+            if not members.is_body(obj):
+                continue
+            if rig := Rig.of(obj):
+                place = obj.modifiers.find(rig.modifier.name)
+                undo.callback(_put_back, obj, rig.modifier.node_group, place)
+            else:
+                undo.callback(rigs.detach, obj)
+            playback.connect(rigs.attach(obj), bake, name, metres)
+        undo.pop_all()
+
+
+def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
+    """All or nothing. The bake must be one of `shot`."""
+    everyone = members.of(scene)
+    sketched = [json.dumps(sketches.of_object(obj)[0]) for obj in everyone]
+    world = json.dumps(sketches.of_scene(scene))
+    rigs.separate_copies()
+    try:
+        _connect_all(scene, shot, bake)
+        for rig in rigs.every_rig(scene.objects):
+            if members.is_body(rig.obj):
+                rig.modifier.show_viewport = rig.modifier.show_render = True
+            elif not rig.obj.library and not rig.obj.override_library:
+                rigs.detach(rig.obj)  # It has become a collider, or has no kind any more.
+    finally:
+        live.release_unused()
+    members.assign_ids(scene)
+    record = scene.pliant.bake
+    record.members.clear()
+    for obj, sketch in zip(everyone, sketched, strict=True):
+        member = record.members.add()
+        member.object, member.name, member.sketch = obj, obj.name, sketch
+        member.is_skipped = obj not in shot.objects
+        if not obj.library:
+            obj.pliant.format_version = properties.FORMAT_VERSION
+    record.format_version = scene.pliant.format_version = properties.FORMAT_VERSION
+    record.first, record.last = shot.scene.frame_start, shot.scene.frame_end
+    record.last_finished, record.sketch = bake.frames[-1], world
+    record.folder = folders.stored(bake.folder)
+
+
+def detach(scene: Any) -> None:
+    """Hands the bodies back to Live. No file is touched."""
+    for rig in rigs.every_rig(scene.objects):
+        if rig.is_baked and not rig.obj.library and not rig.obj.override_library:
+            rig.renew()
+            scene.render.use_lock_interface = True  # Live writes to its helpers during a render.
+    scene.pliant.property_unset("bake")
+    live.release_unused()
+
+
+def drop(scene: Any, obj: Any) -> None:
+    """Lets go of an object that is leaving. The bake then counts as stale."""
+    for member in scene.pliant.bake.members:
+        if member.object == obj:
+            member.object, member.name = None, obj.name

@@ -1,0 +1,179 @@
+"""Describes a whole shot, by going through its frames and noting what is animated."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import bpy
+import numpy as np
+
+import pliant
+from pliant.errors import about
+
+from .. import animation, describing, live, members, node_tree, properties, rigs
+from ..colliders import Surface, can_deform, read_pose
+from ..poses import Pose, can_move
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """It holds Blender data, so it must not outlive an operator's call."""
+
+    scene: pliant.Scene
+    objects: list[Any]  # One for each of its bodies.
+    messages: list[str]
+
+
+def _keyed(frames: Sequence[int], samples: Sequence[Any]) -> pliant.Keys | None:
+    """None if they are all alike. A sample in the middle of a hold needs no key."""
+    steps = [not np.array_equal(a, b) for a, b in pairwise(samples)]
+    kept = np.flatnonzero(np.logical_or([False, *steps], [*steps, False]))
+    return pliant.Keys((frames[at], samples[at]) for at in kept) if len(kept) else None
+
+
+def _columns(frames: Sequence[int], rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {name: _keyed(frames, [row[name] for row in rows]) or rows[0][name] for name in rows[0]}
+
+
+@contextmanager
+def _evaluating(scene: Any, objects: list[Any]) -> Iterator[None]:
+    """Blender evaluates a hidden object only while a visible one depends on it."""
+    mesh, tree = bpy.data.meshes.new("Pliant reader"), node_tree.empty_tree("Pliant reader")
+    reader = bpy.data.objects.new("Pliant reader", mesh)
+    try:
+        build = node_tree.Builder(tree)
+        build.add("NodeGroupOutput", {0: build.add("NodeGroupInput")[0]})
+        for obj in objects:
+            build.add("GeometryNodeObjectInfo", {"Object": obj})
+        reader.modifiers.new("Reader", "NODES").node_group = tree
+        scene.collection.objects.link(reader)
+        yield
+    finally:
+        bpy.data.batch_remove([reader, mesh, tree])
+
+
+@contextmanager
+def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callable[[int], Any]]:
+    """Gives a function that goes to a frame and returns its depsgraph. All is put back after."""
+    layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
+    stretch = scene.render.frame_map_new / scene.render.frame_map_old
+
+    def visit(frame: int) -> Any:
+        if moves:  # Time Stretching slows a bake as it does keys, so it must not count twice.
+            whole, part = divmod(frame * stretch, 1)
+            scene.frame_set(int(whole), subframe=part)
+        with bpy.context.temp_override(scene=scene, view_layer=layer):
+            return bpy.context.evaluated_depsgraph_get()
+
+    with ExitStack() as stack:
+        stack.enter_context(live.paused())
+        if moves:
+            stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        # An earlier result must not reach the input, as it would through a collider's Shrinkwrap.
+        for rig in rigs.every_rig(objects):
+            stack.callback(setattr, rig.modifier, "show_viewport", rig.modifier.show_viewport)
+            rig.modifier.show_viewport = False
+        stack.enter_context(_evaluating(scene, objects))
+        yield visit
+
+
+class _Track:
+    """One object, as described on the start frame and as it changes on the later ones."""
+
+    def __init__(self, obj: Any, depsgraph: Any, metres: float, surface: Surface | None) -> None:
+        self.obj, self._metres, self._surface = obj, metres, surface
+        self._settings: list[dict[str, Any]] = []
+        self._poses: list[pliant.Pose] = []
+        if surface:
+            with about(describing.label(obj)):
+                start = read_pose(obj, depsgraph, metres, surface)
+            self._body = describing.describe_collider(obj, surface, start, metres)
+        else:
+            self._body = describing.describe_body(obj, Pose.of(obj, depsgraph), metres)
+        self._is_keyed = animation.has_animated_settings(obj)
+        self._moves = can_move(obj) or can_deform(obj)
+
+    def note(self, depsgraph: Any, frame: int) -> None:
+        if self._is_keyed:
+            channels = animation.Channels(self.obj, depsgraph, self._metres)
+            self._settings.append(channels.body_at(depsgraph.scene.frame_current))
+        if self._surface and self._moves:
+            before = self._poses[-1] if self._poses else None
+            with about(f"{self._body.label} on frame {frame}"):
+                pose = read_pose(self.obj, depsgraph, self._metres, self._surface, before)
+            if before and np.array_equal(pose.vertices, before.vertices):  # type: ignore[arg-type]
+                pose = pliant.Pose(pose.transforms, before.vertices)  # A hold takes no memory.
+            self._poses.append(pose)
+
+    def body(self, frames: range) -> pliant.Body:
+        changes = _columns(frames, self._settings) if self._settings else {}
+        if self._poses:
+            names, rest = ("location", "rotation", "scale"), self._body.mesh.vertices
+            rows = [dict(zip(names, pose.transforms[0], strict=True)) for pose in self._poses]
+            shapes = [rest if pose.vertices is None else pose.vertices for pose in self._poses]
+            changes |= _columns(frames, rows)
+            changes["deform"] = _keyed(frames, shapes) or self._body.deform
+        # What the sidebar hides for this kind of body must not count.
+        for name in properties.BODY_SETTINGS.keys() - properties.settings_for(self._body.kind):
+            changes[name] = properties.BODY_SETTINGS[name].default
+        return dataclasses.replace(self._body, **changes)
+
+
+def _changes_over_time(obj: Any) -> bool:
+    return animation.has_animated_settings(obj) or (
+        not members.is_body(obj) and (can_move(obj) or can_deform(obj))
+    )
+
+
+def timeline_of(scene: Any) -> range:
+    return range(scene.frame_start, max(scene.frame_start, scene.frame_end) + 1)
+
+
+def describe_shot(scene: Any, frames: range) -> Shot:
+    """Everything that a bake of these frames depends on. Live never steps meanwhile."""
+    objects, metres = members.of(scene), properties.metres_a_unit(scene)
+    if not any(map(members.is_body, objects)):
+        raise pliant.InputError(
+            f'scene "{scene.name}": it has no bodies. Give a mesh a Kind, or press Prepare.'
+        )
+    messages = [
+        f"{obj.name} is in the collider collection, but is a body and so is no collider"
+        for obj in members.collected(scene)
+        if members.is_body(obj)
+    ]
+    for obj in objects:
+        if obj.mode == "EDIT":
+            obj.update_from_editmode()
+    is_keyed = animation.has_animated_settings(scene)
+    changes = is_keyed or any(map(_changes_over_time, objects))
+    tracks, rows = [], []
+    with _timeline(scene, objects, moves=changes or any(map(can_move, objects))) as visit:
+        depsgraph = visit(frames.start)
+        for obj in objects:
+            is_body = members.is_body(obj)
+            with about(describing.label(obj)):
+                surface = None if is_body else Surface.of(obj, depsgraph, metres)
+            if is_body or surface:
+                tracks.append(_Track(obj, depsgraph, metres, surface))
+            else:
+                messages.append(f"The collider {obj.name} has no faces and no Shape, so is skipped")
+        with about(f'scene "{scene.name}"'):
+            world = describing.world_settings(scene)
+        for frame in frames if changes else ():
+            depsgraph = visit(frame)
+            if is_keyed:
+                channels = animation.Channels(scene, depsgraph, metres)
+                rows.append(channels.scene_at(scene.frame_current))
+            for track in tracks:
+                track.note(depsgraph, frame)
+    world |= _columns(frames, rows) if rows else {}
+    world |= {"frame_start": frames[0], "frame_end": frames[-1]}
+    bodies = [track.body(frames) for track in tracks]
+    with about(f'scene "{scene.name}"'):
+        whole = pliant.Scene(bodies=bodies, contact_pairs=describing.contact_pairs(scene), **world)
+    return Shot(whole, [track.obj for track in tracks], messages)

@@ -1,0 +1,107 @@
+"""Tells at once whether an edit has made the bake stale. An object is read once an edit."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from .. import members, properties
+from ..describing import label
+from . import playback, record, sketches
+from .sketches import Sketch
+
+
+@dataclass(frozen=True)
+class _Look:
+    sketch: Sketch
+    sources: set[int]  # The session_uid of each block of data that it was read from.
+    playback: str | None
+
+
+_looks: dict[tuple[int, int], _Look] = {}  # By scene and object.
+_found: dict[int, tuple[list[str], Any]] = {}  # By scene: its objects' changes, and their state.
+_verdicts: dict[int, tuple[Any, list[str]]] = {}  # Of the last full validation, and of what state.
+
+
+def forget() -> None:
+    _looks.clear()
+    _found.clear()
+
+
+def begin(scene: Any) -> None:
+    """Once another bake is attached."""
+    forget()
+    _verdicts.pop(scene.session_uid, None)
+
+
+def note_edits(depsgraph: Any) -> None:
+    _found.clear()
+    if _looks:
+        edited = {update.id.original.session_uid for update in depsgraph.updates}
+        for key in [key for key, look in _looks.items() if not edited.isdisjoint(look.sources)]:
+            del _looks[key]
+
+
+def _look(scene: Any, obj: Any) -> _Look:
+    if (key := (scene.session_uid, obj.session_uid)) not in _looks:
+        amiss = playback.problem(obj, scene.pliant.bake.first) if members.is_body(obj) else None
+        _looks[key] = _Look(*sketches.of_object(obj), amiss)
+    return _looks[key]
+
+
+def _changed(subject: str, stored: str, now: Sketch) -> list[str]:
+    names = sketches.changes(json.loads(stored), now)
+    return [f"{subject}: its {name} has changed since the bake." for name in names]
+
+
+def membership(baked: list[Any], present: list[Any]) -> list[str]:
+    """Who has come or gone, given members of the record and objects."""
+    before, now = {member.object for member in baked}, set(present)
+    gone = [m.object.name if m.object else m.name for m in baked if m.object not in now]
+    return [
+        *(f'body "{name}": it was baked, but no longer takes part.' for name in gone),
+        *(f"{label(obj)}: it is not in the bake." for obj in present if obj not in before),
+    ]
+
+
+def _survey(scene: Any) -> tuple[list[str], Any]:
+    baked, present = list(scene.pliant.bake.members), members.of(scene)
+    found, looks = membership(baked, present), {obj: _look(scene, obj) for obj in present}
+    for member in baked:
+        if look := looks.get(member.object):
+            found += _changed(label(member.object), member.sketch, look.sketch)
+            found += [f"{label(member.object)}: {look.playback}."] if look.playback else []
+    return found, [(obj.session_uid, look.sketch, look.playback) for obj, look in looks.items()]
+
+
+def _state(scene: Any) -> tuple[list[str], Any]:
+    if scene.session_uid not in _found:
+        _found[scene.session_uid] = _survey(scene)
+    found, objects = _found[scene.session_uid]
+    kept, world = scene.pliant.bake, sketches.of_scene(scene)
+    found = [*_changed(f'scene "{scene.name}"', kept.sketch, world), *found]
+    return found, (kept.folder, world, objects)
+
+
+def is_unedited(scene: Any) -> bool:
+    """Whether all that the user authored is as it was when the bake was attached."""
+    forget()
+    return not _state(scene)[0]
+
+
+def problems(scene: Any) -> list[str]:
+    """Why the attached bake is stale; nothing if it looks current or there is none."""
+    if not record.is_attached(scene):
+        return []
+    if scene.pliant.bake.format_version > properties.FORMAT_VERSION:
+        return ["The bake was attached by a newer Pliant. Update the extension."]
+    found, state = _state(scene)
+    judged, verdict = _verdicts.get(scene.session_uid, (None, []))
+    return verdict if judged == state else found
+
+
+def note_verdict(scene: Any, verdict: list[str]) -> None:
+    """What a full validation found stands until the next edit."""
+    forget()
+    _verdicts[scene.session_uid] = (_state(scene)[1], verdict)

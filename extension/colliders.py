@@ -1,0 +1,130 @@
+"""Reads a collider as Blender has evaluated it: its surface once, and then its pose each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import pliant
+from pliant.arrays import Array
+from pliant.geometry.rotations import euler_degrees, rotation_matrix
+
+from . import meshes
+from .animation import has_other_animation
+from .members import SURFACES
+from .poses import check_matrix, rounded, rounded_degrees, turn_and_stretch
+
+# Modifiers that depend on neither time nor another object.
+_STEADY = {"SUBSURF", "MULTIRES", "BEVEL", "SOLIDIFY", "TRIANGULATE", "DECIMATE", "REMESH", "WELD"}
+_LEAST_SHEAR = 3e-5  # Less is what rounding leaves.
+_GIMBAL_LOCK = 1e-5  # The cosine of the Y angle below which X and Z turn about one axis.
+
+
+@contextmanager
+def _evaluated_mesh(obj: Any, depsgraph: Any) -> Iterator[Any]:
+    evaluated = obj.evaluated_get(depsgraph)
+    try:
+        yield evaluated.to_mesh() if obj.type in SURFACES else None
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _vertices(mesh: Any, metres: float) -> Array:
+    vertices = meshes.read(mesh.vertices, "co", np.float32).astype(np.float64)
+    if not np.isfinite(vertices).all():
+        raise pliant.InputError("a vertex is NaN or infinite. Move or delete it.")
+    return rounded(metres * vertices)
+
+
+def can_deform(obj: Any) -> bool:
+    """Whether its own surface may differ from one frame to the next."""
+    if obj.pliant.shape != "MESH" or obj.type not in SURFACES:
+        return False
+    keys = getattr(obj.data, "shape_keys", None)
+    if obj.type != "MESH" or obj.data.animation_data or (keys and keys.animation_data):
+        return True
+    if obj.parent_type in ("ARMATURE", "LATTICE"):
+        return True
+    kinds = {modifier.type for modifier in obj.modifiers if modifier.show_viewport}
+    return bool(kinds - _STEADY) or bool(obj.modifiers and has_other_animation(obj))
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A collider's surface on the start frame, in its own space. It holds no Blender data."""
+
+    mesh: pliant.Mesh
+    unit: float  # Metres to a unit of the mesh: a primitive's is one Blender unit wide.
+    topology: str | None  # Only of one that can deform.
+
+    @staticmethod
+    def of(obj: Any, depsgraph: Any, metres: float) -> Surface | None:
+        """With its modifiers and shape keys. None if it has no faces."""
+        if (shape := obj.pliant.shape) != "MESH":
+            primitive = pliant.Body(name=shape, kind=pliant.Kind.COLLIDER, shape=shape)
+            return Surface(primitive.mesh, metres, None)
+        with _evaluated_mesh(obj, depsgraph) as mesh:
+            if not mesh or not mesh.polygons:
+                return None
+            read = pliant.Mesh(_vertices(mesh, metres), meshes.triangles(mesh))
+            return Surface(read, 1.0, meshes.topology(mesh) if can_deform(obj) else None)
+
+
+def _mirror(evaluated: Any, linear: Array) -> Array:
+    """The sign of each axis's scale. A matrix alone shows two flipped axes as a half turn."""
+    signs, link = np.ones(3), evaluated
+    while link:
+        signs[np.multiply(link.scale, link.delta_scale) < 0] *= -1
+        link = link.parent
+    signs[0] *= signs.prod() * np.sign(np.linalg.det(linear))
+    return signs
+
+
+def _angles(rotation: Array, before: Array) -> Array:
+    """Of all the Euler angles for a rotation, those nearest to the frame before's."""
+    x, y, z = euler_degrees(rotation)
+    if np.hypot(*rotation[:2, 0]) < _GIMBAL_LOCK:
+        rest = rotation_matrix((0, 0, -before[2])) @ rotation
+        x, z = np.degrees(np.arctan2(-rest[1, 2], rest[1, 1])), before[2]
+    options = np.array([[x, y, z], [x + 180, 180 - y, z + 180]])
+    options += 360 * np.floor((before - options) / 360 + 0.5 + 1e-6)
+    return rounded_degrees(options[np.argmin(abs(options - before).sum(axis=1).round(2))])
+
+
+def read_pose(
+    obj: Any, depsgraph: Any, metres: float, surface: Surface, before: pliant.Pose | None = None
+) -> pliant.Pose:
+    """The collider's pose on the frame that `depsgraph` shows, continuous with the pose `before`.
+
+    Its vertices are None unless it can deform, or is sheared on this frame. A change of topology
+    or a flip through zero scale raises `InputError`.
+    """
+    evaluated = obj.evaluated_get(depsgraph)
+    matrix = np.array(evaluated.matrix_world, np.float64)
+    check_matrix(matrix)
+    mirror = _mirror(evaluated, matrix[:3, :3])
+    if before and (mirror * before.transforms[0, 2] < 0).any():
+        raise pliant.InputError(
+            "it is scaled through zero, which turns it inside out. Keep each axis's sign."
+        )
+    vertices = None
+    if surface.topology:
+        with _evaluated_mesh(obj, depsgraph) as mesh:
+            if not mesh or meshes.topology(mesh) != surface.topology:
+                raise pliant.InputError(
+                    "its topology changes. Apply or turn off the modifier that adds or removes "
+                    "vertices, or collide with a simpler stand-in."
+                )
+            vertices = _vertices(mesh, metres)
+    turn, stretch = turn_and_stretch(matrix[:3, :3] * mirror)
+    scale = np.diag(stretch) * mirror
+    shear = stretch * mirror / scale[:, None]
+    if abs(np.triu(stretch / np.diag(stretch), 1)).max() > _LEAST_SHEAR:
+        vertices = rounded((surface.mesh.vertices if vertices is None else vertices) @ shear.T)
+    angles = _angles(turn, before.transforms[0, 1] if before else np.zeros(3))
+    location = rounded(metres * matrix[:3, 3])
+    return pliant.Pose(np.array([[location, angles, surface.unit * scale]]), vertices)
