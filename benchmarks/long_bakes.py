@@ -16,8 +16,8 @@ from pliant.geometry import shapes
 _FRAMES = 1000
 
 
-def tumbling_brick() -> pliant.Scene:
-    """Tilted gravity keeps it tumbling along the ground."""
+def restless_brick() -> pliant.Scene:
+    """Tilted gravity keeps it moving along the ground."""
     mesh = pliant.Mesh(*shapes.box((0.4, 0.3, 0.2)))
     brick = pliant.Body(
         name="brick", kind="rigid", mesh=mesh, location=(0, 0, 0.5), friction=2, air_drag=2
@@ -35,7 +35,7 @@ def timed(function: Callable[..., None], seconds: list[float]) -> Callable[..., 
 
 
 if __name__ == "__main__":
-    scene = tumbling_brick() if sys.argv[1:] == ["rigid"] else scenes.ball_24k()
+    scene = restless_brick() if sys.argv[1:] == ["rigid"] else scenes.ball_24k()
     with tempfile.TemporaryDirectory() as folder:
         pliant.bake(replace(scene, frame_end=50), Path(folder, "short"))
         short, stepping, began = peak_megabytes(), [0.0], time.perf_counter()
