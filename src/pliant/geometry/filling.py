@@ -11,24 +11,40 @@ from pliant.geometry.winding import WindingTree, hole_caps, winding_number, wind
 # Vertical rays through each column of cells. On this Fibonacci lattice no two share an x or a y,
 # so an axis-aligned wall is placed to 1/21 of a cell. The odd shift keeps rays off mesh edges.
 _RAYS = (np.arange(21)[:, None] * np.array([1, 13]) % 21 + np.array([0.5013717, 0.4972843])) / 21
+_TO_MIDDLE = np.array([0.5000013717, 0.4999972843, 0])  # From a node to its column's ray.
 
 
 def fill_shares(points: Array, triangles: Array, touched: Array) -> Array:
     """From 0 to 1 for each cell. A cell that no triangle touches is wholly in or out."""
     caps = hole_caps(points, triangles)
     closed = np.concatenate([points[triangles], caps])
-    limit = np.array(touched.shape[:2]) - 1
-    ends = (closed[:, :, :2].min(axis=1), closed[:, :, :2].max(axis=1))
-    columns = np.concatenate([np.clip(end.astype(np.int64), 0, limit) for end in ends], axis=1)
-    starts = np.zeros(touched.shape[0] * touched.shape[1] + 2, np.int64)
-    _bin(columns, touched.shape[1], starts, 2, np.zeros(0, np.int32))
-    starts = np.cumsum(starts)
-    members = np.zeros(starts[-1], np.int32)
-    _bin(columns, touched.shape[1], starts, 1, members)
+    starts, members = _columns(closed, touched.shape)
     shares = np.zeros(touched.shape, np.float32)
     crossings = np.zeros((np.diff(starts).max() + 1, 2))
     _fill(closed, starts, members, winding_tree(caps), touched, _RAYS, crossings, shares)
     return shares
+
+
+def enclosed_nodes(closed: Array, shape: tuple[int, ...]) -> Array:
+    """Whether a closed surface, of shape (n, 3, 3), winds around each node of a lattice."""
+    closed = closed + _TO_MIDDLE
+    starts, members = _columns(closed, shape)
+    inside = np.zeros(shape, np.bool_)
+    _enclose(closed, starts, members, np.zeros((np.diff(starts).max() + 1, 2)), inside)
+    return inside
+
+
+def _columns(closed: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Where each column of cells starts in a list of the triangles over it, and that list."""
+    limit = np.array(shape[:2]) - 1
+    ends = (closed[:, :, :2].min(axis=1), closed[:, :, :2].max(axis=1))
+    columns = np.concatenate([np.clip(end.astype(np.int64), 0, limit) for end in ends], axis=1)
+    starts = np.zeros(shape[0] * shape[1] + 2, np.int64)
+    _bin(columns, shape[1], starts, 2, np.zeros(0, np.int32))
+    starts = np.cumsum(starts)
+    members = np.zeros(starts[-1], np.int32)
+    _bin(columns, shape[1], starts, 1, members)
+    return starts, members
 
 
 @kernel
@@ -100,3 +116,17 @@ def _fill(
                     passed += 1
                 if not touched[i, j, k]:
                     shares[i, j, k] = shares[i, j, k] > 0.5
+
+
+@kernel
+def _enclose(closed: Array, starts: Array, members: Array, crossings: Array, inside: Array) -> None:
+    nx, ny, nz = inside.shape
+    for column in range(nx * ny):
+        i, j = divmod(column, ny)
+        _cast(closed, members[starts[column] : starts[column + 1]], i + 0.5, j + 0.5, crossings)
+        passed, winding = 0, 0.0
+        for k in range(nz):
+            while crossings[passed, 0] < k:
+                winding += crossings[passed, 1]
+                passed += 1
+            inside[i, j, k] = winding != 0

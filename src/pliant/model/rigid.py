@@ -26,7 +26,7 @@ def rigid_form(body: Body) -> Form:
     middle = vertices[joined].mean(axis=(0, 1))
     corners = vertices[joined] - middle
     volumes = np.linalg.det(corners) / 6
-    inward = _wound_inward(corners, volumes, components(joined, len(vertices))[joined[:, 0]])
+    inward = wound_inward(corners, volumes, components(joined, len(vertices))[joined[:, 0]])
     triangles[inward], volumes[inward] = triangles[inward, ::-1], -volumes[inward]
 
     volume, sums = volumes.sum(), corners.sum(axis=1)
@@ -76,7 +76,7 @@ def _checked(joined: Array) -> Array:
     return joined
 
 
-def _wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
+def wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
     """By triangle. A part that lies within one wound the other way is that part's cavity."""
     _, firsts, part = np.unique(part, return_index=True, return_inverse=True)
     volume = np.bincount(part, volumes)
