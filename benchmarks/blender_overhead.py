@@ -7,6 +7,8 @@ is `Simulation.step`. The two take turns, so that a busy machine slows both alik
 import os
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from benchmarks.measuring import report
 from benchmarks.scenes import ball_24k
 from tools import extension_zip
 
+MODULE = "bl_ext.user_default.pliant"
 _PASSES = 5
 
 
@@ -55,7 +58,9 @@ def _one_pass(bpy: Any, described: pliant.Scene) -> tuple[float, float]:
     return tuple(np.mean(times[1:], axis=0))
 
 
-def main() -> None:
+@contextmanager
+def installed() -> Iterator[Any]:
+    """`bpy`, with the extension installed from its ZIP."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         archive = extension_zip.build(extension_zip.this_platform(), Path(scratch, "pliant.zip"))
         os.environ["BLENDER_USER_RESOURCES"] = scratch
@@ -65,9 +70,14 @@ def main() -> None:
             filepath=str(archive), repo="user_default", enable_on_install=True
         )
         try:
-            passes = [_one_pass(bpy, ball_24k()) for _ in range(_PASSES)]
+            yield bpy
         finally:
-            bpy.ops.preferences.addon_disable(module="bl_ext.user_default.pliant")
+            bpy.ops.preferences.addon_disable(module=MODULE)
+
+
+def main() -> None:
+    with installed() as bpy:
+        passes = [_one_pass(bpy, ball_24k()) for _ in range(_PASSES)]
     library, blender = sorted(passes, key=lambda times: times[1] - times[0])[_PASSES // 2]
     report(library_ms=1000 * library, blender_ms=1000 * blender)
 

@@ -24,6 +24,7 @@ BENCHMARKS = {
     "long-bake": "benchmarks.long_bakes soft",
     "rigid-bake": "benchmarks.long_bakes rigid",
     "blender": "benchmarks.blender_overhead",
+    "blender-checks": "benchmarks.blender_checks",
 }
 
 
@@ -77,6 +78,9 @@ ROWS = [
     Row("  read from disk by a new process", ("collider",), lambda r: r["read_ms"], most=50),
     Row("Ball 24k, what Blender adds to a frame", ("blender",),
         lambda r: r["blender_ms"] - r["library_ms"], most=3),
+    Row("{bodies} baked bodies, what checks add to a frame", ("blender-checks",),
+        lambda r: r["checked_ms"] - r["bare_ms"], most=2),
+    Row("  the check after an edit to one body", ("blender-checks",), lambda r: r["edit_ms"]),
     Row("Final: stack, a frame", ("stack",), lambda r: r["frame_ms"], most_sticks=1.5),
     Row("  peak memory", ("stack",), lambda r: r["peak_mb"], Unit.MB, most=1000),
     Row("  Newton iterations a frame", ("stack",), lambda r: r["iterations"], Unit.TIMES),

@@ -104,6 +104,9 @@ def rod_from_curve(source: Any) -> Any:
         mesh = bpy.data.meshes.new_from_object(stand_in)
     finally:
         bpy.data.batch_remove([stand_in, curve])
+    mesh.materials.clear()
+    if source.active_material:
+        mesh.materials.append(source.active_material)
     rod = bpy.data.objects.new(f"{source.name} Rod", mesh)
     mesh.name, rod.matrix_world = rod.name, source.matrix_world
     for collection in source.users_collection:

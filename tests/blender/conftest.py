@@ -228,3 +228,9 @@ def studio(bpy, capsys):
     yield Studio(bpy)
     # Blender prints an exception in a handler and carries on.
     assert "Traceback" not in (printed := capsys.readouterr().err), printed
+
+
+@pytest.fixture(scope="session")
+def new_studio(bpy):
+    """For fixtures that outlast a test."""
+    return lambda: Studio(bpy)
