@@ -5,6 +5,7 @@ import bpy
 from . import contacts, handlers, operators, panels, properties, warmup
 from .baking import interface as baking
 from .preparing import Batch
+from .rendering import interface as rendering
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *contacts.CLASSES, *baking.CLASSES)
@@ -16,6 +17,7 @@ def register() -> None:
     properties.attach()
     handlers.attach()
     baking.attach()
+    rendering.attach()
     if not bpy.app.background:
         warmup.start()
 
@@ -23,6 +25,7 @@ def register() -> None:
 def unregister() -> None:
     warmup.stop()
     Batch.current = None
+    rendering.detach()
     baking.detach()
     handlers.detach()
     handlers.forget()

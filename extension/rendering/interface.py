@@ -1,0 +1,85 @@
+"""All that rendering adds to Blender's interface."""
+
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..widgets import Panel, fields, say
+from . import operators, properties, queueing
+
+
+def _draw_progress(layout: Any) -> None:
+    if render := queueing.running:
+        row = layout.row(align=True)
+        row.progress(factor=render.done / render.total, text=render.status)
+        row.operator("pliant.render_cancel", text="", icon="X")
+
+
+def _draw_in_status_bar(header: Any, _context: Any) -> None:
+    if queueing.running:
+        row = header.layout.row()
+        row.ui_units_x = 10
+        _draw_progress(row)
+
+
+class PLIANT_PT_render(Panel):
+    bl_label = "Render"
+    bl_parent_id = "PLIANT_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.layout, context.scene.pliant_render
+        layout.label(text="Validate and Render")
+        row = layout.row(align=True)
+        row.operator("pliant.render", text="Image", icon="RENDER_STILL")
+        row.operator("pliant.render", text="Animation", icon="RENDER_ANIMATION").animation = True
+
+        layout.label(text="Background Queue")
+        layout.prop(settings, "follows_timeline")
+        fields(layout, settings, "frame_start", "frame_end", "output")
+        column = layout.column()
+        for index, entry in enumerate(settings.cameras):
+            row = column.row(align=True)
+            row.prop(entry, "enabled", text="")
+            row.prop(entry, "camera", text="")
+            row.operator("pliant.render_camera_remove", text="", icon="REMOVE").index = index
+        column.operator("pliant.render_camera_add", icon="ADD")
+        _draw_progress(layout)
+        row = layout.row(align=True)
+        row.operator("pliant.render_queue", text="Queue", icon="RENDERLAYERS")
+        row.operator("pliant.render_queue", text="Resume", icon="PLAY").resume = True
+        fields(layout, settings, "job")
+        if queueing.last:
+            say(layout, context, [queueing.last[1]], queueing.last[0])
+
+
+CLASSES = (*properties.CLASSES, *operators.CLASSES, PLIANT_PT_render)
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
+_shortcuts: list[tuple[Any, Any]] = []
+
+
+@persistent
+def _before_load(*_: Any) -> None:
+    queueing.forget()
+
+
+def attach() -> None:
+    _register_classes()
+    bpy.types.Scene.pliant_render = bpy.props.PointerProperty(type=properties.PliantRender)
+    bpy.app.handlers.load_pre.append(_before_load)
+    bpy.types.STATUSBAR_HT_header.append(_draw_in_status_bar)
+    if config := bpy.context.window_manager.keyconfigs.addon:
+        keymap = config.keymaps.new(name="Window")
+        _shortcuts.append((keymap, keymap.keymap_items.new("pliant.render_cancel", "ESC", "PRESS")))
+
+
+def detach() -> None:
+    queueing.forget()
+    while _shortcuts:
+        keymap, shortcut = _shortcuts.pop()
+        keymap.keymap_items.remove(shortcut)
+    bpy.types.STATUSBAR_HT_header.remove(_draw_in_status_bar)
+    bpy.app.handlers.load_pre.remove(_before_load)
+    del bpy.types.Scene.pliant_render
+    _unregister_classes()
