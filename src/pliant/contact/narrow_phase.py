@@ -121,7 +121,8 @@ def trace_ground(
     surface: Surface, rules: Rules, before: Array, after: Array, keys: Array, times: Array
 ) -> None:
     for v in range(len(before)):
-        floor, gap = rules.ground + surface.radius[v], rules.distance[surface.body[v], -1]
+        floor = rules.ground[surface.body[v]] + surface.radius[v]
+        gap = rules.distance[surface.body[v], -1]
         first, last = before[v, 2] - floor, after[v, 2] - floor
         margin = min(_MARGIN * gap, 0.5 * first)
         keys[v], times[v] = pair_key(VERTEX_GROUND, v, v), CLEAR

@@ -21,7 +21,7 @@ class Rules(NamedTuple):
 
     enabled: Array
     distance: Array  # The gap that resting surfaces keep.
-    ground: float  # Its height.
+    ground: Array  # By body: its height.
 
 
 def first_key(kind: int) -> int:

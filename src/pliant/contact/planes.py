@@ -62,7 +62,7 @@ def place_planes(
         kind, corners = pair_kind(keys[pair]), pair_corners(surface, keys[pair])
         if kind == VERTEX_GROUND:
             weights, normal = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
-            offset = rules.ground + surface.radius[corners[0]]
+            offset = rules.ground[surface.body[corners[0]]] + surface.radius[corners[0]]
             resting = rules.distance[surface.body[corners[0]], -1]
         else:
             edges = kind == EDGE_EDGE

@@ -30,7 +30,8 @@ def measure_start(surface: Surface, rules: Rules, team: Team) -> Start:
         tree, surface, rules, team, lambda slots, keys: (slots, keys.copy())
     ):
         _measure(tree, surface, slots, keys, start)
-    np.minimum.at(start.gaps[-1], surface.body, surface.start[:, 2] - surface.radius - rules.ground)
+    heights = surface.start[:, 2] - surface.radius - rules.ground[surface.body]
+    np.minimum.at(start.gaps[-1], surface.body, heights)
     start.gaps[:, -1] = start.gaps[-1]
     return start
 

@@ -29,9 +29,8 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     if scene.quasistatic and any(gravity := inputs.scene["gravity"]):
         _check_held(model, enabled, gravity)
     surface = build_surface(model, model.bodies)[0]
-    gaps, vertices = measure_start(
-        surface, Rules(enabled, np.full(enabled.shape, full), scene.ground_height), team
-    )
+    rules = Rules(enabled, np.full(enabled.shape, full), np.full(count, scene.ground_height))
+    gaps, vertices = measure_start(surface, rules, team)
     messages = {}
     for a, b in np.argwhere(np.triu(enabled & (gaps < 1e-4 * full))[:count, :count]):
         first = scene.bodies[a]

@@ -46,14 +46,14 @@ class Pairs(NamedTuple):
         return Pairs(keys, push, np.zeros((len(keys), 3)), load, recent, moment, idle)
 
 
-T = TypeVar("T", Pairs, Planes)
+T = TypeVar("T", Pairs, Planes, Response)
 
 
 def _taken(table: T, rows: Array) -> T:
     return type(table)(*(column[rows] for column in table))
 
 
-def _joined(first: T, second: T) -> T:
+def joined(first: T, second: T) -> T:
     return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
 
 
@@ -87,8 +87,8 @@ class Contacts:
         fresh = hits.keys[
             ~np.isin(hits.keys, self.pairs.keys, assume_unique=True) & self._leading()
         ]
-        pairs = _joined(self.pairs, Pairs.new(fresh))
-        planes = _joined(self.planes, Planes.empty(len(fresh)))
+        pairs = joined(self.pairs, Pairs.new(fresh))
+        planes = joined(self.planes, Planes.empty(len(fresh)))
         order, times = np.argsort(pairs.keys, kind="stable"), np.full(len(pairs.keys), CLEAR)
         listed = np.isin(hits.keys, pairs.keys, assume_unique=True)
         times[order[np.searchsorted(pairs.keys[order], hits.keys[listed])]] = hits.times[listed]

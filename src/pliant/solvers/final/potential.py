@@ -10,6 +10,7 @@ from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
 from pliant.solvers.final.drive import Drive
+from pliant.solvers.final.sticking import HoldSprings
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
@@ -35,7 +36,7 @@ class Descent(NamedTuple):
 
 
 class Potential:
-    """Inertia, gravity, soft pins, elasticity, contact, and the pull of driven nodes."""
+    """Inertia, gravity, soft pins, elasticity, contact, holds, and the pull of driven nodes."""
 
     def __init__(self, world: World, motion: Motion, h: float, drive: Drive, still: bool) -> None:
         self.world, self.motion, self.h = world, motion, h
@@ -62,6 +63,7 @@ class Potential:
         give = np.divide(
             world.free, stiffness, out=world.driven / self.drive.stiffness, where=world.free
         )
+        self.holds = HoldSprings(world, x, drive, give) if len(world.holds.body) else None
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
         firmest = 10 * (masses.sum() * rate + stiffness.max())
@@ -94,6 +96,8 @@ class Potential:
         if world.feather.any():
             total += 0.5 * inner(self.feather[:, None] * (x - world.anchors), x - world.anchors)
         total += self.drive.value(x) + world.elasticity.energy(x)
+        if self.holds:
+            total += self.holds.value(x)
         return total + self.contacts.energy(world.carriers.apply(x))
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
@@ -112,14 +116,10 @@ class Potential:
             blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
             self.drive.assemble(x, gradient, blocks)
             self.contacts.anticipate()
-            links = add_contacts(
-                pattern,
-                world.carriers,
-                self.contacts.planes,
-                self.contacts.response,
-                gradient,
-                blocks,
-            )
+            carriers, pairs = world.carriers, (self.contacts.planes, self.contacts.response)
+            if self.holds:
+                carriers, pairs = self.holds.carriers, self.holds.beside(*pairs, x)
+            links = add_contacts(pattern, carriers, *pairs, gradient, blocks)
         with record.timing("linear solve"):
             factor, step = np.empty_like(blocks), np.zeros_like(x)
             if not factorise(

@@ -10,6 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
+from pliant.contact.holding import Holds, updated
 from pliant.errors import SolveError
 from pliant.model.driving import check_pose, targets
 from pliant.model.inputs import Inputs
@@ -23,6 +24,7 @@ from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.grouping import groups_of, overlapping, together
 from pliant.solvers.final.potential import Motion
 from pliant.solvers.final.stepping import advance_frame
+from pliant.solvers.final.sticking import ground_heights, touching
 from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
 
@@ -146,6 +148,7 @@ class FinalSolver:
             x, state.memory.get(prefix + "untangling", np.zeros(len(world.bodies)))
         )
         world.begin_frame(inputs, x, untangling)
+        holds = self._take_hold(world, inputs, after.positions) if world.is_sticky else None
         motion = advance_frame(world, motion, driven_at, after.frame, self.records)
         after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
         kept = {
@@ -154,7 +157,30 @@ class FinalSolver:
             **motion.pairs._asdict(),
         }
         kept["untangling"] = untangling
-        return {prefix + name: array for name, array in kept.items()}
+        memory = {prefix + name: array for name, array in kept.items()}
+        if holds is not None:
+            holds = self._updated(world, holds, after.positions, inputs)
+            for index, ground in zip(world.members, world.rules.ground, strict=True):
+                if not self._passive[index]:
+                    memory |= holds.taken(holds.body == index).remembered(f"final/{index}/holds/")
+                    memory[f"final/{index}/ground"] = np.array(ground)
+        return memory
+
+    def _take_hold(self, world: World, inputs: Inputs, goal: Array) -> Holds:
+        """Gives the world its holds. They are remembered by body, since worlds merge."""
+        memory, start, members = self._state.memory, self._state.positions, world.members
+        holds = Holds.joined([Holds.recalled(memory, f"final/{i}/holds/") for i in members])
+        if not any(f"final/{index}/ground" in memory for index in members):
+            holds = self._updated(world, holds, start, inputs)  # What starts out touching.
+        level = self.model.scene.ground_height
+        before = np.array([memory.get(f"final/{index}/ground", level) for index in members])
+        world.hold(holds, ground_heights(self.model, world, holds, before, start, goal))
+        return holds
+
+    def _updated(self, world: World, holds: Holds, positions: Array, inputs: Inputs) -> Holds:
+        """A hold shorter than the resting gap would pull against the contact beside it."""
+        nodes, weights, resting = touching(world, positions[world.nodes])
+        return updated(self.model, holds, nodes, weights, positions, inputs, resting)
 
     def _show(self, state: State) -> None:
         state.positions.flags.writeable = False

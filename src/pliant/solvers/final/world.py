@@ -7,6 +7,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import build_tree
+from pliant.contact.holding import Holds, is_sticky
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import build_surface
 from pliant.contact.table import contact_table
@@ -35,6 +36,7 @@ class World:
         """`members` and `moved`, the bodies that animation drives, index the model's bodies."""
         self.scene, self.members, self.team = model.scene, list(members), team
         self.bodies = [model.bodies[index] for index in members]
+        self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
         self.tolerances = tolerances_of(model.scene)
         self.nodes = np.concatenate(
             [np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
@@ -60,7 +62,7 @@ class World:
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
         self.frame_blocks = block_slots(self.pattern, self.frames.astype(np.int32)) >> 2
         self.surface, self.carriers = build_surface(model, self.bodies)
-        self._distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
+        self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [
             np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))
             for b in self.bodies
@@ -85,7 +87,8 @@ class World:
         )
         self.damping[self.kinds == Kind.RIGID] = 0
         self.table = contact_table(self.scene, inputs, self.members)
-        self.rules = Rules(self.table.enabled, self._distances, self.scene.ground_height)
+        ground = np.full(len(self.bodies), self.scene.ground_height)
+        self.rules, self.holds = Rules(self.table.enabled, self.distances, ground), Holds.none()
         self.tree = build_tree(self.surface, self.carriers.apply(x))
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
         loose = [
@@ -94,6 +97,14 @@ class World:
         ]
         if self.elasticity.set_materials(loose):
             self.stiffness = self._rest_stiffness()
+
+    def hold(self, holds: Holds, ground: Array) -> None:
+        """For the frame that has begun. The holds count the model's nodes."""
+        nodes, anchors = (
+            np.searchsorted(self.nodes, a).astype(np.int32) for a in (holds.nodes, holds.anchors)
+        )
+        self.holds = holds._replace(nodes=nodes, anchors=anchors)
+        self.rules = self.rules._replace(ground=ground)
 
     def untangling(self, x: Array, before: Array) -> Array:
         """By body, the seconds for which it is let off keeping its volume, given those before.

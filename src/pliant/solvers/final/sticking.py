@@ -1,0 +1,94 @@
+"""Final's side of sticky colliders: what touches them, and the springs that hold it."""
+
+import numpy as np
+
+from pliant.arrays import Array, inner
+from pliant.contact.detection import Detector
+from pliant.contact.holding import Holds, body_weights, is_sticky, weighted
+from pliant.contact.planes import Planes, place_planes
+from pliant.contact.response import Response
+from pliant.geometry.embedding import Embedding
+from pliant.model.model import Model
+from pliant.solvers.final.contacts import joined
+from pliant.solvers.final.drive import Drive
+from pliant.solvers.final.world import World
+
+_REACH = 1.2  # Of the resting gap. A step may end with touching surfaces a little beyond it.
+_FIRMNESS = 100  # Times the stiffness of a contact's spring.
+
+
+def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
+    """What touches a sticky collider: nodes of the model, weights, and the resting distances."""
+    sticky = np.array([*(is_sticky(body.body) for body in world.bodies), False])
+    rules = world.rules._replace(enabled=world.rules.enabled & (sticky[:, None] | sticky))
+    wider, vertices = rules._replace(distance=_REACH * rules.distance), world.carriers.apply(x)
+    keys, times = Detector(world.tree, world.surface, wider, world.team).detect(
+        vertices, vertices, np.inf
+    )
+    planes, moments = Planes.empty(len(keys)), np.ones(len(keys))
+    place_planes(world.surface, rules, keys, times, moments, vertices, vertices, 0.0, planes)
+    nodes = world.nodes[world.carriers.nodes[planes.corners]]
+    weights = planes.weights[:, :, None] * world.carriers.weights[planes.corners]
+    return nodes.reshape(-1, 16), weights.reshape(-1, 16), planes.offset + planes.resting
+
+
+def ground_heights(
+    model: Model, world: World, holds: Holds, before: Array, start: Array, goal: Array
+) -> Array:
+    """The ground's height for each of the world's bodies, given those of the last frame.
+
+    A hold outranks the ground. So under a body that is held from below or from the side, the ground
+    sinks with the lowest hold, and it comes back up as the body does.
+    """
+    rooms = world.surface.radius + world.distances[world.surface.body, -1]
+    firsts = np.searchsorted(world.surface.body, np.arange(len(world.bodies)))
+    lowest = np.minimum.reduceat(world.carriers.apply(start[world.nodes])[:, 2] - rooms, firsts)
+    heights = np.minimum(np.maximum(before, lowest), world.scene.ground_height)
+    offset, owner = holds.turned(goal), np.searchsorted(world.members, holds.body)
+    wanted = weighted(holds.nodes, body_weights(model, holds) - holds.weights, goal) + offset
+    pulling = offset[:, 2] > -0.5 * np.linalg.norm(offset, axis=1)
+    np.minimum.at(heights, owner[pulling], (wanted[:, 2] - rooms[firsts[owner]])[pulling])
+    return heights
+
+
+class HoldSprings:
+    """Stiff until their force levels off, at less than would hold their collider back.
+
+    So a collider keeps to its animation, and leaves behind a body that is caught on something.
+    """
+
+    def __init__(self, world: World, x: Array, drive: Drive, give: Array) -> None:
+        """`give` is each node's compliance in m/N."""
+        holds, posed = world.holds, x.copy()
+        posed[world.driven] = drive.targets
+        self._holds, self._offset, count = holds, holds.turned(posed), len(holds.body)
+        self._strength = drive.strength / np.bincount(holds.collider)[holds.collider]
+        compliance = np.einsum("hn,hn->h", holds.weights**2, give[holds.nodes]) / _FIRMNESS
+        self._slack = self._strength * compliance
+
+        # To the linear system, a hold is a contact between four more vertices.
+        self.carriers = Embedding(
+            np.concatenate([world.carriers.nodes, holds.nodes.reshape(-1, 4)]),
+            np.concatenate([world.carriers.weights, holds.weights.reshape(-1, 4)]),
+        )
+        self._planes = Planes.empty(count)._replace(
+            corners=len(world.carriers) + np.arange(4 * count).reshape(-1, 4),
+            weights=np.ones((count, 4)),
+        )
+
+    def _openings(self, x: Array) -> tuple[Array, Array]:
+        """And their softened lengths."""
+        opening = weighted(self._holds.nodes, self._holds.weights, x) - self._offset
+        return opening, np.sqrt(self._slack**2 + (opening * opening).sum(axis=1))
+
+    def value(self, x: Array) -> float:
+        opening, length = self._openings(x)
+        return inner(self._strength / (length + self._slack), (opening * opening).sum(axis=1))
+
+    def beside(self, planes: Planes, response: Response, x: Array) -> tuple[Planes, Response]:
+        """The contacts, and after them the holds at `x`."""
+        opening, length = self._openings(x)
+        secant, zero = self._strength / length, np.zeros(len(length))
+        force, hessian = -secant[:, None] * opening, secant[:, None, None] * np.eye(3)
+        own = Response(zero, zero, force, zero, zero, hessian)
+        return joined(planes, self._planes), joined(response, own)
