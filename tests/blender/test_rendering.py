@@ -268,6 +268,29 @@ def test_a_changed_input_stops_a_render_and_its_resume(studio, blend, queueing):
     assert "no render to resume" in refusal()
 
 
+def test_linked_files_and_relative_paths_are_tracked(studio, blend):
+    bpy, library = studio.bpy, blend.with_name("props.blend")
+    add_texture(studio, sky := blend.with_name("sky.png")).filepath = "//sky.png"
+    bpy.data.libraries.write(str(library), {studio["Front"]})
+    with bpy.data.libraries.load(str(library), link=True, relative=True) as (_, linked):
+        linked.objects = ["Front"]
+    studio.scene.collection.objects.link(camera := linked.objects[0])
+    studio["Front"].location.x = 50  # The local camera of the same name sees nothing.
+    settings = studio.scene.pliant_render
+    settings.cameras.add().camera, settings.frame_end = camera, 1
+    assert bpy.ops.pliant.render_queue() == {"FINISHED"}
+    (job,) = jobs(blend)
+    assert pixels(studio, job / "images" / "Front" / "0001.png")[..., 3].any()
+    assert {str(sky), str(library)} <= json.loads((job / "job.json").read_text())["inputs"].keys()
+
+
+def live_background(studio, _):
+    body = studio.prepare(studio.add(name="Extra"))
+    studio.scene.background_set = studio.bpy.data.scenes.new("Set")
+    studio.scene.background_set.collection.objects.link(body)
+    studio.scene.collection.objects.unlink(body)
+
+
 def file_output(studio, _):
     if studio.bpy.app.version >= (5, 0):
         tree = studio.bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
@@ -305,7 +328,8 @@ def rigid_body(studio, _):
 def colour_strip(studio, _):
     editor = studio.scene.sequence_editor_create()
     span = {"length": 4} if studio.bpy.app.version >= (5, 0) else {"frame_end": 5}
-    editor.strips.new_effect("Red", "COLOR", channel=1, frame_start=1, **span)
+    strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+    strips.new_effect("Red", "COLOR", channel=1, frame_start=1, **span)
 
 
 @pytest.mark.parametrize(
@@ -322,6 +346,7 @@ def colour_strip(studio, _):
         (rigid_body, "rigid body world"),
         (python_driver, "driver on lens needs Python"),
         (colour_strip, "sequencer"),
+        (live_background, '"Extra": it plays Live'),
     ],
 )
 def test_what_cannot_be_tracked_is_refused(studio, blend, spoil, cause):
@@ -331,7 +356,11 @@ def test_what_cannot_be_tracked_is_refused(studio, blend, spoil, cause):
     assert not jobs(blend)
 
 
-def test_what_the_scene_does_not_use_is_no_obstacle(studio, blend):
+def test_what_is_unused_simple_or_baked_into_the_file_is_no_obstacle(studio, blend):
+    cache = studio.add("plane", resolution=None).modifiers.new("Flag", "CLOTH").point_cache
+    cache.frame_end = 3
+    with studio.bpy.context.temp_override(point_cache=cache):
+        studio.bpy.ops.ptcache.bake(bake=True)
     studio.bpy.data.images.new("Scribble", 4, 4).pixels[0] = 0.5
     studio["Front"].data.driver_add("lens").driver.expression = "50 + frame"
     tracking = studio.adapter("rendering.tracking")

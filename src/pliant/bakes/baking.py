@@ -1,6 +1,7 @@
 """Simulates a scene into a bake folder."""
 
 import contextlib
+import errno
 import os
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from pliant.scene.scene import Scene
 from pliant.solvers.simulation import Simulation
 
 Progress = Callable[[int], None]
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def bake(
@@ -53,6 +55,11 @@ def bake(
                     salvage(target)
                 raise
     except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise InputError(
+                f"{target}: it cannot be written ({error.strerror}). Any finished frames are kept. "
+                "Make room, or move the folder, and resume the bake."
+            ) from None
         raise unwritable(target, error) from None
     return open_bake(target)
 
