@@ -23,10 +23,12 @@ def estimate(scene: Any, obj: Any) -> "pliant.Estimate":
 def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
     """Cheap to read, and different after an edit that changes the estimate."""
     body, metres = obj.pliant, properties.metres_a_unit(scene)
+    mesh = obj.data if obj.type == "MESH" else None
     return (
-        (obj.name, obj.mode, obj.data.session_uid, len(obj.data.vertices), len(obj.data.polygons)),
+        (obj.name, obj.mode, members.kind_of(scene, obj)),
+        mesh and (mesh.session_uid, len(mesh.vertices), len(mesh.edges), len(mesh.polygons)),
         [f"{factor:.4g}" for factor in obj.matrix_world.to_scale()],
-        (body.kind, body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
+        (body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
         (metres, scene.render.fps, scene.render.fps_base, scene.use_gravity, scene.gravity[:]),
         properties.values(body, properties.BODY_SETTINGS, metres),
         properties.values(scene.pliant, properties.SCENE_SETTINGS, metres),
@@ -45,7 +47,7 @@ def refresh() -> float | None:
     if any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows):
         return _SETTLE_SECONDS
     scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
-    if obj and obj.type == "MESH" and not members.is_collider(scene, obj):
+    if obj and (obj.type == "MESH" or members.is_collider(scene, obj)):
         try:
             result: pliant.Estimate | str = estimate(scene, obj)
         except pliant.PliantError as error:

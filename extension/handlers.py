@@ -7,7 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from . import estimates, live, rigs, tubes
-from .baking import carrying, folders, jobs, shelf, watching
+from .baking import carrying, folders, jobs, record, shelf, watching
 
 
 def _is_interactive(depsgraph: Any) -> bool:
@@ -56,6 +56,12 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
 
 
 @persistent
+def _after_playing(*_: Any) -> None:
+    """An edit that a frame change evaluated was never reported as one."""
+    watching.forget()
+
+
+@persistent
 def _after_undo(*_: Any) -> None:
     live.distrust_helpers()
     watching.forget()
@@ -80,7 +86,10 @@ def _after_load(*_: Any) -> None:
 @persistent
 def _before_save(blend: str, *_: Any) -> None:
     rigs.separate_copies()
+    record.release_unused()
     live.release_unused()
+    for obj in bpy.data.objects:
+        tubes.refresh(obj)
     carrying.before_save(blend)
 
 
@@ -101,6 +110,7 @@ _HANDLERS = {
     "frame_change_pre": _before_frame,
     "frame_change_post": _after_frame,
     "depsgraph_update_post": _after_edit,
+    "animation_playback_post": _after_playing,
     "undo_post": _after_undo,
     "redo_post": _after_undo,
     "load_pre": _before_load,

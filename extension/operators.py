@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from . import animation, live, members, properties, rigs, tubes, warmup
-from .baking import record
+from .baking import record, shelf
 from .preparing import Batch
 from .redrawing import redraw_sidebars
 from .selecting import select_only
@@ -122,6 +122,8 @@ class PLIANT_OT_remove(_OnSelection):
                 record.drop(scene, obj)
             animation.clear(obj)
             obj.property_unset("pliant")
+        record.release_unused()
+        shelf.forget()
         live.release_unused()
         return {"FINISHED"}
 

@@ -59,9 +59,9 @@ class PLIANT_PT_body(Panel):
         else:
             layout.label(text="Collider", icon="MOD_PHYSICS")
         _settings(layout, context, *MAIN, *CONTACT)
-        if obj.type == "EMPTY" and obj.pliant.shape == "MESH":
-            notes.append("An Empty has no faces, so it is skipped. Choose another Shape.")
-        elif obj.type == "EMPTY" and obj.empty_display_size != 1:
+        if isinstance(refusal := estimates.latest(context.scene, obj), str):
+            notes.append(refusal)
+        if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
             notes.append("Only its scale sizes the shape. Set its display size to 1 to see it.")
         say(layout, context, notes, "INFO")
 

@@ -15,11 +15,11 @@ from . import meshes
 from .animation import has_other_animation
 
 
-def rounded(values: Array, size: float | None = None) -> Array:
-    """To seven digits of `size`, by default the largest value. Float32 holds only noise beyond."""
-    size = size or float(abs(values).max(initial=0)) or 1.0
-    digits = 10.0 ** (6 - np.floor(np.log10(size * (1 + 1e-6))))
-    return np.rint(values * digits) / digits + 0.0
+def rounded(lengths: Array) -> Array:
+    """To a micrometre, or to seven digits of the largest if that is finer. Beyond lies noise."""
+    size = min(float(abs(lengths).max(initial=0)), 1.0) or 1.0
+    digits = 10.0 ** (6 - np.floor(np.log10(max(size, 1e-30) * (1 + 1e-6))))
+    return np.rint(lengths * digits) / digits + 0.0
 
 
 def check_matrix(matrix: Array) -> None:
@@ -40,7 +40,7 @@ def turn_and_stretch(linear: Array) -> tuple[Array, Array]:
 
 
 def rounded_degrees(degrees: Array) -> Array:
-    return rounded(degrees, 100)
+    return degrees.round(4) + 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from pliant.scene.contact_pair import DEFAULT, GROUND
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
 
+from . import tubes
 from .selecting import select_only
 
 # Saved with the settings. Raise it when a saved value, or an untouched default, changes meaning.
@@ -72,14 +73,23 @@ def _changed(group: Any, _context: Any) -> None:
     group.id_data.update_tag()
 
 
+def _radius_changed(group: Any, context: Any) -> None:
+    tubes.refresh(group.id_data)
+    _changed(group, context)
+
+
+def label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " ").title())
+
+
 def _property(name: str, setting: Setting) -> Any:
     allowed, unit = setting.type, _SCALED_UNITS.get(setting.unit, "NONE")
     unit_note = f". In {setting.unit}" if setting.unit and unit == "NONE" else ""
     common: dict[str, Any] = {
-        "name": _LABELS.get(name, name.replace("_", " ").title()),
+        "name": label(name),
         "description": setting.description + unit_note,
         "options": {"ANIMATABLE"} if setting.animatable else set(),
-        "update": _changed,
+        "update": _radius_changed if name == "radius" else _changed,
     }
     if setting.default is not None:
         is_choice = isinstance(allowed, Choice)
@@ -94,7 +104,7 @@ def _property(name: str, setting: Setting) -> Any:
         case Integer(low, high):
             return props.IntProperty(min=int(low), max=int(high), **common)
         case Number(low, high):
-            large = (setting.default or 0) >= 100
+            large = (setting.default or 0) >= 100 or setting.unit == "Pa"
             drag = {"precision": 0, "step": 100} if large else {"precision": 3, "step": 1}
             return props.FloatProperty(min=low, max=high, unit=unit, **drag, **common)
         case Vector(limit):

@@ -3,12 +3,19 @@
 import bpy
 
 
-def redraw_sidebars() -> None:
+def _tag_sidebars() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions if area.type == "VIEW_3D" else ():
                 if region.type == "UI":
                     region.tag_redraw()
+
+
+def redraw_sidebars() -> None:
+    """Twice, since Blender moves sub-panels only on the draw after their parent has grown."""
+    _tag_sidebars()
+    if not bpy.app.background and not bpy.app.timers.is_registered(_tag_sidebars):
+        bpy.app.timers.register(_tag_sidebars, first_interval=0.05)
 
 
 def redraw_status_bars() -> None:

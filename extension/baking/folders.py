@@ -64,12 +64,14 @@ def stored(path: Path, blend: str = "") -> str:
     """As a .blend holds it: relative where it can be."""
     if blend := blend or bpy.data.filepath:
         with contextlib.suppress(ValueError):  # On another drive.
-            return "//" + os.path.relpath(path, Path(blend).parent)
+            return "//" + Path(os.path.relpath(path, Path(blend).parent)).as_posix()
     return str(path)
 
 
 def resolved(path: str, owner: Any) -> Path:
-    return Path(os.path.normpath(bpy.path.abspath(path, library=owner.library)))
+    """`owner` is the block of data that holds the path, which may be from another system."""
+    native = bpy.path.native_pathsep(path)
+    return Path(os.path.normpath(bpy.path.abspath(native, library=owner.library)))
 
 
 def _share(source: str, target: str) -> None:

@@ -118,3 +118,10 @@ def drop(scene: Any, obj: Any) -> None:
     for member in scene.pliant.bake.members:
         if member.object == obj:
             member.object, member.name = None, obj.name
+
+
+def release_unused() -> None:
+    """A record would keep deleted objects in the file, even once none is left to play."""
+    for scene in bpy.data.scenes:
+        if not scene.library and scene.pliant.bake.members and not is_attached(scene):
+            scene.pliant.property_unset("bake")

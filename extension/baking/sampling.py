@@ -18,6 +18,7 @@ from pliant.errors import about
 from .. import animation, describing, live, members, node_tree, properties, rigs
 from ..colliders import Surface, can_deform, read_pose
 from ..poses import Pose, can_move
+from . import unkeyed
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,7 @@ def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callab
     with ExitStack() as stack:
         stack.enter_context(live.paused())
         if moves:
+            stack.enter_context(unkeyed.kept())
             stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         # An earlier result must not reach the input, as it would through a collider's Shrinkwrap.
         for rig in rigs.every_rig(objects):

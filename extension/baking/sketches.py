@@ -19,6 +19,8 @@ from ..versions import every_curve
 
 Sketch = dict[str, str]
 
+# Each Blender gives constraints and modifiers other options, so their digest names the version.
+_OPTIONS = "constraint or modifier"
 _CHANNELS = ("location", "rotation_mode", "rotation_euler", "rotation_quaternion",
              "rotation_axis_angle", "scale")  # fmt: skip
 _DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
@@ -34,7 +36,7 @@ def _digest(parts: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, float):
-        return float(f"{value:.6g}") + 0.0
+        return value + 0.0
     if isinstance(value, set):
         return sorted(value)
     return value if isinstance(value, str | int | None) else [*map(_plain, value)]
@@ -49,6 +51,11 @@ class _Reader:
 
     def __init__(self) -> None:
         self.seen: set[int] = set()
+        self.noted: list[Any] = []
+
+    def options_sketch(self) -> Sketch:
+        version = "{}.{}".format(*bpy.app.version)
+        return {_OPTIONS: f"{version} {_digest(self.noted)}"} if self.noted else {}
 
     def fields(self, struct: Any, names: Iterable[str], animated: set[tuple[str, int]]) -> Any:
         """Animated values are left out, since they differ from frame to frame."""
@@ -65,22 +72,15 @@ class _Reader:
         return found
 
     def options(self, struct: Any, animated: set[tuple[str, int]]) -> Any:
-        """Of a constraint or a modifier. Defaults are left out, since Blenders add options."""
-        declared = {
-            each.identifier: _plain(
-                each.default_array if getattr(each, "is_array", False) else each.default
-            )
-            if hasattr(each, "default")
-            else None
+        """Notes those of a constraint or a modifier, and returns its type and targets' motion."""
+        names = [
+            each.identifier
             for each in struct.bl_rna.properties
             if not each.is_readonly and not each.identifier.startswith(_COSMETIC)
-        }
-        found = self.fields(struct, sorted(declared), animated)
-        return struct.bl_rna.identifier, [
-            (name, value)
-            for name, value in found
-            if value not in ([], declared[name], [declared[name]])
         ]
+        targets = sorted(n for n in names if isinstance(getattr(struct, n), bpy.types.Object))
+        self.noted.append(self.fields(struct, [n for n in names if n not in targets], animated))
+        return struct.bl_rna.identifier, self.fields(struct, targets, animated)
 
     def _driver(self, driver: Any) -> Iterator[Any]:
         yield driver.type, driver.expression
@@ -184,7 +184,7 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
         sketch["pin_group"] = _digest(
             (len(groups) - len(present), meshes.pin_weights(obj, present))
         )
-    return sketch, reader.seen
+    return sketch | reader.options_sketch(), reader.seen
 
 
 def of_scene(scene: Any) -> Sketch:
@@ -201,6 +201,13 @@ def of_scene(scene: Any) -> Sketch:
         "gravity": _digest(pull),
         "table of contact pairs": _digest(sorted(map(repr, pairs))),
     }
+
+
+def comparable(stored: Sketch, first_seen: Sketch) -> Sketch:
+    """A stored sketch, with what another Blender digested taken from this one's first look."""
+    versions = {each.get(_OPTIONS, "").partition(" ")[0] for each in (stored, first_seen)}
+    is_foreign = len(versions) == 2 and "" not in versions
+    return stored | {_OPTIONS: first_seen[_OPTIONS]} if is_foreign else stored
 
 
 def changes(before: Sketch, now: Sketch) -> list[str]:

@@ -1,10 +1,12 @@
-"""Tells at once whether an edit has made the bake stale. An object is read once an edit."""
+"""Tells at once whether an edit has made the bake stale. It reads only what was edited."""
 
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass
 from typing import Any
+
+import bpy
 
 from .. import members, properties
 from ..describing import label
@@ -21,6 +23,7 @@ class _Look:
 
 _looks: dict[tuple[int, int], _Look] = {}  # By scene and object.
 _found: dict[int, tuple[list[str], Any]] = {}  # By scene: its objects' changes, and their state.
+_baked: dict[tuple[int, str], Sketch] = {}  # By owner, and the text that its record stores.
 _verdicts: dict[int, tuple[Any, list[str]]] = {}  # Of the last full validation, and of what state.
 
 
@@ -32,6 +35,7 @@ def forget() -> None:
 def begin(scene: Any) -> None:
     """Once another bake is attached."""
     forget()
+    _baked.clear()
     _verdicts.pop(scene.session_uid, None)
 
 
@@ -50,9 +54,17 @@ def _look(scene: Any, obj: Any) -> _Look:
     return _looks[key]
 
 
-def _changed(subject: str, stored: str, now: Sketch) -> list[str]:
-    names = sketches.changes(json.loads(stored), now)
-    return [f"{subject}: its {name} has changed since the bake." for name in names]
+def _in_words(name: str) -> str:
+    is_setting = name in properties.BODY_SETTINGS | properties.SCENE_SETTINGS
+    return f"{properties.label(name)} ({name})" if is_setting else name
+
+
+def _changed(owner: Any, stored: str, now: Sketch) -> list[str]:
+    if (owner.session_uid, stored) not in _baked:
+        _baked[owner.session_uid, stored] = sketches.comparable(json.loads(stored), now)
+    names = sketches.changes(_baked[owner.session_uid, stored], now)
+    subject = label(owner) if isinstance(owner, bpy.types.Object) else f'scene "{owner.name}"'
+    return [f"{subject}: its {_in_words(name)} has changed since the bake." for name in names]
 
 
 def membership(baked: list[Any], present: list[Any]) -> list[str]:
@@ -70,7 +82,7 @@ def _survey(scene: Any) -> tuple[list[str], Any]:
     found, looks = membership(baked, present), {obj: _look(scene, obj) for obj in present}
     for member in baked:
         if look := looks.get(member.object):
-            found += _changed(label(member.object), member.sketch, look.sketch)
+            found += _changed(member.object, member.sketch, look.sketch)
             found += [f"{label(member.object)}: {look.playback}."] if look.playback else []
     return found, [(obj.session_uid, look.sketch, look.playback) for obj, look in looks.items()]
 
@@ -80,7 +92,7 @@ def _state(scene: Any) -> tuple[list[str], Any]:
         _found[scene.session_uid] = _survey(scene)
     found, objects = _found[scene.session_uid]
     kept, world = scene.pliant.bake, sketches.of_scene(scene)
-    found = [*_changed(f'scene "{scene.name}"', kept.sketch, world), *found]
+    found = [*_changed(scene, kept.sketch, world), *found]
     return found, (kept.folder, world, objects)
 
 

@@ -18,6 +18,10 @@ def _body(studio, name):
     return next(body for body in studio.described.bodies if body.name == name)
 
 
+def _fingerprint(scene):
+    return importlib.import_module("pliant.scene.fingerprint").fingerprint(scene)
+
+
 def _placed(studio, body, frame):
     pose = studio.pliant.Pose.at(body, frame)
     return pose.place(body.mesh.vertices if pose.vertices is None else pose.vertices)
@@ -87,6 +91,10 @@ def test_a_posed_bone_makes_the_bake_stale_and_playing_does_not(world):
     assert not world.stale
     world["Armature"].pose.bones[0].scale.x = 2
     assert 'body "Hand": its place or animation' in world.stale
+    world["Armature"].pose.bones[0].scale.x = 1
+    assert not world.stale
+    world["Hand"].modifiers["Smooth"].levels = 2
+    assert 'body "Hand": its constraint or modifier' in world.stale
 
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
@@ -124,6 +132,35 @@ def test_sampling_never_steps_live(studio):
     assert len(studio.described.bodies[0].young.keys) == 9
     assert studio.run is run and run.simulation.frame == studio.scene.frame_current == 4
     assert np.array_equal(studio.shown(cube), shown)
+
+
+def test_sampling_keeps_a_pose_that_is_not_yet_keyed(world):
+    _skinned(world, world.body("COLLIDER", name="Hand"))
+    bone, expected = world["Armature"].pose.bones[0], world.described
+    bone['my "grip"'] = 0.0
+    bone.keyframe_insert(r'["my \"grip\""]')
+    world.scene.frame_set(4)
+    bone.location, bone['my "grip"'] = (7, 8, 9), 0.5
+    posed = world.shown(world["Hand"])
+    assert _fingerprint(world.described) == _fingerprint(expected)
+    assert np.array_equal(world.shown(world["Hand"]), posed)
+    assert (bone.location[:], bone['my "grip"']) == ((7, 8, 9), 0.5)
+
+
+def test_time_stretching_slows_a_bake_with_the_keys(world):
+    _constrained(world, world.body("COLLIDER", location=(5, 0, 0)))
+    world["Target"].delta_location.x = 9
+    bake = world.bake()
+    world.scene.render.frame_map_new = 200
+    assert world.bpy.ops.pliant.validate() == {"FINISHED"}
+    world.scene.frame_set(12)
+    for name in bake.bodies:
+        assert_allclose(world.shown(world[name]), bake.positions(name, 6), atol=1e-5)
+
+
+def test_a_place_far_from_the_origin_keeps_its_digits(world):
+    world["Jelly"].location = (1000.0625, 0, 0.2504)
+    assert world.described.bodies[0].location == (1000.0625, 0, 0.2504)
 
 
 def test_keyed_and_driven_settings_are_read_on_every_frame(world):
@@ -182,10 +219,9 @@ def test_a_contact_pair_lets_two_materials_pass(world):
 
 
 def test_saving_and_reopening_keeps_the_fingerprint(world, tmp_path):
-    fingerprint = importlib.import_module("pliant.scene.fingerprint").fingerprint
     for rig in (_sheared, _skinned, _morphed):
         rig(world, world.body("COLLIDER", rotation=(0.1, 0.2, 0.3)))
-    before = fingerprint(world.described)
+    before = _fingerprint(world.described)
     world.scene.frame_set(7)
     world.open(world.save(tmp_path / "shot.blend"))
-    assert fingerprint(world.described) == before
+    assert _fingerprint(world.described) == before
