@@ -96,7 +96,7 @@ class PLIANT_PT_body(Panel):
                 cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
                 automatic = "" if obj.pliant.resolution else " (automatic)"
                 column.label(text=f"Cells of {cell}{automatic}")
-            column.label(text=f"{estimate.substeps:,} substeps a frame")
+            column.label(text=f"Substeps a frame: {estimate.substeps:,}")
             milliseconds, memory = 1e3 * estimate.seconds_a_frame, megabytes(estimate.memory)
             column.label(text=f"About {milliseconds:,.1f} ms a frame, {memory}")
             if estimate.message and not (rig and live.player(scene).run):

@@ -13,7 +13,8 @@ _shortcuts: list[tuple[Any, Any]] = []
 def attach() -> None:
     bpy.types.STATUSBAR_HT_header.append(panels.draw_progress)
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap = config.keymaps.new(name="Window")
+        # There it hears Esc before playback does, and so can tell whom it was meant for.
+        keymap = config.keymaps.new(name="Frames")
         _shortcuts.append((keymap, keymap.keymap_items.new("pliant.cancel", "ESC", "PRESS")))
 
 

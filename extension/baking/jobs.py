@@ -79,6 +79,13 @@ def stop() -> Running | None:
     return ended
 
 
+def cancel() -> bool:
+    """False if the worker had just ended by itself, which `poll` is about to deal with."""
+    assert running
+    running.job.cancel()
+    return running.job.cancelled and stop() is not None
+
+
 def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> list[str]:
     """Attaches a bake if it is one of the scene as it is now. Returns what to tell the user."""
     first, last = bake.frames.start, bake.manifest.get("frame_end", bake.frames[-1])

@@ -117,7 +117,8 @@ class PLIANT_OT_cancel(bpy.types.Operator):
         return self.execute(context)
 
     def execute(self, _context: Any) -> set[str]:
-        jobs.stop()
+        if not jobs.cancel():
+            return {"CANCELLED"}
         redraw_sidebars()
         self.report({"INFO"}, "Cancelled the bake")
         return {"FINISHED"}
