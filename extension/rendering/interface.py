@@ -70,7 +70,7 @@ def attach() -> None:
     bpy.app.handlers.load_pre.append(_before_load)
     bpy.types.STATUSBAR_HT_header.append(_draw_in_status_bar)
     if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap = config.keymaps.new(name="Window")
+        keymap = config.keymaps.new(name="Frames")
         _shortcuts.append((keymap, keymap.keymap_items.new("pliant.render_cancel", "ESC", "PRESS")))
 
 

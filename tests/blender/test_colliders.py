@@ -199,6 +199,30 @@ def test_the_collection_its_buttons_and_what_is_skipped(world):
     assert "Deep" in scene.objects and "Deep" in world.stale
 
 
+def test_excluded_linked_and_curve_colliders_count(world, tmp_path):
+    bpy, scene = world.bpy, world.scene
+    bpy.data.libraries.write(str(tmp_path / "set.blend"), {world.add(name="Jelly set")})
+    bpy.data.objects.remove(world["Jelly set"])
+    with bpy.data.libraries.load(str(tmp_path / "set.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Jelly set"]
+    bpy.ops.curve.primitive_bezier_curve_add()
+    hose = bpy.context.object
+    hose.name, hose.data.bevel_depth = "Hose", 0.1
+    world.key(hose, "location", {1: (5, 0, 1), 9: (6, 0, 1)})
+    world["Jelly"].location.x = -5
+    world.select(hose)
+    bpy.ops.pliant.collider_add()
+    scene.collection.objects.unlink(hose)
+    scene.pliant.colliders.objects.link(loaded.objects[0])
+    bpy.context.view_layer.layer_collection.children["Colliders"].exclude = True
+    bake = world.bake()
+    assert len(bake.bodies) == 3
+    moved = bake.positions("Hose", 9) - bake.positions("Hose", 1)
+    assert_allclose(moved - (1, 0, 0), 0, atol=1e-5)
+    world.open(world.save(tmp_path / "shot.blend"))
+    assert not world.stale and bpy.ops.pliant.validate() == {"FINISHED"}
+
+
 def test_a_contact_pair_lets_two_materials_pass(world):
     ops, settings = world.bpy.ops.pliant, world.scene.pliant
     world.body("COLLIDER", size=1, location=(0, 0, 1), settings={"contact_material": "ghost"})

@@ -233,6 +233,22 @@ def test_a_duplicate_never_takes_its_originals_bake(shot):
     shot.assert_plays(again, "Jelly", 5, copy)
 
 
+def test_nor_does_one_made_without_the_extension(shot, tmp_path):
+    handlers, bake = shot.adapter("handlers"), shot.attached
+    handlers.detach()
+    try:
+        shot.scene.collection.objects.link(copy := shot["Jelly"].copy())
+        copy.name = "A copy"  # It is loaded before its original.
+        path = shot.save(tmp_path / "copy" / "shot.blend")
+    finally:
+        handlers.attach()
+    shot.open(path)
+    shot.assert_plays(bake, "Jelly", 5)
+    assert not shot.adapter("rigs").Rig.of(shot["A copy"]).is_baked
+    shot.bpy.data.objects.remove(shot["A copy"])
+    assert _is_valid(shot)
+
+
 def test_a_copied_scene_has_no_bake_and_the_original_keeps_its_own(shot):
     first = shot.scene
     shot.bpy.ops.scene.new(type="FULL_COPY")
