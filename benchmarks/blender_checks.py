@@ -1,7 +1,7 @@
 """What the extension adds to a played frame of 50 baked bodies, each with a keyed setting.
 
-A checked frame is `frame_set` with the handlers attached, and then the question that the Bake panel
-asks whenever it draws. A bare frame is `frame_set` with no handlers. The two take turns.
+That is the time in its handlers, and in the question that the Bake panel asks whenever it draws.
+They are timed directly, since the frame itself varies by more than they take.
 """
 
 import time
@@ -16,7 +16,7 @@ from benchmarks.measuring import report
 _BODIES, _FRAMES, _PASSES = 50, 24, 9
 
 
-def _stage(bpy: Any) -> Any:
+def _stage(bpy: Any) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.pliant.ground, scene.frame_end = True, _FRAMES
@@ -27,17 +27,35 @@ def _stage(bpy: Any) -> Any:
         for frame, body.damping in ((1, 1), (_FRAMES, 2)):
             body.keyframe_insert("damping", frame=frame)
     bpy.ops.pliant.bake()
-    return scene
 
 
-def _play(scene: Any, problems: Any) -> float:
+def _timed(function: Any, spent: list[float]) -> Any:
+    def call(*arguments: Any) -> Any:
+        began = time.perf_counter()
+        result = function(*arguments)
+        spent.append(time.perf_counter() - began)
+        return result
+
+    return call
+
+
+def _play(bpy: Any, problems: Any) -> float:
     """Mean seconds a frame."""
-    began = time.perf_counter()
-    for frame in range(1, _FRAMES + 1):
-        scene.frame_set(frame)
-        if problems(scene):
-            raise RuntimeError("Playing made the bake look stale.")
-    return (time.perf_counter() - began) / _FRAMES
+    scene, spent = bpy.context.scene, []
+    events = ("frame_change_pre", "frame_change_post", "depsgraph_update_post")
+    lists = [getattr(bpy.app.handlers, event) for event in events]
+    originals = [list(handlers) for handlers in lists]
+    for handlers in lists:
+        handlers[:] = [_timed(handler, spent) for handler in handlers]
+    try:
+        for frame in range(1, _FRAMES + 1):
+            scene.frame_set(frame)
+            if _timed(problems, spent)(scene):
+                raise RuntimeError("Playing made the bake look stale.")
+    finally:
+        for handlers, original in zip(lists, originals, strict=True):
+            handlers[:] = original
+    return sum(spent) / _FRAMES
 
 
 def _edit(bpy: Any, problems: Any) -> float:
@@ -52,16 +70,11 @@ def _edit(bpy: Any, problems: Any) -> float:
 
 def main() -> None:
     with installed() as bpy:
-        scene, handlers = _stage(bpy), import_module(f"{MODULE}.handlers")
-        problems, passes = import_module(f"{MODULE}.baking.watching").problems, []
-        for _ in range(_PASSES):
-            handlers.detach()
-            bare = _play(scene, lambda _scene: None)
-            handlers.attach()
-            passes.append((bare, _play(scene, problems)))
+        _stage(bpy)
+        problems = import_module(f"{MODULE}.baking.watching").problems
+        frame = float(np.median([_play(bpy, problems) for _ in range(_PASSES)]))
         edit = float(np.median([_edit(bpy, problems) for _ in range(_PASSES)]))
-    bare, checked = sorted(passes, key=lambda times: times[1] - times[0])[_PASSES // 2]
-    report(bodies=_BODIES, bare_ms=1000 * bare, checked_ms=1000 * checked, edit_ms=1000 * edit)
+    report(bodies=_BODIES, frame_ms=1000 * frame, edit_ms=1000 * edit)
 
 
 if __name__ == "__main__":

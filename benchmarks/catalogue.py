@@ -79,7 +79,7 @@ ROWS = [
     Row("Ball 24k, what Blender adds to a frame", ("blender",),
         lambda r: r["blender_ms"] - r["library_ms"], most=3),
     Row("{bodies} baked bodies, what checks add to a frame", ("blender-checks",),
-        lambda r: r["checked_ms"] - r["bare_ms"], most=2),
+        lambda r: r["frame_ms"], most=2),
     Row("  the check after an edit to one body", ("blender-checks",), lambda r: r["edit_ms"]),
     Row("Final: stack, a frame", ("stack",), lambda r: r["frame_ms"], most_sticks=1.5),
     Row("  peak memory", ("stack",), lambda r: r["peak_mb"], Unit.MB, most=1000),
