@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from pliant.compute import ports
-from pliant.compute.algebra import Scalar
+from pliant.compute.algebra import Scalar, short_arctan2
 from pliant.compute.tracing import Traced
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -50,6 +50,8 @@ class LaneEmitter:
             name = f"llvm.{_INTRINSICS[operation]}.v{kind.count}{kind.element.intrinsic_name}"
             signature = ir.FunctionType(kind, [kind])
             return b.call(cgutils.get_or_insert_function(b.module, signature, name), values)
+        if operation == "arctan2" and self.vector.element == ir.FloatType():
+            return self.operand(short_arctan2(*(Traced(self, value) for value in values)))
         if operation == "arctan2":
             return self._by_lane("atan2", values)
         raise NotImplementedError(f"element maths has no {operation}")
@@ -57,7 +59,6 @@ class LaneEmitter:
     def _by_lane(self, name: str, values: list[Any]) -> Any:
         """Calls the C library once for each lane."""
         b, real, result = self.builder, self.vector.element, self.vector(0.0)
-        name += "f" if real == ir.FloatType() else ""
         signature = ir.FunctionType(real, [real] * len(values))
         function = cgutils.get_or_insert_function(b.module, signature, name)
         for lane in map(_I32, range(self.vector.count)):
@@ -126,16 +127,25 @@ class _Rows(_Port):
             axes = e.transpose([e.join(rows[i::4]) for i in range(4)])
         return [Traced(e, axis) for axis in axes]
 
-    def set(self, values: Iterable[Scalar], index: Any = None) -> None:
+    def _rows(self, values: Iterable[Scalar], index: Any) -> Iterator[tuple[Any, Any]]:
+        """Each lane's row, and where it goes."""
         e, slots = self.emitter, self._slots(index)
         axes = [e.operand(value) for value in values]
         if len(slots) == 1:
-            self.store(e.join(axes), slots[0])
+            yield e.join(axes), slots[0]
             return
         rows = e.transpose(axes)
         for lane, slot in enumerate(slots):
             row, tile = rows[lane % 4], lane // 4 * 4
-            self.store(e.shuffle(row, row, range(tile, tile + 4)), slot)
+            yield e.shuffle(row, row, range(tile, tile + 4)), slot
+
+    def set(self, values: Iterable[Scalar], index: Any = None) -> None:
+        for row, slot in self._rows(values, index):
+            self.store(row, slot)
+
+    def add(self, values: Iterable[Scalar], index: Any) -> None:
+        for row, slot in self._rows(values, index):
+            self.store(self.emitter.builder.fadd(self.load(slot, row.type), row), slot)
 
 
 class _Fields(_Port):

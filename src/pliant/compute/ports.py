@@ -20,6 +20,9 @@ class Rows(Protocol):
     def set(self, values: Iterable[Scalar], index: Any = None) -> None:
         """Elements that run together must not write different values to one row."""
 
+    def add(self, values: Iterable[Scalar], index: Any) -> None:
+        """Elements that run together may add to one row."""
+
 
 class Columns(Protocol):
     """Shape (blocks, fields, width), from `pack`: each element's own data."""

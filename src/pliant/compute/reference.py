@@ -39,6 +39,10 @@ class _Rows(_Port):
         for axis, value in enumerate(values):
             self.array[self._index(index), axis] = value
 
+    def add(self, values: Iterable[Scalar], index: Any) -> None:
+        for axis, value in enumerate(values):
+            np.add.at(self.array[:, axis], index, value)
+
 
 class _Columns(_Port):
     def __getitem__(self, fields: int | slice) -> Any:

@@ -9,7 +9,7 @@ _TINY = 1e-150
 
 def unit(v: Vec3) -> Vec3:
     """The direction of `v`, or zero."""
-    return (1 / (v.norm() + _TINY)) * v
+    return (1 / (v.norm() + 1e-30)) * v
 
 
 def _rotation(pp: Scalar, qq: Scalar, pq: Scalar) -> tuple[Scalar, Scalar]:

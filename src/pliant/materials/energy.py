@@ -2,17 +2,37 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from pliant.compute.algebra import Mat3, Scalar, Vec3
+from pliant.compute.algebra import Mat3, Scalar, Vec3, total
 
 # The gradient by corner, and the Hessian's blocks in the order of `lower_blocks`.
 Derivatives: TypeAlias = tuple[list[Vec3], list[Mat3]]
 
 
+class Strains(NamedTuple):
+    """Up to three measures of deformation. The gradient is `slopes @ stiffness @ values`."""
+
+    values: Vec3
+    slopes: list[Mat3]  # By corner. Each column is one measure's gradient.
+    stiffness: Mat3
+
+    @staticmethod
+    def of_edges(values: Vec3, slopes: list[Mat3], stiffness: Mat3) -> "Strains":
+        """From the slopes of all corners but the first, since a translation changes nothing."""
+        return Strains(values, [-total(slopes), *slopes], stiffness)
+
+    def derivatives(self) -> Derivatives:
+        """With Gauss-Newton's Hessian."""
+        slopes = self.slopes[1:]
+        stiff = [slope @ self.stiffness for slope in slopes]
+        gradient = [each.apply(self.values) for each in stiff]
+        return from_edges(gradient, lambda a, b: slopes[a] @ stiff[b].T)
+
+
 @dataclass(frozen=True)
 class Energy:
-    """Both functions are element maths of the corners' positions, the rest shape and the moduli.
+    """Its functions are element maths of the corners' positions, the rest shape and the moduli.
 
     The Hessian is positive semi-definite. It is exact in an element that is free of stress.
     """
@@ -23,6 +43,10 @@ class Energy:
     moduli: int
     value: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Scalar]
     derivatives: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Derivatives]
+    # What Live relaxes in cloth and rods. It must hold up in float32.
+    strains: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Strains] | None = None
+    # With `strains`: each modulus is in joules times metres to this power, or None if it is pure.
+    lengths: tuple[int | None, ...] = ()
 
 
 def lower_blocks(corners: int) -> list[tuple[int, int]]:

@@ -15,7 +15,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import positive_part_2x2, unit
-from pliant.materials.energy import Derivatives, Energy, from_edges
+from pliant.materials.energy import Derivatives, Energy, Strains, from_edges
 
 
 def membrane_rest(corners: Array) -> Array:
@@ -74,4 +74,16 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     return from_edges(gradient, block)
 
 
-MEMBRANE = Energy("membrane", 3, 5, 4, _value, _derivatives)
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
+    (u, v), (k, nu, shear, stiffening) = _threads(x, rest), moduli
+    eu, ev = u.norm() - 1, v.norm() - 1
+    kuu, kvv = (k * (1 + stiffening * np.maximum(e, 0.0)) for e in (eu, ev))
+    stiffness = rest[4] * Mat3.of([kuu, k * nu, 0.0, k * nu, kvv, 0.0, 0.0, 0.0, shear])
+    warp, weft = unit(u), unit(v)
+    slopes = [
+        Mat3(p * warp, q * weft, p * v + q * u) for p, q in zip(rest[0:2], rest[2:4], strict=True)
+    ]
+    return Strains.of_edges(Vec3(eu, ev, u.dot(v)), slopes, stiffness)
+
+
+MEMBRANE = Energy("membrane", 3, 5, 4, _value, _derivatives, _strains, (-2, None, -2, None))

@@ -17,7 +17,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, from_edges
+from pliant.materials.energy import Energy, Strains
 
 # Each hinge's edge, then its far corners.
 _HINGES = ((1, 2, 0, 3), (2, 0, 1, 4), (0, 1, 2, 5))
@@ -39,7 +39,7 @@ class _Hinge:
 
     def slopes(self) -> list[Vec3]:
         """Of the angle, by the hinge's four corners."""
-        square = self.edge.dot(self.edge) + 1e-100
+        square = self.edge.dot(self.edge) + 1e-30
         near, far = (
             np.sqrt(square) / (n.dot(n) + 1e-12 * square * square) * n for n in self.normals
         )
@@ -86,15 +86,16 @@ def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> S
     return 0.5 * bends.dot(_stiffness(rest, *moduli).apply(bends))
 
 
-def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
-    hinges, Q = [_Hinge(x, index) for index in range(3)], _stiffness(rest, *moduli)
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
+    hinges = [_Hinge(x, index) for index in range(3)]
     by_hinge = [
         dict(zip(corners, hinge.slopes(), strict=True))
         for corners, hinge in zip(_HINGES, hinges, strict=True)
     ]
     slopes = [Mat3(*(own.get(corner, ZERO) for own in by_hinge)) for corner in range(1, 6)]
-    stiff, bends = [slope @ Q for slope in slopes], _bends(hinges, rest)
-    return from_edges([m.apply(bends) for m in stiff], lambda a, b: slopes[a] @ stiff[b].T)
+    return Strains.of_edges(_bends(hinges, rest), slopes, _stiffness(rest, *moduli))
 
 
-PLATE = Energy("plate", 6, 15, 2, _value, _derivatives)
+PLATE = Energy(
+    "plate", 6, 15, 2, _value, lambda *given: _strains(*given).derivatives(), _strains, (0, None)
+)

@@ -11,7 +11,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, from_edges
+from pliant.materials.energy import Energy, Strains
 
 
 def _curvature(x: list[Vec3]) -> tuple[Vec3, Scalar]:
@@ -36,7 +36,7 @@ def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> S
     return moduli[0] / rest[1] * excess * excess
 
 
-def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
     before, after = x[0] - x[1], x[2] - x[0]
     (kappa, scale), k = _curvature(x), 2 * moduli[0] / rest[1]
 
@@ -45,11 +45,12 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
         return scale * (-2.0 * crossing - sign * kappa.outer(other.norm() * unit(own) + other))
 
     slopes = [slope(before, after, -1.0), slope(after, before, 1.0)]
-    axis, share = unit(kappa), 1 - rest[0] / (kappa.norm() + 1e-100)
+    axis, share = unit(kappa), 1 - rest[0] / (kappa.norm() + 1e-30)
     sideways = np.maximum(share, 0.0)
     stiffness = k * (sideways * IDENTITY + (1 - sideways) * axis.outer(axis))
-    gradient = [s.T.apply((k * share) * kappa) for s in slopes]
-    return from_edges(gradient, lambda a, b: slopes[a].T @ (stiffness @ slopes[b]))
+    return Strains.of_edges(share * kappa, [s.T for s in slopes], stiffness)
 
 
-ROD_BEND = Energy("rod_bend", 3, 2, 1, _value, _derivatives)
+ROD_BEND = Energy(
+    "rod_bend", 3, 2, 1, _value, lambda *given: _strains(*given).derivatives(), _strains, (1,)
+)

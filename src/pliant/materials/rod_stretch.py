@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.algebra import IDENTITY, Scalar, Vec3
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, from_edges
+from pliant.materials.energy import Derivatives, Energy, Strains, from_edges
 
 
 def stretch_rest(corners: Array) -> Array:
@@ -27,4 +27,10 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     return from_edges([(k * (length - rest[0])) * tangent], lambda _a, _b: block)
 
 
-ROD_STRETCH = Energy("rod_stretch", 2, 1, 1, _value, _derivatives)
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
+    edge, stiffness = x[1] - x[0], Mat3(Vec3(moduli[0] / rest[0], 0.0, 0.0), ZERO, ZERO)
+    extension = Vec3(edge.norm() - rest[0], 0.0, 0.0)
+    return Strains.of_edges(extension, [Mat3(unit(edge), ZERO, ZERO)], stiffness)
+
+
+ROD_STRETCH = Energy("rod_stretch", 2, 1, 1, _value, _derivatives, _strains, (-1,))
