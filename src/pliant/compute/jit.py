@@ -26,3 +26,16 @@ def helper(function: F) -> F:
     That spares it reference counts, whose atomic updates make threads fight over shared arrays.
     """
     return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A `helper` for the inside of a loop. A call would copy out every array that it is given."""
+    options = _OPTIONS | {"forceinline": True}
+    return cast(F, numba.njit(no_cpython_wrapper=True, _nrt=False, **options)(function))
+
+
+def entry(function: Callable[..., None]) -> Any:
+    """A `helper` that is cached on disk, for a kernel to call by its address."""
+    compiled: Any = helper(function)
+    compiled._cache = KernelCache(function)
+    return compiled

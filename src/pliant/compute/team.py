@@ -73,16 +73,22 @@ def _report(board: Array, member: int) -> None:
 
 
 @helper
+def tasks(board: Array) -> int:
+    """In each phase."""
+    return int(board[_MEMBERS] * _TASKS_EACH)
+
+
+@helper
 def share(board: Array, task: int, first: int, last: int) -> tuple[int, int]:
     """The part of a range that falls to a task."""
-    tasks, count = board[_MEMBERS] * _TASKS_EACH, last - first
-    return first + count * task // tasks, first + count * (task + 1) // tasks
+    whole, count = tasks(board), last - first
+    return first + count * task // whole, first + count * (task + 1) // whole
 
 
 @helper
 def wait(board: Array, member: int, phase: int) -> None:
     """Returns once every task of the phase is done: spins briefly, then gives up the core."""
-    goal = (phase + 1) * board[_MEMBERS] * _TASKS_EACH
+    goal = (phase + 1) * tasks(board)
     for _ in range(_SPINS):
         if atomic_load(board, _DONE) >= goal:
             return
