@@ -1,4 +1,6 @@
-"""Scenes and measures for the tests of Final."""
+"""Scenes and measures with every kind of body. The solver is Final unless they say otherwise."""
+
+import dataclasses
 
 import numpy as np
 import pytest
@@ -6,15 +8,19 @@ import pytest
 import pliant
 from pliant import Body, Mesh
 from pliant.geometry import shapes
-from tests.scenes import ball, box
+from tests.scenes import G, ball, box
 
 
 def final(*bodies, **world):
-    return pliant.Scene(bodies=bodies, solver="final", **world)
+    return pliant.Scene(bodies=bodies, **{"solver": "final", **world})
 
 
 def start(*bodies, **world):
     return pliant.Simulation(final(*bodies, **world))
+
+
+def live(*bodies, **world):
+    return start(*bodies, solver="live", **world)
 
 
 def sheet(size=(1, 1), divisions=(8, 8)):
@@ -87,3 +93,47 @@ def run_apart(scene, each_frame=lambda simulation: None):
         assert not crosses(simulation), f"frame {frame}"
         each_frame(simulation)
     return simulation
+
+
+ELASTICA = {1: 0.12456, 3: 0.36462, 10: 1.06680, 30: 2.54721}  # Tip drop over reach, by load.
+
+
+def cantilever(kind, load, count, mesh=None, world=None, **settings):
+    """One metre from the middle of its pinned edge to its tip; `load` is the elastica's G."""
+    spacing = 1 / (count - 0.5)
+    if kind == "rod":
+        mesh = line(np.outer(spacing * (np.arange(count + 1) - 0.5), [1, 0, 0]))
+        settings |= {"radius": 0.005, "bending_young": 1000 * G * 4 / (0.005**2 * load)}
+    else:
+        strip = sheet((count * spacing, 3 * spacing), (count, 3))
+        mesh = mesh or Mesh(
+            strip.vertices + np.array([1 - count * spacing / 2, 0, 0]), strip.triangles
+        )
+        settings |= {"thickness": 0.002, "bending_young": 1000 * G * 12 / (0.002**2 * load)}
+    pins, tip = where(mesh, lambda x, y, z: x < spacing), where(mesh, lambda x, y, z: x > 0.9999)
+    return start(body(kind, mesh, young=1e8, poisson=0, pins=pins, **settings), **world or {}), tip
+
+
+def slope(kind, friction, floor, damping=1, **world):
+    angle = np.arctan(0.5)
+    rest = {"cloth": 0.0015, "rod": 0.002}.get(kind, 0.101)
+    slider = body(
+        kind,
+        friction=friction,
+        young=1e7,
+        damping=damping,
+        location=(0, 0, rest),
+        rotation=(0, 0, 0 if kind == "rod" else 25),
+    )
+    if floor == "ground":
+        gravity = (G * np.sin(angle), 0, -G * np.cos(angle))
+        return start(
+            slider, ground=True, ground_friction=friction, gravity=gravity, **world
+        ), np.array([1, 0, 0])
+    along, normal = (
+        np.array([np.cos(angle), 0, -np.sin(angle)]),
+        np.array([np.sin(angle), 0, np.cos(angle)]),
+    )
+    tilt = {"rotation": (0, np.degrees(angle), 0)}
+    ramp = body("collider", sheet((4, 2), (12, 5)), "ramp", friction=friction, **tilt)
+    return start(dataclasses.replace(slider, location=rest * normal, **tilt), ramp, **world), along

@@ -7,6 +7,7 @@ from pliant.errors import InputError, PliantError, PliantWarning, SolveError
 from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import load_scene
 from pliant.formats.scene_writer import save_scene
+from pliant.model.grab import Grab
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
 from pliant.model.state import State
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from pliant.solvers.simulation import Simulation
 
 __all__ = [
-    "Bake", "Body", "ContactPair", "Estimate", "Hook", "InputError", "Inputs", "Keys", "Kind",
-    "Mesh", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation", "SolveError",
+    "Bake", "Body", "ContactPair", "Estimate", "Grab", "Hook", "InputError", "Inputs", "Keys",
+    "Kind", "Mesh", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation", "SolveError",
     "State", "__version__", "bake", "estimate", "export_bake", "load_mesh", "load_scene",
     "open_bake", "save_scene",
 ]  # fmt: skip

@@ -72,9 +72,12 @@ def test_the_bake_moves_as_the_file_says_and_stores_only_nodes(cli):
     assert stored == {"rope": (4, 5), "cube": (4, 5), "stone": (4, 1), "swelling": (8, 5)}
 
 
-def test_live_refuses_what_only_final_has(cli):
-    code, _, err = cli("bake scene.toml -o out")
-    assert code == 2 and 'body "rope"' in err and 'solver = "final"' in err
+def test_live_bakes_the_same_file(cli):
+    assert cli("bake scene.toml -o out")[0] == 0
+    bake = pliant.open_bake("out")
+    assert bake.manifest["settings"]["solver"] == "live"
+    assert bake.positions("cube", 5)[:, 2].mean() == pytest.approx(0.11 - G / 72, abs=2e-3)
+    assert bake.positions("swelling", 3)[:, 2].max() == pytest.approx(0.75, abs=1e-5)
 
 
 def test_an_estimate_counts_every_kind_of_body(cli):

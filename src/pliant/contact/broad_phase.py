@@ -1,9 +1,4 @@
-"""Finds the facets that may meet while vertices move in straight lines.
-
-A box is kept for the start and for the end of the motion, not one around both. Two things are
-apart if the same side parts them at both times, so things that move together cost no more than
-things that stand still. A box is 12 numbers: the lows at both times, then the highs.
-"""
+"""Finds the facets that may meet while vertices move in straight lines."""
 
 from typing import NamedTuple
 
@@ -11,6 +6,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
+from pliant.contact.boxes import WIDTH, join, may_meet
 from pliant.contact.surface import Surface
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
 
@@ -30,51 +26,58 @@ def build_tree(surface: Surface, vertices: Array) -> Tree:
     least, most = by_node(hierarchy, np.minimum, bodies), by_node(hierarchy, np.maximum, bodies)
     counts = len(least), len(surface.facets), len(surface.edges), len(vertices)
     return Tree(
-        hierarchy, np.where(least == most, least, -1), *(np.empty((count, 12)) for count in counts)
+        hierarchy,
+        np.where(least == most, least, -1),
+        *(np.empty((count, WIDTH)) for count in counts),
     )
-
-
-@helper
-def _join(boxes: Array, into: int, first: Array, a: int, second: Array, b: int) -> None:
-    for k in range(6):
-        boxes[into, k] = min(first[a, k], second[b, k])
-        boxes[into, 6 + k] = max(first[a, 6 + k], second[b, 6 + k])
 
 
 @kernel
 def refit(tree: Tree, surface: Surface, start: Array, end: Array, margin: float) -> None:
-    points = tree.vertex_boxes
-    facets = tree.facet_boxes
-    nodes = tree.node_boxes
-    hierarchy = tree.hierarchy
-    for v in range(len(points)):
-        reach = surface.radius[v] + 0.5 * margin
-        for axis in range(3):
-            points[v, axis], points[v, 3 + axis] = start[v, axis] - reach, end[v, axis] - reach
-            points[v, 6 + axis], points[v, 9 + axis] = start[v, axis] + reach, end[v, axis] + reach
-    for e in range(len(surface.edges)):
-        _join(tree.edge_boxes, e, points, surface.edges[e, 0], points, surface.edges[e, 1])
-    for slot in range(len(facets)):
-        f = hierarchy.order[slot]
-        _join(facets, slot, points, surface.facets[f, 0], points, surface.facets[f, 1])
-        _join(facets, slot, facets, slot, points, surface.facets[f, 2])
-    for node in range(len(nodes) - 1, -1, -1):
-        if hierarchy.skip[node] > node + 1:
-            _join(nodes, node, nodes, node + 1, nodes, hierarchy.skip[node + 1])
-            continue
-        _join(nodes, node, facets, hierarchy.first[node], facets, hierarchy.first[node])
-        for slot in range(hierarchy.first[node] + 1, hierarchy.last[node]):
-            _join(nodes, node, nodes, node, facets, slot)
+    fit_vertices(tree.vertex_boxes, surface.radius, start, end, 0.5 * margin, 0, len(start))
+    fit_leaves(tree, surface, 0, len(tree.body))
+    fit_branches(tree, 0, len(tree.body))
 
 
 @helper
-def may_meet(first: Array, a: int, second: Array, b: int) -> bool:
-    parting = -np.inf
-    for axis in range(3):
-        above = min(first[a, axis] - second[b, 6 + axis], first[a, 3 + axis] - second[b, 9 + axis])
-        below = min(second[b, axis] - first[a, 6 + axis], second[b, 3 + axis] - first[a, 9 + axis])
-        parting = max(parting, max(above, below))
-    return parting <= 0
+def fit_vertices(
+    boxes: Array, radius: Array, start: Array, end: Array, margin: float, first: int, last: int
+) -> None:
+    for v in range(first, last):
+        reach = radius[v] + margin
+        for axis in range(3):
+            boxes[v, axis], boxes[v, 3 + axis] = start[v, axis] - reach, end[v, axis] - reach
+            boxes[v, 6 + axis], boxes[v, 9 + axis] = start[v, axis] + reach, end[v, axis] + reach
+
+
+@helper
+def fit_leaves(tree: Tree, surface: Surface, first: int, last: int) -> None:
+    """Those among the nodes from `first` to `last`, with their facets and edges."""
+    points, facets, hierarchy = tree.vertex_boxes, tree.facet_boxes, tree.hierarchy
+    for node in range(first, last):
+        if hierarchy.skip[node] > node + 1:
+            continue
+        for slot in range(hierarchy.first[node], hierarchy.last[node]):
+            f = hierarchy.order[slot]
+            for side in range(3):
+                e = surface.own_edges[f, side]
+                if e >= 0:
+                    a, b = surface.edges[e, 0], surface.edges[e, 1]
+                    join(tree.edge_boxes, e, points, a, points, b)
+            join(facets, slot, points, surface.facets[f, 0], points, surface.facets[f, 1])
+            join(facets, slot, facets, slot, points, surface.facets[f, 2])
+            if slot == hierarchy.first[node]:
+                join(tree.node_boxes, node, facets, slot, facets, slot)
+            else:
+                join(tree.node_boxes, node, tree.node_boxes, node, facets, slot)
+
+
+@helper
+def fit_branches(tree: Tree, first: int, last: int) -> None:
+    nodes, skip = tree.node_boxes, tree.hierarchy.skip
+    for node in range(last - 1, first - 1, -1):
+        if skip[node] > node + 1:
+            join(nodes, node, nodes, node + 1, nodes, skip[node + 1])
 
 
 @kernel

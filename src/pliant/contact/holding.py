@@ -86,6 +86,29 @@ def body_weights(model: Model, holds: Holds) -> Array:
     return holds.weights * (_owners(model, holds.nodes) == holds.body[:, None])
 
 
+def sunken_grounds(
+    model: Model,
+    holds: Holds,
+    goal: Array,
+    members: Array,
+    before: Array,
+    lowest: Array,
+    rooms: Array,
+) -> Array:
+    """The ground's height for each of some bodies, with the colliders' nodes at `goal`.
+
+    A hold outranks the ground. So under a body that is held from below or from the side, the ground
+    sinks with the lowest hold, and it comes back up as the body does. For each body, `before` is
+    the last height, `lowest` the most that it leaves room for, and `rooms` the gap that it keeps.
+    """
+    heights = np.minimum(np.maximum(before, lowest), model.scene.ground_height)
+    offset, owner = holds.turned(goal), np.searchsorted(members, holds.body)
+    wanted = weighted(holds.nodes, body_weights(model, holds) - holds.weights, goal) + offset
+    pulling = offset[:, 2] > -0.5 * np.linalg.norm(offset, axis=1)
+    np.minimum.at(heights, owner[pulling], (wanted[:, 2] - rooms[owner])[pulling])
+    return heights
+
+
 def updated(
     model: Model,
     holds: Holds,

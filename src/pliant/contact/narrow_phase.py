@@ -2,7 +2,8 @@
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
-from pliant.contact.broad_phase import Tree, may_meet
+from pliant.contact.boxes import may_meet
+from pliant.contact.broad_phase import Tree
 from pliant.contact.ccd import NEVER, separation, time_apart, time_of_impact
 from pliant.contact.pairs import (
     EDGE_EDGE,
@@ -26,6 +27,11 @@ _COINCIDENT = 1e-4  # Features of one body that start nearer than this are taken
 
 @kernel
 def feature_pairs(tree: Tree, surface: Surface, slots: Array, keys: Array) -> int:
+    return list_features(tree, surface, slots, keys)
+
+
+@helper
+def list_features(tree: Tree, surface: Surface, slots: Array, keys: Array) -> int:
     """The keys of the features of these pairs of facets that may meet; at most 15 for each pair."""
     count, order, facets = 0, tree.hierarchy.order, surface.facets
     own_vertices, own_edges = surface.own_vertices, surface.own_edges

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
+from pliant.compute.jit import helper, inlined, kernel
 from pliant.contact.ccd import separation
 from pliant.contact.closest import Points
 from pliant.contact.surface import Surface
@@ -26,6 +26,12 @@ class Rules(NamedTuple):
 
 def first_key(kind: int) -> int:
     return kind << 2 * _BITS
+
+
+def split_keys(keys: Array) -> tuple[Array, Array, Array]:
+    """Each pair's kind, and its two parts."""
+    mask = (1 << _BITS) - 1
+    return keys >> 2 * _BITS, keys >> _BITS & mask, keys & mask
 
 
 def corners_of(surface: Surface, keys: Array) -> Array:
@@ -53,9 +59,14 @@ def pair_kind(key: int) -> int:
 
 
 @helper
+def pair_parts(key: int) -> tuple[int, int]:
+    return key >> _BITS & (1 << _BITS) - 1, key & (1 << _BITS) - 1
+
+
+@inlined
 def pair_corners(surface: Surface, key: int) -> Corners:
     """A vertex against the ground stands four times."""
-    kind, a, b = pair_kind(key), key >> _BITS & (1 << _BITS) - 1, key & (1 << _BITS) - 1
+    kind, (a, b) = pair_kind(key), pair_parts(key)
     edges, facets = surface.edges, surface.facets
     if kind == EDGE_EDGE:
         return edges[a, 0], edges[a, 1], edges[b, 0], edges[b, 1]

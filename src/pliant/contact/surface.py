@@ -33,11 +33,17 @@ class Surface(NamedTuple):
     spacing: float  # The median length of an edge.
 
 
-def build_surface(model: Model, bodies: Sequence[BodyModel]) -> tuple[Surface, Embedding]:
-    """The embedding counts nodes through these bodies in turn."""
+def build_surface(
+    model: Model, bodies: Sequence[BodyModel], faces: Sequence[Array] | None = None
+) -> tuple[Surface, Embedding]:
+    """The embedding counts nodes through these bodies in turn.
+
+    `faces` stand in for each body's `contact_faces`.
+    """
     parts, vertex_count, node_count = [], 0, 0
     for index, body in enumerate(bodies):
-        embedding, facets, real = _facets(body.form)
+        given = faces[index] if faces else contact_faces(body.form)[1]
+        embedding, facets, real = _facets(body.form, given)
         own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
         own |= {"body": np.full(len(embedding), index), "facets": facets + vertex_count}
         parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
@@ -78,16 +84,23 @@ def _vertex_data(body: BodyModel, start: Array, facets: Array, real: int) -> dic
     }
 
 
-def _facets(form: Form) -> tuple[Embedding, Array, int]:
+def _points(form: Form) -> Embedding:
+    return Embedding.at_nodes(np.arange(len(form.rest))) if len(form.faces) else form.embedding
+
+
+def contact_faces(form: Form) -> tuple[Array, Array]:
+    """A body's points at rest, and its triangles with none doubled or collapsed."""
+    points = _points(form).apply(form.rest)
+    triangles = form.faces if len(form.faces) else welded(points, form.triangles)
+    return points, triangles[np.sort(distinct(triangles)[0])]
+
+
+def _facets(form: Form, triangles: Array) -> tuple[Embedding, Array, int]:
     """A body's contact vertices and facets, and how many of those vertices are not probes."""
     if len(form.edges):
         return form.embedding, form.edges[:, [0, 1, 1]], len(form.embedding)
-    if len(form.faces):
-        points, triangles = Embedding.at_nodes(np.arange(len(form.rest))), form.faces
-    else:
-        points, triangles = form.embedding, welded(form.embedding.apply(form.rest), form.triangles)
-    used, facets = np.unique(triangles[np.sort(distinct(triangles)[0])], return_inverse=True)
-    points, facets = points[used], facets.reshape(-1, 3)
+    used, facets = np.unique(triangles, return_inverse=True)
+    points, facets = _points(form)[used], facets.reshape(-1, 3)
     if form.cage is None:
         return points, facets, len(points)
     probes = form.cage.supports

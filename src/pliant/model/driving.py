@@ -1,5 +1,7 @@
 """Where animation wants a body's driven nodes."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from pliant.arrays import Array
@@ -30,6 +32,13 @@ def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
             pose.place((start[nodes] - middle) @ rotation_matrix(rotation), row) + middle - location
         )
     return positions
+
+
+def remembered_pose(body: BodyModel, memory: Mapping[str, Array], prefix: str, frame: int) -> Pose:
+    """The pose that a solver was last given, or else the scene's own."""
+    if f"{prefix}transforms" not in memory:
+        return Pose.at(body.body, frame)
+    return Pose(memory[f"{prefix}transforms"], memory.get(f"{prefix}vertices"))
 
 
 def check_pose(body: BodyModel, before: Pose, pose: Pose, frame: int) -> None:

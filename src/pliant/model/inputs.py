@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from pliant.errors import InputError, about
+from pliant.model.grab import Grab, checked_grab
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body
 from pliant.scene.keys import Keys, value_at
@@ -23,6 +24,7 @@ class Inputs:
     bodies: Sequence[Mapping[str, Any]]
     # By body name, where colliders and hooks are at the frame's end.
     poses: Mapping[str, Pose] = field(default_factory=dict)
+    grab: Grab | None = None
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
@@ -51,7 +53,8 @@ class Inputs:
                     "hooks takes one, as a pliant.Pose."
                 )
         world = _checked(Scene, self.scene, defaults.scene)
-        return Inputs(world, bodies, {**defaults.poses, **self.poses})
+        grab = None if self.grab is None else checked_grab(self.grab, scene)
+        return Inputs(world, bodies, {**defaults.poses, **self.poses}, grab)
 
 
 def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,11 @@ def is_driven(body: Body) -> bool:
     return not body.fixed and bool(keyed or body.deform or body.hooks)
 
 
+def keeps_shape(body: Body) -> bool:
+    """Whether it is a collider that four nodes carry."""
+    return body.kind is Kind.COLLIDER and not body.deform
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     # Shape (1 or hooks, 3, 3): location, rotation and scale. Blending angles, not matrices, keeps

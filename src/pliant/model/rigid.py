@@ -87,12 +87,12 @@ def wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
     for outer in np.argsort(abs(volume)):  # The largest has the last word.
         within = (low > low[outer]).all(axis=1) & (high < high[outer]).all(axis=1)
         for inner in np.flatnonzero(within & (inward != (volume[outer] < 0))):
-            if _encloses(corners[part == outer], corners[firsts[inner]].mean(axis=0)):
+            if encloses(corners[part == outer], corners[firsts[inner]].mean(axis=0)):
                 inward[inner] = volume[outer] < 0
     return inward[part]
 
 
-def _encloses(corners: Array, point: Array) -> bool:
+def encloses(corners: Array, point: Array) -> bool:
     """By the triangles' solid angles (Van Oosterom and Strackee 1983)."""
     rays = corners - point
     rays /= np.linalg.norm(rays, axis=2, keepdims=True) + 1e-300

@@ -1,22 +1,26 @@
 """What a scene will cost, worked out from its meshes' areas and volumes without building it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from pliant.compute.host import FLOAT32_LANES, thread_count
 from pliant.errors import InputError
 from pliant.model.caging import CagePlan
+from pliant.model.form import Form
 from pliant.model.inputs import Inputs
 from pliant.model.model import plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
-from pliant.solvers.live.pacing import Pace, useful_threads
+from pliant.solvers.live.pacing import Company, Pacer, useful_threads
 from pliant.solvers.support import check_support
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
 _SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
 _CHECKPOINT_BYTES_A_CELL = 320
+_CELLS_A_FACET = 1.5  # Of cloth or a rod, with its contact.
 # Final's time depends on what happens in the scene. This is for steady collisions.
 _FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
 
@@ -39,54 +43,48 @@ def estimate(scene: Scene) -> list[Estimate]:
     if not isinstance(scene, Scene):
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_support(scene)
-    inputs, estimates = Inputs.at(scene, scene.frame_start + 1), []
-    plans = plan_cages(scene)
-    if scene.exact:
-        return [_final(scene, body, plans.get(body.name)) for body in scene.bodies]
-    for plan, values in zip(plans.values(), inputs.bodies, strict=True):
-        body, pace = plan.body, Pace.of(scene, plan, inputs.scene, values)
-        substeps, vertices = 0 if body.fixed else pace.substeps, len(body.mesh.vertices)
-        threads = min(thread_count(), useful_threads(round(plan.cells)))
-        estimates.append(
-            Estimate(
-                name=body.name,
-                resolution=plan.cell_size,
-                nodes=round(plan.nodes),
-                tets=round(5 * plan.cells),
-                substeps=substeps,
-                memory=round(
-                    _BYTES_A_CELL * plan.cells
-                    + _BYTES_A_NODE * plan.nodes
-                    + _BYTES_A_VERTEX * vertices
-                ),
-                storage=round(12 * plan.nodes * (1 if body.fixed else len(scene.frames)))
-                + round(_CHECKPOINT_BYTES_A_CELL * plan.cells * (not body.fixed))
-                + 72 * vertices,
-                seconds_a_frame=_SECONDS_A_CELL * plan.cells * substeps / threads**0.7,
-                message=None if body.fixed else pace.message(body.name),
-            )
-        )
-    return estimates
+    inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
+    return [
+        _estimate(scene, body, plans.get(body.name) or uncaged_form(scene, body), inputs, values)
+        for body, values in zip(scene.bodies, inputs.bodies, strict=True)
+    ]
 
 
-def _final(scene: Scene, body: Body, plan: CagePlan | None) -> Estimate:
-    if plan:
-        nodes, tets = round(plan.nodes), round(5 * plan.cells)
+def _estimate(
+    scene: Scene, body: Body, shape: CagePlan | Form, inputs: Inputs, values: Mapping[str, Any]
+) -> Estimate:
+    if isinstance(shape, CagePlan):
+        resolution, nodes, tets = shape.cell_size, round(shape.nodes), round(5 * shape.cells)
     else:
-        form = uncaged_form(scene, body)
-        nodes, tets = len(form.rest), len(form.tets) * (body.kind is Kind.SOLID)
-    substeps, mesh = scene.final_substeps, body.mesh
-    still = body.fixed or (body.kind is Kind.COLLIDER and not is_driven(body))
-    work = (0 if still else nodes) + 0.1 * (len(mesh.triangles) + len(mesh.edges))
+        resolution, nodes, tets = 0.0, len(shape.rest), len(shape.tets) * (body.kind is Kind.SOLID)
+    mesh, passive, message = body.mesh, body.fixed or body.kind is Kind.COLLIDER, None
+    still, facets = passive and not is_driven(body), len(mesh.triangles) + len(mesh.edges)
+    if scene.exact:
+        checkpoint = 72.0 * nodes
+        substeps, work = scene.final_substeps, (0 if still else nodes) + 0.1 * facets
+        memory, seconds = _FINAL_BYTES_A_NODE * work, _FINAL_SECONDS_A_NODE * work * substeps
+    else:
+        substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)
+        if not passive:
+            demand = Pacer(scene, body, shape).demand(inputs.scene, values, Company())
+            substeps = demand.substeps(scene)
+            message = demand.message(body.name, substeps)
+        cells = facets * _CELLS_A_FACET if soft else tets / 5
+        threads = min(thread_count(), useful_threads(cells))
+        memory = (
+            _BYTES_A_CELL * cells + _BYTES_A_NODE * nodes + _BYTES_A_VERTEX * len(mesh.vertices)
+        )
+        seconds = _SECONDS_A_CELL * cells * substeps / threads**0.7
+        checkpoint = _CHECKPOINT_BYTES_A_CELL * cells
+    moving = 12 * nodes * len(scene.frames) + round(checkpoint)
     return Estimate(
         name=body.name,
-        resolution=plan.cell_size if plan else 0.0,
+        resolution=resolution,
         nodes=nodes,
         tets=tets,
         substeps=substeps,
-        memory=round(_FINAL_BYTES_A_NODE * work),
-        # The checkpoint is as large as six frames.
-        storage=12 * nodes * (1 if still else len(scene.frames) + 6) + 72 * len(mesh.vertices),
-        seconds_a_frame=_FINAL_SECONDS_A_NODE * work * substeps,
-        message=None,
+        memory=round(memory),
+        storage=(12 * nodes if still else moving) + 72 * len(mesh.vertices),
+        seconds_a_frame=seconds,
+        message=message,
     )

@@ -11,12 +11,9 @@ def check_support(scene: Scene) -> None:
         raise InputError('device = "gpu" is not in this version of Pliant. Use "cpu" or "auto".')
     for body in scene.bodies:
         with about(body.label):
-            _check_body(scene, body)
+            _check_body(body)
 
 
-def _check_body(scene: Scene, body: Body) -> None:
+def _check_body(body: Body) -> None:
     if body.kind is Kind.SOLID and body.meshing is Meshing.CONFORMING and not len(body.mesh.tets):
         raise InputError('meshing = "conforming" needs a tet mesh file. Give one, or use "cage".')
-    if not scene.exact and (body.kind is not Kind.SOLID or body.hooks):
-        what = "hooks" if body.kind is Kind.SOLID else f'kind = "{body.kind}"'
-        raise InputError(f'Live cannot simulate {what}. Use solver = "final".')

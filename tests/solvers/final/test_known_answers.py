@@ -1,17 +1,23 @@
 """Final against closed-form answers, at the default accuracy."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 
 import pliant
 from pliant import Mesh
 from pliant.geometry import shapes
-from tests.final_scenes import KINDS, block, body, line, run, sheet, start, where
+from tests.final_scenes import (
+    ELASTICA,
+    KINDS,
+    block,
+    body,
+    cantilever,
+    run,
+    slope,
+    start,
+    where,
+)
 from tests.scenes import WEIGHTLESS, G, ball, box
-
-ELASTICA = {1: 0.12456, 3: 0.36462, 10: 1.06680, 30: 2.54721}  # Tip drop over reach, by load.
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -67,27 +73,11 @@ def test_solid_cantilever_converges():
     assert drops[2] + (drops[2] - drops[1]) / 3 == pytest.approx(1, rel=0.02)
 
 
-def _cantilever(kind, load, count, mesh=None, world=None, **settings):
-    """One metre from the middle of its pinned edge to its tip; `load` is the elastica's G."""
-    spacing = 1 / (count - 0.5)
-    if kind == "rod":
-        mesh = line(np.outer(spacing * (np.arange(count + 1) - 0.5), [1, 0, 0]))
-        settings |= {"radius": 0.005, "bending_young": 1000 * G * 4 / (0.005**2 * load)}
-    else:
-        strip = sheet((count * spacing, 3 * spacing), (count, 3))
-        mesh = mesh or Mesh(
-            strip.vertices + np.array([1 - count * spacing / 2, 0, 0]), strip.triangles
-        )
-        settings |= {"thickness": 0.002, "bending_young": 1000 * G * 12 / (0.002**2 * load)}
-    pins, tip = where(mesh, lambda x, y, z: x < spacing), where(mesh, lambda x, y, z: x > 0.9999)
-    return start(body(kind, mesh, young=1e8, poisson=0, pins=pins, **settings), **world or {}), tip
-
-
 @pytest.mark.parametrize("kind", ["rod", "cloth"])
 @pytest.mark.parametrize("load", ELASTICA)
 @pytest.mark.parametrize("quasistatic", [False, True])
-def test_heavy_cantilever(kind, load, quasistatic):
-    simulation, tip = _cantilever(kind, load, 40, world={"quasistatic": quasistatic}, damping=8)
+def test_heavycantilever(kind, load, quasistatic):
+    simulation, tip = cantilever(kind, load, 40, world={"quasistatic": quasistatic}, damping=8)
     reach, _, height = run(simulation, 1 if quasistatic else 96)[tip].mean(axis=0)
     assert -height / reach == pytest.approx(ELASTICA[load], rel=0.02)
 
@@ -95,7 +85,7 @@ def test_heavy_cantilever(kind, load, quasistatic):
 @pytest.mark.parametrize("kind", ["rod", "cloth"])
 def test_light_cantilever_drop_and_frequency(kind):
     load = 0.1
-    simulation, tip = _cantilever(kind, load, 30, world={"substeps": 40}, damping=0)
+    simulation, tip = cantilever(kind, load, 30, world={"substeps": 40}, damping=0)
     heights = np.array([run(simulation, 1)[tip, 2].mean() for _ in range(14)])
     # It swings about its resting drop. Sampled once a frame, such a swing obeys a recurrence.
     rows = np.column_stack([heights[1:-1], heights[:-2], np.ones(len(heights) - 2)])
@@ -106,35 +96,11 @@ def test_light_cantilever_drop_and_frequency(kind):
     )
 
 
-def _slope(kind, friction, floor):
-    angle = np.arctan(0.5)
-    rest = {"cloth": 0.0015, "rod": 0.002}.get(kind, 0.101)
-    slider = body(
-        kind,
-        friction=friction,
-        young=1e7,
-        location=(0, 0, rest),
-        rotation=(0, 0, 0 if kind == "rod" else 25),
-    )
-    if floor == "ground":
-        gravity = (G * np.sin(angle), 0, -G * np.cos(angle))
-        return start(slider, ground=True, ground_friction=friction, gravity=gravity), np.array(
-            [1, 0, 0]
-        )
-    along, normal = (
-        np.array([np.cos(angle), 0, -np.sin(angle)]),
-        np.array([np.sin(angle), 0, np.cos(angle)]),
-    )
-    tilt = {"rotation": (0, np.degrees(angle), 0)}
-    ramp = body("collider", sheet((4, 2), (12, 5)), "ramp", friction=friction, **tilt)
-    return start(dataclasses.replace(slider, location=rest * normal, **tilt), ramp), along
-
-
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("floor", ["ground", "mesh"])
 @pytest.mark.parametrize("friction", [0.49, 0.51])
-def test_slope(kind, floor, friction):
-    simulation, along = _slope(kind, friction, floor)
+def testslope(kind, floor, friction):
+    simulation, along = slope(kind, friction, floor)
     places = [(run(simulation, 24) @ along).mean() for _ in range(3)]
     if friction > 0.5:
         assert abs(places[2] - places[1]) < 1e-5

@@ -10,23 +10,36 @@ import pytest
 import pliant
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import unpack
-from pliant.solvers.live import cells, ground, nodes, rigid_motion
-from pliant.solvers.live.layout import lay_out
-from tests.scenes import ROOT, ball, box, joined, run, simulation
+from pliant.solvers.live import cells, ground, nodes, rigid_motion, strains
+from pliant.solvers.live.layout import BLOCKS, lay_out
+from pliant.solvers.live.step import Step
+from tests.final_scenes import body, final, sheet, straight
+from tests.scenes import ROOT, ball, box, joined, simulation
 
 
-def fit_rigid_motion(s):
+def fit_rigid_motion(s, work):
     s.part_moments[:] = 0
-    for first, last, part in s.chunks:
-        moments = np.zeros(s.chunk_moments.shape[1:])
+    for first, last, part, _ in work.chunks:
+        moments = np.zeros((rigid_motion.MOMENTS, FLOAT32_LANES))
         rigid_motion.measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], moments))
         s.part_moments[part, :, 0] += moments.sum(axis=1)
     rigid_motion.fit(0, len(s.rigid), (s.part_moments, s.freedom, s.fitted))
+    s.fitted[s.pivots >= 0, :3, 0] = s.places[s.pivots[s.pivots >= 0], :3]
     s.rigid[:] = s.fitted[:, :, 0]
 
 
-def substep(s, step, has_ground):
-    uniforms = np.array(step)
+SWEEPS = (
+    cells.relax_cells,
+    strains.relax_plates,
+    strains.relax_membranes,
+    strains.relax_bends,
+    strains.relax_stretches,
+)
+
+
+def substep(s, work, uniforms):
+    step = Step(*uniforms[: len(Step._fields)])
+    assert step.stride == 1
     ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, uniforms)
 
     def height(probe):
@@ -41,23 +54,27 @@ def substep(s, step, has_ground):
                 ground.renew_touch(probe, probe + 1, ports)
             ground.solve_touch(probe, probe + 1, ports)
 
-    for first, last, part in s.chunks:
+    for first, last, part, _ in work.chunks:
         arrays = (s.places, s.moves, s.forces, s.motion, s.traits, s.rigid[part], uniforms)
         nodes.predict(first, last, arrays)
     near = []
-    for probe in range(len(s.touch) if has_ground else 0):
+    for probe in range(len(s.touch) if len(work.grounds) else 0):
         if s.touch[probe, 2, 0] > 0:
             ground.renew_touch(probe, probe + 1, ports)
         elif height(probe) > 0.25 * step.cell:
             continue
         near.append(probe)
     solve_ground()
-    for block in range(len(s.corners)):
-        arrays = (s.places, s.moves, s.forces, s.corners, s.fill, s.stresses, uniforms)
-        cells.relax_cells(block, block + 1, arrays)
+    kinds = (s.cells, s.plates, s.membranes, s.bends, s.stretches)
+    for batch in (*work.even, *work.odd):
+        for sweep, elements, blocks in zip(
+            SWEEPS, kinds, batch[BLOCKS:].reshape(-1, 2), strict=True
+        ):
+            for block in range(*blocks):
+                sweep(block, block + 1, (s.places, s.moves, s.forces, *elements, uniforms))
     solve_ground()
     nodes.integrate(0, len(s.motion), (s.places, s.moves, s.motion, uniforms))
-    fit_rigid_motion(s)
+    fit_rigid_motion(s, work)
 
 
 WORLD = {"fps": 96, "substeps": 3, "gravity": (1, -2, -9)}
@@ -68,6 +85,12 @@ CASES = {
     "two parts, held and feathered": lambda: simulation(
         joined((box(), 0), (box(), (2, 0, 0))), WORLD, rotation=(10, 20, 30), young=5e6,
         pin_weights=[(0, 1), (1, 1), (8, 0.4)], resolution=0.4, damping=20, air_drag=2),
+    "cloth": lambda: pliant.Simulation(final(body(
+        "cloth", sheet((2, 2), (20, 20)), young=3e6, bending_young=3e8, poisson=0.3, pins=[0],
+        stretch_stiffening=5, self_contact=False), solver="live", **WORLD), warn=False),
+    "rod": lambda: pliant.Simulation(final(body(
+        "rod", straight(3, 30), young=1e6, radius=0.02, self_contact=False), solver="live",
+        **WORLD), warn=False),
 }  # fmt: skip
 
 
@@ -80,20 +103,22 @@ def test_compiled_frames_match_float64_numpy(case):
     x, v = start.positions + 0.02 * noise[0] * free, start.velocities + noise[1] * free
     live.restore(pliant.State(1, x, v))
 
-    body, inputs = live.solver.solids[0], pliant.Inputs.at(live.scene, 2)
-    s = lay_out(body.body.cage, start.positions - body.origin, live.model.pins, real=np.float64)
-    s.places[body.slots, :3] = x - body.origin
-    s.motion[body.slots // FLOAT32_LANES, :3, body.slots % FLOAT32_LANES] = v
-    fit_rigid_motion(s)
+    for _ in range(2):
+        live.step()
+    soft = live.solver.movers.softs[0]
+    s, works = lay_out(live.model, [soft], real=np.float64)
+    s.places[s.slots, :3] = x - soft.origin
+    s.motion[s.slots // FLOAT32_LANES, :3, s.slots % FLOAT32_LANES] = v
+    for _ in range(2):
+        fit_rigid_motion(s, works[0])
     for _ in range(2 * WORLD["substeps"]):
-        substep(s, body.constants(inputs.scene, inputs.bodies[0]), live.scene.ground)
+        substep(s, works[0], live.solver.movers.layout.steps[0].astype(np.float64))
 
-    run(live, 2)
     end = live.state()
     assert s.touch.any() == live.scene.ground
     assert abs(end.positions - x - v * 2 / 96).max() > 0.01  # Elasticity has had work to do.
-    assert abs(end.positions - body.origin - s.places[body.slots, :3]).max() < 1e-5
-    assert abs(end.velocities - unpack(s.motion)[body.slots, :3]).max() < 1e-3
+    assert abs(end.positions - soft.origin - s.places[s.slots, :3]).max() < 1e-5
+    assert abs(end.velocities - unpack(s.motion)[s.slots, :3]).max() < 1e-3
 
 
 @pytest.mark.slow

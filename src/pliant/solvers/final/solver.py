@@ -12,7 +12,7 @@ from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.holding import Holds, updated
 from pliant.errors import SolveError
-from pliant.model.driving import check_pose, targets
+from pliant.model.driving import check_pose, remembered_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, is_driven
@@ -21,11 +21,11 @@ from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.contacts import Pairs
-from pliant.solvers.final.grouping import groups_of, overlapping, together
 from pliant.solvers.final.potential import Motion
 from pliant.solvers.final.stepping import advance_frame
 from pliant.solvers.final.sticking import ground_heights, touching
 from pliant.solvers.final.world import World
+from pliant.solvers.grouping import groups_of, overlapping, together
 from pliant.solvers.record import StepRecord
 
 Memory = dict[str, Array]
@@ -89,11 +89,7 @@ class FinalSolver:
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
         """At the start of the frame and at its end."""
         body, memory = self.model.bodies[index], self._state.memory
-        before = Pose.at(body.body, self.frame)
-        if f"final/{index}/transforms" in memory:
-            before = Pose(
-                memory[f"final/{index}/transforms"], memory.get(f"final/{index}/vertices")
-            )
+        before = remembered_pose(body, memory, f"final/{index}/", self.frame)
         check_pose(body, before, after := inputs.poses[body.body.name], self.frame + 1)
         return before, after
 

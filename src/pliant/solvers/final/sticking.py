@@ -4,7 +4,7 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.contact.detection import Detector
-from pliant.contact.holding import Holds, body_weights, is_sticky, weighted
+from pliant.contact.holding import Holds, is_sticky, sunken_grounds, weighted
 from pliant.contact.planes import Planes, place_planes
 from pliant.contact.response import Response
 from pliant.geometry.embedding import Embedding
@@ -35,20 +35,12 @@ def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
 def ground_heights(
     model: Model, world: World, holds: Holds, before: Array, start: Array, goal: Array
 ) -> Array:
-    """The ground's height for each of the world's bodies, given those of the last frame.
-
-    A hold outranks the ground. So under a body that is held from below or from the side, the ground
-    sinks with the lowest hold, and it comes back up as the body does.
-    """
+    """The ground's height for each of the world's bodies, given those of the last frame."""
     rooms = world.surface.radius + world.distances[world.surface.body, -1]
     firsts = np.searchsorted(world.surface.body, np.arange(len(world.bodies)))
     lowest = np.minimum.reduceat(world.carriers.apply(start[world.nodes])[:, 2] - rooms, firsts)
-    heights = np.minimum(np.maximum(before, lowest), world.scene.ground_height)
-    offset, owner = holds.turned(goal), np.searchsorted(world.members, holds.body)
-    wanted = weighted(holds.nodes, body_weights(model, holds) - holds.weights, goal) + offset
-    pulling = offset[:, 2] > -0.5 * np.linalg.norm(offset, axis=1)
-    np.minimum.at(heights, owner[pulling], (wanted[:, 2] - rooms[firsts[owner]])[pulling])
-    return heights
+    members = np.array(world.members)
+    return sunken_grounds(model, holds, goal, members, before, lowest, rooms[firsts])
 
 
 class HoldSprings:

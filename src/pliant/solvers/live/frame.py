@@ -1,95 +1,151 @@
-"""One frame of one solid, as a single kernel call that a team of threads shares."""
+"""The stages of a substep that soft bodies take, whether or not they touch anything."""
+
+from typing import Any, NamedTuple
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
-from pliant.compute.team import claim, share, wait
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import helper, inlined
+from pliant.compute.programs import Turn, portion, stage
+from pliant.geometry.vectors import add, row, scale, subtract
+from pliant.solvers.live import nodes
 from pliant.solvers.live.cells import relax_cells
+from pliant.solvers.live.grabbing import Grip, pull
 from pliant.solvers.live.ground import begin_touches, solve_touches
-from pliant.solvers.live.layout import Layout
-from pliant.solvers.live.nodes import integrate, predict
-from pliant.solvers.live.rigid_motion import fit, measure
+from pliant.solvers.live.layout import BLOCKS, BODY, COST, Layout, Work
+from pliant.solvers.live.rigid_motion import CENTRE, DRIFT, fit, measure
+from pliant.solvers.live.step import Step
+from pliant.solvers.live.strains import relax_bends, relax_membranes, relax_plates, relax_stretches
 
-_PREDICT, _GROUND_BEFORE, _EVEN_CELLS, _ODD_CELLS, _GROUND_AFTER, _INTEGRATE, _FIT, _STAGES = range(
-    8
-)
-
-
-@kernel
-def advance(
-    board: Array, member: int, solid: Layout, step: Array, substeps: int, ground: bool
-) -> None:
-    """With no substeps, it only fits the rigid motion to the state as it stands."""
-    phase = 0
-    for turn in range(substeps * _STAGES if substeps else 2):
-        stage = turn % _STAGES if substeps else _INTEGRATE + turn
-        if not ground and stage in (_GROUND_BEFORE, _GROUND_AFTER):
-            continue
-        task = claim(board, member, phase)
-        while task >= 0:
-            if stage in (_EVEN_CELLS, _ODD_CELLS):
-                half = stage - _EVEN_CELLS
-                batches = solid.batches[solid.halves[half] : solid.halves[half + 1] + 1]
-                first, last = share(board, task, batches[0], batches[-1])
-                _cells(solid, step, _whole(batches, first), _whole(batches, last))
-            elif stage in (_PREDICT, _INTEGRATE):
-                for chunk in range(*share(board, task, 0, len(solid.chunks))):
-                    _nodes(solid, step, chunk, stage, substeps > 0)
-            elif task == 0 and stage == _FIT:
-                _fit(solid)
-            elif task == 0:
-                _ground(solid, step, stage == _GROUND_BEFORE)
-            task = claim(board, member, phase)
-        wait(board, member, phase)
-        phase += 1
+_ANCHOR, _CENTRE, _DRIFT = nodes.ANCHOR.start, CENTRE.start, DRIFT.start
+_STRIDE = Step._fields.index("stride")
 
 
-@helper
-def _whole(batches: Array, block: int) -> int:
-    """The start of the batch nearest to a block, since no two threads may share a batch."""
-    nearest: int = batches[0]
-    for start in batches:
-        if abs(start - block) < abs(nearest - block):
-            nearest = start
-    return nearest
+class Group(NamedTuple):
+    """Bodies that are solved together, for one stretch of a frame."""
+
+    layout: Layout
+    work: Work
+    moments: Array  # By chunk, as is `strayed`.
+    strayed: Array
+    grip: Grip
+    substeps: int
+    h: float
 
 
-@helper
-def _cells(s: Layout, step: Array, first: int, last: int) -> None:
-    relax_cells(first, last, (s.places, s.moves, s.forces, s.corners, s.fill, s.stresses, step))
+@stage(alone=True, both=False)
+def drive(group: Group, _contacts: Any, turn: Turn) -> None:
+    """Moves the anchors of hooked nodes to the substep's end, and pulls what is grabbed."""
+    s, hooks, time = group.layout, group.work.hooks, (turn.round + 1) * group.h
+    for hook in range(len(hooks)):
+        node = hooks[hook, 1]
+        place = add(row(s.lines, 2 * node), scale(time, row(s.lines, 2 * node + 1)))
+        place, slot = subtract(place, row(s.origins, hooks[hook, 0])), s.slots[node]
+        for axis in range(3):
+            s.traits[slot // LANES, _ANCHOR + axis, slot % LANES] = place[axis]
+    pull(s, group.grip, group.h)
 
 
-@helper
-def _nodes(s: Layout, step: Array, chunk: int, stage: int, moved: bool) -> None:
-    first, last, rigid = s.chunks[chunk, 0], s.chunks[chunk, 1], s.rigid[s.chunks[chunk, 2]]
-    if stage == _PREDICT:
-        predict(first, last, (s.places, s.moves, s.forces, s.motion, s.traits, rigid, step))
-        return
-    if moved:
-        integrate(first, last, (s.places, s.moves, s.motion, step))
-    measure(first, last, (s.places, s.motion, s.traits, rigid, s.chunk_moments[chunk]))
+@stage(both=False)
+def predict(group: Group, _contacts: Any, turn: Turn) -> None:
+    s = group.layout
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, part, body = group.work.chunks[chunk]
+        ports = (s.places, s.moves, s.forces, s.motion, s.traits, s.rigid[part], s.steps[body])
+        nodes.predict(first, last, ports)
+
+
+@stage(alone=True, both=False)
+def ground(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, grounds = group.layout, group.work.grounds
+    for index in range(len(grounds)):
+        body, first, last = grounds[index]
+        ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, s.steps[body])
+        if turn.repeat == 0:
+            begin_touches(ports, first, last, s.near[first + body :])
+        solve_touches(ports, s.near[first + body :])
 
 
 @helper
-def _fit(s: Layout) -> None:
-    for chunk in range(len(s.chunks)):
-        for field in range(s.chunk_moments.shape[1]):
+def _batches(batches: Array, turn: Turn, solids: bool) -> tuple[int, int]:
+    """Of solids or of the rest, those whose middles fall in the task's share of the cost."""
+    whole = first = last = done = 0
+    for batch in range(len(batches)):
+        whole += _cost(batches, batch, solids)
+    low, high = portion(turn, whole)
+    for batch in range(len(batches)):
+        first += done + _cost(batches, batch, solids) // 2 < low
+        last += done + _cost(batches, batch, solids) // 2 < high
+        done += _cost(batches, batch, solids)
+    return first, last
+
+
+@inlined
+def _cost(batches: Array, batch: int, solids: bool) -> int:
+    return int(
+        batches[batch, COST] * ((batches[batch, BLOCKS] < batches[batch, BLOCKS + 1]) == solids)
+    )
+
+
+@stage(both=False)
+def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
+    for batch in range(*_batches(batches, turn, True)):
+        b, step, x, d, f = (
+            batches[batch, BLOCKS:],
+            s.steps[batches[batch, BODY]],
+            s.places,
+            s.moves,
+            s.forces,
+        )
+        relax_cells(b[0], b[1], (x, d, f, s.cells.corners, s.cells.rest, s.cells.kept, step))
+
+
+@stage(both=False)
+def relax_strained(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
+    p, m, r, e, x, d, f = s.plates, s.membranes, s.bends, s.stretches, s.places, s.moves, s.forces
+    for batch in range(*_batches(batches, turn, False)):
+        b, step = batches[batch, BLOCKS:], s.steps[batches[batch, BODY]]
+        stride = int(step[_STRIDE])
+        first, last = portion(Turn(turn.round % stride, stride, 0, 0, 0), b[3] - b[2])
+        relax_plates(b[2] + first, b[2] + last, (x, d, f, p.corners, p.rest, p.kept, step))
+        relax_membranes(b[4], b[5], (x, d, f, m.corners, m.rest, m.kept, step))
+        relax_bends(b[6], b[7], (x, d, f, r.corners, r.rest, r.kept, step))
+        relax_stretches(b[8], b[9], (x, d, f, e.corners, e.rest, e.kept, step))
+
+
+@stage(both=False)
+def integrate(group: Group, _contacts: Any, turn: Turn) -> None:
+    """With no substeps, it only measures."""
+    s = group.layout
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, part, body = group.work.chunks[chunk]
+        nodes.integrate(
+            first, last if group.substeps else first, (s.places, s.moves, s.motion, s.steps[body])
+        )
+        measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], group.moments[chunk]))
+
+
+@stage(alone=True, both=False)
+def fit_parts(group: Group, _contacts: Any, _turn: Turn) -> None:
+    s, chunks, moments = group.layout, group.work.chunks, group.moments
+    for chunk in range(len(chunks)):
+        part = chunks[chunk, 2]
+        for field in range(moments.shape[1]):
             moment = 0.0
-            for lane in range(s.chunk_moments.shape[2]):
-                moment += s.chunk_moments[chunk, field, lane]
-                s.chunk_moments[chunk, field, lane] = 0
-            s.part_moments[s.chunks[chunk, 2], field, 0] += moment
-    fit(0, len(s.rigid), (s.part_moments, s.freedom, s.fitted))
-    for part in range(len(s.rigid)):
-        for field in range(s.rigid.shape[1]):  # Both copies of the centre must round alike.
+            for lane in range(LANES):
+                moment += moments[chunk, field, lane]
+                moments[chunk, field, lane] = 0
+            s.part_moments[part, field, 0] += moment
+        if chunk + 1 < len(chunks) and chunks[chunk + 1, 2] == part:
+            continue
+        fit(part, part + 1, (s.part_moments, s.freedom, s.fitted))
+        pin = s.pivots[part]
+        for axis in range(3 if pin >= 0 else 0):
+            s.fitted[part, _CENTRE + axis, 0] = s.places[pin, axis]
+            s.fitted[part, _DRIFT + axis, 0] = s.motion[pin // LANES, axis, pin % LANES]
+        for field in range(s.rigid.shape[1]):  # Both copies must round alike.
             s.rigid[part, field] = s.fitted[part, field, 0]
             s.fitted[part, field, 0] = s.rigid[part, field]
         for field in range(s.part_moments.shape[1]):
             s.part_moments[part, field, 0] = 0
-
-
-@helper
-def _ground(s: Layout, step: Array, begin: bool) -> None:
-    ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, step)
-    if begin:
-        begin_touches(ports, s.near)
-    solve_touches(ports, s.near)

@@ -84,11 +84,11 @@ def _height(ports: tuple[Array, ...], probe: int) -> float:
 
 
 @helper
-def begin_touches(ports: tuple[Array, ...], near: Array) -> None:
+def begin_touches(ports: tuple[Array, ...], first: int, last: int, near: Array) -> None:
     """Renews the probes that touch, and lists those that may, ending the list with -1."""
     places, moves, nodes, _, touch, step = ports
     count, far = 0, step[_GROUND] + _FAR * step[_CELL]
-    for probe in range(len(nodes)):
+    for probe in range(first, last):
         heaviest = nodes[probe, 0, 0]
         if touch[probe, _PUSH, 0] > 0:
             renew_touch(probe, probe + 1, ports)

@@ -1,8 +1,8 @@
-"""A solid's arrays, laid out for vector lanes."""
+"""The arrays of all soft bodies, laid out for vector lanes."""
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,91 +10,168 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
-from pliant.geometry.cage import Cage
+from pliant.model.model import Model
 from pliant.model.pins import feather_rates
 from pliant.solvers.live import ground, nodes, rigid_motion
 from pliant.solvers.live.cells import STRESS_FIELDS
-from pliant.solvers.live.schedule import schedule
+from pliant.solvers.live.soft import Soft
+from pliant.solvers.live.step import MODULI, Step
+from pliant.solvers.live.strains import STRAINED
 
 _CHUNK = 512 // LANES  # Blocks whose moments are summed together, whatever the thread count.
+# For cells and then each of `STRAINED`: corners, rest fields, kept fields, and about how many cells
+# a block costs.
+_ELEMENTS = [
+    (8, 1, STRESS_FIELDS, LANES),
+    *((e.corners, e.rest_fields + 1, 3 * e.corners - 3, LANES // 4) for e in STRAINED),
+]
+KINDS = len(_ELEMENTS)
+# Columns of a batch, after which come the first and the end block of each kind of element.
+BODY, COST, BLOCKS = range(3)
+
+
+class Elements(NamedTuple):
+    corners: Array
+    rest: Array
+    kept: Array
 
 
 class Layout(NamedTuple):
-    places: Array  # By node. Each part is padded to whole blocks with weightless, held nodes.
+    places: Array  # By slot, from the body's origin. Parts are padded with weightless, held nodes.
     moves: Array
     forces: Array
     motion: Array
     traits: Array
-    chunks: Array  # Rows of first block, end block and part.
-    chunk_moments: Array
+    course: Array
     part_moments: Array  # By part. These three are float64.
     freedom: Array
     fitted: Array
     rigid: Array  # `fitted` again, in the nodes' precision.
-    batches: Array  # The block at which each batch of cells starts; see `schedule`.
-    halves: Array  # The batch at which each half of the sweep starts.
-    corners: Array  # By cell.
-    fill: Array
-    stresses: Array
+    pivots: Array  # The slot of a pin that the part rides with, or -1.
+    cells: Elements
+    plates: Elements  # And the rest of `STRAINED`.
+    membranes: Elements
+    bends: Elements
+    stretches: Elements
     probe_nodes: Array  # By probe, heaviest node first.
     probe_weights: Array
     touch: Array
     near: Array
+    steps: Array  # By body of the scene.
+    origins: Array
+    slots: Array  # By node of the model; -1 where it is not soft.
+    lines: Array  # There, and for a hooked node: its place at time 0, then its velocity.
 
 
-def node_slots(cage: Cage) -> Array:
-    """The row of each of the cage's nodes."""
-    sizes = np.diff(cage.parts)
-    padding = np.cumsum(-sizes % LANES) - -sizes % LANES
-    slots: Array = np.arange(len(cage.nodes)) + np.repeat(padding, sizes)
-    return slots
+class Work(NamedTuple):
+    """The rows of the layout that belong to one body, as lists of jobs."""
+
+    chunks: Array  # First block, end block, part and body.
+    even: Array  # Batches; see `schedule`.
+    odd: Array
+    grounds: Array  # Body, first probe and end probe.
+    hooks: Array  # Body and node.
 
 
-def lay_out(cage: Cage, positions: Array, pins: Array, real: Any = np.float32) -> Layout:
-    """With the nodes at `positions` and at rest."""
-    slots = node_slots(cage)
-    blocks = slots[-1] // LANES + 1
+def lay_out(
+    model: Model, softs: Sequence[Soft], real: Any = np.float32
+) -> tuple[Layout, dict[int, Work]]:
+    """With every node at rest where it starts."""
+    slots, origins = np.full(len(model.positions), -1), np.zeros((len(model.bodies), 3))
+    ends = np.zeros(len(_ELEMENTS), np.int64)
+    blocks, probes, work = 0, 0, {}
+    parts: list[Array] = []
+    for soft in softs:
+        own, chunks = soft.body.nodes, []
+        origins[soft.index] = soft.origin
+        for members in soft.parts:
+            slots[own.start + members] = blocks * LANES + np.arange(len(members))
+            first, blocks = blocks, blocks + -(-len(members) // LANES)
+            chunks += [
+                (start, min(start + _CHUNK, blocks), len(parts), soft.index)
+                for start in range(first, blocks, _CHUNK)
+            ]
+            parts.append(own.start + members)
+        batches = _batches(soft, ends)
+        grounds = [(soft.index, probes, probes := probes + len(soft.probes))]
+        hooked = own.start + np.unique(np.concatenate([np.zeros(0, np.int64), *soft.body.hooked]))
+        work[soft.index] = Work(
+            np.array(chunks, np.int64),
+            batches[: soft.even],
+            batches[soft.even :],
+            np.array(grounds if soft.grounded else [], np.int64).reshape(-1, 3),
+            np.column_stack([np.full(len(hooked), soft.index), hooked]),
+        )
+
     places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))
-    places[slots, :3] = positions
     traits = np.zeros((len(places), 6))
-    traits[slots, nodes.MASS] = cage.node_volumes() / cage.cell_size**3
-    traits[slots, nodes.FREE] = pins < 1
-    traits[slots, nodes.FEATHER] = feather_rates(pins)
-    traits[slots, nodes.ANCHOR] = positions
+    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 4))]
+    for soft in softs:
+        rows, pins = slots[soft.body.nodes], model.pins[soft.body.nodes]
+        places[rows, :3] = traits[rows, nodes.ANCHOR] = (
+            model.positions[soft.body.nodes] - soft.origin
+        )
+        traits[rows, nodes.MASS] = model.masses[soft.body.nodes] / soft.mass
+        traits[rows, nodes.FREE], traits[rows, nodes.FEATHER] = pins < 1, feather_rates(pins)
+        heaviest = np.argsort(-soft.probes.weights, axis=1)
+        probe_nodes.append(rows[np.take_along_axis(soft.probes.nodes, heaviest, 1)])
+        probe_weights.append(np.take_along_axis(soft.probes.weights, heaviest, 1))
 
-    parts = [slice(*ends) for ends in pairwise(cage.parts)]
-    bounds = [*(slots[cage.parts[:-1]] // LANES), blocks]
-    chunks = [
-        (first, min(first + _CHUNK, end), part)
-        for part, (start, end) in enumerate(pairwise(bounds))
-        for first in range(start, end, _CHUNK)
-    ]
-    freedom = np.array([rigid_motion.freedom_of(positions[p][pins[p] == 1]) for p in parts])
-    fitted = np.zeros((len(parts), 9, 1))
-    fitted[:, rigid_motion.CENTRE, 0] = [positions[p][pins[p].argmax()] for p in parts]
-
-    order, batches, halves = schedule(cage.places)
-
-    heaviest = np.argsort(-cage.probes.weights, axis=1)
-    return Layout(
+    pinned = [part[model.pins[part] == 1] for part in parts]
+    freedom = [rigid_motion.freedom_of(model.positions[held]) for held in pinned]
+    cells, plates, membranes, bends, stretches = (
+        _elements(softs, slots, kind, real) for kind in range(KINDS)
+    )
+    layout = Layout(
         places=places,
         moves=moves,
         forces=forces,
         motion=aligned_zeros((blocks, 6, LANES), real),
         traits=pack(traits, LANES, real),
-        chunks=np.array(chunks, np.int64),
-        chunk_moments=aligned_zeros((len(chunks), rigid_motion.MOMENTS, LANES), real),
+        course=aligned_zeros((blocks, 6, LANES), real),
         part_moments=np.zeros((len(parts), rigid_motion.MOMENTS, 1)),
-        freedom=pack(freedom, 1, np.float64),
-        fitted=fitted,
-        rigid=fitted[:, :, 0].astype(real),
-        batches=batches,
-        halves=halves,
-        corners=pack(slots.astype(np.int32)[cage.cells[order]], LANES, np.int32),
-        fill=pack(cage.fill[order, None], LANES, real),
-        stresses=aligned_zeros((batches[-1], STRESS_FIELDS, LANES), real),
-        probe_nodes=pack(slots[np.take_along_axis(cage.probes.nodes, heaviest, 1)], 1, np.int32),
-        probe_weights=pack(np.take_along_axis(cage.probes.weights, heaviest, 1), 1, real),
-        touch=np.zeros((len(cage.probes), ground.TOUCH_FIELDS, 1), real),
-        near=np.full(len(cage.probes) + 1, -1, np.int64),
+        freedom=np.array(freedom, np.float64).reshape(-1, 10, 1),
+        fitted=np.zeros((len(parts), 9, 1)),
+        rigid=np.zeros((len(parts), 9), real),
+        pivots=np.array([slots[held[0]] if len(held) else -1 for held in pinned], np.int64),
+        cells=cells,
+        plates=plates,
+        membranes=membranes,
+        bends=bends,
+        stretches=stretches,
+        probe_nodes=pack(np.concatenate(probe_nodes), 1, np.int32),
+        probe_weights=pack(np.concatenate(probe_weights), 1, real),
+        touch=np.zeros((probes, ground.TOUCH_FIELDS, 1), real),
+        near=np.full(probes + len(model.bodies), -1, np.int64),
+        steps=np.zeros((len(model.bodies), len(Step._fields) + MODULI * len(STRAINED)), real),
+        origins=origins,
+        slots=slots,
+        lines=np.zeros((len(model.positions), 2, 3)),
     )
+    return layout, work
+
+
+def _batches(soft: Soft, ends: Array) -> Array:
+    """Its blocks go after `ends`, which are moved on."""
+    count = len(next(iter(soft.packed.values())).blocks) - 1
+    batches = np.zeros((count, BLOCKS + 2 * len(_ELEMENTS)), np.int64)
+    batches[:, BODY] = soft.index
+    for kind, packed in soft.packed.items():
+        batches[:, BLOCKS + 2 * kind] = ends[kind] + packed.blocks[:-1]
+        batches[:, BLOCKS + 2 * kind + 1] = ends[kind] + packed.blocks[1:]
+        batches[:, COST] += _ELEMENTS[kind][3] * np.diff(packed.blocks)
+        ends[kind] += packed.blocks[-1]
+    return batches
+
+
+def _elements(softs: Sequence[Soft], slots: Array, kind: int, real: Any) -> Elements:
+    owners = [(soft, soft.packed[kind]) for soft in softs if kind in soft.packed]
+    count, first = sum(int(packed.blocks[-1]) for _, packed in owners), 0
+    types = zip(_ELEMENTS[kind], (np.int32, real, real), strict=False)
+    elements = Elements(*(aligned_zeros((count, fields, LANES), dtype) for fields, dtype in types))
+    for soft, packed in owners:
+        own = slice(first, first := first + packed.blocks[-1])
+        corners = slots[soft.body.nodes].astype(np.int32)[packed.nodes[packed.lanes]]
+        elements.corners[own] = pack(corners, LANES, np.int32)
+        elements.rest[own] = pack(packed.rest, LANES, real)
+    return elements

@@ -4,10 +4,12 @@ A node is at `x + d`: `places` holds `x`, and `moves` holds `d` and the inverse 
 never comes from a difference of float32 positions, which far from the origin would round to zero.
 """
 
+import numpy as np
+
 from pliant.compute.algebra import Vec3
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES
-from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.compute.ports import Columns, Rows, Sums, Uniforms
 from pliant.solvers.live.rigid_motion import rigid_velocity
 from pliant.solvers.live.step import Step
 
@@ -56,3 +58,18 @@ def integrate(places: Rows, moves: Rows, motion: Columns, uniforms: Uniforms) ->
     moved = x + d
     motion[REMAINDER] = d - (moved - x)
     places.set([*moved, 0.0])
+
+
+@element(FLOAT32_LANES)
+def set_course(places: Rows, motion: Columns, course: Columns) -> None:
+    """Notes the straight line along which contacts have been sought."""
+    course[0:6] = [*places.get()[:3], *motion[VELOCITY]]
+
+
+@element(FLOAT32_LANES)
+def check_course(places: Rows, course: Columns, uniforms: Uniforms, strayed: Sums) -> None:
+    step = Step.read(uniforms)
+    expected = Vec3(*course[0:3]) + step.h * Vec3(*course[3:6])
+    course[0:3] = expected
+    off = Vec3(*places.get()[:3]) - expected
+    strayed.add([np.maximum(off.dot(off) - step.leeway * step.leeway, 0.0)])

@@ -1,57 +1,146 @@
-"""How many substeps a solid takes, and how much softer it is shown when it cannot have them."""
+"""How many substeps a body asks for, and how much softer it is shown when it cannot have them."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from pliant.compute.algebra import Vec3
+from pliant.geometry.topology import sides
+from pliant.materials.assignment import elements_of, moduli_of
+from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import lame
 from pliant.model.caging import CagePlan
+from pliant.model.form import Form
+from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
+from pliant.solvers.live.strains import LAG, stiffness_ratio
 
 # The cells that a shear wave may cross in one substep. The sweep turns unstable at 0.55.
 COURANT = 0.5
+_EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
+_WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep their whole force.
+_STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
+_SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
+
+
+class Company(NamedTuple):
+    """What a body is solved with."""
+
+    touches: bool = False
+    mass: float = 0.0  # Of the other moving bodies.
 
 
 @dataclass(frozen=True)
-class Pace:
-    substeps: int
-    needed: int  # The fewest that show the true stiffness.
-    courant: float  # As simulated.
-    softening: float  # The true stiffness over the simulated one.
+class Demand:
+    wanted: int  # Substeps, if they are automatic.
+    needed: float  # The fewest that show the true stiffness.
+    slack: float = 1.01  # Less softening than this is not worth a message.
+    stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
+    calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
+    remark: str | None = None
 
-    @staticmethod
-    def of(
-        scene: Scene, plan: CagePlan, world: Mapping[str, Any], values: Mapping[str, Any]
-    ) -> Pace:
+    def substeps(self, scene: Scene) -> int:
+        return scene.substeps or max(1, min(self.wanted, scene.substep_budget))
+
+    def stride(self, substeps: int) -> int:
+        """How seldom bending may be relaxed: five times as often as it must be, at least."""
+        return max(1, min(int(substeps / max(5 * self.needed, 1e-9)), substeps // 20))
+
+    def softening(self, substeps: int) -> float:
+        """The true stiffness over the simulated one."""
+        return max(1.0, (self.needed / substeps) ** 2)
+
+    def message(self, name: str, substeps: int) -> str | None:
+        fewest = max(self.needed, math.sqrt(self.stretch / _STRETCH))
+        cure = f"it needs {math.ceil(fewest):,} substeps or a coarser "
+        cure += "mesh" if self.stretch else "resolution"
+        if (softening := self.softening(substeps)) >= self.slack:
+            times = f"{softening:,.0f}" if softening >= 10 else f"{softening:.3g}"
+            how = " in bending" if self.stretch else ""
+            return f"Live shows {name} {times}x softer than Final{how}; {cure}"
+        if (strain := self.stretch / substeps**2) >= _VISIBLE:
+            return f"Live lets {name} stretch up to {strain:,.0%} more than Final; {cure}"
+        return self.remark and f"Live shows {name} {self.remark}"
+
+
+class Pacer:
+    """Works out one body's demand, from its cage's plan if it has one and else from its form."""
+
+    def __init__(self, scene: Scene, body: Body, shape: CagePlan | Form) -> None:
+        self._scene, self._body, self._shape = scene, body, shape
+        self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks)
+        if isinstance(shape, CagePlan):
+            self.size = float(shape.extent.size.max())
+            return
+        self.size = float(np.ptp(shape.embedding.apply(shape.rest), axis=0).max())
+        if body.kind is not Kind.RIGID:
+            self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape)
+            self._mass = body.density * float(shape.volumes.sum())
+
+    def demand(
+        self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
+    ) -> Demand:
         """`world` and `values` are the scene's and the body's inputs for a frame."""
-        body, reach = plan.body, scene.fps * plan.cell_size
-        speed_squared = lame(values["young"], values["poisson"])[0] / body.density
-        cells_a_frame = math.sqrt(speed_squared) / reach
-        # Pressure stiffens the material, so a body crushed by its own weight carries faster waves.
-        supported = scene.ground or len(body.pins) or len(body.pin_weights)
-        load = math.hypot(*world["gravity"]) * float(plan.extent.size.max()) if supported else 0.0
-        wanted = math.ceil(math.sqrt(speed_squared + load) / reach / COURANT)
-        substeps = scene.substeps or min(wanted, scene.substep_budget)
-        courant = min(cells_a_frame / substeps, COURANT)
-        softening = (cells_a_frame / substeps / courant) ** 2
-        return Pace(substeps, math.ceil(cells_a_frame / COURANT), courant, softening)
+        scene, body, gravity = self._scene, self._body, math.hypot(*world["gravity"])
+        force = max(gravity, _EARTH)
+        resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
+        if isinstance(self._shape, CagePlan):
+            reach = scene.fps * self._shape.cell_size * COURANT
+            speed_squared = lame(values["young"], values["poisson"])[0] / body.density
+            # Pressure stiffens the material, so a body under its own weight carries faster waves.
+            load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
+            wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
+            return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach)
+        if body.kind is Kind.RIGID:
+            soft = body.density * gravity * self.size > _VISIBLE * body.rigidity
+            remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
+            return Demand(math.ceil(resting), 0.0, remark=remark if soft else None)
 
-    def message(self, name: str) -> str | None:
-        if self.softening < 1.01:
-            return None
-        times = f"{self.softening:,.0f}" if self.softening >= 10 else f"{self.softening:.3g}"
-        return (
-            f"Live shows {name} {times}x softer than Final; "
-            f"it needs {self.needed:,} substeps or a coarser resolution"
+        moduli = moduli_of(body, values)
+        pulling, *bending = (
+            math.sqrt(ratio * moduli[energy][0] / _WHOLE) / scene.fps
+            for energy, ratio in self._ratios.items()
         )
+        # Hanging from one end, with all that it may have to carry. A wave crosses an edge or so
+        # in each substep.
+        load = force * self.size * (1 + self._pinned * company.mass / self._mass)
+        stretch = (1 - LAG) * load / (self._edge * scene.fps) ** 2
+        needed = max(bending, default=0.0)
+        enough = pulling if pulling <= scene.substep_budget else math.sqrt(stretch / _STRETCH)
+        wanted = max(resting, needed, min(pulling, enough))
+        exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
+        # As Final's steps damp the waves that a sheet's own weight lets it carry.
+        calming = force * self.size / (self._edge**2 * scene.fps)
+        return Demand(math.ceil(wanted), needed, 1.2, 1e-30 if exact else stretch, calming)
 
 
-def useful_threads(cells: int) -> int:
-    """With fewer than 1,500 cells each, threads lose more in waiting than they gain."""
-    return max(1, cells // 1500)
+def typical_edge(form: Form) -> float:
+    edges = form.edges if len(form.edges) else sides(form.faces)
+    return float(np.quantile(np.linalg.norm(np.diff(form.rest[edges], axis=1), axis=2), 0.4))
+
+
+def _unit_ratios(body: Body, form: Form) -> dict[Energy, float]:
+    """The stiffness ratio of all but the stiffest few elements, for a modulus and a step of 1."""
+    masses, ratios = np.maximum(body.density * form.volumes, 1e-100), {}
+    for energy, nodes, rest in elements_of(body, form):
+        assert energy.strains
+        sample = slice(None, None, 1 + len(nodes) // 509)
+        x = [Vec3(*corner) for corner in form.rest[nodes[sample]].transpose(1, 2, 0)]
+        moduli = [1.0, 0.0, 0.5, 0.0][: energy.moduli]
+        strains = energy.strains(x, list(rest[sample].T), moduli)
+        largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]
+        ratios[energy] = float(np.quantile(largest, 0.8))
+    return ratios
+
+
+def useful_threads(cells: float, patches: int = 0) -> int:
+    """With less work than 1,500 cells each, threads lose more in waiting than they gain."""
+    return max(1, int(cells + 6 * patches) // 1500)
 
 
 def pressure_relief(lam: float) -> float:

@@ -40,14 +40,14 @@ def moments_of(r: Vec3, v: Vec3, mass: Scalar) -> list[Scalar]:
 
 @element(FLOAT32_LANES)
 def measure(places: Rows, motion: Columns, traits: Columns, rigid: Uniforms, moments: Sums) -> None:
-    """Sums moments about the last centre, which is near enough to keep float32's digits."""
+    """Sums moments about the last centre and drift, which keeps float32's digits."""
     r = Vec3(*places.get()[:3]) - Vec3(*rigid[CENTRE])
-    moments.add(moments_of(r, Vec3(*motion[:3]), traits[0]))
+    moments.add(moments_of(r, Vec3(*motion[:3]) - Vec3(*rigid[DRIFT]), traits[0]))
 
 
 @element(1)
 def fit(moments: Columns, freedom: Columns, rigid: Columns) -> None:
-    """Turns a part's moments into its rigid motion. A held part's centre stays at its pin."""
+    """Turns a part's moments into its rigid motion. A held part keeps its centre and drift."""
     mass, (xx, xy, xz, yy, yz, zz) = moments[0], moments[10:16]
     share: Scalar = freedom[_TRAVELS] / mass
     first, momentum = Vec3(*moments[1:4]), Vec3(*moments[4:7])
@@ -59,5 +59,5 @@ def fit(moments: Columns, freedom: Columns, rigid: Columns) -> None:
     inverse = (axes @ ((1 / size) * inertia) @ axes + (IDENTITY - axes)).symmetric_inverse()
     angular = Vec3(*moments[7:10]) - shift.cross(momentum)
     rigid[CENTRE] = Vec3(*rigid[CENTRE]) + shift
-    rigid[DRIFT] = share * momentum
+    rigid[DRIFT] = Vec3(*rigid[DRIFT]) + share * momentum
     rigid[SPIN] = (1 / size) * inverse.apply(axes.apply(angular))

@@ -1,90 +1,204 @@
-"""The Live solver. Bodies that cannot touch are solved apart, each with its own substeps."""
+"""The Live solver. Bodies that cannot touch are solved apart, each group with its own substeps."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.programs import RUNNING
 from pliant.compute.team import Team
+from pliant.contact.holding import is_sticky
+from pliant.contact.table import ContactTable, contact_table
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.model.state import State
-from pliant.solvers.live.solid import Solid
+from pliant.model.state import State, memory_digest
+from pliant.solvers.grouping import groups_of
+from pliant.solvers.live.frame import Group
+from pliant.solvers.live.grabbing import grip_of
+from pliant.solvers.live.guiding import Guide
+from pliant.solvers.live.movers import Movers
+from pliant.solvers.live.nearness import Nearness
+from pliant.solvers.live.paces import Paces
+from pliant.solvers.live.substep import Runner
+from pliant.solvers.live.touch.contacts import NOTHING_HELD, SUBSTEP
+from pliant.solvers.live.touch.keeper import Keeper
+from pliant.solvers.live.touch.sticking import Sticking
 
 
 class LiveSolver:
     records = ()
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
-        self.model, self.frame, team = model, model.scene.frame_start, Team(threads)
-        self.solids = {
-            index: Solid(model, body, team)
-            for index, body in enumerate(model.bodies)
-            if (model.pins[body.nodes] < 1).any()
-        }
-        self._show(model.positions.copy())
+        self.model, self._team, scene = model, Team(threads), model.scene
+        self.movers = movers = Movers(model)
+        self._guide = Guide(model, movers.layout.lines)
+        self._paces = Paces(model, movers.indices)
+        self._free = np.isin(np.arange(len(model.bodies)), movers.indices)
+        self._groups: dict[tuple[int, ...], Group] = {}
+        self._keeper: Keeper | None = None
+        self._sticking: Sticking | None = None
+        enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
+        if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in movers.indices):
+            movers.layout.lines[:, 0] = model.positions
+            self._keeper = Keeper(model, movers, enabled, self._team.threads)
+            self._nearness = Nearness(model, self._free, movers.rigid, enabled[:-1, :-1])
+            if any(map(is_sticky, scene.bodies)):
+                self._sticking = Sticking(model, self._keeper.shell.rules.ground)
+        contacts = self._keeper.contacts if self._keeper else None
+        self._runner = Runner(model, movers, contacts, self._team)
+        self.restore(model.start())
+
+    def _table(self, inputs: Inputs) -> ContactTable:
+        return contact_table(self.model.scene, inputs, range(len(self.model.bodies)))
 
     def _show(self, positions: Array) -> None:
         positions.flags.writeable = False
         self._positions = positions
 
     def step(self, inputs: Inputs) -> None:
-        positions = self._positions.copy()
-        for index, solid in self.solids.items():
-            solid.step(inputs.scene, inputs.bodies[index])
-            if not solid.read_positions(positions[solid.body.nodes]):
-                raise SolveError(
-                    f"{solid.body.body.label} blew up on frame {self.frame + 1}. Its speed or "
-                    "gravity is too great for its stiffness. Raise substeps or young."
-                )
+        self._guide.begin_frame(inputs, self.frame + 1)
+        positions, keeper, sticking = self._positions.copy(), self._keeper, self._sticking
+        for index in self._guide.bodies:
+            positions[self.model.bodies[index].nodes] = self._guide.place(index, 1.0)
+        near, sweeps = np.eye(len(self._free), dtype=np.bool_), self.movers.sweeps
+        if keeper:
+            gravity, speeds = np.array(inputs.scene["gravity"]), sweeps[:, 2].max(axis=1)
+            if len(near) > 1:
+                near, speeds = self._nearness.find(self._positions, sweeps, self._guide, gravity)
+            keeper.begin_frame(self._table(inputs).friction, near, speeds)
+        if keeper and sticking and sticking.is_new:
+            self._take_first_hold(keeper, sticking, near, inputs)
+        if sticking:
+            sticking.begin_frame(near, self._positions, positions)
+        for members, group in self._regrouped(near).items():
+            self._advance(members, group, inputs)
+
+        if (blown := self.movers.read(positions)) is not None:
+            raise SolveError(
+                f"{self.model.bodies[blown].body.label} blew up on frame {self.frame + 1}. Its "
+                "speed or gravity is too great for its stiffness. Raise substeps or young."
+            )
+        self._guide.end_frame()
+        if keeper:
+            keeper.end_frame()
+        if sticking:
+            sticking.update(positions, inputs)
         self._show(positions)
         self.frame += 1
+
+    def _regrouped(self, near: Array) -> dict[tuple[int, ...], Group]:
+        groups = groups_of(near, ~self._free) if near.sum() > len(near) else None
+        groups = groups or [(index,) for index in self.movers.indices]
+        self._groups = {g: self._groups.get(g) or self.movers.group(g) for g in groups}
+        return self._groups
+
+    def _take_first_hold(
+        self, keeper: Keeper, sticking: Sticking, near: Array, inputs: Inputs
+    ) -> None:
+        self.movers.layout.lines[:, 0], self.movers.layout.lines[:, 1] = self._positions, 0
+        for members, group in self._regrouped(near).items():
+            keeper.begin_group(members, self._moving(members), 1, NOTHING_HELD)
+            self._runner.look(group, keeper.contacts)
+            while not keeper.contacts.gates[RUNNING]:
+                self._runner.look(group, keeper.grown())
+            sticking.note(keeper.contacts)
+        sticking.update(self._positions, inputs)
+        sticking.is_new = False
+
+    def _moving(self, members: tuple[int, ...]) -> list[int]:
+        return [index for index in members if self._free[index] or index in self._guide.bodies]
+
+    def _advance(self, members: tuple[int, ...], group: Group, inputs: Inputs) -> None:
+        keeper, scene = self._keeper, self.model.scene
+        demands, substeps = self._paces.agree(members, inputs)
+        h = 1 / (scene.fps * substeps)
+        for index, demand in demands.items():
+            leeway = keeper.leeways[index] if keeper else 0.0
+            ground = keeper.shell.rules.ground[index] if keeper else scene.ground_height
+            self.movers.prepare(index, inputs, demand, substeps, ground, leeway)
+            if inputs.grab and inputs.grab.body == scene.bodies[index].name:
+                layout, row = self.movers.layout, self.movers.rows[index]
+                grip = grip_of(self.model, layout, inputs.grab, self._positions, row)
+                group = group._replace(grip=grip)
+
+        sticking = self._sticking if self._sticking and self._sticking.concerns(members) else None
+        if keeper:
+            held = sticking.held(members) if sticking else NOTHING_HELD
+            keeper.begin_group(members, self._moving(members), substeps, held)
+        for count in self._guide.stretches(members, substeps, h):
+            group = group._replace(substeps=count, h=h)
+            self._runner.run(group, keeper.contacts if keeper else None)
+            while keeper and not keeper.contacts.gates[RUNNING]:
+                self._runner.run(group, keeper.grown(), int(keeper.contacts.control[SUBSTEP]))
+        if keeper:
+            keeper.end_group(substeps)
+        if keeper and sticking:
+            sticking.end_group(keeper.contacts, members)
 
     def positions(self) -> Array:
         return self._positions
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
-        messages = {}
-        for index, solid in self.solids.items():
-            body = solid.body.body
-            if softer := solid.pace(inputs.scene, inputs.bodies[index]).message(body.name):
-                messages[f"{index}/softer"] = softer
-            if body.self_contact:
-                messages[f"{index}/self"] = (
-                    f"Live has no self-contact, so {body.name} can pass through itself"
-                )
-        return messages
+        return {
+            f"{index}/softer": text
+            for index, (demand, substeps) in self._paces.latest(inputs).items()
+            if (text := demand.message(self.model.scene.bodies[index].name, substeps))
+        }
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
-        chosen: list[dict[str, Any]] = [{"resolution": b.cage.cell_size} for b in self.model.bodies]
-        for index, solid in self.solids.items():
-            pace = solid.pace(inputs.scene, inputs.bodies[index])
-            chosen[index] |= {"substeps": pace.substeps, "softening": pace.softening}
+        chosen: list[dict[str, Any]] = [
+            {"resolution": body.plan.cell_size} if body.plan else {} for body in self.model.bodies
+        ]
+        for index, (demand, substeps) in self._paces.latest(inputs).items():
+            chosen[index] |= {"substeps": substeps, "softening": demand.softening(substeps)}
         return chosen
+
+    def _digest(self, positions: Array, velocities: Array) -> Array:
+        """Ties a memory to its pose and layout, so that an edited or foreign state drops it."""
+        s, surface = self.movers.layout, [self._keeper.shell.surface.facets] if self._keeper else []
+        corners = [elements.corners for elements in self.movers.elements]
+        layout = [s.origins, s.slots, s.probe_nodes, self.movers.rows, *corners, *surface]
+        return memory_digest(positions, velocities, *layout)
+
+    def _keeping(self) -> dict[str, Any]:
+        """The parts that can start from no memory at all."""
+        parts = {"paces": self._paces, "contact": self._keeper, "sticking": self._sticking}
+        return {name: part for name, part in parts.items() if part}
 
     def state(self) -> State:
         velocities = np.zeros_like(self._positions)
-        memory: dict[str, Array] = {}
-        for index, solid in self.solids.items():
-            velocities[solid.body.nodes] = solid.velocities()
-            pose = self._positions[solid.body.nodes], velocities[solid.body.nodes]
-            kept = solid.memory() | {"pose": solid.digest(*pose)}
-            memory |= {f"live/{index}/{name}": array for name, array in kept.items()}
+        self.movers.read_velocities(velocities)
+        parts = {"movers": self.movers, "guide": self._guide, **self._keeping()}
+        memory = {
+            f"live/{part}/{name}": array
+            for part, owner in parts.items()
+            for name, array in owner.memory().items()
+        }
+        memory |= {"live/digest": self._digest(self._positions, velocities)}
         return State(self.frame, self._positions.copy(), velocities, memory)
 
     def restore(self, state: State) -> None:
-        for index, solid in self.solids.items():
-            prefix = f"live/{index}/"
-            memory = {
-                k.removeprefix(prefix): a for k, a in state.memory.items() if k.startswith(prefix)
-            }
-            pose = state.positions[solid.body.nodes], state.velocities[solid.body.nodes]
-            if np.array_equal(memory.get("pose", ()), solid.digest(*pose)):
-                solid.recall(memory)
-            else:
-                solid.place(*pose)
+        digest = state.memory.get("live/digest")
+        known = digest is not None and np.array_equal(
+            digest, self._digest(state.positions, state.velocities)
+        )
+        memory = state.memory if known else {}
+        self._guide.recall(_under(memory, "live/guide/"), state.frame)
+        for part, owner in self._keeping().items():
+            owner.recall(_under(memory, f"live/{part}/"))
+        if known:
+            self.movers.recall(_under(memory, "live/movers/"))
+        else:
+            self.movers.place(state.positions, state.velocities)
+            self._runner.fit(self.movers.group(tuple(self.movers.indices)))
+        self.movers.read(np.empty_like(state.positions))
         self._show(np.array(state.positions, np.float64))
         self.frame = state.frame
+
+
+def _under(memory: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    return {key.removeprefix(prefix): a for key, a in memory.items() if key.startswith(prefix)}

@@ -9,11 +9,15 @@ from pliant.compute.ports import Uniforms
 
 
 class Step(NamedTuple):
-    """Masses are in full cells and stresses in shear moduli, so float32 suits any scale."""
+    """Its units suit float32 at any scale.
+
+    A solid's masses are in full cells and its stresses in shear moduli. For cloth and rods, a cell
+    is a typical edge, masses are in that of the heaviest node, and time is in frames.
+    """
 
     h: Scalar  # The substep, in seconds.
     cell: Scalar
-    courant_squared: Scalar  # h^2 mu / (rho cell^2)
+    courant_squared: Scalar  # h^2 mu / (rho cell^2), or for cloth and rods h^2.
     lam: Scalar  # lambda / mu
     relief: Scalar  # The share of stored pressure that a substep forgets.
     damping: Scalar  # The share of deforming velocity that a substep removes.
@@ -23,7 +27,14 @@ class Step(NamedTuple):
     gravity_z: Scalar
     ground: Scalar  # The height at which the surface rests.
     friction: Scalar
+    stride: Scalar  # A limp cloth's bending is relaxed only once in this many substeps.
+    calming: Scalar  # The least stiffness ratio with which it resists the rate of bending.
+    leeway: Scalar  # How far a node may stray from its course before contacts are sought again.
 
     @staticmethod
     def read(uniforms: Uniforms) -> Step:
         return Step(*uniforms[: len(Step._fields)])
+
+
+# The moduli of each energy follow a step's own fields, this many apart.
+MODULI = 4

@@ -1,0 +1,96 @@
+"""A grab: a damped spring of limited force, spread over the nodes around the point that it holds.
+
+It is only a force, so pins, colliders and the ground all win against it.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import helper
+from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
+from pliant.model.grab import Grab
+from pliant.model.model import Model
+from pliant.solvers.live import rigid
+from pliant.solvers.live.layout import Layout
+
+_RATE = 25.0  # rad/s, for the whole body's mass.
+_MOST = 30.0  # m/s²: three times the body's weight on Earth.
+_REACH = 0.25  # Of the body's size.
+
+
+class Grip(NamedTuple):
+    nodes: Array  # Slots. A rigid body has none, but has shares for its four nodes.
+    shares: Array  # By node: its weight in the mean, and its acceleration over the body's.
+    goal: Array  # For the mean, or the point of a rigid body.
+    rigid: int  # The first vector of a rigid body, or -1.
+
+
+NO_GRIP = Grip(np.zeros(0, np.int64), np.zeros((0, 2)), np.zeros(3), -1)
+
+
+def grip_of(model: Model, layout: Layout, grab: Grab, positions: Array, rigid_row: int) -> Grip:
+    body, target = model.body(grab.body), np.array(grab.target)
+    point = body.embedding[np.array(grab.vertices)]
+    weights = point.weights * np.array(grab.weights)[:, None]
+    weights = np.bincount(point.nodes.ravel(), weights.ravel(), len(body.form.rest))
+    if rigid_row >= 0:
+        shares = np.column_stack([weights, weights])
+        return Grip(NO_GRIP.nodes, shares, target, rigid.FIELDS * rigid_row)
+    rest, masses, x = body.form.rest, model.masses[body.nodes], positions[body.nodes]
+    distances = np.linalg.norm(rest - weights @ rest, axis=1)
+    reach = max(_REACH * np.ptp(rest, axis=0).max(), 1.5 * distances[weights != 0].min())
+    falloff = np.maximum(1 - (distances / (reach + 1e-30)) ** 2, 0) ** 2
+    near = np.flatnonzero(falloff * (model.pins[body.nodes] < 1))
+    if not len(near):
+        return NO_GRIP
+    falloff = falloff[near] / (falloff[near] @ masses[near])
+    mean = falloff * masses[near]
+    goal = target + mean @ x[near] - weights @ x - layout.origins[model.bodies.index(body)]
+    shares = np.column_stack([mean, falloff * masses.sum()])
+    return Grip(layout.slots[body.nodes][near], shares, goal, -1)
+
+
+@helper
+def _spring(lag: Vector, velocity: Vector, lightness: float, h: float) -> Vector:
+    """The change in the whole body's velocity. It is implicit, so that no gain is too high."""
+    damping = 2 * _RATE + h * _RATE * _RATE
+    force = subtract(scale(_RATE * _RATE, lag), scale(damping, velocity))
+    force = scale(1 / (1 + h * damping * lightness), force)
+    return scale(h * min(1.0, _MOST / (norm(force) + 1e-30)), force)
+
+
+@helper
+def pull(s: Layout, grip: Grip, h: float) -> None:
+    lag, velocity, lightness = row(grip.goal, 0), (0.0, 0.0, 0.0), 0.0
+    for k, slot in enumerate(grip.nodes):
+        x, v, weight = s.places[slot], s.motion[slot // LANES], grip.shares[k, 0]
+        lag, lane = subtract(lag, scale(weight, (x[0], x[1], x[2]))), slot % LANES
+        velocity = add(velocity, scale(weight, (v[0, lane], v[1, lane], v[2, lane])))
+        lightness += weight * grip.shares[k, 1]
+    change = _spring(lag, velocity, lightness, h)
+    for k, slot in enumerate(grip.nodes):
+        for axis in range(3):
+            s.motion[slot // LANES, axis, slot % LANES] += grip.shares[k, 1] * change[axis]
+
+
+@helper
+def pull_rigid(states: Array, grip: Grip, h: float) -> None:
+    first, arm = grip.rigid, (0.0, 0.0, 0.0)
+    if first < 0:
+        return
+    for k in range(4):
+        arm = add(arm, scale(grip.shares[k, 0], row(states, first + rigid.ARMS + k)))
+    rigid.invert_inertia(states, first)
+    velocity, momentum = row(states, first + rigid.VELOCITY), row(states, first + rigid.MOMENTUM)
+    lag = subtract(row(grip.goal, 0), add(row(states, first + rigid.CENTRE), arm))
+    speed = add(velocity, cross(rigid.spin_of(states, first, momentum), arm))
+    change = _spring(lag, speed, 1 + rigid.turning_gives(states, first, arm), h)
+    put(states, first + rigid.VELOCITY, add(velocity, change))
+    # A hand also steadies what it holds.
+    momentum = scale(1 / (1 + 0.2 * h * _RATE), add(momentum, cross(arm, change)))
+    put(states, first + rigid.MOMENTUM, momentum)

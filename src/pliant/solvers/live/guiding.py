@@ -1,0 +1,74 @@
+"""Colliders and hooks in Live. Their nodes move in straight lines, between a few knots a frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.model.driving import check_pose, remembered_pose, targets
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.model.pose import Pose, is_driven
+
+_DEGREES = 5.0  # Between knots. A chord then cuts its arc by a thousandth of the radius.
+
+
+class Guide:
+    _poses: dict[int, Pose]  # By body, at the start of the frame.
+
+    def __init__(self, model: Model, lines: Array) -> None:
+        self._model, self._lines = model, lines
+        self.bodies = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
+        self.recall({}, model.scene.frame_start)
+
+    def begin_frame(self, inputs: Inputs, frame: int) -> None:
+        """Raises `SolveError` for a pose that cannot be followed."""
+        self._next = {i: inputs.poses[self._model.bodies[i].body.name] for i in self.bodies}
+        for index, pose in self._next.items():
+            check_pose(self._model.bodies[index], self._poses[index], pose, frame)
+        self._places: dict[tuple[int, float], Array] = {}
+
+    def end_frame(self) -> None:
+        self._poses = self._next
+
+    def place(self, index: int, share: float) -> Array:
+        """A body's nodes, after this share of the frame."""
+        if (index, share) not in self._places:
+            pose = self._poses[index].toward(self._next[index], share)
+            self._places[index, share] = targets(self._model, self._model.bodies[index], pose)
+        return self._places[index, share]
+
+    def knots(self, members: Sequence[int]) -> int:
+        """The stretches that a frame needs."""
+        turns = (self._next[i].transforms - self._poses[i].transforms for i in members)
+        most = max((abs(turn[:, 1]).sum(axis=1).max() for turn in turns), default=0.0)
+        return min(max(1, math.ceil(most / _DEGREES)), 72)
+
+    def stretches(self, members: Sequence[int], substeps: int, h: float) -> Iterator[int]:
+        """Writes the lines of each stretch of the frame in turn, and yields its substeps."""
+        driven, first = [index for index in members if index in self._poses], 0
+        count = min(self.knots(driven), substeps)
+        for last in (substeps * knot // count for knot in range(1, count + 1)):
+            for index in driven:
+                start, end = (self.place(index, step / substeps) for step in (first, last))
+                lines = self._lines[self._model.bodies[index].nodes]
+                lines[:, 0], lines[:, 1] = start, (end - start) / ((last - first) * h)
+            yield last - first
+            first = last
+
+    def memory(self) -> dict[str, Array]:
+        return {
+            f"{index}/{name}": np.array(array)
+            for index, pose in self._poses.items()
+            for name, array in vars(pose).items()
+            if array is not None
+        }
+
+    def recall(self, memory: Mapping[str, Array], frame: int) -> None:
+        self._poses = {
+            index: remembered_pose(self._model.bodies[index], memory, f"{index}/", frame)
+            for index in self.bodies
+        }

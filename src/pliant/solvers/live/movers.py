@@ -1,0 +1,146 @@
+"""The bodies that forces move in Live, and how their state is read and set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import kernel
+from pliant.compute.ports import aligned_zeros, unpack
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.scene.body import Kind
+from pliant.solvers.live import nodes, rigid
+from pliant.solvers.live.frame import Group
+from pliant.solvers.live.grabbing import NO_GRIP
+from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
+from pliant.solvers.live.pacing import Demand
+from pliant.solvers.live.rigid_motion import CENTRE, MOMENTS
+from pliant.solvers.live.soft import Soft
+
+_REMAINDER = nodes.REMAINDER.start
+_NO_WORK = Work(*(np.zeros((0, width), np.int64) for width in (4, *[BLOCKS + 2 * KINDS] * 2, 3, 2)))
+
+
+class Movers:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.indices = [
+            index
+            for index, body in enumerate(model.bodies)
+            if (model.pins[body.nodes] < 1).any() or (body.hooked and not body.body.fixed)
+        ]
+        self.rigid = [i for i in self.indices if model.bodies[i].body.kind is Kind.RIGID]
+        self.softs = {i: Soft(model, i) for i in self.indices if i not in self.rigid}
+        self.layout, self._work = lay_out(model, [*self.softs.values()])
+        self.elements = [field for field in self.layout if isinstance(field, Elements)]
+        self.rigids = np.zeros((len(self.rigid), rigid.FIELDS, 3))
+        self.rows = np.full(len(model.bodies), -1)
+        self.rows[self.rigid] = np.arange(len(self.rigid))
+        firsts = np.array([model.bodies[index].nodes.start for index in self.rigid], np.int64)
+        self._rigid_nodes = firsts[:, None] + np.arange(4)
+        spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
+        self._spans = np.array(spans, np.int64).reshape(-1, 3)
+        self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
+
+    def group(self, members: tuple[int, ...]) -> Group:
+        own = [self._work[index] for index in members if index in self._work]
+        work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
+        moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
+        strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
+        return Group(self.layout, work, moments, strayed, NO_GRIP, 0, 0.0)
+
+    def prepare(
+        self,
+        index: int,
+        inputs: Inputs,
+        demand: Demand,
+        substeps: int,
+        ground: float,
+        leeway: float,
+    ) -> None:
+        """Writes what is constant for a body throughout a frame."""
+        values = inputs.bodies[index]
+        if soft := self.softs.get(index):
+            constants = soft.constants(inputs.scene, values, demand, substeps, ground, leeway)
+            self.layout.steps[index] = constants
+        else:
+            state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
+            state[rigid.GRAVITY] = inputs.scene["gravity"]
+            state[rigid.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
+
+    def read(self, positions: Array) -> int | None:
+        """Writes the world positions of their nodes, and returns a body that has blown up.
+
+        In `sweeps`, each gets the low and the high corner of its nodes, and their greatest speeds.
+        """
+        s = self.layout
+        _read(s.places, s.motion, s.slots, s.origins, self._spans, positions, self.sweeps)
+        if self.rigid:
+            if not (sane := (abs(self.rigids[:, : rigid.GRAVITY]) < 1e15).all(axis=(1, 2))).all():
+                return self.rigid[int(sane.argmin())]
+            positions[self._rigid_nodes], velocities = rigid.nodes_of(self.rigids)
+            self.sweeps[self.rigid, 2] = 2 * abs(velocities).max(axis=1)
+        return next(iter(np.flatnonzero(self.sweeps[:, 2, 0] == np.inf)), None)
+
+    def read_velocities(self, velocities: Array) -> None:
+        soft = self.layout.slots >= 0
+        velocities[soft] = unpack(self.layout.motion[:, nodes.VELOCITY])[self.layout.slots[soft]]
+        velocities[self._rigid_nodes] = rigid.nodes_of(self.rigids)[1]
+
+    def place(self, positions: Array, velocities: Array) -> None:
+        """Starts afresh from a pose. The parts' rigid motions are then still to be fitted."""
+        s = self.layout
+        for array in self._changing().values():
+            array[:] = 0
+        for soft in self.softs.values():
+            slots = s.slots[soft.body.nodes]
+            s.places[slots, :3] = positions[soft.body.nodes] - soft.origin
+            s.motion[slots // LANES, nodes.VELOCITY, slots % LANES] = velocities[soft.body.nodes]
+        s.rigid[:, CENTRE] = s.fitted[:, CENTRE, 0] = s.places[np.maximum(s.pivots, 0), :3] * (
+            s.pivots[:, None] >= 0
+        )
+        for state, index, own in zip(self.rigids, self.rigid, self._rigid_nodes, strict=True):
+            rigid.place(state, self._model.bodies[index].form.rest, positions[own], velocities[own])
+
+    def _changing(self) -> dict[str, Array]:
+        names = ("places", "forces", "motion", "fitted", "rigid", "touch")
+        kept = {f"kept/{k}": each.kept for k, each in enumerate(self.elements)}
+        return {name: getattr(self.layout, name) for name in names} | kept | {"rigids": self.rigids}
+
+    def memory(self) -> dict[str, Array]:
+        return {name: array.copy() for name, array in self._changing().items()}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        for name, array in self._changing().items():
+            array[:] = memory[name]
+
+
+@kernel
+def _read(
+    places: Array,
+    motion: Array,
+    slots: Array,
+    origins: Array,
+    spans: Array,
+    positions: Array,
+    sweeps: Array,
+) -> None:
+    for span in range(len(spans)):
+        body, sane = spans[span, 0], True
+        for axis in range(3):
+            low, high, speed, origin = np.inf, -np.inf, 0.0, origins[body, axis]
+            for node in range(spans[span, 1], spans[span, 2]):
+                block, lane = slots[node] // LANES, slots[node] % LANES
+                place = places[slots[node], axis]
+                positions[node, axis] = origin + motion[block, _REMAINDER + axis, lane] + place
+                low, high = min(low, place), max(high, place)
+                speed = max(speed, abs(motion[block, axis, lane]))
+                sane &= abs(place) < 1e15
+            sweeps[body, 0, axis], sweeps[body, 1, axis] = origin + low, origin + high
+            sweeps[body, 2, axis] = speed
+        if not sane:
+            sweeps[body, 2, 0] = np.inf

@@ -1,0 +1,48 @@
+"""The substeps that a group of bodies shares: the most that any of them asks for."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.solvers.live.pacing import Company, Demand, Pacer
+
+_SUBSTEPS, _TOUCHES, _OTHERS = range(3)
+
+
+class Paces:
+    def __init__(self, model: Model, free: Sequence[int]) -> None:
+        self._scene, bodies = model.scene, {index: model.bodies[index] for index in free}
+        self._pacers = {i: Pacer(model.scene, b.body, b.plan or b.form) for i, b in bodies.items()}
+        self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        self.recall({})
+
+    def _demand(self, index: int, inputs: Inputs) -> Demand:
+        company = Company(bool(self._last[index, _TOUCHES]), float(self._last[index, _OTHERS]))
+        return self._pacers[index].demand(inputs.scene, inputs.bodies[index], company)
+
+    def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:
+        """The demands of the members that forces move, and their substeps."""
+        free = [index for index in members if index in self._pacers]
+        self._last[free, _TOUCHES] = len(members) > 1
+        self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
+        demands = {index: self._demand(index, inputs) for index in free}
+        substeps = max(demand.substeps(self._scene) for demand in demands.values())
+        self._last[free, _SUBSTEPS] = substeps
+        return demands, substeps
+
+    def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int]]:
+        """Each body's demand, and its substeps in the last frame, or else on its own."""
+        demands = {index: self._demand(index, inputs) for index in self._pacers}
+        return {
+            index: (demand, max(int(self._last[index, _SUBSTEPS]), demand.substeps(self._scene)))
+            for index, demand in demands.items()
+        }
+
+    def memory(self) -> dict[str, Array]:
+        return {"last": self._last.copy()}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        self._last = memory.get("last", np.zeros((len(self._masses), 3))).copy()

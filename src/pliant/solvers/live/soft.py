@@ -1,0 +1,116 @@
+"""One solid, cloth or rod in Live: its units, and its elements in the order they are swept."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.contact.coulomb import pair_friction
+from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
+from pliant.materials.assignment import elements_of, moduli_of
+from pliant.materials.neo_hookean import lame
+from pliant.model.model import Model, meets_ground, skin
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
+from pliant.solvers.live.pacing import COURANT, Demand, pressure_relief, typical_edge
+from pliant.solvers.live.schedule import pack_slabs, schedule, slab_starts
+from pliant.solvers.live.step import MODULI, Step
+from pliant.solvers.live.strains import STRAINED
+
+
+class Packed(NamedTuple):
+    nodes: Array  # By element.
+    lanes: Array  # The element of each lane.
+    rest: Array  # By lane.
+    blocks: Array  # The first block of each batch, then their total.
+
+
+class Soft:
+    """Positions are kept relative to where the body starts, so its place costs no precision."""
+
+    parts: list[Array]  # The nodes of each connected part, in the order they are stored.
+    packed: dict[int, Packed]  # Under 0 for cells, and from 1 on for `STRAINED`.
+    even: int  # The batches in the first half of a sweep.
+
+    def __init__(self, model: Model, index: int) -> None:
+        self.index, self.body, self._scene = index, model.bodies[index], model.scene
+        pair = pair_between(model.scene.contact_pairs, material_of(self.body.body), GROUND)
+        self._friction = pair.friction if pair else None
+        self.grounded = meets_ground(model.scene, self.body.body)
+        self.origin = model.positions[self.body.nodes].mean(axis=0)
+        if cage := self.body.form.cage:
+            self.cell, self.probes = cage.cell_size, cage.probes
+            self.mass = self.body.body.density * self.cell**3
+            self.parts = np.split(np.arange(len(cage.nodes)), cage.parts[1:-1])
+            lanes, blocks, halves = schedule(cage.places)
+            self.packed = {0: Packed(cage.cells, lanes, cage.fill[lanes, None], blocks)}
+            self.even = int(halves[1])
+        else:
+            self.cell = typical_edge(self.body.form)
+            self.mass = float(model.masses[self.body.nodes].max())
+            self._pack_strained()
+
+    def _pack_strained(self) -> None:
+        form = self.body.form
+        found = elements_of(self.body.body, dataclasses.replace(form, rest=form.rest / self.cell))
+        part = components(found[0].nodes, len(form.rest))
+        part[form.volumes == 0] = part[found[0].nodes[0, 0]]  # A loose node is held.
+        order = np.lexsort((form.rest[:, np.ptp(form.rest, axis=0).argmax()], part))
+        self.parts = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
+        self.probes, rank = Embedding.at_nodes(order), np.argsort(order)
+        starts = slab_starts([rank[elements.nodes] for elements in found], len(rank))
+        self.packed, self.even = {}, -(-len(starts) // 2)
+        for energy, nodes, rest in found:
+            lanes, blocks = pack_slabs(rank[nodes], starts)
+            # An idle lane repeats the element before it, whose nodes are its thread's own.
+            shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, np.arange(len(lanes))))]
+            fields = np.column_stack([rest[shown], lanes >= 0])
+            self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)
+
+    def constants(
+        self,
+        world: Mapping[str, Any],
+        values: Mapping[str, Any],
+        demand: Demand,
+        substeps: int,
+        ground: float,
+        leeway: float,
+    ) -> list[float]:
+        """A `Step`, then for cloth and rods the moduli."""
+        body, fps = self.body.body, self._scene.fps
+        h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
+        courant, moduli = 1 / substeps, [0.0] * (MODULI * len(STRAINED))
+        if self.body.form.cage:
+            courant = min(h * math.sqrt(mu / body.density) / self.cell, COURANT)
+        else:
+            given, joules = moduli_of(body, values), self.mass * (self.cell * fps) ** 2
+            for kind, energy in enumerate(STRAINED):
+                moduli[MODULI * kind : MODULI * kind + energy.moduli] = [
+                    modulus if power is None else modulus / (joules * self.cell**power)
+                    for modulus, power in zip(given[energy], energy.lengths, strict=True)
+                ]
+        step = Step(
+            h=h,
+            cell=self.cell,
+            courant_squared=courant**2,
+            lam=lam / mu,
+            relief=pressure_relief(lam / mu),
+            damping=-math.expm1(-h * values["damping"]),
+            drag=1 / (1 + h * values["air_drag"]),
+            gravity_x=world["gravity"][0],
+            gravity_y=world["gravity"][1],
+            gravity_z=world["gravity"][2],
+            ground=ground + skin(body) - self.origin[2],
+            friction=pair_friction(world["ground_friction"], values["friction"])
+            if self._friction is None
+            else self._friction,
+            stride=demand.stride(substeps),
+            calming=min(demand.calming * h, 1.5 / demand.stride(substeps)),
+            leeway=leeway,
+        )
+        return [*step, *moduli]

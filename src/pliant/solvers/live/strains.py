@@ -1,0 +1,95 @@
+"""The elastic update of cloth and rods, for any energy that is given as strains.
+
+Each element takes back the force that it kept from the substep before, and solves its own implicit
+equation afresh. The kept force spreads a load without iterations, but it lags by about `K`
+substeps, where `K` is the element's stiffness over its nodes' inertia, and a lag of one substep is
+unstable. So a stiff element keeps only a share, and is then softer than it should be.
+
+Final's long steps smother ripples as short as the mesh's edges. Here a viscosity in bending does.
+It fades with the fourth power of the wavelength, and changes no resting shape.
+"""
+
+import numpy as np
+
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, select, total
+from pliant.compute.elements import Sweep, element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.materials.energy import Energy, Strains
+from pliant.materials.membrane import MEMBRANE
+from pliant.materials.plate import PLATE
+from pliant.materials.rod_bend import ROD_BEND
+from pliant.materials.rod_stretch import ROD_STRETCH
+from pliant.solvers.live.step import MODULI, Step
+
+STRAINED = (PLATE, MEMBRANE, ROD_BEND, ROD_STRETCH)  # Stretch has the last word.
+LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
+_STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
+
+
+def stiffness_ratio(strains: Strains, gives: list[Scalar]) -> tuple[Mat3, Scalar]:
+    """The matrix `K`, and about its largest eigenvalue."""
+    pairs = zip(gives, strains.slopes, strict=True)
+    K = strains.stiffness @ total(give * (slope.T @ slope) for give, slope in pairs)
+    shares = (1 / (K.dot(IDENTITY) + 1e-30)) * K
+    return K, shares.dot(K.T)
+
+
+def _sweep_of(energy: Energy) -> Sweep:
+    first = len(Step._fields) + MODULI * STRAINED.index(energy)
+    count, fields = energy.corners, energy.rest_fields
+
+    def relax(
+        places: Rows,
+        moves: Rows,
+        forces: Rows,
+        corners: Columns,
+        rest: Columns,
+        kept: Columns,
+        uniforms: Uniforms,
+    ) -> None:
+        """The last rest field is 0 in an idle lane. Lengths are in cells, from corner 0."""
+        assert energy.strains
+        step, nodes = Step.read(uniforms), corners[:count]
+        per_cell, rows = 1 / step.cell, [moves.get(node) for node in nodes]
+        gives = [step.courant_squared * row[3] for row in rows]
+        old = [Vec3(*kept[3 * a : 3 * a + 3]) for a in range(count - 1)]
+        old = [-total(old), *old]
+        x, d = (
+            [ZERO, *(per_cell * (v - vectors[0]) for v in vectors[1:])]
+            for vectors in (
+                [Vec3(*places.get(node)[:3]) for node in nodes],
+                [Vec3(*row[:3]) for row in rows],
+            )
+        )
+        # Slopes from the substep's start keep angular momentum. Those from its end cannot
+        # overshoot, so they take over in an element that turns fast.
+        ahead = ramp(total(v.dot(v) for v in d[1:]) / total(v.dot(v) for v in x[1:]), 2e-3, 2e-2)
+        pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
+        strains = energy.strains(pose, rest[:fields], uniforms[first : first + energy.moduli])
+        K, largest = stiffness_ratio(strains, gives)
+        eased, viscous = rest[fields] * _STIFFEST / np.maximum(largest, _STIFFEST), 0.0
+        share = select(largest > 0.1, np.minimum(LAG + LAG / largest, 1.0), 1.0)
+        if energy is PLATE:
+            eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
+            viscous = np.minimum(np.maximum(step.calming / largest - 1, 0.0), 1e12)
+        values = strains.values + total(
+            slope.T.apply((1 - ahead + viscous) * move + ((1 + viscous) * give) * force)
+            for slope, move, give, force in zip(strains.slopes, d, gives, old, strict=True)
+        )
+        system = IDENTITY + (eased * (1 + viscous)) * K
+        stress = (eased / system.det()) * system.cofactor().T.apply(strains.stiffness.apply(values))
+        new = [slope.apply(stress) for slope in strains.slopes[1:]]
+        sound = total(force.dot(force) for force in new) < 1e36  # False for NaN too.
+        new = [select(sound, force, ZERO) for force in new]
+        share = select(sound, share, 0.0)
+        kept[0 : 3 * count - 3] = [entry for force in new for entry in share * force]
+        for node, give, before, after in zip(nodes, gives, old, [-total(new), *new], strict=True):
+            moves.add([*((step.cell * give) * (before - after)), 0.0], node)
+            forces.add([*(-share * after), 0.0], node)
+
+    relax.__qualname__ += f".{energy.name}"
+    return element(FLOAT32_LANES)(relax)
+
+
+relax_plates, relax_membranes, relax_bends, relax_stretches = map(_sweep_of, STRAINED)

@@ -1,0 +1,222 @@
+"""Solves contacts one after another, by impulses on the nodes and the rigid bodies that carry them.
+
+An impulse here is a mass times a move. As with the ground, each contact starts from a share of its
+last one, and keeps what it has slipped, so that leftover error cannot add up.
+"""
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper, inlined
+from pliant.compute.programs import Turn, stage
+from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
+from pliant.solvers.live import rigid
+from pliant.solvers.live.frame import Group
+from pliant.solvers.live.layout import Layout
+from pliant.solvers.live.touch.contacts import SLICED, SWEEPS, Contacts, window
+from pliant.solvers.live.touch.placing import node_motion
+from pliant.solvers.live.touch.shell import INVERSE_MASS
+from pliant.solvers.live.touch.stores import FORCE, MOST_NODES, SLIP, Rows, set_vector
+
+# A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
+# what each substep adds to that. `_LAW` is the friction, and the masses along and across the
+# normal. Each rigid body has an arm, and a share that is 1 or -1.
+_NORMAL, _ERROR, _IMPULSE, _LAW, _DRIFT, _SHARES, _ARMS, _TERMS = 0, 1, 2, 3, 4, 5, 6, 8
+_PAIR, _COUNT, _RIGID = range(3)
+_RENEWED = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
+_MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
+_STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
+_NOTHING = (0.0, 0.0, 0.0)
+
+
+@inlined
+def begin_row(
+    rows: Rows,
+    r: int,
+    pair: int,
+    normal: Vector,
+    error: Vector,
+    drift: Vector,
+    guess: Vector,
+    friction: float,
+) -> None:
+    """`error` is that at the substep's start. A hold has no normal."""
+    rows.links[r, _PAIR], rows.links[r, _COUNT] = pair, 0
+    put(rows.terms, _TERMS * r + _NORMAL, normal)
+    put(rows.terms, _TERMS * r + _ERROR, error)
+    put(rows.terms, _TERMS * r + _DRIFT, drift)
+    put(rows.terms, _TERMS * r + _IMPULSE, scale(_RENEWED, guess))
+    put(rows.terms, _TERMS * r + _LAW, (friction, 0.0, 0.0))
+
+
+@inlined
+def join(rows: Rows, r: int, node: int, weight: float) -> None:
+    if weight == 0:
+        return
+    count = rows.links[r, _COUNT]
+    for k in range(count):
+        if rows.nodes[r, k] == node:
+            rows.shares[r, k, 0] += weight
+            return
+    rows.nodes[r, count], rows.shares[r, count, 0] = node, weight
+    rows.links[r, _COUNT] = count + 1
+
+
+@helper
+def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) -> None:
+    """Sorts each row's nodes into soft, rigid and immovable, and finds its masses."""
+    shell, terms = c.shell, rows.terms
+    for r in range(first, last):
+        at, count, give, leverage = _TERMS * r, 0, 0.0, 0.0
+        normal, drift = row(terms, at + _NORMAL), row(terms, at + _DRIFT)
+        rows.links[r, _RIGID] = rows.links[r, _RIGID + 1] = -1
+        for k in range(rows.links[r, _COUNT]):
+            node, weight = rows.nodes[r, k], rows.shares[r, k, 0]
+            slot, body = s.slots[node], c.owners[node]
+            if slot >= 0 and s.moves[slot, 3] > 0:
+                gain = weight * s.moves[slot, 3] * shell.traits[body, INVERSE_MASS]
+                rows.nodes[r, count] = slot
+                rows.shares[r, count, 0], rows.shares[r, count, 1] = weight, gain
+                count, give, leverage = count + 1, give + weight * gain, leverage + abs(weight)
+                continue
+            # The line of a pinned node stands still, unless a hook carries it.
+            drift = add(drift, scale(h * weight, row(s.lines, 2 * node + 1)))
+            if shell.rigid[body] >= 0:
+                side = 0 if rows.links[r, _RIGID] in (-1, body) else 1
+                if rows.links[r, _RIGID + side] < 0:
+                    rows.links[r, _RIGID + side], terms[r, _SHARES, side] = body, 0.0
+                    put(terms, at + _ARMS + side, _NOTHING)
+                own = rigid.FIELDS * shell.rigid[body] + rigid.ARMS + node - shell.firsts[body]
+                arm = add(row(terms, at + _ARMS + side), scale(weight, row(c.rigids, own)))
+                put(terms, at + _ARMS + side, arm)
+                terms[r, _SHARES, side] += weight
+        along = across = give
+        for side in range(2):
+            body = rows.links[r, _RIGID + side]
+            if body >= 0:
+                own, arm = rigid.FIELDS * shell.rigid[body], row(terms, at + _ARMS + side)
+                turning = rigid.turning_give(c.rigids, own, arm, normal)
+                whole = rigid.turning_gives(c.rigids, own, arm)
+                along += shell.traits[body, INVERSE_MASS] * (1 + turning)
+                across += shell.traits[body, INVERSE_MASS] * (1 + whole - turning)
+                leverage = 1.0
+        # A point that hangs almost wholly on pinned nodes would lever the others far away.
+        free = leverage > 0.15
+        rows.links[r, _COUNT] = count
+        terms[r, _LAW, 1], terms[r, _LAW, 2] = (1 / along, 1 / across) if free else (0.0, 0.0)
+        put(terms, at + _DRIFT, drift)
+        put(terms, at + _ERROR, add(row(terms, at + _ERROR), drift))
+        put(terms, at + _IMPULSE, row(terms, at + _IMPULSE) if free else _NOTHING)
+
+
+@inlined
+def _error(c: Contacts, moves: Array, rows: Rows, r: int) -> Vector:
+    error = row(rows.terms, _TERMS * r + _ERROR)
+    for k in range(rows.links[r, _COUNT]):
+        slot = rows.nodes[r, k]
+        move = moves[slot, 0], moves[slot, 1], moves[slot, 2]
+        error = add(error, scale(rows.shares[r, k, 0], move))
+    for side in range(2):
+        body = rows.links[r, _RIGID + side]
+        if body >= 0:
+            own = rigid.FIELDS * c.shell.rigid[body]
+            shift = scale(rows.terms[r, _SHARES, side], row(c.rigids, own + rigid.SHIFT))
+            twist = cross(
+                row(c.rigids, own + rigid.TWIST), row(rows.terms, _TERMS * r + _ARMS + side)
+            )
+            error = add(error, add(shift, twist))
+    return error
+
+
+@inlined
+def _push(c: Contacts, moves: Array, rows: Rows, r: int, impulse: Vector) -> None:
+    for k in range(rows.links[r, _COUNT]):
+        slot, gain = rows.nodes[r, k], rows.shares[r, k, 1]
+        for axis in range(3):
+            moves[slot, axis] += gain * impulse[axis]
+    for side in range(2):
+        body = rows.links[r, _RIGID + side]
+        if body >= 0:
+            move = scale(c.shell.traits[body, INVERSE_MASS], impulse)
+            kick = cross(row(rows.terms, _TERMS * r + _ARMS + side), move)
+            shift = scale(rows.terms[r, _SHARES, side], move)
+            rigid.nudge(c.rigids, rigid.FIELDS * c.shell.rigid[body], shift, kick)
+
+
+@helper
+def solve(c: Contacts, moves: Array, rows: Rows, slices: int, renew: bool) -> None:
+    """One pass over all rows, or with `renew`, applies their first guesses."""
+    terms, room = rows.terms, len(rows.links) // slices
+    for part in range(slices):
+        for r in range(part * room, part * room + rows.counts[part]):
+            change = before = row(terms, _TERMS * r + _IMPULSE)
+            if not renew:
+                normal, error = row(terms, _TERMS * r + _NORMAL), _error(c, moves, rows, r)
+                friction, along, across = row(terms, _TERMS * r + _LAW)
+                impulse = subtract(before, scale(across, error))
+                if dot(normal, normal) > 0:
+                    push = max(dot(before, normal) - along * dot(error, normal), 0.0)
+                    grip = subtract(impulse, scale(dot(impulse, normal), normal))
+                    share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
+                    impulse = add(scale(push, normal), scale(share, grip))
+                put(terms, _TERMS * r + _IMPULSE, impulse)
+                change = subtract(impulse, before)
+            if dot(change, change) > 0:
+                _push(c, moves, rows, r, change)
+
+
+@stage(alone=True)
+def push(group: Group, c: Contacts, turn: Turn) -> None:
+    count = 1
+    for part in range(c.control[SLICED]):
+        count += c.rows.counts[part]
+    sweeps = max(c.control[SWEEPS], min(_SPARE_ROWS // count, _MOST_SWEEPS))
+    for sweep in range(turn.repeat, 1 + sweeps):
+        solve(c, group.layout.moves, c.rows, c.control[SLICED], sweep == 0)
+
+
+@stage(alone=True)
+def settle(group: Group, c: Contacts, turn: Turn) -> None:
+    """Carries each row's error into the next substep, or else hands it back to its pair."""
+    rows, state, terms, last = c.rows, c.pairs.state, c.rows.terms, window(group, c, turn) == 1
+    room = len(rows.links) // c.control[SLICED]
+    for part in range(c.control[SLICED]):
+        for r in range(part * room, part * room + rows.counts[part]):
+            normal, impulse = row(terms, _TERMS * r), row(terms, _TERMS * r + _IMPULSE)
+            push, error = dot(impulse, normal), _error(c, group.layout.moves, rows, r)
+            gap = scale(dot(error, normal), normal)
+            # A spring that slides stays stretched. Letting it go slack would add up to creep.
+            slip, most = subtract(error, gap), _STRETCH * terms[r, _LAW, 0] * push
+            if dot(slip, slip) * terms[r, _LAW, 2] ** 2 >= most * most:
+                slip = scale(most / (norm(slip) * terms[r, _LAW, 2] + 1e-300), slip)
+            error = add(gap, slip)
+            put(terms, _TERMS * r + _ERROR, add(error, row(terms, _TERMS * r + _DRIFT)))
+            put(terms, _TERMS * r + _IMPULSE, scale(_RENEWED, impulse))
+            if last:
+                set_vector(state, rows.links[r, _PAIR], FORCE, scale(group.h**-2, impulse))
+                set_vector(state, rows.links[r, _PAIR], SLIP, slip)
+
+
+@inlined
+def _begin_holds(c: Contacts, s: Layout, time: float, h: float) -> None:
+    held = c.held
+    for r in range(len(held.nodes)):
+        error = scale(-1.0, row(held.offset, r))
+        for k in range(MOST_NODES):
+            origin = row(s.origins, c.owners[held.nodes[r, k]])
+            place = node_motion(s, held.nodes[r, k], origin, time)[0]
+            error = add(error, scale(held.weights[r, k], place))
+        begin_row(held.rows, r, r, _NOTHING, error, _NOTHING, scale(h * h, row(held.force, r)), 0.0)
+        for k in range(MOST_NODES):
+            join(held.rows, r, held.nodes[r, k], held.weights[r, k])
+    held.rows.counts[0] = len(held.nodes)
+    bind(c, s, held.rows, 0, len(held.nodes), h)
+
+
+@stage(alone=True)
+def hold(group: Group, c: Contacts, turn: Turn) -> None:
+    rows, h = c.held.rows, group.h
+    if turn.repeat == 0:
+        _begin_holds(c, group.layout, turn.round * h, h)
+    for sweep in range(turn.repeat, 2):
+        solve(c, group.layout.moves, rows, 1, sweep == 0)
+    for r in range(len(c.held.nodes)):
+        put(c.held.force, r, scale(1 / (h * h), row(rows.terms, _TERMS * r + _IMPULSE)))

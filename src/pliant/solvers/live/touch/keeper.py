@@ -1,0 +1,157 @@
+"""Owns the contact kernels' arrays, and what they carry from one frame to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.programs import RUNNING
+from pliant.contact.pairs import corners_of
+from pliant.model.model import Model
+from pliant.solvers.live.movers import Movers
+from pliant.solvers.live.touch import contacts, stores
+from pliant.solvers.live.touch.contacts import NOTHING_HELD, Contacts, Held
+from pliant.solvers.live.touch.patches import PATCH, leaves_of
+from pliant.solvers.live.touch.placing import Vertices
+from pliant.solvers.live.touch.shell import MARGIN, SPACING, build_shell
+
+_VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
+# Planes are placed about this often in a frame, or before a body travels this share of its spacing.
+_LOOKS, _TRAVEL = 12, 0.8
+_MOST_SEARCHES = 24  # In a frame.
+_NONE = np.zeros(0, np.int64)
+
+
+class Keeper:
+    def __init__(self, model: Model, movers: Movers, enabled: Array, threads: int) -> None:
+        self.shell = shell = build_shell(model, movers.softs, movers.rows, enabled)
+        start, count = shell.surface.start, len(model.bodies)
+        self._leaves = leaves_of(shell.tree.hierarchy)
+        self._vertex_starts = np.searchsorted(shell.surface.body, np.arange(count + 1))
+        # A rigid body's vertices can move further than its nodes.
+        levers = np.maximum.reduceat(abs(shell.weights).sum(axis=1), self._vertex_starts[:-1])
+        self.leeways = shell.traits[:, MARGIN] / levers
+        # Of two bodies that forces move, the one with more patches looks for the other.
+        self._free = free = shell.traits[:, MARGIN] > 0
+        rank = np.where(free, np.argsort(np.argsort(np.diff(shell.roots), kind="stable")), -1)
+        self._leads = enabled.copy()
+        self._leads[:-1, :-1] &= free[:, None] & (rank[:, None] >= rank)
+        self._leads[:-1, -1] &= movers.rows >= 0
+        self._jobs: dict[tuple[int, ...], dict[str, Any]] = {}
+        self.contacts = Contacts(
+            shell,
+            Vertices(start.copy(), start.copy(), *np.zeros((3, len(start)), np.int64)),
+            *self._stores(stores.FIRST_ROOM),
+            NOTHING_HELD,
+            movers.rigids,
+            np.repeat(np.arange(count), [len(body.form.rest) for body in model.bodies]),
+            np.zeros(enabled.shape),
+            self._leads.copy(),
+            np.zeros(contacts.CONTROLS, np.int64),
+            np.ones(contacts.GATES, np.int64),
+            np.zeros((threads, PATCH * PATCH + 1, 2), np.int64),
+            np.zeros((threads, 15 * PATCH * PATCH + 1), np.int64),
+            *(_NONE,) * 3,
+            *(_NONE.reshape(0, 2),) * 2,
+        )
+        self._fps = model.scene.fps
+        self.recall({})
+
+    @staticmethod
+    def _stores(room: int) -> tuple[stores.Pairs, stores.Rows, stores.Memory]:
+        return stores.new_pairs(room), stores.new_rows(room), stores.new_memory(room)
+
+    def begin_frame(self, friction: Array, near: Array, speeds: Array) -> None:
+        self._speeds = speeds
+        self.contacts.friction[:] = friction
+        self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
+        self._engaged: list[tuple[Array, Array, Array]] = []
+
+    def begin_group(
+        self, members: tuple[int, ...], moving: Sequence[int], substeps: int, held: Held
+    ) -> None:
+        if members not in self._jobs:
+            self._jobs = dict(list(self._jobs.items())[-len(self._free) :])
+            self._jobs[members] = self._jobs_of(members, moving)
+        c = self.contacts = self.contacts._replace(held=held, **self._jobs[members])
+        inside = np.zeros(len(self._free), np.bool_)
+        inside[c.moving] = self._free[c.moving]
+        mine = inside[self._bodies]
+        self._fill(self._keys[mine], self._values[mine])
+        c.control[contacts.SLICED] = min(1 + len(c.leaves) // _LEAVES_A_SLICE, stores.SLICES)
+        c.control[contacts.SPAN] = round(substeps * self._spans[inside].min())
+        # A plane on a rigid body is for one substep's predicted move.
+        rigid, window = (self.shell.rigid[c.moving] >= 0).any(), substeps // _LOOKS
+        travel = self._speeds[c.moving].max() / (self._fps * substeps) + 1e-30
+        window = int(min(window, _TRAVEL * self.shell.traits[inside, SPACING].min() / travel))
+        c.control[contacts.WINDOW] = 1 if rigid else max(window, 1)
+        c.control[contacts.LEAST] = max(window, -(-substeps // _MOST_SEARCHES))
+        c.control[contacts.SWEEPS] = 2 if rigid else 1
+        c.gates[:] = 1
+
+    def _jobs_of(self, members: tuple[int, ...], moving: Sequence[int]) -> dict[str, Any]:
+        def cut(starts: Array, size: int) -> Array:
+            spans = [
+                (first, min(first + size, starts[body + 1]))
+                for body in touching
+                for first in range(starts[body], starts[body + 1], size)
+            ]
+            return np.array(spans, np.int64).reshape(-1, 2)
+
+        alone = len(members) == 1 and not self._leads[members[0], [members[0], -1]].any()
+        touching = [] if alone else moving
+        owners = self.shell.tree.body[self._leaves]
+        return {
+            "members": np.array(members, np.int64),
+            "moving": np.array(moving, np.int64),
+            "leaves": self._leaves[np.isin(owners, touching) & self._free[owners]],
+            "vertex_spans": cut(self._vertex_starts, _VERTICES_A_JOB),
+            "node_spans": cut(self.shell.roots, _NODES_A_JOB),
+        }
+
+    def _fill(self, keys: Array, values: Array) -> None:
+        while len(keys) > len(self.contacts.memory.keys):
+            self.grown()
+        memory, count = self.contacts.memory, len(keys)
+        memory.sizes[0], memory.keys[:count], memory.values[:count] = count, keys, values
+
+    def _remembered(self) -> tuple[Array, Array]:
+        memory = self.contacts.memory
+        return memory.keys[: memory.sizes[0]].copy(), memory.values[: memory.sizes[0]].copy()
+
+    def grown(self) -> Contacts:
+        """With more room, and ready to go on from the search that overflowed."""
+        kept, (pairs, rows, memory) = (
+            self._remembered(),
+            self._stores(4 * len(self.contacts.pairs.keys)),
+        )
+        self.contacts = self.contacts._replace(pairs=pairs, rows=rows, memory=memory)
+        self._fill(*kept)
+        self.contacts.gates[RUNNING], self.contacts.gates[contacts.FRESH] = 1, 0
+        return self.contacts
+
+    def end_group(self, substeps: int) -> None:
+        c = self.contacts
+        own = c.moving[self._free[c.moving]]
+        self._spans[own] = min(c.control[contacts.SPAN] / substeps, 1.0)
+        keys, values = self._remembered()
+        corners = corners_of(self.shell.surface, keys)
+        first, second = self.shell.surface.body[corners[:, [0, 3]]].T
+        self._engaged.append((keys, values, np.where(self._free[first], first, second)))
+
+    def end_frame(self) -> None:
+        if self._engaged:
+            columns = zip(*self._engaged, strict=True)
+            self._keys, self._values, self._bodies = map(np.concatenate, columns)
+
+    def memory(self) -> dict[str, Array]:
+        kept = {"keys": self._keys, "values": self._values, "bodies": self._bodies}
+        return {name: array.copy() for name, array in (kept | {"spans": self._spans}).items()}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        self._keys, self._bodies = memory.get("keys", _NONE), memory.get("bodies", _NONE)
+        self._values = memory.get("values", self.contacts.memory.values[:0])
+        self._spans = memory.get("spans", np.ones(len(self._free))).copy()

@@ -1,0 +1,104 @@
+"""Live's side of sticky colliders: what touches them, and the holds that its kernels are given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.contact.holding import Holds, is_sticky, sunken_grounds, updated, weighted
+from pliant.contact.pairs import VERTEX_GROUND, split_keys
+from pliant.geometry.embedding import Embedding
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model, skin
+from pliant.solvers.live.touch import stores
+from pliant.solvers.live.touch.contacts import SLICED, Contacts, Held, held_by
+
+_REACH = 1.5  # Of the resting distance: what is nearer counts as touching.
+
+
+class Sticking:
+    _holds: Holds
+    _touches: list[tuple[Array, ...]]
+
+    def __init__(self, model: Model, grounds: Array) -> None:
+        """It sets `grounds`, the ground's height for each body."""
+        self._model, self._grounds = model, grounds
+        self._sticky = np.array([*map(is_sticky, model.scene.bodies)])
+        self._skins = np.array([skin(body) for body in model.scene.bodies])
+        self.recall({})
+
+    def concerns(self, members: Sequence[int]) -> bool:
+        return bool(self._sticky[list(members)].any())
+
+    def begin_frame(self, near: Array, start: Array, goal: Array) -> None:
+        """`goal` has the colliders' nodes where the frame ends."""
+        model, holds, level = self._model, self._holds, self._model.scene.ground_height
+        near[holds.body, holds.collider] = near[holds.collider, holds.body] = True
+        lowest = np.full(len(self._skins), level)
+        for index in np.flatnonzero(self._grounds < level):
+            body = model.bodies[index]
+            lowest[index] = body.embedding.apply(start[body.nodes])[:, 2].min() - self._skins[index]
+        members = np.arange(len(lowest))
+        self._grounds[:] = sunken_grounds(
+            model, holds, goal, members, self._grounds, lowest, self._skins
+        )
+
+    def held(self, members: Sequence[int]) -> Held:
+        rows, holds = np.isin(self._holds.body, members), self._holds
+        return held_by(
+            holds.nodes[rows], holds.weights[rows], holds.offset[rows], self._force[rows]
+        )
+
+    def end_group(self, c: Contacts, members: Sequence[int]) -> None:
+        self._force[np.isin(self._holds.body, members)] = c.held.force
+        self.note(c)
+
+    def note(self, c: Contacts) -> None:
+        """Keeps the pairs that the last planes were placed for."""
+        shell, slices = c.shell, c.control[SLICED]
+        place = np.arange(slices * (len(c.pairs.keys) // slices)).reshape(slices, -1)
+        pairs = c.rows.links[place[place - place[:, :1] < c.rows.counts[:slices, None]], 0]
+        kinds, _, seconds = split_keys(c.pairs.keys[pairs])
+        corners, state = c.pairs.corners[pairs], c.pairs.state[pairs]
+        nodes = shell.carriers[corners]
+        weights = shell.weights[corners] * state[:, stores.WEIGHTS :, None]
+        field = (kinds == stores.VERTEX_FIELD) & (state[:, stores.REST] > 0)
+        # There the collider's point is the one beneath the vertex, in the tet of its four nodes.
+        nodes[field, 1] = shell.firsts[seconds[field], None] + np.arange(4)
+        real = (kinds < VERTEX_GROUND) | field
+        normals = c.pairs.axes[pairs, :3]
+        self._touches.append(
+            tuple(a[real] for a in (nodes, weights, state[:, stores.REST], normals, field))
+        )
+
+    def update(self, positions: Array, inputs: Inputs) -> None:
+        """Takes hold of what has been noted, and lets go of what is drawn out too far."""
+        if not self._touches:
+            return
+        nodes, weights, rest, normals, field = map(np.concatenate, zip(*self._touches, strict=True))
+        beneath = (
+            weighted(nodes[field, 0], weights[field, 0], positions)
+            - rest[field, None] * normals[field]
+        )
+        weights[field, 1] = -Embedding.in_tets(beneath, positions, nodes[field, 1]).weights
+        nodes, weights = nodes.reshape(-1, 16), weights.reshape(-1, 16)
+        near = np.linalg.norm(weighted(nodes, weights, positions), axis=1) < _REACH * rest
+        holds = updated(
+            self._model, self._holds, nodes[near], weights[near], positions, inputs, rest[near]
+        )
+        if not np.array_equal(holds.weights, self._holds.weights):
+            self._force = np.zeros_like(holds.offset)
+        self._holds, self._touches = holds, []
+
+    def memory(self) -> dict[str, Array]:
+        kept = {"force": self._force, "grounds": self._grounds, **self._holds.remembered("holds/")}
+        return {name: array.copy() for name, array in kept.items()}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        self.is_new = not memory  # What starts out touching is then still to be found.
+        self._touches = []
+        self._holds = Holds.recalled(memory, "holds/")
+        self._force = memory.get("force", self._holds.offset).copy()
+        self._grounds[:] = memory.get("grounds", self._model.scene.ground_height)

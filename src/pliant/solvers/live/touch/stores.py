@@ -1,0 +1,136 @@
+"""The lists that contact fills as it runs. Groups of bodies use them in turn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import helper, inlined
+from pliant.contact.pairs import pair_kind, pair_parts
+from pliant.geometry.vectors import Vector
+
+# Kinds of pair, after those of `contact.pairs`. A rescue pushes a crossing back along a fixed line.
+VERTEX_FIELD, RESCUE = 3, 4
+SLICES = 32  # The most lists that a search fills, whatever the thread count.
+# Columns of a pair's state. Its depth when it was first met is forgiven, and then called in gently.
+# The hint points outward where the surfaces have an outside. The slack is how near counts as near.
+FORCE, SLIP, FORGIVEN, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 12
+_LASTING = 7  # The columns that outlive a search.
+REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite while one is engaged.
+MOST_NODES = 16
+FIRST_ROOM, MOST_ROOM = 1 << 14, 1 << 20  # For pairs. Any beyond the most are dropped.
+
+
+class Pairs(NamedTuple):
+    """Features that may meet before the next search, in slices of equal room."""
+
+    counts: Array  # By slice.
+    keys: Array
+    corners: Array
+    axes: Array  # The direction from the second feature to the first when it was last seen.
+    state: Array
+
+
+class Rows(NamedTuple):
+    """The pairs that are near in this substep, in the same slices."""
+
+    counts: Array
+    links: Array  # The pair, its count of nodes, and two rigid bodies or -1.
+    nodes: Array  # Of the model at first, and then slots.
+    shares: Array  # For each node: its weight, and that times its inverse mass.
+    terms: Array  # Vectors; see `impulses`.
+
+
+class Memory(NamedTuple):
+    """The engaged pairs, from one search to the next."""
+
+    sizes: Array  # How many there are, and one less than the used part of the table.
+    keys: Array
+    values: Array  # The axis, then the lasting state.
+    table: Array  # By the hash of a key: where it is, or -1.
+
+
+def new_pairs(room: int) -> Pairs:
+    counts, keys = np.zeros(SLICES, np.int64), np.zeros(room, np.int64)
+    corners = np.zeros((room, 4), np.int32)
+    return Pairs(counts, keys, corners, np.zeros((room, 4)), np.zeros((room, WEIGHTS + 4)))
+
+
+def new_rows(room: int) -> Rows:
+    links, nodes = np.zeros((room, 4), np.int32), np.zeros((room, MOST_NODES), np.int32)
+    shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, 8, 3))
+    return Rows(np.zeros(SLICES, np.int64), links, nodes, shares, terms)
+
+
+def new_memory(room: int) -> Memory:
+    keys, table = np.zeros(room, np.int64), np.zeros(4 * room, np.int32)
+    return Memory(np.zeros(2, np.int64), keys, np.zeros((room, 3 + _LASTING)), table)
+
+
+@inlined
+def vector_at(table: Array, index: int, column: int) -> Vector:
+    return table[index, column], table[index, column + 1], table[index, column + 2]
+
+
+@inlined
+def set_vector(table: Array, index: int, column: int, vector: Vector) -> None:
+    table[index, column], table[index, column + 1], table[index, column + 2] = vector
+
+
+@helper
+def remember(pairs: Pairs, slices: int, memory: Memory) -> None:
+    count, room = 0, len(pairs.keys) // slices
+    for part in range(slices):
+        for pair in range(part * room, part * room + pairs.counts[part]):
+            if pairs.axes[pair, REACH] == np.inf and pair_kind(pairs.keys[pair]) != RESCUE:
+                memory.keys[count] = pairs.keys[pair]
+                set_vector(memory.values, count, 0, vector_at(pairs.axes, pair, 0))
+                for column in range(_LASTING):
+                    memory.values[count, 3 + column] = pairs.state[pair, column]
+                count += 1
+    memory.sizes[0] = count
+
+
+@inlined
+def _place_of(memory: Memory, key: int) -> int:
+    """In the table: where the key is, or else the free place that it would take."""
+    mask, (first, second) = memory.sizes[1], pair_parts(key)
+    place = (first * 2246822519 + second * 2654435761 >> 9) & mask
+    while memory.table[place] >= 0 and memory.keys[memory.table[place]] != key:
+        place = (place + 1) & mask
+    return int(place)
+
+
+@helper
+def index_memory(memory: Memory) -> None:
+    size = 1
+    while size <= 2 * memory.sizes[0]:
+        size *= 2
+    memory.sizes[1] = size - 1
+    for place in range(size):
+        memory.table[place] = -1
+    for entry in range(memory.sizes[0]):
+        memory.table[_place_of(memory, memory.keys[entry])] = entry
+
+
+@inlined
+def enter(
+    pairs: Pairs,
+    pair: int,
+    key: int,
+    corners: tuple[int, int, int, int],
+    axis: Vector,
+    rest: float,
+    slack: float,
+    memory: Memory,
+) -> None:
+    """Writes a new pair, with whatever is remembered of it."""
+    pairs.keys[pair] = key
+    for k in range(4):
+        pairs.corners[pair, k] = corners[k]
+    entry = memory.table[_place_of(memory, key)]
+    set_vector(pairs.axes, pair, 0, axis if entry < 0 else vector_at(memory.values, entry, 0))
+    pairs.axes[pair, REACH] = rest + slack if entry < 0 else np.inf
+    for column in range(_LASTING):
+        pairs.state[pair, column] = 0.0 if entry < 0 else memory.values[entry, 3 + column]
+    pairs.state[pair, REST], pairs.state[pair, SLACK] = rest, slack

@@ -1,0 +1,77 @@
+"""When to search for contacts, and how far ahead.
+
+A search holds for as long as every node stays near the straight course that it was on.
+"""
+
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.programs import Turn, portion, stage
+from pliant.solvers.live import nodes, rigid
+from pliant.solvers.live.frame import Group
+from pliant.solvers.live.grabbing import pull_rigid
+from pliant.solvers.live.touch.contacts import (
+    AHEAD,
+    DUE,
+    FRESH,
+    LEAST,
+    LOOK,
+    SINCE,
+    SLICED,
+    SPAN,
+    STRAYED,
+    SUBSTEP,
+    WINDOW,
+    Contacts,
+)
+from pliant.solvers.live.touch.stores import remember
+
+
+@stage(alone=True, gate=FRESH)
+def begin(group: Group, c: Contacts, turn: Turn) -> None:
+    """Also predicts the rigid bodies."""
+    control, shell, lines, h = c.control, c.shell, group.layout.lines, group.h
+    control[SUBSTEP] = substep = turn.round
+    c.gates[LOOK] = look = substep % control[WINDOW] == 0
+    strayed = control[STRAYED] and control[SINCE] >= control[LEAST]
+    c.gates[DUE] = due = look and (substep == 0 or strayed or control[SINCE] >= control[AHEAD])
+    if due and substep:
+        remember(c.pairs, control[SLICED], c.memory)
+        # Looking much further ahead than the course holds only lengthens the lists.
+        control[SPAN] = control[SINCE] if strayed else 2 * control[SINCE]
+    if due:
+        windows = -(-max(control[SPAN], control[LEAST]) // control[WINDOW])
+        control[AHEAD] = min(windows * control[WINDOW], group.substeps - substep)
+        control[SINCE] = control[STRAYED] = 0
+    pull_rigid(c.rigids, group.grip, h)
+    for body in c.moving:
+        if shell.rigid[body] >= 0:
+            first = rigid.FIELDS * shell.rigid[body]
+            rigid.begin(c.rigids, first, lines, shell.firsts[body], substep * h, h)
+            if due:
+                rigid.set_course(c.rigids, first, lines, shell.firsts[body])
+
+
+@stage()
+def check_course(group: Group, c: Contacts, turn: Turn) -> None:
+    s = group.layout
+    for chunk in range(*portion(turn, len(group.work.chunks) if len(c.leaves) else 0)):
+        (first, last, _, body), strayed = group.work.chunks[chunk], group.strayed[chunk]
+        nodes.check_course(first, last, (s.places, s.course, s.steps[body], strayed))
+        for lane in range(LANES):
+            if strayed[0, lane] > 0:
+                c.control[STRAYED], strayed[0, lane] = 1, 0
+
+
+@stage(alone=True)
+def end(group: Group, c: Contacts, turn: Turn) -> None:
+    """Also completes the rigid bodies' moves."""
+    control, h = c.control, group.h
+    control[SINCE] += 1
+    c.gates[FRESH] = 1
+    for body in c.moving:
+        if c.shell.rigid[body] >= 0:
+            first = rigid.FIELDS * c.shell.rigid[body]
+            control[STRAYED] |= rigid.end(c.rigids, first, (turn.round + 1) * h, h)
+    if turn.round == group.substeps - 1:
+        remember(c.pairs, control[SLICED], c.memory)
+        if not control[STRAYED]:
+            control[SPAN] = max(control[SPAN], 2 * control[SINCE])
