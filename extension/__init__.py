@@ -2,13 +2,20 @@
 
 import bpy
 
-from . import contacts, handlers, operators, panels, properties, warmup
+from . import contacts, drag_tool, handlers, operators, panels, properties, warmup
 from .baking import interface as baking
 from .preparing import Batch
 from .rendering import interface as rendering
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES, *contacts.CLASSES, *baking.CLASSES)
+    (
+        *properties.CLASSES,
+        *operators.CLASSES,
+        *drag_tool.CLASSES,
+        *panels.CLASSES,
+        *contacts.CLASSES,
+        *baking.CLASSES,
+    )
 )
 
 
@@ -24,6 +31,7 @@ def register() -> None:
 
 def unregister() -> None:
     warmup.stop()
+    drag_tool.put_away()
     Batch.current = None
     rendering.detach()
     baking.detach()

@@ -1,5 +1,6 @@
 """Reads the settings that can be animated, for the frame on show and for frames that it skipped."""
 
+from functools import cache
 from typing import Any
 
 import bpy
@@ -12,6 +13,11 @@ from .versions import keyed_curves
 
 def _is_ours(path: str) -> bool:
     return path.startswith("pliant.")
+
+
+@cache
+def _animatable(kind: str) -> dict[str, Setting]:
+    return {name: each for name, each in properties.settings_for(kind).items() if each.animatable}
 
 
 class Channels:
@@ -56,8 +62,8 @@ class Channels:
             if setting.animatable
         }
 
-    def body_at(self, frame: int) -> dict[str, Any]:
-        return self._settings(properties.BODY_SETTINGS, frame)
+    def body_at(self, frame: int, kind: str) -> dict[str, Any]:
+        return self._settings(_animatable(kind), frame)
 
     def scene_at(self, frame: int) -> dict[str, Any]:
         factor = gravity.to_si(self._owner.original) * self._read("use_gravity", frame)

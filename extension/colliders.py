@@ -14,12 +14,10 @@ from pliant.arrays import Array
 from pliant.geometry.rotations import euler_degrees, rotation_matrix
 
 from . import meshes
-from .animation import has_other_animation
 from .members import SURFACES
 from .poses import check_matrix, rounded, rounded_degrees, turn_and_stretch
+from .steadiness import is_steady
 
-# Modifiers that depend on neither time nor another object.
-_STEADY = {"SUBSURF", "MULTIRES", "BEVEL", "SOLIDIFY", "TRIANGULATE", "DECIMATE", "REMESH", "WELD"}
 _LEAST_SHEAR = 3e-5  # Less is what rounding leaves.
 _GIMBAL_LOCK = 1e-5  # The cosine of the Y angle below which X and Z turn about one axis.
 
@@ -42,15 +40,7 @@ def _vertices(mesh: Any, metres: float) -> Array:
 
 def can_deform(obj: Any) -> bool:
     """Whether its own surface may differ from one frame to the next."""
-    if obj.pliant.shape != "MESH" or obj.type not in SURFACES:
-        return False
-    keys = getattr(obj.data, "shape_keys", None)
-    if obj.type != "MESH" or obj.data.animation_data or (keys and keys.animation_data):
-        return True
-    if obj.parent_type in ("ARMATURE", "LATTICE"):
-        return True
-    kinds = {modifier.type for modifier in obj.modifiers if modifier.show_viewport}
-    return bool(kinds - _STEADY) or bool(obj.modifiers and has_other_animation(obj))
+    return obj.pliant.shape == "MESH" and obj.type in SURFACES and not is_steady(obj)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import bpy
 
 import pliant
 
-from . import members, properties
+from . import members, properties, warmup
 from .describing import describe_alone
 from .redrawing import redraw_sidebars
 
@@ -47,6 +47,8 @@ def refresh() -> float | None:
     if any(window.screen.is_animation_playing for window in bpy.context.window_manager.windows):
         return _SETTLE_SECONDS
     scene, obj = bpy.context.scene, bpy.context.view_layer.objects.active
+    if obj and not warmup.is_ready([obj]):
+        return _SETTLE_SECONDS
     if obj and (obj.type == "MESH" or members.is_collider(scene, obj)):
         try:
             result: pliant.Estimate | str = estimate(scene, obj)

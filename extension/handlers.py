@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from . import estimates, live, rigs, tubes
+from . import dragging, estimates, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
 
 
@@ -15,24 +15,25 @@ def _is_interactive(depsgraph: Any) -> bool:
     return depsgraph.mode == "VIEWPORT" and threading.current_thread() is threading.main_thread()
 
 
-def _concerns_live(block: Any) -> bool:
+def _concerns_live(scene: Any, block: Any) -> bool:
     """A change to a body's mesh, shape keys or parent is also reported as one to the body."""
     if isinstance(block, bpy.types.Object):
-        return rigs.Rig.of(block.original) is not None
-    return isinstance(block, bpy.types.Scene | bpy.types.Action)
+        return bool(rigs.Rig.of(block.original)) or members.is_collider(scene, block.original)
+    return isinstance(block, bpy.types.Scene | bpy.types.Action | bpy.types.Collection)
 
 
 @persistent
 def _before_frame(scene: Any, *_: Any) -> None:
     """A render sees only what is written before it evaluates, so cached frames are shown here."""
-    if not live.is_paused and (found := rigs.rigs_in(scene.objects)):
+    if not timeline.is_paused and (found := rigs.rigs_in(scene.objects)):
+        live.player(scene).sandbox = None  # That ends Drag.
         live.show(scene, found)
 
 
 @persistent
 def _after_frame(scene: Any, depsgraph: Any) -> None:
     """Keys and drivers have their values only now. Blender evaluates what this changes again."""
-    if live.is_paused:
+    if timeline.is_paused:
         return
     if _is_interactive(depsgraph):
         live.update(scene, depsgraph, may_step=True)
@@ -46,12 +47,13 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
         return
     watching.note_edits(depsgraph)
     # Two windows whose scenes share a body would otherwise overwrite it in turn, for ever.
-    if live.is_paused or scene != bpy.context.scene:
+    if timeline.is_paused or scene != bpy.context.scene:
         return
     for block in [update.id.original for update in depsgraph.updates]:
         if isinstance(block, bpy.types.Object) and block.pliant.kind == "ROD":
             tubes.refresh(block)
-    if any(_concerns_live(update.id) for update in depsgraph.updates):
+    live.note_edits(scene, depsgraph)
+    if any(_concerns_live(scene, update.id) for update in depsgraph.updates):
         live.update(scene, depsgraph, may_step=False)
 
 
@@ -64,6 +66,7 @@ def _after_playing(*_: Any) -> None:
 @persistent
 def _after_undo(*_: Any) -> None:
     live.distrust_helpers()
+    dragging.stop()
     watching.forget()
     shelf.forget()
     _before_frame(bpy.context.scene)
@@ -85,6 +88,7 @@ def _after_load(*_: Any) -> None:
 
 @persistent
 def _before_save(blend: str, *_: Any) -> None:
+    dragging.stop()
     rigs.separate_copies()
     record.release_unused()
     live.release_unused()
@@ -102,7 +106,7 @@ def _after_save(blend: str, *_: Any) -> None:
 
 def forget() -> None:
     """Ends and drops all that belongs to the open file."""
-    for module in (jobs, watching, shelf, estimates, live):
+    for module in (dragging, jobs, watching, shelf, estimates, live):
         module.forget()
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
 from . import rigs
-from .players import Player, is_live
+from .casting import is_live
+from .players import Player
 from .rigs import Rig
 from .runs import Run
 
@@ -21,18 +21,6 @@ _players: dict[int, Player] = {}  # By the scene's session_uid.
 _bound: dict[int, Form] = {}
 _shown: dict[int, tuple[Run, float]] = {}
 _unsure: set[int] = set()  # Rigs whose helpers an undo may have put back.
-is_paused = False
-
-
-@contextmanager
-def paused() -> Iterator[None]:
-    """Frames that are only visited to be read must neither step Live nor restart it."""
-    global is_paused
-    before, is_paused = is_paused, True
-    try:
-        yield
-    finally:
-        is_paused = before
 
 
 def player(scene: Any) -> Player:
@@ -71,10 +59,20 @@ def bind(rig: Rig, form: Form) -> None:
         _unsure.discard(rig.key)
 
 
+def note_edits(scene: Any, depsgraph: Any) -> None:
+    """Blender reports an edit to anything that a collider depends on as one to the collider."""
+    playing = _players.get(scene.session_uid)
+    if playing and (run := playing.run) and run.moving:
+        edits = (u for u in depsgraph.updates if u.is_updated_geometry or u.is_updated_transform)
+        run.is_outdated |= any(edit.id.original.session_uid in run.moving for edit in edits)
+
+
 def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
     """Brings the scene's bodies up to date once Blender has evaluated it."""
     rigs.separate_copies()
     if not (found := rigs.rigs_in(scene.objects)):
+        return
+    if player(scene).sandbox:
         return
     if scene.frame_current <= scene.frame_start:
         player(scene).visit_start(scene, found, depsgraph)
@@ -87,6 +85,8 @@ def show(scene: Any, found: list[Rig]) -> None:
     """Shows the current frame, or else the nearest cached one. It never steps."""
     time, playing = scene.frame_current + scene.frame_subframe, player(scene)
     run = playing.run
+    if playing.sandbox:
+        run, time = playing.sandbox, math.inf
     for rig in found:
         key, live = rig.key, is_live(rig)
         if live and time > scene.frame_start and run and key in run.bodies:
@@ -138,5 +138,9 @@ def errors(scene: Any, rig: Rig) -> list[str]:
 def messages(scene: Any) -> list[str]:
     """Where Live runs otherwise than asked."""
     playing = player(scene)
-    said = playing.run.simulation.messages if playing.run else []
-    return [text for text in (playing.unrendered, playing.notice, *said) if text]
+    said = [playing.unrendered, playing.notice, *playing.notes]
+    if run := playing.sandbox or playing.run:
+        gone = (run.bodies[key].body.name for key in sorted(run.lost))
+        said += [f"{name} is gone, but still acts until you return to the start." for name in gone]
+        said += run.simulation.messages
+    return [text for text in said if text]

@@ -22,6 +22,19 @@ def collected(scene: Any) -> list[Any]:
     return list(collection.all_objects) if collection else []
 
 
+def misplaced(scene: Any) -> list[str]:
+    """What to say of the bodies in the collider collection."""
+    return [
+        f"{obj.name} is in the collider collection, but is a body and so is no collider"
+        for obj in collected(scene)
+        if is_body(obj)
+    ]
+
+
+def faceless(obj: Any) -> str:
+    return f"The collider {obj.name} has no faces and no Shape, so is skipped"
+
+
 def is_collider(scene: Any, obj: Any) -> bool:
     if is_body(obj) or not can_collide(obj):
         return False

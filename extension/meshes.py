@@ -17,8 +17,16 @@ def read(items: Any, field: str, dtype: type, width: int = 3) -> Array:
     return flat.reshape(-1, width)
 
 
+def _corners(mesh: Any) -> Array:
+    """Blender copies an attribute in bulk, a hundred times faster, but not in Edit Mode."""
+    if mesh.is_editmode or not (stored := mesh.attributes.get(".corner_vert")):
+        return read(mesh.loops, "vertex_index", np.int32, 1)
+    return read(stored.data, "value", np.int32, 1)
+
+
 def triangles(mesh: Any) -> Array:
-    return read(mesh.loop_triangles, "vertices", np.int32)
+    # Only the type that Blender stores is copied in bulk.
+    return _corners(mesh)[read(mesh.loop_triangles, "loops", np.uint32), 0]
 
 
 def edges(mesh: Any) -> Array:
@@ -27,9 +35,8 @@ def edges(mesh: Any) -> Array:
 
 def topology(mesh: Any) -> str:
     """A digest of its polygons. Unlike their triangles, they stay the same as the mesh bends."""
-    corners = read(mesh.loops, "vertex_index", np.int32, 1)
-    starts = read(mesh.polygons, "loop_start", np.int32, 1)
-    return array_digest(corners, starts, np.array([len(mesh.vertices)], np.int32))
+    starts = read(mesh.polygons, "loop_start", np.uint32, 1).astype(np.int32)
+    return array_digest(_corners(mesh), starts, np.array([len(mesh.vertices)], np.int32))
 
 
 def shape_key_mix(obj: Any) -> tuple[float, ...]:

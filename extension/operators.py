@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import animation, live, members, properties, rigs, tubes, warmup
+from . import animation, live, members, properties, rigs, tubes
 from .baking import record, shelf
 from .preparing import Batch
 from .redrawing import redraw_sidebars
@@ -67,7 +67,7 @@ class PLIANT_OT_prepare(_OnSelection):
     def modal(self, context: Any, event: Any) -> set[str]:
         batch = Batch.current
         assert batch
-        if event.type == "TIMER" and warmup.progress() is None:
+        if event.type == "TIMER" and batch.is_ready(context.scene):
             try:
                 batch.work(context.scene, _POLL_SECONDS / 2)
             except BaseException:

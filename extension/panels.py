@@ -4,18 +4,18 @@ from typing import Any
 
 import bpy
 
-from . import describing, estimates, gravity, live, members, properties, tubes, warmup
+from . import describing, dragging, estimates, gravity, live, members, properties, tubes, warmup
 from .preparing import Batch
-from .rigs import Rig
+from .rigs import Rig, rigs_in
 from .widgets import Panel, fields, megabytes, say
 
 # Each panel shows those of its settings that apply to the body's kind.
-MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius")
+MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius",
+        "self_contact")  # fmt: skip
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
             "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
 MOTION = ("velocity", "air_drag")
-CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material",
-           "self_contact")  # fmt: skip
+CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material")
 
 
 def _kind(context: Any) -> str | None:
@@ -40,6 +40,8 @@ class PLIANT_PT_body(Panel):
             layout.progress(factor=share, text=f"{text} (Esc cancels)")
         elif (compiled := warmup.progress()) is not None:
             layout.progress(factor=compiled, text="Compiling kernels")
+        if dragging.is_armed() or rigs_in(context.scene.objects):
+            layout.operator("pliant.drag", icon="VIEW_PAN", depress=dragging.is_armed())
         if obj and obj.type == "CURVE":
             layout.operator("pliant.rod_from_curve", icon="CURVE_DATA")
         if kind == "COLLIDER":
@@ -63,6 +65,8 @@ class PLIANT_PT_body(Panel):
             notes.append(refusal)
         if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
             notes.append("Only its scale sizes the shape. Set its display size to 1 to see it.")
+        if (run := live.player(context.scene).run) and run.failure:
+            say(layout, context, [run.failure], "ERROR")
         say(layout, context, notes, "INFO")
 
     def _draw_body(self, context: Any, obj: Any, kind: str) -> None:

@@ -9,17 +9,13 @@ import pliant
 from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
-from . import animation, properties, warmup
-from .describing import describe_body, describe_scene
-from .poses import Pose, can_move
+from . import animation, feeding, timeline, warmup
+from .baking import sketches
+from .casting import Cast, Start, is_animated, live_objects
 from .rigs import Rig
 from .runs import Run
 
 LONGEST_SKIP = 8  # Frames. Catching up on more would freeze the interface.
-
-
-def is_live(rig: Rig) -> bool:
-    return rig.obj.pliant.live and rig.obj.pliant.kind not in ("NONE", "COLLIDER")
 
 
 def _without_inputs(owner: Any, **changes: Any) -> Any:
@@ -29,28 +25,48 @@ def _without_inputs(owner: Any, **changes: Any) -> Any:
     return dataclasses.replace(owner, **defaults, **changes)
 
 
+def _identity(cast: Cast, objects: dict[int, Any]) -> object:
+    """Alike for two casts that start alike, and whose colliders are animated alike."""
+    if not (world := cast.scene):
+        return None
+    fixed = _without_inputs(world, bodies=[_without_inputs(body) for body in world.bodies])
+    names = [(key, body.name) for key, body in cast.bodies.items()]
+    animations = [sketches.of_object(objects[key])[0] for key in cast.moving]
+    return fingerprint(fixed), names, animations, cast.metres
+
+
 class Player:
     """It holds no Blender data, so undo cannot leave it pointing at freed memory."""
 
     def __init__(self) -> None:
         self.run: Run | None = None
+        self.sandbox: Run | None = None  # While there is one, it is shown in place of the run.
         self.errors: dict[int | None, str] = {}  # By rig, or under None for the whole scene.
+        self.notes: list[str] = []  # What was skipped.
         self.notice: str | None = None  # Why the frame on show is not the current one.
         self.unrendered: str | None = None  # Stays until Live next steps.
         self._restarting = True
         self._identity: object = None  # Of the scene that the run was built from.
-        self._start_poses: dict[int, Pose] = {}
+        self._starts: dict[int, Start] = {}  # As last read on the start frame.
+        self._shearing: set[int] = set()  # Colliders that were seen to shear after it.
         self._start_frame: int | None = None
 
     def visit_start(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
         """On or before the start frame. The cache is kept only if playing would refill it alike."""
         self._follow_start(scene)
-        self._restarting, self.notice = True, None
-        if scene.frame_current == scene.frame_start:
-            self._start_poses = {rig.key: Pose.of(rig.obj, depsgraph) for rig in rigs}
+        self._restarting, self.notice, self.notes = True, None, []
         # A review reads every mesh, which is too slow for each stroke of a brush.
-        if (self.run or self.errors) and all(rig.obj.mode == "OBJECT" for rig in rigs):
-            self._review(scene, rigs, depsgraph)
+        if not (self.run or self.errors) or any(rig.obj.mode != "OBJECT" for rig in rigs):
+            return
+        objects = live_objects(scene, rigs)
+        is_early = scene.frame_current < scene.frame_start or scene.frame_subframe
+        unreadable = {
+            key: self._starts[key]
+            for key, obj in objects.items()
+            if key in self._starts
+            and ((is_early and is_animated(obj)) or timeline.is_disabled(obj, depsgraph))
+        }
+        self._review(scene, objects, depsgraph, unreadable)
 
     def advance(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
         """Steps up to the current frame, which is after the start, if that is near enough."""
@@ -63,97 +79,89 @@ class Player:
         missing = range(run.simulation.frame + 1, frame + 1)
         if missing and len(missing) <= LONGEST_SKIP and not run.failure:
             self.unrendered = None
-            for inputs in self._inputs(run, scene, rigs, depsgraph, missing):
-                if not run.failure:
-                    run.step(inputs, scene.pliant.cache_limit * 10**6)
+            try:
+                self._play(run, scene, rigs, depsgraph, missing)
+            except feeding.BeginsToShearError as shearing:
+                self._start_again(run, *shearing.args)
+                if frame - scene.frame_start <= LONGEST_SKIP:
+                    self._restarting = True
+                    self.advance(scene, rigs, depsgraph)
+                    return
+            except pliant.PliantError as error:
+                run.failure = str(error)
         if frame < run.cached[0]:
             self.notice = f"Frame {frame} has left the cache. Play again from the start frame."
         elif frame > run.cached[-1] and not run.failure:
             self._too_far(frame, run.cached[-1])
+
+    def _start_again(self, run: Run, key: int) -> None:
+        self._shearing.add(key)
+        run.failure = (
+            f"{run.bodies[key].body.label} begins to shear on frame {run.simulation.frame + 1}. "
+            "Play again from the start frame, and Live will follow it."
+        )
+
+    @staticmethod
+    def _play(run: Run, scene: Any, rigs: list[Rig], depsgraph: Any, frames: range) -> None:
+        """Only Blender knows a pose or a driver's value, so then each frame is visited."""
+        objects = feeding.still_present(run, scene, rigs)
+        run.lost = run.bodies.keys() - objects.keys()
+        moving = [objects[key] for key in run.moving if key in objects]
+        is_driven = len(frames) > 1 and any(map(animation.is_driven, [scene, *objects.values()]))
+        with timeline.visiting(scene, depsgraph, moving) as visit:
+            for frame in frames:
+                if moving or is_driven:
+                    visit(frame)
+                (inputs,) = feeding.settings(run, scene, objects, depsgraph, [frame])
+                poses = feeding.poses(run, objects, depsgraph, frame)
+                run.step(dataclasses.replace(inputs, poses=poses), scene.pliant.cache_limit * 10**6)
 
     def _too_far(self, frame: int, reached: int) -> None:
         self.notice = f"Frame {frame} is too far ahead for Live. Play on from frame {reached}."
 
     def _follow_start(self, scene: Any) -> None:
         if self._start_frame != scene.frame_start:
-            self._start_frame, self._start_poses = scene.frame_start, {}
+            self._start_frame, self._starts = scene.frame_start, {}
             self.run, self._restarting = None, True
 
     def _begin(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> bool:
         """Builds the run, or keeps one that still holds. False if that has to wait."""
-        far = scene.frame_current - scene.frame_start > LONGEST_SKIP
-        unplaced = any(can_move(r.obj) and r.key not in self._start_poses for r in rigs)
-        if warmup.progress() is not None:
-            self.notice = "Live starts once the kernels are compiled."
+        objects = live_objects(scene, rigs)
+        if not warmup.is_ready(objects.values()):
+            self.notice = warmup.WAITING
             return False
-        if unplaced or (far and not self.run):
+        if scene.frame_current - scene.frame_start > LONGEST_SKIP and not self.run:
             self._too_far(scene.frame_current, scene.frame_start)
             return False
-        described = self._review(scene, rigs, depsgraph)
-        if described and not self.run:
+        with timeline.visiting(scene, depsgraph, [*objects.values()]) as visit:
+            if any(is_animated(o) or timeline.is_disabled(o, depsgraph) for o in objects.values()):
+                visit(scene.frame_start)
+            cast = self._review(scene, objects, depsgraph, {})
+        if cast.scene and not self.run:
             try:
-                self.run = Run(*described, properties.metres_a_unit(scene))
+                self.run = Run(cast)
             except pliant.PliantError as error:
                 self.errors[None] = str(error)
         self._restarting = False
         return True
 
     def _review(
-        self, scene: Any, rigs: list[Rig], depsgraph: Any
-    ) -> tuple[pliant.Scene, list[int]] | None:
+        self, scene: Any, objects: dict[int, Any], depsgraph: Any, starts: dict[int, Start]
+    ) -> Cast:
         """Describes the scene afresh, and drops a run that no longer matches it."""
-        described, identity = self._describe(scene, rigs, depsgraph), None
-        if described:
-            world, keys = described
-            fixed = _without_inputs(world, bodies=[_without_inputs(b) for b in world.bodies])
-            names = [body.name for body in world.bodies]
-            identity = (fingerprint(fixed), keys, names, properties.metres_a_unit(scene))
-        if identity != self._identity or not self._would_repeat(scene, rigs, depsgraph):
+        cast = Cast.of(scene, objects, depsgraph, starts, self._shearing)
+        self.errors, self.notes, self._starts = cast.errors, cast.notes, cast.starts
+        identity = _identity(cast, objects)
+        if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
             self.run = None
         self._identity = identity
-        return described
+        return cast
 
-    def _describe(
-        self, scene: Any, rigs: list[Rig], depsgraph: Any
-    ) -> tuple[pliant.Scene, list[int]] | None:
-        """A body that cannot be simulated is left out with its error, and the others go on."""
-        self.errors, bodies = {}, {}
-        for rig in filter(is_live, rigs):
-            pose = self._start_poses.get(rig.key) if can_move(rig.obj) else None
-            pose = pose or Pose.of(rig.obj, depsgraph)
-            try:
-                body = describe_body(rig.obj, pose, properties.metres_a_unit(scene))
-                pliant.estimate(describe_scene(scene, [body]))
-                bodies[rig.key] = body
-            except pliant.PliantError as error:
-                self.errors[rig.key] = str(error)
-        try:
-            return (describe_scene(scene, [*bodies.values()]), [*bodies]) if bodies else None
-        except pliant.PliantError as error:
-            self.errors[None] = str(error)
-            return None
-
-    def _would_repeat(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> bool:
-        run, owners = self.run, [scene, *(rig.obj for rig in rigs)]
-        if not run or run.failure or not run.is_complete or any(map(animation.is_driven, owners)):
+    def _would_repeat(self, scene: Any, objects: dict[int, Any], depsgraph: Any) -> bool:
+        run = self.run
+        if not run or run.failure or run.lost or run.is_outdated or not run.is_complete:
             return False
-        return self._inputs(run, scene, rigs, depsgraph, run.cached[1:]) == [*run.inputs.values()]
-
-    @staticmethod
-    def _inputs(
-        run: Run, scene: Any, rigs: list[Rig], depsgraph: Any, frames: range
-    ) -> list[pliant.Inputs]:
-        world = animation.Channels(scene, depsgraph, run.metres)
-        channels = {rig.key: animation.Channels(rig.obj, depsgraph, run.metres) for rig in rigs}
-
-        def body_at(index: int, key: int, frame: int) -> Any:
-            if key in channels:
-                return channels[key].body_at(frame)
-            return pliant.Inputs.at(run.simulation.scene, frame).bodies[index]  # It was deleted.
-
-        return [
-            pliant.Inputs(
-                world.scene_at(frame), [body_at(*body, frame) for body in enumerate(run.bodies)]
-            )
-            for frame in frames
-        ]
+        if any(map(animation.is_driven, [scene, *objects.values()])):
+            return False
+        played = [*run.settings.values()]
+        return feeding.settings(run, scene, objects, depsgraph, run.cached[1:]) == played

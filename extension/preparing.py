@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any
 
 import pliant
-from pliant.scene.scene import SolverName
 
 from . import live, members, properties, rigs, warmup
 from .describing import describe_alone
@@ -18,15 +16,6 @@ if TYPE_CHECKING:
 
 def _build(scene: pliant.Scene) -> Model:
     """A whole simulation is made so that its kernels are loaded before the user presses play."""
-    from pliant.model.model import build_model
-    from pliant.solvers.support import check_support
-
-    try:
-        check_support(scene)
-    except pliant.InputError:  # Live will say why it leaves the body out. A bake can still take it.
-        scene = dataclasses.replace(scene, solver=SolverName.FINAL)
-        check_support(scene)
-        return build_model(scene)
     return pliant.Simulation(scene, warn=False).model
 
 
@@ -49,10 +38,14 @@ class Batch:
 
     @property
     def progress(self) -> tuple[float, str]:
-        if (share := warmup.progress()) is not None:
+        if not self._building and (share := warmup.progress()) is not None:
             return share, "Compiling kernels"
         done = self._total - len(self._waiting)
         return done / self._total, f"Preparing {min(done + 1, self._total)} of {self._total}"
+
+    def is_ready(self, scene: Any) -> bool:
+        """Whether the next body's kernels are compiled."""
+        return warmup.is_ready(obj for obj in scene.objects if obj.session_uid == self._waiting[0])
 
     def work(self, scene: Any, patience: float | None) -> None:
         """Starts or finishes the next body, waiting at most `patience` seconds for its cage."""

@@ -23,3 +23,10 @@ def redraw_status_bars() -> None:
     for window in bpy.context.window_manager.windows:
         with bpy.context.temp_override(window=window):
             window.workspace.status_text_set_internal(None)
+
+
+def redraw_viewports() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

@@ -7,15 +7,22 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
+from .casting import Cast
+
 
 class Run:
-    """It holds no Blender data. Bodies are known by the keys of their rigs."""
+    """It holds no Blender data. Bodies and colliders are known by their keys in the cast."""
 
-    def __init__(self, scene: pliant.Scene, keys: list[int], metres: float) -> None:
-        self.simulation = pliant.Simulation(scene, warn=False)
-        self.bodies = dict(zip(keys, self.simulation.model.bodies, strict=True))
-        self.metres = metres
-        self.inputs: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
+    def __init__(self, cast: Cast) -> None:
+        assert cast.scene
+        self.simulation = pliant.Simulation(cast.scene, warn=False)
+        self.bodies = dict(zip(cast.bodies, self.simulation.model.bodies, strict=True))
+        self.colliders = {key for key, b in cast.bodies.items() if b.kind is pliant.Kind.COLLIDER}
+        self.moving = dict(cast.moving)  # As last read.
+        self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
+        self.is_outdated = False  # Whether a moving collider has been edited since it began.
+        self.metres = cast.metres
+        self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None
         self._frames: dict[int, Array] = {}
         self._keep()
@@ -40,16 +47,24 @@ class Run:
 
     def step(self, inputs: pliant.Inputs, limit: int) -> None:
         """Plays the next frame, and drops the earliest ones to stay within `limit` bytes."""
-        try:
-            self.simulation.step(inputs)
-        except pliant.PliantError as error:
-            self.failure = str(error)
-            return
-        self.inputs[self.simulation.frame] = inputs
+        self.simulation.step(inputs)
+        self.settings[self.simulation.frame] = pliant.Inputs(inputs.scene, inputs.bodies)
         self._keep()
         while self.size > limit and len(self._frames) > 1:
-            self.inputs.pop(self.cached[0], None)
+            self.settings.pop(self.cached[0], None)
             del self._frames[self.cached[0]]
+
+    def take_over(self, other: Run, time: float, fps: float) -> None:
+        """Starts its bodies where another run has them at a cached time, and as fast."""
+        state, before = self.simulation.state(), other.nearest(time - 1)
+        for key in (self.bodies.keys() - self.colliders) & other.bodies.keys():
+            part, nodes = self.bodies[key].nodes, other.nodes(key, time)
+            state.positions[part] = other.metres * nodes.astype(np.float64)
+            if before < time:
+                moved = other.metres * (nodes - other.nodes(key, before))
+                state.velocities[part] = moved * fps / (time - before)
+        self.simulation.restore(pliant.State(state.frame, state.positions, state.velocities))
+        self._keep()
 
     def nearest(self, time: float) -> float:
         return min(max(time, self.cached[0]), self.cached[-1])

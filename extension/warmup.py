@@ -4,13 +4,18 @@ import atexit
 import contextlib
 import subprocess
 import threading
+from collections.abc import Iterable
+from typing import Any
 
 import bpy
 
 from pliant.bakes.job import start_python
+from pliant.solvers.warmup import Stage
 
+from . import members
 from .redrawing import redraw_sidebars
 
+WAITING = "Live starts once the kernels are compiled."
 _POLL_SECONDS = 0.25
 
 
@@ -52,6 +57,23 @@ def start() -> None:
 def progress() -> float | None:
     """The share done, or None if nothing is being compiled."""
     return _worker.share if _worker and _worker.process.poll() is None else None
+
+
+def _stage_for(objects: Iterable[Any]) -> Stage:
+    def is_solid(obj: Any) -> bool:
+        is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
+        return obj.pliant.kind == "SOLID" or is_unset
+
+    found = list(objects)
+    if not all(map(is_solid, found)):
+        return Stage.LIVE
+    touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
+    return Stage.SOLIDS if touch else Stage.LONE_SOLID
+
+
+def is_ready(objects: Iterable[Any]) -> bool:
+    """Whether Live can simulate these together without compiling what the worker still has to."""
+    return (share := progress()) is None or share >= _stage_for(objects).value
 
 
 def _poll() -> float | None:

@@ -67,7 +67,9 @@ def _optional(layout: Any, group: Any, name: str) -> None:
         row.prop(
             group, name, text=("On" if value else "Off") if is_switch else "", toggle=is_switch
         )
-    look = {"text": "", "icon": "X"} if is_set else {"text": "Automatic"}
+    is_off_in_live = name == "self_contact" and group.kind in ("NONE", "SOLID")
+    automatic = "Only in Final" if is_off_in_live else "Automatic"
+    look = {"text": "", "icon": "X"} if is_set else {"text": automatic}
     row.operator("pliant.toggle_automatic", **look).setting = name
 
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import bpy
 import numpy as np
 
 import pliant
 from pliant.errors import about
 
-from .. import animation, describing, live, members, node_tree, properties, rigs
-from ..colliders import Surface, can_deform, read_pose
+from .. import animation, describing, members, properties, rigs, timeline
+from ..casting import is_animated
+from ..colliders import Surface, read_pose
 from ..poses import Pose, can_move
 from . import unkeyed
 
@@ -42,37 +42,18 @@ def _columns(frames: Sequence[int], rows: Sequence[dict[str, Any]]) -> dict[str,
 
 
 @contextmanager
-def _evaluating(scene: Any, objects: list[Any]) -> Iterator[None]:
-    """Blender evaluates a hidden object only while a visible one depends on it."""
-    mesh, tree = bpy.data.meshes.new("Pliant reader"), node_tree.empty_tree("Pliant reader")
-    reader = bpy.data.objects.new("Pliant reader", mesh)
-    try:
-        build = node_tree.Builder(tree)
-        build.add("NodeGroupOutput", {0: build.add("NodeGroupInput")[0]})
-        for obj in objects:
-            build.add("GeometryNodeObjectInfo", {"Object": obj})
-        reader.modifiers.new("Reader", "NODES").node_group = tree
-        scene.collection.objects.link(reader)
-        yield
-    finally:
-        bpy.data.batch_remove([reader, mesh, tree])
-
-
-@contextmanager
 def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callable[[int], Any]]:
     """Gives a function that goes to a frame and returns its depsgraph. All is put back after."""
-    layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
     stretch = scene.render.frame_map_new / scene.render.frame_map_old
 
     def visit(frame: int) -> Any:
         if moves:  # Time Stretching slows a bake as it does keys, so it must not count twice.
             whole, part = divmod(frame * stretch, 1)
             scene.frame_set(int(whole), subframe=part)
-        with bpy.context.temp_override(scene=scene, view_layer=layer):
-            return bpy.context.evaluated_depsgraph_get()
+        return timeline.depsgraph_of(scene)
 
     with ExitStack() as stack:
-        stack.enter_context(live.paused())
+        stack.enter_context(timeline.paused())
         if moves:
             stack.enter_context(unkeyed.kept())
             stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
@@ -80,7 +61,7 @@ def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callab
         for rig in rigs.every_rig(objects):
             stack.callback(setattr, rig.modifier, "show_viewport", rig.modifier.show_viewport)
             rig.modifier.show_viewport = False
-        stack.enter_context(_evaluating(scene, objects))
+        stack.enter_context(timeline.evaluating(scene, objects))
         yield visit
 
 
@@ -98,12 +79,12 @@ class _Track:
         else:
             self._body = describing.describe_body(obj, Pose.of(obj, depsgraph), metres)
         self._is_keyed = animation.has_animated_settings(obj)
-        self._moves = can_move(obj) or can_deform(obj)
+        self._moves = is_animated(obj)
 
     def note(self, depsgraph: Any, frame: int) -> None:
         if self._is_keyed:
             channels = animation.Channels(self.obj, depsgraph, self._metres)
-            self._settings.append(channels.body_at(depsgraph.scene.frame_current))
+            self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body.kind))
         if self._surface and self._moves:
             before = self._poses[-1] if self._poses else None
             with about(f"{self._body.label} on frame {frame}"):
@@ -127,9 +108,7 @@ class _Track:
 
 
 def _changes_over_time(obj: Any) -> bool:
-    return animation.has_animated_settings(obj) or (
-        not members.is_body(obj) and (can_move(obj) or can_deform(obj))
-    )
+    return animation.has_animated_settings(obj) or (not members.is_body(obj) and is_animated(obj))
 
 
 def timeline_of(scene: Any) -> range:
@@ -143,11 +122,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
         raise pliant.InputError(
             f'scene "{scene.name}": it has no bodies. Give a mesh a Kind, or press Prepare.'
         )
-    messages = [
-        f"{obj.name} is in the collider collection, but is a body and so is no collider"
-        for obj in members.collected(scene)
-        if members.is_body(obj)
-    ]
+    messages = members.misplaced(scene)
     for obj in objects:
         if obj.mode == "EDIT":
             obj.update_from_editmode()
@@ -163,7 +138,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
             if is_body or surface:
                 tracks.append(_Track(obj, depsgraph, metres, surface))
             else:
-                messages.append(f"The collider {obj.name} has no faces and no Shape, so is skipped")
+                messages.append(members.faceless(obj))
         with about(f'scene "{scene.name}"'):
             world = describing.world_settings(scene)
         for frame in frames if changes else ():

@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 
-def test_prepare_takes_every_kind_and_live_says_what_it_leaves_out(studio):
+def test_prepare_takes_every_kind_and_live_plays_it(studio):
     studio.every_kind()
     studio.prepare(*studio.scene.objects)
     prepared = sorted(obj.name for obj in studio.scene.objects if obj.modifiers)
     assert prepared == ["Brick", "Jelly", "Rope", "Sheet"]
     studio.play(4)
     for obj in map(studio.__getitem__, prepared):
-        has_moved = abs(studio.shown(obj) - studio.modelled(obj)).max() > 0.01
-        assert has_moved or f'body "{obj.name}": Live cannot' in studio.said(obj)
+        assert abs(studio.shown(obj) - studio.modelled(obj)).max() > 0.01
 
 
 @pytest.mark.parametrize(

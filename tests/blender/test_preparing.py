@@ -145,12 +145,27 @@ def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
     assert "node_budget" in estimates.latest(studio.scene, ball)
 
 
+def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, monkeypatch):
+    warmup, cube = studio.adapter("warmup"), studio.prepare(studio.add())
+    additions = {
+        warmup.Stage.LONE_SOLID: lambda: None,
+        warmup.Stage.SOLIDS: lambda: studio.prepare(studio.add(location=(5, 0, 3))),
+        warmup.Stage.LIVE: lambda: studio.body("COLLIDER", location=(9, 0, 0)),
+    }
+    for stage, add in additions.items():
+        add()
+        for share, waits in ((stage.value - 0.01, True), (stage.value, False)):
+            monkeypatch.setattr(warmup, "progress", lambda share=share: share)
+            studio.replay(2)
+            assert ("once the kernels are compiled" in studio.said(cube)) == waits
+
+
 def test_the_warm_up_worker_reports_progress_and_can_be_stopped(studio):
     warmup, cube = studio.adapter("warmup"), studio.prepare(studio.add())
     warmup.start()
     try:
         process = warmup._worker.process
-        assert 0 <= warmup.progress() < 1
+        assert warmup.progress() == 0
         studio.scene.frame_set(2)
         assert "once the kernels are compiled" in studio.said(cube)
         assert process.wait() == 0

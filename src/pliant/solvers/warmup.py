@@ -1,29 +1,84 @@
 """Compiles the kernels ahead of need. Run as a module, it prints its progress from 0 to 1."""
 
 from collections.abc import Iterator
+from enum import Enum
+from typing import Any
 
-from pliant.geometry.shapes import box
-from pliant.model.model import build_model
+import numpy as np
+
+from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.scene.body import Body, Kind
+from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
-from pliant.scene.scene import Scene
-from pliant.solvers.simulation import Simulation
+from pliant.scene.scene import Scene, SolverName
 
 
-def compile_kernels() -> Iterator[float]:
-    """Simulates a small open box, which reaches every kernel, yielding the share done."""
-    yield 0.05
+class Stage(Enum):
+    """What can run without compiling, once the progress has reached its value."""
+
+    LONE_SOLID = 0.2  # In Live, with nothing but the ground to touch.
+    SOLIDS = 0.5
+    LIVE = 0.65
+    FINAL = 1.0
+
+
+def _solid(name: str, x: float) -> Body:
+    """An open box, which reaches the kernels that close holes."""
     vertices, triangles = box()
-    body = Body(name="box", kind=Kind.SOLID, mesh=Mesh(vertices, triangles[2:]), resolution=0.5)
-    scene = Scene(bodies=[body], ground=True, ground_height=-0.5)
-    build_model(scene)
-    yield 0.5
-    simulation = Simulation(scene)
-    yield 0.95
-    simulation.step()
-    yield 1.0
+    mesh = Mesh(vertices, triangles[2:])
+    return Body(name=name, kind=Kind.SOLID, mesh=mesh, resolution=0.5, location=(x, 0, 0))
+
+
+def _touching_solids() -> list[Body]:
+    """The ball is much denser than its cage, so its surface is thinned."""
+    dense = Mesh(*ball(0.5, 24))
+    other = Body(name="ball", kind=Kind.SOLID, mesh=dense, resolution=0.5, location=(1, 0, 0))
+    return [_solid("box", 0), other]
+
+
+def _every_kind(divisions: int) -> list[Body]:
+    def body(name: str, kind: Kind, mesh: Mesh, *location: float, **settings: Any) -> Body:
+        return Body(name=name, kind=kind, mesh=mesh, location=location, **settings)
+
+    cube, line = Mesh(*box()), np.linspace((0, 0, 0), (0.4, 0, 0), 4)
+    bulge = Keys([(1, cube.vertices), (3, 1.01 * cube.vertices)])
+    return [
+        _solid("box", 0),
+        body("cloth", Kind.CLOTH, Mesh(*sheet((0.5, 0.5), (3, 3))), 1.002, 0, 0.502),
+        body("rod", Kind.ROD, Mesh(line, edges=chain(4)), 0.8, 0.4, 0.502),
+        body("rigid", Kind.RIGID, cube, 1.002, 0, 0),
+        body("glue", Kind.COLLIDER, Mesh(*ball(0.5, divisions)), 0, 1.0005, 0, sticky=True),
+        body("bulge", Kind.COLLIDER, cube, 0, -1.002, 0, deform=bulge),
+        body("plate", Kind.COLLIDER, Mesh(*sheet()), 0, 0, 0.6),
+    ]
+
+
+def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
+    """Simulates a tiny scene for each stage up to `last`, yielding the share done of them all."""
+    from pliant.solvers.estimating import estimate
+    from pliant.solvers.simulation import Simulation
+
+    scenes = {
+        Stage.LONE_SOLID: [_solid("box", 0)],
+        Stage.SOLIDS: _touching_solids(),
+        Stage.LIVE: _every_kind(24),
+        Stage.FINAL: _every_kind(3),
+    }
+    done = 0.0
+    for stage, bodies in scenes.items():
+        solver = SolverName.FINAL if stage is Stage.FINAL else SolverName.LIVE
+        scene = Scene(bodies=bodies, ground=True, ground_height=-0.5, solver=solver)
+        estimate(scene)
+        yield done + 0.2 * (stage.value - done)
+        simulation = Simulation(scene, warn=False)
+        yield done + 0.8 * (stage.value - done)
+        simulation.step()
+        simulation.step()
+        yield (done := stage.value)
+        if stage is last:
+            return
 
 
 if __name__ == "__main__":
-    for share in compile_kernels():
+    for share in compile_kernels(Stage.FINAL):
         print(share, flush=True)
