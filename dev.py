@@ -9,9 +9,11 @@ import sys
 from pathlib import Path
 
 from tools import blenders
+from tools import window as windowed
 from tools.environments import ROOT, Environment, TaskError, run
 
 VENV = Environment(ROOT / ".venv")
+TESTED_ZIP = ROOT / "build" / "tested-extension.zip"
 
 
 def everything() -> Path:
@@ -60,13 +62,20 @@ def blender(arguments: list[str]) -> None:
     versions = []
     while arguments and arguments[0] in blenders.BLENDERS:
         versions.append(arguments.pop(0))
-    archive = ROOT / "build" / "tested-extension.zip"
-    extension(["--output", str(archive)])
+    extension(["--output", str(TESTED_ZIP)])
     for version in versions or blenders.BLENDERS:
-        blenders.test(version, archive, arguments)
+        blenders.test(version, TESTED_ZIP, arguments)
 
 
-TASKS = {task.__name__: task for task in (demo, setup, test, check, bench, extension, blender)}
+def window(arguments: list[str]) -> None:
+    """Test Drag with simulated mouse events in a Blender window; give its path if not on PATH"""
+    if len(arguments) > 1:
+        raise TaskError("it takes one argument, the path of Blender.", 2)
+    extension(["--output", str(TESTED_ZIP)])
+    windowed.test(arguments[0] if arguments else "blender", TESTED_ZIP)
+
+
+TASKS = {t.__name__: t for t in (demo, setup, test, check, bench, extension, blender, window)}
 _TAKING_NO_ARGUMENTS = ("setup", "check")
 
 
