@@ -24,6 +24,7 @@ BENCHMARKS = {
     "long-bake": "benchmarks.long_bakes soft",
     "rigid-bake": "benchmarks.long_bakes rigid",
     "blender": "benchmarks.blender_overhead",
+    "blender-scenes": "benchmarks.blender_scenes",
     "blender-checks": "benchmarks.blender_checks",
 }
 
@@ -78,6 +79,12 @@ ROWS = [
     Row("  read from disk by a new process", ("collider",), lambda r: r["read_ms"], most=50),
     Row("Ball 24k, what Blender adds to a frame", ("blender",),
         lambda r: r["blender_ms"] - r["library_ms"], most=3),
+    Row("20 balls, what Blender adds to a frame", ("blender-scenes",), lambda r: r["pile_ms"]),
+    Row("Still collider of 100k triangles, what Blender adds", ("blender-scenes",),
+        lambda r: r["collider_ms"], most=3),
+    Row("  the first start", ("blender-scenes",), lambda r: r["first_ms"], most=2_000),
+    Row("  a restart after an edit", ("blender-scenes",), lambda r: r["restart_ms"]),
+    Row("  a restart that keeps the cache", ("blender-scenes",), lambda r: r["loop_ms"]),
     Row("{bodies} baked bodies, what checks add to a frame", ("blender-checks",),
         lambda r: r["frame_ms"], most=2),
     Row("  the check after an edit to one body", ("blender-checks",), lambda r: r["edit_ms"]),
