@@ -15,10 +15,11 @@ class Blender:
     own_pins: tuple[str, ...] = ()  # For a Blender that the constraints do not name.
 
 
+_INSTALLING = "tests/blender/test_installing.py"
 BLENDERS = {
     # The very oldest, with the NumPy that its application ships.
-    "4.2": Blender("3.11", "tests/blender/test_installing.py", ("numpy==1.24.4", "bpy==4.2.0")),
-    "4.5": Blender("3.11"),
+    "4.2": Blender("3.11", _INSTALLING, ("numpy==1.24.4", "bpy==4.2.0")),
+    "4.5": Blender("3.11", _INSTALLING),  # `dev.py test` runs the whole suite on this one.
     "5": Blender("3.13"),
 }
 

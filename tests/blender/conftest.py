@@ -40,6 +40,10 @@ def archive(tmp_path_factory):
 def bpy(archive, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BLENDER_USER_RESOURCES", str(tmp_path_factory.mktemp("blender")))
+        # Without bytecode, every worker would compile Pliant and Numba from source again.
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
         import bpy
 
         bpy.ops.extensions.package_install_files(

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,12 +21,8 @@ class Shot:
 
     def __init__(self, studio, path):
         self.studio, self.jobs, self.path = studio, studio.adapter("baking.jobs"), path
-        studio.scene.frame_end = 4
-        studio.body("SOLID", location=(0, 0, 1.2), resolution=0.25)
-        studio.save(path)
-        self.good = studio.bake()
-        studio.scene.frame_end = 5000
-        studio.save(path)
+        studio.open(path)
+        self.good = studio.attached
 
     def start(self, until=3, resume=False):
         """As the Bake button does, and then waits for a frame."""
@@ -66,15 +63,25 @@ def _nodes(bake):
     return [bake.nodes_file(name).read_bytes() for name in bake.bodies]
 
 
+@pytest.fixture(scope="module")
+def baked_file(tmp_path_factory, new_studio):
+    studio = new_studio()
+    studio.scene.frame_end = 4
+    studio.body("SOLID", location=(0, 0, 1.2), resolution=0.25)
+    studio.save(path := tmp_path_factory.mktemp("baked") / "shot.blend")
+    studio.bake()
+    studio.scene.frame_end = 5000
+    return studio.save(path)
+
+
 @pytest.fixture
-def shot(studio, tmp_path):
-    made = Shot(studio, tmp_path / "shot.blend")
+def shot(baked_file, studio, tmp_path):
+    made = Shot(studio, shutil.copytree(baked_file.parent, tmp_path / "copy") / baked_file.name)
     yield made
     made.jobs.stop()
 
 
-def test_ten_kills_lose_nothing_and_the_resumed_bake_is_the_same(studio, tmp_path):
-    shot = Shot(studio, tmp_path / "shot.blend")
+def test_ten_kills_lose_nothing_and_the_resumed_bake_is_the_same(shot, studio):
     studio["Cube"].location.y = -3
     studio.every_kind(last=4)
     studio["Cube"].pliant.resolution = 1
