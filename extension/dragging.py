@@ -61,7 +61,7 @@ class Session:
         self.hold: Hold | None = None
         self._scene, self._keys, self._owed = scene.session_uid, set(objects), 0.0
         self._player = live.player(scene)
-        self._player.sandbox = self.run
+        self._player.sandbox, self._player.drag_failure = self.run, None
         live.show(scene, found)
 
     @property
@@ -132,7 +132,7 @@ class Session:
                 self.run.step(dataclasses.replace(inputs, grab=self._grab()), limit=0)
                 self._owed -= 1
         except pliant.PliantError as error:
-            self._player.notice = f"Drag has ended: {error}"
+            self._player.drag_failure = f"Drag has ended: {error}"
             self.end()
             return
         live.show(scene, found)

@@ -79,7 +79,7 @@ def _before_load(*_: Any) -> None:
 
 @persistent
 def _after_load(*_: Any) -> None:
-    """A file that opens on its start frame has no frame change to note where its bodies start."""
+    """Opening a file is no change of frame, and its copies of bodies may still share helpers."""
     folders.begin_file()
     shelf.note(None)
     if rigs.rigs_in(bpy.context.scene.objects):

@@ -138,7 +138,7 @@ def errors(scene: Any, rig: Rig) -> list[str]:
 def messages(scene: Any) -> list[str]:
     """Where Live runs otherwise than asked."""
     playing = player(scene)
-    said = [playing.unrendered, playing.notice, *playing.notes]
+    said = [playing.unrendered, playing.notice, playing.drag_failure, *playing.notes]
     if run := playing.sandbox or playing.run:
         gone = (run.bodies[key].body.name for key in sorted(run.lost))
         said += [f"{name} is gone, but still acts until you return to the start." for name in gone]

@@ -45,6 +45,7 @@ class Player:
         self.notes: list[str] = []  # What was skipped.
         self.notice: str | None = None  # Why the frame on show is not the current one.
         self.unrendered: str | None = None  # Stays until Live next steps.
+        self.drag_failure: str | None = None  # Stays until Drag or Live next starts.
         self._restarting = True
         self._identity: object = None  # Of the scene that the run was built from.
         self._starts: dict[int, Start] = {}  # As last read on the start frame.
@@ -59,6 +60,9 @@ class Player:
         if not (self.run or self.errors) or any(rig.obj.mode != "OBJECT" for rig in rigs):
             return
         objects = live_objects(scene, rigs)
+        if not warmup.is_ready(objects.values()):
+            self.run = None
+            return
         is_early = scene.frame_current < scene.frame_start or scene.frame_subframe
         unreadable = {
             key: self._starts[key]
@@ -142,7 +146,7 @@ class Player:
                 self.run = Run(cast)
             except pliant.PliantError as error:
                 self.errors[None] = str(error)
-        self._restarting = False
+        self._restarting, self.drag_failure = False, None
         return True
 
     def _review(

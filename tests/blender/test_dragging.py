@@ -191,6 +191,18 @@ def test_it_ends_safely(studio, tmp_path, ending):
         assert _centre(studio, studio["Other"])[2] > 8.9
 
 
+def test_a_failed_solve_ends_it_with_a_message(studio, monkeypatch):
+    cube = _cube(studio, "Cube", (0, 0, 0.5))
+    hand = Hand(studio)
+
+    def fail(_inputs):
+        raise studio.pliant.SolveError("it blew up.")
+
+    monkeypatch.setattr(hand.session.run.simulation, "step", fail)
+    hand.wait(1)
+    assert not hand.dragging.is_armed() and "Drag has ended: it blew up." in studio.said(cube)
+
+
 def test_with_nothing_to_drag_it_says_so(studio):
     _cube(studio, "Cube", (0, 0, 0.5), live=False)
     with pytest.raises(studio.pliant.InputError, match="Prepare a body"):

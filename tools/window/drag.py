@@ -91,8 +91,12 @@ def tap(kind, point=(0, 0, 4)):
 
 
 def sweep(start, end, count):
-    for point in np.linspace(start, end, count + 1)[1:]:
-        send("MOUSEMOVE", "NOTHING", point)
+    """Over `count` simulated frames, however many of them pass between two redraws."""
+    simulation = adapter("dragging").current.run.simulation
+    first, share = simulation.frame, 0
+    while share < 1:
+        share = min((simulation.frame + 1 - first) / count, 1)
+        send("MOUSEMOVE", "NOTHING", start + share * np.subtract(end, start))
         yield from frames(1)
 
 
@@ -150,7 +154,7 @@ def pick_and_throw():
     check("a click picks the front body", held == "Front", held)
     miss = np.linalg.norm(session.held_point() - start)
     check("it is held at the clicked point", miss < 0.05, miss)
-    yield from sweep(start, end, 12)
+    yield from sweep(start, end, 24)
     send("LEFTMOUSE", "RELEASE", end)
     yield from until(lambda: not session.hold)
     let_go = centre("Front")
@@ -165,9 +169,9 @@ def pull_at_the_wall():
     yield from frames(72)
     start, end = centre("Front"), (WALL - 1.5, 0, 2)
     yield from press("LEFTMOUSE", start)
-    yield from sweep(start, end, 24)
+    yield from sweep(start, end, 36)
     least = np.inf
-    for _ in range(48):
+    for _ in range(36):
         yield from frames(1)
         least = min(least, shown("Front")[:, 0].min())
     target = adapter("dragging").current.hold.target
