@@ -1,5 +1,6 @@
 """The scenes that are timed. Each runs at 24 fps with friction 0.5, over its own frame range."""
 
+import dataclasses
 import os
 from pathlib import Path
 
@@ -110,6 +111,35 @@ def drape(side: int = 64) -> pliant.Scene:
 def drape_20() -> pliant.Scene:
     """With a tenth of the vertices."""
     return drape(20)
+
+
+def live_drape() -> pliant.Scene:
+    return dataclasses.replace(drape(), solver="live", substeps=0)
+
+
+def ball_24k_self() -> pliant.Scene:
+    scene = ball_24k()
+    return dataclasses.replace(
+        scene, bodies=[dataclasses.replace(scene.bodies[0], self_contact=True)]
+    )
+
+
+def heap() -> pliant.Scene:
+    """Twenty balls of about 3,000 tets each fall into a bin, in five layers of four."""
+    mesh, shifts = (
+        pliant.Mesh(*shapes.ball(0.25, 12)),
+        np.random.default_rng(0).uniform(-1, 1, (20, 3)),
+    )
+    places = np.indices((5, 2, 2)).reshape(3, -1).T[:, ::-1] * 0.56 + (-0.28, -0.28, 0.3)
+    material = {"kind": pliant.Kind.SOLID, "young": 1e5, "poisson": 0.45, "resolution": 0.5 / 9}
+    balls = [
+        pliant.Body(name=f"ball {index}", mesh=mesh, location=place, **material)
+        for index, place in enumerate(places + 0.025 * shifts)
+    ]
+    vertices, triangles = shapes.box((1.3, 1.3, 4))
+    walls = pliant.Mesh(vertices, triangles[np.ptp(vertices[triangles, 2], axis=1) > 0])
+    bin_ = pliant.Body(name="bin", kind=pliant.Kind.COLLIDER, mesh=walls, location=(0, 0, 1.9))
+    return pliant.Scene(bodies=[*balls, bin_], ground=True, frame_end=73)
 
 
 def pile() -> pliant.Scene:

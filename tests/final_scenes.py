@@ -81,7 +81,8 @@ def crosses(simulation):
         count += len(points[-1])
     points, triangles = np.concatenate(points), np.concatenate(triangles)
     edges = np.concatenate([*edges, *([ipctk.edges(triangles)] if len(triangles) else [])])
-    below = simulation.scene.ground and points[:, 2].min() < simulation.scene.ground_height
+    scene = simulation.scene  # In Live a body rests right on the ground.
+    below = scene.ground and points[:, 2].min() < scene.ground_height - 1e-6 * (not scene.exact)
     return below or ipctk.has_intersections(ipctk.CollisionMesh(points, edges, triangles), points)
 
 

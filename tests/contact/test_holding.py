@@ -35,7 +35,8 @@ class Rig:
 
     def update(self, holds=None, sign=1):
         holds = holds or Holds.none()
-        return updated(self.model, holds, self.nodes, sign * self.weights, self.x, self.inputs)
+        pairs = self.nodes, sign * self.weights
+        return updated(self.model, holds, *pairs, self.x, self.inputs, weighted(*pairs, self.x))
 
     def stretch(self, factors):
         """About the middle of its base."""

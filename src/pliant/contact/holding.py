@@ -116,16 +116,17 @@ def updated(
     weights: Array,
     positions: Array,
     inputs: Inputs,
-    least: Array | None = None,
+    offsets: Array,
 ) -> Holds:
     """The holds for the next frame, given the pairs that touch at the end of this one.
 
-    Pairs are in the form of holds, but either way round and between any bodies. A new hold keeps
-    its pair's vector, lengthened to `least` if that is given for each pair.
+    Pairs are in the form of holds, but either way round and between any bodies. `offsets` are the
+    vectors that they would keep: along their normals, and no shorter than their resting gaps, or a
+    hold would pull against the contact beside it.
     """
     if not any(map(is_sticky, model.scene.bodies)):
         return holds
-    touching = _touching(model, nodes, weights, positions, least)
+    touching = _touching(model, nodes, weights, offsets)
     both = Holds.joined([holds._replace(offset=holds.turned(positions)), touching])
     is_new = np.arange(len(both.body)) >= len(holds.body)
     couples, kept = both.body.astype(np.int64) * len(model.bodies) + both.collider, [Holds.none()]
@@ -153,19 +154,15 @@ def _axes(corners: Array) -> Array:
     return np.stack([along, np.cross(normal, along), normal], axis=1)
 
 
-def _touching(
-    model: Model, nodes: Array, weights: Array, positions: Array, least: Array | None
-) -> Holds:
+def _touching(model: Model, nodes: Array, weights: Array, offsets: Array) -> Holds:
     """The pairs of a sticky collider and a point that can move, as holds yet to be anchored."""
     owners, bodies = _owners(model, nodes), model.scene.bodies
     sticky, moving = (np.array([*map(test, bodies)])[owners] for test in (is_sticky, is_moving))
     free = moving & (model.pins[nodes] < 1) & (abs(weights) > 1e-3)
     rows = np.flatnonzero((sticky & (weights != 0)).any(axis=1) & free.any(axis=1))
     nodes, owners, sticky, moving = nodes[rows], owners[rows], sticky[rows], moving[rows]
-    weights = weights[rows] * np.sign((weights[rows] * moving).sum(axis=1, keepdims=True))
-    offset = weighted(nodes, weights, positions)
-    if least is not None:
-        offset = _unit(offset) * np.maximum(np.linalg.norm(offset, axis=1), least[rows])[:, None]
+    signs = np.sign((weights[rows] * moving).sum(axis=1, keepdims=True))
+    weights, offset = signs * weights[rows], signs * offsets[rows]
     body, collider = (_heaviest(owners, weights * own).astype(np.int32) for own in (moving, sticky))
     anchors, across = np.zeros((len(rows), 3), np.int32), np.full(len(rows), -1, np.int32)
     return Holds(

@@ -174,9 +174,8 @@ class FinalSolver:
         return holds
 
     def _updated(self, world: World, holds: Holds, positions: Array, inputs: Inputs) -> Holds:
-        """A hold shorter than the resting gap would pull against the contact beside it."""
-        nodes, weights, resting = touching(world, positions[world.nodes])
-        return updated(self.model, holds, nodes, weights, positions, inputs, resting)
+        nodes, weights, offsets = touching(world, positions[world.nodes])
+        return updated(self.model, holds, nodes, weights, positions, inputs, offsets)
 
     def _show(self, state: State) -> None:
         state.positions.flags.writeable = False

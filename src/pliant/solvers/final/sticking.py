@@ -18,7 +18,7 @@ _FIRMNESS = 100  # Times the stiffness of a contact's spring.
 
 
 def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
-    """What touches a sticky collider: nodes of the model, weights, and the resting distances."""
+    """What touches a sticky collider: nodes of the model, weights, and the offsets to keep."""
     sticky = np.array([*(is_sticky(body.body) for body in world.bodies), False])
     rules = world.rules._replace(enabled=world.rules.enabled & (sticky[:, None] | sticky))
     wider, vertices = rules._replace(distance=_REACH * rules.distance), world.carriers.apply(x)
@@ -29,7 +29,10 @@ def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
     place_planes(world.surface, rules, keys, times, moments, vertices, vertices, 0.0, planes)
     nodes = world.nodes[world.carriers.nodes[planes.corners]]
     weights = planes.weights[:, :, None] * world.carriers.weights[planes.corners]
-    return nodes.reshape(-1, 16), weights.reshape(-1, 16), planes.offset + planes.resting
+    vectors = weighted(planes.corners, planes.weights, vertices)
+    lengths = np.linalg.norm(vectors, axis=1) + 1e-300
+    offsets = vectors * np.maximum((planes.offset + planes.resting) / lengths, 1)[:, None]
+    return nodes.reshape(-1, 16), weights.reshape(-1, 16), offsets
 
 
 def ground_heights(

@@ -127,7 +127,7 @@ class LiveSolver:
 
         sticking = self._sticking if self._sticking and self._sticking.concerns(members) else None
         if keeper:
-            held = sticking.held(members) if sticking else NOTHING_HELD
+            held = sticking.held(members, substeps) if sticking else NOTHING_HELD
             keeper.begin_group(members, self._moving(members), substeps, held)
         for count in self._guide.stretches(members, substeps, h):
             group = group._replace(substeps=count, h=h)
@@ -141,6 +141,10 @@ class LiveSolver:
 
     def positions(self) -> Array:
         return self._positions
+
+    def seconds(self) -> dict[str, float]:
+        """Spent so far in each stage of the substep."""
+        return self._runner.seconds()
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
         return {

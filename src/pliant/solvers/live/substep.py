@@ -33,7 +33,7 @@ class Runner:
         ground = [frame.ground] * any(soft.grounded for soft in movers.softs.values())
         holds = [impulses.hold] * (touch and any(map(is_sticky, model.scene.bodies)))
         # Contact comes before the sweep, so that elements feel it, and again to have the last word.
-        pushes = [*[impulses.push] * touch, *ground, *holds]
+        pushes = [*holds, *[impulses.push] * touch, *ground]
         self.stages = [
             *[timing.begin, *_SEARCH] * touch,
             frame.drive,
@@ -58,6 +58,13 @@ class Runner:
         self._team.run(
             programs.run, useful, self.program, gates, group, other, first, group.substeps
         )
+
+    def seconds(self) -> dict[str, float]:
+        spent: dict[str, float] = {}
+        for stage, nanoseconds in zip(self.stages, self.program[:, -1], strict=True):
+            name = stage.function.__name__
+            spent[name] = spent.get(name, 0.0) + 1e-9 * nanoseconds
+        return spent
 
     def look(self, group: Group, contacts: Contacts) -> None:
         """Places the planes of the pose as it stands, and moves nothing."""

@@ -33,15 +33,16 @@ class Held(NamedTuple):
     nodes: Array
     weights: Array
     offset: Array
+    turn: Array  # What each substep adds to the offset.
     force: Array
     rows: Rows
 
 
-def held_by(nodes: Array, weights: Array, offset: Array, force: Array) -> Held:
-    return Held(nodes, weights, offset, force, new_rows(len(nodes)))
+def held_by(nodes: Array, weights: Array, offset: Array, turn: Array, force: Array) -> Held:
+    return Held(nodes, weights, offset, turn, force, new_rows(len(nodes)))
 
 
-NOTHING_HELD = held_by(np.zeros((0, 16), np.int32), np.zeros((0, 16)), *np.zeros((2, 0, 3)))
+NOTHING_HELD = held_by(np.zeros((0, 16), np.int32), np.zeros((0, 16)), *np.zeros((3, 0, 3)))
 
 
 class Contacts(NamedTuple):

@@ -13,7 +13,7 @@ from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.touch.contacts import SLICED, SWEEPS, Contacts, window
 from pliant.solvers.live.touch.placing import node_motion
-from pliant.solvers.live.touch.shell import INVERSE_MASS
+from pliant.solvers.live.touch.shell import INVERSE_MASS, MARGIN
 from pliant.solvers.live.touch.stores import FORCE, MOST_NODES, SLIP, Rows, set_vector
 
 # A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
@@ -199,11 +199,17 @@ def settle(group: Group, c: Contacts, turn: Turn) -> None:
 def _begin_holds(c: Contacts, s: Layout, time: float, h: float) -> None:
     held = c.held
     for r in range(len(held.nodes)):
-        error = scale(-1.0, row(held.offset, r))
+        put(held.offset, r, add(row(held.offset, r), row(held.turn, r)))
+        error, most = scale(-1.0, row(held.offset, r)), 0.0
         for k in range(MOST_NODES):
-            origin = row(s.origins, c.owners[held.nodes[r, k]])
-            place = node_motion(s, held.nodes[r, k], origin, time)[0]
+            body = c.owners[held.nodes[r, k]]
+            place = node_motion(s, held.nodes[r, k], row(s.origins, body), time)[0]
             error = add(error, scale(held.weights[r, k], place))
+            most = max(
+                most, c.shell.traits[body, MARGIN] * (0.1 if c.shell.rigid[body] >= 0 else 3)
+            )
+        # It pulls only so hard, and leaves behind a body that is caught on something.
+        error = scale(min(1.0, most / (norm(error) + 1e-300)), error)
         begin_row(held.rows, r, r, _NOTHING, error, _NOTHING, scale(h * h, row(held.force, r)), 0.0)
         for k in range(MOST_NODES):
             join(held.rows, r, held.nodes[r, k], held.weights[r, k])
@@ -216,7 +222,7 @@ def hold(group: Group, c: Contacts, turn: Turn) -> None:
     rows, h = c.held.rows, group.h
     if turn.repeat == 0:
         _begin_holds(c, group.layout, turn.round * h, h)
-    for sweep in range(turn.repeat, 2):
+    for sweep in range(turn.repeat, 3):
         solve(c, group.layout.moves, rows, 1, sweep == 0)
     for r in range(len(c.held.nodes)):
         put(c.held.force, r, scale(1 / (h * h), row(rows.terms, _TERMS * r + _IMPULSE)))

@@ -36,6 +36,7 @@ class Sticking:
         """`goal` has the colliders' nodes where the frame ends."""
         model, holds, level = self._model, self._holds, self._model.scene.ground_height
         near[holds.body, holds.collider] = near[holds.collider, holds.body] = True
+        self._turn = holds.turned(goal) - holds.offset
         lowest = np.full(len(self._skins), level)
         for index in np.flatnonzero(self._grounds < level):
             body = model.bodies[index]
@@ -45,11 +46,10 @@ class Sticking:
             model, holds, goal, members, self._grounds, lowest, self._skins
         )
 
-    def held(self, members: Sequence[int]) -> Held:
-        rows, holds = np.isin(self._holds.body, members), self._holds
-        return held_by(
-            holds.nodes[rows], holds.weights[rows], holds.offset[rows], self._force[rows]
-        )
+    def held(self, members: Sequence[int], substeps: int) -> Held:
+        rows = np.isin(self._holds.body, members)
+        holds, turn = self._holds.taken(rows), self._turn[rows] / substeps
+        return held_by(holds.nodes, holds.weights, holds.offset, turn, self._force[rows])
 
     def end_group(self, c: Contacts, members: Sequence[int]) -> None:
         self._force[np.isin(self._holds.body, members)] = c.held.force
@@ -78,16 +78,13 @@ class Sticking:
         if not self._touches:
             return
         nodes, weights, rest, normals, field = map(np.concatenate, zip(*self._touches, strict=True))
-        beneath = (
-            weighted(nodes[field, 0], weights[field, 0], positions)
-            - rest[field, None] * normals[field]
-        )
+        offsets = rest[:, None] * normals
+        beneath = weighted(nodes[field, 0], weights[field, 0], positions) - offsets[field]
         weights[field, 1] = -Embedding.in_tets(beneath, positions, nodes[field, 1]).weights
         nodes, weights = nodes.reshape(-1, 16), weights.reshape(-1, 16)
-        near = np.linalg.norm(weighted(nodes, weights, positions), axis=1) < _REACH * rest
-        holds = updated(
-            self._model, self._holds, nodes[near], weights[near], positions, inputs, rest[near]
-        )
+        near = (weighted(nodes, weights, positions) * normals).sum(axis=1) < _REACH * rest
+        touching = nodes[near], weights[near], positions, inputs, offsets[near]
+        holds = updated(self._model, self._holds, *touching)
         if not np.array_equal(holds.weights, self._holds.weights):
             self._force = np.zeros_like(holds.offset)
         self._holds, self._touches = holds, []

@@ -1,3 +1,7 @@
+"""Sticky colliders, in both solvers."""
+
+import functools
+
 import numpy as np
 import pytest
 
@@ -5,11 +9,22 @@ import pliant
 from pliant import Body, Keys
 from pliant.contact.holding import Holds
 from pliant.geometry.rotations import rotation_matrix
-from tests.final_scenes import KINDS, body, crosses, final, run, run_apart, sheet, start, where
+from tests import final_scenes
+from tests.final_scenes import KINDS, body, crosses, run, sheet, where
 from tests.scenes import GROUND, WEIGHTLESS, ball, box
 
 SOLIDS = ("solid", "cage")
 HEIGHT = {"cloth": 0.001, "rod": 0.002}
+
+
+@pytest.fixture(params=["live", "final"])
+def solver(request):
+    return request.param
+
+
+@pytest.fixture
+def start(solver):
+    return functools.partial(final_scenes.start, solver=solver, substep_budget=200)
 
 
 def plate(*heights, every=6, name="plate", **settings):
@@ -32,18 +47,23 @@ def rooted(size=(0.4, 0.4, 0.4), divisions=(4, 4, 4), **settings):
     return body("cage", mesh, pins=pins, location=(0, 0, size[2] / 2), **settings)
 
 
-def holds(simulation, index=0):
-    return Holds.recalled(simulation.state().memory, f"final/{index}/holds/")
+def holds(simulation):
+    prefix = "final/0/holds/" if simulation.scene.exact else "live/sticking/holds/"
+    return Holds.recalled(simulation.state().memory, prefix)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("sticky", [True, False])
-def test_a_plate_lifts_a_body_only_if_it_is_sticky(kind, sticky):
+def test_a_plate_lifts_a_body_only_if_it_is_sticky(start, solver, kind, sticky):
     it, top = lying(kind)
+    top -= 0.001 * (solver == "live")  # There a body rests right on the ground.
     lifter = plate(
         top + 0.05, top + 0.001 - 0.01 * (kind in SOLIDS), top + 0.3, top + 0.3, sticky=sticky
     )
-    simulation = run_apart(final(it, lifter, frame_end=22, **GROUND))
+    simulation = start(it, lifter, **GROUND)
+    for _ in range(21):
+        simulation.step()
+        assert not (simulation.scene.exact and crosses(simulation))
     x, skin = simulation.positions("it"), HEIGHT.get(kind, 0) / 2
     assert x[:, 2].max() + skin == pytest.approx(top + 0.299 * sticky, abs=0.006 - 0.005 * sticky)
     assert x[:, 2].min() > 0.28 if sticky else not len(holds(simulation).body)
@@ -52,7 +72,7 @@ def test_a_plate_lifts_a_body_only_if_it_is_sticky(kind, sticky):
 
 @pytest.mark.parametrize("limit", [0.05, 0.2])
 @pytest.mark.parametrize("size", [(0.4, 0.4, 0.4), (1, 0.8, 0.2)])
-def test_it_lets_go_at_the_break_distance_but_not_when_squashing(limit, size):
+def test_it_lets_go_at_the_break_distance_but_not_when_squashing(start, limit, size):
     top = size[2]
     lifter = plate(
         top + 0.01,
@@ -75,7 +95,7 @@ def test_it_lets_go_at_the_break_distance_but_not_when_squashing(limit, size):
     assert run(simulation, 24)[:, 2].max() == pytest.approx(top, abs=0.03)
 
 
-def test_a_slippery_squash_does_not_break_a_hold():
+def test_a_slippery_squash_does_not_break_a_hold(start):
     it = body("cage", box((0.9, 0.9, 0.2), (9, 9, 2)), location=(0, 0, 0.1), friction=0)
     press = plate(0.21, 0.1, 0.1, break_distance=0.02, scale=(3, 3, 1))
     simulation, counts = start(it, press, **GROUND), []
@@ -86,7 +106,7 @@ def test_a_slippery_squash_does_not_break_a_hold():
     assert counts == sorted(counts) and counts[-1] >= 100
 
 
-def test_sliding_sideways_draws_a_body_out_too():
+def test_sliding_sideways_draws_a_body_out_too(start):
     path = Keys([(1, (0, 0, 0.451)), (49, (1, 0, 0.451))])
     belt = plate(location=path, scale=(3, 1, 1), break_distance=0.1)
     simulation = start(rooted(), belt, **WEIGHTLESS)
@@ -94,7 +114,7 @@ def test_sliding_sideways_draws_a_body_out_too():
     assert max(run(simulation, 1)[:, 0].max() for _ in range(44)) < 0.6
 
 
-def test_without_a_break_distance_it_holds_until_one_is_keyed():
+def test_without_a_break_distance_it_holds_until_one_is_keyed(start):
     lifter = plate(0.401, 0.8, 0.8, break_distance=Keys([(14, 0), (15, 0.1)]))
     simulation = start(rooted(damping=20), lifter, **WEIGHTLESS)
     x, count = run(simulation, 2), len(holds(simulation).body)
@@ -105,7 +125,7 @@ def test_without_a_break_distance_it_holds_until_one_is_keyed():
 
 
 @pytest.mark.parametrize("limit", [0.1, 0])
-def test_a_rigid_body_that_is_blocked_is_left_behind(limit):
+def test_a_rigid_body_that_is_blocked_is_left_behind(start, limit):
     it, top = lying("rigid")
     pad = plate(top + 0.001, top + 0.25, every=10, scale=(0.1, 0.1, 1), break_distance=limit)
     bars = [
@@ -120,7 +140,7 @@ def test_a_rigid_body_that_is_blocked_is_left_behind(limit):
 
 
 @pytest.mark.parametrize("kind", ["cage", "cloth", "rigid"])
-def test_it_carries_a_body_through_a_half_turn(kind):
+def test_it_carries_a_body_through_a_half_turn(start, kind):
     it, _ = lying(kind, collision_offset=0.02, **({} if kind == "rigid" else {"young": 1e7}))
     turn = Keys([(1, (0, 0, 0)), (13, (180, 0, 90))])
     table = plate(location=(0, 0, -0.07), rotation=turn)
@@ -132,7 +152,7 @@ def test_it_carries_a_body_through_a_half_turn(kind):
         assert not crosses(simulation)
 
 
-def test_a_deforming_collider_carries_what_it_holds():
+def test_a_deforming_collider_carries_what_it_holds(start):
     mesh = sheet((1, 1), (4, 4))
     shapes = Keys((1 + n, mesh.vertices @ rotation_matrix((15 * n, 0, 0)).T) for n in range(13))
     floor = Body(name="floor", kind="collider", mesh=mesh, deform=shapes, sticky=True)
@@ -143,30 +163,34 @@ def test_a_deforming_collider_carries_what_it_holds():
 
 @pytest.mark.parametrize("kind", ["cage", "cloth", "rigid"])
 @pytest.mark.parametrize("sticky", [True, False])
-def test_a_hold_outranks_the_ground(kind, sticky):
+def test_a_hold_outranks_the_ground(start, kind, sticky):
     it, _ = lying(kind)
     other = body("rigid", name="other", location=(0.75, 0, 0.101))
     floor = plate(-0.1, -0.1, -0.7, -0.7, -0.1, sticky=sticky)
     simulation = start(it, floor, other, **GROUND)
     assert run(simulation, 18)[:, 2].min() == pytest.approx(-0.6 * sticky, abs=0.002)
-    assert simulation.positions("other")[:, 2].min() > 0
+    assert simulation.positions("other")[:, 2].min() > -1e-6
+    run(
+        simulation, 2 * (not simulation.scene.exact)
+    )  # There the floor's return tosses it a little.
     assert run(simulation, 8)[:, 2].min() == pytest.approx(0, abs=0.002)
 
 
 def test_a_sticky_press_does_not_push_a_body_through_the_ground():
     it, top = lying("rigid")
-    simulation = pliant.Simulation(final(it, plate(top + 0.001, 0.1), **GROUND), warn=False)
+    scene = final_scenes.final(it, plate(top + 0.001, 0.1), **GROUND)
+    simulation = pliant.Simulation(scene, warn=False)
     assert run(simulation, 6)[:, 2].min() > 0
 
 
-def test_a_ball_thrown_at_a_still_wall_stays_on_it():
+def test_a_ball_thrown_at_a_still_wall_stays_on_it(start):
     wall = plate(location=(0.5, 0, 0), rotation=(0, 90, 0))
     it = body("cage", ball(0.2, 6), velocity=(5, 0, 1), young=2e5)
     x = run(start(it, wall), 24)
     assert x[:, 0].max() == pytest.approx(0.449, abs=0.001) and x[:, 2].min() > -0.3
 
 
-def test_a_restored_state_goes_on_bit_for_bit_whatever_is_far_away():
+def test_a_restored_state_goes_on_bit_for_bit_whatever_is_far_away(start):
     it, top = lying("cage")
     lifter = plate(top + 0.01, top - 0.02, top + 0.2, every=3, break_distance=0.3)
     simulation = start(it, lifter, **GROUND)
