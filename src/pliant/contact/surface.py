@@ -34,16 +34,19 @@ class Surface(NamedTuple):
 
 
 def build_surface(
-    model: Model, bodies: Sequence[BodyModel], faces: Sequence[Array] | None = None
+    model: Model,
+    bodies: Sequence[BodyModel],
+    faces: Sequence[Array] | None = None,
+    probes: Sequence[Embedding | None] | None = None,
 ) -> tuple[Surface, Embedding]:
     """The embedding counts nodes through these bodies in turn.
 
-    `faces` stand in for each body's `contact_faces`.
+    `faces` stand in for each body's `contact_faces`, and `probes` follow its cage's supports.
     """
     parts, vertex_count, node_count = [], 0, 0
     for index, body in enumerate(bodies):
         given = faces[index] if faces else contact_faces(body.form)[1]
-        embedding, facets, real = _facets(body.form, given)
+        embedding, facets, real = _facets(body.form, given, probes[index] if probes else None)
         own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
         own |= {"body": np.full(len(embedding), index), "facets": facets + vertex_count}
         parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
@@ -95,7 +98,7 @@ def contact_faces(form: Form) -> tuple[Array, Array]:
     return points, triangles[np.sort(distinct(triangles)[0])]
 
 
-def _facets(form: Form, triangles: Array) -> tuple[Embedding, Array, int]:
+def _facets(form: Form, triangles: Array, more: Embedding | None) -> tuple[Embedding, Array, int]:
     """A body's contact vertices and facets, and how many of those vertices are not probes."""
     if len(form.edges):
         return form.embedding, form.edges[:, [0, 1, 1]], len(form.embedding)
@@ -103,10 +106,10 @@ def _facets(form: Form, triangles: Array) -> tuple[Embedding, Array, int]:
     points, facets = _points(form)[used], facets.reshape(-1, 3)
     if form.cage is None:
         return points, facets, len(points)
-    probes = form.cage.supports
-    lone = np.repeat(len(points) + np.arange(len(probes)), 3).reshape(-1, 3)
+    parts = [points, form.cage.supports, *([more] if more else [])]
     joined = Embedding(
-        np.concatenate([points.nodes, probes.nodes]),
-        np.concatenate([points.weights, probes.weights]),
+        np.concatenate([part.nodes for part in parts]),
+        np.concatenate([part.weights for part in parts]),
     )
+    lone = np.repeat(np.arange(len(points), len(joined)), 3).reshape(-1, 3)
     return joined, np.concatenate([facets, lone]), len(points)

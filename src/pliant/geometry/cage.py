@@ -100,7 +100,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
     )
 
 
-def _voxel_keys(points: Array, per_cell: int) -> Array:
+def voxel_keys(points: Array, per_cell: int) -> Array:
     """One integer for each small box of space. Odd multipliers make it a hash that may wrap."""
     steps = np.rint(points * per_cell).astype(np.int64)
     keys: Array = steps @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 1])
@@ -110,7 +110,7 @@ def _voxel_keys(points: Array, per_cell: int) -> Array:
 def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array, Array]:
     """Cut points without repeats, and their supporting vertices (an edge's end stands twice)."""
     cuts = np.einsum("pc,pcx->px", weights, points[corners])
-    firsts = np.sort(np.unique(_voxel_keys(cuts, 1024), return_index=True)[1])
+    firsts = np.sort(np.unique(voxel_keys(cuts, 1024), return_index=True)[1])
     corners, weights = corners[firsts], weights[firsts]
     nearest = np.take_along_axis(corners, weights.argmax(axis=1)[:, None], axis=1)
     return cuts[firsts], np.where(weights > 1e-6, corners, nearest)
@@ -119,7 +119,7 @@ def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array
 def _between(vertices: Array, cuts: Array) -> Array:
     """One cut point, the nearest, for each lattice node that has no vertex around it."""
     order = np.argsort(abs(cuts - np.rint(cuts)).sum(axis=1), kind="stable")
-    keys = _voxel_keys(np.concatenate([vertices, cuts[order]]), 1)
+    keys = voxel_keys(np.concatenate([vertices, cuts[order]]), 1)
     firsts = np.unique(keys, return_index=True)[1] - len(vertices)
     return order[firsts[firsts >= 0]]
 

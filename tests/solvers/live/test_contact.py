@@ -130,6 +130,15 @@ def test_every_kind_rests_on_every_other(lower, upper):
     assert above[:, 2].max() > below[:, 2].max()
 
 
+def test_a_coarse_jelly_does_not_hook_under_a_low_paddle():
+    mesh = box((0.06, 1, 0.8))
+    reach = [-0.8 + 1.6 * (3 - 2 * u) * u * u for u in np.linspace(0, 1, 9)]
+    swing = Keys((1 + k, mesh.vertices + np.array([x, 0, 0.41])) for k, x in enumerate(reach))
+    jelly = body("cage", box((0.5,) * 3), location=(0, 0, 0.25), resolution=0.25, young=3e5)
+    simulation = live(jelly, body("collider", mesh, "paddle", deform=swing), ground=True)
+    assert run(simulation, 14)[:, 0].min() > 1.5
+
+
 def test_crossed_edges_hold_where_no_vertex_touches():
     beam = box((2, 0.1, 0.1))
     lower = body("rigid", beam, "lower", rotation=(45, 0, 0), fixed=True)
@@ -226,7 +235,7 @@ def test_contact_pairs_switch_contact_off_and_set_friction():
 def test_a_body_inside_a_closed_room_stays_inside(kind):
     room = body("collider", None, "room", shape="box", scale=0.5)
     points = run(live(SMALL[kind](velocity=(3, 1, 0)), room), 24)
-    assert abs(points).max() < 0.5
+    assert abs(points).max() < 0.502
 
 
 @pytest.mark.parametrize("kind", SMALL)

@@ -13,34 +13,48 @@ from pliant.arrays import Array
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import helper
 from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
-from pliant.model.grab import Grab
+from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.solvers.live import rigid
 from pliant.solvers.live.layout import Layout
+from pliant.solvers.live.rigid_motion import DRIFT, SPIN
 
 _RATE = 25.0  # rad/s, for the whole body's mass.
 _MOST = 30.0  # m/s²: three times the body's weight on Earth.
-_REACH = 0.25  # Of the body's size.
+STEADYING = 8.0  # 1/s: the least damping of a body that is held.
+_DRIFT, _SPIN = DRIFT.start, SPIN.start
+_REACH = 0.5  # Of the body's size.
 
 
 class Grip(NamedTuple):
     nodes: Array  # Slots. A rigid body has none, but has shares for its four nodes.
     shares: Array  # By node: its weight in the mean, and its acceleration over the body's.
     goal: Array  # For the mean, or the point of a rigid body.
+    lift: Array  # What cancels the weight of a body that is not pinned.
+    parts: Array  # A hand also steadies what it holds, so their spin is damped.
     rigid: int  # The first vector of a rigid body, or -1.
 
 
-NO_GRIP = Grip(np.zeros(0, np.int64), np.zeros((0, 2)), np.zeros(3), -1)
+NO_GRIP = Grip(
+    np.zeros(0, np.int64), np.zeros((0, 2)), np.zeros(3), np.zeros(3), np.zeros(0, np.int64), -1
+)
 
 
-def grip_of(model: Model, layout: Layout, grab: Grab, positions: Array, rigid_row: int) -> Grip:
+def grip_of(
+    model: Model, layout: Layout, inputs: Inputs, positions: Array, chunks: Array, rigid_row: int
+) -> Grip:
+    """`chunks` are those of the body's group."""
+    grab = inputs.grab
+    assert grab
     body, target = model.body(grab.body), np.array(grab.target)
+    index, lift = model.bodies.index(body), -np.array(inputs.scene["gravity"], np.float64)
+    lift *= not model.pins[body.nodes].any()
     point = body.embedding[np.array(grab.vertices)]
     weights = point.weights * np.array(grab.weights)[:, None]
     weights = np.bincount(point.nodes.ravel(), weights.ravel(), len(body.form.rest))
     if rigid_row >= 0:
         shares = np.column_stack([weights, weights])
-        return Grip(NO_GRIP.nodes, shares, target, rigid.FIELDS * rigid_row)
+        return Grip(NO_GRIP.nodes, shares, target, lift, NO_GRIP.parts, rigid.FIELDS * rigid_row)
     rest, masses, x = body.form.rest, model.masses[body.nodes], positions[body.nodes]
     distances = np.linalg.norm(rest - weights @ rest, axis=1)
     reach = max(_REACH * np.ptp(rest, axis=0).max(), 1.5 * distances[weights != 0].min())
@@ -50,32 +64,41 @@ def grip_of(model: Model, layout: Layout, grab: Grab, positions: Array, rigid_ro
         return NO_GRIP
     falloff = falloff[near] / (falloff[near] @ masses[near])
     mean = falloff * masses[near]
-    goal = target + mean @ x[near] - weights @ x - layout.origins[model.bodies.index(body)]
+    goal = target + mean @ x[near] - weights @ x - layout.origins[index]
     shares = np.column_stack([mean, falloff * masses.sum()])
-    return Grip(layout.slots[body.nodes][near], shares, goal, -1)
+    return Grip(
+        layout.slots[body.nodes][near], shares, goal, lift, chunks[chunks[:, 3] == index, 2], -1
+    )
 
 
 @helper
-def _spring(lag: Vector, velocity: Vector, lightness: float, h: float) -> Vector:
-    """The change in the whole body's velocity. It is implicit, so that no gain is too high."""
-    damping = 2 * _RATE + h * _RATE * _RATE
-    force = subtract(scale(_RATE * _RATE, lag), scale(damping, velocity))
-    force = scale(1 / (1 + h * damping * lightness), force)
+def _spring(grip: Grip, lag: Vector, velocity: Vector, lightness: float, h: float) -> Vector:
+    """The change in the whole body's velocity. It is critically damped, and slower where it acts
+    on so small a share of the mass that it would overshoot.
+    """
+    rate = min(_RATE, 0.5 / (h * lightness + 1e-30))
+    force = add(subtract(scale(rate * rate, lag), scale(2 * rate, velocity)), row(grip.lift, 0))
     return scale(h * min(1.0, _MOST / (norm(force) + 1e-30)), force)
 
 
 @helper
 def pull(s: Layout, grip: Grip, h: float) -> None:
+    if not len(grip.nodes):
+        return
     lag, velocity, lightness = row(grip.goal, 0), (0.0, 0.0, 0.0), 0.0
     for k, slot in enumerate(grip.nodes):
         x, v, weight = s.places[slot], s.motion[slot // LANES], grip.shares[k, 0]
         lag, lane = subtract(lag, scale(weight, (x[0], x[1], x[2]))), slot % LANES
         velocity = add(velocity, scale(weight, (v[0, lane], v[1, lane], v[2, lane])))
         lightness += weight * grip.shares[k, 1]
-    change = _spring(lag, velocity, lightness, h)
+    change = _spring(grip, lag, velocity, lightness, h)
     for k, slot in enumerate(grip.nodes):
         for axis in range(3):
             s.motion[slot // LANES, axis, slot % LANES] += grip.shares[k, 1] * change[axis]
+    for part in grip.parts:
+        for axis in range(3):
+            s.rigid[part, _SPIN + axis] = 0
+            s.rigid[part, _DRIFT + axis] += change[axis] * (s.pivots[part] < 0)
 
 
 @helper
@@ -89,8 +112,7 @@ def pull_rigid(states: Array, grip: Grip, h: float) -> None:
     velocity, momentum = row(states, first + rigid.VELOCITY), row(states, first + rigid.MOMENTUM)
     lag = subtract(row(grip.goal, 0), add(row(states, first + rigid.CENTRE), arm))
     speed = add(velocity, cross(rigid.spin_of(states, first, momentum), arm))
-    change = _spring(lag, speed, 1 + rigid.turning_gives(states, first, arm), h)
+    change = _spring(grip, lag, speed, 1 + rigid.turning_gives(states, first, arm), h)
     put(states, first + rigid.VELOCITY, add(velocity, change))
-    # A hand also steadies what it holds.
-    momentum = scale(1 / (1 + 0.2 * h * _RATE), add(momentum, cross(arm, change)))
+    momentum = scale(1 / (1 + h * STEADYING), add(momentum, cross(arm, change)))
     put(states, first + rigid.MOMENTUM, momentum)

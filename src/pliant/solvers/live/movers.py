@@ -15,7 +15,7 @@ from pliant.model.model import Model
 from pliant.scene.body import Kind
 from pliant.solvers.live import nodes, rigid
 from pliant.solvers.live.frame import Group
-from pliant.solvers.live.grabbing import NO_GRIP
+from pliant.solvers.live.grabbing import NO_GRIP, STEADYING
 from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
 from pliant.solvers.live.pacing import Demand
 from pliant.solvers.live.rigid_motion import CENTRE, MOMENTS
@@ -64,6 +64,8 @@ class Movers:
     ) -> None:
         """Writes what is constant for a body throughout a frame."""
         values = inputs.bodies[index]
+        if inputs.grab and inputs.grab.body == self._model.scene.bodies[index].name:
+            values = {**values, "damping": max(values["damping"], STEADYING)}
         if soft := self.softs.get(index):
             constants = soft.constants(inputs.scene, values, demand, substeps, ground, leeway)
             self.layout.steps[index] = constants

@@ -27,6 +27,8 @@ class Paces:
         """The demands of the members that forces move, and their substeps."""
         free = [index for index in members if index in self._pacers]
         self._last[free, _TOUCHES] = len(members) > 1
+        if inputs.grab:  # A firm grip needs short steps, as contact does.
+            self._last[[b.name == inputs.grab.body for b in self._scene.bodies], _TOUCHES] = 1
         self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
         demands = {index: self._demand(index, inputs) for index in free}
         substeps = max(demand.substeps(self._scene) for demand in demands.values())

@@ -122,7 +122,7 @@ class LiveSolver:
             self.movers.prepare(index, inputs, demand, substeps, ground, leeway)
             if inputs.grab and inputs.grab.body == scene.bodies[index].name:
                 layout, row = self.movers.layout, self.movers.rows[index]
-                grip = grip_of(self.model, layout, inputs.grab, self._positions, row)
+                grip = grip_of(self.model, layout, inputs, self._positions, group.work.chunks, row)
                 group = group._replace(grip=grip)
 
         sticking = self._sticking if self._sticking and self._sticking.concerns(members) else None

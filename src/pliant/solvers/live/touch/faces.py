@@ -4,7 +4,9 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.contact.surface import contact_faces
+from pliant.geometry.cage import voxel_keys
 from pliant.geometry.decimation import decimated
+from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area, signed_volume
 from pliant.geometry.orienting import oriented
 from pliant.geometry.winding import hole_caps
@@ -13,19 +15,29 @@ from pliant.model.model import BodyModel
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
 
-_CELL_SHARE, _LONGEST_CELLS = 0.03, 2.0  # How far a solid's surface may move, and an edge reach.
+_CELL_SHARE, _LONGEST_CELLS = 0.06, 2.0  # How far a solid's surface may move, and an edge reach.
 _SIZE_SHARE, _FEW = 1e-3, 1000  # The first for other bodies, if they have more triangles than this.
+_SPARE_CELLS = 0.8  # Between spare probes.
 _HOLES = 0.05  # Of its area: a surface with less missing has an inside.
 
 
-def touching_faces(body: BodyModel) -> Array:
-    """By the points of `contact_faces`."""
+def touching_faces(body: BodyModel, start: Array) -> tuple[Array, bool]:
+    """By the points of `contact_faces`, and whether they enclose anything. If so, they face out.
+
+    `start` are the body's vertices on the start frame.
+    """
+    if body.body.kind in (Kind.CLOTH, Kind.ROD):
+        return contact_faces(body.form)[1], False
+    return _facing_out(start, _thinned(body))
+
+
+def _thinned(body: BodyModel) -> Array:
     if keeps_shape(body.body):
         return collider_shape(body.body.mesh).triangles
     points, triangles = contact_faces(body.form)
     if cage := body.form.cage:
         tolerance, longest = _CELL_SHARE * cage.cell_size, _LONGEST_CELLS * cage.cell_size
-    elif body.body.kind in (Kind.CLOTH, Kind.ROD) or len(triangles) <= _FEW:
+    elif len(triangles) <= _FEW:
         return triangles
     else:
         size = float(np.linalg.norm(np.ptp(points, axis=0)))
@@ -34,8 +46,23 @@ def touching_faces(body: BodyModel) -> Array:
     return decimated(points, triangles, tolerance=tolerance, longest=longest)
 
 
-def facing_out(points: Array, triangles: Array) -> tuple[Array, bool]:
-    """The triangles wound outward, and whether they enclose anything."""
+def spare_probes(body: BodyModel, triangles: Array) -> Embedding:
+    """Points of a cage's surface between the vertices that thinning has left, which would bulge."""
+    cage, kept = body.cage, body.embedding[np.unique(triangles)]
+    points = np.concatenate([each.apply(cage.nodes) for each in (kept, cage.supports, cage.probes)])
+    keys = voxel_keys((points - cage.nodes[0]) / (_SPARE_CELLS * cage.cell_size), 1)
+    firsts = np.unique(keys, return_index=True)[1] - len(points) + len(cage.probes)
+    return cage.probes[np.sort(firsts[firsts >= 0])]
+
+
+def inset(body: BodyModel, triangles: Array) -> float:
+    """How far a cage's thinned triangles lie within its own, on average."""
+    points = body.embedding.apply(body.form.rest)
+    lost = abs(signed_volume(points, body.triangles)) - abs(signed_volume(points, triangles))
+    return float(np.clip(lost / area(points, triangles), 0, _CELL_SHARE * body.cage.cell_size))
+
+
+def _facing_out(points: Array, triangles: Array) -> tuple[Array, bool]:
     alike = oriented(points, triangles)
     caps, whole = hole_caps(points, alike).reshape(-1, 3), area(points, alike)
     volume = signed_volume(points, alike)

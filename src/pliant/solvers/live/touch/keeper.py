@@ -16,12 +16,12 @@ from pliant.solvers.live.touch import contacts, stores
 from pliant.solvers.live.touch.contacts import NOTHING_HELD, Contacts, Held
 from pliant.solvers.live.touch.patches import PATCH, leaves_of
 from pliant.solvers.live.touch.placing import Vertices
-from pliant.solvers.live.touch.shell import MARGIN, SPACING, build_shell
+from pliant.solvers.live.touch.shell import APART, MARGIN, SPACING, build_shell
 
 _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 # Planes are placed about this often in a frame, or before a body travels this share of its spacing.
 _LOOKS, _TRAVEL = 12, 0.8
-_MOST_SEARCHES = 24  # In a frame.
+_MOST_SEARCHES, _CAGE_SEARCHES = 24, 3  # In a frame.
 _NONE = np.zeros(0, np.int64)
 
 
@@ -86,10 +86,18 @@ class Keeper:
         # A plane on a rigid body is for one substep's predicted move.
         rigid, window = (self.shell.rigid[c.moving] >= 0).any(), substeps // _LOOKS
         travel = self._speeds[c.moving].max() / (self._fps * substeps) + 1e-30
-        window = int(min(window, _TRAVEL * self.shell.traits[inside, SPACING].min() / travel))
+        spacing = self.shell.traits[inside, SPACING].min()
+        window = int(min(window, _TRAVEL * spacing / travel))
         c.control[contacts.WINDOW] = 1 if rigid else max(window, 1)
-        c.control[contacts.LEAST] = max(window, -(-substeps // _MOST_SEARCHES))
-        c.control[contacts.SWEEPS] = 2 if rigid else 1
+        # A cage's light nodes leave their course at every blow, but its pairs reach further.
+        caged = self.shell.traits[inside, APART].all()
+        searches = (
+            _CAGE_SEARCHES
+            if caged and travel * substeps / 8 / spacing < _TRAVEL
+            else _MOST_SEARCHES
+        )
+        c.control[contacts.LEAST] = max(window, -(-substeps // searches))
+        c.control[contacts.SWEEPS] = 2 if rigid or self.shell.traits[inside, APART].any() else 1
         c.gates[:] = 1
 
     def _jobs_of(self, members: tuple[int, ...], moving: Sequence[int]) -> dict[str, Any]:

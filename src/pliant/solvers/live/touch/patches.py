@@ -32,13 +32,17 @@ def _patch_of(surface: Surface, facets: Array, centres: Array) -> Array:
     return components(joints, joints.max() + 1)[joints[:, 0]]
 
 
-def build_forest(surface: Surface) -> tuple[Tree, Array]:
-    """The trees end to end, and the node at which each starts."""
+def build_forest(surface: Surface, spare: Array) -> tuple[Tree, Array]:
+    """The trees end to end, and the node at which each starts. `spare` marks some probes."""
     bounds = np.searchsorted(surface.body[surface.facets[:, 0]], np.arange(surface.body[-1] + 2))
     parts, roots = [], [0]
     for first, last in pairwise(bounds):
         centres = surface.start[surface.facets[first:last]].mean(axis=1)
-        patch = _patch_of(surface, surface.facets[first:last], centres)
+        own, patch = surface.facets[first:last], np.zeros(last - first, np.int64)
+        for sort in filter(np.any, (~spare[own[:, 0]], spare[own[:, 0]])):
+            patch[sort] = spare[own[sort, 0]] * (patch.max() + 1) + _patch_of(
+                surface, own[sort], centres[sort]
+            )
         sizes = np.bincount(patch)
         middles = np.stack([np.bincount(patch, axis) / sizes for axis in centres.T], axis=1)
         above = build_hierarchy(middles, 1)

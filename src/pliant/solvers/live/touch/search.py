@@ -6,34 +6,24 @@ one way cannot touch itself (Volino and Magnenat-Thalmann 1994), which rules out
 
 import math
 
-from pliant.arrays import Array
 from pliant.compute.jit import inlined
 from pliant.compute.programs import RUNNING, Turn, portion, stage
 from pliant.contact.boxes import may_meet
 from pliant.contact.broad_phase import fit_branches, fit_leaves, fit_vertices
-from pliant.contact.ccd import NEVER, separation, time_apart
-from pliant.contact.narrow_phase import list_features
 from pliant.contact.pairs import (
-    EDGE_EDGE,
     VERTEX_GROUND,
-    clearance,
-    pair_corners,
     pair_key,
-    pair_kind,
-    pair_parts,
-    points_of,
 )
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import nodes
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.touch.contacts import AHEAD, DUE, SEARCH, SLICED, Contacts
 from pliant.solvers.live.touch.fields import feel
-from pliant.solvers.live.touch.placing import place_vertices, wake
-from pliant.solvers.live.touch.rescue import rescue
-from pliant.solvers.live.touch.shell import APART, DEPTH, MARGIN, SPACING, START, Shell
+from pliant.solvers.live.touch.pairing import pair_patches, radius_of
+from pliant.solvers.live.touch.placing import place_vertices
+from pliant.solvers.live.touch.shell import APART, DEPTH, MARGIN, SPARE, START, Shell
 from pliant.solvers.live.touch.stores import (
-    HINT,
     MOST_ROOM,
     VERTEX_FIELD,
     enter,
@@ -43,7 +33,6 @@ from pliant.solvers.live.touch.stores import (
 )
 
 _UNFOLDED = 2.3  # Radians between any two normals of patches that need not be tried.
-_SLACK = 0.02  # Of the spacing: how far the elastic sweep is expected to close a gap.
 _UP, _NOTHING = (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
 
 
@@ -140,6 +129,8 @@ def _search(c: Contacts, s: Layout, part: int, member: int, time: float, length:
             pair = _vertices(c, s, leaf, -1, time, length, pair, end)
         for b in c.members:
             node = leaf if a == b else shell.roots[b]
+            if shell.kinds[leaf] == SPARE and shell.traits[b, APART]:
+                continue
             if not c.leads[a, b] or not may_meet(boxes, leaf, boxes, node):
                 continue
             if shell.fields[b, START] >= 0 and shell.sided[a, b]:
@@ -148,10 +139,12 @@ def _search(c: Contacts, s: Layout, part: int, member: int, time: float, length:
                 if not may_meet(boxes, leaf, boxes, node):
                     node = skip[node]
                     continue
-                if skip[node] == node + 1:
+                if skip[node] == node + 1 and not (
+                    shell.kinds[node] == SPARE and shell.traits[a, APART]
+                ):
                     alike = _alike_beyond(shell, leaf, node) if a == b else 2.0
                     if alike > -1:
-                        pair = _patches(c, leaf, node, alike, member, pair, end)
+                        pair = pair_patches(c, leaf, node, alike, member, pair, end)
                 node += 1
     c.pairs.counts[part] = min(pair, end) - part * room
     if pair > end and len(c.pairs.keys) < MOST_ROOM:
@@ -183,7 +176,7 @@ def _vertices(
             if shell.fields[b, DEPTH]:
                 rest, margin = 0.0, 0.0
             else:
-                rest += _radius(shell, shell.roots[b]) + gap
+                rest += radius_of(shell, shell.roots[b]) + gap
                 nearest -= norm(subtract(move, scale(length, velocity)))
         if nearest < rest + margin:
             if pair < end:
@@ -191,119 +184,3 @@ def _vertices(
                 c.vertices.awake[v] = c.control[SEARCH]
             pair += 1
     return pair
-
-
-@inlined
-def _patches(
-    c: Contacts, leaf: int, other: int, alike: float, member: int, pair: int, end: int
-) -> int:
-    shell, tree, surface = c.shell, c.shell.tree, c.shell.surface
-    hierarchy, found, keys = tree.hierarchy, c.facet_pairs[member], c.feature_keys[member]
-    a, b = tree.body[leaf], tree.body[other]
-    near, count, gap = 0, 0, shell.rules.distance[a, b]
-    for slot in range(hierarchy.first[other], hierarchy.last[other]):
-        keys[near] = slot
-        near += may_meet(tree.facet_boxes, slot, tree.node_boxes, leaf)
-    for slot in range(hierarchy.first[leaf], hierarchy.last[leaf] if near else 0):
-        if not may_meet(tree.facet_boxes, slot, tree.node_boxes, other):
-            continue
-        normal = row(shell.normals, hierarchy.order[slot])
-        for k in range(near):
-            found[count, 0], found[count, 1] = slot, keys[k]
-            count += (
-                may_meet(tree.facet_boxes, slot, tree.facet_boxes, keys[k])
-                & (dot(normal, row(shell.normals, hierarchy.order[keys[k]])) < alike)
-                & ((leaf != other) | (slot < keys[k]))
-            )
-    margin = shell.traits[a, MARGIN] + shell.traits[b, MARGIN]
-    slack = 0.5 * gap + _SLACK * min(shell.traits[a, SPACING], shell.traits[b, SPACING])
-    joined = a == b and may_meet(shell.rest_boxes, leaf, shell.rest_boxes, other)
-    listed, count, reach = count, 0, margin + gap + _radius(shell, leaf) + _radius(shell, other)
-    for k in range(listed):
-        f, g = hierarchy.order[found[k, 0]], hierarchy.order[found[k, 1]]
-        apart, through = _across(c, f, g, reach, 0.05 * gap)
-        if apart:
-            continue
-        apart, back = _across(c, g, f, reach, 0.05 * gap)
-        found[count, 0], found[count, 1] = found[k, 0], found[k, 1]
-        count += not apart
-        if through and (back or _is_edge(shell, f)):
-            pair = rescue(c, f, g, 0.05 * gap, pair, end)
-        if back and (through or _is_edge(shell, g)):
-            pair = rescue(c, g, f, 0.05 * gap, pair, end)
-
-    for k in range(list_features(tree, surface, found[:count], keys) if count else 0):
-        key = keys[k]
-        edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
-        start, after = points_of(c.vertices.before, corners), points_of(c.vertices.after, corners)
-        rest = surface.radius[corners[0]] + surface.radius[corners[3]] + gap
-        distance, axis = separation(edges, start)
-        if time_apart(edges, start, after, axis, rest + margin) == NEVER:
-            continue
-        if joined:
-            modelled = separation(edges, points_of(surface.start, corners))[0]
-            if modelled <= max(shell.traits[a, APART], 1e-3 * gap):
-                continue
-            if modelled < 4 * rest:
-                offset, own_gap = clearance(surface, shell.rules, edges, corners)
-                rest = offset + own_gap
-        if pair < end:
-            hint = _NOTHING
-            if shell.sided[a, b] or shell.sided[b, a]:
-                hint = _outward(shell, key, surface.body[corners[0]], surface.body[corners[3]])
-            if distance < 0.5 * gap and dot(hint, hint) > 0:  # Touching says nothing of the side.
-                axis = scale(1 / norm(hint), hint)
-            enter(c.pairs, pair, key, corners, axis, rest, slack, c.memory)
-            set_vector(c.pairs.state, pair, HINT, hint)
-            for v in corners:
-                wake(shell, c.vertices, v, c.control[SEARCH])
-        pair += 1
-    return pair
-
-
-@inlined
-def _radius(shell: Shell, node: int) -> float:
-    facet = shell.tree.hierarchy.order[shell.tree.hierarchy.first[node]]
-    return float(shell.surface.radius[shell.surface.facets[facet, 0]])
-
-
-@inlined
-def _span(x: Array, facets: Array, f: int, way: Vector) -> tuple[float, float]:
-    p, q = dot(way, row(x, facets[f, 0])), dot(way, row(x, facets[f, 1]))
-    r = dot(way, row(x, facets[f, 2]))
-    return min(p, q, r), max(p, q, r)
-
-
-@inlined
-def _across(c: Contacts, f: int, g: int, reach: float, level: float) -> tuple[bool, bool]:
-    """Along the normal of `g`: whether `f` stays out of reach, and whether it is on both sides."""
-    x, facets, normal = c.vertices.before, c.shell.surface.facets, row(c.shell.normals, g)
-    (low, high), plane = _span(x, facets, f, normal), dot(normal, row(x, facets[g, 0]))
-    if low < plane + reach and high > plane - reach:
-        return False, (low < plane - level) & (high > plane)
-    x, normal = c.vertices.after, scale(1.0 if low > plane else -1.0, normal)
-    return _span(x, facets, f, normal)[0] - _span(x, facets, g, normal)[1] > reach, False
-
-
-@inlined
-def _is_edge(shell: Shell, facet: int) -> bool:
-    return bool(shell.surface.facets[facet, 1] == shell.surface.facets[facet, 2])
-
-
-@inlined
-def _outward(shell: Shell, key: int, a: int, b: int) -> Vector:
-    """Roughly the way from the second feature, of body `b`, to the first; or zero if unknown."""
-    first, second = pair_parts(key)
-    way = _NOTHING
-    if pair_kind(key) == EDGE_EDGE:
-        for side in range(2):
-            if shell.sided[a, b] and shell.edge_facets[second, side] >= 0:
-                way = add(way, row(shell.normals, shell.edge_facets[second, side]))
-            if shell.sided[b, a] and shell.edge_facets[first, side] >= 0:
-                way = subtract(way, row(shell.normals, shell.edge_facets[first, side]))
-    elif shell.sided[a, b]:
-        way = row(shell.normals, second)
-    elif shell.sided[b, a]:
-        for k in range(shell.fan_starts[first], shell.fan_starts[first + 1]):
-            way = subtract(way, row(shell.normals, shell.fan[k]))
-    return way

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,20 +12,23 @@ from pliant.arrays import Array
 from pliant.contact.broad_phase import Tree, refit
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface, build_surface
-from pliant.geometry.measures import area_vectors
-from pliant.geometry.topology import distinct, sides
+from pliant.geometry.bvh import Hierarchy, by_node
+from pliant.geometry.embedding import Embedding
 from pliant.model.collider_shape import collider_shape
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
 from pliant.model.rigid import encloses
-from pliant.scene.body import Kind
 from pliant.solvers.live.soft import Soft
-from pliant.solvers.live.touch.faces import facing_out, touching_faces
-from pliant.solvers.live.touch.patches import adjoining, build_forest, listed
+from pliant.solvers.live.touch.faces import inset, spare_probes, touching_faces
+from pliant.solvers.live.touch.neighbours import Creases, fans, rings
+from pliant.solvers.live.touch.patches import adjoining, build_forest
 
 # Columns of `traits`. The margin is searched around a moving body. Haste is the most speed at
-# which it leaves an overlap. Features of a cage that start closer than `APART` share nodes.
-MARGIN, SPACING, SIZE, HASTE, APART, INVERSE_MASS = range(6)
+# which it leaves an overlap. Features of a cage that start closer than `APART` share nodes. The
+# slack is how far the elastic sweep may close a gap, as a share of the spacing.
+MARGIN, SPACING, SIZE, HASTE, APART, SLACK, INVERSE_MASS = range(7)
+# Kinds of patch. A smooth one is a cage's. Spare probes do not touch cages.
+SHARP, SMOOTH, SPARE = range(3)
 # Columns of `fields`: where its values start, their shape, the first node's place in cells, cells
 # along the collider's tet, a cell's size, and the depth in cells from which it acts.
 START, SHAPE, CORNER, CELLS, CELL, DEPTH = 0, 1, 4, 7, 8, 9
@@ -46,6 +49,7 @@ class Shell(NamedTuple):
     wings: Array
     normals: Array  # By facet, as of the last search.
     cones: Array  # By leaf: the axis and the half angle that hold its normals.
+    kinds: Array
     rest_boxes: Array  # By node. Patches whose boxes meet may hold features that start close.
     adjoining_starts: Array
     adjoining: Array
@@ -61,54 +65,76 @@ class Shell(NamedTuple):
 def build_shell(model: Model, softs: Mapping[int, Soft], rigid: Array, enabled: Array) -> Shell:
     scene, bodies = model.scene, model.bodies
     starts = [body.embedding.apply(model.positions[body.nodes]) for body in bodies]
-    faces, closed = [], np.zeros(len(bodies), np.bool_)
-    for index, body in enumerate(bodies):
-        triangles = touching_faces(body)
-        if body.body.kind not in (Kind.CLOTH, Kind.ROD):
-            triangles, closed[index] = facing_out(starts[index], triangles)
-        faces.append(triangles)
-    surface, carriers = build_surface(model, bodies, faces)
-    (tree, roots), facets, edges = build_forest(surface), surface.facets, surface.edges
+    faces, closed = zip(*map(touching_faces, bodies, starts), strict=True)
+    caged = np.array([i in softs and body.plan is not None for i, body in enumerate(bodies)])
+    surface, carriers, spare = _probed_surface(model, faces, caged, enabled)
+    (tree, roots), creases = build_forest(surface, spare), Creases.of(surface)
     refit(tree, surface, surface.start, surface.start, 2 * scene.contact_distance)
 
-    triangles, count = np.flatnonzero(facets[:, 1] != facets[:, 2]), len(surface.start)
-    normals = area_vectors(surface.start, facets)
-    lengths = np.linalg.norm(surface.start[edges[:, 0]] - surface.start[edges[:, 1]], axis=1)
-    traits = [
-        _traits(model, index, softs.get(index), starts[index], lengths[own], rigid[index] >= 0)
-        for index, own in enumerate(_spans(surface.body[edges[:, 0]], len(bodies)))
-    ]
+    owner = surface.body[surface.edges[:, 0]]
+    lengths = np.split(creases.lengths, np.searchsorted(owner, np.arange(1, len(bodies))))
+    traits = np.array(
+        [
+            _traits(model, i, softs.get(i), starts[i], lengths[i], rigid[i] >= 0)
+            for i in range(len(bodies))
+        ]
+    )
+    smooth = (creases.cosines > 0.5) & (creases.lengths < 2.5 * (caged * traits[:, SPACING])[owner])
+    # An edge within a face that stays flat is never the first to touch.
+    stiff = np.array([i not in softs and not body.body.deform for i, body in enumerate(bodies)])
+    hidden = np.append(stiff[owner] & (creases.cosines > 1 - 1e-9), False)
+    surface.own_edges[hidden[surface.own_edges]] = -1
+
+    # Thinning shrinks a rounded cage. Against anything else, its spare probes make up for that.
+    insets = [inset(body, faces[i]) if caged[i] else 0.0 for i, body in enumerate(bodies)]
+    distance = np.full(enabled.shape, scene.contact_distance)
+    distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
     skins = np.array([skin(body.body) for body in bodies]) + scene.contact_distance
-    closeness = np.array(traits)[:, APART] / 2 + 3 * skins
+    closeness = traits[:, APART] / 2 + 3 * skins
     return Shell(
         surface,
-        Rules(
-            enabled,
-            np.full(enabled.shape, scene.contact_distance),
-            np.full(len(bodies), scene.ground_height),
-        ),
+        Rules(enabled, distance, np.full(len(bodies), scene.ground_height)),
         tree,
         carriers.nodes,
         carriers.weights,
-        *listed(edges.ravel(), edges[:, ::-1].ravel(), count),
-        *listed(facets[triangles].ravel(), np.repeat(triangles, 3), count),
-        *_beside(surface, triangles),
-        normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300),
+        *rings(surface),
+        *fans(surface),
+        creases.facets,
+        creases.wings,
+        creases.normals,
         np.zeros((len(tree.body), 4)),
+        _kinds(surface, tree.hierarchy, spare, smooth),
         tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),
         *adjoining(surface, tree.hierarchy),
         roots,
         np.array([body.nodes.start for body in bodies]),
         rigid,
-        np.array(traits),
-        closed & ~_enclosed(starts, faces, closed),
+        traits,
+        np.array(closed) & ~_enclosed(starts, faces, np.array(closed)),
         *_fields(bodies),
     )
 
 
-def _spans(owners: Array, count: int) -> list[slice]:
-    bounds = np.searchsorted(owners, np.arange(count + 1))
-    return [slice(bounds[index], bounds[index + 1]) for index in range(count)]
+def _probed_surface(
+    model: Model, faces: Sequence[Array], caged: Array, enabled: Array
+) -> tuple[Surface, Embedding, Array]:
+    """And which of its vertices are spare probes."""
+    wanted = caged & enabled[:-1, :-1][:, ~caged].any(axis=1)
+    probes = [spare_probes(b, faces[i]) if wanted[i] else None for i, b in enumerate(model.bodies)]
+    surface, carriers = build_surface(model, model.bodies, faces, probes)
+    ends = np.searchsorted(surface.body, np.arange(len(faces)), "right")
+    firsts = ends - [len(each or ()) for each in probes]
+    return surface, carriers, np.arange(len(surface.body)) >= firsts[surface.body]
+
+
+def _kinds(surface: Surface, hierarchy: Hierarchy, spare: Array, smooth: Array) -> Array:
+    """By node, from which vertices are spare probes and which edges are smooth."""
+    rough = np.zeros(len(spare), np.bool_)
+    rough[surface.edges[~smooth]] = True
+    corners = surface.facets[hierarchy.order]
+    sharp = rough[corners].any(axis=1) | surface.probe[corners[:, 0]]
+    kinds = np.where(spare[corners[:, 0]], SPARE, np.where(sharp, SHARP, SMOOTH))
+    return by_node(hierarchy, np.minimum, kinds)
 
 
 def _traits(
@@ -117,27 +143,13 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), 0.15 * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0]
+        return [0.0, spacing, size, math.inf, 0.0, 0.0, 0.0]
     mass = soft.mass if soft else float(model.masses[body.nodes].sum())
-    apart = 1.5 * spacing if body.form.cage else 0.0
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, 1 / mass]
+    apart, slack = (1.5 * spacing, 0.2) if body.form.cage else (0.0, 0.02)
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 1 / mass]
 
 
-def _beside(surface: Surface, triangles: Array) -> tuple[Array, Array]:
-    count, corners = len(surface.edges), surface.facets[triangles]
-    group = distinct(np.concatenate([surface.edges, sides(corners)]))[1]
-    edge = np.argsort(group[:count])[group[count:]]
-    second = np.ones(len(edge), np.int64)
-    second[np.unique(edge, return_index=True)[1]] = 0
-    facets, wings = np.full((2, count, 2), -1)
-    facets[edge, second], wings[edge, second] = (
-        np.repeat(triangles, 3),
-        corners[:, [2, 0, 1]].ravel(),
-    )
-    return facets, wings
-
-
-def _enclosed(starts: list[Array], faces: list[Array], closed: Array) -> Array:
+def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:
     """Which bodies start within which, as a ball does in a room."""
     low, high = (np.array([f(points, axis=0) for points in starts]) for f in (np.min, np.max))
     within = closed & (low[:, None] >= low).all(axis=2) & (high[:, None] <= high).all(axis=2)

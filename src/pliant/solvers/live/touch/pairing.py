@@ -1,0 +1,203 @@
+"""Lists the features of two patches that may meet before the next search.
+
+Between two smooth patches of cages, only vertices are tried. Their edges can cut into each other
+by no more than thinning has already moved the surface, and edges are four fifths of the work.
+"""
+
+from pliant.arrays import Array
+from pliant.compute.jit import inlined
+from pliant.contact.boxes import may_meet
+from pliant.contact.ccd import NEVER, separation, time_apart
+from pliant.contact.narrow_phase import list_features
+from pliant.contact.pairs import (
+    EDGE_EDGE,
+    VERTEX_FACET,
+    clearance,
+    pair_corners,
+    pair_key,
+    pair_kind,
+    pair_parts,
+    points_of,
+)
+from pliant.geometry.vectors import Vector, add, dot, norm, row, scale, subtract
+from pliant.solvers.live.touch.contacts import SEARCH, SUBSTEP, Contacts
+from pliant.solvers.live.touch.placing import wake
+from pliant.solvers.live.touch.rescue import rescue
+from pliant.solvers.live.touch.shell import (
+    APART,
+    MARGIN,
+    SLACK,
+    SMOOTH,
+    SPACING,
+    Shell,
+)
+from pliant.solvers.live.touch.stores import (
+    HINT,
+    enter,
+    set_vector,
+)
+
+_NOTHING = (0.0, 0.0, 0.0)
+
+
+@inlined
+def pair_patches(
+    c: Contacts, leaf: int, other: int, alike: float, member: int, pair: int, end: int
+) -> int:
+    """Writes pairs from `pair` on, as far as `end`, and returns the next place.
+
+    Facets whose normals have a cosine over `alike` are passed over.
+    """
+    shell, tree, found, keys = c.shell, c.shell.tree, c.facet_pairs[member], c.feature_keys[member]
+    a, b = tree.body[leaf], tree.body[other]
+    margin, gap = shell.traits[a, MARGIN] + shell.traits[b, MARGIN], shell.rules.distance[a, b]
+    slack = 0.5 * gap + _slack(shell, a, b)
+    smooth, count = shell.kinds[leaf] == shell.kinds[other] == SMOOTH, 0
+    if not smooth or c.control[SUBSTEP] == 0:
+        reach = margin + gap + radius_of(shell, leaf) + radius_of(shell, other)
+        level = slack if smooth else 0.05 * gap  # Anything shallower is found as a pair.
+        for k in range(_facet_pairs(shell, leaf, other, alike, keys, found)):
+            f, g = tree.hierarchy.order[found[k, 0]], tree.hierarchy.order[found[k, 1]]
+            apart, through = _across(c, f, g, reach, level)
+            if apart:
+                continue
+            apart, back = _across(c, g, f, reach, level)
+            found[count, 0], found[count, 1] = found[k, 0], found[k, 1]
+            count += not apart
+            if through and (back or smooth or _is_edge(shell, f)):
+                pair = rescue(c, f, g, level, pair, end)
+            if back and (through or smooth or _is_edge(shell, g)):
+                pair = rescue(c, g, f, level, pair, end)
+    if smooth:
+        count = _vertex_keys(shell, leaf, other, alike, keys, 0)
+        count = _vertex_keys(shell, other, leaf, alike, keys, count) if leaf != other else count
+    elif count:
+        count = list_features(tree, shell.surface, found[:count], keys)
+    joined = a == b and may_meet(shell.rest_boxes, leaf, shell.rest_boxes, other)
+    for k in range(count):
+        pair += _consider(c, keys[k], joined, max(margin, slack), slack, pair if pair < end else -1)
+    return pair
+
+
+@inlined
+def _slack(shell: Shell, a: int, b: int) -> float:
+    finer = min(shell.traits[a, SPACING], shell.traits[b, SPACING])
+    return float(finer * max(shell.traits[a, SLACK], shell.traits[b, SLACK]))
+
+
+@inlined
+def _facet_pairs(
+    shell: Shell, leaf: int, other: int, alike: float, scratch: Array, found: Array
+) -> int:
+    tree, hierarchy, near, count = shell.tree, shell.tree.hierarchy, 0, 0
+    for slot in range(hierarchy.first[other], hierarchy.last[other]):
+        scratch[near] = slot
+        near += may_meet(tree.facet_boxes, slot, tree.node_boxes, leaf)
+    for slot in range(hierarchy.first[leaf], hierarchy.last[leaf] if near else 0):
+        if not may_meet(tree.facet_boxes, slot, tree.node_boxes, other):
+            continue
+        normal = row(shell.normals, hierarchy.order[slot])
+        for k in range(near):
+            found[count, 0], found[count, 1] = slot, scratch[k]
+            count += (
+                may_meet(tree.facet_boxes, slot, tree.facet_boxes, scratch[k])
+                & (dot(normal, row(shell.normals, hierarchy.order[scratch[k]])) < alike)
+                & ((leaf != other) | (slot < scratch[k]))
+            )
+    return count
+
+
+@inlined
+def _vertex_keys(shell: Shell, leaf: int, other: int, alike: float, keys: Array, count: int) -> int:
+    """One patch's own vertices against the facets of another that face them."""
+    tree, hierarchy = shell.tree, shell.tree.hierarchy
+    for own in range(hierarchy.first[leaf], hierarchy.last[leaf]):
+        for corner in range(3):
+            v = shell.surface.own_vertices[hierarchy.order[own], corner]
+            if v < 0 or not may_meet(tree.vertex_boxes, v, tree.node_boxes, other):
+                continue
+            normal = row(shell.normals, hierarchy.order[own])
+            for slot in range(hierarchy.first[other], hierarchy.last[other]):
+                f = hierarchy.order[slot]
+                keys[count] = pair_key(VERTEX_FACET, v, f)
+                facing = dot(normal, row(shell.normals, f)) < min(alike, 0.5)
+                count += facing & may_meet(tree.vertex_boxes, v, tree.facet_boxes, slot)
+    return count
+
+
+@inlined
+def _consider(c: Contacts, key: int, joined: bool, margin: float, slack: float, pair: int) -> bool:
+    """Whether the features may meet. If so they are written at `pair`, unless that is -1."""
+    shell, surface = c.shell, c.shell.surface
+    edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
+    start, after = points_of(c.vertices.before, corners), points_of(c.vertices.after, corners)
+    a, b = surface.body[corners[0]], surface.body[corners[3]]
+    gap = shell.rules.distance[a, b]
+    rest = surface.radius[corners[0]] + surface.radius[corners[3]] + gap
+    distance, axis = separation(edges, start)
+    if time_apart(edges, start, after, axis, rest + margin) == NEVER:
+        return False
+    if joined:
+        modelled = separation(edges, points_of(surface.start, corners))[0]
+        if modelled <= max(shell.traits[a, APART], 1e-3 * gap):
+            return False
+        if modelled < 4 * rest:
+            offset, own_gap = clearance(surface, shell.rules, edges, corners)
+            rest = offset + own_gap
+    if pair >= 0:
+        hint = _outward(shell, key, a, b) if shell.sided[a, b] or shell.sided[b, a] else _NOTHING
+        if distance < 0.5 * gap and dot(hint, hint) > 0:  # Touching says nothing of the side.
+            axis = scale(1 / norm(hint), hint)
+        enter(c.pairs, pair, key, corners, axis, rest, slack, c.memory)
+        set_vector(c.pairs.state, pair, HINT, hint)
+        for v in corners:
+            wake(shell, c.vertices, v, c.control[SEARCH])
+    return True
+
+
+@inlined
+def radius_of(shell: Shell, node: int) -> float:
+    facet = shell.tree.hierarchy.order[shell.tree.hierarchy.first[node]]
+    return float(shell.surface.radius[shell.surface.facets[facet, 0]])
+
+
+@inlined
+def _span(x: Array, facets: Array, f: int, way: Vector) -> tuple[float, float]:
+    p, q = dot(way, row(x, facets[f, 0])), dot(way, row(x, facets[f, 1]))
+    r = dot(way, row(x, facets[f, 2]))
+    return min(p, q, r), max(p, q, r)
+
+
+@inlined
+def _across(c: Contacts, f: int, g: int, reach: float, level: float) -> tuple[bool, bool]:
+    """Along the normal of `g`: whether `f` stays out of reach, and whether it is on both sides."""
+    x, facets, normal = c.vertices.before, c.shell.surface.facets, row(c.shell.normals, g)
+    (low, high), plane = _span(x, facets, f, normal), dot(normal, row(x, facets[g, 0]))
+    if low < plane + reach and high > plane - reach:
+        return False, (low < plane - level) & (high > plane)
+    x, normal = c.vertices.after, scale(1.0 if low > plane else -1.0, normal)
+    return _span(x, facets, f, normal)[0] - _span(x, facets, g, normal)[1] > reach, False
+
+
+@inlined
+def _is_edge(shell: Shell, facet: int) -> bool:
+    return bool(shell.surface.facets[facet, 1] == shell.surface.facets[facet, 2])
+
+
+@inlined
+def _outward(shell: Shell, key: int, a: int, b: int) -> Vector:
+    """Roughly the way from the second feature, of body `b`, to the first; or zero if unknown."""
+    first, second = pair_parts(key)
+    way = _NOTHING
+    if pair_kind(key) == EDGE_EDGE:
+        for side in range(2):
+            if shell.sided[a, b] and shell.edge_facets[second, side] >= 0:
+                way = add(way, row(shell.normals, shell.edge_facets[second, side]))
+            if shell.sided[b, a] and shell.edge_facets[first, side] >= 0:
+                way = subtract(way, row(shell.normals, shell.edge_facets[first, side]))
+    elif shell.sided[a, b]:
+        way = row(shell.normals, second)
+    elif shell.sided[b, a]:
+        for k in range(shell.fan_starts[first], shell.fan_starts[first + 1]):
+            way = subtract(way, row(shell.normals, shell.fan[k]))
+    return way
