@@ -67,6 +67,7 @@ def _after_playing(*_: Any) -> None:
 def _after_undo(*_: Any) -> None:
     live.distrust_helpers()
     dragging.stop()
+    carrying.reclaim()
     watching.forget()
     shelf.forget()
     _before_frame(bpy.context.scene)
@@ -81,6 +82,7 @@ def _before_load(*_: Any) -> None:
 def _after_load(*_: Any) -> None:
     """Opening a file is no change of frame, and its copies of bodies may still share helpers."""
     folders.begin_file()
+    carrying.reclaim()
     shelf.note(None)
     if rigs.rigs_in(bpy.context.scene.objects):
         live.update(bpy.context.scene, bpy.context.evaluated_depsgraph_get(), may_step=False)

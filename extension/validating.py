@@ -21,7 +21,12 @@ def attached_bake(scene: Any) -> "pliant.Bake":
         if not record.is_attached(scene):
             raise InputError("it has no bake. Press Bake.")
         properties.check_format(scene.pliant.bake)
-    return pliant.open_bake(record.folder(scene))
+        if not (folder := record.folder(scene)).is_dir():
+            raise InputError(
+                f"its bake's folder is missing ({folder}). Put it back, use Attach Bake on its new "
+                "place, or bake again."
+            )
+    return pliant.open_bake(folder)
 
 
 def bake_files(scene: Any) -> list[Path]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import bpy
 
+from pliant.bakes import manifest
+
 from . import folders, record
 
 _carried: list[tuple[int, Path, Path]] = []  # A scene's session_uid, from where, and to where.
@@ -39,3 +41,17 @@ def after_save(blend: str) -> None:
     for scene, source, target in _carried:
         record.repoint(scenes[scene], source, target if bpy.data.filepath == blend else source)
     _carried.clear()
+
+
+def reclaim() -> None:
+    """Plays the file's own copy of a bake again, where its paths lead elsewhere.
+
+    They do after an undo to before Save As, and in a file saved without Remap Relative.
+    """
+    for scene in bpy.data.scenes:
+        if not scene.library and record.is_attached(scene):
+            source = record.folder(scene)
+            own = folders.root() / source.name
+            is_astray = record.played_folders(scene) != [own]
+            if is_astray and folders.is_ours(source) and (own / manifest.NAME).is_file():
+                record.repoint(scene, source, own)

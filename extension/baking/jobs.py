@@ -93,9 +93,9 @@ def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> l
     if objects is not None and objects != [obj.session_uid for obj in shot.objects]:
         raise InputError("bodies or colliders were added or removed. Bake again.")
     bake.validate(shot.scene)
-    record.attach(scene, shot, bake)
+    taken = record.attach(scene, shot, bake)
     _replaced(scene)
-    return [*shot.messages, *bake.messages]
+    return [*taken, *shot.messages, *bake.messages]
 
 
 def detach(scene: Any) -> None:

@@ -35,11 +35,15 @@ def _mesh_caches(scene: Any) -> list[Any]:
     return [modifier for modifier in found if modifier]
 
 
+def played_folders(scene: Any) -> list[Path]:
+    """Where the bodies read their nodes, the most used first."""
+    played = Counter(playback.file_of(modifier).parent for modifier in _mesh_caches(scene))
+    return [place for place, _ in played.most_common()]
+
+
 def folder(scene: Any) -> Path:
     """Blender keeps a modifier's path right through Save As and Find Missing Files."""
-    played = Counter(playback.file_of(modifier).parent for modifier in _mesh_caches(scene))
-    places = [place for place, _ in played.most_common()]
-    places.append(folders.resolved(scene.pliant.bake.folder, scene))
+    places = [*played_folders(scene), folders.resolved(scene.pliant.bake.folder, scene)]
     return next((place for place in places if (place / manifest.NAME).is_file()), places[0])
 
 
@@ -73,8 +77,21 @@ def _connect_all(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
         undo.pop_all()
 
 
-def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
-    """All or nothing. The bake must be one of `shot`."""
+def _take_from_others(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
+    """A body that is in several scenes has one modifier, and so plays one bake."""
+    bodies, said = {*filter(members.is_body, shot.objects)}, []
+    for other in bpy.data.scenes:
+        kept = other.pliant.bake
+        if other == scene or other.library or folders.resolved(kept.folder, other) == bake.folder:
+            continue
+        for obj in [member.object for member in kept.members if member.object in bodies]:
+            drop(other, obj)
+            said.append(f'{obj.name} no longer plays the bake of scene "{other.name}"')
+    return said
+
+
+def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
+    """All or nothing. The bake must be one of `shot`. Returns what to tell the user."""
     everyone = members.of(scene)
     sketched = [json.dumps(sketches.of_object(obj)[0]) for obj in everyone]
     world = json.dumps(sketches.of_scene(scene))
@@ -101,6 +118,7 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
     record.first, record.last = shot.scene.frame_start, shot.scene.frame_end
     record.last_finished, record.sketch = bake.frames[-1], world
     record.folder = folders.stored(bake.folder)
+    return _take_from_others(scene, shot, bake)
 
 
 def detach(scene: Any) -> None:

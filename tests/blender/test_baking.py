@@ -128,6 +128,64 @@ def test_an_unsaved_bake_is_carried_beside_the_file_and_on_through_save_as(studi
         studio.bpy.ops.pliant.free()  # It must not take the other files' bakes with it.
 
 
+@pytest.mark.parametrize(("copy", "remap"), [(True, True), (True, False), (False, False)])
+def test_a_copy_or_a_save_without_remapping_takes_the_bake(studio, cube, tmp_path, copy, remap):
+    studio.save(tmp_path / "a" / "first.blend")
+    expected = studio.bake().positions("Cube", 9)
+    studio.save(tmp_path / "b" / "deep" / "second.blend", copy=copy, relative_remap=remap)
+    assert studio.attached.folder.parent.name == ("first_pliant" if copy else "second_pliant")
+    assert not studio.stale
+    shutil.rmtree(tmp_path / "a")
+    studio.open((tmp_path / "b" / "deep").rename(tmp_path / "moved") / "second.blend")
+    studio.scene.frame_set(9)
+    assert_allclose(studio.shown(studio["Cube"]), expected, atol=1e-5)
+    assert not studio.stale
+
+
+@pytest.mark.parametrize("second", ["second.blend", "b/deep/second.blend"])
+def test_undo_after_save_as_keeps_the_new_files_own_bake(studio, cube, tmp_path, second):
+    ops = studio.bpy.ops
+    studio.save(tmp_path / "first.blend")
+    first = studio.bake()
+    ops.ed.undo_push()
+    cube.name = "Renamed"
+    ops.ed.undo_push()
+    studio.save(tmp_path / second)
+    ops.ed.undo()
+    studio.assert_plays(first, "Cube", 9)
+    assert not studio.stale
+    ops.pliant.free()
+    first.validate()
+
+
+def test_a_body_in_two_scenes_plays_the_later_bake_and_free_spares_it(studio, cube, tmp_path):
+    ops, first = studio.bpy.ops, studio.scene
+    studio.body("COLLIDER", location=(9, 0, 0))
+    studio.save(tmp_path / "shot.blend")
+    earlier = studio.bake()
+    ops.scene.new(type="LINK_COPY")
+    assert ops.pliant.validate() == {"FINISHED"}
+    studio.scene.use_gravity = False
+    later = studio.bake()
+    studio.bpy.context.window.scene = first
+    assert 'body "Cube"' in studio.stale
+    ops.pliant.free()
+    assert later.folder.is_dir() and not earlier.folder.exists()
+
+
+def test_undoing_free_says_that_the_files_are_gone(studio, cube):
+    ops = studio.bpy.ops
+    studio.bake()
+    ops.ed.undo_push()
+    ops.pliant.free()
+    ops.ed.undo_push()
+    ops.ed.undo()
+    assert "missing" in studio.stale
+    with pytest.raises(RuntimeError, match=r"folder is missing.*bake again"):
+        ops.pliant.validate()
+    studio.assert_plays(studio.bake(), "Cube", 9)
+
+
 @pytest.mark.parametrize("extension", ["abc", "usdc"])
 def test_blenders_own_exporters_carry_the_motion(studio, cube, tmp_path, extension):
     bake, ops = studio.bake(), studio.bpy.ops.wm
