@@ -2,14 +2,14 @@
 
 import bpy
 
-from . import contacts, drag_tool, handlers, operators, panels, properties, warmup
+from . import background, contacts, drag_tool, handlers, operators, panels, property_groups, warmup
 from .baking import interface as baking
 from .preparing import Batch
 from .rendering import interface as rendering
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
-        *properties.CLASSES,
+        *property_groups.CLASSES,
         *operators.CLASSES,
         *drag_tool.CLASSES,
         *panels.CLASSES,
@@ -21,7 +21,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 
 def register() -> None:
     _register_classes()
-    properties.attach()
+    property_groups.attach()
     handlers.attach()
     baking.attach()
     rendering.attach()
@@ -33,9 +33,10 @@ def unregister() -> None:
     warmup.stop()
     drag_tool.put_away()
     Batch.current = None
+    background.release_escape()
     rendering.detach()
     baking.detach()
     handlers.detach()
     handlers.forget()
     _unregister_classes()
-    properties.detach()
+    property_groups.detach()

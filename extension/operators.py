@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import animation, live, members, properties, rigs, tubes
+from . import animation, live, members, properties, property_groups, rigs, tubes
 from .baking import record, shelf
 from .preparing import Batch
 from .redrawing import redraw_sidebars
@@ -210,7 +210,9 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
         name, world = self.setting, context.scene.pliant
         groups = [context.object.pliant] if context.object else []
         groups += world.contact_pairs[world.active_contact_pair :][:1]
-        group = next((each for each in groups if name in properties.optional_settings(each)), None)
+        group = next(
+            (each for each in groups if name in property_groups.optional_settings(each)), None
+        )
         if group is None:
             self.report({"ERROR"}, f'"{name}" is not a setting that can be left to Pliant.')
             return {"CANCELLED"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from . import properties
+from . import property_groups
 
 _PIXELS_A_LETTER, _MARGIN_PIXELS = 6.0, 85
 # For settings whose names are cut off at the sidebar's default width.
@@ -77,7 +77,7 @@ def fields(layout: Any, group: Any, *names: str) -> Any:
     column = layout.column()
     column.use_property_split = True
     for name in names:
-        if name in properties.optional_settings(group):
+        if name in property_groups.optional_settings(group):
             _optional(column, group, name)
         else:
             column.prop(group, name, **({"text": _SHORT[name]} if name in _SHORT else {}))

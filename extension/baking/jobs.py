@@ -14,12 +14,10 @@ import pliant
 from pliant import InputError
 from pliant.bakes.job import LOG, Job
 
-from .. import members, rigs
+from .. import background, members, rigs
 from ..redrawing import redraw_sidebars, redraw_status_bars
 from . import folders, record, shelf, watching
 from .sampling import describe_shot, timeline_of
-
-_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -151,13 +149,13 @@ def _is_busy() -> bool:
 
 def poll() -> float | None:
     if _is_busy():
-        return _POLL_SECONDS
+        return background.POLL_SECONDS
     redraw_sidebars()
     redraw_status_bars()
     if not running:
         return None
     if not running.job.poll():
-        return _POLL_SECONDS
+        return background.POLL_SECONDS
     scene = running.scene
     try:
         outcomes[scene] = ("INFO", conclude())
@@ -169,14 +167,7 @@ def poll() -> float | None:
     return None
 
 
-def watch() -> None:
-    """By a timer, since Blender does not autosave while a modal operator runs."""
-    if not bpy.app.timers.is_registered(poll):
-        bpy.app.timers.register(poll, first_interval=_POLL_SECONDS)
-
-
 def forget() -> None:
     stop()
     outcomes.clear()
-    if bpy.app.timers.is_registered(poll):
-        bpy.app.timers.unregister(poll)
+    background.unwatch(poll)

@@ -8,7 +8,7 @@ from bpy import props
 
 import pliant
 
-from .. import validating
+from .. import background, validating
 from ..preparing import Batch
 from ..redrawing import redraw_sidebars
 from ..widgets import megabytes
@@ -60,8 +60,9 @@ def _interrupted() -> Path:
     return folder
 
 
-class _Baking(BakeOperator):
-    bl_options = {"UNDO"}
+class LongOperator(BakeOperator):
+    """From a script it blocks. From the interface it stops playback and leaves its work running."""
+
     blocks = True
 
     def invoke(self, context: Any, _event: Any) -> set[str]:
@@ -70,11 +71,15 @@ class _Baking(BakeOperator):
             bpy.ops.screen.animation_cancel(restore_frame=False)
         return self.execute(context)
 
+
+class _Baking(LongOperator):
+    bl_options = {"UNDO"}
+
     def bake(self, scene: Any, resumed: Path | None) -> list[str]:
         jobs.start(scene, resumed)
         if self.blocks:
             return _attached(scene, jobs.wait())
-        jobs.watch()
+        background.watch(jobs.poll)
         return []
 
 
@@ -109,10 +114,7 @@ class PLIANT_OT_cancel(bpy.types.Operator):
         return jobs.running is not None
 
     def invoke(self, context: Any, event: Any) -> set[str]:
-        """Esc also stops playback and renders, and then it is meant for them."""
-        is_in_image = context.area and context.area.type == "IMAGE_EDITOR"
-        is_taken = context.screen.is_animation_playing or bpy.app.is_job_running("RENDER")
-        if event.type == "ESC" and (is_taken or is_in_image):
+        if event.type == "ESC" and background.is_escape_taken(context):
             return {"PASS_THROUGH"}
         return self.execute(context)
 

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from .. import background
 from ..widgets import Panel, fields, say
 from . import operators, properties, queueing
 
@@ -56,7 +57,6 @@ class PLIANT_PT_render(Panel):
 
 CLASSES = (*properties.CLASSES, *operators.CLASSES, PLIANT_PT_render)
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
-_shortcuts: list[tuple[Any, Any]] = []
 
 
 @persistent
@@ -69,16 +69,11 @@ def attach() -> None:
     bpy.types.Scene.pliant_render = bpy.props.PointerProperty(type=properties.PliantRender)
     bpy.app.handlers.load_pre.append(_before_load)
     bpy.types.STATUSBAR_HT_header.append(_draw_in_status_bar)
-    if config := bpy.context.window_manager.keyconfigs.addon:
-        keymap = config.keymaps.new(name="Frames")
-        _shortcuts.append((keymap, keymap.keymap_items.new("pliant.render_cancel", "ESC", "PRESS")))
+    background.cancel_on_escape("pliant.render_cancel")
 
 
 def detach() -> None:
     queueing.forget()
-    while _shortcuts:
-        keymap, shortcut = _shortcuts.pop()
-        keymap.keymap_items.remove(shortcut)
     bpy.types.STATUSBAR_HT_header.remove(_draw_in_status_bar)
     bpy.app.handlers.load_pre.remove(_before_load)
     del bpy.types.Scene.pliant_render

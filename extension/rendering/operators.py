@@ -7,22 +7,15 @@ from bpy import props
 
 import pliant
 
-from .. import validating
+from .. import background, validating
 from ..baking import jobs
-from ..baking.operators import BakeOperator
+from ..baking.operators import LongOperator
 from ..redrawing import redraw_sidebars
 from . import queueing, snapshots
 
 
-class _Rendering(BakeOperator):
+class _Rendering(LongOperator):
     needs_rest = False
-    blocks = True
-
-    def invoke(self, context: Any, _event: Any) -> set[str]:
-        self.blocks = bpy.app.background
-        if context.screen and context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
-        return self.execute(context)
 
 
 def _switch(name: str, description: str) -> Any:
@@ -80,7 +73,7 @@ class PLIANT_OT_render_queue(_Rendering):
         queueing.start(context.scene, self.resume)
         if self.blocks:
             return [queueing.wait()]
-        queueing.watch()
+        background.watch(queueing.poll)
         return []
 
 
@@ -95,10 +88,7 @@ class PLIANT_OT_render_cancel(bpy.types.Operator):
         return queueing.running is not None
 
     def invoke(self, context: Any, event: Any) -> set[str]:
-        """Esc is first meant for playback, for Blender's own render, and for a bake."""
-        is_in_image = context.area and context.area.type == "IMAGE_EDITOR"
-        is_taken = context.screen.is_animation_playing or bpy.app.is_job_running("RENDER")
-        if event.type == "ESC" and (is_taken or is_in_image or jobs.running):
+        if event.type == "ESC" and (jobs.running or background.is_escape_taken(context)):
             return {"PASS_THROUGH"}
         return self.execute(context)
 

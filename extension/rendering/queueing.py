@@ -17,10 +17,10 @@ import pliant
 from pliant.bakes.locking import locked
 from pliant.formats.files import unwritable
 
+from .. import background
 from ..redrawing import redraw_sidebars, redraw_status_bars
 from . import ledger, snapshots
 
-_POLL_SECONDS = 0.2
 _LOCK = ".pliant-lock"
 
 
@@ -146,7 +146,7 @@ def poll() -> float | None:
     if not running:
         return None
     if running.process.poll() is None:
-        return _POLL_SECONDS
+        return background.POLL_SECONDS
     try:
         last = ("INFO", wait())
     except pliant.PliantError as error:
@@ -155,15 +155,8 @@ def poll() -> float | None:
     return None
 
 
-def watch() -> None:
-    """By a timer, since Blender does not autosave while a modal operator runs."""
-    if not bpy.app.timers.is_registered(poll):
-        bpy.app.timers.register(poll, first_interval=_POLL_SECONDS)
-
-
 def forget() -> None:
     global last
     stop()
     last = None
-    if bpy.app.timers.is_registered(poll):
-        bpy.app.timers.unregister(poll)
+    background.unwatch(poll)
