@@ -10,9 +10,13 @@ from . import dragging, estimates, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
 
 
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 def _is_interactive(depsgraph: Any) -> bool:
     """False for a render, and for an export that evaluates the scene on its own thread."""
-    return depsgraph.mode == "VIEWPORT" and threading.current_thread() is threading.main_thread()
+    return depsgraph.mode == "VIEWPORT" and _is_main_thread()
 
 
 def _concerns_live(scene: Any, block: Any) -> bool:
@@ -25,6 +29,8 @@ def _concerns_live(scene: Any, block: Any) -> bool:
 @persistent
 def _before_frame(scene: Any, *_: Any) -> None:
     """A render sees only what is written before it evaluates, so cached frames are shown here."""
+    if _is_main_thread() and (layer := bpy.context.view_layer) and layer.depsgraph:
+        watching.note_pending(layer.depsgraph)
     if not timeline.is_paused and (found := rigs.rigs_in(scene.objects)):
         live.player(scene).sandbox = None  # That ends Drag.
         live.show(scene, found)

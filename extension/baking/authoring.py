@@ -9,6 +9,7 @@ import numpy as np
 from pliant.scene.fingerprint import array_digest
 
 from .. import meshes
+from ..rigs import is_helper
 from ..versions import every_curve
 
 _CHANNELS = ("location", "rotation_mode", "rotation_euler", "rotation_quaternion",
@@ -32,12 +33,26 @@ def animated_in(block: Any) -> set[tuple[str, int]]:
     return {(curve.data_path, curve.array_index) for curve in every_curve(block)}
 
 
+def own_modifiers(obj: Any) -> list[Any]:
+    """Without Pliant's, which is off while a scene is read."""
+    return [each for each in obj.modifiers if not is_helper(getattr(each, "node_group", None))]
+
+
+def option_names(struct: Any) -> list[str]:
+    return [
+        each.identifier
+        for each in struct.bl_rna.properties
+        if not each.is_readonly and not each.identifier.startswith(_COSMETIC)
+    ]
+
+
 class Reader:
     """Follows parents, constraints, drivers and modifiers to all that an object depends on."""
 
     def __init__(self) -> None:
         self.seen: set[int] = set()
-        self.noted: list[Any] = []
+        self.noted: list[Any] = []  # The options of constraints and modifiers.
+        self.shaped: list[Any] = []  # The objects whose surfaces count.
 
     def fields(self, struct: Any, names: Iterable[str], animated: set[tuple[str, int]]) -> Any:
         """Animated values are left out, since they differ from frame to frame."""
@@ -55,11 +70,7 @@ class Reader:
 
     def options(self, struct: Any, animated: set[tuple[str, int]]) -> Any:
         """Notes those of a constraint or a modifier, and returns its type and targets' motion."""
-        names = [
-            each.identifier
-            for each in struct.bl_rna.properties
-            if not each.is_readonly and not each.identifier.startswith(_COSMETIC)
-        ]
+        names = option_names(struct)
         targets = sorted(n for n in names if isinstance(getattr(struct, n), bpy.types.Object))
         self.noted.append(self.fields(struct, [n for n in names if n not in targets], animated))
         return struct.bl_rna.identifier, self.fields(struct, targets, animated)
@@ -118,7 +129,8 @@ class Reader:
             found += [_plain(obj.matrix_parent_inverse), obj.parent_type, self.motion(obj.parent)]
         found += [self._placing(bone, animated) for bone in obj.pose.bones] if obj.pose else ()
         if shapes:
-            found += [self.options(each, animated) for each in obj.modifiers]
+            self.shaped.append(obj)
+            found += [self.options(each, animated) for each in own_modifiers(obj)]
         return found
 
     def mesh(self, obj: Any) -> Iterator[Any]:

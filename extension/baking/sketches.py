@@ -12,12 +12,13 @@ import bpy
 from pliant.scene.settings import Effect, Setting
 
 from .. import describing, gravity, members, meshes, properties
+from . import surfaces
 from .authoring import Reader, animated_in
 
 Sketch = dict[str, str]
 
-# Each Blender gives constraints and modifiers other options, so their digest names the version.
-_OPTIONS = "constraint or modifier"
+# Each Blender gives these other options, so their digests name its version.
+_OPTIONS, _CURVES, _NODES = "constraint or modifier", "curve or target", "Geometry Nodes setup"
 
 
 def _digest(parts: Any) -> str:
@@ -42,6 +43,20 @@ def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketc
     return sketch
 
 
+def _surfaces(obj: Any, shaped: list[Any]) -> tuple[Sketch, set[int]]:
+    """Of the `shaped` objects that `obj` depends on, and of those that they in turn do."""
+    reader = Reader()
+    reader.shaped += shaped
+    reader.seen |= {each.session_uid for each in (obj, *shaped)}
+    curves: list[Any] = []
+    nodes: list[Any] = []
+    for each in reader.shaped:  # Reading one can add more.
+        curves += () if each == obj and obj.type == "MESH" else surfaces.data(reader, each)
+        nodes += surfaces.node_trees(reader, each)
+    nodes += reader.noted if nodes else ()
+    return _versioned(_CURVES, curves) | _versioned(_NODES, nodes), reader.seen
+
+
 def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     """Its sketch, and the `session_uid` of each block of data that went into it."""
     reader, is_body = Reader(), members.is_body(obj)
@@ -59,7 +74,8 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
         sketch["pin_group"] = _digest(
             (len(groups) - len(present), meshes.pin_weights(obj, present))
         )
-    return sketch | _versioned(_OPTIONS, reader.noted), reader.seen
+    shapes, sources = _surfaces(obj, reader.shaped)
+    return sketch | _versioned(_OPTIONS, reader.noted) | shapes, reader.seen | sources
 
 
 def of_scene(scene: Any) -> Sketch:
@@ -80,13 +96,17 @@ def of_scene(scene: Any) -> Sketch:
 
 def comparable(stored: Sketch, first_seen: Sketch) -> Sketch:
     """A stored sketch, with what another Blender digested taken from this one's first look."""
-    versions = {each.get(_OPTIONS, "").partition(" ")[0] for each in (stored, first_seen)}
-    is_foreign = len(versions) == 2 and "" not in versions
-    return stored | {_OPTIONS: first_seen[_OPTIONS]} if is_foreign else stored
+    taken = {}
+    for name in stored.keys() & first_seen.keys() & {_OPTIONS, _CURVES, _NODES}:
+        if stored[name].partition(" ")[0] != first_seen[name].partition(" ")[0]:
+            taken[name] = first_seen[name]
+    return stored | taken
 
 
 def changes(before: Sketch, now: Sketch) -> list[str]:
     """The names of what differs."""
     if before.get("kind") != now.get("kind"):
         return ["kind"]
-    return [name for name in before | now if before.get(name) != now.get(name)]
+    unrecorded = {_CURVES, _NODES} - before.keys()  # The earliest sketches lack them.
+    names = (name for name in before | now if name not in unrecorded)
+    return [name for name in names if before.get(name) != now.get(name)]

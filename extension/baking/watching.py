@@ -13,6 +13,8 @@ from ..describing import label
 from . import playback, record, sketches
 from .sketches import Sketch
 
+_SOURCES = ("OBJECT", "COLLECTION", "MESH", "KEY", "ACTION", "NODETREE", "CURVE", "META", "LATTICE")
+
 
 @dataclass(frozen=True)
 class _Look:
@@ -45,6 +47,15 @@ def note_edits(depsgraph: Any) -> None:
         edited = {update.id.original.session_uid for update in depsgraph.updates}
         for key in [key for key, look in _looks.items() if not edited.isdisjoint(look.sources)]:
             del _looks[key]
+
+
+def note_pending(depsgraph: Any) -> None:
+    """A change of frame is about to evaluate any edits, and will not report them as such.
+
+    Only their types can be asked for: the depsgraph may still point to data that was deleted.
+    """
+    if (_looks or _found) and any(map(depsgraph.id_type_updated, _SOURCES)):
+        forget()
 
 
 def _look(scene: Any, obj: Any) -> _Look:

@@ -1,6 +1,7 @@
 """What a bake reads of colliders, keyed settings and contact pairs."""
 
 import importlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -249,3 +250,69 @@ def test_saving_and_reopening_keeps_the_fingerprint(world, tmp_path):
     world.scene.frame_set(7)
     world.open(world.save(tmp_path / "shot.blend"))
     assert _fingerprint(world.described) == before
+
+
+def _node_tree(studio, name, *inputs):
+    tree = studio.adapter("node_tree").empty_tree(name)
+    for kind in inputs:
+        tree.interface.new_socket(kind, socket_type=f"NodeSocket{kind}")
+    given, move, result = map(
+        tree.nodes.new, ("NodeGroupInput", "GeometryNodeTransform", "NodeGroupOutput")
+    )
+    tree.links.new(given.outputs[0], move.inputs["Geometry"])
+    tree.links.new(move.outputs[0], result.inputs[0])
+    return tree, given, move
+
+
+def test_edits_to_curves_nodes_and_targets_are_named_at_once(world, tmp_path):
+    bpy, world.scene.pliant.solver = world.bpy, "LIVE"
+    bpy.ops.curve.primitive_bezier_circle_add()
+    ring = bpy.context.object
+    ring.name, ring.pliant.kind, ring.data.bevel_depth = "Ring", "COLLIDER", 0.1
+    block, cutter = world.body("COLLIDER", name="Block", location=(5, 0, 0)), world.add()
+    cutter.location = (6, 0.5, 0.5)
+    block.modifiers.new("Cut", "BOOLEAN").object = cutter
+    (tree, given, move), (inner, _, inner_move) = (
+        _node_tree(world, name, "Float") for name in ("Outer", "Inner")
+    )
+    (group := tree.nodes.new("GeometryNodeGroup")).node_tree = inner
+    tree.links.new(given.outputs[0], group.inputs[0])
+    tree.links.new(group.outputs[0], move.inputs["Geometry"])
+    tree.links.new(given.outputs[1], move.inputs["Translation"])
+    world.key(move.inputs["Scale"], "default_value", {1: (1, 1, 1), 9: (1, 1, 2)})
+    (modifier := block.modifiers.new("Nodes", "NODES")).node_group = tree
+    world.bake()
+
+    def set_input(value):
+        modifier[given.outputs[1].identifier] = value
+        block.update_tag()
+
+    point, lift = ring.data.splines[0].bezier_points[0], inner_move.inputs["Translation"]
+    for edit, before, cause in (
+        (partial(setattr, point, "radius"), 1.0, '"Ring": its curve'),
+        (partial(setattr, ring.data, "bevel_depth"), 0.1, '"Ring": its curve'),
+        (
+            lambda z: setattr(cutter.data.vertices[0].co, "z", z),
+            -1.0,
+            '"Block": its curve or target',
+        ),
+        (set_input, 0.0, '"Block": its Geometry Nodes'),
+        (partial(lift.default_value.__setitem__, 2), 0.0, '"Block": its Geometry Nodes'),
+    ):
+        edit(before + 0.25)
+        assert cause in world.stale
+        edit(before)
+        assert not world.stale
+    move.location.x, move.select, ring.data.name = 300, False, "Renamed"
+    world.scene.frame_set(5)
+    world.open(world.save(tmp_path / "nodes.blend"))
+    assert not world.stale and bpy.ops.pliant.validate() == {"FINISHED"}
+
+
+def test_a_collider_that_targets_a_body_is_current_after_its_bake(world):
+    world.scene.pliant.solver = "LIVE"
+    floor = world.body("COLLIDER", "plane", location=(0, 0, 0.5))
+    floor.modifiers.new("Wrap", "SHRINKWRAP").target = world["Jelly"]
+    floor.modifiers[0].offset = 1
+    world.bake()
+    assert not world.stale

@@ -141,6 +141,26 @@ def test_the_cache_outlasts_a_restart_only_while_the_colliders_move_alike(studio
         assert studio.run is not run, name
 
 
+def test_a_node_tree_edited_just_before_the_restart_drops_the_cache(studio):
+    tree = studio.adapter("node_tree").empty_tree("Slide")
+    build = studio.adapter("node_tree").Builder(tree)
+    offset = build.add("ShaderNodeMath", {0: build.add("GeometryNodeInputSceneTime")[0]})
+    moved = build.add("GeometryNodeSetPosition", {0: build.add("NodeGroupInput")[0], 3: offset[0]})
+    build.add("NodeGroupOutput", {0: moved[0]})
+    math = next(node for node in tree.nodes if node.type == "MATH")
+    math.operation, math.inputs[1].default_value = "MULTIPLY", 0.0
+    studio.body("COLLIDER", location=(9, 0, 0)).modifiers.new("Slide", "NODES").node_group = tree
+    studio.scene.frame_start = 0
+    _jelly(studio)
+    studio.replay(5)
+    run = studio.run
+    studio.replay(5)
+    assert studio.run is run
+    math.inputs[1].default_value = 1.0  # The start frame looks the same.
+    studio.replay(2)
+    assert studio.run is not run
+
+
 def test_a_still_collider_is_not_read_while_playing(studio, monkeypatch):
     rock = studio.body("COLLIDER", size=1, location=(0, 0, 0.5))
     rock.modifiers.new("Round", "BEVEL")

@@ -140,6 +140,21 @@ def test_an_edit_is_named_and_reverting_it_revives_the_bake(shot, edit):
     assert shot.bpy.ops.pliant.validate() == {"FINISHED"} and not shot.stale
 
 
+@pytest.mark.parametrize("edit", ["mesh", "setting", "place", "collider key"])
+def test_an_edit_that_only_a_change_of_frame_evaluates_is_named(shot, edit):
+    find, name, value, at_once, _ = _EDITS[edit]
+    setattr(find(shot), name, value)
+    shot.scene.frame_set(3)
+    assert re.search(at_once, shot.stale)
+
+
+def test_playing_reads_no_object_again(shot, monkeypatch):
+    monkeypatch.setattr(shot.adapter("baking.sketches"), "of_object", None)
+    for frame in range(1, 6):
+        shot.scene.frame_set(frame)
+        assert not shot.stale
+
+
 def test_a_modifier_out_of_place_or_gone_is_named_and_attaching_mends_it(shot):
     stack = shot["Sheet"].modifiers
     stack.new("Smooth", "SUBSURF")
