@@ -79,7 +79,10 @@ try:
 
     fallen = height(5)
     assert fallen < cube.data.vertices[0].co.z - 0.1
+    shortcuts = bpy.context.window_manager.keyconfigs.addon.keymaps["Frames"].keymap_items
+    assert sorted(shortcuts.keys()) == ["pliant.cancel", "pliant.render_cancel"]
     bpy.ops.preferences.addon_disable(module=name)
+    assert not shortcuts.keys()
     assert not hasattr(cube, "pliant")
     events = [each for each in bpy.app.handlers if isinstance(each, list)]
     assert not [f for each in events for f in each if f.__module__.startswith(name)]
