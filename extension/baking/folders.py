@@ -47,6 +47,14 @@ def is_ours(folder: Path) -> bool:
     return folder.name.startswith(_PREFIX) and folder.parent.name.endswith(_SUFFIX)
 
 
+def other_owner(folder: Path) -> Path | None:
+    """The .blend that a bake lies beside, unless that is the open file or is gone."""
+    if not is_ours(folder) or folder.parent.resolve() == root().resolve():
+        return None
+    blend = folder.parent.with_name(folder.parent.name.removesuffix(_SUFFIX) + ".blend")
+    return blend if blend.is_file() else None
+
+
 def listing() -> list[Path]:
     """The open file's, the oldest first."""
     return sorted(p for p in root().glob(f"{_PREFIX}*") if p.is_dir() and not p.is_symlink())

@@ -12,7 +12,7 @@ from .. import background, validating
 from ..preparing import Batch
 from ..redrawing import redraw_sidebars
 from ..widgets import megabytes
-from . import jobs, record, shelf
+from . import folders, jobs, record, shelf
 from .sampling import timeline_of
 
 
@@ -185,6 +185,9 @@ class PLIANT_OT_free(_Deleting):
 
     def run(self, context: Any) -> list[str]:
         folder = record.folder(context.scene)
+        if owner := folders.other_owner(folder):
+            jobs.detach(context.scene)
+            return ["Detached the bake", f"Its files belong to {owner}, and are kept"]
         freed = shelf.free(folder)
         jobs.detach(context.scene)
         return [f"Freed {megabytes(freed)}"]

@@ -173,6 +173,19 @@ def test_a_body_in_two_scenes_plays_the_later_bake_and_free_spares_it(studio, cu
     assert later.folder.is_dir() and not earlier.folder.exists()
 
 
+def test_a_file_copied_outside_blender_cannot_free_the_originals_bake(studio, cube, tmp_path):
+    path = studio.save(tmp_path / "first.blend")
+    bake = studio.bake()
+    studio.open(shutil.copy(studio.save(path), tmp_path / "copy.blend"))
+    assert studio.bpy.ops.pliant.free() == {"FINISHED"}
+    assert not studio.adapter("baking.record").is_attached(studio.scene)
+    bake.validate()
+    path.unlink()  # As if it had been renamed.
+    studio.open(tmp_path / "copy.blend")
+    studio.bpy.ops.pliant.free()
+    assert not bake.folder.exists()
+
+
 def test_undoing_free_says_that_the_files_are_gone(studio, cube):
     ops = studio.bpy.ops
     studio.bake()
