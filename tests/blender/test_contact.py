@@ -274,9 +274,10 @@ def test_a_moving_belt_carries_a_body_by_friction(studio, friction):
     belt.driver_add("location", 0).driver.expression = "(frame - 1) / 48"
     jelly = _jelly(studio, location=(0, 0, 0.752))
     studio.play(25)
-    before = studio.shown(jelly).mean(axis=0)
+    before, is_base = studio.shown(jelly), studio.modelled(jelly)[:, 2] < 0.6  # Its top sways.
     studio.play(49)
-    assert_allclose(studio.shown(jelly).mean(axis=0) - before, (0.5 * friction, 0, 0), atol=0.02)
+    carried = (studio.shown(jelly) - before)[is_base].mean(axis=0)
+    assert_allclose(carried, (0.5 * friction, 0, 0), atol=0.002)
 
 
 def test_a_sticky_plate_lifts_a_body_and_lets_go(studio):
