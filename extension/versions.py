@@ -26,3 +26,21 @@ def every_curve(owner: Any) -> list[Any]:
         return []
     users = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
     return [*(curve for user in users for curve in _action_curves(user)), *animation.drivers]
+
+
+def node_inputs(modifier: Any) -> dict[str, Any]:
+    """The values that a Geometry Nodes modifier gives its tree, by their data paths."""
+    if not hasattr(modifier, "properties"):  # Early Blenders hold them as custom properties.
+        own = modifier.path_from_id()
+        return {f'{own}["{name}"]': value for name, value in sorted(modifier.items())}
+    if not modifier.properties:
+        return {}
+    inputs = modifier.properties.inputs
+    sockets = (getattr(inputs, each.identifier) for each in inputs.bl_rna.properties)
+    return {
+        socket.path_from_id(name): getattr(socket, name)
+        for socket in sockets
+        if hasattr(socket, "value")
+        for name in ("value", "type", "attribute_name")
+        if hasattr(socket, name)
+    }

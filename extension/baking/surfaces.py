@@ -9,6 +9,7 @@ import numpy as np
 from pliant.scene.fingerprint import array_digest
 
 from .. import meshes
+from ..versions import node_inputs
 from .authoring import Reader, animated_in, option_names, own_modifiers
 
 _SHADING = ("texspace_", "use_auto_texspace", "material_index", "use_smooth", "select", "hide")
@@ -69,8 +70,8 @@ def _tree(reader: Reader, tree: Any) -> Iterator[Any]:
 
 def _input(value: Any) -> Any:
     """Reopening a file turns some switches into integers."""
-    if hasattr(value, "to_list"):
-        return value.to_list()
+    if hasattr(value, "__len__") and not isinstance(value, str):
+        return [*value]
     return int(value) if isinstance(value, bool) else value
 
 
@@ -81,8 +82,8 @@ def node_trees(reader: Reader, obj: Any) -> Iterator[Any]:
         if modifier.type != "NODES":
             continue
         yield from _tree(reader, modifier.node_group)
-        for name, value in sorted(modifier.items()):
+        for path, value in node_inputs(modifier).items():
             if isinstance(value, bpy.types.Object):
                 yield reader.motion(value, shapes=True)
             elif not isinstance(value, bpy.types.ID):
-                yield None if f'{modifier.path_from_id()}["{name}"]' in animated else _input(value)
+                yield None if path in animated else _input(value)

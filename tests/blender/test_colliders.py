@@ -284,7 +284,11 @@ def test_edits_to_curves_nodes_and_targets_are_named_at_once(world, tmp_path):
     world.bake()
 
     def set_input(value):
-        modifier[given.outputs[1].identifier] = value
+        name = given.outputs[1].identifier
+        if hasattr(modifier, "properties"):
+            getattr(modifier.properties.inputs, name).value = value
+        else:
+            modifier[name] = value
         block.update_tag()
 
     point, lift = ring.data.splines[0].bezier_points[0], inner_move.inputs["Translation"]
