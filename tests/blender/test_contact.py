@@ -254,7 +254,7 @@ def test_a_hand_on_an_armature_bats_a_body_without_passing_through(studio):
     """The palm, 6 cm thick, moves by over 20 cm a frame."""
     hand = studio.body("COLLIDER", name="Hand", size=1, location=(0, 0, 0))
     for vertex in hand.data.vertices:
-        vertex.co = np.multiply(vertex.co, (0.06, 1, 0.8)) + np.r_[-0.8, 0, 0.3]
+        vertex.co = np.multiply(vertex.co, (0.06, 1, 0.8)) + np.r_[-0.8, 0, 0.41]
     studio.bpy.ops.object.armature_add()
     armature = hand.modifiers.new("Skin", "ARMATURE").object = studio.bpy.context.object
     hand.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
