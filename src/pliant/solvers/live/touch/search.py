@@ -112,7 +112,7 @@ def _alike_beyond(shell: Shell, leaf: int, other: int) -> float:
         return 2.0
     cosine = dot(vector_at(shell.cones, leaf, 0), vector_at(shell.cones, other, 0))
     spread = shell.cones[leaf, 3] + shell.cones[other, 3] + math.acos(min(max(cosine, -1.0), 1.0))
-    return -2.0 if spread < (_UNFOLDED if joined else 1.5) else 1e-6
+    return -2.0 if spread < (_UNFOLDED if joined else 1.5) else 0.6
 
 
 @inlined
