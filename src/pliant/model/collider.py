@@ -4,6 +4,7 @@ import numpy as np
 
 from pliant.errors import InputError
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.topology import welded
 from pliant.model.form import Form
 from pliant.model.pose import Pose
 from pliant.model.rigid import TET
@@ -13,7 +14,7 @@ from pliant.scene.body import Body
 def collider_form(body: Body, start: Pose) -> Form:
     """Its nodes are not scaled, since its scale can be keyed."""
     vertices, triangles = body.mesh.vertices, body.mesh.triangles
-    if not len(triangles) or not np.ptp(vertices, axis=0).any():
+    if not len(welded(vertices, triangles)):
         raise InputError(
             "the mesh has no faces for anything to touch. Add faces, or set its shape."
         )

@@ -71,6 +71,12 @@ def test_a_belt_carries_a_body_by_friction_alone(kind, how):
     assert ends == pytest.approx([0.5 * 20 / 24, 0], abs=0.005)
 
 
+def test_a_collider_whose_faces_have_collapsed_is_refused_by_name():
+    speck = body("collider", Mesh([(0, 0, 0), (0, 0, 0), (1, 0, 0)], [(0, 1, 2)]), "speck")
+    with pytest.raises(pliant.InputError, match='"speck": the mesh has no faces'):
+        live(body("rigid"), speck)
+
+
 def test_a_turntable_carries_a_body_round():
     spin = Keys([(1, (0, 0, 0)), (49, (0, 0, 180))])
     table = body(
@@ -153,6 +159,22 @@ def test_a_spike_holds_a_cloth_between_its_vertices():
     )
     cloth = body("cloth", sheet((0.6, 0.6), (6, 6)), location=(0, 0, 0.05), young=1e6, friction=1)
     assert apart_run(live(cloth, body("collider", spike, "spike")), 12)[:, 2].max() > -0.05
+
+
+@pytest.mark.parametrize("floor", ["ground", "table"])
+@pytest.mark.parametrize("kind", ["rigid", "cage"])
+def test_a_heavy_body_rests_on_a_tablecloth(kind, floor):
+    """It weighs a hundred thousand times what a vertex of the cloth does."""
+    cloth = body(
+        "cloth", sheet((1, 1), (20, 20)), "cloth", location=(0, 0, 0.002), density=200, young=2e6
+    )
+    load = body(
+        kind, box((0.4,) * 3), location=(0.01, 0, 0.25), rotation=(0, 0, 25), young=1e6, damping=20
+    )
+    simulation = live(cloth, load, ground=True) if floor == "ground" else afloat(cloth, load)
+    assert run(simulation, 48)[:, 2].min() > simulation.positions("cloth")[:, 2].min() + 5e-4
+    assert not crosses(simulation)
+    assert abs(simulation.state().velocities).max() < 0.05
 
 
 def test_a_hammock_catches_a_heavy_box():

@@ -13,7 +13,7 @@ from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
 from pliant.solvers.live.movers import Movers
 from pliant.solvers.live.pacing import useful_threads
-from pliant.solvers.live.touch import impulses, meeting, search, timing
+from pliant.solvers.live.touch import backing, impulses, meeting, search, timing
 from pliant.solvers.live.touch.contacts import Contacts
 
 
@@ -32,6 +32,7 @@ class Runner:
         self._team, touch, s = team, contacts is not None, movers.layout
         ground = [frame.ground] * any(soft.grounded for soft in movers.softs.values())
         holds = [impulses.hold] * (touch and any(map(is_sticky, model.scene.bodies)))
+        strained = bool(len(s.membranes.corners) + len(s.stretches.corners))
         # Contact comes before the sweep, so that elements feel it, and again to have the last word.
         pushes = [*holds, *[impulses.push] * touch, *ground]
         self.stages = [
@@ -39,10 +40,10 @@ class Runner:
             frame.drive,
             frame.predict,
             *[meeting.place, meeting.meet] * touch,
+            *[backing.back] * (touch and strained and len(movers.indices) > 1),
             *pushes,
             *[frame.relax_solids] * (2 * bool(len(s.cells.corners))),
-            *[frame.relax_strained]
-            * (2 * bool(len(s.membranes.corners) + len(s.stretches.corners))),
+            *[frame.relax_strained] * (2 * strained),
             *pushes,
             *[impulses.settle] * touch,
             frame.integrate,

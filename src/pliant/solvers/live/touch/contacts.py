@@ -53,6 +53,7 @@ class Contacts(NamedTuple):
     memory: Memory
     held: Held
     rigids: Array
+    backing: Array  # By slot: the normal of what lies immovably behind it, or zero.
     owners: Array  # The body of each node of the model.
     friction: Array  # By two bodies, with the ground last.
     leads: Array  # Whether the first's patches are to be tried against the second.

@@ -14,13 +14,25 @@ from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.touch.contacts import SLICED, SWEEPS, Contacts, window
 from pliant.solvers.live.touch.placing import node_motion
 from pliant.solvers.live.touch.shell import INVERSE_MASS, MARGIN
-from pliant.solvers.live.touch.stores import FORCE, MOST_NODES, SLIP, Rows, set_vector
+from pliant.solvers.live.touch.stores import (
+    ARMS,
+    COUNT,
+    DRIFT,
+    ERROR,
+    FORCE,
+    IMPULSE,
+    LAW,
+    MOST_NODES,
+    NORMAL,
+    PAIR,
+    RIGID,
+    SHARES,
+    SLIP,
+    TERMS,
+    Rows,
+    set_vector,
+)
 
-# A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
-# what each substep adds to that. `_LAW` is the friction, and the masses along and across the
-# normal. Each rigid body has an arm, and a share that is 1 or -1.
-_NORMAL, _ERROR, _IMPULSE, _LAW, _DRIFT, _SHARES, _ARMS, _TERMS = 0, 1, 2, 3, 4, 5, 6, 8
-_PAIR, _COUNT, _RIGID = range(3)
 _RENEWED = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
@@ -39,25 +51,25 @@ def begin_row(
     friction: float,
 ) -> None:
     """`error` is that at the substep's start. A hold has no normal."""
-    rows.links[r, _PAIR], rows.links[r, _COUNT] = pair, 0
-    put(rows.terms, _TERMS * r + _NORMAL, normal)
-    put(rows.terms, _TERMS * r + _ERROR, error)
-    put(rows.terms, _TERMS * r + _DRIFT, drift)
-    put(rows.terms, _TERMS * r + _IMPULSE, scale(_RENEWED, guess))
-    put(rows.terms, _TERMS * r + _LAW, (friction, 0.0, 0.0))
+    rows.links[r, PAIR], rows.links[r, COUNT] = pair, 0
+    put(rows.terms, TERMS * r + NORMAL, normal)
+    put(rows.terms, TERMS * r + ERROR, error)
+    put(rows.terms, TERMS * r + DRIFT, drift)
+    put(rows.terms, TERMS * r + IMPULSE, scale(_RENEWED, guess))
+    put(rows.terms, TERMS * r + LAW, (friction, 0.0, 0.0))
 
 
 @inlined
 def join(rows: Rows, r: int, node: int, weight: float) -> None:
     if weight == 0:
         return
-    count = rows.links[r, _COUNT]
+    count = rows.links[r, COUNT]
     for k in range(count):
         if rows.nodes[r, k] == node:
             rows.shares[r, k, 0] += weight
             return
     rows.nodes[r, count], rows.shares[r, count, 0] = node, weight
-    rows.links[r, _COUNT] = count + 1
+    rows.links[r, COUNT] = count + 1
 
 
 @helper
@@ -65,10 +77,10 @@ def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) ->
     """Sorts each row's nodes into soft, rigid and immovable, and finds its masses."""
     shell, terms = c.shell, rows.terms
     for r in range(first, last):
-        at, count, give, leverage = _TERMS * r, 0, 0.0, 0.0
-        normal, drift = row(terms, at + _NORMAL), row(terms, at + _DRIFT)
-        rows.links[r, _RIGID] = rows.links[r, _RIGID + 1] = -1
-        for k in range(rows.links[r, _COUNT]):
+        at, count, give, leverage = TERMS * r, 0, 0.0, 0.0
+        normal, drift = row(terms, at + NORMAL), row(terms, at + DRIFT)
+        rows.links[r, RIGID] = rows.links[r, RIGID + 1] = -1
+        for k in range(rows.links[r, COUNT]):
             node, weight = rows.nodes[r, k], rows.shares[r, k, 0]
             slot, body = s.slots[node], c.owners[node]
             if slot >= 0 and s.moves[slot, 3] > 0:
@@ -80,19 +92,19 @@ def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) ->
             # The line of a pinned node stands still, unless a hook carries it.
             drift = add(drift, scale(h * weight, row(s.lines, 2 * node + 1)))
             if shell.rigid[body] >= 0:
-                side = 0 if rows.links[r, _RIGID] in (-1, body) else 1
-                if rows.links[r, _RIGID + side] < 0:
-                    rows.links[r, _RIGID + side], terms[r, _SHARES, side] = body, 0.0
-                    put(terms, at + _ARMS + side, _NOTHING)
+                side = 0 if rows.links[r, RIGID] in (-1, body) else 1
+                if rows.links[r, RIGID + side] < 0:
+                    rows.links[r, RIGID + side], terms[r, SHARES, side] = body, 0.0
+                    put(terms, at + ARMS + side, _NOTHING)
                 own = rigid.FIELDS * shell.rigid[body] + rigid.ARMS + node - shell.firsts[body]
-                arm = add(row(terms, at + _ARMS + side), scale(weight, row(c.rigids, own)))
-                put(terms, at + _ARMS + side, arm)
-                terms[r, _SHARES, side] += weight
+                arm = add(row(terms, at + ARMS + side), scale(weight, row(c.rigids, own)))
+                put(terms, at + ARMS + side, arm)
+                terms[r, SHARES, side] += weight
         along = across = give
         for side in range(2):
-            body = rows.links[r, _RIGID + side]
+            body = rows.links[r, RIGID + side]
             if body >= 0:
-                own, arm = rigid.FIELDS * shell.rigid[body], row(terms, at + _ARMS + side)
+                own, arm = rigid.FIELDS * shell.rigid[body], row(terms, at + ARMS + side)
                 turning = rigid.turning_give(c.rigids, own, arm, normal)
                 whole = rigid.turning_gives(c.rigids, own, arm)
                 along += shell.traits[body, INVERSE_MASS] * (1 + turning)
@@ -100,27 +112,27 @@ def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) ->
                 leverage = 1.0
         # A point that hangs almost wholly on pinned nodes would lever the others far away.
         free = leverage > 0.15
-        rows.links[r, _COUNT] = count
-        terms[r, _LAW, 1], terms[r, _LAW, 2] = (1 / along, 1 / across) if free else (0.0, 0.0)
-        put(terms, at + _DRIFT, drift)
-        put(terms, at + _ERROR, add(row(terms, at + _ERROR), drift))
-        put(terms, at + _IMPULSE, row(terms, at + _IMPULSE) if free else _NOTHING)
+        rows.links[r, COUNT] = count
+        terms[r, LAW, 1], terms[r, LAW, 2] = (1 / along, 1 / across) if free else (0.0, 0.0)
+        put(terms, at + DRIFT, drift)
+        put(terms, at + ERROR, add(row(terms, at + ERROR), drift))
+        put(terms, at + IMPULSE, row(terms, at + IMPULSE) if free else _NOTHING)
 
 
 @inlined
 def _error(c: Contacts, moves: Array, rows: Rows, r: int) -> Vector:
-    error = row(rows.terms, _TERMS * r + _ERROR)
-    for k in range(rows.links[r, _COUNT]):
+    error = row(rows.terms, TERMS * r + ERROR)
+    for k in range(rows.links[r, COUNT]):
         slot = rows.nodes[r, k]
         move = moves[slot, 0], moves[slot, 1], moves[slot, 2]
         error = add(error, scale(rows.shares[r, k, 0], move))
     for side in range(2):
-        body = rows.links[r, _RIGID + side]
+        body = rows.links[r, RIGID + side]
         if body >= 0:
             own = rigid.FIELDS * c.shell.rigid[body]
-            shift = scale(rows.terms[r, _SHARES, side], row(c.rigids, own + rigid.SHIFT))
+            shift = scale(rows.terms[r, SHARES, side], row(c.rigids, own + rigid.SHIFT))
             twist = cross(
-                row(c.rigids, own + rigid.TWIST), row(rows.terms, _TERMS * r + _ARMS + side)
+                row(c.rigids, own + rigid.TWIST), row(rows.terms, TERMS * r + ARMS + side)
             )
             error = add(error, add(shift, twist))
     return error
@@ -128,16 +140,16 @@ def _error(c: Contacts, moves: Array, rows: Rows, r: int) -> Vector:
 
 @inlined
 def _push(c: Contacts, moves: Array, rows: Rows, r: int, impulse: Vector) -> None:
-    for k in range(rows.links[r, _COUNT]):
+    for k in range(rows.links[r, COUNT]):
         slot, gain = rows.nodes[r, k], rows.shares[r, k, 1]
         for axis in range(3):
             moves[slot, axis] += gain * impulse[axis]
     for side in range(2):
-        body = rows.links[r, _RIGID + side]
+        body = rows.links[r, RIGID + side]
         if body >= 0:
             move = scale(c.shell.traits[body, INVERSE_MASS], impulse)
-            kick = cross(row(rows.terms, _TERMS * r + _ARMS + side), move)
-            shift = scale(rows.terms[r, _SHARES, side], move)
+            kick = cross(row(rows.terms, TERMS * r + ARMS + side), move)
+            shift = scale(rows.terms[r, SHARES, side], move)
             rigid.nudge(c.rigids, rigid.FIELDS * c.shell.rigid[body], shift, kick)
 
 
@@ -147,17 +159,17 @@ def solve(c: Contacts, moves: Array, rows: Rows, slices: int, renew: bool) -> No
     terms, room = rows.terms, len(rows.links) // slices
     for part in range(slices):
         for r in range(part * room, part * room + rows.counts[part]):
-            change = before = row(terms, _TERMS * r + _IMPULSE)
+            change = before = row(terms, TERMS * r + IMPULSE)
             if not renew:
-                normal, error = row(terms, _TERMS * r + _NORMAL), _error(c, moves, rows, r)
-                friction, along, across = row(terms, _TERMS * r + _LAW)
+                normal, error = row(terms, TERMS * r + NORMAL), _error(c, moves, rows, r)
+                friction, along, across = row(terms, TERMS * r + LAW)
                 impulse = subtract(before, scale(across, error))
                 if dot(normal, normal) > 0:
                     push = max(dot(before, normal) - along * dot(error, normal), 0.0)
                     grip = subtract(impulse, scale(dot(impulse, normal), normal))
                     share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
                     impulse = add(scale(push, normal), scale(share, grip))
-                put(terms, _TERMS * r + _IMPULSE, impulse)
+                put(terms, TERMS * r + IMPULSE, impulse)
                 change = subtract(impulse, before)
             if dot(change, change) > 0:
                 _push(c, moves, rows, r, change)
@@ -180,19 +192,19 @@ def settle(group: Group, c: Contacts, turn: Turn) -> None:
     room = len(rows.links) // c.control[SLICED]
     for part in range(c.control[SLICED]):
         for r in range(part * room, part * room + rows.counts[part]):
-            normal, impulse = row(terms, _TERMS * r), row(terms, _TERMS * r + _IMPULSE)
+            normal, impulse = row(terms, TERMS * r), row(terms, TERMS * r + IMPULSE)
             push, error = dot(impulse, normal), _error(c, group.layout.moves, rows, r)
             gap = scale(dot(error, normal), normal)
             # A spring that slides stays stretched. Letting it go slack would add up to creep.
-            slip, most = subtract(error, gap), _STRETCH * terms[r, _LAW, 0] * push
-            if dot(slip, slip) * terms[r, _LAW, 2] ** 2 >= most * most:
-                slip = scale(most / (norm(slip) * terms[r, _LAW, 2] + 1e-300), slip)
+            slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * push
+            if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
+                slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
             error = add(gap, slip)
-            put(terms, _TERMS * r + _ERROR, add(error, row(terms, _TERMS * r + _DRIFT)))
-            put(terms, _TERMS * r + _IMPULSE, scale(_RENEWED, impulse))
+            put(terms, TERMS * r + ERROR, add(error, row(terms, TERMS * r + DRIFT)))
+            put(terms, TERMS * r + IMPULSE, scale(_RENEWED, impulse))
             if last:
-                set_vector(state, rows.links[r, _PAIR], FORCE, scale(group.h**-2, impulse))
-                set_vector(state, rows.links[r, _PAIR], SLIP, slip)
+                set_vector(state, rows.links[r, PAIR], FORCE, scale(group.h**-2, impulse))
+                set_vector(state, rows.links[r, PAIR], SLIP, slip)
 
 
 @inlined
@@ -225,4 +237,4 @@ def hold(group: Group, c: Contacts, turn: Turn) -> None:
     for sweep in range(turn.repeat, 3):
         solve(c, group.layout.moves, rows, 1, sweep == 0)
     for r in range(len(c.held.nodes)):
-        put(c.held.force, r, scale(1 / (h * h), row(rows.terms, _TERMS * r + _IMPULSE)))
+        put(c.held.force, r, scale(1 / (h * h), row(rows.terms, TERMS * r + IMPULSE)))

@@ -47,6 +47,7 @@ class Keeper:
             *self._stores(stores.FIRST_ROOM),
             NOTHING_HELD,
             movers.rigids,
+            np.zeros((len(movers.layout.places), 3)),
             np.repeat(np.arange(count), [len(body.form.rest) for body in model.bodies]),
             np.zeros(enabled.shape),
             self._leads.copy(),

@@ -17,6 +17,11 @@ SLICES = 32  # The most lists that a search fills, whatever the thread count.
 FORCE, SLIP, FORGIVEN, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 12
 _LASTING = 7  # The columns that outlive a search.
 REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite while one is engaged.
+# A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
+# what each substep adds to that. `LAW` is the friction, and the masses along and across the
+# normal. Each rigid body has an arm, and a share that is 1 or -1.
+NORMAL, ERROR, IMPULSE, LAW, DRIFT, SHARES, ARMS, TERMS = 0, 1, 2, 3, 4, 5, 6, 8
+PAIR, COUNT, RIGID = range(3)  # Its links.
 MOST_NODES = 16
 FIRST_ROOM, MOST_ROOM = 1 << 14, 1 << 20  # For pairs. Any beyond the most are dropped.
 
@@ -38,7 +43,7 @@ class Rows(NamedTuple):
     links: Array  # The pair, its count of nodes, and two rigid bodies or -1.
     nodes: Array  # Of the model at first, and then slots.
     shares: Array  # For each node: its weight, and that times its inverse mass.
-    terms: Array  # Vectors; see `impulses`.
+    terms: Array
 
 
 class Memory(NamedTuple):
@@ -58,7 +63,7 @@ def new_pairs(room: int) -> Pairs:
 
 def new_rows(room: int) -> Rows:
     links, nodes = np.zeros((room, 4), np.int32), np.zeros((room, MOST_NODES), np.int32)
-    shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, 8, 3))
+    shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, TERMS, 3))
     return Rows(np.zeros(SLICES, np.int64), links, nodes, shares, terms)
 
 
