@@ -7,7 +7,8 @@ import pytest
 
 import pliant
 from benchmarks import agreement, scenes
-from tests.final_scenes import crosses
+from tests.final_scenes import body, crosses, final
+from tests.scenes import data_file
 from tests.solvers.final import hard_scenes
 
 
@@ -40,7 +41,18 @@ def test_erleben_slides_do_not_snag(case, axis, speed, count):
 
 def test_a_knot_pulled_tight_stays_tied():
     *_, simulation = frames(hard_scenes.knot())
-    assert np.ptp(simulation.positions("it")[100:140, 1:], axis=0).min() > 0.012
+    x = simulation.positions("it")
+    far_along = np.linalg.norm(x[:, None] - x, axis=2)[np.triu_indices(len(x), 15)]
+    assert 0.007 < far_along.min() < 0.011  # It touches itself, and is 8 mm thick.
+
+
+@pytest.mark.parametrize("name", ["chair_model.obj", "featuretype.STL"])
+def test_a_cloth_full_of_slivers_calms_down(name):
+    mesh = pliant.load_mesh(data_file(f"meshes/{name}"))
+    cloth = body("cloth", mesh, scale=1 / np.ptp(mesh.vertices), young=1e6, self_contact=False)
+    *_, simulation = frames(final(cloth, ground=True, frame_end=37))
+    masses, speeds = simulation.model.masses, simulation.state().velocities
+    assert masses @ (speeds**2).sum(axis=1) / masses.sum() < 0.3**2
 
 
 def test_a_hundred_cubes_come_to_rest_in_a_bowl():

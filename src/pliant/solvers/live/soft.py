@@ -13,8 +13,10 @@ from pliant.arrays import Array
 from pliant.contact.coulomb import pair_friction
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.measures import area_vectors
 from pliant.materials.assignment import elements_of, moduli_of
 from pliant.materials.neo_hookean import lame
+from pliant.model.form import Form
 from pliant.model.model import Model, meets_ground, skin
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.pacing import COURANT, Demand, pressure_relief, typical_edge
@@ -28,6 +30,18 @@ class Packed(NamedTuple):
     lanes: Array  # The element of each lane.
     rest: Array  # By lane.
     blocks: Array  # The first block of each batch, then their total.
+
+
+def _least_widths(form: Form) -> Array:
+    """By node: the length of its shortest edge, or the height of its thinnest triangle."""
+    elements = form.edges if len(form.edges) else form.faces
+    corners = form.rest[elements]
+    widths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    if not len(form.edges):
+        widths = 2 * np.linalg.norm(area_vectors(form.rest, elements), axis=1) / widths
+    least = np.full(len(form.rest), np.inf)
+    np.minimum.at(least, elements, widths[:, None])
+    return least
 
 
 class Soft:
@@ -64,12 +78,15 @@ class Soft:
         self.parts = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
         self.probes, rank = Embedding.at_nodes(order), np.argsort(order)
         starts = slab_starts([rank[elements.nodes] for elements in found], len(rank))
+        widths = _least_widths(form) / self.cell
         self.packed, self.even = {}, -(-len(starts) // 2)
         for energy, nodes, rest in found:
             lanes, blocks = pack_slabs(rank[nodes], starts)
             # An idle lane repeats the element before it, whose nodes are its thread's own.
             shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, np.arange(len(lanes))))]
-            fields = np.column_stack([rest[shown], lanes >= 0])
+            fields = np.column_stack(
+                [rest[shown], (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2]
+            )
             self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)
 
     def constants(

@@ -24,6 +24,7 @@ from pliant.solvers.live.step import MODULI, Step
 
 STRAINED = (PLATE, MEMBRANE, ROD_BEND, ROD_STRETCH)  # Stretch has the last word.
 LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
+_CAUTION = (0.1, 2.0)  # The second is for plates, whose angles wrap around.
 _STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
 
 
@@ -48,7 +49,9 @@ def _sweep_of(energy: Energy) -> Sweep:
         kept: Columns,
         uniforms: Uniforms,
     ) -> None:
-        """The last rest field is 0 in an idle lane. Lengths are in cells, from corner 0."""
+        """Lengths are in cells, from corner 0. The last rest field is one over the square of the
+        element's least width, or 0 in an idle lane.
+        """
         assert energy.strains
         step, nodes = Step.read(uniforms), corners[:count]
         per_cell, rows = 1 / step.cell, [moves.get(node) for node in nodes]
@@ -64,11 +67,16 @@ def _sweep_of(energy: Energy) -> Sweep:
         )
         # Slopes from the substep's start keep angular momentum. Those from its end cannot
         # overshoot, so they take over in an element that turns fast.
-        ahead = ramp(total(v.dot(v) for v in d[1:]) / total(v.dot(v) for v in x[1:]), 2e-3, 2e-2)
+        ahead = ramp(
+            rest[fields] * total(v.dot(v) for v in d[1:]), 4e-3 * (count - 1), 4e-2 * (count - 1)
+        )
         pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
         strains = energy.strains(pose, rest[:fields], uniforms[first : first + energy.moduli])
         K, largest = stiffness_ratio(strains, gives)
-        eased, viscous = rest[fields] * _STIFFEST / np.maximum(largest, _STIFFEST), 0.0
+        eased, viscous = (
+            select(rest[fields] > 0, _STIFFEST, 0.0) / np.maximum(largest, _STIFFEST),
+            0.0,
+        )
         share = select(largest > 0.1, np.minimum(LAG + LAG / largest, 1.0), 1.0)
         if energy is PLATE:
             eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
@@ -77,7 +85,9 @@ def _sweep_of(energy: Energy) -> Sweep:
             slope.T.apply((1 - ahead + viscous) * move + ((1 + viscous) * give) * force)
             for slope, move, give, force in zip(strains.slopes, d, gives, old, strict=True)
         )
-        system = IDENTITY + (eased * (1 + viscous)) * K
+        # There the strains are far from linear too, and a sliver's are nearly alike.
+        caution = 1 + _CAUTION[energy is PLATE] * ahead * eased * largest
+        system = caution * IDENTITY + (eased * (1 + viscous)) * K
         stress = (eased / system.det()) * system.cofactor().T.apply(strains.stiffness.apply(values))
         new = [slope.apply(stress) for slope in strains.slopes[1:]]
         sound = total(force.dot(force) for force in new) < 1e36  # False for NaN too.

@@ -198,10 +198,9 @@ def _meet(c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, subs
         pairs.axes[pair, REACH] = np.inf
         set_vector(state, pair, FORCE, _NOTHING)
         set_vector(state, pair, SLIP, _NOTHING)
-    called_in = forgiven * min(h * _RECOVERY, 1 / substeps)
-    if kind > EDGE_EDGE:  # These can be deep.
-        haste = min(shell.traits[a, HASTE], shell.traits[b if b >= 0 else a, HASTE])
-        called_in = min(called_in, h * haste)
+    haste = min(shell.traits[a, HASTE], shell.traits[b if b >= 0 else a, HASTE])
+    haste *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
+    called_in = min(forgiven * min(h * _RECOVERY, 1 / substeps), h * haste)
     state[pair, FORGIVEN] = forgiven - substeps * called_in
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(called_in, normal))
     error = add(slip, scale(gap - rest + forgiven - dot(normal, slip), normal))
