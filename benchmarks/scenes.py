@@ -117,6 +117,11 @@ def live_drape() -> pliant.Scene:
     return dataclasses.replace(drape(), solver="live", substeps=0)
 
 
+def live_drape_128() -> pliant.Scene:
+    """With four times the vertices, and the same substeps."""
+    return dataclasses.replace(drape(128), solver="live", substeps=64)
+
+
 def ball_24k_self() -> pliant.Scene:
     scene = ball_24k()
     return dataclasses.replace(

@@ -23,7 +23,7 @@ def _crosses(simulation: pliant.Simulation) -> bool:
 def main(name: str) -> None:
     """The first run compiles and looks for crossings. The second, which moves alike, is timed."""
     scene, crossings, stretch = getattr(scenes, name)(), 0, 0.0
-    simulation, frames = pliant.Simulation(scene), len(scene.frames) - 1
+    simulation, frames = pliant.Simulation(scene, warn=False), len(scene.frames) - 1
     for _ in range(frames):
         simulation.step()
         crossings += _crosses(simulation)
@@ -31,7 +31,7 @@ def main(name: str) -> None:
 
     del simulation
     began = time.perf_counter()
-    simulation = pliant.Simulation(scene)
+    simulation = pliant.Simulation(scene, warn=False)
     prepared = time.perf_counter()
     for _ in range(frames):
         simulation.step()
@@ -40,6 +40,7 @@ def main(name: str) -> None:
     seconds = time.perf_counter() - prepared
     report(
         tets=sum(len(body.form.tets) for body in simulation.model.bodies if body.plan),
+        nodes=len(simulation.model.positions),
         prepare_ms=1000 * (prepared - began),
         frame_ms=1000 * seconds / frames,
         crossings=crossings,

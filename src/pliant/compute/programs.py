@@ -56,7 +56,10 @@ def stage(
 
 
 def link(stages: Sequence[Stage], first: Any, second: Any) -> Array:
-    """A program for tuples of these types. Its last column adds up each stage's nanoseconds."""
+    """A program for tuples of exactly these types, which nothing checks when it is run.
+
+    Its last column adds up each stage's nanoseconds.
+    """
     own, other = (Reference(numba.typeof(value)) for value in (first, second))
     rows, turn = [], numba.typeof(Turn(0, 0, 0, 0, 0))
     for place, each in enumerate(stages):

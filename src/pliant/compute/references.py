@@ -4,6 +4,7 @@ Numba passes a tuple by value, at about eight words for each array in it. With d
 every call is slow both to compile and to make.
 """
 
+import zlib
 from typing import Any
 
 import numba
@@ -28,7 +29,8 @@ class Reference(types.Type):
 
     @property
     def mangling_args(self) -> tuple[str, tuple[()]]:
-        return f"ref_{self.target.instance_class.__name__}", ()
+        """The whole type would make names thousands of letters long."""
+        return f"ref{zlib.crc32(self.name.encode()):x}", ()
 
     def field(self, name: str) -> Any:
         kind = self.target[self.target.fields.index(name)]

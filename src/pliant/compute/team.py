@@ -4,8 +4,7 @@ Every member runs the same kernel and walks the same numbered phases:
 
     task = claim(board, member, phase)
     while task >= 0:
-        start, stop = share(board, task, first, last)
-        ...
+        ...  # Its share of the work, as one of `tasks(board)`.
         task = claim(board, member, phase)
     wait(board, member, phase)
 
@@ -76,13 +75,6 @@ def _report(board: Array, member: int) -> None:
 def tasks(board: Array) -> int:
     """In each phase."""
     return int(board[_MEMBERS] * _TASKS_EACH)
-
-
-@helper
-def share(board: Array, task: int, first: int, last: int) -> tuple[int, int]:
-    """The part of a range that falls to a task."""
-    whole, count = tasks(board), last - first
-    return first + count * task // whole, first + count * (task + 1) // whole
 
 
 @helper

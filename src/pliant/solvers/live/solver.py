@@ -91,8 +91,8 @@ class LiveSolver:
         self.frame += 1
 
     def _regrouped(self, near: Array) -> dict[tuple[int, ...], Group]:
-        groups = groups_of(near, ~self._free) if near.sum() > len(near) else None
-        groups = groups or [(index,) for index in self.movers.indices]
+        apart = [(index,) for index in self.movers.indices]
+        groups = groups_of(near, ~self._free) if near.sum() > len(near) else apart
         self._groups = {g: self._groups.get(g) or self.movers.group(g) for g in groups}
         return self._groups
 

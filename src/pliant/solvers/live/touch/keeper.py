@@ -22,6 +22,7 @@ _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 # Planes are placed about this often in a frame, or before a body travels this share of its spacing.
 _LOOKS, _TRAVEL = 12, 0.8
 _MOST_SEARCHES, _CAGE_SEARCHES = 24, 3  # In a frame.
+_CAGE_TRAVEL = 6.4  # In cells a frame: the most at which cages make do with fewer.
 _NONE = np.zeros(0, np.int64)
 
 
@@ -84,22 +85,21 @@ class Keeper:
         self._fill(self._keys[mine], self._values[mine])
         c.control[contacts.SLICED] = min(1 + len(c.leaves) // _LEAVES_A_SLICE, stores.SLICES)
         c.control[contacts.SPAN] = round(substeps * self._spans[inside].min())
-        # A plane on a rigid body is for one substep's predicted move.
-        rigid, window = (self.shell.rigid[c.moving] >= 0).any(), substeps // _LOOKS
-        travel = self._speeds[c.moving].max() / (self._fps * substeps) + 1e-30
-        spacing = self.shell.traits[inside, SPACING].min()
-        window = int(min(window, _TRAVEL * spacing / travel))
-        c.control[contacts.WINDOW] = 1 if rigid else max(window, 1)
-        # A cage's light nodes leave their course at every blow, but its pairs reach further.
-        caged = self.shell.traits[inside, APART].all()
-        searches = (
-            _CAGE_SEARCHES
-            if caged and travel * substeps / 8 / spacing < _TRAVEL
-            else _MOST_SEARCHES
-        )
-        c.control[contacts.LEAST] = max(window, -(-substeps // searches))
-        c.control[contacts.SWEEPS] = 2 if rigid or self.shell.traits[inside, APART].any() else 1
         c.gates[:] = 1
+        self._set_rhythm(inside, substeps)
+
+    def _set_rhythm(self, inside: Array, substeps: int) -> None:
+        """How often to search, place planes and sweep them, for the bodies that forces move."""
+        control, traits = self.contacts.control, self.shell.traits[inside]
+        rigid, caged = (self.shell.rigid[inside] >= 0).any(), traits[:, APART] > 0
+        travel = self._speeds[self.contacts.moving].max() / (self._fps * traits[:, SPACING].min())
+        window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
+        # A plane on a rigid body is for one substep's predicted move.
+        control[contacts.WINDOW] = 1 if rigid else window
+        # A cage's light nodes leave their course at every blow, but its pairs reach further.
+        searches = _CAGE_SEARCHES if caged.all() and travel < _CAGE_TRAVEL else _MOST_SEARCHES
+        control[contacts.LEAST] = max(window, -(-substeps // searches))
+        control[contacts.SWEEPS] = 2 if rigid or caged.any() else 1
 
     def _jobs_of(self, members: tuple[int, ...], moving: Sequence[int]) -> dict[str, Any]:
         def cut(starts: Array, size: int) -> Array:
@@ -133,10 +133,8 @@ class Keeper:
 
     def grown(self) -> Contacts:
         """With more room, and ready to go on from the search that overflowed."""
-        kept, (pairs, rows, memory) = (
-            self._remembered(),
-            self._stores(4 * len(self.contacts.pairs.keys)),
-        )
+        kept = self._remembered()
+        pairs, rows, memory = self._stores(4 * len(self.contacts.pairs.keys))
         self.contacts = self.contacts._replace(pairs=pairs, rows=rows, memory=memory)
         self._fill(*kept)
         self.contacts.gates[RUNNING], self.contacts.gates[contacts.FRESH] = 1, 0
