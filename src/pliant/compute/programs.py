@@ -101,7 +101,8 @@ def run(
     one, other, phase, began = address_of(first), address_of(second), 0, nanoseconds()
     for number in range(start, stop):
         for row in range(len(program)):
-            task = claim(board, member, phase)
+            # One thread keeps all that runs alone, and so keeps its data in its core's cache.
+            task = -1 if member and program[row, 1] else claim(board, member, phase)
             while task >= 0:
                 if gates[RUNNING] and gates[program[row, 2]] and not (task and program[row, 1]):
                     turn = Turn(task, tasks(board), member, number, program[row, 3])

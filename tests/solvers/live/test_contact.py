@@ -177,6 +177,17 @@ def test_a_heavy_body_rests_on_a_tablecloth(kind, floor):
     assert abs(simulation.state().velocities).max() < 0.05
 
 
+@pytest.mark.parametrize("height", [0.002, 0.004, 0.007, 0.02, 0.3])
+def test_a_fine_cloth_let_go_just_above_another_lands_on_it(height):
+    mesh = sheet((0.3, 0.3), (30, 30))
+    lower = body(
+        "cloth", mesh, "lower", young=2e6, pins=where(mesh, lambda x, y, z: abs(x) > 0.149)
+    )
+    upper = body("cloth", sheet((0.2, 0.2), (20, 20)), location=(0.003, 0.002, height), young=2e6)
+    simulation = live(lower, upper)
+    assert apart_run(simulation, 12)[:, 2].min() > -0.05
+
+
 def test_a_hammock_catches_a_heavy_box():
     mesh = sheet((1, 1), (16, 16))
     hammock = body(

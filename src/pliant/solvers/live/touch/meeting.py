@@ -148,7 +148,7 @@ def place(group: Group, c: Contacts, turn: Turn) -> None:
 @stage(gate=LOOK)
 def meet(group: Group, c: Contacts, turn: Turn) -> None:
     s, substeps = group.layout, window(group, c, turn)
-    for part in range(*portion(turn, c.control[SLICED])):
+    for part in range(turn.task, c.control[SLICED], turn.tasks):
         first = free = part * (len(c.pairs.keys) // c.control[SLICED])
         for pair in range(first, first + c.pairs.counts[part]):
             free += _meet(c, s, pair, free, turn.round * group.h, group.h, substeps)

@@ -69,7 +69,7 @@ def fit_trees(_group: Group, c: Contacts, turn: Turn) -> None:
 @stage(gate=DUE)
 def find(group: Group, c: Contacts, turn: Turn) -> None:
     time, length = turn.round * group.h, c.control[AHEAD] * group.h
-    for part in range(*portion(turn, c.control[SLICED])):
+    for part in range(turn.task, c.control[SLICED], turn.tasks):  # Contacts cluster.
         _search(c, group.layout, part, turn.member, time, length)
 
 
@@ -117,12 +117,12 @@ def _alike_beyond(shell: Shell, leaf: int, other: int) -> float:
 
 @inlined
 def _search(c: Contacts, s: Layout, part: int, member: int, time: float, length: float) -> None:
-    """Fills one slice, from every so many leaves."""
+    """Fills one slice, from leaves that lie together and so share what is in the cache."""
     shell, slices = c.shell, c.control[SLICED]
     boxes, skip = shell.tree.node_boxes, shell.tree.hierarchy.skip
     room = len(c.pairs.keys) // slices
     pair, end = part * room, (part + 1) * room
-    for index in range(part, len(c.leaves), slices):
+    for index in range(len(c.leaves) * part // slices, len(c.leaves) * (part + 1) // slices):
         leaf = c.leaves[index]
         a = shell.tree.body[leaf]
         if c.leads[a, -1] and min(boxes[leaf, 2], boxes[leaf, 5]) < shell.rules.ground[a]:
