@@ -8,6 +8,7 @@ import pytest
 import pliant
 from pliant import ContactPair, Keys, Mesh
 from pliant.geometry import shapes
+from pliant.solvers.live.touch import stores
 from tests.final_scenes import KINDS, body, crosses, line, live, run, sheet, straight, where
 from tests.scenes import WEIGHTLESS, ball, box, joined
 
@@ -344,6 +345,12 @@ def test_the_bits_depend_on_neither_threads_nor_a_restore():
         run(simulation, 5)
     assert np.array_equal(one.state().positions, two.state().positions)
     assert np.array_equal(one.state().positions, again.state().positions)
+
+
+def test_lists_that_overflow_grow_and_change_no_bit(monkeypatch):
+    expected = run(busy(), 9, "cloth")
+    monkeypatch.setattr(stores, "FIRST_ROOM", 32)
+    assert np.array_equal(run(busy(), 9, "cloth"), expected)
 
 
 @pytest.mark.parametrize("kind", KINDS)

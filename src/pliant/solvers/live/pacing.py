@@ -39,7 +39,7 @@ class Company(NamedTuple):
 class Demand:
     wanted: int  # Substeps, if they are automatic.
     needed: float  # The fewest that show the true stiffness.
-    slack: float = 1.01  # Less softening than this is not worth a message.
+    thin: bool = False  # Whether it is cloth or a rod, for which `needed` is that of bending.
     stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
     remark: str | None = None
@@ -58,10 +58,10 @@ class Demand:
     def message(self, name: str, substeps: int) -> str | None:
         fewest = max(self.needed, math.sqrt(self.stretch / _STRETCH))
         cure = f"it needs {math.ceil(fewest):,} substeps or a coarser "
-        cure += "mesh" if self.stretch else "resolution"
-        if (softening := self.softening(substeps)) >= self.slack:
+        cure += "mesh" if self.thin else "resolution"
+        if (softening := self.softening(substeps)) >= (1.2 if self.thin else 1.01):
             times = f"{softening:,.0f}" if softening >= 10 else f"{softening:.3g}"
-            how = " in bending" if self.stretch else ""
+            how = " in bending" if self.thin else ""
             return f"Live shows {name} {times}x softer than Final{how}; {cure}"
         if (strain := self.stretch / substeps**2) >= _VISIBLE:
             return f"Live lets {name} stretch up to {strain:,.0%} more than Final; {cure}"
@@ -116,7 +116,7 @@ class Pacer:
         exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
         # As Final's steps damp the waves that a sheet's own weight lets it carry.
         calming = force * self.size / (self._edge**2 * scene.fps)
-        return Demand(math.ceil(wanted), needed, 1.2, 1e-30 if exact else stretch, calming)
+        return Demand(math.ceil(wanted), needed, True, 0.0 if exact else stretch, calming)
 
 
 def typical_edge(form: Form) -> float:

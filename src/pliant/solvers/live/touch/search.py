@@ -33,6 +33,8 @@ from pliant.solvers.live.touch.stores import (
 )
 
 _UNFOLDED = 2.3  # Radians between any two normals of patches that need not be tried.
+_UNFACING = 1.5  # The same for distant patches of a closed surface.
+_ALIKE = 0.6  # With a lower cosine, a vertex's own triangles can fold through each other unseen.
 _UP, _NOTHING = (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
 
 
@@ -112,7 +114,7 @@ def _alike_beyond(shell: Shell, leaf: int, other: int) -> float:
         return 2.0
     cosine = dot(vector_at(shell.cones, leaf, 0), vector_at(shell.cones, other, 0))
     spread = shell.cones[leaf, 3] + shell.cones[other, 3] + math.acos(min(max(cosine, -1.0), 1.0))
-    return -2.0 if spread < (_UNFOLDED if joined else 1.5) else 0.6
+    return -2.0 if spread < (_UNFOLDED if joined else _UNFACING) else _ALIKE
 
 
 @inlined
@@ -164,10 +166,8 @@ def _vertices(
             continue
         start, rest = row(c.vertices.before, v), shell.surface.radius[v]
         move = subtract(row(c.vertices.after, v), start)
-        key, nearest = (
-            pair_key(VERTEX_GROUND, v, v),
-            start[2] + min(move[2], 0) - shell.rules.ground[a],
-        )
+        key = pair_key(VERTEX_GROUND, v, v)
+        nearest = start[2] + min(move[2], 0) - shell.rules.ground[a]
         if b >= 0:
             distance, _, velocity = feel(
                 shell.fields[b], shell.field_values, s.lines, shell.firsts[b], time, start
