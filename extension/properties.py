@@ -12,7 +12,14 @@ from pliant.scene.values import Vector
 FORMAT_VERSION = 1
 
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
-_FROM_VERTEX_GROUPS = {"pins", "pin_weights"}
+_FROM_VERTEX_GROUPS = {"pins", "pin_weights", "attach_weights", "glue_weights", "stiffness_weights"}
+_FROM_OBJECTS = {"glue_to", "fibre_curve"}
+_LIBRARY_ONLY = {
+    "pins_follow", "attach_stiffness", "attach_damping", "glue_stiffness", "glue_two_way",
+    "glue_contact", "softest", "fail_stretch", "fibre_layout", "fibre_pitch", "fibre_young",
+    "contraction", "wavelength", "wave_speed", "wave_phase", "wave_squareness", "wave_bend",
+    "wave_noise", "thrust", "top_speed",
+}  # fmt: skip
 # Blender stores these in its own units, and shows them multiplied by the scene's Unit Scale.
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
 _LABELS = {
@@ -24,7 +31,7 @@ _LABELS = {
 
 
 def _exposed(owner: type) -> dict[str, Setting]:
-    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS
+    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS | _FROM_OBJECTS | _LIBRARY_ONLY
     return {name: each for name, each in settings_of(owner).items() if name not in hidden}
 
 

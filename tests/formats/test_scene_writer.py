@@ -33,8 +33,13 @@ def value_of(kind):
             return st.booleans()
         case values.Choice():
             return st.sampled_from(kind.options)
+        case values.Name():
+            return st.just("")  # `scenes` glues bodies, as it knows their names.
         case values.Text():
             return NAMES
+        case values.Polyline():
+            point = st.tuples(*[st.floats(-9, 9)] * 3)
+            return st.builds(list.__mul__, st.lists(point, max_size=3), st.sampled_from([1, 30]))
     entry = st.integers(0, 7)
     entry = st.tuples(entry, st.floats(0, 1)) if isinstance(kind, values.Weights) else entry
     return st.builds(
@@ -68,11 +73,13 @@ def scenes(draw):
     for number in range(draw(st.integers(1, 3))):
         kind, mesh = draw(st.sampled_from(pliant.Kind)), draw(st.sampled_from(MESHES))
         body = draw(varied(Body(name=f"{draw(NAMES)}{number}", kind=kind, mesh=mesh)))
-        if kind == "collider" and draw(st.booleans()):
+        if (kind == "collider" or body.is_rigged) and draw(st.booleans()):
             shapes = st.floats(-9, 9).map(body.mesh.vertices.__mul__)
             body = replace(body, deform=draw(keys_of(shapes)))
         if kind in ("solid", "cloth", "rod"):
             body = replace(body, hooks=draw(st.lists(varied(Hook(pins=[1])), max_size=2)))
+        if bodies and bodies[-1].kind != "rod" and draw(st.booleans()):
+            body = replace(body, glue_to=bodies[-1].name)
         bodies.append(body)
     pair = varied(ContactPair(materials=[bodies[0].contact_material, "ground"]))
     return draw(varied(Scene(bodies=bodies, contact_pairs=draw(st.lists(pair, max_size=1)))))

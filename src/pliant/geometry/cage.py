@@ -31,6 +31,7 @@ class Cage:
     fill: Array  # The share of each cell that is material.
     vertices: Embedding
     cuts: Embedding  # Points where lattice planes cut large triangles.
+    cut_triangles: Array  # The triangle that each cut point lies in.
     cut_supports: Array  # (cuts, 3): the vertices that each cut point lies between.
     supports: Embedding  # The cut points that are probes, having no vertex near.
     probes: Embedding  # Points of the surface that feel contact, about a cell apart.
@@ -64,7 +65,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
     corner = 0.5 * (vertices.min(axis=0) + vertices.max(axis=0) - shape * cell_size)
     points = (vertices - corner) / cell_size
     touched, cut_triangle, cut_weights = cut(points, triangles, tuple(shape))
-    cuts, cut_supports = _distinct_cuts(points, triangles[cut_triangle], cut_weights)
+    cuts, firsts, cut_supports = _distinct_cuts(points, triangles[cut_triangle], cut_weights)
 
     samples = np.concatenate([points, cuts])
     sample_places = holding_cells(samples, touched)
@@ -94,6 +95,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
         fill=np.clip(shares.ravel()[keys].astype(np.float64), LEAST_FILL, 1),
         vertices=embedded[:count],
         cuts=embedded[count:],
+        cut_triangles=cut_triangle[firsts],
         cut_supports=cut_supports,
         supports=embedded[supports],
         probes=embedded[probes[np.argsort(sample_cells[probes], kind="stable")]],
@@ -107,13 +109,13 @@ def voxel_keys(points: Array, per_cell: int) -> Array:
     return keys
 
 
-def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array, Array]:
-    """Cut points without repeats, and their supporting vertices (an edge's end stands twice)."""
+def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """Cut points without repeats, their rows, and their vertices (an edge's end stands twice)."""
     cuts = np.einsum("pc,pcx->px", weights, points[corners])
     firsts = np.sort(np.unique(voxel_keys(cuts, 1024), return_index=True)[1])
     corners, weights = corners[firsts], weights[firsts]
     nearest = np.take_along_axis(corners, weights.argmax(axis=1)[:, None], axis=1)
-    return cuts[firsts], np.where(weights > 1e-6, corners, nearest)
+    return cuts[firsts], firsts, np.where(weights > 1e-6, corners, nearest)
 
 
 def _between(vertices: Array, cuts: Array) -> Array:

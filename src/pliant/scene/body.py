@@ -21,7 +21,9 @@ from pliant.scene.values import (
     Choice,
     Indices,
     Integer,
+    Name,
     Number,
+    Polyline,
     Scale,
     Switch,
     Text,
@@ -50,6 +52,12 @@ class Shape(StrEnum):
     CAPSULE = "capsule"
 
 
+class FibreLayout(StrEnum):
+    LONGITUDINAL = "longitudinal"
+    RADIAL = "radial"
+    HELICAL = "helical"
+
+
 _PRIMITIVES = {
     Shape.SPHERE: shapes.ball,
     Shape.BOX: lambda: shapes.box((2, 2, 2)),
@@ -61,6 +69,7 @@ KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is si
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
 _SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
 _SOLID, _CLOTH = (Kind.SOLID,), (Kind.CLOTH,)
+_PAINTED = ("pin_weights", "attach_weights", "glue_weights", "stiffness_weights")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,7 +79,7 @@ class Body:
     name: str
     kind: Kind
     mesh: Mesh = None  # type: ignore[assignment]  # A collider's `shape` can stand in for it.
-    deform: Keys | None = None  # A collider's vertices, as keyed arrays of shape (n, 3).
+    deform: Keys | None = None  # A collider's or a rig's vertices, as keyed arrays (n, 3).
     hooks: Sequence[Hook] = ()
 
     # fmt: off
@@ -121,8 +130,92 @@ class Body:
     pin_threshold: float = setting(
         0.5, Number(1e-4, 1), "", Effect.RESTART,
         "A pin weight at or above this holds; a lower one pulls softly", _SOFT)
+    pins_follow: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "Pins ride the body's animation instead of staying where they start", _SOFT)
     fixed: bool = setting(
         False, Switch(), "", Effect.RESTART, "Holds the whole body in place", _MOVING)
+
+    attach_stiffness: Any = setting(
+        0.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "How closely the body follows its animation: 0 not at all, 0.5 with a jiggle, 1 exactly",
+        _SOFT)
+    attach_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of attach_stiffness. With none, it holds everywhere", _SOFT)
+    attach_damping: Any = setting(
+        0.3, Number(0, 10), "", Effect.NEXT_FRAME,
+        "How soon attached or glued flesh stops swinging. From 1 up it does not overshoot", _SOFT)
+    glue_to: str = setting(
+        "", Name(), "", Effect.RESTART, "The body whose material this one rides", _SOFT)
+    glue_stiffness: Any = setting(
+        1.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "How closely it rides that body: 0 not at all, 0.5 with a jiggle, 1 exactly", _SOFT)
+    glue_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of glue_stiffness. With none, it holds everywhere", _SOFT)
+    glue_two_way: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "The body that it is glued to feels its weight and its pull", _SOFT)
+    glue_contact: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "It also collides with the layers under it. Otherwise they may overlap", _SOFT)
+
+    stiffness_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted stiffness: weight 1 is the set material, and 0 the softest share of it. "
+        "With none, the body is uniform", _SOFT)
+    softest: float = setting(
+        0.1, Number(0, 1), "", Effect.RESTART,
+        "The share of the stiffness that is left where the painted weight is 0", _SOFT)
+    fail_stretch: float = setting(
+        0.0, Number(0, 1e3), "", Effect.RESTART,
+        "Material that is drawn out to this many times its length goes slack for good. "
+        "0 never fails", _SOLID)
+
+    fibre_curve: Array = setting(
+        (), Polyline(), "", Effect.RESTART,
+        "The muscle's spine from tail to head, in the mesh's own space. With none, there are no "
+        "fibres", _SOLID)
+    fibre_layout: FibreLayout = setting(
+        FibreLayout.LONGITUDINAL, Choice(FibreLayout), "", Effect.RESTART,
+        "Fibres along the curve shorten the body, radial ones lengthen it and helical ones twist "
+        "it", _SOLID)
+    fibre_pitch: Any = setting(
+        45.0, Number(-90, 90), "degrees", Effect.NEXT_FRAME,
+        "How far helical fibres lean from the curve. Positive is a right-handed screw", _SOLID)
+    fibre_young: Any = setting(
+        1e5, Number(0, 1e13), "Pa", Effect.NEXT_FRAME,
+        "Young's modulus of the fibres. The stiffer they are than the flesh, the more of their "
+        "contraction they achieve", _SOLID)
+    contraction: Any = setting(
+        0.3, Number(0, 0.9), "", Effect.NEXT_FRAME,
+        "The share of its length that a fibre tries to lose at the wave's crest", _SOLID)
+    wavelength: Any = setting(
+        0.0, Number(0, 1e9), "m", Effect.NEXT_FRAME,
+        "From crest to crest along the curve. With 0 the whole muscle contracts together", _SOLID)
+    wave_speed: Any = setting(
+        1.0, Number(-1e3, 1e3), "1/s", Effect.NEXT_FRAME,
+        "Contractions a second. Positive sends crests from tail to head", _SOLID)
+    wave_phase: Any = setting(
+        0.0, Number(-1e6, 1e6), "", Effect.NEXT_FRAME,
+        "Place in the cycle: 0 is relaxed and 0.5 is the crest. Drive it to flex a muscle", _SOLID)
+    wave_squareness: Any = setting(
+        0.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "0 is a smooth wave, and 1 switches fully on and off", _SOLID)
+    wave_bend: Any = setting(
+        0.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "At 1 the left and right flanks are half a cycle apart, so the body undulates", _SOLID)
+    wave_noise: Any = setting(
+        0.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "Varies each contraction's timing, depth and shape, and the rhythm. 0 is the clean wave",
+        _SOLID)
+    thrust: Any = setting(
+        0.0, Number(0, 1e6), "m/s²", Effect.NEXT_FRAME,
+        "Pushes the body along its curve toward the head, however it is bent", _SOLID)
+    top_speed: Any = setting(
+        0.0, Number(0, 1e5), "m/s", Effect.NEXT_FRAME,
+        "Thrust fades toward this speed, and never brakes. 0 is no limit", _SOLID)
 
     meshing: Meshing = setting(
         Meshing.CAGE, Choice(Meshing), "", Effect.REMESH,
@@ -187,6 +280,11 @@ class Body:
                 )
             self._check_motion()
             self._check_pins()
+            if 0 < self.fail_stretch <= 1:
+                raise InputError(
+                    f"fail_stretch is {self.fail_stretch:g}, so it would fail at rest. Give a "
+                    "length ratio above 1, such as 1.5, or 0 for never."
+                )
 
     def _check_motion(self) -> None:
         keyed = [
@@ -194,11 +292,14 @@ class Body:
             for name in ("location", "rotation", "scale")
             if isinstance(getattr(self, name), Keys)
         ]
-        if self.kind is not Kind.COLLIDER and (keyed or self.deform is not None):
-            name = keyed[0] if keyed else "deform"
+        moved = [*keyed, *["deform"] * (self.deform is not None)]
+        if moved and self.kind is not Kind.COLLIDER and not self.is_rigged:
             raise InputError(
-                f"only a collider's {name} can be animated. To move a soft body, use a hook."
+                f"only a collider's {moved[0]} can be animated, or that of a soft body which "
+                "follows it. Set attach_stiffness or pins_follow, or use a hook."
             )
+        if "scale" in keyed and self.kind is not Kind.COLLIDER:
+            raise InputError("only a collider's scale can be animated. Key its deform instead.")
         if "scale" in keyed and np.ptp(np.sign([key[1] for key in self.scale.keys]), axis=0).any():
             raise InputError(
                 "scale is keyed through zero, which turns it inside out. Keep each axis's sign."
@@ -212,7 +313,7 @@ class Body:
         object.__setattr__(self, "hooks", tuple(self.hooks))
 
     def _check_pins(self) -> None:
-        lists = [("pins", self.pins), ("pin_weights", self.pin_weights[:, 0])]
+        lists = [("pins", self.pins), *((name, getattr(self, name)[:, 0]) for name in _PAINTED)]
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
             if len(indices) and self.kind not in _SOFT:
                 raise InputError(
@@ -229,9 +330,32 @@ class Body:
         """How messages name the body."""
         return f'body "{self.name}"'
 
+    @property
+    def is_rigged(self) -> bool:
+        """Whether it is a soft body that follows its own animation, by its pins or all over."""
+        return self.kind in _SOFT and (self.pins_follow or self.attach_stiffness != 0)
+
+    @property
+    def partner(self) -> str:
+        """The name of the body that it is glued to, if any."""
+        return self.glue_to if self.kind in _SOFT and not self.fixed else ""
+
+    @property
+    def has_fibres(self) -> bool:
+        return self.kind is Kind.SOLID and not self.fixed and bool(len(self.fibre_curve))
+
+    @property
+    def can_fail(self) -> bool:
+        return self.kind is Kind.SOLID and not self.fixed and self.fail_stretch > 0
+
+    def painted(self, table: Array) -> Array:
+        """By vertex, from rows of an index and a weight. Of two for one vertex, the higher wins."""
+        weights = np.zeros(len(self.mesh.vertices))
+        np.maximum.at(weights, table[:, 0].astype(np.int64), table[:, 1])
+        return weights
+
     def vertex_pins(self) -> Array:
         """How firmly each vertex is pinned, from 0 for free to 1 for held."""
-        weights = np.zeros(len(self.mesh.vertices))
-        np.maximum.at(weights, self.pin_weights[:, 0].astype(np.int64), self.pin_weights[:, 1])
+        weights = self.painted(self.pin_weights)
         weights[self.pins] = 1
         return np.minimum(weights / self.pin_threshold, 1)

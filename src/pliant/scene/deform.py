@@ -1,4 +1,4 @@
-"""The keyed vertices of a deforming collider."""
+"""The keyed vertices of a deforming collider or a rig."""
 
 from itertools import pairwise
 from typing import Any
@@ -27,7 +27,7 @@ def checked_deform(deform: Any, mesh: Mesh) -> Keys:
             if len(other.vertices) != len(mesh.vertices) or not same_faces:
                 raise InputError(
                     f"the topology changes, from {mesh!r} to {other!r} or to other faces. "
-                    "A collider must keep its vertices and faces; export it with them fixed."
+                    "It must keep its vertices and faces; export it with them fixed."
                 )
         keys.append((frame, other.vertices))
     return Keys(keys)

@@ -76,4 +76,9 @@ def part_digests(body: Body) -> dict[str, str]:
 def fingerprint(scene: Scene) -> str:
     """The same for two scenes that move alike. Bodies' names and the end frame do not count."""
     pairs = {"\0".join(pair.materials): _physical(pair) for pair in scene.contact_pairs}
-    return _digest([_physical(scene), pairs, [_physical(b) | _parts(b) for b in scene.bodies]])
+    bodies = [_physical(body) | _parts(body) for body in scene.bodies]
+    places = {body.name: index for index, body in enumerate(scene.bodies)}
+    for body in bodies:
+        if "glue_to" in body:
+            body["glue_to"] = places.get(body["glue_to"])
+    return _digest([_physical(scene), pairs, bodies])

@@ -11,6 +11,7 @@ from typing import Any
 from pliant.errors import InputError
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair, checked_pairs
+from pliant.scene.glue import check_glue
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 
@@ -133,6 +134,7 @@ class Scene:
             )
 
         object.__setattr__(self, "contact_pairs", checked_pairs(self.contact_pairs, self.bodies))
+        check_glue(self.bodies)
         if self.accuracy is Accuracy.CUSTOM:
             self._check_accuracy()
 

@@ -119,6 +119,17 @@ class Text:
         return "text in quotes"
 
 
+@dataclass(frozen=True)
+class Name(Text):
+    """Of another body, whose spaces count."""
+
+    def check(self, value: Any) -> str:
+        return str(value) if super().check(value) else ""
+
+    def __str__(self) -> str:
+        return "a body's name in quotes"
+
+
 def _table(value: Any, row: tuple[int, ...], refusal: object) -> Array:
     """A read-only array of non-negative numbers whose first column holds vertex indices."""
     if not _is_sequence(value):
@@ -156,3 +167,24 @@ class Weights:
 
     def __str__(self) -> str:
         return "a list of [vertex index, weight from 0 to 1] pairs"
+
+
+@dataclass(frozen=True)
+class Polyline:
+    def check(self, value: Any) -> Array:
+        if not _is_sequence(value):
+            raise ValueError(self)
+        try:
+            points = np.array(value) if len(value) else np.zeros((0, 3))
+        except (TypeError, ValueError):
+            raise ValueError(self) from None
+        if points.dtype.kind not in "iuf" or points.shape[1:] != (3,):
+            raise ValueError(self)
+        points = points.astype(np.float64)
+        if not (abs(points) <= 1e12).all() or (len(points) and not np.ptp(points, axis=0).any()):
+            raise ValueError(self)
+        points.flags.writeable = False
+        return points
+
+    def __str__(self) -> str:
+        return "a list of two or more different [x, y, z] points"
