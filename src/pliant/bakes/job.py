@@ -11,6 +11,7 @@ from typing import Any
 
 from pliant.bakes import folders
 from pliant.bakes.locking import busy, locked
+from pliant.errors import InputError
 from pliant.formats.files import unwritable
 from pliant.formats.scene_writer import save_scene
 from pliant.scene.scene import Scene
@@ -35,7 +36,7 @@ class Job:
     """A bake by a worker process. A folder that cannot be used raises `InputError` at once.
 
     `frame`, `status` and `share` follow the worker. `error` and `cancelled` say how it ended, once
-    `poll` has returned True.
+    `poll` has returned True. If the scene was refused, `refusal` is the error with its place.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Job:
         self.folder, self.frames = Path(folder).absolute(), scene.frames
         self.frame: int | None = None  # The last that is finished.
         self.error: str | None = None
+        self.refusal: InputError | None = None
         self.cancelled = False
         self._said: str | None = None
         self._ended = False
@@ -82,6 +84,8 @@ class Job:
                     news = json.loads(line)
                     self.frame = news.get("frame", self.frame)
                     self._said = news.get("error", self._said)
+                    if "place" in news:
+                        self.refusal = InputError(self._said, **news["place"])
 
     @property
     def share(self) -> float:

@@ -34,7 +34,9 @@ def _wait_for_parent(pipe: int) -> None:
 
 def _tell(**news: Any) -> None:
     with contextlib.suppress(OSError):  # The parent may be gone.
-        os.write(sys.stdout.fileno(), json.dumps(news).encode() + b"\n")
+        line = json.dumps(news).encode() + b"\n"
+        while line:
+            line = line[os.write(sys.stdout.fileno(), line) :]
 
 
 def main() -> int:
@@ -63,9 +65,12 @@ def main() -> int:
     except KeyboardInterrupt:
         _tell(error="The bake was interrupted. Its finished frames are kept; resume it.")
         return _STOPPED
+    except pliant.InputError as error:
+        _tell(error=str(error), place=error.place)
+        return 2
     except pliant.PliantError as error:
         _tell(error=str(error))
-        return 2 if isinstance(error, pliant.InputError) else 1
+        return 1
     except MemoryError:
         _tell(error="The bake ran out of memory. Use a coarser resolution.")
         return 1

@@ -39,7 +39,7 @@ class CagePlan:
 
     @staticmethod
     def of(body: Body) -> CagePlan:
-        with about(body.label):
+        with about(body.label, body.name):
             if not len(body.mesh.triangles):
                 raise InputError(
                     "the mesh has no faces, and a solid needs a surface. "
@@ -73,7 +73,8 @@ class CagePlan:
         asked = self.body.resolution or self.cell_size
         return InputError(
             f"{self.body.label}: resolution {asked:g} m {problem}. "
-            f"The body is {self.extent.size.max():.3g} m long; try resolution = {fits:.2g}."
+            f"The body is {self.extent.size.max():.3g} m long; try resolution = {fits:.2g}.",
+            body=self.body.name,
         )
 
     def check_box(self, budget: float) -> None:

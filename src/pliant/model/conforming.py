@@ -19,7 +19,10 @@ def conforming_form(body: Body) -> Form:
         tets = tets[:, [0, 1, 3, 2]]
     volumes, sizes = tet_volumes(rest, tets), np.ptp(rest[tets], axis=1).max(axis=1)
     if len(flat := np.flatnonzero(volumes <= 1e-10 * sizes**3)):
-        raise InputError(f"tet {flat[0]} is flat, one of {len(flat)}. Mesh the body again.")
+        raise InputError(
+            f"tet {flat[0]} is flat, one of {len(flat)}. Mesh the body again.",
+            vertices=body.mesh.tets[flat].ravel(),
+        )
 
     # Nodes that are no tet's corner, such as those of second-order tets, ride the nearest tet.
     embedding = Embedding.at_nodes(np.searchsorted(used, np.arange(len(vertices))))

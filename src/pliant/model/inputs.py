@@ -44,7 +44,7 @@ class Inputs:
             )
         bodies = []
         for body, given, default in zip(scene.bodies, self.bodies, defaults.bodies, strict=True):
-            with about(body.label):
+            with about(body.label, body.name):
                 bodies.append(_checked(Body, given, default))
         for name, pose in self.poses.items():
             if name not in defaults.poses or not isinstance(pose, Pose):

@@ -100,7 +100,7 @@ def plan_cages(scene: Scene) -> dict[str, CagePlan]:
 
 
 def uncaged_form(scene: Scene, body: Body) -> Form:
-    with about(body.label):
+    with about(body.label, body.name):
         if body.kind is Kind.COLLIDER:
             return collider_form(body, Pose.at(body, scene.frame_start))
         return _FORMS[body.kind](body)

@@ -47,13 +47,14 @@ def rigid_form(body: Body) -> Form:
 def _closed(vertices: Array, triangles: Array) -> Array:
     """The triangles, joined where vertices coincide, or else where only rounding parts them."""
     try:
-        return _checked(first_twins(vertices)[triangles])
+        return _checked(first_twins(vertices), triangles)
     except InputError:
         grain = _CRACK * (np.ptp(vertices, axis=0).max() or 1)
-        return _checked(first_twins(np.rint(vertices / grain))[triangles])
+        return _checked(first_twins(np.rint(vertices / grain)), triangles)
 
 
-def _checked(joined: Array) -> Array:
+def _checked(twins: Array, faces: Array) -> Array:
+    joined = twins[faces]
     triangles = uncollapsed(joined)
     if not len(triangles):
         raise InputError(
@@ -71,7 +72,8 @@ def _checked(joined: Array) -> Array:
             a, b = edges[firsts[bad][0]]
             raise InputError(
                 f"a rigid body needs a closed surface, but the mesh {problem} at {bad.sum()} "
-                f"edges, such as that from vertex {a} to {b}. {fix}."
+                f"edges, such as that from vertex {a} to {b}. {fix}.",
+                vertices=np.flatnonzero(np.isin(twins, edges[firsts[bad]])),
             )
     return joined
 

@@ -13,7 +13,7 @@ from pliant.scene.body import Body
 def _refuse(places: Array, problem: str) -> None:
     if len(places):
         more = f" ({len(places)} places are like this)" if len(places) > 1 else ""
-        raise InputError(problem.format(*np.atleast_1d(places[0]), more=more))
+        raise InputError(problem.format(*np.atleast_1d(places[0]), more=more), vertices=places.flat)
 
 
 def rod_form(body: Body) -> Form:

@@ -269,7 +269,7 @@ class Body:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise InputError(f"A body's name is {self.name!r}, but must be some text.")
-        with about(self.label):
+        with about(self.label, self.name):
             object.__setattr__(self, "kind", KIND.check("kind", self.kind))
             check_settings(self)
             if self.kind is Kind.COLLIDER and self.shape is not Shape.MESH:

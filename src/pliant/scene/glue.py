@@ -24,7 +24,7 @@ def layers_under(name: str, partners: Mapping[str, str]) -> list[str]:
 def check_glue(bodies: Sequence[Body]) -> None:
     kinds, partners = {b.name: b.kind for b in bodies}, {b.name: b.partner for b in bodies}
     for body in filter(lambda body: body.partner, bodies):
-        with about(body.label):
+        with about(body.label, body.name):
             if body.partner not in kinds:
                 others = [name for name in kinds if name != body.name]
                 hint = suggestion(body.partner, others) if others else "Add it to the scene."

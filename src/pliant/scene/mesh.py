@@ -39,7 +39,8 @@ class Mesh:
             more = f" (and {len(bad) - 1} more)" if len(bad) > 1 else ""
             raise InputError(
                 f"vertex {bad[0]}{more} is at {tuple(points[bad[0]].tolist())}, which is NaN, "
-                "infinite or absurdly far. Move or delete it."
+                "infinite or absurdly far. Move or delete it.",
+                vertices=bad,
             )
         self._keep("vertices", points)
         self._keep("edges", _elements(edges, "edges", 2, len(points)))

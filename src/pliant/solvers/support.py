@@ -10,7 +10,7 @@ def check_support(scene: Scene) -> None:
     if scene.device is Device.GPU and not scene.exact:
         raise InputError('device = "gpu" is not in this version of Pliant. Use "cpu" or "auto".')
     for body in scene.bodies:
-        with about(body.label):
+        with about(body.label, body.name):
             _check_body(body)
 
 

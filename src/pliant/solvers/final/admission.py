@@ -65,5 +65,6 @@ def _check_held(model: Model, enabled: Array, gravity: tuple[float, ...]) -> Non
         if not held:
             raise InputError(
                 f"{body.body.label}: nothing holds it against gravity, so it has no balance of "
-                "forces to show. Pin it, add a ground, or turn quasistatic off."
+                "forces to show. Pin it, add a ground, or turn quasistatic off.",
+                body=body.body.name,
             )
