@@ -1,6 +1,12 @@
 import numpy as np
 
-from pliant.compute.algebra import short_arctan2
+from pliant.compute.algebra import short_arctan2, turn_sine
+
+
+def test_the_sine_is_good_to_float32_over_many_turns():
+    turns = np.linspace(-7, 7, 10_001)
+    assert abs(turn_sine(turns) - np.sin(2 * np.pi * turns)).max() < 1e-7
+    assert not turn_sine(np.arange(-3, 3, 0.5)).any()
 
 
 def test_the_short_arctangent_is_good_to_float32_all_round():

@@ -17,7 +17,7 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 _COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="}
 _LOGIC = {"bitwise_and": "and_", "bitwise_or": "or_", "invert": "not_", "negative": "fneg"}
-_INTRINSICS = {"sqrt": "sqrt", "absolute": "fabs"}
+_INTRINSICS = {"sqrt": "sqrt", "absolute": "fabs", "floor": "floor"}
 
 
 @dataclass(frozen=True)
