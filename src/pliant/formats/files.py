@@ -9,16 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pliant.errors import InputError
+from pliant.formats.limits import check_size
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, limited: bool = False) -> bytes:
     try:
         if not path.is_file():
             found = "this is not a file" if path.exists() else "no such file"
             raise InputError(f"{found}. Check the path.")
+        if limited:
+            check_size(path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"it cannot be read ({error.strerror}). Check the path.") from None

@@ -14,6 +14,8 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.formats.files import decode
+from pliant.formats.limits import checked_count
+from pliant.formats.volumes import adding_up, by_tag, numbers, tet_mesh
 from pliant.scene.mesh import Mesh
 
 # Nodes in each type of element, from type 1 on. A tet of any order lists its corners first.
@@ -38,7 +40,7 @@ class _Section:
             )
         self._order, self._offset, self._data = byte_order, 0, data[start.end() : end]
         if byte_order is None:
-            self._data = np.array(self._data.split(), np.float64).tobytes()
+            self._data = numbers(self._data).tobytes()
 
     def table(self, count: Any, *columns: tuple[str, int]) -> list[Array]:
         """Reads `count` rows, each of so many values of each type."""
@@ -48,9 +50,7 @@ class _Section:
                 for i, (kind, n) in enumerate(columns)
             ]
         )
-        if count < 0:
-            raise ValueError
-        rows = np.frombuffer(self._data, row, int(count), self._offset)
+        rows = np.frombuffer(self._data, row, checked_count(count), self._offset)
         self._offset += rows.nbytes
         return [rows[name] for name in row.names or ()]
 
@@ -72,15 +72,15 @@ class _Section:
 
     def text_runs(self) -> Iterator[tuple[int, Array]]:
         """Version 2's text elements, as runs of one type and one number of tags."""
-        numbers, window = np.frombuffer(self._data, _REAL, offset=self._offset), 16
-        while len(numbers):
-            kind, tags = int(numbers[1]), abs(int(numbers[2]))
+        left, window = np.frombuffer(self._data, _REAL, offset=self._offset), 16
+        while len(left):
+            kind, tags = int(left[1]), abs(int(left[2]))
             width = 3 + tags + _NODES_IN[kind]
-            rows = numbers[: width * max(1, min(window, len(numbers) // width))].reshape(-1, width)
+            rows = left[: width * max(1, min(window, len(left) // width))].reshape(-1, width)
             rows = rows[: np.argmax(np.append((rows[:, 1:3] != rows[0, 1:3]).any(axis=1), True))]
             yield kind, rows[:, 3 + tags :]
             self._offset += rows.nbytes
-            numbers, window = numbers[rows.size :], 4 * len(rows) + 16
+            left, window = left[rows.size :], 4 * len(rows) + 16
 
 
 def read_gmsh(data: bytes) -> Mesh:
@@ -94,30 +94,17 @@ def read_gmsh(data: bytes) -> Mesh:
         )
     version, size = (int(header[1]), int(header[2] or 0)), f"u{int(header[4])}"
     order = None if header[3] == b"0" else "<" if data[header.end() :][:1] == b"\1" else ">"
-    try:
-        with np.errstate(all="ignore"):
-            listed, joined = _Section(data, b"Nodes", order), _Section(data, b"Elements", order)
-            tags, points = map(np.concatenate, zip(*_nodes(listed, version, size), strict=True))
-            runs = list(_elements(joined, version, size, order is None))
-            listed.check_finished()
-            joined.check_finished()
-            tets = np.concatenate(
-                [np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)]
-            )
-            ranks = np.argsort(tags[:, 0])
-            indices = ranks[np.searchsorted(tags[ranks, 0], tets)]
-            if (tags[indices, 0] != tets).any() or not np.diff(tags[ranks, 0]).all():
-                raise ValueError
-    except InputError:
-        raise
-    except (ValueError, KeyError, IndexError, TypeError, OverflowError):
-        raise InputError(
-            "its nodes and elements do not add up. The file is damaged; export it again."
-        ) from None
-    if not len(tets) or any(kind in _OTHER_SOLIDS and len(nodes) for kind, nodes in runs):
-        problem = "other solids besides tetrahedra" if len(tets) else "no tetrahedra"
-        raise InputError(f"it holds {problem}. Mesh the volume with tetrahedra only.")
-    return Mesh(points, tets=indices)
+    with adding_up():
+        listed, joined = _Section(data, b"Nodes", order), _Section(data, b"Elements", order)
+        tags, points = map(np.concatenate, zip(*_nodes(listed, version, size), strict=True))
+        runs = list(_elements(joined, version, size, order is None))
+        listed.check_finished()
+        joined.check_finished()
+        tets = np.concatenate(
+            [np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)]
+        )
+        others = any(kind in _OTHER_SOLIDS and len(nodes) for kind, nodes in runs)
+        return tet_mesh(points, by_tag(tags[:, 0], tets), other_solids=others)
 
 
 def _nodes(section: _Section, version: tuple[int, int], size: str) -> Iterator[list[Array]]:

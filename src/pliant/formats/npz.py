@@ -10,6 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.formats.limits import check_size
 from pliant.scene.mesh import Mesh
 
 VERSION = 1  # What an archive with no `version` array is read as.
@@ -24,9 +25,11 @@ def write_arrays(target: Path | IO[bytes], arrays: Mapping[str, Array]) -> None:
                 np.save(file, np.asarray(array, order="C"), allow_pickle=False)
 
 
-def read_arrays(file: IO[bytes]) -> dict[str, Array]:
+def read_arrays(file: IO[bytes], *, limited: bool = False) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(file) as archive:
+            if limited:
+                check_size(sum(entry.file_size for entry in archive.infolist()))
             if archive.testzip():
                 raise ValueError
             arrays = {
@@ -36,6 +39,8 @@ def read_arrays(file: IO[bytes]) -> dict[str, Array]:
         version = int(arrays.pop("version", VERSION))
         if any(array.dtype.kind not in "biuf" for array in arrays.values()):
             raise ValueError
+    except InputError:
+        raise
     except Exception:  # Between them, zipfile and NumPy raise a dozen kinds.
         raise InputError(
             "it is damaged, cut off, or not a NumPy archive of numbers. Save it again."
@@ -46,7 +51,7 @@ def read_arrays(file: IO[bytes]) -> dict[str, Array]:
 
 
 def read_npz(data: bytes) -> Mesh:
-    arrays = read_arrays(io.BytesIO(data))
+    arrays = read_arrays(io.BytesIO(data), limited=True)
     if "vertices" not in arrays or not set(arrays) <= {"vertices", *_ELEMENTS}:
         raise InputError(
             f"it holds {', '.join(arrays) or 'nothing'}, but a mesh has the arrays vertices and "

@@ -12,6 +12,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.formats.files import UTF16_MARKS, decode
+from pliant.formats.limits import checked_count
 from pliant.formats.polygons import polygon_mesh
 from pliant.scene.mesh import Mesh
 
@@ -49,6 +50,8 @@ def read_ply(data: bytes) -> Mesh:
         )
         if not ((corners % 1 == 0) & (abs(corners) < 2**31)).all() or (sizes < 3).any():
             raise ValueError
+    except InputError:
+        raise
     except (ValueError, KeyError, IndexError, TypeError, OverflowError):
         raise InputError(
             "its data does not match its header. The file is damaged or cut off; export it again."
@@ -64,7 +67,7 @@ def _parse_header(header: str) -> tuple[bool, list[_Element]]:
             case ["format", encoding, _]:
                 pass
             case ["element", name, count]:
-                elements.append(_Element(name, int(count)))
+                elements.append(_Element(name, checked_count(int(count))))
             case ["property", "list", *kinds, name] | ["property", *kinds, name]:
                 names = ["f8" if encoding == "ascii" else _TYPES.get(kind, kind) for kind in kinds]
                 types = [np.dtype(kind).newbyteorder(_BYTE_ORDERS[encoding]) for kind in names]

@@ -11,7 +11,7 @@ from typing import Any
 
 from pliant.errors import InputError, about
 from pliant.formats.files import decode, read_bytes
-from pliant.formats.meshes import READERS, load_mesh
+from pliant.formats.meshes import SUFFIXES, load_mesh
 from pliant.formats.npz import read_arrays
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair
@@ -36,7 +36,7 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads and checks a scene file and its meshes, whose paths are relative to it."""
     file = Path(path)
     with about(file):
-        if file.suffix.lower() in READERS:
+        if file.suffix.lower() in SUFFIXES:
             raise InputError(f'it is a mesh. Give a scene file that has mesh = "{file.name}".')
         document = _parse(decode(read_bytes(file)))
         version = document.get("version", VERSION)
@@ -127,7 +127,9 @@ def _stored(path: Path) -> Any:
 
 
 def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str], Mesh]) -> Body:
-    with about(f'body "{table["name"]}"' if "name" in table else f"body {number}"):
+    with about(
+        f'body "{table["name"]}"' if "name" in table else f"body {number}", table.get("name")
+    ):
         _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook"))
         kind, shape = (str(table.get(key, "mesh")).strip().lower() for key in ("kind", "shape"))
         primitive = kind == "collider" and shape != "mesh"
