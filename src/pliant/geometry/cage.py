@@ -8,21 +8,26 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.geometry import lattice
-from pliant.geometry.clipping import cut
+from pliant.geometry.clipping import Pieces, cut
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.filling import fill_shares
 from pliant.geometry.locating import embed, holding_cells
 from pliant.geometry.measures import vertex_normals
+from pliant.geometry.nearest import nearest
 from pliant.geometry.orienting import oriented
 from pliant.geometry.sizing import Extent
+from pliant.geometry.splitting import split
 from pliant.geometry.thinning import outstanding
+from pliant.geometry.topology import first_twins
 
 LEAST_FILL = 0.03  # Keeps the nodes of a barely touched cell from being weightless.
 
 
 @dataclass(frozen=True, eq=False)
 class Cage:
+    """Where air parts the material, a place has several cells or nodes, one after another."""
+
     cell_size: float
     nodes: Array  # (nodes, 3), sorted by part and then along the longest side.
     parts: Array  # Where each connected part's nodes start, then the node count.
@@ -64,8 +69,14 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
     shape = Extent.of(vertices, triangles).grid(cell_size).astype(np.int64)
     corner = 0.5 * (vertices.min(axis=0) + vertices.max(axis=0) - shape * cell_size)
     points = (vertices - corner) / cell_size
-    touched, cut_triangle, cut_weights = cut(points, triangles, tuple(shape))
-    cuts, firsts, cut_supports = _distinct_cuts(points, triangles[cut_triangle], cut_weights)
+    pieces, touched = cut(points, triangles, tuple(shape)), np.zeros(shape, np.bool_)
+    touched[tuple(pieces.place.T)] = True
+    piece = np.repeat(np.arange(len(pieces.triangle)), np.diff(pieces.starts))  # By corner.
+    large = pieces.is_large[piece]
+    cuts, firsts, cut_supports = _distinct_cuts(
+        points, triangles[pieces.triangle[piece[large]]], pieces.weights[large]
+    )
+    cut_pieces = piece[large][firsts]
 
     samples = np.concatenate([points, cuts])
     sample_places = holding_cells(samples, touched)
@@ -79,12 +90,27 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
     places = np.stack(np.unravel_index(keys, shape), axis=1)
     axes = np.argsort(-shape, kind="stable")
     node_places, parts, cells = _number_nodes(places, shape, axes)
-    sample_cells = np.searchsorted(keys, sample_places @ [shape[1] * shape[2], shape[2], 1])
+    sample_cells, holder = (
+        np.searchsorted(keys, each @ [shape[1] * shape[2], shape[2], 1])
+        for each in (sample_places, pieces.place)
+    )
+    count, fill = len(points), shares.ravel()[keys].astype(np.float64)
+    twins = np.zeros(len(samples), np.int64)
+    if apart := split(points, triangles, pieces, holder, places, cells):
+        own = np.concatenate([_vertex_pieces(points, triangles, pieces, piece), cut_pieces])
+        # A loose vertex may lie in a cell that the surface does not reach.
+        on_surface = abs(samples - pieces.place[own] - 0.5).max(axis=1) < 0.501
+        first_copies = np.searchsorted(apart.cell, sample_cells)
+        sample_cells = np.where(on_surface, apart.copy[own], first_copies)
+        cells, places, fill = apart.cells, places[apart.cell], fill[apart.cell] * apart.share
+        node_places, parts = node_places[apart.node], np.searchsorted(apart.node, parts)
+        sample_places = places[sample_cells]
+        corners = embed(np.rint(samples), sample_places, cells[sample_cells])
+        twins = repeats(node_places)[corners.heaviest()]
     embedded = embed(samples, sample_places, cells[sample_cells])
 
-    count = len(points)
     outer = outstanding(points, vertex_normals(points, triangles), sample_cells[:count])
-    supports = count + _between(samples[outer], cuts)
+    supports = count + _between(samples[outer], cuts, np.append(twins[outer], twins[count:]))
     probes = np.concatenate([outer, supports])
     return Cage(
         cell_size=cell_size,
@@ -92,10 +118,10 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
         parts=parts,
         cells=cells,
         places=places[:, axes],
-        fill=np.clip(shares.ravel()[keys].astype(np.float64), LEAST_FILL, 1),
+        fill=np.clip(fill, LEAST_FILL, 1),
         vertices=embedded[:count],
         cuts=embedded[count:],
-        cut_triangles=cut_triangle[firsts],
+        cut_triangles=pieces.triangle[cut_pieces],
         cut_supports=cut_supports,
         supports=embedded[supports],
         probes=embedded[probes[np.argsort(sample_cells[probes], kind="stable")]],
@@ -109,19 +135,42 @@ def voxel_keys(points: Array, per_cell: int) -> Array:
     return keys
 
 
+def repeats(places: Array) -> Array:
+    """For each row, how many equal ones come just before it."""
+    index = np.arange(len(places))
+    fresh = np.append(True, (places[1:] != places[:-1]).any(axis=1))
+    counts: Array = index - np.maximum.accumulate(index * fresh)
+    return counts
+
+
+def _vertex_pieces(points: Array, triangles: Array, pieces: Pieces, piece: Array) -> Array:
+    """A piece that has each vertex as a corner, or for a loose vertex the nearest."""
+    twin, own = first_twins(points), np.full(len(points), -1)
+    row, corner = np.nonzero(pieces.weights == 1)
+    own[twin[triangles[pieces.triangle[piece[row]], corner]]] = piece[row]
+    own = own[twin]
+    if (own < 0).any():
+        own[own < 0] = nearest(pieces.centre, points[own < 0])
+    return own
+
+
 def _distinct_cuts(points: Array, corners: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Cut points without repeats, their rows, and their vertices (an edge's end stands twice)."""
     cuts = np.einsum("pc,pcx->px", weights, points[corners])
     firsts = np.sort(np.unique(voxel_keys(cuts, 1024), return_index=True)[1])
     corners, weights = corners[firsts], weights[firsts]
-    nearest = np.take_along_axis(corners, weights.argmax(axis=1)[:, None], axis=1)
-    return cuts[firsts], firsts, np.where(weights > 1e-6, corners, nearest)
+    closest = np.take_along_axis(corners, weights.argmax(axis=1)[:, None], axis=1)
+    return cuts[firsts], firsts, np.where(weights > 1e-6, corners, closest)
 
 
-def _between(vertices: Array, cuts: Array) -> Array:
-    """One cut point, the nearest, for each lattice node that has no vertex around it."""
+def _between(vertices: Array, cuts: Array, twins: Array) -> Array:
+    """One cut point, the nearest, for each node that has no vertex around it.
+
+    `twins` tells the nodes at one place apart, for the vertices and then the cuts.
+    """
     order = np.argsort(abs(cuts - np.rint(cuts)).sum(axis=1), kind="stable")
     keys = voxel_keys(np.concatenate([vertices, cuts[order]]), 1)
+    keys += np.append(twins[: len(vertices)], twins[len(vertices) + order]) << 32
     firsts = np.unique(keys, return_index=True)[1] - len(vertices)
     return order[firsts[firsts >= 0]]
 

@@ -1,6 +1,7 @@
 """Cuts triangles along lattice planes. Points are in cells, measured from the lattice's corner."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,18 +13,45 @@ from pliant.geometry.measures import area_vectors, signed_volume
 _MOST_CORNERS = 16  # Six planes add at most six corners to a triangle.
 
 
-def cut(points: Array, triangles: Array, shape: tuple[int, ...]) -> tuple[Array, Array, Array]:
-    """Which cells the triangles touch, and the corners that large triangles gain by the cuts.
+class Pieces(NamedTuple):
+    """What each triangle has in each cell that it touches."""
 
-    The corners come as the index of their triangle and their barycentric weights in it. With the
-    mesh's own vertices they cover the surface at no more than about a cell's spacing.
+    triangle: Array
+    place: Array
+    on_side: Array  # Whether it reaches each of its triangle's `sides`.
+    is_large: Array  # Whether that triangle spans more than a cell.
+    centre: Array
+    starts: Array  # Its first corner, then the total.
+    outlines: Array  # By corner: its position,
+    weights: Array  # and its barycentric weights in the triangle.
+
+
+def cut(points: Array, triangles: Array, shape: tuple[int, ...]) -> Pieces:
+    """With the mesh's own vertices, the corners of large triangles' pieces cover the surface at no
+    more than about a cell's spacing.
     """
     inward = area_vectors(points, triangles) * (1 if signed_volume(points, triangles) < 0 else -1)
-    touched, scratch = np.zeros(shape, np.bool_), np.zeros((5, _MOST_CORNERS, 6))
-    found = np.empty((1 << 16, 4))
-    while (count := _cut(points, triangles, inward, touched, scratch, found)) > len(found):
-        found = np.empty((count, 4))
-    return touched, found[:count, 3].astype(np.int64), found[:count, :3]
+    scratch, count = np.zeros((5, _MOST_CORNERS, 6)), (1 << 16) + 2 * len(triangles)
+    corners = 4 * count
+    while True:
+        room = _room(count, corners)
+        count, corners = _cut(points, triangles, inward, shape, scratch, room)
+        if count <= len(room.triangle) and corners <= len(room.weights):
+            ends = (*[count] * 5, count + 1, corners, corners)
+            return Pieces(*(array[:end] for array, end in zip(room, ends, strict=True)))
+
+
+def _room(count: int, corners: int) -> Pieces:
+    return Pieces(
+        np.zeros(count, np.int64),
+        np.zeros((count, 3), np.int64),
+        np.zeros((count, 3), np.bool_),
+        np.zeros(count, np.bool_),
+        np.zeros((count, 3)),
+        np.zeros(count + 1, np.int64),
+        np.zeros((corners, 3)),
+        np.zeros((corners, 3)),
+    )
 
 
 @helper
@@ -67,11 +95,27 @@ def _layers(polygon: Array, count: int, axis: int, inward: float, size: int) -> 
     return min(max(first, 0), size - 1), min(max(last, 0), size - 1) + 1
 
 
+@helper
+def _note(found: Pieces, piece: int, first: int, polygon: Array, size: int) -> None:
+    found.starts[piece + 1] = first + size
+    for corner in range(size):
+        for axis in range(3):
+            found.outlines[first + corner, axis] = polygon[corner, axis]
+            found.weights[first + corner, axis] = polygon[corner, 3 + axis]
+            found.centre[piece, axis] += polygon[corner, axis] / size
+            found.on_side[piece, axis] |= polygon[corner, 3 + (axis + 2) % 3] < 1e-9
+
+
 @kernel
 def _cut(
-    points: Array, triangles: Array, inward: Array, touched: Array, scratch: Array, found: Array
-) -> int:
-    count, (nx, ny, nz) = 0, touched.shape
+    points: Array,
+    triangles: Array,
+    inward: Array,
+    shape: tuple[int, ...],
+    scratch: Array,
+    found: Pieces,
+) -> tuple[int, int]:
+    count, total, (nx, ny, nz) = 0, 0, shape
     whole, strip, bar, piece = scratch[0], scratch[1], scratch[2], scratch[3]
     for t in range(len(triangles)):
         longest = 0.0
@@ -87,13 +131,12 @@ def _cut(
             for j in range(*_layers(strip, in_strip, 1, inward[t, 1], ny)):
                 in_bar = _slab(scratch, in_strip, 1, j)
                 for k in range(*_layers(bar, in_bar, 2, inward[t, 2], nz)):
-                    touched[i, j, k] = True
-                    if longest <= 1 + SNAP:
-                        continue
-                    for corner in range(_slab(scratch, in_bar, 2, k)):
-                        if count < len(found):
-                            for axis in range(3):
-                                found[count, axis] = piece[corner, 3 + axis]
-                            found[count, 3] = t
-                        count += 1
-    return count
+                    size = _slab(scratch, in_bar, 2, k)
+                    if size and count < len(found.triangle) and total + size <= len(found.weights):
+                        found.triangle[count], found.is_large[count] = t, longest > 1 + SNAP
+                        found.place[count, 0], found.place[count, 1] = i, j
+                        found.place[count, 2] = k
+                        _note(found, count, total, piece, size)
+                    count += size > 0
+                    total += size
+    return count, total

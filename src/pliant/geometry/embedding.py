@@ -36,6 +36,10 @@ class Embedding:
     def __getitem__(self, points: Array | slice) -> Embedding:
         return Embedding(self.nodes[points], self.weights[points])
 
+    def heaviest(self) -> Array:
+        """The node that carries most of each point."""
+        return np.take_along_axis(self.nodes, self.weights.argmax(axis=1)[:, None], axis=1)[:, 0]
+
     def apply(self, node_values: Array) -> Array:
         """Interpolates an array of shape (nodes, 3) at the points."""
         values = np.empty((len(self), 3))

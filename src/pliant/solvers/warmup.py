@@ -29,6 +29,16 @@ def _solid(name: str, x: float) -> Body:
     return Body(name=name, kind=Kind.SOLID, mesh=mesh, resolution=0.5, location=(x, 0, 0))
 
 
+def _forked() -> Body:
+    """Three boxes in a U, whose prongs lie in the same cells."""
+    vertices, triangles = box((1, 0.2, 0.2))
+    side = np.array([0, 0.15, 0])
+    parts = [vertices - side, vertices + side, vertices * (0.1, 2, 0.9) - (0.5, 0, 0)]
+    faces = np.concatenate([triangles + n * len(vertices) for n in range(3)])
+    mesh = Mesh(np.concatenate(parts), faces)
+    return Body(name="fork", kind=Kind.SOLID, mesh=mesh, resolution=0.5)
+
+
 def _touching_solids() -> list[Body]:
     """The ball is much denser than its cage, so its surface is thinned."""
     dense = Mesh(*ball(0.5, 24))
@@ -59,7 +69,7 @@ def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
     from pliant.solvers.simulation import Simulation
 
     scenes = {
-        Stage.LONE_SOLID: [_solid("box", 0)],
+        Stage.LONE_SOLID: [_forked()],
         Stage.SOLIDS: _touching_solids(),
         Stage.LIVE: _every_kind(24),
         Stage.FINAL: _every_kind(3),

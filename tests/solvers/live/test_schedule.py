@@ -8,11 +8,15 @@ from pliant.geometry import shapes
 from pliant.geometry.cage import build_cage
 from pliant.geometry.topology import wings
 from pliant.solvers.live.schedule import pack_slabs, schedule, slab_starts
+from tests.fingers import fork
 
 
-@pytest.mark.parametrize("cell", [3, 0.5, 0.09])
-def test_cells_that_run_together_share_no_node(cell):
-    cage = build_cage(*shapes.torus(), cell)
+@pytest.mark.parametrize("cell", [3, 0.5, 0.09, 0.021])
+@pytest.mark.parametrize("forked", [False, True])
+def test_cells_that_run_together_share_no_node(cell, forked):
+    mesh = fork(0.004, fingers=5)
+    shape = (mesh.vertices, mesh.triangles) if forked else shapes.torus()
+    cage = build_cage(*shape, cell if forked else max(cell, 0.09))
     order, batches, halves = schedule(cage.places)
     blocks = [np.unique(block) for block in order.reshape(-1, FLOAT32_LANES)]
     assert sorted(np.concatenate(blocks)) == list(range(len(cage.cells)))

@@ -4,6 +4,7 @@ A cell's colour is the parity of its place along each axis, and cells of one col
 Sweeping colour by colour would pull every node through the cache eight times. But layers across
 the longest axis that have the same parity share no node either, so a batch of such layers runs its
 four colours back to back, with the same result. Threads then meet twice a sweep, not eight times.
+Copies of one cell may share nodes, so they keep to one batch and are never put in one block.
 
 Cloth and rods are cut into slabs to the same end, and each slab is packed into blocks of elements
 that share no node.
@@ -14,6 +15,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
+from pliant.geometry.cage import repeats
 
 _BATCH = 24 * LANES  # Cells. Smaller batches balance threads better but waste lanes on padding.
 _SLAB = 16 * LANES  # Nodes.
@@ -34,12 +36,17 @@ def schedule(places: Array) -> tuple[Array, Array, Array]:
         halves.append(halves[-1] + len(distinct))
 
     run = 4 * batch_of_layer[layer] + places[:, 1:] % 2 @ [2, 1]
-    order = np.lexsort((places[:, 2], places[:, 1], layer, run))
-    counts = np.bincount(run, minlength=4 * halves[-1])
-    repeats = np.ones(len(order), np.int64)
-    repeats[np.cumsum(counts)[counts > 0] - 1] += -counts[counts > 0] % LANES
+    rank = repeats(places)
+    ranks = int(rank.max()) + 1
+    order = np.lexsort((places[:, 2], places[:, 1], layer, rank, run))
+    if ranks > 1:  # Where two copies would meet in a block, each rank is a colour of its own.
+        block = (np.argsort(order) - np.searchsorted(run[order], run)) // LANES
+        run = ranks * run + rank * np.isin(run, run[(rank > 0) & (block == np.roll(block, 1))])
+    counts = np.bincount(run, minlength=4 * ranks * halves[-1])
+    uses = np.ones(len(order), np.int64)
+    uses[np.cumsum(counts)[counts > 0] - 1] += -counts[counts > 0] % LANES
     starts = np.concatenate([[0], np.cumsum(-(-counts // LANES))])
-    return np.repeat(order, repeats), starts[::4].astype(np.int64), np.array(halves, np.int64)
+    return np.repeat(order, uses), starts[:: 4 * ranks].astype(np.int64), np.array(halves, np.int64)
 
 
 def slab_starts(elements: list[Array], count: int) -> Array:

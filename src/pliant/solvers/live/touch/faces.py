@@ -4,7 +4,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.contact.surface import contact_faces
-from pliant.geometry.cage import voxel_keys
+from pliant.geometry.cage import repeats, voxel_keys
 from pliant.geometry.decimation import decimated
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area, signed_volume
@@ -49,8 +49,10 @@ def _thinned(body: BodyModel) -> Array:
 def spare_probes(body: BodyModel, triangles: Array) -> Embedding:
     """Points of a cage's surface between the vertices that thinning has left, which would bulge."""
     cage, kept = body.cage, body.embedding[np.unique(triangles)]
-    points = np.concatenate([each.apply(cage.nodes) for each in (kept, cage.supports, cage.probes)])
+    sets = kept, cage.supports, cage.probes
+    points = np.concatenate([each.apply(cage.nodes) for each in sets])
     keys = voxel_keys((points - cage.nodes[0]) / (_SPARE_CELLS * cage.cell_size), 1)
+    keys += repeats(cage.nodes)[np.concatenate([each.heaviest() for each in sets])] << 32
     firsts = np.unique(keys, return_index=True)[1] - len(points) + len(cage.probes)
     return cage.probes[np.sort(firsts[firsts >= 0])]
 

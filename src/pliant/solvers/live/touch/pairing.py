@@ -21,6 +21,7 @@ from pliant.contact.pairs import (
 )
 from pliant.geometry.vectors import Vector, add, dot, norm, row, scale, subtract
 from pliant.solvers.live.touch.contacts import SEARCH, SUBSTEP, Contacts
+from pliant.solvers.live.touch.facing import across_gap
 from pliant.solvers.live.touch.placing import wake
 from pliant.solvers.live.touch.rescue import rescue
 from pliant.solvers.live.touch.shell import (
@@ -138,8 +139,10 @@ def _consider(c: Contacts, key: int, joined: bool, margin: float, slack: float, 
     if time_apart(edges, start, after, axis, rest + margin) == NEVER:
         return False
     if joined:
-        modelled = separation(edges, points_of(surface.start, corners))[0]
-        if modelled <= max(shell.traits[a, APART], 1e-3 * gap):
+        modelled, way = separation(edges, points_of(surface.start, corners))
+        if modelled <= 1e-3 * gap or (
+            modelled <= shell.traits[a, APART] and not across_gap(shell, edges, corners, way)
+        ):
             return False
         if modelled < 4 * rest:
             offset, own_gap = clearance(surface, shell.rules, edges, corners)

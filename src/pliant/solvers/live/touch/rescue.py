@@ -11,6 +11,7 @@ from pliant.contact.closest import combine, vertex_triangle
 from pliant.contact.pairs import pair_key
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.solvers.live.touch.contacts import SEARCH, Contacts
+from pliant.solvers.live.touch.facing import across_gap
 from pliant.solvers.live.touch.placing import wake
 from pliant.solvers.live.touch.shell import APART, SIZE, SPACING, Shell
 from pliant.solvers.live.touch.stores import RESCUE, WEIGHTS, enter
@@ -55,7 +56,13 @@ def rescue(c: Contacts, f: int, g: int, level: float, pair: int, end: int) -> in
         if a == b:  # Parts that were modelled overlapping stay so.
             rest = add(scale(1 - share, row(surface.start, i)), scale(share, row(surface.start, j)))
             points = rest, row(surface.start, p), row(surface.start, q), row(surface.start, r)
-            if norm(combine(w, points)) < shell.traits[a, APART]:
+            offset = combine(w, points)
+            apart = norm(offset)
+            if apart < shell.traits[a, APART] and not (
+                apart > 0.1 * shell.traits[a, SPACING]
+                and across_gap(shell, False, (i, p, q, r), scale(1 / apart, offset))
+                and across_gap(shell, False, (j, p, q, r), scale(1 / apart, offset))
+            ):
                 continue
         if shell.sided[a, b]:
             v, way, goal = i if first < last else j, normal, shell.rules.distance[a, b]

@@ -24,8 +24,8 @@ from pliant.solvers.live.touch.neighbours import Creases, fans, rings
 from pliant.solvers.live.touch.patches import adjoining, build_forest
 
 # Columns of `traits`. The margin is searched around a moving body. Haste is the most speed at
-# which it leaves an overlap. Features of a cage that start closer than `APART` share nodes. The
-# slack is how far the elastic sweep may close a gap, as a share of the spacing.
+# which it leaves an overlap. Features of a cage that start closer than `APART` may share nodes.
+# The slack is how far the elastic sweep may close a gap, as a share of the spacing.
 MARGIN, SPACING, SIZE, HASTE, APART, SLACK, INVERSE_MASS = range(7)
 # Kinds of patch. A smooth one is a cage's. Spare probes do not touch cages.
 SHARP, SMOOTH, SPARE = range(3)
