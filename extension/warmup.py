@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from pliant.bakes.job import start_python
+from pliant.compute.processes import start_python
 from pliant.solvers.warmup import Stage
 
 from . import members

@@ -1,11 +1,10 @@
-"""Builds the Blender extension: the adapter, with the library and Numba as wheels."""
+"""Builds the Blender extension: the adapter, with the library, Numba and TetGen as wheels."""
 
 from __future__ import annotations
 
 import argparse
 import json
 import platform
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 from tools.environments import ROOT, TaskError, pinned, run
 
 ADAPTER = ROOT / "extension"
-BUNDLED = ("numba", "llvmlite")  # Never NumPy: Blender brings its own.
+BUNDLED = ("numba", "llvmlite", "tetgen")  # Never NumPy: Blender brings its own.
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onward.
 # Blender's name for each platform that Numba has wheels for, and pip's.
 PLATFORMS = {
@@ -59,8 +58,9 @@ def _stored_name(wheel: Path) -> str:
 
     A build tag, which starts with a digit, makes the wheels for later Pythons sort first.
     """
-    later = "|".join(python.replace(".", "") for python in PYTHONS[1:])
-    return "wheels/" + re.sub(rf"-(?=cp({later})-)", "-0-", wheel.name, count=1)
+    first = "cp" + PYTHONS[0].replace(".", "")
+    is_later = "-cp" in wheel.name and f"-{first}-" not in wheel.name
+    return "wheels/" + (wheel.name.replace("-cp", "-0-cp", 1) if is_later else wheel.name)
 
 
 def _manifest(version: str, target: str, wheels: list[Path]) -> str:

@@ -7,6 +7,7 @@ from pliant.errors import InputError, PliantError, PliantWarning, SolveError
 from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import load_scene
 from pliant.formats.scene_writer import save_scene
+from pliant.formats.tet_writer import save_tets
 from pliant.model.grab import Grab
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
@@ -23,14 +24,15 @@ if TYPE_CHECKING:
     from pliant.bakes.baking import bake
     from pliant.bakes.exporting import export_bake
     from pliant.bakes.reading import Bake, open_bake
+    from pliant.model.meshing.mesher import Meshed, mesh_body
     from pliant.solvers.estimating import Estimate, estimate
     from pliant.solvers.simulation import Simulation
 
 __all__ = [
     "Bake", "Body", "ContactPair", "Estimate", "Grab", "Hook", "InputError", "Inputs", "Keys",
-    "Kind", "Mesh", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation", "SolveError",
-    "State", "__version__", "bake", "estimate", "export_bake", "load_mesh", "load_scene",
-    "open_bake", "save_scene",
+    "Kind", "Mesh", "Meshed", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation",
+    "SolveError", "State", "__version__", "bake", "estimate", "export_bake", "load_mesh",
+    "load_scene", "mesh_body", "open_bake", "save_scene", "save_tets",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
@@ -39,6 +41,8 @@ _ON_FIRST_USE = {
     "export_bake": "bakes.exporting",
     "Bake": "bakes.reading",
     "open_bake": "bakes.reading",
+    "Meshed": "model.meshing.mesher",
+    "mesh_body": "model.meshing.mesher",
     "Estimate": "solvers.estimating",
     "estimate": "solvers.estimating",
     "Simulation": "solvers.simulation",

@@ -13,8 +13,9 @@ import pliant
 from pliant import InputError
 from pliant.bakes import job as job_module
 from pliant.bakes.freeing import free
-from pliant.bakes.job import Job, start_python
+from pliant.bakes.job import Job
 from pliant.bakes.resuming import finished_frames
+from pliant.compute.processes import start_python
 from tests.baking import final_scene, live_scene, outcome, until
 from tests.scenes import contents, drop
 

@@ -21,19 +21,23 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
     with zipfile.ZipFile(archive) as files:
         manifest = tomllib.loads(files.read("blender_manifest.toml").decode())
         assert b"GNU GENERAL PUBLIC LICENSE" in files.read("LICENSE")
+        assert b"AGPL" in files.read("NOTICE")
         assert b"Apache License" in files.read("LICENSE-library")
         wheels = [name for name in files.namelist() if name.endswith(".whl")]
     assert manifest["wheels"] == [f"./{name}" for name in wheels]
     assert {(parts[0], parts[-3]) for parts in (Path(n).name.split("-") for n in wheels)} == {
         ("pliant", "py3"),
         *((name, python) for name in ("numba", "llvmlite") for python in ("cp311", "cp313")),
+        ("tetgen", "cp311"),
+        ("tetgen", "cp312"),  # The stable ABI, from that Python on.
     }
 
 
 def test_blender_unpacks_the_wheels_for_its_own_python(bpy):
     unpacked = Path(os.environ["BLENDER_USER_RESOURCES"]).rglob("*.dist-info/WHEEL")
     tags = {file.parent.name.split("-")[0]: file.read_text() for file in unpacked}
-    assert tags.keys() == {"pliant", "numba", "llvmlite"}
+    assert tags.keys() == {"pliant", "numba", "llvmlite", "tetgen"}
+    assert f"Tag: cp3{min(sys.version_info.minor, 12)}-" in tags["tetgen"]
     for name in ("numba", "llvmlite"):
         assert f"Tag: cp3{sys.version_info.minor}-" in tags[name]
 

@@ -36,6 +36,11 @@ def test_the_python_examples_hold(beside_examples):
     assert pliant.open_bake("out").bodies == ["bar"]
 
 
+def test_the_mesh_examples_hold(beside_examples):
+    exec("\n".join(blocks("meshes.md", "python")), {})
+    assert len(pliant.load_mesh("cube.msh").tets)
+
+
 def test_the_readme_example_prints_the_cube(beside_examples, capsys):
     exec(blocks("../README.md", "python")[0], {})
     assert len(capsys.readouterr().out.splitlines()) == 8

@@ -10,8 +10,6 @@ from tests.scenes import scene
     ("unsupported", "named"),
     [
         (scene(world={"device": "gpu"}), 'device = "gpu"'),
-        (scene(meshing="conforming"), 'body "jelly": meshing'),
-        (scene(world={"solver": "final"}, meshing="conforming"), 'body "jelly": meshing'),
     ],
 )
 @pytest.mark.parametrize("start", [pliant.Simulation, pliant.estimate])

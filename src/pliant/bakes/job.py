@@ -4,13 +4,12 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
 import threading
 from pathlib import Path
-from typing import Any
 
 from pliant.bakes import folders
 from pliant.bakes.locking import busy, locked
+from pliant.compute.processes import start_python
 from pliant.errors import InputError
 from pliant.formats.files import unwritable
 from pliant.formats.scene_writer import save_scene
@@ -18,18 +17,6 @@ from pliant.scene.scene import Scene
 
 SCENE, LOG = "scene.toml", "worker.log"
 _CANCEL_SECONDS = 3.0  # After which a worker that has not ended by itself is killed.
-
-
-def start_python(arguments: list[str], **popen: Any) -> "subprocess.Popen[Any]":
-    """Starts this Python, with no window, such that it imports this `pliant`.
-
-    A child of Blender does not see the extension's wheels unless it is told where they are.
-    """
-    environment = dict(popen.pop("env", None) or os.environ)
-    paths = [str(Path(__file__).absolute().parents[2]), environment.get("PYTHONPATH", "")]
-    environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-    popen.setdefault("creationflags", getattr(subprocess, "CREATE_NO_WINDOW", 0))
-    return subprocess.Popen([sys.executable, "-P", *arguments], env=environment, **popen)
 
 
 class Job:

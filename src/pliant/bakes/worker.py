@@ -8,7 +8,6 @@ import contextlib
 import faulthandler
 import json
 import os
-import select
 import sys
 import threading
 import time
@@ -18,18 +17,10 @@ from typing import Any
 import pliant
 from pliant.bakes import folders
 from pliant.bakes.job import SCENE
+from pliant.compute.processes import own_input, wait_for_parent
 
 _GRACE_SECONDS = 1.0  # To reach the end of a frame and write a checkpoint there.
 _STOPPED = 130
-
-
-def _wait_for_parent(pipe: int) -> None:
-    if sys.platform == "win32":
-        os.read(pipe, 1)
-    else:
-        parent = os.getppid()  # A fork of the parent would keep the pipe open after its death.
-        while not select.select([pipe], [], [], 0.2)[0] and os.getppid() == parent:
-            pass
 
 
 def _tell(**news: Any) -> None:
@@ -42,12 +33,10 @@ def _tell(**news: Any) -> None:
 def main() -> int:
     faulthandler.enable()
     folder, running, stopping = Path(sys.argv[1]), threading.Event(), threading.Event()
-    # On Windows, loading a library hangs while another thread is reading standard input itself.
-    pipe = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    pipe = own_input()
 
     def watch() -> None:
-        _wait_for_parent(pipe)
+        wait_for_parent(pipe)
         stopping.set()
         time.sleep(_GRACE_SECONDS * running.is_set())
         os._exit(_STOPPED)

@@ -196,6 +196,29 @@ def estimate(scene_file: SceneFile) -> None:
 
 
 @app.command()
+def mesh(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A closed surface, or a tet mesh.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .msh, .mesh, .vtk or .npz file."),
+    ] = None,
+    resolution: Annotated[float, typer.Option(help="Edge length in m. 0 chooses one.")] = 0.0,
+    keep_surface: Annotated[
+        bool, typer.Option("--keep-surface/--split-surface", help="Whether faces stay whole.")
+    ] = pliant.Body.keep_surface,
+    quality_passes: Annotated[
+        int, typer.Option(help="Rounds of improving the tets.")
+    ] = pliant.Body.quality_passes,
+    seconds: Annotated[float, typer.Option(help="The time limit.")] = pliant.Body.meshing_seconds,
+) -> None:
+    """Fill a surface with tets, and show their quality."""
+    from pliant.cli.meshing import mesh_file
+
+    settings = {"resolution": resolution, "keep_surface": keep_surface}
+    mesh_file(file, output, **settings, quality_passes=quality_passes, meshing_seconds=seconds)
+
+
+@app.command()
 def doctor() -> None:
     """Check the installation."""
     from pliant.cli.doctor import examine
@@ -227,8 +250,14 @@ def demo(
 
 
 def _bake(scene: pliant.Scene, folder: Path, resume: bool = False) -> "pliant.Bake":
+    from pliant.solvers.simulation import MESH_NOTE
+
     with console.frame_progress("Simulating", scene.frames) as progress:
-        return pliant.bake(scene, folder, progress=progress, resume=resume)
+        baked = pliant.bake(scene, folder, progress=progress, resume=resume)
+    for (_, cause), text in zip(baked.manifest["causes"], baked.messages, strict=True):
+        if cause.startswith(MESH_NOTE):
+            console.err.print(f"Note: {text}")
+    return baked
 
 
 def _preview(baked: "pliant.Bake", output: Path, frame: int | None, width: int) -> None:

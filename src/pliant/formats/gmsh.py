@@ -94,6 +94,10 @@ def read_gmsh(data: bytes) -> Mesh:
         )
     version, size = (int(header[1]), int(header[2] or 0)), f"u{int(header[4])}"
     order = None if header[3] == b"0" else "<" if data[header.end() :][:1] == b"\1" else ">"
+    if version < (4, 0) and b"$ParametricNodes" in data:
+        raise InputError(
+            "its nodes are parametric. Save it without that option, or as version 4.1."
+        )
     with adding_up():
         listed, joined = _Section(data, b"Nodes", order), _Section(data, b"Elements", order)
         tags, points = map(np.concatenate, zip(*_nodes(listed, version, size), strict=True))

@@ -45,9 +45,10 @@ def read_ply(data: bytes) -> Mesh:
             tables[element.name], offset = _read_element(element, body, offset)
         vertices = np.stack([tables["vertex"][axis][0] for axis in "xyz"], axis=1)
         faces = tables.get("face", {})
-        corners, sizes = (
-            faces.get("vertex_indices") or faces.get("vertex_index") or np.zeros((2, 0))
-        )
+        index = "vertex_index" if "vertex_index" in faces else "vertex_indices"
+        if faces and index not in faces:
+            raise InputError("its faces have no list named vertex_indices. Export it again.")
+        corners, sizes = faces.get(index) or np.zeros((2, 0))
         if not ((corners % 1 == 0) & (abs(corners) < 2**31)).all() or (sizes < 3).any():
             raise ValueError
     except InputError:

@@ -36,6 +36,7 @@ class CagePlan:
     body: Body
     extent: Extent
     cell_size: float
+    turned: int  # How many triangles were wound against their neighbours.
 
     @staticmethod
     def of(body: Body) -> CagePlan:
@@ -46,7 +47,7 @@ class CagePlan:
                     "Add faces, or export the file again if it is cut off."
                 )
             vertices, triangles = shaped(body)
-            extent = Extent.of(vertices, oriented(vertices, triangles))
+            extent = Extent.of(vertices, wound := oriented(vertices, triangles))
             if not extent.staircase > 0:
                 raise InputError("every face of the mesh has zero area. Give it a real surface.")
             if not _SMALLEST <= extent.size.max() <= _LARGEST:
@@ -55,7 +56,8 @@ class CagePlan:
                     f"{_LARGEST:g} m. Change its scale."
                 )
         resolution = body.resolution and max(body.resolution, 1e-30)
-        return CagePlan(body, extent, extent.cell_size(resolution))
+        turned = np.count_nonzero(wound[:, 0] != triangles[:, 0])
+        return CagePlan(body, extent, extent.cell_size(resolution), turned)
 
     @property
     def cells(self) -> float:

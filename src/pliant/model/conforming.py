@@ -1,32 +1,61 @@
-"""A solid that is simulated on its mesh's own tets."""
+"""A solid that is simulated on tets that share its surface: its mesh's own, or made for it."""
+
+from typing import Any
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.geometry.cleaning import CRACK
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import tet_volumes
 from pliant.geometry.nearest import nearest
+from pliant.geometry.quality import flat_tets
 from pliant.model.caging import shaped
-from pliant.model.form import Form, lumped
+from pliant.model.form import Form, MeshedForm, lumped
+from pliant.model.meshing.mesher import Meshed, mesh_body
 from pliant.scene.body import Body
 
 
 def conforming_form(body: Body) -> Form:
     vertices, triangles = shaped(body)
-    used, tets = np.unique(body.mesh.tets, return_inverse=True)
-    rest, tets = vertices[used], tets.reshape(-1, 4)
-    if np.prod(np.sign(body.scale)) < 0:
-        tets = tets[:, [0, 1, 3, 2]]
-    volumes, sizes = tet_volumes(rest, tets), np.ptp(rest[tets], axis=1).max(axis=1)
-    if len(flat := np.flatnonzero(volumes <= 1e-10 * sizes**3)):
+    tets = body.mesh.tets[:, [0, 1, 3, 2]] if np.prod(np.sign(body.scale)) < 0 else body.mesh.tets
+    if len(flat := flat_tets(vertices, tets)):
         raise InputError(
             f"tet {flat[0]} is flat, one of {len(flat)}. Mesh the body again.",
-            vertices=body.mesh.tets[flat].ravel(),
+            vertices=tets[flat].flat,
         )
+    return _form(vertices, tets, triangles)
 
-    # Nodes that are no tet's corner, such as those of second-order tets, ride the nearest tet.
-    embedding = Embedding.at_nodes(np.searchsorted(used, np.arange(len(vertices))))
-    loose = np.setdiff1d(np.arange(len(vertices)), used)
+
+def meshed_form(body: Body, node_budget: int) -> Form:
+    meshed = mesh_body(body, node_budget=node_budget)
+    form = _form(meshed.mesh.vertices, meshed.mesh.tets, shaped(body)[1])
+    node = form.embedding.nodes[:, 0]
+    split, supports = _split_nodes(body, meshed)
+    own: dict[str, Any] = {
+        "embedding": form.embedding[: len(body.mesh.vertices)],
+        "faces": node[meshed.mesh.triangles].astype(np.int64),
+    }
+    return MeshedForm(
+        **vars(form) | own, split=node[split], supports=node[supports], messages=meshed.messages
+    )
+
+
+def _form(vertices: Array, tets: Array, triangles: Array) -> Form:
+    used, tets = np.unique(tets, return_inverse=True)
+    rest, tets = vertices[used], tets.reshape(-1, 4)
+    volumes = tet_volumes(rest, tets)
+
+    # A vertex that is no tet's corner is one with the node that it lies on, as along a seam.
+    node, loose = np.zeros(len(vertices), np.int64), np.setdiff1d(np.arange(len(vertices)), used)
+    node[used], node[loose] = np.arange(len(used)), nearest(rest, vertices[loose])
+    gaps = np.linalg.norm(vertices[loose] - rest[node[loose]], axis=1)
+    # Any other, such as a node of a second-order tet, rides the nearest tet.
+    embedding, loose = (
+        Embedding.at_nodes(node),
+        loose[gaps > 7 * CRACK * np.ptp(rest, axis=0).max()],
+    )
     riders = Embedding.in_tets(
         vertices[loose], rest, tets[nearest(rest[tets].mean(axis=1), vertices[loose])]
     )
@@ -34,3 +63,14 @@ def conforming_form(body: Body) -> Form:
     return Form(
         rest, lumped(tets, volumes, len(rest)), embedding, triangles, tets=tets, tet_volumes=volumes
     )
+
+
+def _split_nodes(body: Body, meshed: Meshed) -> tuple[Array, Array]:
+    """The new nodes on the surface, and the corners of the edge or triangle that each lies in."""
+    nodes, firsts = np.unique(meshed.faces, return_index=True)
+    is_new = nodes >= len(body.mesh.vertices)
+    nodes, corners = nodes[is_new], body.mesh.triangles[meshed.parents[firsts[is_new] // 3]]
+    rays = meshed.mesh.vertices[corners] - meshed.mesh.vertices[nodes, None]
+    shares = np.linalg.norm(np.cross(np.roll(rays, 1, axis=1), np.roll(rays, 2, axis=1)), axis=2)
+    main = np.take_along_axis(corners, shares.argmax(axis=1)[:, None], axis=1)
+    return nodes, np.where(shares > 1e-6 * shares.sum(axis=1, keepdims=True), corners, main)

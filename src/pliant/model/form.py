@@ -52,6 +52,21 @@ class Form:
         return weights
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeshedForm(Form):
+    """Tets that were made for a surface. Its `faces` are their boundary."""
+
+    split: Array  # The nodes that were added to the surface,
+    supports: Array  # and for each, three nodes of the edge or triangle that it lies in.
+    messages: tuple[str, ...]
+
+    def spread(self, vertex_weights: Array) -> Array:
+        """A face that was split is held with its corners."""
+        weights = super().spread(vertex_weights)
+        weights[self.split] = weights[self.supports].min(axis=1)
+        return weights
+
+
 def lumped(elements: Array, volumes: Array, count: int) -> Array:
     """Each element's volume, shared equally among its nodes."""
     corners = elements.shape[1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from pliant.geometry.rotations import rotation_matrix
 from pliant.model.caging import CagePlan, check_budget, shaped
 from pliant.model.cloth import cloth_form
 from pliant.model.collider import collider_form
-from pliant.model.conforming import conforming_form
+from pliant.model.conforming import conforming_form, meshed_form
 from pliant.model.form import Form
+from pliant.model.meshing.surface import needs_meshing
 from pliant.model.pose import Pose
+from pliant.model.repairs import mesh_notes
 from pliant.model.rigid import rigid_form
 from pliant.model.rod import rod_form
 from pliant.model.state import State
@@ -75,6 +78,11 @@ class Model:
         names = (body.name for body in self.scene.bodies)
         raise InputError(f'The scene has no body "{name}". {suggestion(str(name), names)}')
 
+    @cached_property
+    def mesh_notes(self) -> list[str]:
+        """What was mended in the meshes, and where their tets are not as asked."""
+        return [note for b in self.bodies for note in mesh_notes(b.body, b.form, b.plan)]
+
     def start(self) -> State:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())
 
@@ -94,12 +102,16 @@ def meets_ground(scene: Scene, body: Body) -> bool:
 def plan_cages(scene: Scene) -> dict[str, CagePlan]:
     """Sizes every cage, by its body's name, and refuses what could not be built."""
     solids = [body for body in scene.bodies if body.kind is Kind.SOLID]
-    plans = [CagePlan.of(body) for body in solids if not (scene.exact and len(body.mesh.tets))]
+    if scene.exact:
+        solids = [body for body in solids if not (len(body.mesh.tets) or needs_meshing(body))]
+    plans = [CagePlan.of(body) for body in solids]
     check_budget(plans, [plan.nodes for plan in plans], scene.node_budget)
     return {plan.body.name: plan for plan in plans}
 
 
 def uncaged_form(scene: Scene, body: Body) -> Form:
+    if needs_meshing(body):
+        return meshed_form(body, scene.node_budget)
     with about(body.label, body.name):
         if body.kind is Kind.COLLIDER:
             return collider_form(body, Pose.at(body, scene.frame_start))

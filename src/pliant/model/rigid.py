@@ -10,6 +10,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.enclosing import encloses
 from pliant.geometry.topology import distinct, first_twins, sides, uncollapsed
 from pliant.model.caging import shaped
 from pliant.model.form import Form
@@ -92,11 +93,3 @@ def wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
             if encloses(corners[part == outer], corners[firsts[inner]].mean(axis=0)):
                 inward[inner] = volume[outer] < 0
     return inward[part]
-
-
-def encloses(corners: Array, point: Array) -> bool:
-    """By the triangles' solid angles (Van Oosterom and Strackee 1983)."""
-    rays = corners - point
-    rays /= np.linalg.norm(rays, axis=2, keepdims=True) + 1e-300
-    cosines = (rays * np.roll(rays, 1, axis=1)).sum(axis=(1, 2))
-    return bool(abs(np.arctan2(np.linalg.det(rays), 1 + cosines).sum()) > np.pi)

@@ -219,14 +219,26 @@ class Body:
 
     meshing: Meshing = setting(
         Meshing.CAGE, Choice(Meshing), "", Effect.REMESH,
-        "A lattice cage around the mesh, or tets that share its surface", _SOLID)
+        "A lattice cage around any mesh, or tets that share its closed surface. Live always uses "
+        "a cage", _SOLID)
     resolution: float = setting(
         0.0, Number(0, 1e9), "m", Effect.REMESH,
-        "Size of a cage cell, rounded to divide the body's longest side. "
-        "0 chooses it from the body's size", _SOLID)
+        "Size of a cage cell, rounded to divide the body's longest side, or the edge length "
+        "that conforming tets aim at. 0 chooses it from the body's size", _SOLID)
     hollow: int = setting(
         0, Integer(0, 1000), "cells", Effect.REMESH,
         "Keeps only this many layers of cells under the surface. 0 fills the body", _SOLID)
+    keep_surface: bool = setting(
+        True, Switch(), "", Effect.REMESH,
+        "Conforming tets add nodes only inside. Otherwise they may split faces too, which keeps "
+        "the shape", _SOLID)
+    quality_passes: int = setting(
+        3, Integer(0, 100), "", Effect.REMESH,
+        "Rounds of improving the shapes of conforming tets. 0 gives the fewest nodes and the most "
+        "slivers", _SOLID)
+    meshing_seconds: float = setting(
+        120.0, Number(1e-3, 1e6), "s", Effect.NONE,
+        "How long making conforming tets may take", _SOLID)
 
     thickness: float = setting(
         0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "The full thickness", _CLOTH)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from pliant.compute.host import FLOAT32_LANES, thread_count
-from pliant.errors import InputError
+from pliant.errors import InputError, about
 from pliant.model.caging import CagePlan
 from pliant.model.form import Form
 from pliant.model.inputs import Inputs
+from pliant.model.meshing.plan import TetPlan
+from pliant.model.meshing.surface import needs_meshing
 from pliant.model.model import plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
@@ -28,7 +30,7 @@ _FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
 @dataclass(frozen=True)
 class Estimate:
     name: str
-    resolution: float  # The size of a cell, in metres; 0 where there is no cage.
+    resolution: float  # Of a cell, or of the tets to be made, in metres; otherwise 0.
     nodes: int
     tets: int
     substeps: int
@@ -45,16 +47,29 @@ def estimate(scene: Scene) -> list[Estimate]:
     check_support(scene)
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
     return [
-        _estimate(scene, body, plans.get(body.name) or uncaged_form(scene, body), inputs, values)
+        _estimate(scene, body, plans.get(body.name) or _uncaged(scene, body), inputs, values)
         for body, values in zip(scene.bodies, inputs.bodies, strict=True)
     ]
 
 
+def _uncaged(scene: Scene, body: Body) -> TetPlan | Form:
+    if not needs_meshing(body):
+        return uncaged_form(scene, body)
+    with about(body.label, body.name):
+        return TetPlan.of(body, scene.node_budget)
+
+
 def _estimate(
-    scene: Scene, body: Body, shape: CagePlan | Form, inputs: Inputs, values: Mapping[str, Any]
+    scene: Scene,
+    body: Body,
+    shape: CagePlan | TetPlan | Form,
+    inputs: Inputs,
+    values: Mapping[str, Any],
 ) -> Estimate:
     if isinstance(shape, CagePlan):
         resolution, nodes, tets = shape.cell_size, round(shape.nodes), round(5 * shape.cells)
+    elif isinstance(shape, TetPlan):
+        resolution, nodes, tets = shape.edge, shape.nodes, shape.tets
     else:
         resolution, nodes, tets = 0.0, len(shape.rest), len(shape.tets) * (body.kind is Kind.SOLID)
     mesh, passive, message = body.mesh, body.fixed or body.kind is Kind.COLLIDER, None
@@ -65,7 +80,7 @@ def _estimate(
         memory, seconds = _FINAL_BYTES_A_NODE * work, _FINAL_SECONDS_A_NODE * work * substeps
     else:
         substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)
-        if not passive:
+        if not passive and not isinstance(shape, TetPlan):
             demand = Pacer(scene, body, shape).demand(inputs.scene, values, Company())
             substeps = demand.substeps(scene)
             message = demand.message(body.name, substeps)

@@ -14,6 +14,8 @@ from pliant.scene.scene import Scene
 from pliant.solvers.protocol import Solver
 from pliant.solvers.support import check_support
 
+MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
+
 
 def _solver_type(scene: Scene) -> Callable[[Model, int | None], Solver]:
     """Imported here, so that a scene loads only the kernels that it needs."""
@@ -42,7 +44,7 @@ class Simulation:
         self.scene, self.model = scene, build_model(scene)
         self.solver: Solver = _solver_type(scene)(self.model, threads)
         self._warn = warn
-        self._messages: dict[str, str] = {}
+        self._messages = {MESH_NOTE + text: text for text in self.model.mesh_notes}
         self._note({text: text for text in self.model.messages})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
 

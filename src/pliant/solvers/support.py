@@ -1,7 +1,8 @@
 """What each solver can simulate."""
 
 from pliant.errors import InputError, about
-from pliant.scene.body import Body, Kind, Meshing
+from pliant.model.meshing.surface import closed_surface, needs_meshing
+from pliant.scene.body import Body
 from pliant.scene.scene import Device, Scene
 
 
@@ -15,5 +16,5 @@ def check_support(scene: Scene) -> None:
 
 
 def _check_body(body: Body) -> None:
-    if body.kind is Kind.SOLID and body.meshing is Meshing.CONFORMING and not len(body.mesh.tets):
-        raise InputError('meshing = "conforming" needs a tet mesh file. Give one, or use "cage".')
+    if needs_meshing(body):  # In Live too, so that what is previewed can be baked.
+        closed_surface(body)

@@ -14,10 +14,10 @@ from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface, build_surface
 from pliant.geometry.bvh import Hierarchy, by_node
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.enclosing import encloses
 from pliant.model.collider_shape import collider_shape
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
-from pliant.model.rigid import encloses
 from pliant.solvers.live.soft import Soft
 from pliant.solvers.live.touch.faces import inset, spare_probes, touching_faces
 from pliant.solvers.live.touch.neighbours import Creases, fans, rings

@@ -1,0 +1,1 @@
+"""Fills a closed surface with tets that share it."""
