@@ -13,7 +13,8 @@ from .widgets import Panel, fields, megabytes, say
 MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius",
         "self_contact")  # fmt: skip
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
-            "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
+            "bending_poisson", "stretch_stiffening", "keep_bends",
+            "keep_surface", "quality_passes", "meshing_seconds")  # fmt: skip
 MOTION = ("velocity", "air_drag")
 CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material")
 
