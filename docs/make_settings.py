@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pliant import Body, ContactPair, Hook, Scene
+from pliant import Body, ContactPair, Field, Hook, Scene
 from pliant.scene.settings import Setting, settings_of
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -37,6 +37,7 @@ def page() -> str:
         ("Body", Body, "Under `[[body]]`. A setting for some kinds only lists them in brackets."),
         ("Hook", Hook, "Under `[[body.hook]]`."),
         ("Contact pair", ContactPair, "Under `[[contact_pair]]`, with its two `materials`."),
+        ("Field", Field, "Under `[[field]]`. See [Gravity and force fields](fields.md)."),
     ):
         lines += [f"## {title}\n\n{note}\n"]
         lines += ["| Setting | Default | Unit | Meaning | Allowed | Change |", "|---" * 6 + "|"]

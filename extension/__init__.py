@@ -2,7 +2,17 @@
 
 import bpy
 
-from . import background, contacts, drag_tool, handlers, operators, panels, property_groups, warmup
+from . import (
+    background,
+    contacts,
+    drag_tool,
+    force_panel,
+    handlers,
+    operators,
+    panels,
+    property_groups,
+    warmup,
+)
 from .baking import interface as baking
 from .preparing import Batch
 from .rendering import interface as rendering
@@ -13,6 +23,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *operators.CLASSES,
         *drag_tool.CLASSES,
         *panels.CLASSES,
+        *force_panel.CLASSES,
         *contacts.CLASSES,
         *baking.CLASSES,
     )

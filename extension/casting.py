@@ -10,7 +10,7 @@ from typing import Any
 import pliant
 from pliant.errors import about
 
-from . import members, properties
+from . import forces, members, properties
 from .colliders import Surface, can_deform, read_pose
 from .describing import describe_body, describe_collider, describe_scene, label
 from .poses import Pose, can_move
@@ -61,6 +61,7 @@ class Cast:
     bodies: dict[int, pliant.Body] = field(default_factory=dict)
     starts: dict[int, Start] = field(default_factory=dict)
     moving: dict[int, Stance] = field(default_factory=dict)  # Colliders to read on each frame.
+    fields: dict[int, pliant.Field] = field(default_factory=dict)
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
     scene: pliant.Scene | None = None
@@ -114,6 +115,8 @@ class Cast:
         bodies, self.scene = [*self.bodies.values()], None
         if any(body.kind is not pliant.Kind.COLLIDER for body in bodies):
             try:
-                self.scene = describe_scene(scene, bodies)
+                self.fields = forces.at_rest(scene)
+                world = describe_scene(scene, bodies)
+                self.scene = dataclasses.replace(world, fields=[*self.fields.values()])
             except pliant.PliantError as error:
                 self.errors[None] = str(error)

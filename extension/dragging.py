@@ -127,6 +127,7 @@ class Session:
             return
         depsgraph = timeline.depsgraph_of(scene)
         (inputs,) = feeding.settings(self.run, scene, objects, depsgraph, [scene.frame_current])
+        inputs = dataclasses.replace(inputs, fields=feeding.fields(self.run, scene, depsgraph))
         try:
             while self._owed >= 1 - 1e-9:
                 self.run.step(dataclasses.replace(inputs, grab=self._grab()), limit=0)

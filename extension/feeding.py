@@ -6,7 +6,7 @@ from typing import Any
 import pliant
 from pliant.errors import about
 
-from . import animation, members
+from . import animation, forces, members
 from .casting import Stance
 from .colliders import read_pose
 from .rigs import Rig
@@ -40,6 +40,16 @@ def settings(
         ]
 
     return [pliant.Inputs(world.scene_at(frame), bodies_at(frame)) for frame in frames]
+
+
+def fields(run: Run, scene: Any, depsgraph: Any) -> list[dict[str, Any]]:
+    """As `depsgraph` shows them. One that is gone does nothing, and outdates the run."""
+    present = {obj.session_uid: obj for obj in forces.acting(scene)} if run.fields else {}
+    run.is_outdated |= not present.keys() >= set(run.fields)
+    return [
+        forces.values(present[key], depsgraph, run.metres) if key in present else {"influence": 0}
+        for key in run.fields
+    ]
 
 
 def poses(run: Run, objects: dict[int, Any], depsgraph: Any, frame: int) -> dict[str, pliant.Pose]:

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from . import dragging, estimates, live, members, rigs, timeline, tubes
+from . import dragging, estimates, forces, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
 
 
@@ -22,6 +22,8 @@ def _is_interactive(depsgraph: Any) -> bool:
 def _concerns_live(scene: Any, block: Any) -> bool:
     """A change to a body's mesh, shape keys or parent is also reported as one to the body."""
     if isinstance(block, bpy.types.Object):
+        if block.original in forces.collected(scene):
+            return True
         return bool(rigs.Rig.of(block.original)) or members.is_collider(scene, block.original)
     return isinstance(block, bpy.types.Scene | bpy.types.Action | bpy.types.Collection)
 

@@ -65,6 +65,8 @@ def note_edits(scene: Any, depsgraph: Any) -> None:
     if playing and (run := playing.run) and run.moving:
         edits = (u for u in depsgraph.updates if u.is_updated_geometry or u.is_updated_transform)
         run.is_outdated |= any(edit.id.original.session_uid in run.moving for edit in edits)
+    if playing and (run := playing.run) and run.fields:
+        run.is_outdated |= any(u.id.original.session_uid in run.fields for u in depsgraph.updates)
 
 
 def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:

@@ -15,7 +15,7 @@ MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness",
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
             "bending_poisson", "stretch_stiffening", "keep_bends",
             "keep_surface", "quality_passes", "meshing_seconds")  # fmt: skip
-MOTION = ("velocity", "air_drag")
+MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
 CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material")
 
 

@@ -9,7 +9,7 @@ import pliant
 from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
-from . import animation, feeding, timeline, warmup
+from . import animation, feeding, forces, timeline, warmup
 from .baking import sketches
 from .casting import Cast, Start, is_animated, live_objects
 from .rigs import Rig
@@ -111,6 +111,7 @@ class Player:
         objects = feeding.still_present(run, scene, rigs)
         run.lost = run.bodies.keys() - objects.keys()
         moving = [objects[key] for key in run.moving if key in objects]
+        moving += forces.changing(scene, depsgraph)
         is_driven = len(frames) > 1 and any(map(animation.is_driven, [scene, *objects.values()]))
         with timeline.visiting(scene, depsgraph, moving) as visit:
             for frame in frames:
@@ -118,6 +119,7 @@ class Player:
                     visit(frame)
                 (inputs,) = feeding.settings(run, scene, objects, depsgraph, [frame])
                 poses = feeding.poses(run, objects, depsgraph, frame)
+                inputs = dataclasses.replace(inputs, fields=feeding.fields(run, scene, depsgraph))
                 run.step(dataclasses.replace(inputs, poses=poses), scene.pliant.cache_limit * 10**6)
 
     def _too_far(self, frame: int, reached: int) -> None:
@@ -155,7 +157,7 @@ class Player:
         """Describes the scene afresh, and drops a run that no longer matches it."""
         cast = Cast.of(scene, objects, depsgraph, starts, self._shearing)
         self.errors, self.notes, self._starts = cast.errors, cast.notes, cast.starts
-        identity = _identity(cast, objects)
+        identity = _identity(cast, objects), [*cast.fields], forces.authored(scene)
         if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
             self.run = None
         self._identity = identity

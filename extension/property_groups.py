@@ -192,6 +192,13 @@ PliantScene = _group(
         type=bpy.types.Collection,
         update=_changed,
     ),
+    fields=props.PointerProperty(
+        name="Collection",
+        description="Each Force, Wind, Vortex and Turbulence field in it, or in a collection "
+        "within it, pushes the bodies",
+        type=bpy.types.Collection,
+        update=_changed,
+    ),
     active_collider=props.IntProperty(
         name="Select", get=_active_object, set=_select, options=set()
     ),

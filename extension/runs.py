@@ -19,8 +19,9 @@ class Run:
         self.bodies = dict(zip(cast.bodies, self.simulation.model.bodies, strict=True))
         self.colliders = {key for key, b in cast.bodies.items() if b.kind is pliant.Kind.COLLIDER}
         self.moving = dict(cast.moving)  # As last read.
+        self.fields = [*cast.fields]
         self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
-        self.is_outdated = False  # Whether a moving collider has been edited since it began.
+        self.is_outdated = False  # Whether a moving collider or a field was edited in mid-run.
         self.metres = cast.metres
         self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None

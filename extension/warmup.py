@@ -65,7 +65,7 @@ def _stage_for(objects: Iterable[Any]) -> Stage:
         return obj.pliant.kind == "SOLID" or is_unset
 
     found = list(objects)
-    if not all(map(is_solid, found)):
+    if not all(map(is_solid, found)) or bpy.context.scene.pliant.fields:
         return Stage.LIVE
     touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
     return Stage.SOLIDS if touch else Stage.LONE_SOLID

@@ -65,4 +65,8 @@ def without_noise(scene: pliant.Scene, bake: pliant.Bake) -> pliant.Scene:
     if fingerprint(baked) != bake.fingerprint or len(baked.bodies) != len(scene.bodies):
         return scene
     bodies = [_body(*pair, scene.frames) for pair in zip(scene.bodies, baked.bodies, strict=True)]
+    if len(baked.fields) == len(scene.fields):
+        pairs = zip(scene.fields, baked.fields, strict=True)
+        fields = [dataclasses.replace(a, **_near_settings(a, b, scene.frames)) for a, b in pairs]
+        scene = dataclasses.replace(scene, fields=fields)
     return dataclasses.replace(scene, bodies=bodies, **_near_settings(scene, baked, scene.frames))

@@ -14,7 +14,7 @@ import numpy as np
 import pliant
 from pliant.errors import about
 
-from .. import animation, describing, members, properties, rigs, timeline
+from .. import animation, describing, forces, members, properties, rigs, timeline
 from ..casting import is_animated
 from ..colliders import Surface, read_pose
 from ..poses import Pose, can_move
@@ -127,9 +127,11 @@ def describe_shot(scene: Any, frames: range) -> Shot:
         if obj.mode == "EDIT":
             obj.update_from_editmode()
     is_keyed = animation.has_animated_settings(scene)
-    changes = is_keyed or any(map(_changes_over_time, objects))
+    blown: dict[Any, list[dict[str, Any]]] = {obj: [] for obj in forces.acting(scene)}
+    changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
     tracks, rows = [], []
-    with _timeline(scene, objects, moves=changes or any(map(can_move, objects))) as visit:
+    moves = changes or any(map(can_move, objects))
+    with _timeline(scene, [*objects, *blown], moves=moves) as visit:
         depsgraph = visit(frames.start)
         for obj in objects:
             is_body = members.is_body(obj)
@@ -141,6 +143,8 @@ def describe_shot(scene: Any, frames: range) -> Shot:
                 messages.append(members.faceless(obj))
         with about(f'scene "{scene.name}"'):
             world = describing.world_settings(scene)
+        for obj, samples in () if changes else blown.items():
+            samples.append(forces.values(obj, depsgraph, metres))
         for frame in frames if changes else ():
             depsgraph = visit(frame)
             if is_keyed:
@@ -148,8 +152,12 @@ def describe_shot(scene: Any, frames: range) -> Shot:
                 rows.append(channels.scene_at(scene.frame_current))
             for track in tracks:
                 track.note(depsgraph, frame)
+            for obj, samples in blown.items():
+                samples.append(forces.values(obj, depsgraph, metres))
     world |= _columns(frames, rows) if rows else {}
     world |= {"frame_start": frames[0], "frame_end": frames[-1]}
+    world["fields"] = [forces.describe(o, metres, **_columns(frames, s)) for o, s in blown.items()]
+    messages += filter(None, map(forces.refusal, forces.collected(scene)))
     bodies = [track.body(frames) for track in tracks]
     with about(f'scene "{scene.name}"'):
         whole = pliant.Scene(bodies=bodies, contact_pairs=describing.contact_pairs(scene), **world)

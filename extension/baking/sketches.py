@@ -11,7 +11,7 @@ import bpy
 
 from pliant.scene.settings import Effect, Setting
 
-from .. import describing, gravity, members, meshes, properties
+from .. import describing, forces, gravity, members, meshes, properties
 from . import surfaces
 from .authoring import Reader, animated_in
 
@@ -86,7 +86,9 @@ def of_scene(scene: Any) -> Sketch:
         (sorted((row.first, row.second)), properties.values(row, properties.PAIR_SETTINGS, 1))
         for row in scene.pliant.contact_pairs
     ]
+    blown = {"set of force fields": _digest(found)} if (found := forces.authored(scene)) else {}
     return _settings(reader, scene, properties.scene_settings(scene)) | {
+        **blown,
         "frame rate (fps)": f"{scene.render.fps / scene.render.fps_base:.6g}",
         "Unit Scale": repr(properties.metres_a_unit(scene)),
         "gravity": _digest(pull),

@@ -14,6 +14,7 @@ from pliant.model.pose import Pose
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import ContactPair
+from pliant.scene.field import Field
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
     from pliant.solvers.simulation import Simulation
 
 __all__ = [
-    "Bake", "Body", "ContactPair", "Estimate", "Grab", "Hook", "InputError", "Inputs", "Keys",
-    "Kind", "Mesh", "Meshed", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation",
+    "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
+    "Keys", "Kind", "Mesh", "Meshed", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation",
     "SolveError", "State", "__version__", "bake", "estimate", "export_bake", "load_mesh",
     "load_scene", "mesh_body", "open_bake", "save_scene", "save_tets",
 ]  # fmt: skip

@@ -63,6 +63,14 @@ def test_the_example_of_moving_things_runs(beside_examples, tmp_path):
     assert turned == pytest.approx(top[:, [1, 0, 2]] * (-1, 1, 1), abs=1e-4)
 
 
+def test_the_example_of_fields_runs(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "blown.toml"
+    path.write_text(blocks("fields.md", "toml")[0])
+    simulation = pliant.Simulation(pliant.load_scene(path))
+    before, after = run(simulation, 46, "foam"), run(simulation, 1, "foam")
+    assert 24 * (after - before).mean(axis=0) == pytest.approx((3, 0, -0.49), abs=0.03)
+
+
 def test_the_example_script_bakes(beside_examples, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["shapes.py", "baked"])
     runpy.run_path("examples/shapes.py", run_name="__main__")

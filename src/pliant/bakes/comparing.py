@@ -25,6 +25,7 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
         found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
     if "contact_pairs" in manifest:
         found += _pairs(scene, manifest["contact_pairs"])
+    found += _fields(scene, manifest.get("fields", []))
     # The earliest bakes have no digest for each of these, only the fingerprint of them all.
     return found or ["a mesh, hook, deformation or contact pair has changed"]
 
@@ -55,6 +56,14 @@ def _pairs(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
         else:
             yield f"{pair.label} is new"
     yield from (f"{ContactPair(materials=materials).label} is gone" for materials in baked)
+
+
+def _fields(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
+    if len(entries) != len(scene.fields):
+        yield f"the number of fields is {len(scene.fields)}, but was baked as {len(entries)}"
+        return
+    for field, entry in zip(scene.fields, entries, strict=True):
+        yield from (f"{field.label}: {text}" for text in _settings(field, entry))
 
 
 def _settings(owner: Any, baked: Mapping[str, Any]) -> Iterator[str]:

@@ -54,6 +54,8 @@ class Recording:
             "bodies": self._bodies,
             "files": self._files,
         }
+        if scene.fields:
+            self.plan["fields"] = [plain_settings(field) for field in scene.fields]
         self.note_effective()
         self._began = time.perf_counter()
         self._checkpoint_due = self._began + CHECKPOINT_SECONDS

@@ -15,6 +15,7 @@ from pliant.formats.meshes import SUFFIXES, load_mesh
 from pliant.formats.npz import read_arrays
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair
+from pliant.scene.field import Field
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
@@ -44,7 +45,7 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
             raise InputError(
                 f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
             )
-        _check_keys(document, ("version", "scene", "body", "contact_pair"))
+        _check_keys(document, ("version", "scene", "body", "contact_pair", "field"))
         world = document.get("scene", {})
         if not isinstance(world, dict):
             raise InputError("the scene's settings must stand under one [scene] heading.")
@@ -55,7 +56,8 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
         tables = enumerate(_tables(document, "body"), 1)
         bodies = [_body(n, table, file.parent, load) for n, table in tables]
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
-        return Scene(bodies=bodies, contact_pairs=pairs, **world)
+        fields = [_field(table, file.parent) for table in _tables(document, "field")]
+        return Scene(bodies=bodies, contact_pairs=pairs, fields=fields, **world)
 
 
 def _tables(parent: dict[str, Any], heading: str) -> list[dict[str, Any]]:
@@ -168,6 +170,13 @@ def _deform(value: Any, load: Callable[[str], Mesh]) -> Keys:
 
 def _names_a_file(key: Any) -> bool:
     return isinstance(key, list) and len(key) == 2 and isinstance(key[1], str)
+
+
+def _field(table: dict[str, Any], folder: Path) -> Field:
+    with about("[[field]]"):
+        _check_keys(table, settings_of(Field))
+        table = _with_files_read(table, folder)
+    return Field(**table)
 
 
 def _contact_pair(table: dict[str, Any]) -> ContactPair:

@@ -55,6 +55,9 @@ class _Writer:
         for pair in scene.contact_pairs:
             yield f"\n[[contact_pair]]\nmaterials = {_literal(pair.materials)}"
             yield from self._settings(pair)
+        for field in scene.fields:
+            yield "\n[[field]]"
+            yield from self._settings(field)
 
     def _body(self, body: Body) -> Iterator[str]:
         name = body.name.encode("utf-8", "backslashreplace").decode()

@@ -11,6 +11,7 @@ from pliant.errors import InputError, about
 from pliant.model.grab import Grab, checked_grab
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body
+from pliant.scene.field import Field
 from pliant.scene.keys import Keys, value_at
 from pliant.scene.scene import Scene
 from pliant.scene.settings import settings_of, suggestion
@@ -25,15 +26,17 @@ class Inputs:
     # By body name, where colliders and hooks are at the frame's end.
     poses: Mapping[str, Pose] = field(default_factory=dict)
     grab: Grab | None = None
+    fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
-        def values(owner: Scene | Body) -> dict[str, Any]:
+        def values(owner: Scene | Body | Field) -> dict[str, Any]:
             kind: type = type(owner)
             return {name: value_at(getattr(owner, name), frame) for name in animatable(kind)}
 
         poses = {body.name: Pose.at(body, frame) for body in scene.bodies if is_driven(body)}
-        return Inputs(values(scene), [values(body) for body in scene.bodies], poses)
+        fields = [values(each) for each in scene.fields]
+        return Inputs(values(scene), [values(body) for body in scene.bodies], poses, fields=fields)
 
     def over(self, defaults: Inputs, scene: Scene) -> Inputs:
         """These values, checked as settings are, with `defaults` for those left out."""
@@ -54,7 +57,23 @@ class Inputs:
                 )
         world = _checked(Scene, self.scene, defaults.scene)
         grab = None if self.grab is None else checked_grab(self.grab, scene)
-        return Inputs(world, bodies, {**defaults.poses, **self.poses}, grab)
+        return Inputs(
+            world, bodies, {**defaults.poses, **self.poses}, grab, self._fields(defaults, scene)
+        )
+
+    def _fields(self, defaults: Inputs, scene: Scene) -> Sequence[Mapping[str, Any]]:
+        if not self.fields:
+            return defaults.fields
+        if len(self.fields) != len(scene.fields):
+            raise InputError(
+                f"Inputs has values for {len(self.fields)} fields, but the scene has "
+                f"{len(scene.fields)}. Give one mapping for each, in the scene's order."
+            )
+        fields = []
+        for each, given, default in zip(scene.fields, self.fields, defaults.fields, strict=True):
+            with about(each.label):
+                fields.append(_checked(Field, given, default))
+        return fields
 
 
 def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -109,6 +109,12 @@ class Body:
         "How fast wobbling dies away. It never slows a fall or a spin", _SOFT)
     air_drag: Any = setting(
         0.0, Number(0, 1e6), "1/s", Effect.NEXT_FRAME, "How fast all motion dies away", _MOVING)
+    gravity_scale: Any = setting(
+        1.0, Number(-1e3, 1e3), "", Effect.NEXT_FRAME,
+        "Multiplies the scene's gravity: 0 is weightless, and below 0 it falls upward", _MOVING)
+    field_scale: Any = setting(
+        1.0, Number(0, 1e6), "", Effect.NEXT_FRAME,
+        "Multiplies the push and the drag of force fields. 0 ignores them", _MOVING)
 
     friction: Any = setting(
         0.5, Number(0, 100), "", Effect.NEXT_FRAME,

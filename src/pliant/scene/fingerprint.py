@@ -81,4 +81,5 @@ def fingerprint(scene: Scene) -> str:
     for body in bodies:
         if "glue_to" in body:
             body["glue_to"] = places.get(body["glue_to"])
-    return _digest([_physical(scene), pairs, bodies])
+    fields = sorted(_digest(_physical(field)) for field in scene.fields)
+    return _digest([_physical(scene), pairs, bodies, *fields])

@@ -11,6 +11,7 @@ from typing import Any
 from pliant.errors import InputError
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair, checked_pairs
+from pliant.scene.field import Field
 from pliant.scene.glue import check_glue
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
@@ -42,6 +43,7 @@ class Scene:
 
     bodies: Sequence[Body]
     contact_pairs: Sequence[ContactPair] = ()
+    fields: Sequence[Field] = ()
 
     # fmt: off
     solver: SolverName = setting(
@@ -134,6 +136,11 @@ class Scene:
             )
 
         object.__setattr__(self, "contact_pairs", checked_pairs(self.contact_pairs, self.bodies))
+        if not isinstance(self.fields, Sequence) or not all(
+            isinstance(field, Field) for field in self.fields
+        ):
+            raise InputError("fields must be a list of pliant.Field.")
+        object.__setattr__(self, "fields", tuple(self.fields))
         check_glue(self.bodies)
         if self.accuracy is Accuracy.CUSTOM:
             self._check_accuracy()

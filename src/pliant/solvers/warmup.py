@@ -8,6 +8,7 @@ import numpy as np
 
 from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.scene.body import Body, Kind
+from pliant.scene.field import Field
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene, SolverName
@@ -77,7 +78,8 @@ def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
     done = 0.0
     for stage, bodies in scenes.items():
         solver = SolverName.FINAL if stage is Stage.FINAL else SolverName.LIVE
-        scene = Scene(bodies=bodies, ground=True, ground_height=-0.5, solver=solver)
+        fields = [Field()] * (stage is Stage.LIVE)
+        scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5, solver=solver)
         estimate(scene)
         yield done + 0.2 * (stage.value - done)
         simulation = Simulation(scene, warn=False)

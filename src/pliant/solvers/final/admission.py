@@ -11,6 +11,7 @@ from pliant.contact.table import contact_table
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
 from pliant.model.model import LEAST_GAP, Model
 
 
@@ -26,8 +27,8 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     scene, count = model.scene, len(model.bodies)
     inputs = Inputs.at(scene, scene.frame_start + 1)
     enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
-    if scene.quasistatic and any(gravity := inputs.scene["gravity"]):
-        _check_held(model, enabled, gravity)
+    if scene.quasistatic:
+        _check_held(model, enabled, Loads.of(model, inputs))
     surface = build_surface(model, model.bodies)[0]
     rules = Rules(enabled, np.full(enabled.shape, full), np.full(count, scene.ground_height))
     gaps, vertices = measure_start(surface, rules, team)
@@ -57,14 +58,18 @@ def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
     return np.clip(np.where(enabled & (gaps > 0), gaps, full), least, full), messages
 
 
-def _check_held(model: Model, enabled: Array, gravity: tuple[float, ...]) -> None:
+def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
     """A body needs a chain of possible contacts to a pin, a collider or a ground beneath it."""
-    holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), gravity[2] < 0])
+    falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
+    holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
     labels = components(np.argwhere(enabled), len(holds))
-    for body, held in zip(model.bodies, np.isin(labels[:-1], labels[holds]), strict=True):
-        if not held:
+    held = np.isin(labels[:-1], labels[holds])
+    held |= (labels[:-1] == labels[-1]) & (loads.gravity[:, 2] < 0)
+    for index, body in enumerate(model.bodies):
+        if (falls[index] or pushed[index]) and not held[index]:
+            load = "gravity" if falls[index] else "the force fields"
             raise InputError(
-                f"{body.body.label}: nothing holds it against gravity, so it has no balance of "
+                f"{body.body.label}: nothing holds it against {load}, so it has no balance of "
                 "forces to show. Pin it, add a ground, or turn quasistatic off.",
                 body=body.body.name,
             )

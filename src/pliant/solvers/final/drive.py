@@ -17,7 +17,8 @@ class Drive:
         self._world, self.targets, scene = world, targets, world.scene
         # The scene's own step is used, so that a retry at half the length does not push harder.
         h, gap = 1 / (scene.fps * scene.final_substeps), scene.contact_distance
-        self.travel, reach = travel, travel + gap + np.linalg.norm(world.gravity) * h * h
+        fall = np.linalg.norm(world.loads.gravity, axis=1).max()
+        self.travel, reach = travel, travel + gap + fall * h * h
         crushing = 0.006 * inner(world.sizes, world.stiffness + 50 * world.masses / h**2)
         self.strength = float(crushing + 100 * world.masses.sum() * reach / h**2)
         self._slack = 1e-3 * gap

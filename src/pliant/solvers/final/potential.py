@@ -36,7 +36,7 @@ class Descent(NamedTuple):
 
 
 class Potential:
-    """Inertia, gravity, soft pins, elasticity, contact, holds, and the pull of driven nodes."""
+    """Inertia, loads, soft pins, elasticity, contact, holds, and the pull of driven nodes."""
 
     def __init__(self, world: World, motion: Motion, h: float, drive: Drive, still: bool) -> None:
         self.world, self.motion, self.h = world, motion, h
@@ -47,14 +47,19 @@ class Potential:
                 world.damper.rigid_velocities(x, v) - v
             )
         self.velocity = v * world.free[:, None] * (not self.still)
-        drag = 1 + h * world.drag
+        pull, flow = world.loads.at(x)  # Fields push as they do where the step starts.
+        drag = 1 + h * (world.drag + flow)
+        self.falling = pull * (world.free / (1 + h * flow))[:, None]
         self.inertia = masses / _STILL**2 if self.still else masses * drag / h**2
         self.coasting = x + h * self.velocity / drag[:, None]
-        self.weight = masses[:, None] * world.gravity
+        self.weight = masses[:, None] * pull
         self.feather = masses * world.feather
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
-        gap, fall = world.scene.contact_distance, float(np.linalg.norm(world.gravity))
+        gap, fall = (
+            world.scene.contact_distance,
+            float(np.linalg.norm(pull[masses > 0], axis=1).max(initial=0)),
+        )
         rate = 15 / (_STILL if self.still else h) ** 2 + fall / gap
         stiffness = (masses * rate + 0.3 * world.stiffness) * world.free
 
@@ -77,7 +82,7 @@ class Potential:
         coast, free = h * self.velocity, world.free[:, None]
         steps = [
             coast + h * h * motion.acceleration * free,
-            coast + h * h * world.gravity * free,
+            coast + h * h * self.falling,
             coast,
             0 * coast,
         ]

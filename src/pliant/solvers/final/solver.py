@@ -14,6 +14,7 @@ from pliant.contact.holding import Holds, updated
 from pliant.errors import SolveError
 from pliant.model.driving import check_pose, remembered_pose, targets
 from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, is_driven
 from pliant.model.state import State, memory_digest
@@ -109,11 +110,14 @@ class FinalSolver:
         scene, boxes = self.model.scene, self._boxes(goal)
         firsts = [body.nodes.start for body in self.model.bodies]
         speeds = np.maximum.reduceat(np.linalg.norm(self._state.velocities, axis=1), firsts)
-        travel = (speeds + np.linalg.norm(inputs.scene["gravity"]) / scene.fps) / scene.fps
+        loads = Loads.of(self.model, inputs)
+        pushes = loads.most_pushes(self.model, self._state.positions)
+        travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / scene.fps) / scene.fps
         reach = 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
         reach = reach[:, None, None] * _OUTWARD
         if scene.quasistatic:  # A body falls all the way at once.
-            reach = np.where(_OUTWARD * inputs.scene["gravity"] > 0, _OUTWARD * np.inf, reach)
+            ahead = _OUTWARD * loads.gravity[:, None] + pushes[:, None, None]
+            reach = np.where(ahead > 0, _OUTWARD * np.inf, reach)
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
     def _world(self, group: tuple[int, ...]) -> World:

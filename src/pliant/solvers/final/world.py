@@ -15,6 +15,7 @@ from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
 from pliant.model.driving import driven_nodes
 from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.pins import feather_rates
 from pliant.scene.body import Kind
@@ -35,7 +36,7 @@ class World:
     ) -> None:
         """`members` and `moved`, the bodies that animation drives, index the model's bodies."""
         self.scene, self.members, self.team = model.scene, list(members), team
-        self.bodies = [model.bodies[index] for index in members]
+        self._model, self.bodies = model, [model.bodies[index] for index in members]
         self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
         self.tolerances = tolerances_of(model.scene)
         self.nodes = np.concatenate(
@@ -80,7 +81,7 @@ class World:
         )
 
     def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
-        self.gravity = np.array(inputs.scene["gravity"], float)
+        self.loads = Loads.of(self._model, inputs).taken(np.array(self.members)[self.owner])
         values = [inputs.bodies[index] for index in self.members]
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")

@@ -8,6 +8,7 @@ from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.geometry.vectors import add, row, scale, subtract
 from pliant.solvers.live import nodes
+from pliant.solvers.live.blowing import Blowing
 from pliant.solvers.live.cells import relax_cells
 from pliant.solvers.live.grabbing import Grip, pull
 from pliant.solvers.live.ground import begin_touches, solve_touches
@@ -28,6 +29,7 @@ class Group(NamedTuple):
     moments: Array  # By chunk, as is `strayed`.
     strayed: Array
     grip: Grip
+    blowing: Blowing
     substeps: int
     h: float
 

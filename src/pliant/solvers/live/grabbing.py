@@ -48,6 +48,7 @@ def grip_of(
     assert grab
     body, target = model.body(grab.body), np.array(grab.target)
     index, lift = model.bodies.index(body), -np.array(inputs.scene["gravity"], np.float64)
+    lift *= inputs.bodies[index]["gravity_scale"]
     lift *= not model.pins[body.nodes].any()
     point = body.embedding[np.array(grab.vertices)]
     weights = point.weights * np.array(grab.weights)[:, None]

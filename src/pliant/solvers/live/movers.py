@@ -11,15 +11,18 @@ from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, unpack
 from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.scene.body import Kind
 from pliant.solvers.live import nodes, rigid
+from pliant.solvers.live.blowing import Blowing
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.grabbing import NO_GRIP, STEADYING
 from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
 from pliant.solvers.live.pacing import Demand
 from pliant.solvers.live.rigid_motion import CENTRE, MOMENTS
 from pliant.solvers.live.soft import Soft
+from pliant.solvers.live.step import Step
 
 _REMAINDER = nodes.REMAINDER.start
 _NO_WORK = Work(*(np.zeros((0, width), np.int64) for width in (4, *[BLOCKS + 2 * KINDS] * 2, 3, 2)))
@@ -45,13 +48,14 @@ class Movers:
         spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
+        self._blowing = Blowing.of(len(model.bodies), len(model.scene.fields))
 
     def group(self, members: tuple[int, ...]) -> Group:
         own = [self._work[index] for index in members if index in self._work]
         work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
         moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
-        return Group(self.layout, work, moments, strayed, NO_GRIP, 0, 0.0)
+        return Group(self.layout, work, moments, strayed, NO_GRIP, self._blowing, 0, 0.0)
 
     def prepare(
         self,
@@ -71,8 +75,17 @@ class Movers:
             self.layout.steps[index] = constants
         else:
             state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
-            state[rigid.GRAVITY] = inputs.scene["gravity"]
+            state[rigid.GRAVITY] = np.multiply(inputs.scene["gravity"], values["gravity_scale"])
             state[rigid.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
+
+    def prepare_fields(self, index: int, loads: Loads, h: float) -> None:
+        """After `prepare`."""
+        if soft := self.softs.get(index):
+            step = Step(*self.layout.steps[index, : len(Step._fields)].tolist())
+            origin, to_force = soft.origin, h * h / (step.courant_squared * step.cell)
+        else:
+            origin, to_force = self.rigids[self.rows[index], rigid.CENTRE], 1.0
+        self._blowing.prepare(index, loads, origin, h, to_force)
 
     def read(self, positions: Array) -> int | None:
         """Writes the world positions of their nodes, and returns a body that has blown up.

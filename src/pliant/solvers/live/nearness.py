@@ -41,9 +41,12 @@ class Nearness:
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     def find(
-        self, positions: Array, sweeps: Array, guide: Guide, gravity: Array
+        self, positions: Array, sweeps: Array, guide: Guide, pulls: Array
     ) -> tuple[Array, Array]:
-        """For each two bodies; and each one's speed along an axis. See `Movers.read`."""
+        """For each two bodies; and each one's speed along an axis. See `Movers.read`.
+
+        `pulls` are each body's greatest accelerations along the axes.
+        """
         boxes = np.where(self._free[:, None, None], sweeps[:, :2], self._starts)
         speeds, seconds = sweeps[:, 2] * self._free[:, None], 1 / self._model.scene.fps
         for index in self._rigid:
@@ -60,7 +63,7 @@ class Nearness:
         near = np.eye(len(boxes), dtype=np.bool_)
         for _ in range(2):  # The second time, each may have been struck by what it is near.
             fastest = (near * speeds).max(axis=1, keepdims=True)
-            reach = (2 * fastest + abs(gravity) * seconds) * seconds + 0.05 * sizes
+            reach = (2 * fastest + pulls * seconds) * seconds + 0.05 * sizes
             grown = boxes + self._skins + (reach * self._free[:, None])[:, None] * _OUTWARD
             near = overlapping(grown) & self._enabled | np.eye(len(boxes), dtype=np.bool_)
         return near, speeds

@@ -17,10 +17,12 @@ class Paces:
         self._scene, bodies = model.scene, {index: model.bodies[index] for index in free}
         self._pacers = {i: Pacer(model.scene, b.body, b.plan or b.form) for i, b in bodies.items()}
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
         self.recall({})
 
     def _demand(self, index: int, inputs: Inputs) -> Demand:
-        company = Company(bool(self._last[index, _TOUCHES]), float(self._last[index, _OTHERS]))
+        touches, others = self._last[index, _TOUCHES], self._last[index, _OTHERS]
+        company = Company(bool(touches), float(others), float(self.pushes[index]))
         return self._pacers[index].demand(inputs.scene, inputs.bodies[index], company)
 
     def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:

@@ -33,6 +33,7 @@ class Company(NamedTuple):
 
     touches: bool = False
     mass: float = 0.0  # Of the other moving bodies.
+    push: float = 0.0  # m/s²: the most that force fields give it.
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class Pacer:
         self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
     ) -> Demand:
         """`world` and `values` are the scene's and the body's inputs for a frame."""
-        scene, body, gravity = self._scene, self._body, math.hypot(*world["gravity"])
+        scene, body = self._scene, self._body
+        gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
         force = max(gravity, _EARTH)
         resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
         if isinstance(self._shape, CagePlan):

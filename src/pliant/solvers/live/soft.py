@@ -119,9 +119,9 @@ class Soft:
             relief=pressure_relief(lam / mu),
             damping=-math.expm1(-h * values["damping"]),
             drag=1 / (1 + h * values["air_drag"]),
-            gravity_x=world["gravity"][0],
-            gravity_y=world["gravity"][1],
-            gravity_z=world["gravity"][2],
+            gravity_x=world["gravity"][0] * values["gravity_scale"],
+            gravity_y=world["gravity"][1] * values["gravity_scale"],
+            gravity_z=world["gravity"][2] * values["gravity_scale"],
             ground=ground + skin(body) - self.origin[2],
             friction=pair_friction(world["ground_friction"], values["friction"])
             if self._friction is None

@@ -14,6 +14,7 @@ from pliant.contact.holding import is_sticky
 from pliant.contact.table import ContactTable, contact_table
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.state import State, memory_digest
 from pliant.solvers.grouping import groups_of
@@ -65,10 +66,13 @@ class LiveSolver:
         for index in self._guide.bodies:
             positions[self.model.bodies[index].nodes] = self._guide.place(index, 1.0)
         near, sweeps = np.eye(len(self._free), dtype=np.bool_), self.movers.sweeps
+        self._loads = Loads.of(self.model, inputs)
+        self._paces.pushes = self._loads.most_pushes(self.model, self._positions)
         if keeper:
-            gravity, speeds = np.array(inputs.scene["gravity"]), sweeps[:, 2].max(axis=1)
+            pulls = abs(self._loads.gravity) + self._paces.pushes[:, None]
+            speeds = sweeps[:, 2].max(axis=1)
             if len(near) > 1:
-                near, speeds = self._nearness.find(self._positions, sweeps, self._guide, gravity)
+                near, speeds = self._nearness.find(self._positions, sweeps, self._guide, pulls)
             keeper.begin_frame(self._table(inputs).friction, near, speeds)
         if keeper and sticking and sticking.is_new:
             self._take_first_hold(keeper, sticking, near, inputs)
@@ -120,6 +124,8 @@ class LiveSolver:
             leeway = keeper.leeways[index] if keeper else 0.0
             ground = keeper.shell.rules.ground[index] if keeper else scene.ground_height
             self.movers.prepare(index, inputs, demand, substeps, ground, leeway)
+            if scene.fields:
+                self.movers.prepare_fields(index, self._loads, h)
             if inputs.grab and inputs.grab.body == scene.bodies[index].name:
                 layout, row = self.movers.layout, self.movers.rows[index]
                 grip = grip_of(self.model, layout, inputs, self._positions, group.work.chunks, row)

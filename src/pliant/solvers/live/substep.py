@@ -8,7 +8,7 @@ from pliant.compute import programs
 from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
 from pliant.model.model import Model
-from pliant.solvers.live import frame
+from pliant.solvers.live import field_stages, frame
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
 from pliant.solvers.live.movers import Movers
@@ -35,9 +35,12 @@ class Runner:
         strained = bool(len(s.membranes.corners) + len(s.stretches.corners))
         # Contact comes before the sweep, so that elements feel it, and again to have the last word.
         pushes = [*holds, *[impulses.push] * touch, *ground]
+        blown = bool(model.scene.fields)
         self.stages = [
+            *[field_stages.blow_rigid] * (blown and bool(movers.rigid)),
             *[timing.begin, *_SEARCH] * touch,
             frame.drive,
+            *[field_stages.blow] * (blown and bool(movers.softs)),
             frame.predict,
             *[meeting.place, meeting.meet] * touch,
             *[backing.back] * (touch and strained and len(movers.indices) > 1),

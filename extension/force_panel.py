@@ -1,0 +1,30 @@
+"""The sidebar's panel for force fields."""
+
+from typing import Any
+
+from . import forces
+from .widgets import Panel, fields, say
+
+
+def summary(scene: Any) -> tuple[str, list[str]]:
+    """How many objects of the collection act, and what to say of the others."""
+    found, acting = forces.collected(scene), forces.acting(scene)
+    notes = [text for obj in found if (text := forces.refusal(obj))]
+    notes += [text for obj in acting for text in forces.remarks(obj)]
+    count = sum(obj.field.apply_to_location for obj in acting)
+    return f"Acting: {count} of {len(found)}", notes
+
+
+class PLIANT_PT_fields(Panel):
+    bl_label = "Force Fields"
+    bl_parent_id = "PLIANT_PT_scene"
+
+    def draw(self, context: Any) -> None:
+        fields(self.layout, context.scene.pliant, "fields")
+        if context.scene.pliant.fields:
+            count, notes = summary(context.scene)
+            self.layout.label(text=count, icon="FORCE_WIND")
+            say(self.layout, context, notes, "INFO")
+
+
+CLASSES = (PLIANT_PT_fields,)

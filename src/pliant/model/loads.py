@@ -1,0 +1,55 @@
+"""Gravity and force fields, as each body feels them during one frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.model import fields
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+
+_WATER = 1000.0  # kg/m³: a litre of it weighs as much as one of Blender's particles.
+
+
+class Loads(NamedTuple):
+    gravity: Array  # By body.
+    gains: Array  # By body: its acceleration over a particle's.
+    rows: Array  # By field; see `fields.Terms`.
+
+    @staticmethod
+    def of(model: Model, inputs: Inputs) -> Loads:
+        scene, values = model.scene, inputs.bodies
+        gravity = np.outer([own["gravity_scale"] for own in values], inputs.scene["gravity"])
+        gains = [
+            own["field_scale"] * _WATER / body.density
+            for own, body in zip(values, scene.bodies, strict=True)
+        ]
+        rows = [fields.row_of(*pair) for pair in zip(scene.fields, inputs.fields, strict=True)]
+        return Loads(gravity, np.array(gains), np.array(rows).reshape(-1, fields.WIDTH))
+
+    def taken(self, bodies: Sequence[int] | Array) -> Loads:
+        return Loads(self.gravity[bodies], self.gains[bodies], self.rows)
+
+    def at(self, points: Array) -> tuple[Array, Array]:
+        """With a point for each body: its acceleration if at rest, and its rate of drag."""
+        acceleration, drag = self.gravity, np.zeros(len(points))
+        for row in self.rows:
+            pushes, rate = fields.push_at(points, row)
+            acceleration = acceleration + self.gains[:, None] * pushes
+            drag += self.gains * rate
+        return acceleration, drag
+
+    def most_pushes(self, model: Model, positions: Array) -> Array:
+        """By body, about the most acceleration that the fields give it where it is."""
+        most = np.zeros(len(self.gains))
+        if len(self.rows):
+            samples = [positions[b.nodes][:: 1 + len(b.form.rest) // 128] for b in model.bodies]
+            low, high = (np.array([end(x, axis=0) for x in samples]) for end in (np.min, np.max))
+            centres, radii = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
+            for row in self.rows:
+                most += self.gains * fields.most_push(row, centres, radii)
+        return most
