@@ -14,6 +14,7 @@ from . import (
     warmup,
 )
 from .baking import interface as baking
+from .meshing import interface as meshing
 from .preparing import Batch
 from .rendering import interface as rendering
 
@@ -26,6 +27,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *force_panel.CLASSES,
         *contacts.CLASSES,
         *baking.CLASSES,
+        *meshing.CLASSES,
     )
 )
 
@@ -35,6 +37,7 @@ def register() -> None:
     property_groups.attach()
     handlers.attach()
     baking.attach()
+    meshing.attach()
     rendering.attach()
     if not bpy.app.background:
         warmup.start()
@@ -46,6 +49,7 @@ def unregister() -> None:
     Batch.current = None
     background.release_escape()
     rendering.detach()
+    meshing.detach()
     baking.detach()
     handlers.detach()
     handlers.forget()

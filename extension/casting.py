@@ -13,6 +13,7 @@ from pliant.errors import about
 from . import forces, members, properties
 from .colliders import Surface, can_deform, read_pose
 from .describing import describe_body, describe_collider, describe_scene, label
+from .meshing import faults
 from .poses import Pose, can_move
 from .rigs import Rig
 
@@ -82,7 +83,7 @@ class Cast:
                 cast._add(scene, key, obj, start, shears=key in shearing)
             except pliant.PliantError as error:
                 if members.is_body(obj):
-                    cast.errors[key] = str(error)
+                    cast.errors[key] = faults.noted(error)
                 else:
                     cast.notes.append(f"A collider is skipped: {error}")
         cast.assemble(scene)

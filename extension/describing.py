@@ -13,6 +13,7 @@ from pliant.scene.settings import settings_of
 
 from . import gravity, members, meshes, properties
 from .colliders import Surface, read_pose
+from .meshing import storing
 from .poses import Pose, rounded
 
 # What plays, whichever solver would bake.
@@ -32,12 +33,13 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     """Any kind but a collider."""
     group = obj.pliant
     kind = "SOLID" if group.kind == "NONE" else group.kind
-    with about(label(obj)):
+    with about(label(obj), obj.name_full):
         properties.check_format(group)
         stretch, mirror, rotation = pose.split()
         vertices = pliant.Mesh(meshes.vertices(obj, pose.mix)).vertices @ (metres * stretch).T
         if kind != "ROD":
-            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data))
+            tets = storing.tets(obj.data, vertices) if kind == "SOLID" else ()
+            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets)
         elif obj.data.polygons:
             raise pliant.InputError(
                 "it has faces, and a rod is a chain of edges. Delete Only Faces, or use Rod from "

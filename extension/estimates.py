@@ -9,6 +9,7 @@ import pliant
 
 from . import members, properties, warmup
 from .describing import describe_alone
+from .meshing import faults
 from .redrawing import redraw_sidebars
 
 _SETTLE_SECONDS = 0.2
@@ -53,7 +54,8 @@ def refresh() -> float | None:
         try:
             result: pliant.Estimate | str = estimate(scene, obj)
         except pliant.PliantError as error:
-            result = str(error)
+            result = faults.noted(error)
+        faults.review(obj)
         _latest.update(object=obj.session_uid, signature=_signature(scene, obj), result=result)
         redraw_sidebars()
     return None

@@ -8,6 +8,7 @@ from bpy.app.handlers import persistent
 
 from . import dragging, estimates, forces, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
+from .meshing import faults
 
 
 def _is_main_thread() -> bool:
@@ -116,7 +117,7 @@ def _after_save(blend: str, *_: Any) -> None:
 
 def forget() -> None:
     """Ends and drops all that belongs to the open file."""
-    for module in (dragging, jobs, watching, shelf, estimates, live):
+    for module in (dragging, jobs, watching, shelf, estimates, faults, live):
         module.forget()
 
 

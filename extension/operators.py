@@ -10,9 +10,9 @@ from .preparing import Batch
 from .redrawing import redraw_sidebars
 from .selecting import select_only
 
-_POLL_SECONDS = 0.05
+POLL_SECONDS = 0.05
 # While a batch runs the view can be turned, but nothing can be edited or undone under it.
-_LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
+LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 
 
 def _selection(context: Any) -> list[Any]:
@@ -60,7 +60,7 @@ class PLIANT_OT_prepare(_OnSelection):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         Batch.current = self._begin(context)
-        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
+        self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -69,7 +69,7 @@ class PLIANT_OT_prepare(_OnSelection):
         assert batch
         if event.type == "TIMER" and batch.is_ready(context.scene):
             try:
-                batch.work(context.scene, _POLL_SECONDS / 2)
+                batch.work(context.scene, POLL_SECONDS / 2)
             except BaseException:
                 self.cancel(context)
                 raise
@@ -78,7 +78,7 @@ class PLIANT_OT_prepare(_OnSelection):
             return self._conclude(context, batch)
         context.workspace.status_text_set(f"Pliant: {batch.progress[1]}. Esc cancels")
         redraw_sidebars()
-        return {"PASS_THROUGH"} if event.type.startswith(_LET_THROUGH) else {"RUNNING_MODAL"}
+        return {"PASS_THROUGH"} if event.type.startswith(LET_THROUGH) else {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         Batch.current = None

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from . import describing, dragging, estimates, gravity, live, members, properties, tubes, warmup
+from .meshing.panels import draw_faults
 from .preparing import Batch
 from .rigs import Rig, rigs_in
 from .widgets import Panel, fields, megabytes, say
@@ -13,8 +14,7 @@ from .widgets import Panel, fields, megabytes, say
 MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius",
         "self_contact")  # fmt: skip
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
-            "bending_poisson", "stretch_stiffening", "keep_bends",
-            "keep_surface", "quality_passes", "meshing_seconds")  # fmt: skip
+            "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
 MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
 CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material")
 
@@ -53,6 +53,7 @@ class PLIANT_PT_body(Panel):
             layout.operator("pliant.collider_add", text="Make Collider", icon="MOD_PHYSICS")
         else:
             layout.label(text="Select a mesh")
+            layout.operator("pliant.import_tets", icon="IMPORT")
 
     def _draw_collider(self, context: Any, obj: Any) -> None:
         layout, notes = self.layout, []
@@ -100,13 +101,15 @@ class PLIANT_PT_body(Panel):
             if size := estimate.resolution:
                 cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
                 automatic = "" if obj.pliant.resolution else " (automatic)"
-                column.label(text=f"Cells of {cell}{automatic}")
+                is_exact = scene.pliant.solver == "FINAL" and obj.pliant.meshing == "CONFORMING"
+                column.label(text=f"{'Edges' if is_exact else 'Cells'} of {cell}{automatic}")
             column.label(text=f"Substeps a frame: {estimate.substeps:,}")
             milliseconds, memory = 1e3 * estimate.seconds_a_frame, megabytes(estimate.memory)
             column.label(text=f"About {milliseconds:,.1f} ms a frame, {memory}")
             if estimate.message and not (rig and live.player(scene).run):
                 messages.append(estimate.message)
         say(layout, context, dict.fromkeys(errors), "ERROR")
+        draw_faults(layout, context, errors)
         say(layout, context, messages, "INFO")
         if rig and not scene.render.use_lock_interface:
             say(

@@ -12,6 +12,7 @@ from pliant.scene.fingerprint import fingerprint
 from . import animation, feeding, forces, timeline, warmup
 from .baking import sketches
 from .casting import Cast, Start, is_animated, live_objects
+from .meshing import faults
 from .rigs import Rig
 from .runs import Run
 
@@ -147,7 +148,7 @@ class Player:
             try:
                 self.run = Run(cast)
             except pliant.PliantError as error:
-                self.errors[None] = str(error)
+                self.errors[None] = faults.noted(error)
         self._restarting, self.drag_failure = False, None
         return True
 

@@ -9,6 +9,7 @@ import pliant
 
 from . import live, members, properties, rigs, warmup
 from .describing import describe_alone
+from .meshing import faults
 
 if TYPE_CHECKING:
     from pliant.model.model import Model
@@ -58,7 +59,7 @@ class Batch:
                     return
                 self._finish(scene, obj, self._building.result())
         except pliant.PliantError as error:
-            self.failures.append(str(error))
+            self.failures.append(faults.noted(error))
         self._waiting.pop(0)
         self._building = None
 
@@ -87,4 +88,5 @@ class Batch:
                 obj.pliant.kind = "SOLID"
         obj.pliant.format_version = scene.pliant.format_version = properties.FORMAT_VERSION
         self.prepared.append(obj.name)
-        self.messages += model.messages
+        self.messages += [*model.mesh_notes, *model.messages]
+        faults.clear(obj)

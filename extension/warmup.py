@@ -68,7 +68,8 @@ def _stage_for(objects: Iterable[Any]) -> Stage:
     if not all(map(is_solid, found)) or bpy.context.scene.pliant.fields:
         return Stage.LIVE
     touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
-    return Stage.SOLIDS if touch else Stage.LONE_SOLID
+    is_checked = any(obj.pliant.meshing == "CONFORMING" for obj in found)
+    return Stage.SOLIDS if touch or is_checked else Stage.LONE_SOLID
 
 
 def is_ready(objects: Iterable[Any]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from pliant.scene.fingerprint import array_digest
 
 from .. import meshes
+from ..meshing import storing
 from ..rigs import is_helper
 from ..versions import every_curve
 
@@ -137,6 +138,8 @@ class Reader:
         mesh = obj.data
         self.seen.add(mesh.session_uid)
         yield array_digest(meshes.read(mesh.vertices, "co", np.float32)), meshes.topology(mesh)
+        if storing.has_tets(mesh):
+            yield storing.digest(mesh)
         if not mesh.polygons:
             yield array_digest(meshes.edges(mesh))
         if keys := mesh.shape_keys:

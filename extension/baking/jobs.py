@@ -15,6 +15,7 @@ from pliant import InputError
 from pliant.bakes.job import LOG, Job
 
 from .. import background, members, rigs
+from ..meshing import faults
 from ..redrawing import redraw_sidebars, redraw_status_bars
 from . import folders, record, shelf, watching
 from .sampling import describe_shot, timeline_of
@@ -57,6 +58,7 @@ def start(scene: Any, resumed: Path | None = None) -> None:
             shelf.discard(folder)
         raise
     members.assign_ids(scene)
+    faults.clear(*shot.objects)
     objects = [obj.session_uid for obj in shot.objects]
     running = Running(job, folder, scene.session_uid, objects, bool(resumed))
     outcomes.pop(scene.session_uid, None)
@@ -112,7 +114,7 @@ def conclude() -> list[str]:
     ended = stop()
     assert ended
     if ended.job.error or ended.job.cancelled:
-        raise pliant.PliantError(ended.job.error or "The bake was cancelled.")
+        raise ended.job.refusal or pliant.PliantError(ended.job.error or "The bake was cancelled.")
     scene = next((each for each in bpy.data.scenes if each.session_uid == ended.scene), None)
     if not scene:
         raise InputError(f"The scene is gone. Its bake is in {ended.folder}.")
@@ -160,7 +162,7 @@ def poll() -> float | None:
     try:
         outcomes[scene] = ("INFO", conclude())
     except pliant.PliantError as error:
-        outcomes[scene] = ("ERROR", [str(error)])
+        outcomes[scene] = ("ERROR", [faults.noted(error)])
         print(f"Pliant: {error}")
     else:
         bpy.ops.ed.undo_push(message="Attach Bake")

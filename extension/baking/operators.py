@@ -9,6 +9,7 @@ from bpy import props
 import pliant
 
 from .. import background, validating
+from ..meshing import faults
 from ..preparing import Batch
 from ..redrawing import redraw_sidebars
 from ..widgets import megabytes
@@ -36,7 +37,7 @@ class BakeOperator(bpy.types.Operator):
         try:
             said = self.run(context)
         except pliant.PliantError as error:
-            self.report({"ERROR"}, str(error))
+            self.report({"ERROR"}, faults.noted(error))
             return {"CANCELLED"}
         finally:
             redraw_sidebars()

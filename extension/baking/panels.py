@@ -8,6 +8,7 @@ import bpy
 from pliant.bakes.report import UNITS, Report
 
 from .. import properties
+from ..meshing.panels import draw_faults
 from ..widgets import Panel, fields, megabytes, say
 from . import jobs, quality, record, shelf, watching
 
@@ -35,6 +36,8 @@ class PLIANT_PT_bake(Panel):
             row.operator("pliant.bake", icon="PHYSICS")
         icon, texts = jobs.outcomes.get(scene.session_uid, ("INFO", []))
         say(layout, context, texts, icon)
+        if icon == "ERROR":
+            draw_faults(layout, context, texts)
         if not jobs.running and shelf.interrupted():
             column = layout.box().column(align=True)
             column.label(text="A bake was interrupted")

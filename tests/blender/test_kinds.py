@@ -90,6 +90,6 @@ def test_a_tolerance_is_typed_and_shown_in_scientific_notation(studio):
 def test_every_setting_of_a_body_has_a_place_in_a_panel(studio):
     panels = studio.adapter("panels")
     placed = {*panels.MAIN, *panels.MATERIAL, *panels.MOTION, *panels.CONTACT}
-    # Blender's meshes hold no tets, so there is no other meshing to choose.
+    placed |= {*studio.adapter("meshing.panels").CONFORMING}
     others = {"fixed", "pin_threshold", "meshing"}
     assert studio.adapter("properties").BODY_SETTINGS.keys() - placed == others

@@ -13,7 +13,7 @@ from pliant.geometry.nearest import nearest
 from pliant.geometry.quality import flat_tets
 from pliant.model.caging import shaped
 from pliant.model.form import Form, MeshedForm, lumped
-from pliant.model.meshing.mesher import Meshed, mesh_body
+from pliant.model.meshing.mesher import mesh_body
 from pliant.scene.body import Body
 
 
@@ -32,13 +32,15 @@ def meshed_form(body: Body, node_budget: int) -> Form:
     meshed = mesh_body(body, node_budget=node_budget)
     form = _form(meshed.mesh.vertices, meshed.mesh.tets, shaped(body)[1])
     node = form.embedding.nodes[:, 0]
-    split, supports = _split_nodes(body, meshed)
     own: dict[str, Any] = {
         "embedding": form.embedding[: len(body.mesh.vertices)],
         "faces": node[meshed.mesh.triangles].astype(np.int64),
     }
     return MeshedForm(
-        **vars(form) | own, split=node[split], supports=node[supports], messages=meshed.messages
+        **vars(form) | own,
+        split=node[meshed.split],
+        supports=node[meshed.supports],
+        messages=meshed.messages,
     )
 
 
@@ -63,14 +65,3 @@ def _form(vertices: Array, tets: Array, triangles: Array) -> Form:
     return Form(
         rest, lumped(tets, volumes, len(rest)), embedding, triangles, tets=tets, tet_volumes=volumes
     )
-
-
-def _split_nodes(body: Body, meshed: Meshed) -> tuple[Array, Array]:
-    """The new nodes on the surface, and the corners of the edge or triangle that each lies in."""
-    nodes, firsts = np.unique(meshed.faces, return_index=True)
-    is_new = nodes >= len(body.mesh.vertices)
-    nodes, corners = nodes[is_new], body.mesh.triangles[meshed.parents[firsts[is_new] // 3]]
-    rays = meshed.mesh.vertices[corners] - meshed.mesh.vertices[nodes, None]
-    shares = np.linalg.norm(np.cross(np.roll(rays, 1, axis=1), np.roll(rays, 2, axis=1)), axis=2)
-    main = np.take_along_axis(corners, shares.argmax(axis=1)[:, None], axis=1)
-    return nodes, np.where(shares > 1e-6 * shares.sum(axis=1, keepdims=True), corners, main)

@@ -1,13 +1,14 @@
 """Compiles the kernels ahead of need. Run as a module, it prints its progress from 0 to 1."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from pliant.geometry.shapes import ball, box, chain, sheet
-from pliant.scene.body import Body, Kind
+from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.field import Field
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
@@ -41,10 +42,10 @@ def _forked() -> Body:
 
 
 def _touching_solids() -> list[Body]:
-    """The ball is much denser than its cage, so its surface is thinned."""
+    """The ball is much denser than its cage, so it is thinned. It is checked for tets too."""
     dense = Mesh(*ball(0.5, 24))
     other = Body(name="ball", kind=Kind.SOLID, mesh=dense, resolution=0.5, location=(1, 0, 0))
-    return [_solid("box", 0), other]
+    return [_solid("box", 0), replace(other, meshing=Meshing.CONFORMING)]
 
 
 def _every_kind(divisions: int) -> list[Body]:

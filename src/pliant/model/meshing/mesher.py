@@ -40,6 +40,8 @@ class Meshed:
     mesh: Mesh  # The body's vertices in their order, then the new nodes; and the tets.
     faces: Array  # The given surface as the tets have it, cleaned and perhaps split, by node.
     parents: Array  # The body's triangle that each of those lies in.
+    split: Array  # The nodes that were added to the surface,
+    supports: Array  # and for each, three vertices of the edge or triangle that it lies in.
     messages: tuple[str, ...]
 
 
@@ -74,7 +76,20 @@ def mesh_body(
     index[added] = len(vertices) + np.arange(len(added))
     mesh = Mesh(np.concatenate([vertices, made["nodes"][added]]), tets=index[made["tets"]])
     messages = (*told(body, surface.repairs), *_shortfalls(body, mesh, plan, made["parents"]))
-    return Meshed(mesh, index[made["faces"]], surface.sources[made["parents"]], messages)
+    faces, parents = index[made["faces"]], surface.sources[made["parents"]]
+    return Meshed(
+        mesh, faces, parents, *_split_nodes(body, mesh.vertices, faces, parents), messages
+    )
+
+
+def _split_nodes(body: Body, x: Array, faces: Array, parents: Array) -> tuple[Array, Array]:
+    nodes, firsts = np.unique(faces, return_index=True)
+    is_new = nodes >= len(body.mesh.vertices)
+    nodes, corners = nodes[is_new], body.mesh.triangles[parents[firsts[is_new] // 3]]
+    rays = x[corners] - x[nodes, None]
+    shares = np.linalg.norm(np.cross(np.roll(rays, 1, axis=1), np.roll(rays, 2, axis=1)), axis=2)
+    main = np.take_along_axis(corners, shares.argmax(axis=1)[:, None], axis=1)
+    return nodes, np.where(shares > 1e-6 * shares.sum(axis=1, keepdims=True), corners, main)
 
 
 def _shells(triangles: Array) -> int:
