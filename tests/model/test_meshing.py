@@ -254,6 +254,16 @@ def test_a_crash_of_the_mesher_is_a_refusal(monkeypatch, tmp_path):
         pliant.mesh_body(solid(*BOX))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signal")
+def test_a_host_that_dies_of_a_broken_pipe_as_blender_does_survives(tmp_path):
+    program = (
+        "import signal, sys, threading, pliant.compute.processes as p\n"
+        "signal.signal(signal.SIGPIPE, signal.SIG_DFL)\n"
+        "assert p.run_guarded('this', sys.argv[1], 60, threading.Event())"
+    )
+    assert start_python(["-c", program, str(tmp_path)]).wait() == 0
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks for the process under /proc")
 def test_the_mesher_ends_and_leaves_nothing_when_its_parent_is_killed(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()

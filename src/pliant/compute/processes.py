@@ -4,7 +4,6 @@ Run as a script, this is the guard of `run_guarded`. So that it starts fast, it 
 standard library.
 """
 
-import contextlib
 import os
 import select
 import shutil
@@ -58,15 +57,19 @@ def run_guarded(module: str, scratch: Path, seconds: float, cancel: threading.Ev
     """
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     deadline = time.monotonic() + seconds
-    with start_python([__file__, module, str(scratch)], stdin=subprocess.PIPE, **quiet) as guard:
-        assert guard.stdin
+    # The reading end stays open here, as a write with no reader would end Blender by SIGPIPE.
+    reading, writing = os.pipe()
+    with (
+        os.fdopen(reading, "rb") as heard,
+        os.fdopen(writing, "wb", buffering=0) as told,
+        start_python([__file__, module, str(scratch)], stdin=heard, **quiet) as guard,
+    ):
         try:
             while guard.poll() is None:
                 if cancel.wait(_POLL_SECONDS) or time.monotonic() > deadline:
                     return False
         finally:
-            with contextlib.suppress(OSError):
-                os.write(guard.stdin.fileno(), b"\n")
+            told.write(b"\n")
     return True
 
 
