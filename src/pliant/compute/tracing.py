@@ -53,6 +53,8 @@ def _fold(operation: str, args: tuple[Any, ...]) -> Scalar | None:
             return 0.0
         case ("multiply", 1.0) | ("add", 0.0):
             return traced
+        case "divide", 1.0 if traced_first:
+            return traced
         case "multiply", -1.0:
             return -traced
         case "subtract", 0.0:

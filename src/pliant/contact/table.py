@@ -12,6 +12,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import meets_ground
 from pliant.scene.body import Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
+from pliant.scene.glue import layers_under
 from pliant.scene.scene import Scene
 
 
@@ -39,6 +40,12 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
         )
         enabled[index, index] &= wanted and body.kind is not Kind.RIGID
         enabled[index, -1] = enabled[-1, index] = meets_ground(scene, body)
+    partners = {body.name: body.partner for body in scene.bodies if body.partner}
+    for index, body in enumerate(bodies):
+        if body.partner and not body.glue_contact:
+            under = layers_under(body.name, partners)
+            apart = [own for own, other in enumerate(bodies) if other.name in under]
+            enabled[index, apart] = enabled[apart, index] = False
     materials = np.array([*map(material_of, bodies), GROUND], object)
     for pair in scene.contact_pairs:
         match = np.outer(*(materials == name for name in pair.materials))

@@ -3,31 +3,49 @@
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import kernel
+from pliant.compute.jit import inlined, kernel
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
-from pliant.geometry.vectors import dot, row, subtract
+from pliant.geometry.proximity import to_triangle
+from pliant.geometry.vectors import Vector, dot, row, subtract
 
 
 def nearest(points: Array, queries: Array) -> Array:
     """The index of the point nearest to each query."""
+    return _nearest(points[:, None], queries)
+
+
+def nearest_triangles(corners: Array, queries: Array) -> Array:
+    """The same for triangles, whose corners have the shape (n, 3, 3)."""
+    return _nearest(corners, queries)
+
+
+def _nearest(items: Array, queries: Array) -> Array:
     found = np.zeros(len(queries), np.int64)
     if len(queries):
-        tree = build_hierarchy(points, 8)
-        ordered = points[tree.order]
-        low, high = by_node(tree, np.minimum, ordered), by_node(tree, np.maximum, ordered)
-        _search(tree, ordered, low, high, np.array(queries, np.float64), found)
+        tree = build_hierarchy(items.mean(axis=1), 8)
+        ordered = np.ascontiguousarray(items[tree.order], np.float64)
+        low = by_node(tree, np.minimum, ordered.min(axis=1))
+        high = by_node(tree, np.maximum, ordered.max(axis=1))
+        _search(tree, ordered, low, high, np.ascontiguousarray(queries, np.float64), found)
         found = tree.order[found]
     return found
 
 
+@inlined
+def _way(items: Array, item: int, q: Vector) -> Vector:
+    if items.shape[1] == 1:
+        return subtract(row(items, item), q)
+    return to_triangle(q, row(items, 3 * item), row(items, 3 * item + 1), row(items, 3 * item + 2))
+
+
 @kernel
 def _search(
-    tree: Hierarchy, points: Array, low: Array, high: Array, queries: Array, found: Array
+    tree: Hierarchy, items: Array, low: Array, high: Array, queries: Array, found: Array
 ) -> None:
     best = 0
     for query in range(len(queries)):
         q, node = row(queries, query), 0
-        offset = subtract(row(points, best), q)  # The last answer is often close.
+        offset = _way(items, best, q)  # The last answer is often close.
         least = dot(offset, offset)
         while node < len(tree.skip):
             outside = 0.0
@@ -38,7 +56,7 @@ def _search(
                 continue
             if tree.skip[node] == node + 1:
                 for point in range(tree.first[node], tree.last[node]):
-                    offset = subtract(row(points, point), q)
+                    offset = _way(items, point, q)
                     if dot(offset, offset) < least:
                         best, least = point, dot(offset, offset)
             node += 1

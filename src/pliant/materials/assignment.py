@@ -9,6 +9,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.geometry.topology import joints, wings
 from pliant.materials.energy import Energy
+from pliant.materials.fibre import FIBRE
 from pliant.materials.isotropic import tet_rest
 from pliant.materials.membrane import MEMBRANE, membrane_rest
 from pliant.materials.neo_hookean import NEO_HOOKEAN, lame
@@ -17,7 +18,10 @@ from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND, bend_rest
 from pliant.materials.rod_stretch import ROD_STRETCH, stretch_rest
 from pliant.model.form import Form
+from pliant.model.model import BodyModel
 from pliant.scene.body import Body, Kind
+
+_SOFTEST = 1e-4  # With no stiffness at all, nodes would wander off.
 
 
 class Elements(NamedTuple):
@@ -31,6 +35,8 @@ def elements_of(body: Body, form: Form) -> list[Elements]:
     if body.kind in (Kind.SOLID, Kind.RIGID):
         energy = NEO_HOOKEAN if body.kind is Kind.SOLID else RIGIDITY
         found.append(Elements(energy, form.tets, tet_rest(x[form.tets], form.tet_volumes)))
+    if body.has_fibres:
+        found.append(found[0]._replace(energy=FIBRE))
     if body.kind is Kind.CLOTH:
         found.append(Elements(MEMBRANE, form.faces, membrane_rest(x[form.faces])))
         if body.bending_young != 0:
@@ -44,6 +50,15 @@ def elements_of(body: Body, form: Form) -> list[Elements]:
     return [elements for elements in found if len(elements.nodes)]
 
 
+def firmness_of(body: BodyModel, elements: Array) -> Array:
+    """The painted share of each element's stiffness. In a cage, a cell's tets all have its own."""
+    softest, cage = max(body.body.softest, _SOFTEST), body.form.cage
+    if not body.body.stiffness_weights[:, 1].any():
+        return np.ones(len(elements))
+    weights = body.painted(body.body.stiffness_weights)[cage.cells if cage else elements]
+    return np.repeat(softest + (1 - softest) * weights.mean(axis=1), len(elements) // len(weights))
+
+
 def moduli_of(body: Body, values: Mapping[str, Any]) -> dict[Energy, tuple[float, ...]]:
     """With `values` the body's inputs for a frame."""
 
@@ -55,6 +70,7 @@ def moduli_of(body: Body, values: Mapping[str, Any]) -> dict[Energy, tuple[float
     bending, curling = own("bending_young", "young"), own("bending_poisson", "poisson")
     return {
         NEO_HOOKEAN: lame(young, poisson),
+        FIBRE: (0.0,) * FIBRE.moduli,  # They differ from tet to tet and from step to step.
         RIGIDITY: (body.rigidity,),
         MEMBRANE: (young * t / (1 - poisson**2), poisson, shear, body.stretch_stiffening),
         PLATE: (bending * t**3 / (12 * (1 - curling**2)), curling),

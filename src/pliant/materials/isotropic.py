@@ -21,6 +21,10 @@ def tet_rest(corners: Array, volumes: Array) -> Array:
     return np.column_stack([gradients.reshape(-1, 9), volumes])
 
 
+def deformation(x: list[Vec3], rest: Sequence[Scalar]) -> Mat3:
+    return Mat3(x[1] - x[0], x[2] - x[0], x[3] - x[0]) @ Mat3.of(rest).T
+
+
 def isotropic_tet(
     name: str,
     moduli: int,
@@ -28,9 +32,6 @@ def isotropic_tet(
     stress: Callable[..., Mat3],
     spectrum: Spectrum,
 ) -> Energy:
-    def deformation(x: list[Vec3], rest: Sequence[Scalar]) -> Mat3:
-        return Mat3(x[1] - x[0], x[2] - x[0], x[3] - x[0]) @ Mat3.of(rest).T
-
     def value(x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]) -> Scalar:
         return rest[9] * density(deformation(x, rest), *material)
 

@@ -1,5 +1,6 @@
 """Every energy."""
 
+from pliant.materials.fibre import FIBRE
 from pliant.materials.membrane import MEMBRANE
 from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.materials.plate import PLATE
@@ -7,4 +8,4 @@ from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND
 from pliant.materials.rod_stretch import ROD_STRETCH
 
-ENERGIES = (NEO_HOOKEAN, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)
+ENERGIES = (NEO_HOOKEAN, FIBRE, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)

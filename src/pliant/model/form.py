@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from pliant.arrays import Array
 from pliant.geometry import lattice
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.following import Follower
 
 
 def _none(*shape: int) -> Callable[[], Array]:
@@ -50,6 +52,25 @@ class Form:
         vertex, corner = np.nonzero(abs(self.embedding.weights) > 1e-3)
         np.maximum.at(weights, self.embedding.nodes[vertex, corner], vertex_weights[vertex])
         return weights
+
+    @cached_property
+    def _follower(self) -> Follower:
+        none = self.embedding[:0], np.zeros(0, np.int64)
+        cuts = (self.cage.cuts, self.cage.cut_triangles) if self.cage else none
+        return Follower(self.rest, self.tets, self.triangles, self.embedding, *cuts)
+
+    def blend(self, vertex_values: Array) -> Array:
+        """By node, the mean of the values on the surface around it."""
+        if len(self.tets):
+            return self._follower.blend(vertex_values)
+        nodes = self.embedding.nodes[:, 0]
+        return np.bincount(nodes, vertex_values) / np.bincount(nodes)
+
+    def posed(self, vertices: Array) -> Array:
+        """The nodes that put the mesh's vertices in these places."""
+        if len(self.tets):
+            return self._follower.pose(vertices)
+        return np.column_stack([self.blend(axis) for axis in vertices.T])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -23,7 +23,7 @@ class Inputs:
 
     scene: Mapping[str, Any]
     bodies: Sequence[Mapping[str, Any]]
-    # By body name, where colliders and hooks are at the frame's end.
+    # By body name, where colliders, hooks and rigs are at the frame's end.
     poses: Mapping[str, Pose] = field(default_factory=dict)
     grab: Grab | None = None
     fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
@@ -49,11 +49,18 @@ class Inputs:
         for body, given, default in zip(scene.bodies, self.bodies, defaults.bodies, strict=True):
             with about(body.label, body.name):
                 bodies.append(_checked(Body, given, default))
+                if bodies[-1]["attach_stiffness"] != default["attach_stiffness"] and (
+                    not body.is_rigged
+                ):
+                    raise InputError(
+                        "attach_stiffness cannot be raised in a body that starts with no rig. "
+                        "Give the scene's body keys on it, or a value above 0."
+                    )
         for name, pose in self.poses.items():
             if name not in defaults.poses or not isinstance(pose, Pose):
                 raise InputError(
                     f'Inputs has a pose for "{name}", but only a collider with keys or a body with '
-                    "hooks takes one, as a pliant.Pose."
+                    "hooks or a rig takes one, as a pliant.Pose."
                 )
         world = _checked(Scene, self.scene, defaults.scene)
         grab = None if self.grab is None else checked_grab(self.grab, scene)

@@ -18,13 +18,14 @@ from pliant.model.collider import collider_form
 from pliant.model.conforming import conforming_form, meshed_form
 from pliant.model.form import Form
 from pliant.model.meshing.surface import needs_meshing
-from pliant.model.pose import Pose
+from pliant.model.pose import Pose, as_posed
 from pliant.model.repairs import mesh_notes
 from pliant.model.rigid import rigid_form
 from pliant.model.rod import rod_form
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
+from pliant.scene.glue import layers_under
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 
@@ -45,6 +46,7 @@ class BodyModel:
     plan: CagePlan | None
     hooked: tuple[Array, ...]  # The nodes that each hook carries.
     lift: float  # How far it was raised to start above the ground.
+    at_start: Body  # Without its rig's animation, in the pose that the form was made from.
 
     @property
     def embedding(self) -> Embedding:
@@ -59,6 +61,12 @@ class BodyModel:
         if self.form.cage is None:
             raise InputError(f"{self.body.label} has no cage.")
         return self.form.cage
+
+    def painted(self, table: Array) -> Array:
+        """By node, from one of the body's tables of weights. With nothing painted, all are 1."""
+        if not table[:, 1].any():
+            return np.ones(len(self.form.rest))
+        return self.form.blend(self.body.painted(table)).clip(0, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +109,7 @@ def meets_ground(scene: Scene, body: Body) -> bool:
 
 def plan_cages(scene: Scene) -> dict[str, CagePlan]:
     """Sizes every cage, by its body's name, and refuses what could not be built."""
-    solids = [body for body in scene.bodies if body.kind is Kind.SOLID]
+    solids = [as_posed(b, scene.frame_start) for b in scene.bodies if b.kind is Kind.SOLID]
     if scene.exact:
         solids = [body for body in solids if not (len(body.mesh.tets) or needs_meshing(body))]
     plans = [CagePlan.of(body) for body in solids]
@@ -110,6 +118,7 @@ def plan_cages(scene: Scene) -> dict[str, CagePlan]:
 
 
 def uncaged_form(scene: Scene, body: Body) -> Form:
+    body = as_posed(body, scene.frame_start)
     if needs_meshing(body):
         return meshed_form(body, scene.node_budget)
     with about(body.label, body.name):
@@ -125,11 +134,17 @@ def build_model(scene: Scene) -> Model:
     }
     forms |= {name: Form.caged(plan.build(), shaped(plan.body)[1]) for name, plan in plans.items()}
     check_budget(list(plans.values()), [len(forms[name].rest) for name in plans], scene.node_budget)
+    starts = {body.name: as_posed(body, scene.frame_start) for body in scene.bodies}
+    placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
+    lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
     bodies, columns, messages, count = [], [], [], 0
     for body in scene.bodies:
-        form = forms[body.name]
-        positions, lift, message = _placed(scene, body, form)
-        messages += [message] if message else []
+        form, (positions, _, sunken), lift = forms[body.name], placed[body.name], lifts[body.name]
+        positions[:, 2] += lift
+        if sunken:
+            messages.append(
+                f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
+            )
         vertices = np.arange(len(form.embedding))
         hooked = tuple(
             np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks
@@ -141,25 +156,35 @@ def build_model(scene: Scene) -> Model:
             (positions, np.outer(pins < 1, body.velocity), body.density * form.volumes, pins)
         )
         nodes = slice(count, count := count + len(positions))
-        bodies.append(BodyModel(body, nodes, form, plans.get(body.name), hooked, lift))
+        bodies.append(
+            BodyModel(body, nodes, form, plans.get(body.name), hooked, lift, starts[body.name])
+        )
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))
     return Model(scene, tuple(bodies), positions, velocities, masses, pins, tuple(messages))
 
 
-def _placed(scene: Scene, body: Body, form: Form) -> tuple[Array, float, str | None]:
-    """The nodes in the world, raised out of the ground; by how much; and what to tell the user."""
+def _placed(scene: Scene, body: Body, form: Form) -> tuple[Array, float, bool]:
+    """The nodes in the world, the lift that clears the ground, and whether to tell the user."""
     if body.kind is Kind.COLLIDER:
-        return Pose.at(body, scene.frame_start).place(form.rest), 0.0, None
+        return Pose.at(body, scene.frame_start).place(form.rest), 0.0, False
     positions = form.rest @ rotation_matrix(body.rotation).T + body.location
     if not meets_ground(scene, body):
-        return positions, 0.0, None
+        return positions, 0.0, False
     vertices = form.embedding.apply(positions)
     if scene.exact and len(form.triangles):  # There, a vertex that is in no face touches nothing.
         vertices = vertices[np.unique(form.triangles)]
     depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
     gap = skin(body) - body.collision_offset + LEAST_GAP * scene.contact_distance * scene.exact
-    lift = max(0.0, depth + gap)
-    positions[:, 2] += lift
-    if depth < 1e-4 * np.ptp(vertices, axis=0).max():  # Rounding, in a body modelled on the ground.
-        return positions, lift, None
-    return positions, lift, f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
+    # Less is rounding, in a body modelled on the ground.
+    return positions, max(0.0, depth + gap), bool(depth >= 1e-4 * np.ptp(vertices, axis=0).max())
+
+
+def _shared_by_glue(scene: Scene, lifts: dict[str, float]) -> dict[str, float]:
+    """Layers are lifted together, so that they stay as they were modelled."""
+    movable = {body.name for body in scene.bodies if meets_ground(scene, body)}
+    partners = {b.name: b.partner for b in scene.bodies if {b.name, b.partner} <= movable}
+    roots = {name: [name, *layers_under(name, partners)][-1] for name in lifts}
+    most = dict.fromkeys(roots.values(), 0.0)
+    for name, root in roots.items():
+        most[root] = max(most[root], lifts[name])
+    return {name: most[root] for name, root in roots.items()}

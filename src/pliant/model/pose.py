@@ -1,8 +1,8 @@
-"""Where a collider, or the hooks of a soft body, are at one moment."""
+"""Where a collider, or the hooks and the rig of a soft body, are at one moment."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from pliant.arrays import Array
 from pliant.geometry.rotations import rotation_matrix
 from pliant.scene.body import Body, Kind
 from pliant.scene.keys import Keys, blend_at, value_at
+from pliant.scene.mesh import Mesh
 
 
 def is_driven(body: Body) -> bool:
     keyed = any(isinstance(value, Keys) for value in (body.location, body.rotation, body.scale))
-    return not body.fixed and bool(keyed or body.deform or body.hooks)
+    return not body.fixed and bool(keyed or body.deform or body.hooks or body.is_rigged)
 
 
 def keeps_shape(body: Body) -> bool:
@@ -22,18 +23,29 @@ def keeps_shape(body: Body) -> bool:
     return body.kind is Kind.COLLIDER and not body.deform
 
 
+def as_posed(body: Body, frame: int) -> Body:
+    """A rigged body, standing still as its animation has it. That is its shape at rest."""
+    if not body.is_rigged:
+        return body
+    mesh = body.mesh
+    if body.deform:
+        mesh = Mesh(blend_at(body.deform, frame), mesh.triangles, edges=mesh.edges, tets=mesh.tets)
+    location, rotation = value_at(body.location, frame), value_at(body.rotation, frame)
+    return replace(body, mesh=mesh, deform=None, location=location, rotation=rotation)
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
-    # Shape (1 or hooks, 3, 3): location, rotation and scale. Blending angles, not matrices, keeps
-    # a fast spin rigid between frames.
+    # Rows of location, rotation and scale: one for each hook, then that of a collider or a rigged
+    # body. Blending angles, not matrices, keeps a fast spin rigid between frames.
     transforms: Array
-    vertices: Array | None = None  # Of a deforming collider, in its own space.
+    vertices: Array | None = None  # Of a body that has `deform`, in its own space.
 
     @staticmethod
     def at(body: Body, frame: float) -> Pose:
         rows = [(hook.location, hook.rotation, (1, 1, 1)) for hook in body.hooks]
-        if body.kind is Kind.COLLIDER:
-            rows = [(body.location, body.rotation, body.scale)]
+        if body.kind is Kind.COLLIDER or body.is_rigged:
+            rows.append((body.location, body.rotation, body.scale))
         transforms = np.array([[value_at(value, frame) for value in row] for row in rows], float)
         return Pose(transforms, blend_at(body.deform, frame) if body.deform else None)
 

@@ -7,9 +7,12 @@ from pliant.arrays import Array
 from pliant.model.inputs import Inputs
 from pliant.model.state import State
 from pliant.solvers.record import StepRecord
+from pliant.solvers.tissue import Tissue
 
 
 class Solver(Protocol):
+    tissue: Tissue
+
     @property
     def frame(self) -> int: ...
 

@@ -85,6 +85,14 @@ class Simulation:
     def triangles(self, name: str) -> Array:
         return self.model.body(name).triangles.copy()
 
+    def torn_frames(self, name: str) -> Array:
+        """By vertex, the frame on which the material there failed, or infinity."""
+        return self.solver.tissue.torn_frames(self.model.bodies.index(self.model.body(name)))
+
+    def torn(self, name: str) -> Array:
+        """By vertex, whether the material there has failed."""
+        return self.torn_frames(name) <= self.frame
+
     def state(self) -> State:
         """A copy of everything that changes. Restoring it repeats the motion bit for bit."""
         return self.solver.state()

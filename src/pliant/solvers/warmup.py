@@ -54,8 +54,10 @@ def _every_kind(divisions: int) -> list[Body]:
 
     cube, line = Mesh(*box()), np.linspace((0, 0, 0), (0.4, 0, 0), 4)
     bulge = Keys([(1, cube.vertices), (3, 1.01 * cube.vertices)])
+    flesh = {"attach_stiffness": 0.5, "deform": bulge, "fibre_curve": line, "fail_stretch": 1.001}
     return [
         _solid("box", 0),
+        body("flesh", Kind.SOLID, cube, -3, 0, 0, resolution=0.5, glue_to="box", **flesh),
         body("cloth", Kind.CLOTH, Mesh(*sheet((0.5, 0.5), (3, 3))), 1.002, 0, 0.502),
         body("rod", Kind.ROD, Mesh(line, edges=chain(4)), 0.8, 0.4, 0.502),
         body("rigid", Kind.RIGID, cube, 1.002, 0, 0),

@@ -6,6 +6,7 @@ from pliant.compute.team import Team
 from pliant.model.model import build_model
 from pliant.solvers.final import conjugate_gradients
 from pliant.solvers.final.world import World
+from pliant.solvers.tissue import Tissue
 from tests.final_scenes import KINDS, body, final, run, start
 
 sparse = pytest.importorskip("scipy.sparse")
@@ -23,9 +24,9 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     settings = {"young": 1e4, "rigidity": 1e4, "thickness": 0.05, "radius": 0.05}
     scene = final(*(body(k, name=k, pins=[] if k == "rigid" else [1], **settings) for k in KINDS))
     model = build_model(scene)
-    world = World(model, range(5), [], np.ones((6, 6)), Team(1))
+    world = World(model, Tissue(model), range(5), [], np.ones((6, 6)), Team(1))
     elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
-    elasticity.set_materials(Inputs.at(scene, 1).bodies)
+    elasticity.set_materials(Inputs.at(scene, 1).bodies, {})
 
     def gradient(x):
         elasticity.assemble(x, total := np.zeros_like(x), fresh=True)

@@ -13,8 +13,10 @@ from pliant.compute.jit import helper, kernel
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
 from pliant.geometry.vectors import Vector, add, dot, put, row, subtract
-from pliant.materials.assignment import elements_of, moduli_of
+from pliant.materials.assignment import elements_of, firmness_of, moduli_of
 from pliant.materials.energy import Energy
+from pliant.materials.failure import Tears, slackened
+from pliant.materials.fibre import FIBRE
 from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.model.model import BodyModel
 from pliant.solvers.final.blocks import add_block, transposed
@@ -29,62 +31,81 @@ _BATCH = 384  # Elements whose derivatives stay in the cache until they are scat
 class _Term:
     energy: Energy
     owners: Array
+    places: Array  # Among its body's elements.
+    firmness: Array
     nodes: Array
     slots: Array
     packed_nodes: Array
+    unfailed_rest: Array
     rest: Array
     moduli: Array
 
 
 class Elasticity:
-    """Nodes are counted through `bodies` in turn. Only those that are `moving` get rows."""
+    """Nodes are counted through `bodies` in turn. Only those that are `moving` get rows.
 
-    def __init__(self, bodies: Sequence[BodyModel], moving: Array, team: Team) -> None:
+    Each row of `tied` is nodes that other springs join, and that get blocks too.
+    """
+
+    def __init__(self, bodies: Sequence[BodyModel], moving: Array, tied: Array, team: Team) -> None:
         self._bodies = bodies
         self._team = team
         self._points = aligned_zeros((len(moving), 4), np.float64)
-        found: dict[Energy, list[tuple[Array, Array, Array]]] = {}
+        found: dict[Energy, list[tuple[Array, ...]]] = {}
         cliques, first = [], 0
         for index, body in enumerate(bodies):
             cliques.append(
                 body.form.tets + first
             )  # A collider's tet has no energy but gets blocks.
             for energy, nodes, rest in [] if body.body.fixed else elements_of(body.body, body.form):
-                found.setdefault(energy, []).append(
-                    (np.full(len(nodes), index), nodes + first, rest)
-                )
+                own = np.full(len(nodes), index), np.arange(len(nodes)), firmness_of(body, nodes)
+                found.setdefault(energy, []).append((nodes + first, rest, *own))
             first += len(body.form.rest)
         tables = {
             energy: [*map(np.concatenate, zip(*parts, strict=True))]
             for energy, parts in found.items()
         }
         self.pattern: Pattern = build_pattern(
-            [np.concatenate(cliques), *(t[1] for t in tables.values())], moving
+            [np.concatenate(cliques), tied, *(t[0] for t in tables.values())], moving
         )
         self._terms = [self._term(energy, *table) for energy, table in tables.items()]
         self._known: tuple[Array | None, float] = None, 0.0
         self._kept = self._kept_at = np.zeros((0, 3))
         self._moduli: list[dict[Energy, tuple[float, ...]]] = []
+        self._tears: Mapping[int, Tears] = {}
 
-    def _term(self, energy: Energy, owners: Array, nodes: Array, rest: Array) -> _Term:
+    def _term(self, energy: Energy, nodes: Array, rest: Array, *own: Array) -> _Term:
         order = np.argsort(self.pattern.rows[nodes].max(axis=1), kind="stable")
         nodes = nodes[order].astype(np.int32, "C")
-        packed = pack(nodes, LANES, np.int32), pack(rest[order], LANES, np.float64)
-        return _Term(
-            energy, owners[order], nodes, block_slots(self.pattern, nodes), *packed, np.zeros(0)
-        )
+        owners, places, firmness = (column[order] for column in own)
+        slots, rest = block_slots(self.pattern, nodes), pack(rest[order], LANES, np.float64)
+        packed = pack(nodes, LANES, np.int32)
+        return _Term(energy, owners, places, firmness, nodes, slots, packed, rest, rest, rest[:0])
 
-    def set_materials(self, values: Sequence[Mapping[str, Any]]) -> bool:
-        """From each body's inputs. Says whether anything changed."""
+    def set_materials(
+        self, values: Sequence[Mapping[str, Any]], tears: Mapping[int, Tears]
+    ) -> bool:
+        """From each body's inputs, with no fibres yet. Says whether anything changed."""
         moduli = [moduli_of(body.body, own) for body, own in zip(self._bodies, values, strict=True)]
-        if moduli == self._moduli:
+        if moduli == self._moduli and all(own is self._tears.get(k) for k, own in tears.items()):
             return False
         for term in self._terms:
-            term.moduli = pack(
-                np.array([own[term.energy] for own in moduli])[term.owners], LANES, np.float64
-            )
-        self._moduli, self._known = moduli, (None, 0.0)
+            table = np.array([own[term.energy] for own in moduli])[term.owners]
+            pure = np.array([power is None for power in term.energy.lengths] or [False])
+            table *= np.where(pure, 1, term.firmness[:, None])
+            if tears and term.energy is NEO_HOOKEAN:
+                table = _failed(term, table, tears)
+            term.moduli = pack(table, LANES, np.float64)
+        self._moduli, self._tears, self._known = moduli, tears, (None, 0.0)
         return True
+
+    def set_fibres(self, moduli: Mapping[int, Array]) -> None:
+        """By body and tet."""
+        for term in (term for term in self._terms if term.energy is FIBRE):
+            table = np.empty((len(term.owners), FIBRE.moduli))
+            for index, own in moduli.items():
+                table[term.owners == index] = own[term.places[term.owners == index]]
+            term.moduli, self._known = pack(table, LANES, np.float64), (None, 0.0)
 
     def _evaluate(self, function: Any, term: _Term, batch: slice, fields: int) -> Array:
         blocks = slice(batch.start // LANES, batch.stop // LANES)
@@ -137,6 +158,17 @@ class Elasticity:
         )
         for batch, out in zip(batches, results, strict=True):
             _scatter(out.ravel(), term.nodes[batch], slots[batch], gradient, blocks)
+
+
+def _failed(term: _Term, moduli: Array, tears: Mapping[int, Tears]) -> Array:
+    """Gives the term's failed tets their new rest volumes, and returns its moduli."""
+    shares, sizes = np.ones((2, len(term.owners)))
+    for index, own in tears.items():
+        places = term.places[mine := term.owners == index]
+        shares[mine], sizes[mine] = own.shares[places], own.sizes[places]
+    factors = np.column_stack([*[1 / sizes] * 9, sizes**3])
+    term.rest = term.unfailed_rest * pack(factors, LANES, np.float64)
+    return np.column_stack(slackened(moduli[:, 0], moduli[:, 1], shares))
 
 
 @kernel

@@ -10,6 +10,7 @@ from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
 from pliant.solvers.final.drive import Drive
+from pliant.solvers.final.glue import GlueSprings
 from pliant.solvers.final.sticking import HoldSprings
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.final.world import World
@@ -36,9 +37,18 @@ class Descent(NamedTuple):
 
 
 class Potential:
-    """Inertia, loads, soft pins, elasticity, contact, holds, and the pull of driven nodes."""
+    """Inertia, loads, tethers, glue, elasticity, contact, holds, and the pull of driven nodes."""
 
-    def __init__(self, world: World, motion: Motion, h: float, drive: Drive, still: bool) -> None:
+    def __init__(
+        self,
+        world: World,
+        motion: Motion,
+        h: float,
+        drive: Drive,
+        rigs: tuple[Array, Array],
+        still: bool,
+    ) -> None:
+        """`rigs` is where animation wants the nodes at the step's start and at its end."""
         self.world, self.motion, self.h = world, motion, h
         x, v, masses = motion.x, motion.v, world.masses * world.free
         self.still = still
@@ -53,7 +63,10 @@ class Potential:
         self.inertia = masses / _STILL**2 if self.still else masses * drag / h**2
         self.coasting = x + h * self.velocity / drag[:, None]
         self.weight = masses[:, None] * pull
-        self.feather = masses * world.feather
+        self.weight += masses[:, None] * world.flesh.thrust(x, self.velocity, h)
+        rates, self.anchors = world.flesh.tethers(x, *rigs, np.inf if still else h)
+        self.tethers = masses * rates
+        self.glue = GlueSprings(world, x, np.inf if still else h) if world.bonds else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
         gap, fall = (
@@ -61,17 +74,22 @@ class Potential:
             float(np.linalg.norm(pull[masses > 0], axis=1).max(initial=0)),
         )
         rate = 15 / (_STILL if self.still else h) ** 2 + fall / gap
-        stiffness = (masses * rate + 0.3 * world.stiffness) * world.free
+        tied = self.tethers.copy()
+        if self.glue:
+            tied[self.glue.nodes] += self.glue.stiffness
+        stiffness = (masses * rate + 0.3 * world.stiffness + 3 * tied) * world.free
 
         self.drive = drive
         self.travel = drive.travel + h * abs(v).max() + fall * h * h + gap  # A typical move.
+        self.travel += abs(rigs[1] - rigs[0])[rates > 0].max(initial=0)
         give = np.divide(
             world.free, stiffness, out=world.driven / self.drive.stiffness, where=world.free
         )
-        self.holds = HoldSprings(world, x, drive, give) if len(world.holds.body) else None
+        holds = HoldSprings(world, x, drive, give) if len(world.holds.body) else None
+        self._sprung = [each for each in (holds, self.glue) if each]
         give = np.einsum("vc,vc->v", world.carriers.weights**2, give[world.carriers.nodes])
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = 10 * (masses.sum() * rate + stiffness.max())
+        firmest = 10 * (masses.sum() * rate + stiffness.max() + tied.sum())
         firmest += 0.1 * world.driven.any() * self.drive.strength / gap
         self.contacts = Contacts(world, x, motion.pairs, give, boost, firmest)
         self.tolerances = h * world.speed_tolerances()
@@ -90,41 +108,52 @@ class Potential:
             along_arcs(motion.x, step, world.rigid, stretch=False)
             for step in steps[3 * self.still :]
         ]
-        for guess in guesses:
-            guess[world.driven] = self.drive.targets
-        return min(guesses, key=self.value)
+        return min(guesses, key=self._drawn_in)
+
+    def _drawn_in(self, guess: Array) -> float:
+        """Moves a guess as its drives, tethers and glue would, and gives its value."""
+        guess[self.world.driven] = self.drive.targets
+        if self.tethers.any():
+            share = self.tethers / (self.tethers + self.inertia + 1e-300)
+            guess += share[:, None] * (self.anchors - guess)
+        if glue := self.glue:
+            glue.follow(guess)
+            share = glue.stiffness / (glue.stiffness + self.inertia[glue.nodes])
+            guess[glue.nodes] -= share[:, None] * glue.openings(guess)
+        return self.value(guess)
 
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
         world, drift = self.world, x - self.coasting
         total = inner(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
-        if world.feather.any():
-            total += 0.5 * inner(self.feather[:, None] * (x - world.anchors), x - world.anchors)
+        if self.tethers.any():
+            total += 0.5 * inner(self.tethers[:, None] * (x - self.anchors), x - self.anchors)
         total += self.drive.value(x) + world.elasticity.energy(x)
-        if self.holds:
-            total += self.holds.value(x)
+        total += sum(each.value(x) for each in self._sprung)
         return total + self.contacts.energy(world.carriers.apply(x))
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
         world, pattern = self.world, self.world.pattern
         if self.still:
             self.coasting = x
+        if self.glue:
+            self.glue.follow(x)
         with record.timing("assembly"):
             value = self.value(x)
-            diagonal = self.inertia + self.feather
+            diagonal = self.inertia + self.tethers
             gradient = (
                 self.inertia[:, None] * (x - self.coasting)
-                + self.feather[:, None] * (x - world.anchors)
+                + self.tethers[:, None] * (x - self.anchors)
                 - self.weight
             )
             blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
             blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
             self.drive.assemble(x, gradient, blocks)
             self.contacts.anticipate()
-            carriers, pairs = world.carriers, (self.contacts.planes, self.contacts.response)
-            if self.holds:
-                carriers, pairs = self.holds.carriers, self.holds.beside(*pairs, x)
-            links = add_contacts(pattern, carriers, *pairs, gradient, blocks)
+            pairs = world.carriers, self.contacts.planes, self.contacts.response
+            for each in self._sprung:
+                pairs = each.springs(x).beside(*pairs)
+            links = add_contacts(pattern, *pairs, gradient, blocks)
         with record.timing("linear solve"):
             factor, step = np.empty_like(blocks), np.zeros_like(x)
             if not factorise(
@@ -153,6 +182,8 @@ class Potential:
         iterations go on. A body at rest or in steady motion has no such change.
         """
         world, tolerances = self.world, self.tolerances
+        if self.glue and not self.glue.keeps_up(x + step):
+            return False
         if world.tolerances.lenient and not self.still:
             drift = abs(x - self.coasting) * world.free[:, None]
             change = np.maximum.reduceat(drift.ravel(), 3 * world.firsts)

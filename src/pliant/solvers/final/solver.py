@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.holding import Holds, updated
 from pliant.errors import SolveError
-from pliant.model.driving import check_pose, remembered_pose, targets
+from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
@@ -28,6 +29,7 @@ from pliant.solvers.final.sticking import ground_heights, touching
 from pliant.solvers.final.world import World
 from pliant.solvers.grouping import groups_of, overlapping, together
 from pliant.solvers.record import StepRecord
+from pliant.solvers.tissue import Tissue
 
 Memory = dict[str, Array]
 _OUTWARD = np.array([[-1], [1]])  # For a box's low corner and its high one.
@@ -39,6 +41,7 @@ class FinalSolver:
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self.model, self._team = model, Team(threads)
         self.records: list[StepRecord] = []
+        self.tissue = Tissue(model)
         self._distances, self._messages = admit(model, self._team)
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
@@ -54,13 +57,14 @@ class FinalSolver:
     def step(self, inputs: Inputs) -> None:
         state, self.records = self._state, []
         poses = {index: self._poses(index, inputs) for index in self._moved}
+        self.tissue.begin_frame(inputs)
         goal = state.positions.copy()
         for index, (_, pose) in poses.items():
             goal[self.model.bodies[index].nodes] = targets(
                 self.model, self.model.bodies[index], pose
             )
+        met = state.memory["final/met"] | overlapping(self._reach(goal, inputs)) | self.tissue.glued
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
-        met = state.memory["final/met"] | overlapping(self._reach(goal, inputs))
         while True:
             groups = groups_of(met, self._still)
             self._worlds = {
@@ -85,14 +89,14 @@ class FinalSolver:
             met = met | missed
         for index, (_, pose) in poses.items():
             memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
+        self.tissue.end_frame(after.positions, after.frame)
         self._show(after)
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
         """At the start of the frame and at its end."""
         body, memory = self.model.bodies[index], self._state.memory
         before = remembered_pose(body, memory, f"final/{index}/", self.frame)
-        check_pose(body, before, after := inputs.poses[body.body.name], self.frame + 1)
-        return before, after
+        return before, followed(body, before, inputs.poses[body.body.name], self.frame + 1)
 
     def _boxes(self, after: Array) -> Array:
         """Around each body, both where it is and at `after`."""
@@ -121,7 +125,7 @@ class FinalSolver:
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
     def _world(self, group: tuple[int, ...]) -> World:
-        return World(self.model, group, self._moved, self._distances, self._team)
+        return World(self.model, self.tissue, group, self._moved, self._distances, self._team)
 
     def _advance(
         self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
@@ -136,20 +140,21 @@ class FinalSolver:
             x, v, kept.pop("acceleration"), boost=kept.pop("boost"), pairs=Pairs(**kept)
         )
 
-        def driven_at(share: float) -> Array:
+        @cache
+        def targets_at(share: float) -> Array:
             places = x.copy()
             for own, index in enumerate(world.members):
                 if index in poses:
                     pose = poses[index][0].toward(poses[index][1], share)
                     places[world.owner == own] = targets(self.model, world.bodies[own], pose)
-            return places[world.driven]
+            return places
 
         untangling = world.untangling(
             x, state.memory.get(prefix + "untangling", np.zeros(len(world.bodies)))
         )
         world.begin_frame(inputs, x, untangling)
         holds = self._take_hold(world, inputs, after.positions) if world.is_sticky else None
-        motion = advance_frame(world, motion, driven_at, after.frame, self.records)
+        motion = advance_frame(world, motion, targets_at, after.frame, self.records)
         after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
         kept = {
             "acceleration": motion.acceleration,
@@ -219,6 +224,7 @@ class FinalSolver:
 
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
+        memory |= self.tissue.memory()
         return _copy(dataclasses.replace(self._state, memory=memory))
 
     def _digest(self, state: State) -> Array:
@@ -229,6 +235,7 @@ class FinalSolver:
 
     def restore(self, state: State) -> None:
         count = len(self.model.bodies)
+        self.tissue.recall(state.memory, state.frame)
         memory = dict(state.memory)
         if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
             memory = {"final/met": np.zeros((count, count), np.bool_)}

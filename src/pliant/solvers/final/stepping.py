@@ -28,21 +28,19 @@ def advance_frame(
     frame: int,
     records: list[StepRecord],
 ) -> Motion:
-    """`targets` gives the driven nodes' places at a share of the frame."""
+    """`targets` gives where animation wants the nodes at a share of the frame."""
     if not world.scene.quasistatic:
         return _substeps(world, motion, targets, frame, records, still=False)
     with contextlib.suppress(SolveError):
         return _substeps(world, motion, targets, frame, records, still=True)
 
     # Shorter steps bring a distant balance no nearer, so the bodies first fall toward it.
-    end = targets(1.0)
     for count in range(_MOST_SETTLING):
-        path = (lambda _: end) if count else targets
-        motion = _substeps(world, motion, path, frame, records, still=False)
+        motion = _substeps(world, motion, targets, frame, records, still=False, arrived=count > 0)
         if (abs(motion.v).max(axis=1) <= world.speed_tolerances()).all():
             break
         motion = motion._replace(v=_KEPT_SPEED * motion.v)
-    return _substeps(world, motion, lambda _: end, frame, records, still=True)
+    return _substeps(world, motion, targets, frame, records, still=True, arrived=True)
 
 
 def _substeps(
@@ -52,8 +50,16 @@ def _substeps(
     frame: int,
     records: list[StepRecord],
     still: bool,
+    arrived: bool = False,
 ) -> Motion:
-    """If `still`, they have no inertia."""
+    """If `still`, they have no inertia. If `arrived`, the animation stays at the frame's end."""
+
+    def places(share: float) -> Array:
+        return targets(max(share, arrived))
+
+    def driven(share: float) -> Array:
+        return places(share)[world.driven]
+
     scene, names = world.scene, [body.body.name for body in world.bodies]
     substeps = scene.final_substeps
     pending = [(float(end), 0) for end in range(substeps, 0, -1)]  # Ends in substeps, and halvings.
@@ -62,8 +68,10 @@ def _substeps(
         h = 0.5**halvings / (scene.fps * substeps)
         records.append(record := StepRecord(frame, h, names))
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            drive = _drive(world, motion.x, targets, end, 0.5**halvings, substeps)
-            potential = Potential(world, motion, h, drive, still)
+            drive = _drive(world, motion.x, driven, end, 0.5**halvings, substeps)
+            world.elasticity.set_fibres(world.flesh.fibre_moduli(max(end / substeps, arrived)))
+            rigs = places((end - 0.5**halvings) / substeps), places(end / substeps)
+            potential = Potential(world, motion, h, drive, rigs, still)
             x = solve_step(potential, record)
         if isinstance(x, Trouble):
             world.shifts[:] = 0
@@ -77,7 +85,7 @@ def _substeps(
         v, contacts = (x - motion.x) / h * (not still), potential.contacts
         motion = Motion(x, v, (v - potential.velocity) / h, contacts.lasting(), contacts.boost)
         record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
-        lag = np.linalg.norm(x[world.driven] - targets(end / substeps), axis=1)
+        lag = np.linalg.norm(x[world.driven] - driven(end / substeps), axis=1)
         for owner in np.unique(world.owner[world.driven][lag > scene.contact_distance]):
             record.yielded.append(names[owner])
     return motion

@@ -6,11 +6,9 @@ from pliant.arrays import Array, inner
 from pliant.contact.detection import Detector
 from pliant.contact.holding import Holds, is_sticky, sunken_grounds, weighted
 from pliant.contact.planes import Planes, place_planes
-from pliant.contact.response import Response
-from pliant.geometry.embedding import Embedding
 from pliant.model.model import Model
-from pliant.solvers.final.contacts import joined
 from pliant.solvers.final.drive import Drive
+from pliant.solvers.final.springs import Springs
 from pliant.solvers.final.world import World
 
 _REACH = 1.2  # Of the resting gap. A step may end with touching surfaces a little beyond it.
@@ -56,20 +54,10 @@ class HoldSprings:
         """`give` is each node's compliance in m/N."""
         holds, posed = world.holds, x.copy()
         posed[world.driven] = drive.targets
-        self._holds, self._offset, count = holds, holds.turned(posed), len(holds.body)
+        self._holds, self._offset = holds, holds.turned(posed)
         self._strength = drive.strength / np.bincount(holds.collider)[holds.collider]
         compliance = np.einsum("hn,hn->h", holds.weights**2, give[holds.nodes]) / _FIRMNESS
         self._slack = self._strength * compliance
-
-        # To the linear system, a hold is a contact between four more vertices.
-        self.carriers = Embedding(
-            np.concatenate([world.carriers.nodes, holds.nodes.reshape(-1, 4)]),
-            np.concatenate([world.carriers.weights, holds.weights.reshape(-1, 4)]),
-        )
-        self._planes = Planes.empty(count)._replace(
-            corners=len(world.carriers) + np.arange(4 * count).reshape(-1, 4),
-            weights=np.ones((count, 4)),
-        )
 
     def _openings(self, x: Array) -> tuple[Array, Array]:
         """And their softened lengths."""
@@ -80,10 +68,6 @@ class HoldSprings:
         opening, length = self._openings(x)
         return inner(self._strength / (length + self._slack), (opening * opening).sum(axis=1))
 
-    def beside(self, planes: Planes, response: Response, x: Array) -> tuple[Planes, Response]:
-        """The contacts, and after them the holds at `x`."""
+    def springs(self, x: Array) -> Springs:
         opening, length = self._openings(x)
-        secant, zero = self._strength / length, np.zeros(len(length))
-        force, hessian = -secant[:, None] * opening, secant[:, None, None] * np.eye(3)
-        own = Response(zero, zero, force, zero, zero, hessian)
-        return joined(planes, self._planes), joined(response, own)
+        return Springs(self._holds.nodes, self._holds.weights, self._strength / length, opening)

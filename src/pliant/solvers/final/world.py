@@ -17,18 +17,20 @@ from pliant.model.driving import driven_nodes
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
-from pliant.model.pins import feather_rates
 from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import tolerances_of
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.elasticity import Elasticity
+from pliant.solvers.final.flesh import Flesh
 from pliant.solvers.final.pattern import block_slots
+from pliant.solvers.tissue import Tissue
 
 
 class World:
     def __init__(
         self,
         model: Model,
+        tissue: Tissue,
         members: Sequence[int],
         moved: Sequence[int],
         distances: Array,
@@ -48,15 +50,18 @@ class World:
         self.anchors, self.masses, pins = (
             a[self.nodes] for a in (model.positions, model.masses, model.pins)
         )
-        self.free, self.feather = pins < 1, feather_rates(pins)
+        self.free, self.flesh = pins < 1, Flesh(model, tissue, members, self.nodes, self.owner)
+        self.bonds = [bond for bond in tissue.bonds if bond.layer in members and len(bond.nodes)]
         self.driven = np.zeros(len(pins), np.bool_)
         for index, body, first in zip(members, self.bodies, firsts, strict=True):
             if index in moved:
-                self.driven[first + driven_nodes(body)] = True
+                self.driven[first + driven_nodes(model, body)] = True
         self.kinds = np.array([body.body.kind for body in self.bodies], object)[self.owner]
         self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
 
-        self.elasticity = Elasticity(self.bodies, self.free | self.driven, team)
+        tied = [np.column_stack([b.nodes, b.anchors.nodes]) for b in self.bonds if b.two_way]
+        tied_nodes = np.searchsorted(self.nodes, np.concatenate([np.zeros((0, 5), int), *tied]))
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
         self.pattern = self.elasticity.pattern
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
@@ -82,7 +87,8 @@ class World:
 
     def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
         self.loads = Loads.of(self._model, inputs).taken(np.array(self.members)[self.owner])
-        values = [inputs.bodies[index] for index in self.members]
+        self.values = values = [inputs.bodies[index] for index in self.members]
+        self.flesh.begin_frame(values)
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
         )
@@ -96,7 +102,7 @@ class World:
             {**own, "poisson": 0.0} if left else own
             for own, left in zip(values, untangling, strict=True)
         ]
-        if self.elasticity.set_materials(loose):
+        if self.elasticity.set_materials(loose, self.flesh.tears()):
             self.stiffness = self._rest_stiffness()
 
     def hold(self, holds: Holds, ground: Array) -> None:

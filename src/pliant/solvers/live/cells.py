@@ -9,6 +9,8 @@ Letters: `F` the deformation gradient, `C` its cofactor, `J` its determinant; `F
 same at the start of the substep; `b` the shape gradients; `d` a node's move in this substep.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
@@ -16,31 +18,32 @@ from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.geometry import lattice
+from pliant.materials.failure import slackened
 from pliant.materials.neo_hookean import stress
 from pliant.solvers.live.step import Step
 
 STRESS_FIELDS = 9 * len(lattice.TETS)
 
 
-def _gradient(values: list[Vec3], b: list[Vec3]) -> Mat3:
+def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
     """Subtracting before scaling keeps float32's digits where the values are large."""
     return total(
         (value - values[0]).outer(b_a) for value, b_a in zip(values[1:], b[1:], strict=True)
     )
 
 
-def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, lam: Scalar) -> Mat3:
-    """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 I + lam C C`.
+def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar) -> Mat3:
+    """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 mu I + lam C C`.
 
     `K` says how far a unit of stress moves `F`, given the nodes' masses.
     """
     C, Jn = F.cofactor(), Fn.det()
     sound = ramp(np.minimum(F.det(), Jn), 0.2, 0.5) * ramp(Fn.dot(Fn), 8.0, 5.0)
-    R = stress(F, 1.0, lam) - P
-    E = (IDENTITY + 2.0 * K).symmetric_inverse()
-    G = C - C @ E  # 2 C K E
+    R = stress(F, mu, lam) - P
+    E = (IDENTITY + (2.0 * mu) * K).symmetric_inverse()
+    G = (1 / mu) * (C - C @ E)  # 2 C K E
     # Far from rest, nothing cancels the `mu C C` in the true stiffness.
-    bulk = lam + np.maximum(1 - sound, ramp(F.dot(F), 3.3, 4.5))
+    bulk = lam + mu * np.maximum(1 - sound, ramp(F.dot(F), 3.3, 4.5))
     D = (R - (bulk * G.dot(R) / (2 + bulk * G.dot(C))) * C) @ E
 
     # A stress with `P Fn^T` symmetric exerts no torque, which keeps angular momentum. The
@@ -60,32 +63,36 @@ def _kept(P: Mat3, F: Mat3, Fn: Mat3, relief: Scalar) -> Mat3:
     return kept
 
 
-@element(FLOAT32_LANES)
-def relax_cells(
+def relax_tets(
     places: Rows,
     moves: Rows,
     forces: Rows,
     corners: Columns,
     fill: Columns,
     stresses: Columns,
-    uniforms: Uniforms,
+    step: Step,
+    shears: Sequence[Scalar],
+    sizes: Sequence[Scalar],
 ) -> None:
-    """Moves the cells' nodes, and adds the kept stress to the next substep's forces."""
-    step, nodes = Step.read(uniforms), corners[:8]
+    """Moves the cells' nodes, and adds the kept stress to the next substep's forces.
+
+    Each tet has a share of the shear modulus, and a size at rest; see `materials.failure`.
+    """
+    nodes = corners[:8]
     x = [Vec3(*places.get(node)[:3]) for node in nodes]
     rows = [moves.get(node) for node in nodes]
     d, inverse_mass = [Vec3(*row[:3]) for row in rows], [row[3] for row in rows]
     force, share, per_cell = [ZERO] * 8, fill[0], 1 / step.cell
 
-    for t, tet in enumerate(lattice.TETS):
+    for t, (tet, shear, size) in enumerate(zip(lattice.TETS, shears, sizes, strict=True)):
         b = [Vec3(*gradient) for gradient in lattice.GRADIENTS[t].tolist()]
-        volume = share * float(lattice.VOLUMES[t])
+        volume = share * float(lattice.VOLUMES[t]) * (size * size)
         give = [step.courant_squared * volume * inverse_mass[a] for a in tet]
-        Fn = per_cell * _gradient([x[a] for a in tet], b)
-        F = Fn + per_cell * _gradient([d[a] for a in tet], b)
-        K = total(u * b_a.outer(b_a) for u, b_a in zip(give, b, strict=True))
+        Fn = (per_cell / size) * gradient_of([x[a] for a in tet], b)
+        F = Fn + (per_cell / size) * gradient_of([d[a] for a in tet], b)
+        K = (1 / size) * total(u * b_a.outer(b_a) for u, b_a in zip(give, b, strict=True))
         P = Mat3.of(stresses[9 * t : 9 * t + 9])
-        D = _stress_change(F, Fn, P, K, step.lam)
+        D = _stress_change(F, Fn, P, K, *slackened(1.0, step.lam, shear))
         P = _kept(P + D, F, Fn, step.relief)
         stresses[9 * t : 9 * t + 9] = P.entries()
         for a, u, b_a in zip(tet, give, b, strict=True):
@@ -96,3 +103,17 @@ def relax_cells(
         moves.set([*d[a], inverse_mass[a]], node)
         *before, spare = forces.get(node)
         forces.set([*(Vec3(*before) + force[a]), spare], node)
+
+
+@element(FLOAT32_LANES)
+def relax_cells(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    corners: Columns,
+    fill: Columns,
+    stresses: Columns,
+    uniforms: Uniforms,
+) -> None:
+    whole = [1.0] * len(lattice.TETS)
+    relax_tets(places, moves, forces, corners, fill, stresses, Step.read(uniforms), whole, whole)

@@ -10,6 +10,7 @@ from pliant.geometry.vectors import add, row, scale, subtract
 from pliant.solvers.live import nodes
 from pliant.solvers.live.blowing import Blowing
 from pliant.solvers.live.cells import relax_cells
+from pliant.solvers.live.flesh.arrays import ABSENT, TEARS, Flesh
 from pliant.solvers.live.grabbing import Grip, pull
 from pliant.solvers.live.ground import begin_touches, solve_touches
 from pliant.solvers.live.layout import BLOCKS, BODY, COST, Layout, Work
@@ -30,6 +31,7 @@ class Group(NamedTuple):
     strayed: Array
     grip: Grip
     blowing: Blowing
+    flesh: Flesh
     substeps: int
     h: float
 
@@ -68,7 +70,7 @@ def ground(group: Group, _contacts: Any, turn: Turn) -> None:
 
 
 @helper
-def _batches(batches: Array, turn: Turn, solids: bool) -> tuple[int, int]:
+def own_batches(batches: Array, turn: Turn, solids: bool) -> tuple[int, int]:
     """Of solids or of the rest, those whose middles fall in the task's share of the cost."""
     whole = first = last = done = 0
     for batch in range(len(batches)):
@@ -91,7 +93,9 @@ def _cost(batches: Array, batch: int, solids: bool) -> int:
 @stage(both=False)
 def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
     s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
-    for batch in range(*_batches(batches, turn, True)):
+    for batch in range(*own_batches(batches, turn, True)):
+        if group.flesh.shifts[batches[batch, BODY], TEARS] != ABSENT:
+            continue
         b, step, x, d, f = (
             batches[batch, BLOCKS:],
             s.steps[batches[batch, BODY]],
@@ -106,7 +110,7 @@ def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
 def relax_strained(group: Group, _contacts: Any, turn: Turn) -> None:
     s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
     p, m, r, e, x, d, f = s.plates, s.membranes, s.bends, s.stretches, s.places, s.moves, s.forces
-    for batch in range(*_batches(batches, turn, False)):
+    for batch in range(*own_batches(batches, turn, False)):
         b, step = batches[batch, BLOCKS:], s.steps[batches[batch, BODY]]
         stride = int(step[_STRIDE])
         first, last = portion(Turn(turn.round % stride, stride, 0, 0, 0), b[3] - b[2])

@@ -64,7 +64,7 @@ def solve_touch(
     error = error + total(weight * Vec3(*row[:3]) for weight, row in rows)
     give: Scalar = total(weight * weight * row[3] for weight, row in rows)
     # A probe that hangs almost wholly on pinned nodes would lever the others far away.
-    wanted = before - select(give > 0.02 * step.drag, 1 / give, 0.0) * error
+    wanted = before - select(give > 0.02 * step.drag * step.yielding, 1 / give, 0.0) * error
     push = np.maximum(wanted.z, 0.0)
     grip = within_cone(Vec3(wanted.x, wanted.y, 0.0), step.friction * push)
     impulse = Vec3(grip.x, grip.y, push)

@@ -1,4 +1,4 @@
-"""Colliders and hooks in Live. Their nodes move in straight lines, between a few knots a frame."""
+"""Colliders, hooks and rigs in Live. They move in straight lines, between a few knots a frame."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.model.driving import check_pose, remembered_pose, targets
+from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.pose import Pose, is_driven
@@ -26,9 +26,10 @@ class Guide:
 
     def begin_frame(self, inputs: Inputs, frame: int) -> None:
         """Raises `SolveError` for a pose that cannot be followed."""
-        self._next = {i: inputs.poses[self._model.bodies[i].body.name] for i in self.bodies}
-        for index, pose in self._next.items():
-            check_pose(self._model.bodies[index], self._poses[index], pose, frame)
+        self._next = {}
+        for index, before in self._poses.items():
+            body = self._model.bodies[index]
+            self._next[index] = followed(body, before, inputs.poses[body.body.name], frame)
         self._places: dict[tuple[int, float], Array] = {}
 
     def end_frame(self) -> None:

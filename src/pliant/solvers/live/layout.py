@@ -23,7 +23,7 @@ _CHUNK = 512 // LANES  # Blocks whose moments are summed together, whatever the 
 # a block costs.
 _ELEMENTS = [
     (8, 1, STRESS_FIELDS, LANES),
-    *((e.corners, e.rest_fields + 1, 3 * e.corners - 3, LANES // 4) for e in STRAINED),
+    *((e.corners, e.rest_fields + 2, 3 * e.corners - 3, LANES // 4) for e in STRAINED),
 ]
 KINDS = len(_ELEMENTS)
 # Columns of a batch, after which come the first and the end block of each kind of element.

@@ -13,9 +13,11 @@ from pliant.compute.ports import aligned_zeros, unpack
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
+from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
 from pliant.solvers.live import nodes, rigid
 from pliant.solvers.live.blowing import Blowing
+from pliant.solvers.live.flesh.arrays import no_flesh
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.grabbing import NO_GRIP, STEADYING
 from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
@@ -34,7 +36,8 @@ class Movers:
         self.indices = [
             index
             for index, body in enumerate(model.bodies)
-            if (model.pins[body.nodes] < 1).any() or (body.hooked and not body.body.fixed)
+            if (model.pins[body.nodes] < 1).any()
+            or (is_driven(body.body) and body.body.kind is not Kind.COLLIDER)
         ]
         self.rigid = [i for i in self.indices if model.bodies[i].body.kind is Kind.RIGID]
         self.softs = {i: Soft(model, i) for i in self.indices if i not in self.rigid}
@@ -49,13 +52,15 @@ class Movers:
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
         self._blowing = Blowing.of(len(model.bodies), len(model.scene.fields))
+        self._no_flesh = no_flesh(len(model.bodies))
 
     def group(self, members: tuple[int, ...]) -> Group:
         own = [self._work[index] for index in members if index in self._work]
         work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
         moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
-        return Group(self.layout, work, moments, strayed, NO_GRIP, self._blowing, 0, 0.0)
+        extras = NO_GRIP, self._blowing, self._no_flesh
+        return Group(self.layout, work, moments, strayed, *extras, 0, 0.0)
 
     def prepare(
         self,

@@ -25,6 +25,7 @@ COURANT = 0.5
 _EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
 _WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep their whole force.
 _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
+_FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 
 
@@ -74,7 +75,7 @@ class Pacer:
 
     def __init__(self, scene: Scene, body: Body, shape: CagePlan | Form) -> None:
         self._scene, self._body, self._shape = scene, body, shape
-        self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks)
+        self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks or body.partner)
         if isinstance(shape, CagePlan):
             self.size = float(shape.extent.size.max())
             return
@@ -93,7 +94,7 @@ class Pacer:
         resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
         if isinstance(self._shape, CagePlan):
             reach = scene.fps * self._shape.cell_size * COURANT
-            speed_squared = lame(values["young"], values["poisson"])[0] / body.density
+            speed_squared = pacing_modulus(body, values) / body.density
             # Pressure stiffens the material, so a body under its own weight carries faster waves.
             load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
             wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
@@ -119,6 +120,12 @@ class Pacer:
         # As Final's steps damp the waves that a sheet's own weight lets it carry.
         calming = force * self.size / (self._edge**2 * scene.fps)
         return Demand(math.ceil(wanted), needed, True, 0.0 if exact else stretch, calming)
+
+
+def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
+    """The shear modulus, or what the fibres ask of a substep in its place."""
+    mu: float = lame(values["young"], values["poisson"])[0]
+    return max(mu, _FIBRE_SHARE * values["fibre_young"]) if body.has_fibres else mu
 
 
 def typical_edge(form: Form) -> float:

@@ -14,12 +14,19 @@ from pliant.contact.coulomb import pair_friction
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
-from pliant.materials.assignment import elements_of, moduli_of
+from pliant.materials.assignment import elements_of, firmness_of, moduli_of
 from pliant.materials.neo_hookean import lame
 from pliant.model.form import Form
 from pliant.model.model import Model, meets_ground, skin
+from pliant.model.tethers import spring
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.solvers.live.pacing import COURANT, Demand, pressure_relief, typical_edge
+from pliant.solvers.live.pacing import (
+    COURANT,
+    Demand,
+    pacing_modulus,
+    pressure_relief,
+    typical_edge,
+)
 from pliant.solvers.live.schedule import pack_slabs, schedule, slab_starts
 from pliant.solvers.live.step import MODULI, Step
 from pliant.solvers.live.strains import STRAINED
@@ -62,7 +69,8 @@ class Soft:
             self.mass = self.body.body.density * self.cell**3
             self.parts = np.split(np.arange(len(cage.nodes)), cage.parts[1:-1])
             lanes, blocks, halves = schedule(cage.places)
-            self.packed = {0: Packed(cage.cells, lanes, cage.fill[lanes, None], blocks)}
+            stiffness = cage.fill * firmness_of(self.body, cage.cells)
+            self.packed = {0: Packed(cage.cells, lanes, stiffness[lanes, None], blocks)}
             self.even = int(halves[1])
         else:
             self.cell = typical_edge(self.body.form)
@@ -84,9 +92,8 @@ class Soft:
             lanes, blocks = pack_slabs(rank[nodes], starts)
             # An idle lane repeats the element before it, whose nodes are its thread's own.
             shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, np.arange(len(lanes))))]
-            fields = np.column_stack(
-                [rest[shown], (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2]
-            )
+            fineness = (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2
+            fields = np.column_stack([rest[shown], fineness, firmness_of(self.body, nodes)[shown]])
             self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)
 
     def constants(
@@ -103,7 +110,8 @@ class Soft:
         h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
         courant, moduli = 1 / substeps, [0.0] * (MODULI * len(STRAINED))
         if self.body.form.cage:
-            courant = min(h * math.sqrt(mu / body.density) / self.cell, COURANT)
+            most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
+            courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
         else:
             given, joules = moduli_of(body, values), self.mass * (self.cell * fps) ** 2
             for kind, energy in enumerate(STRAINED):
@@ -111,6 +119,7 @@ class Soft:
                     modulus if power is None else modulus / (joules * self.cell**power)
                     for modulus, power in zip(given[energy], energy.lengths, strict=True)
                 ]
+        attached = spring(values["attach_stiffness"], values["attach_damping"], h)[0]
         step = Step(
             h=h,
             cell=self.cell,
@@ -128,6 +137,7 @@ class Soft:
             else self._friction,
             stride=demand.stride(substeps),
             calming=min(demand.calming * h, 1.5 / demand.stride(substeps)),
+            yielding=1 / (1 + h * h * attached),
             leeway=leeway,
         )
         return [*step, *moduli]

@@ -18,6 +18,7 @@ from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.state import State, memory_digest
 from pliant.solvers.grouping import groups_of
+from pliant.solvers.live.flesh.keeper import FleshKeeper
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.grabbing import grip_of
 from pliant.solvers.live.guiding import Guide
@@ -28,6 +29,7 @@ from pliant.solvers.live.substep import Runner
 from pliant.solvers.live.touch.contacts import NOTHING_HELD, SUBSTEP
 from pliant.solvers.live.touch.keeper import Keeper
 from pliant.solvers.live.touch.sticking import Sticking
+from pliant.solvers.tissue import Tissue
 
 
 class LiveSolver:
@@ -36,6 +38,8 @@ class LiveSolver:
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self.model, self._team, scene = model, Team(threads), model.scene
         self.movers = movers = Movers(model)
+        movers.layout.lines[:, 0], self.tissue = model.positions, Tissue(model)
+        self._flesh = FleshKeeper(model, movers, self.tissue)
         self._guide = Guide(model, movers.layout.lines)
         self._paces = Paces(model, movers.indices)
         self._free = np.isin(np.arange(len(model.bodies)), movers.indices)
@@ -44,13 +48,12 @@ class LiveSolver:
         self._sticking: Sticking | None = None
         enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in movers.indices):
-            movers.layout.lines[:, 0] = model.positions
             self._keeper = Keeper(model, movers, enabled, self._team.threads)
             self._nearness = Nearness(model, self._free, movers.rigid, enabled[:-1, :-1])
             if any(map(is_sticky, scene.bodies)):
                 self._sticking = Sticking(model, self._keeper.shell.rules.ground)
         contacts = self._keeper.contacts if self._keeper else None
-        self._runner = Runner(model, movers, contacts, self._team)
+        self._runner = Runner(model, movers, self._flesh.flesh, contacts, self._team)
         self.restore(model.start())
 
     def _table(self, inputs: Inputs) -> ContactTable:
@@ -62,6 +65,7 @@ class LiveSolver:
 
     def step(self, inputs: Inputs) -> None:
         self._guide.begin_frame(inputs, self.frame + 1)
+        self.tissue.begin_frame(inputs)
         positions, keeper, sticking = self._positions.copy(), self._keeper, self._sticking
         for index in self._guide.bodies:
             positions[self.model.bodies[index].nodes] = self._guide.place(index, 1.0)
@@ -87,6 +91,7 @@ class LiveSolver:
                 "speed or gravity is too great for its stiffness. Raise substeps or young."
             )
         self._guide.end_frame()
+        self.tissue.end_frame(positions, self.frame + 1)
         if keeper:
             keeper.end_frame()
         if sticking:
@@ -95,7 +100,7 @@ class LiveSolver:
         self.frame += 1
 
     def _regrouped(self, near: Array) -> dict[tuple[int, ...], Group]:
-        apart = [(index,) for index in self.movers.indices]
+        apart, near = [(index,) for index in self.movers.indices], near | self.tissue.glued
         groups = groups_of(near, ~self._free) if near.sum() > len(near) else apart
         self._groups = {g: self._groups.get(g) or self.movers.group(g) for g in groups}
         return self._groups
@@ -135,7 +140,10 @@ class LiveSolver:
         if keeper:
             held = sticking.held(members, substeps) if sticking else NOTHING_HELD
             keeper.begin_group(members, self._moving(members), substeps, held)
+        if self._flesh.is_needed:
+            group = group._replace(flesh=self._flesh.prepared(members, inputs, substeps))
         for count in self._guide.stretches(members, substeps, h):
+            self._flesh.begin_stretch(members)
             group = group._replace(substeps=count, h=h)
             self._runner.run(group, keeper.contacts if keeper else None)
             while keeper and not keeper.contacts.gates[RUNNING]:
@@ -176,7 +184,8 @@ class LiveSolver:
 
     def _keeping(self) -> dict[str, Any]:
         """The parts that can start from no memory at all."""
-        parts = {"paces": self._paces, "contact": self._keeper, "sticking": self._sticking}
+        parts: dict[str, Any] = {"flesh": self._flesh}
+        parts |= {"paces": self._paces, "contact": self._keeper, "sticking": self._sticking}
         return {name: part for name, part in parts.items() if part}
 
     def state(self) -> State:
@@ -188,7 +197,7 @@ class LiveSolver:
             for part, owner in parts.items()
             for name, array in owner.memory().items()
         }
-        memory |= {"live/digest": self._digest(self._positions, velocities)}
+        memory |= {"live/digest": self._digest(self._positions, velocities), **self.tissue.memory()}
         return State(self.frame, self._positions.copy(), velocities, memory)
 
     def restore(self, state: State) -> None:
@@ -197,6 +206,7 @@ class LiveSolver:
             digest, self._digest(state.positions, state.velocities)
         )
         memory = state.memory if known else {}
+        self.tissue.recall(state.memory, state.frame)
         self._guide.recall(_under(memory, "live/guide/"), state.frame)
         for part, owner in self._keeping().items():
             owner.recall(_under(memory, f"live/{part}/"))

@@ -29,6 +29,7 @@ class Step(NamedTuple):
     friction: Scalar
     stride: Scalar  # A limp cloth's bending is relaxed only once in this many substeps.
     calming: Scalar  # The least stiffness ratio with which it resists the rate of bending.
+    yielding: Scalar  # The share of a push that is left to a node which is firmly attached.
     leeway: Scalar  # How far a node may stray from its course before contacts are sought again.
 
     @staticmethod

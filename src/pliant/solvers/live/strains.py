@@ -36,6 +36,11 @@ def stiffness_ratio(strains: Strains, gives: list[Scalar]) -> tuple[Mat3, Scalar
     return K, shares.dot(K.T)
 
 
+def kept_share(ratio: Scalar) -> Scalar:
+    """Of the force of an element with this stiffness ratio."""
+    return select(ratio > 0.1, np.minimum(LAG + LAG / ratio, 1.0), 1.0)
+
+
 def _sweep_of(energy: Energy) -> Sweep:
     first = len(Step._fields) + MODULI * STRAINED.index(energy)
     count, fields = energy.corners, energy.rest_fields
@@ -49,8 +54,8 @@ def _sweep_of(energy: Energy) -> Sweep:
         kept: Columns,
         uniforms: Uniforms,
     ) -> None:
-        """Lengths are in cells, from corner 0. The last rest field is one over the square of the
-        element's least width, or 0 in an idle lane.
+        """Lengths are in cells, from corner 0. The last two rest fields are one over the square of
+        the element's least width, or 0 in an idle lane, and its painted share of the stiffness.
         """
         assert energy.strains
         step, nodes = Step.read(uniforms), corners[:count]
@@ -72,12 +77,13 @@ def _sweep_of(energy: Energy) -> Sweep:
         )
         pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
         strains = energy.strains(pose, rest[:fields], uniforms[first : first + energy.moduli])
+        strains = strains._replace(stiffness=rest[fields + 1] * strains.stiffness)
         K, largest = stiffness_ratio(strains, gives)
         eased, viscous = (
             select(rest[fields] > 0, _STIFFEST, 0.0) / np.maximum(largest, _STIFFEST),
             0.0,
         )
-        share = select(largest > 0.1, np.minimum(LAG + LAG / largest, 1.0), 1.0)
+        share = kept_share(largest)
         if energy is PLATE:
             eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
             viscous = np.minimum(np.maximum(step.calming / largest - 1, 0.0), 1e12)

@@ -9,6 +9,8 @@ from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
 from pliant.model.model import Model
 from pliant.solvers.live import field_stages, frame
+from pliant.solvers.live.flesh import glue, muscle, tearing, tether
+from pliant.solvers.live.flesh.arrays import Flesh
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
 from pliant.solvers.live.movers import Movers
@@ -28,24 +30,30 @@ _OPEN = np.ones(1, np.int64)
 
 
 class Runner:
-    def __init__(self, model: Model, movers: Movers, contacts: Contacts | None, team: Team) -> None:
+    def __init__(
+        self, model: Model, movers: Movers, flesh: Flesh, contacts: Contacts | None, team: Team
+    ) -> None:
         self._team, touch, s = team, contacts is not None, movers.layout
         ground = [frame.ground] * any(soft.grounded for soft in movers.softs.values())
         holds = [impulses.hold] * (touch and any(map(is_sticky, model.scene.bodies)))
         strained = bool(len(s.membranes.corners) + len(s.stretches.corners))
         # Contact comes before the sweep, so that elements feel it, and again to have the last word.
-        pushes = [*holds, *[impulses.push] * touch, *ground]
-        blown = bool(model.scene.fields)
+        glued, blown = bool(len(flesh.glue.links)), bool(model.scene.fields)
+        pushes = [*[glue.glue] * glued, *holds, *[impulses.push] * touch, *ground]
         self.stages = [
             *[field_stages.blow_rigid] * (blown and bool(movers.rigid)),
             *[timing.begin, *_SEARCH] * touch,
+            *[tether.tether] * bool(len(flesh.tethers)),
+            *[muscle.propel] * bool(len(flesh.fibres)),
             frame.drive,
             *[field_stages.blow] * (blown and bool(movers.softs)),
             frame.predict,
             *[meeting.place, meeting.meet] * touch,
             *[backing.back] * (touch and strained and len(movers.indices) > 1),
             *pushes,
-            *[frame.relax_solids] * (2 * bool(len(s.cells.corners))),
+            *[muscle.contract] * (2 * bool(len(flesh.fibres))),
+            *[frame.relax_solids] * (2 * (len(s.cells.corners) > len(flesh.tears))),
+            *[tearing.relax_failing] * (2 * bool(len(flesh.tears))),
             *[frame.relax_strained] * (2 * strained),
             *pushes,
             *[impulses.settle] * touch,

@@ -1,0 +1,182 @@
+"""Carries values and poses from a mesh's vertices to the nodes that embed it.
+
+Points of the surface hand what they hold to the nodes that carry them, and those hand it inward,
+layer by layer. Since that follows the tets, nothing leaks across a gap between two fingers.
+
+For a pose, what is handed on is each triangle's affine map (Sumner and Popovic 2004), so any rigid
+motion is followed exactly. A few sweeps then fit the embedded surface to the posed one.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import kernel
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.measures import area_vectors
+from pliant.geometry.vectors import add, cross, norm, put, row, scale, subtract
+
+_FITS = 12
+_EDGES = np.array([*itertools.permutations(range(4), 2)])
+
+
+class _Handover(NamedTuple):
+    """Each row adds a share of one value to another. No value is read before it is whole."""
+
+    takers: Array
+    givers: Array
+    shares: Array
+
+
+class Follower:
+    def __init__(
+        self,
+        nodes: Array,
+        tets: Array,
+        triangles: Array,
+        vertices: Embedding,
+        cuts: Embedding,
+        cut_triangles: Array,
+    ) -> None:
+        """`cuts` are further points of the surface, where its triangles are larger than tets."""
+        self._centre = nodes.mean(axis=0)
+        self._nodes = np.ascontiguousarray(nodes - self._centre)
+        rest = vertices.apply(self._nodes)
+        areas = np.linalg.norm(area_vectors(rest, triangles), axis=1)
+        areas *= areas > 1e-6 * np.ptp(rest[triangles], axis=1).max(axis=1) ** 2
+        # A vertex moves as its largest triangle does.
+        order, own = np.argsort(areas), np.full(len(rest), -1)
+        own[triangles[order].ravel()] = np.repeat(np.where(areas[order] > 0, order, -1), 3)
+        sound = areas[cut_triangles] > 0
+        cuts, cut_triangles = cuts[sound], cut_triangles[sound]
+
+        on_faces = _on_triangles(cuts.apply(self._nodes), rest, triangles[cut_triangles])
+        sources = _joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
+        kept = _thinned(samples := _joined(vertices, cuts))
+        self._samples, self._sources = samples[kept], sources[kept]
+        faces = np.concatenate([own, cut_triangles])[kept]
+        self._to_nodes = _handover(self._samples, np.arange(len(kept)), tets, len(nodes))
+
+        used, faces[faces >= 0] = np.unique(faces[faces >= 0], return_inverse=True)
+        self._triangles = np.ascontiguousarray(triangles[used], np.int64)
+        self._maps = _handover(self._samples[faces >= 0], faces[faces >= 0], tets, len(nodes))
+        points = np.tile([[1.0], [1], [0], [1]], (len(used), 1, 1))
+        self._inverses = np.linalg.inv(np.concatenate([self._frames(rest), points], axis=2))
+
+    def _frames(self, vertices: Array) -> Array:
+        frames = np.empty((len(self._triangles), 4, 3))
+        _frame(vertices, self._triangles, frames)
+        return frames
+
+    def blend(self, values: Array) -> Array:
+        """By node, from one value for each vertex."""
+        at_samples = (self._sources.weights * values[self._sources.nodes]).sum(axis=1)
+        return self._handed(self._to_nodes, at_samples[:, None])[:, 0]
+
+    def pose(self, vertices: Array) -> Array:
+        """The nodes that put the mesh as near to these vertices as a smooth pose can."""
+        vertices = np.ascontiguousarray(vertices - self._centre)
+        maps = self._inverses @ self._frames(vertices) - np.eye(4, 3)
+        maps = self._handed(self._maps, maps.reshape(-1, 12))
+        nodes, samples = self._nodes.copy(), self._samples
+        _fit(
+            maps.reshape(-1, 3),
+            samples.nodes,
+            samples.weights,
+            self._sources.apply(vertices),
+            nodes,
+        )
+        return nodes + self._centre
+
+    def _handed(self, handover: _Handover, given: Array) -> Array:
+        values = np.concatenate([np.zeros((len(self._nodes), given.shape[1])), given])
+        _hand_over(handover, values)
+        return values[: len(self._nodes)]
+
+
+def _joined(first: Embedding, second: Embedding) -> Embedding:
+    return Embedding(
+        np.concatenate([first.nodes, second.nodes]), np.concatenate([first.weights, second.weights])
+    )
+
+
+def _on_triangles(points: Array, vertices: Array, triangles: Array) -> Embedding:
+    arms = vertices[triangles] - points[:, None]
+    areas = np.linalg.norm(np.cross(np.roll(arms, 1, axis=1), np.roll(arms, 2, axis=1)), axis=2)
+    weights = np.column_stack([areas / areas.sum(axis=1, keepdims=True), np.zeros(len(points))])
+    return Embedding(triangles[:, [0, 1, 2, 0]].astype(np.int32, "C"), weights)
+
+
+def _thinned(samples: Embedding) -> Array:
+    """A few in each tet. Odd multipliers make the key a hash that may wrap."""
+    places = 4 * samples.nodes.astype(np.int64) + np.rint(2 * samples.weights).astype(np.int64)
+    keys = places @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 0x3C6EF372FE94F82B, 1])
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
+def _handover(samples: Embedding, givers: Array, tets: Array, count: int) -> _Handover:
+    """The `count` nodes' values come first, and then those that `givers` index."""
+    sample, corner = np.nonzero(samples.weights > 1e-3)
+    takers = samples.nodes[sample, corner].astype(np.int64)
+    rows = [(takers, count + givers[sample], samples.weights[sample, corner])]
+    done = np.bincount(takers, minlength=count) > 0
+    pairs = tets[~done[tets].all(axis=1)][:, _EDGES].reshape(-1, 2).astype(np.int64)
+    takers, givers = np.divmod(np.unique(pairs @ [count, 1]), count)
+    while (front := ~done[takers] & done[givers]).any():
+        rows.append((takers[front], givers[front], np.ones(front.sum())))
+        done[takers[front]] = True
+        takers, givers = takers[~done[takers]], givers[~done[takers]]
+    takers, givers, shares = map(np.concatenate, zip(*rows, strict=True))
+    return _Handover(takers, givers, shares / np.bincount(takers, shares)[takers])
+
+
+@kernel
+def _frame(vertices: Array, triangles: Array, frames: Array) -> None:
+    """Each triangle's corner, its second corner, its normal and its third corner."""
+    for t in range(len(triangles)):
+        a, b = row(vertices, triangles[t, 0]), row(vertices, triangles[t, 1])
+        c = row(vertices, triangles[t, 2])
+        normal = cross(subtract(b, a), subtract(c, a))
+        put(frames, 4 * t, a)
+        put(frames, 4 * t + 1, b)
+        put(frames, 4 * t + 2, scale(1 / math.sqrt(norm(normal) + 1e-300), normal))
+        put(frames, 4 * t + 3, c)
+
+
+@kernel
+def _hand_over(handover: _Handover, values: Array) -> None:
+    for k in range(len(handover.takers)):
+        taker, giver = values[handover.takers[k]], values[handover.givers[k]]
+        for field in range(len(taker)):
+            taker[field] += handover.shares[k] * giver[field]
+
+
+@kernel
+def _fit(maps: Array, carriers: Array, weights: Array, goals: Array, nodes: Array) -> None:
+    """Moves each node by its map, and then again and again by its samples' mean error."""
+    for node in range(len(nodes)):
+        x = row(nodes, node)
+        moved = add(x, row(maps, 4 * node + 3))
+        for axis in range(3):
+            moved = add(moved, scale(x[axis], row(maps, 4 * node + axis)))
+        put(nodes, node, moved)
+    totals, sums = np.full(len(nodes), 1e-9), np.zeros_like(nodes)
+    for sample in range(len(goals)):
+        for k in range(4):
+            totals[carriers[sample, k]] += abs(weights[sample, k])
+    for _ in range(_FITS):
+        for sample in range(len(goals)):
+            error = row(goals, sample)
+            for k in range(4):
+                error = subtract(error, scale(weights[sample, k], row(nodes, carriers[sample, k])))
+            for k in range(4):
+                node = carriers[sample, k]
+                put(sums, node, add(row(sums, node), scale(weights[sample, k], error)))
+        for node in range(len(nodes)):
+            put(nodes, node, add(row(nodes, node), scale(1 / totals[node], row(sums, node))))
+            put(sums, node, (0.0, 0.0, 0.0))

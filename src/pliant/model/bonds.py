@@ -1,0 +1,91 @@
+"""Glue: the point of its partner's material that each node of a layer rides."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import inlined, kernel
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.measures import area_vectors
+from pliant.geometry.nearest import nearest, nearest_triangles
+from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
+from pliant.model.model import BodyModel, Model
+from pliant.scene.body import Kind
+from pliant.scene.glue import layers_under
+
+
+@dataclass(frozen=True, eq=False)
+class Bond:
+    """Indices are the model's."""
+
+    layer: int
+    partner: int
+    two_way: bool
+    nodes: Array
+    shares: Array  # Of the glue's stiffness.
+    anchors: Embedding
+    heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
+
+
+def bonds_of(model: Model) -> list[Bond]:
+    """A layer comes after those under it."""
+    partners = {body.name: body.partner for body in model.scene.bodies}
+    layers = sorted(filter(partners.get, partners), key=lambda n: len(layers_under(n, partners)))
+    return [_bond(model, model.body(name), model.body(partners[name])) for name in layers]
+
+
+def _bond(model: Model, layer: BodyModel, partner: BodyModel) -> Bond:
+    shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
+    nodes, x = layer.nodes.start + np.flatnonzero(shares), model.positions[partner.nodes]
+    points, form = model.positions[nodes], partner.form
+    if len(form.tets):
+        tets = form.tets[nearest(x[form.tets].mean(axis=1), points)]
+        anchors, heights = Embedding.in_tets(points, x, tets), np.zeros(len(nodes))
+    else:
+        faces = form.faces if len(form.faces) else form.embedding.nodes[form.triangles, 0]
+        anchors, heights = _over_surface(points, x, faces)
+    passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
+    return Bond(
+        model.bodies.index(layer),
+        model.bodies.index(partner),
+        layer.body.glue_two_way and not passive,
+        nodes,
+        shares[shares > 0],
+        Embedding(anchors.nodes + np.int32(partner.nodes.start), anchors.weights),
+        heights,
+    )
+
+
+def _over_surface(points: Array, nodes: Array, faces: Array) -> tuple[Embedding, Array]:
+    areas = np.linalg.norm(area_vectors(nodes, faces), axis=1)
+    faces = faces[areas > 1e-6 * areas.max()]
+    faces = faces[nearest_triangles(nodes[faces], points)]
+    normals, (a, b, c) = area_vectors(nodes, faces), nodes[faces].swapaxes(0, 1)
+    frames = np.stack([b - a, c - a, normals / np.linalg.norm(normals, axis=1)[:, None]], axis=2)
+    u, v, heights = np.linalg.solve(frames, (points - a)[:, :, None])[:, :, 0].T
+    weights = np.column_stack([1 - u - v, u, v, 0 * u])
+    return Embedding(faces[:, [0, 1, 2, 0]].astype(np.int32, "C"), weights), heights.copy()
+
+
+@inlined
+def anchor_at(a: Vector, b: Vector, c: Vector, d: Vector, weights: Array, height: float) -> Vector:
+    """From the places of its four nodes."""
+    point = add(scale(weights[0], a), scale(weights[1], b))
+    point = add(point, add(scale(weights[2], c), scale(weights[3], d)))
+    if height:
+        normal = cross(subtract(b, a), subtract(c, a))
+        point = add(point, scale(height / (norm(normal) + 1e-300), normal))
+    return point
+
+
+@kernel
+def anchors_at(x: Array, nodes: Array, weights: Array, heights: Array) -> Array:
+    points = np.empty((len(nodes), 3))
+    for r in range(len(nodes)):
+        a, b = row(x, nodes[r, 0]), row(x, nodes[r, 1])
+        c, d = row(x, nodes[r, 2]), row(x, nodes[r, 3])
+        put(points, r, anchor_at(a, b, c, d, weights[r], heights[r]))
+    return points

@@ -1,0 +1,64 @@
+"""The springs of glue in one step of Final.
+
+One-way glue has no potential, since the partner must not feel it. So its anchors stand still during
+a Newton iteration and catch up before the next, and the step goes on until they have stopped.
+"""
+
+import numpy as np
+
+from pliant.arrays import Array, inner
+from pliant.geometry.embedding import Embedding
+from pliant.model.bonds import anchors_at
+from pliant.model.tethers import spring
+from pliant.solvers.final.springs import Springs
+from pliant.solvers.final.world import World
+
+_TRAIL = 0.25  # Of the contact distance: how far an anchor may end up behind its partner.
+
+
+class GlueSprings:
+    def __init__(self, world: World, x: Array, h: float) -> None:
+        """`x` is the step's start. With an endless `h` there is no damping."""
+        bonds, springs = world.bonds, []
+        for bond in bonds:
+            values = world.values[world.members.index(bond.layer)]
+            rate, kept = spring(values["glue_stiffness"] * bond.shares, values["attach_damping"], h)
+            springs.append((rate, kept, np.full(len(rate), bond.two_way), bond.heights))
+        rates, kept, two_way, self._heights = map(np.concatenate, zip(*springs, strict=True))
+        self.nodes, anchors = (
+            np.searchsorted(world.nodes, np.concatenate(each)).astype(np.int32)
+            for each in ([b.nodes for b in bonds], [b.anchors.nodes for b in bonds])
+        )
+        self._anchors = Embedding(anchors, np.concatenate([b.anchors.weights for b in bonds]))
+        self._pulled = Embedding(anchors, self._anchors.weights * two_way[:, None])
+        self.stiffness = rates * world.masses[self.nodes]
+        self._kept = kept[:, None] * (x[self.nodes] - self._anchors_at(x))
+        self._trail = _TRAIL * world.scene.contact_distance
+        self.follow(x)
+
+    def _anchors_at(self, x: Array) -> Array:
+        x = np.ascontiguousarray(x)
+        return anchors_at(x, self._anchors.nodes, self._anchors.weights, self._heights)
+
+    def _standing_at(self, x: Array) -> Array:
+        """The part of each anchor that an iteration takes as given."""
+        return self._anchors_at(x) + self._kept - self._pulled.apply(x)
+
+    def follow(self, x: Array) -> None:
+        self._standing = self._standing_at(x)
+
+    def keeps_up(self, x: Array) -> bool:
+        return bool(abs(self._standing_at(x) - self._standing).max() <= self._trail)
+
+    def openings(self, x: Array) -> Array:
+        return x[self.nodes] - self._pulled.apply(x) - self._standing
+
+    def value(self, x: Array) -> float:
+        opening = self.openings(x)
+        return 0.5 * inner(self.stiffness[:, None] * opening, opening)
+
+    def springs(self, x: Array) -> Springs:
+        own = Embedding.at_nodes(self.nodes)
+        nodes = np.column_stack([own.nodes, self._pulled.nodes])
+        weights = np.column_stack([own.weights, -self._pulled.weights])
+        return Springs(nodes, weights, self.stiffness, self.openings(x))

@@ -1,0 +1,121 @@
+"""Fibres and thrust. A cell has one fibre, which feels the mean of its five tets' deformation.
+
+Like an element of cloth, a fibre takes back the force that it kept and solves for a new one.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import Mat3, Vec3, select, total
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import kernel
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.compute.programs import Turn, portion, stage
+from pliant.geometry import lattice
+from pliant.materials.fibre import fibre_strain
+from pliant.materials.wave import WAVE_FIELDS, fibre_direction, thrust_gain, wanted_length
+from pliant.solvers.live import nodes
+from pliant.solvers.live.cells import gradient_of
+from pliant.solvers.live.flesh.arrays import ABSENT, FIBRES, HEADINGS
+from pliant.solvers.live.frame import Group, own_batches
+from pliant.solvers.live.layout import BLOCKS, BODY
+from pliant.solvers.live.step import Step
+from pliant.solvers.live.strains import kept_share
+
+# Fields of `fibres`. The wanted length changes by the same amount in each substep of a frame.
+_DIRECTION, _LENGTH, _CHANGE, _STIFFNESS = slice(0, 3), 3, 4, 5
+FIELDS = 6
+THRUST, TOP_SPEED = range(2, 4)  # Of the uniforms.
+
+_MEAN_GRADIENTS = np.zeros((8, 3))
+np.add.at(_MEAN_GRADIENTS, lattice.TETS, lattice.VOLUMES[:, None, None] * lattice.GRADIENTS)
+
+
+@element(LANES)
+def _tune(sites: Columns, fibres: Columns, frame: Uniforms) -> None:
+    """A site is its station, side, two directions and fill. The frame is two waves, the pitch's
+    cosine and sine, the fibres' modulus in shear moduli, and a substep's share of the frame.
+    """
+    before, after = (
+        wanted_length(frame[first : first + WAVE_FIELDS], sites[0], sites[1])
+        for first in (0, WAVE_FIELDS)
+    )
+    cosine, sine, modulus, share = frame[2 * WAVE_FIELDS : 2 * WAVE_FIELDS + 4]
+    direction = fibre_direction(Vec3(*sites[2:5]), Vec3(*sites[5:8]), cosine, sine)
+    fibres[0:FIELDS] = [*direction, before, share * (after - before), modulus * sites[8]]
+
+
+@kernel
+def tune(sites: Array, fibres: Array, frame: Array) -> None:
+    _tune(0, len(sites), (sites, fibres, frame))
+
+
+@element(LANES)
+def relax_fibres(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    corners: Columns,
+    fibres: Columns,
+    tensions: Columns,
+    uniforms: Uniforms,
+) -> None:
+    """The letters are those of `cells`. A stress includes the cell's fill."""
+    step, cell = Step.read(uniforms), corners[:8]
+    b, rows = [Vec3(*each) for each in _MEAN_GRADIENTS.tolist()], [moves.get(n) for n in cell]
+    d, gives = [Vec3(*row[:3]) for row in rows], [step.courant_squared * row[3] for row in rows]
+    Fn = (1 / step.cell) * gradient_of([Vec3(*places.get(node)[:3]) for node in cell], b)
+    K = total(give * b_a.outer(b_a) for give, b_a in zip(gives, b, strict=True))
+    fibres[_LENGTH] = length = fibres[_LENGTH] + fibres[_CHANGE]
+    strain, G = fibre_strain(Fn, Vec3(*fibres[_DIRECTION]), length)
+
+    kept, k, GK = Mat3.of(tensions[0:9]), fibres[_STIFFNESS], G @ K
+    strain, ratio = strain + G.dot(gradient_of(d, b)) / step.cell + GK.dot(kept), k * GK.dot(G)
+    # The slope is the start's, which would overshoot in a cell that is far out of shape.
+    P = select(abs(strain) < 3, k * strain / (1 + ratio), 0.0) * G
+    D, P = P - kept, kept_share(ratio) * P
+    tensions[0:9] = P.entries()
+    for node, d_a, row, give, b_a in zip(cell, d, rows, gives, b, strict=True):
+        moves.set([*(d_a - (step.cell * give) * D.apply(b_a)), row[3]], node)
+        *before, spare = forces.get(node)
+        forces.set([*(Vec3(*before) - P.apply(b_a)), spare], node)
+
+
+@stage(both=False)
+def contract(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, flesh, batches = (
+        group.layout,
+        group.flesh,
+        group.work.odd if turn.repeat else group.work.even,
+    )
+    for batch in range(*own_batches(batches, turn, True)):
+        body, first, last = batches[batch, BODY], batches[batch, BLOCKS], batches[batch, BLOCKS + 1]
+        if flesh.shifts[body, FIBRES] != ABSENT and first < last:
+            own, corners = first + flesh.shifts[body, FIBRES], s.cells.corners[first:]
+            fibres, tensions = flesh.fibres[own:], flesh.tensions[own:]
+            ports = (s.places, s.moves, s.forces, corners, fibres, tensions, s.steps[body])
+            relax_fibres(0, last - first, ports)
+
+
+@element(LANES)
+def _propel(
+    places: Rows, motion: Columns, tet: Columns, weights: Columns, own: Uniforms, uniforms: Uniforms
+) -> None:
+    x, v = [Vec3(*places.get(node)[:3]) for node in tet[:4]], Vec3(*motion[nodes.VELOCITY])
+    gain = thrust_gain(x, weights[:3], v, own[THRUST], own[TOP_SPEED], Step.read(uniforms).h)
+    motion[nodes.VELOCITY] = v + gain
+
+
+@stage(both=False)
+def propel(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, flesh = group.layout, group.flesh
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, _, body = group.work.chunks[chunk]
+        if flesh.uniforms[body, THRUST] > 0:
+            own = first + flesh.shifts[body, HEADINGS]
+            tets, weights = flesh.heading_nodes[own:], flesh.heading_weights[own:]
+            ports = (s.places, s.motion[first:], tets, weights, flesh.uniforms[body], s.steps[body])
+            _propel(0, last - first, ports)
