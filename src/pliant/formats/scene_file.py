@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pliant.errors import InputError, about
 from pliant.formats.files import decode, read_bytes
@@ -83,11 +84,12 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _locate(folder: Path, name: str) -> Path:
-    """A path typed on Windows also works elsewhere."""
+    """A path typed on Windows also works elsewhere, and so do accents as macOS stores them."""
     if not name.isprintable() and not os.path.exists(folder / name):  # noqa: PTH110
         raise InputError(f"the path {name!r} holds a control character. {_BACKSLASHES}")
-    path = folder / name
-    return path if os.path.exists(path) else folder / name.replace("\\", "/")  # noqa: PTH110
+    forward = name.replace("\\", "/")
+    spellings = (name, forward, normalize("NFC", forward), normalize("NFD", forward))
+    return next(filter(os.path.exists, (folder / each for each in spellings)), folder / forward)
 
 
 def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
