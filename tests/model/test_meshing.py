@@ -176,6 +176,20 @@ def test_every_kind_reports_its_cleaning_but_not_split_vertices(kind, said):
     assert notes(_dirty(kind)) == [f"b was cleaned in a private copy: {said}"] and not notes(split)
 
 
+@pytest.mark.parametrize("welded", [True, False])
+def test_a_cage_fills_a_two_sided_mesh_and_two_solids_that_share_a_wall(welded):
+    def mass(vertices, triangles):
+        body = solid(vertices, triangles, meshing="cage", resolution=0.25)
+        return build_model(Scene(bodies=[body])).masses.sum()
+
+    x, triangles = shapes.box()
+    back = triangles[:, ::-1]
+    two_sided = (x, np.vstack([triangles, back])) if welded else joined((x, triangles), (x, back))
+    assert mass(*two_sided) == pytest.approx(1000, rel=0.01)
+    mirrored = (x * (-1, 1, 1) + (1, 0, 0), back)
+    assert mass(*joined((x, triangles), mirrored)) == pytest.approx(2000, rel=0.01)
+
+
 def _fins():
     x, triangles = shapes.box()
     return joined((x, triangles), (x + np.array([1, 1, 0]), triangles))

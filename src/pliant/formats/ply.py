@@ -49,7 +49,7 @@ def read_ply(data: bytes) -> Mesh:
         if faces and index not in faces:
             raise InputError("its faces have no list named vertex_indices. Export it again.")
         corners, sizes = faces.get(index) or np.zeros((2, 0))
-        if not ((corners % 1 == 0) & (abs(corners) < 2**31)).all() or (sizes < 3).any():
+        if not ((corners == np.floor(corners)) & (abs(corners) < 2**31)).all() or (sizes < 3).any():
             raise ValueError
     except InputError:
         raise

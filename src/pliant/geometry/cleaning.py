@@ -13,6 +13,7 @@ from pliant.geometry.topology import distinct, first_twins, sides
 CRACK = 1e-6  # Of the mesh's size: a gap of up to this is always welded, and none over 7 times it.
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 _MOST_ROUNDS = 64
+_MOSTLY_DOUBLED = 0.53  # The share of distinct faces. Where every one is doubled, it is a half.
 
 
 class Repairs(NamedTuple):
@@ -44,6 +45,20 @@ def tidied(vertices: Array, triangles: Array) -> Cleaned:
         kept = whole[np.sort(distinct(joined[whole])[0])]
     repairs = Repairs(doubled=len(whole) - len(kept), collapsed=len(joined) - len(whole))
     return Cleaned(joined[kept], kept, repairs)
+
+
+def one_sided(vertices: Array, triangles: Array) -> Array:
+    """Less the second copy of each face, in parts that are two-sided and so would enclose nothing.
+
+    A wall between two solids is doubled too, but its two sides must go on cancelling.
+    """
+    joined, kept, repairs = tidied(vertices, triangles)
+    if not repairs.doubled:
+        return triangles
+    part = components(joined, len(vertices))[first_twins(vertices)[triangles[:, 0]]]
+    is_first = np.isin(np.arange(len(triangles)), kept)
+    is_two_sided = np.bincount(part, is_first) < _MOSTLY_DOUBLED * np.bincount(part)
+    return triangles[is_first | ~is_two_sided[part]]
 
 
 def arealess(vertices: Array, triangles: Array) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage, build_cage
+from pliant.geometry.cleaning import one_sided
 from pliant.geometry.orienting import oriented
 from pliant.geometry.sizing import Extent
 from pliant.scene.body import Body
@@ -29,6 +30,11 @@ def shaped(body: Body) -> tuple[Array, Array]:
     return body.mesh.vertices * body.scale, triangles.copy()
 
 
+def _enclosing(body: Body) -> tuple[Array, Array]:
+    vertices, triangles = shaped(body)
+    return vertices, one_sided(vertices, triangles)
+
+
 @dataclass(frozen=True, eq=False)
 class CagePlan:
     """A cage's size, known before it is built."""
@@ -46,7 +52,7 @@ class CagePlan:
                     "the mesh has no faces, and a solid needs a surface. "
                     "Add faces, or export the file again if it is cut off."
                 )
-            vertices, triangles = shaped(body)
+            vertices, triangles = _enclosing(body)
             extent = Extent.of(vertices, wound := oriented(vertices, triangles))
             if not extent.staircase > 0:
                 raise InputError("every face of the mesh has zero area. Give it a real surface.")
@@ -86,7 +92,7 @@ class CagePlan:
             )
 
     def build(self) -> Cage:
-        vertices, triangles = shaped(self.body)
+        vertices, triangles = _enclosing(self.body)
         key = (array_digest(vertices, triangles), self.cell_size, self.body.hollow)
         if (cage := _built.get(key)) is None:
             cage = _built[key] = build_cage(vertices, triangles, self.cell_size, self.body.hollow)
