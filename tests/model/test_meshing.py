@@ -317,3 +317,17 @@ def test_a_split_surface_meets_what_the_corners_miss():
         simulation.step()
     assert np.linalg.norm(simulation.nodes("b"), axis=1).min() > 0.18
     assert simulation.positions("b")[:, 2].min() < 0.19  # Its corners droop around the ball.
+
+
+@pytest.mark.parametrize("keep_surface", [True, False])
+def test_new_nodes_follow_a_rig_and_its_glued_layer(keep_surface):
+    keys = pliant.Keys([(1, (0, 0, 0)), (3, (0.2, 0, 0))])
+    flesh = solid(*BOX, keep_surface=keep_surface, attach_stiffness=1, location=keys)
+    skin = solid(0.5 * BOX[0] + (0, 0, 0.6), BOX[1], keep_surface=keep_surface, glue_to="b")
+    simulation = final(flesh, dataclasses.replace(skin, name="skin"), gravity=(0, 0, 0))
+    start = {name: simulation.nodes(name).copy() for name in ("b", "skin")}
+    for _ in range(4):
+        simulation.step()
+    for name, nodes in start.items():
+        assert len(nodes) > len(BOX[0])
+        assert simulation.nodes(name) == pytest.approx(nodes + np.array([0.2, 0, 0]), abs=5e-3)
