@@ -4,6 +4,7 @@ import bpy
 
 from . import (
     background,
+    character_panels,
     contacts,
     drag_tool,
     force_panel,
@@ -24,6 +25,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *operators.CLASSES,
         *drag_tool.CLASSES,
         *panels.CLASSES,
+        *character_panels.CLASSES,
         *force_panel.CLASSES,
         *contacts.CLASSES,
         *baking.CLASSES,

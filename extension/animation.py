@@ -5,9 +5,10 @@ from typing import Any
 
 import bpy
 
+import pliant
 from pliant.scene.settings import Setting
 
-from . import gravity, properties
+from . import characters, gravity, properties
 from .versions import keyed_curves
 
 
@@ -16,8 +17,9 @@ def _is_ours(path: str) -> bool:
 
 
 @cache
-def _animatable(kind: str) -> dict[str, Setting]:
-    return {name: each for name, each in properties.settings_for(kind).items() if each.animatable}
+def _animatable(kind: str, idle: frozenset[str]) -> dict[str, Setting]:
+    declared = properties.settings_for(kind).items()
+    return {name: each for name, each in declared if each.animatable and name not in idle}
 
 
 class Channels:
@@ -62,8 +64,12 @@ class Channels:
             if setting.animatable
         }
 
-    def body_at(self, frame: int, kind: str) -> dict[str, Any]:
-        return self._settings(_animatable(kind), frame)
+    def body_at(self, frame: int, body: pliant.Body) -> dict[str, Any]:
+        """Of the features that the body was described with."""
+        idle = characters.idle_settings(
+            rigged=body.is_rigged, glued=bool(body.partner), fibres=body.has_fibres
+        )
+        return self._settings(_animatable(body.kind, idle), frame)
 
     def scene_at(self, frame: int) -> dict[str, Any]:
         factor = gravity.to_si(self._owner.original) * self._read("use_gravity", frame)

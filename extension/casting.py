@@ -10,12 +10,14 @@ from typing import Any
 import pliant
 from pliant.errors import about
 
-from . import forces, members, properties
+from . import characters, following, forces, members, properties
 from .colliders import Surface, can_deform, read_pose
-from .describing import describe_body, describe_collider, describe_scene, label
+from .describing import describe_body, describe_collider, describe_scene, label, read_body, unglued
+from .following import Lead
 from .meshing import faults
 from .poses import Pose, can_move
 from .rigs import Rig
+from .steadiness import is_steady
 
 
 def is_live(rig: Rig) -> bool:
@@ -31,8 +33,12 @@ def live_objects(scene: Any, rigs: list[Rig]) -> dict[int, Any]:
 
 
 def is_animated(obj: Any) -> bool:
-    """Whether its place, or a collider's surface, may differ from one frame to the next."""
-    return can_move(obj) or (not members.is_body(obj) and can_deform(obj))
+    """Whether its place, its surface or its fibres may differ from one frame to the next."""
+    if not members.is_body(obj):
+        return can_move(obj) or can_deform(obj)
+    curve = characters.fibre_curve(obj)
+    is_bent = bool(curve) and (can_move(curve) or not is_steady(curve))
+    return can_move(obj) or is_bent or characters.is_rigged(obj)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +52,9 @@ class Stance:
 Start = Pose | Stance | None  # Of a body, of a collider, and of a collider that has no faces.
 
 
-def read_start(obj: Any, depsgraph: Any, metres: float) -> Start:
+def read_start(scene: Any, obj: Any, depsgraph: Any, metres: float) -> Start:
     if members.is_body(obj):
-        return Pose.of(obj, depsgraph)
+        return read_body(scene, obj, depsgraph)
     with about(label(obj)):
         surface = Surface.of(obj, depsgraph, metres)
         return Stance(surface, read_pose(obj, depsgraph, metres, surface)) if surface else None
@@ -63,6 +69,8 @@ class Cast:
     starts: dict[int, Start] = field(default_factory=dict)
     moving: dict[int, Stance] = field(default_factory=dict)  # Colliders to read on each frame.
     fields: dict[int, pliant.Field] = field(default_factory=dict)
+    led: dict[int, Lead] = field(default_factory=dict)  # Rigged bodies, likewise.
+    partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
     scene: pliant.Scene | None = None
@@ -79,13 +87,17 @@ class Cast:
         cast = Cast(properties.metres_a_unit(scene), notes=members.misplaced(scene))
         for key, obj in objects.items():
             try:
-                start = starts[key] if key in starts else read_start(obj, depsgraph, cast.metres)
+                is_known = key in starts
+                start = starts[key] if is_known else read_start(scene, obj, depsgraph, cast.metres)
                 cast._add(scene, key, obj, start, shears=key in shearing)
             except pliant.PliantError as error:
                 if members.is_body(obj):
                     cast.errors[key] = faults.noted(error)
                 else:
                     cast.notes.append(f"A collider is skipped: {error}")
+        keys = {obj: key for key, obj in objects.items()}
+        glued = (key for key, body in cast.bodies.items() if body.partner)
+        cast.partners = {key: keys.get(characters.partner(objects[key])) for key in glued}
         cast.assemble(scene)
         return cast
 
@@ -98,7 +110,10 @@ class Cast:
             body = describe_body(obj, start, self.metres)
         else:
             body = describe_collider(obj, start.surface, start.pose, self.metres)
-        pliant.estimate(describe_scene(scene, [body]))
+        pliant.estimate(describe_scene(scene, [unglued(body)]))
+        if isinstance(start, Pose) and body.is_rigged:
+            self.led[key] = Lead.start(start, body)
+            body = following.keyed(body, [(0, self.led[key].pose)])
         if isinstance(start, Stance) and is_animated(obj):
             # The library takes poses only for a collider that has keys.
             shape = body.mesh.vertices if start.pose.vertices is None else start.pose.vertices
@@ -111,8 +126,26 @@ class Cast:
             self.moving[key] = start
         self.bodies[key] = body
 
+    def _glue(self) -> None:
+        """Names each partner as it is named here, and leaves out a body that lacks its own."""
+        while lone := [key for key, other in self.partners.items() if other not in self.bodies]:
+            for key in lone:
+                body = self.bodies.pop(key)
+                self.led.pop(key, None)
+                del self.partners[key]
+                self.errors[key] = (
+                    f'{body.label}: it is glued to "{body.partner}", which Live is not playing. '
+                    "Prepare that and turn its Live on, or mend its error."
+                )
+        for key, other in self.partners.items():
+            assert other is not None
+            self.bodies[key] = dataclasses.replace(
+                self.bodies[key], glue_to=self.bodies[other].name
+            )
+
     def assemble(self, scene: Any) -> None:
         """Makes the library's scene, if there is anything to simulate."""
+        self._glue()
         bodies, self.scene = [*self.bodies.values()], None
         if any(body.kind is not pliant.Kind.COLLIDER for body in bodies):
             try:

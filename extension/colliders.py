@@ -11,15 +11,13 @@ import numpy as np
 
 import pliant
 from pliant.arrays import Array
-from pliant.geometry.rotations import euler_degrees, rotation_matrix
 
 from . import meshes
 from .members import SURFACES
-from .poses import check_matrix, rounded, rounded_degrees, turn_and_stretch
+from .poses import check_matrix, nearest_angles, rounded, turn_and_stretch
 from .steadiness import is_steady
 
 _LEAST_SHEAR = 3e-5  # Less is what rounding leaves.
-_GIMBAL_LOCK = 1e-5  # The cosine of the Y angle below which X and Z turn about one axis.
 
 
 @contextmanager
@@ -74,17 +72,6 @@ def _mirror(evaluated: Any, linear: Array) -> Array:
     return signs
 
 
-def _angles(rotation: Array, before: Array) -> Array:
-    """Of all the Euler angles for a rotation, those nearest to the frame before's."""
-    x, y, z = euler_degrees(rotation)
-    if np.hypot(*rotation[:2, 0]) < _GIMBAL_LOCK:
-        rest = rotation_matrix((0, 0, -before[2])) @ rotation
-        x, z = np.degrees(np.arctan2(-rest[1, 2], rest[1, 1])), before[2]
-    options = np.array([[x, y, z], [x + 180, 180 - y, z + 180]])
-    options += 360 * np.floor((before - options) / 360 + 0.5 + 1e-6)
-    return rounded_degrees(options[np.argmin(abs(options - before).sum(axis=1).round(2))])
-
-
 def read_pose(
     obj: Any, depsgraph: Any, metres: float, surface: Surface, before: pliant.Pose | None = None
 ) -> pliant.Pose:
@@ -115,6 +102,6 @@ def read_pose(
     shear = stretch * mirror / scale[:, None]
     if abs(np.triu(stretch / np.diag(stretch), 1)).max() > _LEAST_SHEAR:
         vertices = rounded((surface.mesh.vertices if vertices is None else vertices) @ shear.T)
-    angles = _angles(turn, before.transforms[0, 1] if before else np.zeros(3))
+    angles = nearest_angles(turn, before.transforms[0, 1] if before else np.zeros(3))
     location = rounded(metres * matrix[:3, 3])
     return pliant.Pose(np.array([[location, angles, surface.unit * scale]]), vertices)

@@ -1,5 +1,6 @@
 """Turns Blender's objects and scenes into the library's, as they stand on one frame."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,17 +8,20 @@ import bpy
 import numpy as np
 
 import pliant
+from pliant.arrays import Array
 from pliant.errors import about
 from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
 from pliant.scene.settings import settings_of
 
-from . import gravity, members, meshes, properties
+from . import characters, gravity, members, meshes, properties
 from .colliders import Surface, read_pose
 from .meshing import storing
 from .poses import Pose, rounded
 
 # What plays, whichever solver would bake.
-_LIVE: dict[str, Any] = {"solver": "live", "quasistatic": False}
+_LIVE: dict[str, Any] = {"solver": "live"}
+# Keys tell the library that the body is rigged, so that a later frame may raise it.
+NOT_YET_ATTACHED = pliant.Keys([(0, 0.0)])
 
 
 def label(obj: Any) -> str:
@@ -29,6 +33,35 @@ def has_pins(kind: str) -> bool:
     return kind.lower() in settings_of(pliant.Body)["pins"].kinds
 
 
+def read_body(scene: Any, obj: Any, depsgraph: Any) -> Pose:
+    with about(label(obj)):
+        characters.check(scene, obj)
+        return Pose.of(obj, depsgraph)
+
+
+def missing(scene: Any, obj: Any) -> list[str]:
+    """What `read_body` would refuse, as far as is quick enough to find while a panel draws."""
+    try:
+        with about(label(obj)):
+            characters.check(scene, obj)
+    except pliant.InputError as error:
+        return [str(error)]
+    return []
+
+
+def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
+    """What its groups, its partner and its curve give the library."""
+    found: dict[str, Any] = {**characters.painted(obj)}
+    if below := characters.partner(obj):
+        found["glue_to"] = below.name_full
+    if pose.spine is not None:
+        own = np.linalg.solve(pose.matrix[:3, :3], (pose.spine - pose.matrix[:3, 3]).T)
+        found["fibre_curve"] = rounded((to_mesh @ own).T)
+    if pose.led is not None and not obj.pliant.attach_stiffness and not obj.pliant.pins_follow:
+        found["attach_stiffness"] = NOT_YET_ATTACHED
+    return found
+
+
 def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     """Any kind but a collider."""
     group = obj.pliant
@@ -36,7 +69,9 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     with about(label(obj), obj.name_full):
         properties.check_format(group)
         stretch, mirror, rotation = pose.split()
-        vertices = pliant.Mesh(meshes.vertices(obj, pose.mix)).vertices @ (metres * stretch).T
+        own = meshes.vertices(obj, pose.mix) if pose.led is None else pose.led
+        vertices = pliant.Mesh(own).vertices @ (metres * stretch).T
+        vertices = vertices if pose.led is None else rounded(vertices)
         if kind != "ROD":
             tets = storing.tets(obj.data, vertices) if kind == "SOLID" else ()
             mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets)
@@ -48,6 +83,9 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         else:
             mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
         pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
+        flesh = _flesh(obj, pose, metres * stretch)
+    idle = characters.idle(obj)
+    settings = {name: each for name, each in properties.BODY_SETTINGS.items() if name not in idle}
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind(kind.lower()),
@@ -56,7 +94,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         rotation=rotation,
         location=rounded(metres * pose.matrix[:3, 3]),
         pin_weights=np.reshape(pins, (-1, 2)),
-        **properties.values(group, properties.BODY_SETTINGS, metres),
+        **properties.values(group, settings, metres) | flesh,
     )
 
 
@@ -108,12 +146,17 @@ def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
         return pliant.Scene(bodies=bodies, contact_pairs=pairs, **world_settings(scene) | _LIVE)
 
 
+def unglued(body: pliant.Body) -> pliant.Body:
+    return dataclasses.replace(body, glue_to="") if body.glue_to else body
+
+
 def describe_alone(scene: Any, obj: Any) -> pliant.Scene:
     """A scene that holds one object as it stands now."""
-    metres = properties.metres_a_unit(scene)
+    metres, depsgraph = properties.metres_a_unit(scene), bpy.context.evaluated_depsgraph_get()
     if not members.is_collider(scene, obj):
-        return describe_scene(scene, [describe_body(obj, Pose.of(obj), metres)])
-    depsgraph = bpy.context.evaluated_depsgraph_get()
+        with about(label(obj)):
+            start = Pose.of(obj, depsgraph)
+        return describe_scene(scene, [unglued(describe_body(obj, start, metres))])
     with about(label(obj)):
         if not (surface := Surface.of(obj, depsgraph, metres)):
             raise pliant.InputError("it has no faces to collide with. Give it a Shape, or faces.")

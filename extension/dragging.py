@@ -15,7 +15,7 @@ import bpy
 import pliant
 from pliant.arrays import Array
 
-from . import feeding, live, picking, rigs, timeline, warmup
+from . import characters, feeding, following, live, picking, rigs, timeline, warmup
 from .casting import Cast, live_objects
 from .picking import Hit, View
 from .runs import Run
@@ -30,19 +30,33 @@ class Hold:
     target: Array  # In Blender units.
 
 
+def _carry_over(cast: Cast, played: Run, key: int, obj: Any, depsgraph: Any, frame: int) -> None:
+    """A body as it was played, with its rig held as it is on `frame`."""
+    body, first = played.bodies[key].body, played.simulation.scene.frame_start
+    if key in played.led and frame > first:
+        held = played.led[key].next(obj, depsgraph, played.metres).pose
+        body = following.keyed(body, [(first, pliant.Pose.at(body, first)), (frame, held)])
+    cast.bodies[key] = body
+    cast.partners.pop(key, None)
+    if key in played.partners:
+        cast.partners[key] = played.partners[key]
+
+
 def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
-    """Its bodies go on from the frame on show, and its colliders stand as they do now."""
+    """Its bodies go on from the frame on show, and its colliders and rigs stand still."""
     played = live.player(scene).run if scene.frame_current > scene.frame_start else None
     depsgraph = timeline.depsgraph_of(scene)
-    with timeline.visiting(scene, depsgraph, [*objects.values()]) as visit:
+    with timeline.visiting(scene, depsgraph, characters.with_curves(objects.values())) as visit:
         visit(scene.frame_current)
         cast = Cast.of(scene, objects, depsgraph, {})
-    if played:
-        kept = (played.bodies.keys() - played.colliders) & objects.keys()
-        cast.bodies |= {key: played.bodies[key].body for key in sorted(kept)}
-        cast.assemble(scene)
+        if played:
+            visit(frame := int(played.nearest(scene.frame_current)))
+            for key in sorted((played.bodies.keys() - played.colliders) & objects.keys()):
+                _carry_over(cast, played, key, objects[key], depsgraph, frame)
+            cast.assemble(scene)
     if not cast.scene:
         raise pliant.InputError(" ".join(cast.errors.values()) or "Prepare a body to drag first.")
+    cast.scene = dataclasses.replace(cast.scene, quasistatic=False)  # A pull needs inertia.
     sandbox = Run(cast)
     if played:
         sandbox.take_over(played, played.nearest(scene.frame_current), cast.scene.fps)

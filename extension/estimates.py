@@ -7,7 +7,7 @@ import bpy
 
 import pliant
 
-from . import members, properties, warmup
+from . import characters, members, properties, stacks, warmup
 from .describing import describe_alone
 from .meshing import faults
 from .redrawing import redraw_sidebars
@@ -30,6 +30,8 @@ def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
         mesh and (mesh.session_uid, len(mesh.vertices), len(mesh.edges), len(mesh.polygons)),
         [f"{factor:.4g}" for factor in obj.matrix_world.to_scale()],
         (body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
+        (*(getattr(body, name) for name in characters.GROUPS), body.fibre_curve_name),
+        [(each.name, each.show_viewport) for each in stacks.leaders(obj)],
         (metres, scene.render.fps, scene.render.fps_base, scene.use_gravity, scene.gravity[:]),
         properties.values(body, properties.BODY_SETTINGS, metres),
         properties.values(scene.pliant, properties.SCENE_SETTINGS, metres),

@@ -1,4 +1,4 @@
-"""What Blender tells a run of Live for each frame: settings, and the poses of its colliders."""
+"""What Blender tells a run of Live for each frame: settings, and poses of colliders and rigs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -35,7 +35,7 @@ def settings(
 
     def bodies_at(frame: int) -> list[dict[str, Any]]:
         return [
-            channels[key].body_at(frame, body.body.kind) if key in channels else {}
+            channels[key].body_at(frame, body.body) if key in channels else {}
             for key, body in run.bodies.items()
         ]
 
@@ -53,8 +53,14 @@ def fields(run: Run, scene: Any, depsgraph: Any) -> list[dict[str, Any]]:
 
 
 def poses(run: Run, objects: dict[int, Any], depsgraph: Any, frame: int) -> dict[str, pliant.Pose]:
-    """For the run's next frame, which `depsgraph` shows. A collider that is gone stands still."""
+    """For the run's next frame, which `depsgraph` shows. What is gone stands still."""
     found = {}
+    for key, lead in run.led.items():
+        body = run.bodies[key].body
+        if key in objects:
+            with about(f"{body.label} on frame {frame}"):
+                run.led[key] = lead.next(objects[key], depsgraph, run.metres)
+        found[body.name] = run.led[key].pose
     for key, stance in run.moving.items():
         body, pose = run.bodies[key].body, stance.pose
         if key in objects:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from . import rigs
+from . import characters, node_tree, rigs, stacks
 from .casting import is_live
 from .players import Player
 from .rigs import Rig
@@ -62,9 +62,10 @@ def bind(rig: Rig, form: Form) -> None:
 def note_edits(scene: Any, depsgraph: Any) -> None:
     """Blender reports an edit to anything that a collider depends on as one to the collider."""
     playing = _players.get(scene.session_uid)
-    if playing and (run := playing.run) and run.moving:
+    if playing and (run := playing.run) and (run.moving or run.led):
         edits = (u for u in depsgraph.updates if u.is_updated_geometry or u.is_updated_transform)
-        run.is_outdated |= any(edit.id.original.session_uid in run.moving for edit in edits)
+        edited = {edit.id.original.session_uid for edit in edits}
+        run.is_outdated |= not edited.isdisjoint({*run.moving, *run.sources})
     if playing and (run := playing.run) and run.fields:
         run.is_outdated |= any(u.id.original.session_uid in run.fields for u in depsgraph.updates)
 
@@ -95,11 +96,13 @@ def show(scene: Any, found: list[Rig]) -> None:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
                 bind(rig, run.bodies[key].form)
                 rig.show_nodes(run.nodes(key, wanted[1]))
+                rig.show_torn(run.torn(key, wanted[1]))
                 _shown[key] = wanted
         # A file reopened in mid-shot has no run, and keeps the pose that it was saved in.
         elif not live or time <= scene.frame_start or run or key in _bound or playing.errors:
             started = live and time >= scene.frame_start
             rig.show_rest(_floor(scene, rig.obj) if started else None)
+            node_tree.set_failure(rig.modifier.node_group, live and characters.can_fail(rig.obj))
             _shown.pop(key, None)
 
 
@@ -127,13 +130,15 @@ def errors(scene: Any, rig: Rig) -> list[str]:
     playing = player(scene)
     found = [playing.errors.get(rig.key), playing.errors.get(None)]
     found.append(playing.run.failure if playing.run else None)
-    if rig.obj.modifiers[0] != rig.modifier:
-        found.append("The Pliant modifier must be first in the stack. Press Prepare.")
+    if amiss := stacks.misplaced(rig.obj, rig.modifier):
+        found.append(f"The {amiss}. Press Prepare.")
     if scene.frame_current > scene.frame_start and is_live(rig) and not any(found):
         if playing.run and rig.key not in playing.run.bodies:
             found.append("It joins in once you return to the start frame.")
         elif rig.bound_vertices not in (0, len(rig.obj.data.vertices)):
             found.append("Its vertex count has changed. Return to the start frame.")
+        elif playing.run and characters.is_rigged(rig.obj) and rig.key not in playing.run.led:
+            found.append("It follows its animation once you return to the start frame.")
     return [text for text in found if text]
 
 

@@ -5,10 +5,14 @@ from typing import Any
 import bpy
 import numpy as np
 
+from pliant.arrays import Array
+
 # The names of the nodes that are set from outside.
 NODES, BINDING, PLAYING, FLOOR = "Nodes", "Binding", "Playing", "Floor"
 NO_FLOOR = -(2.0**100)
 CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
+# The attribute that the user sees, and the binding's one that it is worked out from.
+TORN, TORN_FRAME = "pliant_torn", "torn_frame"
 _A_COLUMN = 12
 
 
@@ -87,6 +91,41 @@ def set_value(tree: Any, name: str, value: float) -> None:
     socket = tree.nodes[name].outputs[0]
     if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
         socket.default_value = value
+
+
+def stored_frames(frames: Array) -> Array:
+    return frames.clip(NO_FLOOR, -NO_FLOOR).astype(np.float32)
+
+
+def _add_failure(tree: Any, result: Any) -> None:
+    build, shown, before = Builder(tree), result.links[0].from_socket, set(tree.nodes)
+    index = build.add("GeometryNodeInputIndex")[0]
+    failed = build.stored(tree.nodes[BINDING].outputs["Geometry"], TORN_FRAME, index, "FLOAT")
+    is_intact = build.math("LESS_THAN", build.add("GeometryNodeInputSceneTime")["Frame"], failed)
+    torn = build.math(
+        "MULTIPLY", build.math("SUBTRACT", 1.0, is_intact), tree.nodes[PLAYING].outputs[0]
+    )
+    inputs: dict[str | int, Any] = {"Geometry": shown, "Name": TORN, "Value": torn}
+    stored = build.add("GeometryNodeStoreNamedAttribute", inputs, name=TORN, data_type="FLOAT")
+    tree.links.new(stored[0], result)
+    for node in set(tree.nodes) - before:
+        node.label = TORN
+
+
+def set_failure(tree: Any, is_on: bool) -> None:
+    """Adds or removes the nodes that mark what has failed by the scene's frame."""
+    if is_on == (TORN in tree.nodes):
+        return
+    result = next((node.inputs[0] for node in tree.nodes if node.type == "GROUP_OUTPUT"), None)
+    if not (result and result.links):  # The user has edited the tree.
+        return
+    if is_on:
+        _add_failure(tree, result)
+        return
+    for link in tree.nodes[TORN].inputs[0].links:
+        tree.links.new(link.from_socket, result)
+    for node in [node for node in tree.nodes if node.label == TORN]:
+        tree.nodes.remove(node)
 
 
 def new_tree(nodes_object: Any, binding_object: Any) -> Any:

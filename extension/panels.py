@@ -4,7 +4,18 @@ from typing import Any
 
 import bpy
 
-from . import describing, dragging, estimates, gravity, live, members, properties, tubes, warmup
+from . import (
+    characters,
+    describing,
+    dragging,
+    estimates,
+    gravity,
+    live,
+    members,
+    properties,
+    tubes,
+    warmup,
+)
 from .meshing.panels import draw_faults
 from .preparing import Batch
 from .rigs import Rig, rigs_in
@@ -83,13 +94,15 @@ class PLIANT_PT_body(Panel):
         if kind == "ROD" or tubes.of(obj):
             layout.operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
         fields(layout, context.scene.pliant, "ground")
-        if not (rig and rig.is_baked):
+        if rig and rig.is_baked:
+            say(layout, context, describing.missing(context.scene, obj), "ERROR")
+        else:
             self._draw_status(context, obj, rig)
 
     def _draw_status(self, context: Any, obj: Any, rig: Rig | None) -> None:
         layout, scene = self.layout, context.scene
-        errors = live.errors(scene, rig) if rig else []
-        messages = live.messages(scene) if rig else []
+        errors = [*describing.missing(scene, obj), *(live.errors(scene, rig) if rig else ())]
+        messages = [*characters.notes(obj), *(live.messages(scene) if rig else ())]
         estimate = estimates.latest(scene, obj)
         if isinstance(estimate, str):
             errors.append(estimate)
@@ -161,6 +174,7 @@ class PLIANT_PT_pins(_BodyPanel):
             row.operator("pliant.pin_group_remove", text="", icon="REMOVE").index = index
         column.operator("pliant.pin_group_add", icon="ADD")
         column.prop(body, "pin_threshold", text="Threshold")
+        column.prop(body, "pins_follow", text="Follow Animation")
 
 
 class PLIANT_PT_scene(Panel):
@@ -176,6 +190,7 @@ class PLIANT_PT_scene(Panel):
         if properties.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
+        fields(layout, scene.pliant, "quasistatic")
         fields(layout, scene.pliant, "substeps", "substep_budget", "node_budget", "cache_limit")
         if run := live.player(scene).run:
             frames = f"{run.cached[0]} to {run.cached[-1]}"

@@ -9,9 +9,10 @@ import pliant
 from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
-from . import animation, feeding, forces, timeline, warmup
+from . import animation, characters, feeding, forces, timeline, warmup
 from .baking import sketches
 from .casting import Cast, Start, is_animated, live_objects
+from .describing import NOT_YET_ATTACHED
 from .meshing import faults
 from .rigs import Rig
 from .runs import Run
@@ -23,17 +24,23 @@ def _without_inputs(owner: Any, **changes: Any) -> Any:
     """With the settings that each frame supplies put back to their defaults."""
     kind: type = type(owner)
     defaults = {name: getattr(kind, name) for name in animatable(kind)}
+    if getattr(owner, "is_rigged", False):
+        defaults["attach_stiffness"] = NOT_YET_ATTACHED
     return dataclasses.replace(owner, **defaults, **changes)
 
 
 def _identity(cast: Cast, objects: dict[int, Any]) -> object:
-    """Alike for two casts that start alike, and whose colliders are animated alike."""
+    """Alike for two casts that start alike, and whose colliders and rigs are animated alike."""
     if not (world := cast.scene):
         return None
     fixed = _without_inputs(world, bodies=[_without_inputs(body) for body in world.bodies])
     names = [(key, body.name) for key, body in cast.bodies.items()]
-    animations = [sketches.of_object(objects[key])[0] for key in cast.moving]
+    animations = [sketches.of_object(objects[key])[0] for key in (*cast.moving, *cast.led)]
     return fingerprint(fixed), names, animations, cast.metres
+
+
+def _is_disabled(obj: Any, depsgraph: Any) -> bool:
+    return any(timeline.is_disabled(each, depsgraph) for each in characters.with_curves([obj]))
 
 
 class Player:
@@ -57,6 +64,8 @@ class Player:
         """On or before the start frame. The cache is kept only if playing would refill it alike."""
         self._follow_start(scene)
         self._restarting, self.notice, self.notes = True, None, []
+        for rig in rigs:
+            rig.arrange()
         # A review reads every mesh, which is too slow for each stroke of a brush.
         if not (self.run or self.errors) or any(rig.obj.mode != "OBJECT" for rig in rigs):
             return
@@ -69,7 +78,7 @@ class Player:
             key: self._starts[key]
             for key, obj in objects.items()
             if key in self._starts
-            and ((is_early and is_animated(obj)) or timeline.is_disabled(obj, depsgraph))
+            and ((is_early and is_animated(obj)) or _is_disabled(obj, depsgraph))
         }
         self._review(scene, objects, depsgraph, unreadable)
 
@@ -111,7 +120,7 @@ class Player:
         """Only Blender knows a pose or a driver's value, so then each frame is visited."""
         objects = feeding.still_present(run, scene, rigs)
         run.lost = run.bodies.keys() - objects.keys()
-        moving = [objects[key] for key in run.moving if key in objects]
+        moving = [objects[key] for key in (*run.moving, *run.led) if key in objects]
         moving += forces.changing(scene, depsgraph)
         is_driven = len(frames) > 1 and any(map(animation.is_driven, [scene, *objects.values()]))
         with timeline.visiting(scene, depsgraph, moving) as visit:
@@ -140,13 +149,17 @@ class Player:
         if scene.frame_current - scene.frame_start > LONGEST_SKIP and not self.run:
             self._too_far(scene.frame_current, scene.frame_start)
             return False
-        with timeline.visiting(scene, depsgraph, [*objects.values()]) as visit:
-            if any(is_animated(o) or timeline.is_disabled(o, depsgraph) for o in objects.values()):
+        for rig in rigs:
+            rig.arrange()
+        with timeline.visiting(scene, depsgraph, characters.with_curves(objects.values())) as visit:
+            if any(is_animated(obj) or _is_disabled(obj, depsgraph) for obj in objects.values()):
                 visit(scene.frame_start)
             cast = self._review(scene, objects, depsgraph, {})
         if cast.scene and not self.run:
             try:
                 self.run = Run(cast)
+                for obj in map(objects.__getitem__, cast.led):
+                    self.run.sources |= sketches.sources(obj) - {obj.session_uid}
             except pliant.PliantError as error:
                 self.errors[None] = faults.noted(error)
         self._restarting, self.drag_failure = False, None

@@ -9,10 +9,12 @@ import numpy as np
 
 from pliant import InputError
 from pliant.arrays import Array
-from pliant.geometry.rotations import euler_degrees
+from pliant.geometry.rotations import euler_degrees, rotation_matrix
 
-from . import meshes
+from . import characters, curves, meshes, stacks
 from .animation import has_other_animation
+
+_GIMBAL_LOCK = 1e-5  # The cosine of the Y angle below which X and Z turn about one axis.
 
 
 def rounded(lengths: Array) -> Array:
@@ -43,15 +45,33 @@ def rounded_degrees(degrees: Array) -> Array:
     return degrees.round(4) + 0.0
 
 
+def nearest_angles(rotation: Array, before: Array) -> Array:
+    """Of all the Euler angles for a rotation, those nearest to the frame before's."""
+    x, y, z = euler_degrees(rotation)
+    if np.hypot(*rotation[:2, 0]) < _GIMBAL_LOCK:
+        rest = rotation_matrix((0, 0, -before[2])) @ rotation
+        x, z = np.degrees(np.arctan2(-rest[1, 2], rest[1, 1])), before[2]
+    options = np.array([[x, y, z], [x + 180, 180 - y, z + 180]])
+    options += 360 * np.floor((before - options) / 360 + 0.5 + 1e-6)
+    return rounded_degrees(options[np.argmin(abs(options - before).sum(axis=1).round(2))])
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     matrix: Array  # From the object's space to the world, in Blender units.
     mix: tuple[float, ...]
+    led: Array | None  # A rigged body's vertices, as its animation has them.
+    spine: Array | None  # The points of its fibre curve, in the world.
 
     @staticmethod
-    def of(obj: Any, depsgraph: Any = None) -> Pose:
-        evaluated = obj.evaluated_get(depsgraph) if depsgraph else obj
-        return Pose(np.array(evaluated.matrix_world, np.float64), meshes.shape_key_mix(obj))
+    def of(obj: Any, depsgraph: Any) -> Pose:
+        curve = characters.fibre_curve(obj)
+        return Pose(
+            np.array(obj.evaluated_get(depsgraph).matrix_world, np.float64),
+            meshes.shape_key_mix(obj),
+            stacks.led_vertices(obj, depsgraph) if characters.is_rigged(obj) else None,
+            curves.spine(curve, depsgraph) if curve else None,
+        )
 
     def split(self) -> tuple[Array, Array, Array]:
         """The matrix as a stretch (which may shear), then a mirror, then XYZ Euler degrees.

@@ -8,18 +8,14 @@ import pliant
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Vector
 
+from . import characters
+
 # Saved with the settings. Raise it when a saved value, or an untouched default, changes meaning.
 FORMAT_VERSION = 1
 
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
 _FROM_VERTEX_GROUPS = {"pins", "pin_weights", "attach_weights", "glue_weights", "stiffness_weights"}
 _FROM_OBJECTS = {"glue_to", "fibre_curve"}
-_LIBRARY_ONLY = {
-    "pins_follow", "attach_stiffness", "attach_damping", "glue_stiffness", "glue_two_way",
-    "glue_contact", "softest", "fail_stretch", "fibre_layout", "fibre_pitch", "fibre_young",
-    "contraction", "wavelength", "wave_speed", "wave_phase", "wave_squareness", "wave_bend",
-    "wave_noise", "thrust", "top_speed",
-}  # fmt: skip
 # Blender stores these in its own units, and shows them multiplied by the scene's Unit Scale.
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
 _LABELS = {
@@ -27,11 +23,13 @@ _LABELS = {
     "poisson": "Poisson Ratio",
     "bending_young": "Bending Stiffness",
     "shear_young": "Shear Stiffness",
+    "fibre_young": "Fibre Stiffness",
+    "pins_follow": "Pins Follow Animation",
 }
 
 
 def _exposed(owner: type) -> dict[str, Setting]:
-    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS | _FROM_OBJECTS | _LIBRARY_ONLY
+    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS | _FROM_OBJECTS
     return {name: each for name, each in settings_of(owner).items() if name not in hidden}
 
 
@@ -48,6 +46,12 @@ def settings_for(kind: str) -> dict[str, Setting]:
         for name, each in BODY_SETTINGS.items()
         if not each.kinds or kind.lower() in each.kinds
     }
+
+
+def settings_in_use(obj: Any, kind: str) -> dict[str, Setting]:
+    """Those that apply to its kind, less those of the features that it has off."""
+    idle = characters.idle(obj)
+    return {name: each for name, each in settings_for(kind).items() if name not in idle}
 
 
 def scene_settings(scene: Any) -> dict[str, Setting]:

@@ -12,10 +12,10 @@ import pliant
 from pliant.bakes import report
 from pliant.scene.body import KIND
 from pliant.scene.contact_pair import DEFAULT, GROUND
-from pliant.scene.settings import Setting
+from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
 
-from . import tubes
+from . import characters, members, tubes
 from .properties import (
     BODY_SETTINGS,
     PAIR_SETTINGS,
@@ -45,6 +45,33 @@ def _radius_changed(group: Any, context: Any) -> None:
     _changed(group, context)
 
 
+def _link_changed(group: Any, context: Any) -> None:
+    characters.note_links(group)
+    _changed(group, context)
+
+
+def _vertex_group(title: str, about: str) -> Any:
+    return props.StringProperty(name=title, description=about, options=set(), update=_changed)
+
+
+def _can_carry(group: Any, obj: Any) -> bool:
+    is_member = members.is_body(obj) or members.is_collider(bpy.context.scene, obj)
+    return is_member and obj != group.id_data and obj.pliant.kind != "ROD"
+
+
+def _link(name: str, offers: Any) -> dict[str, Any]:
+    """A pointer to an object, and the name that it had when it was chosen."""
+    about = settings_of(pliant.Body)[name].description.replace(", in the mesh's own space", "")
+    pointer = props.PointerProperty(
+        name=label(name),
+        description=about,
+        type=bpy.types.Object,
+        poll=offers,
+        update=_link_changed,
+    )
+    return {name: pointer, f"{name}_name": props.StringProperty(options={"HIDDEN"})}
+
+
 def _property(name: str, setting: Setting) -> Any:
     allowed, unit = setting.type, SCALED_UNITS.get(setting.unit, "NONE")
     unit_note = f". In {setting.unit}" if setting.unit and unit == "NONE" else ""
@@ -68,7 +95,10 @@ def _property(name: str, setting: Setting) -> Any:
             return props.IntProperty(min=int(low), max=int(high), **common)
         case Number(low, high):
             large = (setting.default or 0) >= 100 or setting.unit == "Pa"
-            drag = {"precision": 0, "step": 100} if large else {"precision": 3, "step": 1}
+            drag: dict[str, Any] = (
+                {"precision": 0, "step": 100} if large else {"precision": 3, "step": 1}
+            )
+            drag |= {"subtype": "FACTOR"} if (low, high) == (0, 1) else {}
             return props.FloatProperty(min=low, max=high, unit=unit, **drag, **common)
         case Vector(limit):
             return props.FloatVectorProperty(
@@ -167,14 +197,22 @@ PliantBody = _group(
         options=set(),
         update=_changed,
     ),
-    pin_group=props.StringProperty(
-        name="Pin Group",
-        description="A vertex group that is held in place",
-        options=set(),
-        update=_changed,
-    ),
+    pin_group=_vertex_group("Pin Group", "A vertex group that is held in place"),
     more_pin_groups=props.CollectionProperty(type=PliantPinGroup, options=set()),
     body_id=props.IntProperty(options={"HIDDEN"}),  # 0 until it is first baked or exported.
+    attach_group=_vertex_group(
+        "Attach Group", "Where the body follows its animation, by weight. With none, everywhere"
+    ),
+    glue_group=_vertex_group(
+        "Glue Group", "Where the glue holds, by weight. With none, everywhere"
+    ),
+    stiffness_group=_vertex_group(
+        "Stiffness Group", "Weight 1 is the set Stiffness, and weight 0 the Softest share of it"
+    ),
+    **_link("glue_to", _can_carry),
+    **_link("fibre_curve", lambda _group, obj: obj.type == "CURVE"),
+    # While any may lead, the `persistent_uid` of each modifier, in the order that they came in.
+    stack_order=props.StringProperty(options={"HIDDEN"}),
 )
 PliantScene = _group(
     "PliantScene",

@@ -16,20 +16,20 @@ import numpy as np
 from pliant import InputError
 from pliant.arrays import Array
 
-from . import node_tree
+from . import characters, node_tree, stacks
 
 if TYPE_CHECKING:
     from pliant.geometry.embedding import Embedding
 
-_MARK, BAKED = "pliant_helper", "pliant_baked"
+BAKED = "pliant_baked"
 
 
 def is_helper(block: Any) -> bool:
-    return block is not None and _MARK in block
+    return block is not None and stacks.MARK in block
 
 
 def _modifiers(obj: Any) -> list[Any]:
-    return [each for each in obj.modifiers if each.type == "NODES" and is_helper(each.node_group)]
+    return [each for each in obj.modifiers if stacks.is_ours(each)]
 
 
 def _resized(mesh: Any, count: int) -> Any:
@@ -46,7 +46,7 @@ def _new_helpers() -> Any:
         helpers.append(bpy.data.objects.new(name, bpy.data.meshes.new(name)))
     tree = node_tree.new_tree(*helpers)
     for block in (tree, *helpers, *(helper.data for helper in helpers)):
-        block[_MARK] = True
+        block[stacks.MARK] = True
     return tree
 
 
@@ -107,10 +107,32 @@ class Rig:
         self._set(node_tree.PLAYING, 1)
         self._set(node_tree.FLOOR, node_tree.NO_FLOOR)
 
+    def show_torn_frames(self, frames: Array | None) -> None:
+        """By vertex, the frame from which it shows as torn. None for a body that cannot fail."""
+        node_tree.set_failure(self.modifier.node_group, frames is not None)
+        if frames is None:
+            return
+        mesh, column = self.helper(node_tree.BINDING).data, node_tree.stored_frames(frames)
+        name, attributes = node_tree.TORN_FRAME, mesh.attributes
+        attribute = attributes.get(name) or attributes.new(name, "FLOAT", "POINT")
+        attribute.data.foreach_set("value", column)
+        mesh.update()
+
+    def show_torn(self, torn: Array | None) -> None:
+        """Whatever the scene's frame, since Live may be showing another."""
+        self.show_torn_frames(None if torn is None else np.where(torn, -np.inf, np.inf))
+
     def show_rest(self, floor: float | None = None) -> None:
         """The mesh as modelled, raised if it reaches below the world height `floor`."""
         self._set(node_tree.PLAYING, 0)
         self._set(node_tree.FLOOR, node_tree.NO_FLOOR if floor is None else floor)
+
+    def arrange(self) -> None:
+        """Moves the modifier if the body follows its animation, or has just ceased to."""
+        obj = self.obj
+        is_due = obj.pliant.stack_order or characters.is_rigged(obj)
+        if is_due and not obj.library and not obj.override_library:
+            stacks.arrange(obj, self.modifier)
 
     def renew(self) -> None:
         """Gives the body helpers of its own, not yet bound."""
@@ -144,7 +166,7 @@ def check_attachable(obj: Any) -> None:
 
 
 def attach(obj: Any) -> Rig:
-    """The object's rig, made or mended if need be, and first in its stack."""
+    """The object's rig, made or mended if need be, and in its place in the stack."""
     check_attachable(obj)
     stack, rig = obj.modifiers, Rig.of(obj)
     if rig is None:
@@ -154,14 +176,15 @@ def attach(obj: Any) -> Rig:
         rig.modifier.show_group_selector = False
         rig.renew()
         stack.active = active or rig.modifier
+        obj.pliant.property_unset("stack_order")
     elif not rig.is_whole:
         rig.renew()
-    if place := stack.find(rig.modifier.name):
-        stack.move(place, 0)
+    stacks.arrange(obj, rig.modifier)
     return rig
 
 
 def detach(obj: Any) -> None:
+    stacks.restore(obj)
     for modifier in _modifiers(obj):
         obj.modifiers.remove(modifier)
 

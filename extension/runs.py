@@ -20,8 +20,10 @@ class Run:
         self.colliders = {key for key, b in cast.bodies.items() if b.kind is pliant.Kind.COLLIDER}
         self.moving = dict(cast.moving)  # As last read.
         self.fields = [*cast.fields]
+        self.led, self.partners = dict(cast.led), dict(cast.partners)
+        self.sources: set[int] = set()  # The session_uid of all that moves its rigs.
         self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
-        self.is_outdated = False  # Whether a moving collider or a field was edited in mid-run.
+        self.is_outdated = False  # Whether a moving collider, rig or field was edited in mid-run.
         self.metres = cast.metres
         self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None
@@ -64,8 +66,17 @@ class Run:
             if before < time:
                 moved = other.metres * (nodes - other.nodes(key, before))
                 state.velocities[part] = moved * fps / (time - before)
-        self.simulation.restore(pliant.State(state.frame, state.positions, state.velocities))
+        # Only the last frame's tears and muscles are remembered, and by each body's place.
+        is_last = time == other.simulation.frame and [*self.bodies] == [*other.bodies]
+        memory = other.simulation.state().memory if is_last else {}
+        self.simulation.restore(pliant.State(int(time), state.positions, state.velocities, memory))
+        self._frames.clear()
         self._keep()
+
+    def torn(self, key: int, time: float) -> Array | None:
+        """By vertex, whether it had failed by a cached time. None for a body that cannot fail."""
+        body = self.bodies[key].body
+        return self.simulation.torn_frames(body.name) <= time if body.can_fail else None
 
     def nearest(self, time: float) -> float:
         return min(max(time, self.cached[0]), self.cached[-1])

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from .curves import centreline
 from .node_tree import Builder, empty_tree, set_value
 
 _MARK = "pliant_tube"
@@ -96,14 +97,7 @@ def remove(obj: Any) -> None:
 
 def rod_from_curve(source: Any) -> Any:
     """A new object beside the curve, on its centreline at its own resolution."""
-    curve = source.data.copy()
-    stand_in = bpy.data.objects.new("Pliant centreline", curve)
-    try:
-        curve.dimensions, curve.bevel_mode = "3D", "ROUND"
-        curve.bevel_depth = curve.extrude = curve.offset = 0
-        mesh = bpy.data.meshes.new_from_object(stand_in)
-    finally:
-        bpy.data.batch_remove([stand_in, curve])
+    mesh = centreline(source)
     mesh.materials.clear()
     if source.active_material:
         mesh.materials.append(source.active_material)

@@ -12,7 +12,7 @@ import bpy
 from pliant.compute.processes import start_python
 from pliant.solvers.warmup import Stage
 
-from . import members
+from . import characters, members
 from .redrawing import redraw_sidebars
 
 WAITING = "Live starts once the kernels are compiled."
@@ -65,7 +65,10 @@ def _stage_for(objects: Iterable[Any]) -> Stage:
         return obj.pliant.kind == "SOLID" or is_unset
 
     found = list(objects)
-    if not all(map(is_solid, found)) or bpy.context.scene.pliant.fields:
+    if bpy.context.scene.pliant.quasistatic:
+        return Stage.FINAL
+    is_plain = all(is_solid(obj) and not characters.uses_any(obj) for obj in found)
+    if not is_plain or bpy.context.scene.pliant.fields:
         return Stage.LIVE
     touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
     is_checked = any(obj.pliant.meshing == "CONFORMING" for obj in found)

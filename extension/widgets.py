@@ -11,6 +11,8 @@ from . import property_groups
 _PIXELS_A_LETTER, _MARGIN_PIXELS = 6.0, 85
 # For settings whose names are cut off at the sidebar's default width.
 _SHORT = {
+    "attach_damping": "Damping",
+    "attach_stiffness": "Stiffness",
     "bending_poisson": "Bend Poisson",
     "bending_young": "Bending",
     "break_distance": "Break At",
@@ -18,6 +20,13 @@ _SHORT = {
     "contact_distance": "Gap",
     "contact_material": "Material",
     "contact_resistance": "Resistance",
+    "fail_stretch": "Fails At",
+    "fibre_layout": "Fibres",
+    "fibre_pitch": "Pitch",
+    "fibre_young": "Stiffness",
+    "glue_contact": "Collide",
+    "glue_stiffness": "Stiffness",
+    "glue_two_way": "Two-Way",
     "ground_friction": "Friction",
     "ground_height": "Height",
     "linear_tolerance_text": "Linear",
@@ -33,6 +42,11 @@ _SHORT = {
     "stretch_stiffening": "Stiffening",
     "substep_budget": "At Most",
     "use_gravity": "Gravity",
+    "wave_bend": "Bend",
+    "wave_noise": "Noise",
+    "wave_phase": "Phase",
+    "wave_speed": "Speed",
+    "wave_squareness": "Squareness",
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pliant.scene.fingerprint import array_digest
 
-from .. import meshes
+from .. import characters, meshes, stacks
 from ..meshing import storing
 from ..rigs import is_helper
 from ..versions import every_curve
@@ -35,7 +35,9 @@ def animated_in(block: Any) -> set[tuple[str, int]]:
 
 
 def own_modifiers(obj: Any) -> list[Any]:
-    """Without Pliant's, which is off while a scene is read."""
+    """Without Pliant's, which is off while a scene is read. Of a rigged body, those that lead."""
+    if characters.is_rigged(obj):
+        return stacks.leaders(obj)
     return [each for each in obj.modifiers if not is_helper(getattr(each, "node_group", None))]
 
 

@@ -77,7 +77,6 @@ class PLIANT_PT_accuracy(_BakePanel):
 
     def draw(self, context: Any) -> None:
         settings = context.scene.pliant
-        self.layout.prop(settings, "quasistatic")
         column = fields(self.layout, settings, "contact_distance", "contact_resistance", "accuracy")
         column.active = settings.solver == "FINAL" or settings.quasistatic
         if settings.accuracy == "CUSTOM":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 
-from .. import meshes, node_tree, rigs
+from .. import meshes, node_tree, rigs, stacks
 from ..rigs import Rig
 from . import folders
 
@@ -46,6 +46,7 @@ def connect(rig: Rig, bake: Bake, name: str, metres: float) -> None:
     rig.renew()
     rig.bind(bake.embedding(name))
     rig.show_nodes((bake.nodes(name, bake.frames.start) - bake.origin(name)).astype(np.float32))
+    rig.show_torn_frames(bake.torn_frames(name) if bake.can_fail(name) else None)
     helper, matrix = rig.helper(node_tree.NODES), _transform(bake, name, metres)
     helper.location, helper.scale = matrix[:3, 3], np.diag(matrix)[:3]
     modifier = helper.modifiers.new("Pliant Bake", "MESH_CACHE")
@@ -73,8 +74,8 @@ def problem(obj: Any, first: int) -> str | None:
         return "its Pliant modifier is missing or does not play the bake"
     if not rig.is_whole:
         return "its playback helpers or node tree are incomplete"
-    if obj.modifiers[0] != rig.modifier:
-        return f'its modifier "{rig.modifier.name}" must be first in the stack'
+    if amiss := stacks.misplaced(obj, rig.modifier):
+        return f"its {amiss}"
     if not (rig.modifier.show_viewport and rig.modifier.show_render):
         return f'its modifier "{rig.modifier.name}" is turned off in the viewport or in renders'
     helper, modifier = rig.helper(node_tree.NODES), mesh_cache(obj)
@@ -115,26 +116,30 @@ def _structure(tree: Any) -> list[Any]:
 
 
 @cache
-def _sound_structure() -> list[Any]:
+def _sound_structure(can_fail: bool) -> list[Any]:
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
         node_tree.set_value(tree, node_tree.PLAYING, 1)
+        node_tree.set_failure(tree, can_fail)
         return _structure(tree)
     finally:
         bpy.data.batch_remove([tree, stand_in])
 
 
 def _is_bound(mesh: Any, bake: Bake, name: str) -> bool:
-    embedding = bake.embedding(name)
-    for corner, names in enumerate(node_tree.CORNERS):
-        columns = embedding.nodes.astype(np.int32), embedding.weights.astype(np.float32)
-        for attribute, table in zip(map(mesh.attributes.get, names), columns, strict=True):
-            if not attribute or attribute.data_type not in ("INT", "FLOAT"):
-                return False
-            stored = meshes.read(attribute.data, "value", table.dtype.type, 1)[:, 0]
-            if not np.array_equal(stored, table[:, corner]):
-                return False
+    embedding, columns = bake.embedding(name), {}
+    for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
+        columns[node_name] = embedding.nodes[:, corner].astype(np.int32)
+        columns[weight_name] = embedding.weights[:, corner].astype(np.float32)
+    if bake.can_fail(name):
+        columns[node_tree.TORN_FRAME] = node_tree.stored_frames(bake.torn_frames(name))
+    for attribute, column in zip(map(mesh.attributes.get, columns), columns.values(), strict=True):
+        if not attribute or attribute.data_type not in ("INT", "FLOAT"):
+            return False
+        stored = meshes.read(attribute.data, "value", column.dtype.type, 1)[:, 0]
+        if not np.array_equal(stored, column):
+            return False
     return True
 
 
@@ -145,7 +150,7 @@ def mismatch(obj: Any, bake: Bake, name: str, metres: float) -> str | None:
     tree, helper = rig.modifier.node_group, rig.helper(node_tree.NODES)
     if not file_of(mesh_cache(obj)).samefile(bake.nodes_file(name)):
         return "its Mesh Cache modifier plays another file"
-    if tree.animation_data or _structure(tree) != _sound_structure():
+    if tree.animation_data or _structure(tree) != _sound_structure(bake.can_fail(name)):
         return "the node tree of its Pliant modifier has been edited"
     if not np.allclose(helper.matrix_basis, _transform(bake, name, metres), 1e-6, 0):
         return "its playback helper has been moved, turned or scaled"

@@ -13,7 +13,7 @@ import bpy
 import pliant
 from pliant.bakes import manifest
 
-from .. import live, members, properties, rigs
+from .. import live, members, properties, rigs, stacks
 from ..rigs import Rig
 from . import folders, playback, sketches
 from .sampling import Shot
@@ -55,10 +55,10 @@ def repoint(scene: Any, source: Path, target: Path, blend: str = "") -> None:
     scene.pliant.bake.folder = folders.stored(target, blend)
 
 
-def _put_back(obj: Any, tree: Any, place: int) -> None:
+def _put_back(obj: Any, tree: Any, stack: list[Any], order: str) -> None:
     if rig := Rig.of(obj):
-        rig.modifier.node_group = tree
-        obj.modifiers.move(obj.modifiers.find(rig.modifier.name), place)
+        rig.modifier.node_group, obj.pliant.stack_order = tree, order
+        stacks.reorder(obj, stack)
 
 
 def _connect_all(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
@@ -69,8 +69,8 @@ def _connect_all(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
             if not members.is_body(obj):
                 continue
             if rig := Rig.of(obj):
-                place = obj.modifiers.find(rig.modifier.name)
-                undo.callback(_put_back, obj, rig.modifier.node_group, place)
+                stack, order = obj.modifiers[:], obj.pliant.stack_order
+                undo.callback(_put_back, obj, rig.modifier.node_group, stack, order)
             else:
                 undo.callback(rigs.detach, obj)
             playback.connect(rigs.attach(obj), bake, name, metres)

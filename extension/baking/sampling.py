@@ -14,10 +14,11 @@ import numpy as np
 import pliant
 from pliant.errors import about
 
-from .. import animation, describing, forces, members, properties, rigs, timeline
+from .. import animation, characters, describing, forces, members, properties, rigs, timeline
 from ..casting import is_animated
 from ..colliders import Surface, read_pose
-from ..poses import Pose, can_move
+from ..following import Lead
+from ..poses import can_move
 from . import unkeyed
 
 
@@ -61,7 +62,7 @@ def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callab
         for rig in rigs.every_rig(objects):
             stack.callback(setattr, rig.modifier, "show_viewport", rig.modifier.show_viewport)
             rig.modifier.show_viewport = False
-        stack.enter_context(timeline.evaluating(scene, objects))
+        stack.enter_context(timeline.evaluating(scene, characters.with_curves(objects)))
         yield visit
 
 
@@ -72,19 +73,26 @@ class _Track:
         self.obj, self._metres, self._surface = obj, metres, surface
         self._settings: list[dict[str, Any]] = []
         self._poses: list[pliant.Pose] = []
+        self._lead: Lead | None = None
         if surface:
             with about(describing.label(obj)):
                 start = read_pose(obj, depsgraph, metres, surface)
             self._body = describing.describe_collider(obj, surface, start, metres)
         else:
-            self._body = describing.describe_body(obj, Pose.of(obj, depsgraph), metres)
+            pose = describing.read_body(depsgraph.scene, obj, depsgraph)
+            self._body = describing.describe_body(obj, pose, metres)
+            self._lead = Lead.start(pose, self._body) if self._body.is_rigged else None
         self._is_keyed = animation.has_animated_settings(obj)
         self._moves = is_animated(obj)
 
     def note(self, depsgraph: Any, frame: int) -> None:
         if self._is_keyed:
             channels = animation.Channels(self.obj, depsgraph, self._metres)
-            self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body.kind))
+            self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body))
+        if self._lead:
+            with about(f"{self._body.label} on frame {frame}"):
+                self._lead = self._lead.next(self.obj, depsgraph, self._metres)
+            self._poses.append(self._lead.pose)
         if self._surface and self._moves:
             before = self._poses[-1] if self._poses else None
             with about(f"{self._body.label} on frame {frame}"):
@@ -101,6 +109,8 @@ class _Track:
             shapes = [rest if pose.vertices is None else pose.vertices for pose in self._poses]
             changes |= _columns(frames, rows)
             changes["deform"] = _keyed(frames, shapes) or self._body.deform
+        if self._lead and not self._body.pins_follow and changes.get("attach_stiffness") == 0:
+            changes["attach_stiffness"] = describing.NOT_YET_ATTACHED
         # What the sidebar hides for this kind of body must not count.
         for name in properties.BODY_SETTINGS.keys() - properties.settings_for(self._body.kind):
             changes[name] = properties.BODY_SETTINGS[name].default
@@ -108,7 +118,8 @@ class _Track:
 
 
 def _changes_over_time(obj: Any) -> bool:
-    return animation.has_animated_settings(obj) or (not members.is_body(obj) and is_animated(obj))
+    moves = characters.is_rigged(obj) if members.is_body(obj) else is_animated(obj)
+    return moves or animation.has_animated_settings(obj)
 
 
 def timeline_of(scene: Any) -> range:
@@ -130,7 +141,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
     blown: dict[Any, list[dict[str, Any]]] = {obj: [] for obj in forces.acting(scene)}
     changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
     tracks, rows = [], []
-    moves = changes or any(map(can_move, objects))
+    moves = changes or any(map(is_animated, objects))
     with _timeline(scene, [*objects, *blown], moves=moves) as visit:
         depsgraph = visit(frames.start)
         for obj in objects:

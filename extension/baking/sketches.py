@@ -11,8 +11,8 @@ import bpy
 
 from pliant.scene.settings import Effect, Setting
 
-from .. import describing, forces, gravity, members, meshes, properties
-from . import surfaces
+from .. import characters, describing, forces, gravity, members, meshes, properties
+from . import rigging, surfaces
 from .authoring import Reader, animated_in
 
 Sketch = dict[str, str]
@@ -62,11 +62,14 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     reader, is_body = Reader(), members.is_body(obj)
     kind = obj.pliant.kind if is_body else "COLLIDER"
     has_mesh = is_body or obj.pliant.shape == "MESH"
-    sketch = {
-        "kind": kind,
-        "place or animation": _digest(reader.motion(obj, shapes=has_mesh and not is_body)),
-    }
-    sketch |= _settings(reader, obj, properties.settings_for(kind))
+    is_rigged = is_body and characters.is_rigged(obj)
+    motion = reader.motion(obj, shapes=is_rigged if is_body else has_mesh)
+    sketch = {"kind": kind, "place or animation": _digest(motion)}
+    sketch |= _settings(reader, obj, properties.settings_in_use(obj, kind))
+    if is_body:
+        sketch |= {name: _digest(part) for name, part in rigging.links(reader, obj).items()}
+    if is_rigged:
+        sketch["rig or weights"] = _digest([*rigging.skeleton(reader, obj)])
     if has_mesh and obj.type == "MESH":
         sketch["mesh"] = _digest([*reader.mesh(obj)])
     if describing.has_pins(kind) and (groups := meshes.pin_groups(obj)):
@@ -76,6 +79,13 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
         )
     shapes, sources = _surfaces(obj, reader.shaped)
     return sketch | _versioned(_OPTIONS, reader.noted) | shapes, reader.seen | sources
+
+
+def sources(obj: Any) -> set[int]:
+    """The `session_uid` of each object and action that moves or shapes it."""
+    reader = Reader()
+    reader.motion(obj, shapes=True)
+    return reader.seen
 
 
 def of_scene(scene: Any) -> Sketch:

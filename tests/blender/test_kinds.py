@@ -91,5 +91,6 @@ def test_every_setting_of_a_body_has_a_place_in_a_panel(studio):
     panels = studio.adapter("panels")
     placed = {*panels.MAIN, *panels.MATERIAL, *panels.MOTION, *panels.CONTACT}
     placed |= {*studio.adapter("meshing.panels").CONFORMING}
+    placed |= studio.adapter("characters").idle(studio.add())  # test_flesh.py finds these.
     others = {"fixed", "pin_threshold", "meshing"}
     assert studio.adapter("properties").BODY_SETTINGS.keys() - placed == others

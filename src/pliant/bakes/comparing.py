@@ -19,8 +19,10 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
     found = list(_settings(scene, manifest["settings"]))
     entries = manifest["bodies"]
     if len(entries) == len(scene.bodies):
-        for body, entry in zip(scene.bodies, entries, strict=True):
-            found += [f"{body.label}: {text}" for text in _body(body, entry)]
+        pairs = list(zip(scene.bodies, entries, strict=True))
+        names = {entry["name"]: body.name for body, entry in pairs}
+        for body, entry in pairs:
+            found += [f"{body.label}: {text}" for text in _body(body, entry, names)]
     else:
         found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
     if "contact_pairs" in manifest:
@@ -37,7 +39,8 @@ def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:
     yield f"{counts} ({', '.join(names)})"
 
 
-def _body(body: Body, entry: Mapping[str, Any]) -> Iterator[str]:
+def _body(body: Body, entry: Mapping[str, Any], names: Mapping[str, str]) -> Iterator[str]:
+    """`names` gives each baked body's name now."""
     if body.kind != entry["kind"]:
         yield f'kind is "{body.kind}", but was baked as "{entry["kind"]}"'
     if "digests" in entry:
@@ -45,7 +48,8 @@ def _body(body: Body, entry: Mapping[str, Any]) -> Iterator[str]:
         for part, subject in _PARTS.items():
             if digests.get(part) != entry["digests"].get(part):
                 yield f"{subject} changed"
-    yield from _settings(body, entry["settings"])
+    partner = entry["settings"].get("glue_to", "")
+    yield from _settings(body, entry["settings"] | {"glue_to": names.get(partner, partner)})
 
 
 def _pairs(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:

@@ -135,11 +135,21 @@ class _Sealing:
         embedding = Embedding(
             *(np.load(self._partial / entry["files"][role]) for role in ("carriers", "weights"))
         )
+        torn = {"torn": self._torn(index, len(embedding))} if entry.get("can_fail") else {}
         return entry | {
             "samples": len(frames),
             "peaks": motion_peaks(path, nodes, frames, self._plan["settings"]["fps"], embedding),
-            "files": {"nodes": self._add(path, "nodes"), **entry["files"]},
+            "files": {"nodes": self._add(path, "nodes"), **entry["files"], **torn},
         }
+
+    def _torn(self, index: int, vertices: int) -> str:
+        frames = np.full(vertices, np.inf)
+        for frame, entry in zip(self._frames, self._entries(), strict=True):
+            frames[entry["torn"][str(index)]] = frame
+        path = self._partial / f"{index}.npy"
+        path.unlink(missing_ok=True)  # It may be linked to a published file.
+        np.save(path, frames, allow_pickle=False)
+        return self._add(path, "torn")
 
     def _substeps(self, failed: Sequence[Step]) -> dict[str, Any]:
         def steps() -> Iterator[Step]:

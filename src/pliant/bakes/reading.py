@@ -143,14 +143,17 @@ class Bake:
         with self._reading():
             return np.array(self._entry(name)["origin"], np.float64).reshape(3)
 
+    def _check_frame(self, frame: int) -> None:
+        if frame not in self.frames:
+            raise InputError(
+                f"the bake has frames {self.frames[0]} to {self.frames[-1]}, not {frame}."
+            )
+
     def nodes(self, name: str, frame: int) -> Array:
         """The simulated points that carry a body, shape (nodes, 3)."""
         with self._reading():
             entry = self._entry(name)
-            if frame not in self.frames:
-                raise InputError(
-                    f"the bake has frames {self.frames[0]} to {self.frames[-1]}, not {frame}."
-                )
+            self._check_frame(frame)
             sample = min(int(frame) - self.frames.start, entry["samples"] - 1)
             stored = pc2.read_sample(self._file(entry, "nodes"), entry["nodes"], sample)
             if not (abs(stored) < 1e16).all():
@@ -174,6 +177,27 @@ class Bake:
                 if "edges" in entry["files"]
                 else np.zeros((0, 2), np.int32)
             )
+
+    def can_fail(self, name: str) -> bool:
+        with self._reading():
+            return "torn" in self._entry(name)["files"]
+
+    def torn_frames(self, name: str) -> Array:
+        """By vertex, the frame on which its material failed: float64, and infinite if it held."""
+        intact = np.full(len(self.embedding(name)), np.inf)
+        if not self.can_fail(name):
+            return intact
+        with self._reading():
+            frames = self._array(self._entry(name), "torn")
+            if frames.shape != intact.shape:
+                raise ValueError
+            return frames
+
+    def torn(self, name: str, frame: int) -> Array:
+        """By vertex, whether its material had failed by a frame."""
+        with self._reading():
+            self._check_frame(frame)
+        return self.torn_frames(name) <= frame
 
     def stored_steps(self) -> Iterator[Step]:
         """`steps`, one at a time and with each body as its place in the scene."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.bakes import folders, journal, manifest
 from pliant.bakes.checkpoint import write_checkpoint
 from pliant.bakes.publishing import CHECKPOINT, RESERVE, SCRATCH, listed
@@ -39,6 +40,12 @@ class Recording:
         self._places = {body.name: place for place, body in enumerate(scene.bodies)}
         self._causes: set[str] = set()
         self._bodies = [self._begin(n, body) for n, body in enumerate(simulation.model.bodies)]
+        # By place, for each body that can fail: the vertices that the journal has as torn.
+        self._torn = {
+            place: np.zeros(len(body.mesh.vertices), bool)
+            for place, body in enumerate(scene.bodies)
+            if body.can_fail
+        }
         self.count = 0
         self.plan = {
             "pliant": __version__,
@@ -81,6 +88,7 @@ class Recording:
             "kind": body.body.kind,
             "nodes": nodes,
             "still": bool((model.pins[body.nodes] == 1).all()) and not is_driven(body.body),
+            **({"can_fail": True} if body.body.can_fail else {}),
             "origin": model.positions[body.nodes].mean(axis=0).tolist(),
             "settings": plain_settings(body.body),
             "digests": part_digests(body.body),
@@ -118,7 +126,8 @@ class Recording:
             else b""
             for body, entry in zip(simulation.model.bodies, self._bodies, strict=True)
         ]
-        self._append(samples, self.steps(), simulation.notes.items())
+        torn = {place: simulation.torn(self._bodies[place]["name"]) for place in self._torn}
+        self._append(samples, self.steps(), simulation.notes.items(), torn)
         if time.perf_counter() >= self._checkpoint_due:
             self.checkpoint()
 
@@ -126,11 +135,21 @@ class Recording:
         return not (entry["still"] and self.count)
 
     def _append(
-        self, samples: Sequence[bytes], steps: list[Step], notes: Iterable[tuple[str, str]]
+        self,
+        samples: Sequence[bytes],
+        steps: list[Step],
+        notes: Iterable[tuple[str, str]],
+        torn: dict[int, Array],
     ) -> None:
         new = {cause: text for cause, text in notes if cause not in self._causes}
         entry = {"steps": steps, "notes": new, "seconds": time.perf_counter() - self._began}
+        if torn:
+            entry["torn"] = {
+                str(place): np.flatnonzero(now & ~self._torn[place]).tolist()
+                for place, now in torn.items()
+            }
         journal.append_frame(self._partial, samples, entry)
+        self._torn = torn
         self._causes |= new.keys()
         self.count += 1
 
@@ -147,6 +166,7 @@ class Recording:
         self._simulation.restore(state)
         self._began -= earlier.manifest["seconds"]["solve"]
         notes = list(zip(earlier.manifest["causes"], earlier.messages, strict=True))
+        failed = {place: earlier.torn_frames(earlier.bodies[place]) for place in self._torn}
         by_frame = groupby(earlier.stored_steps(), lambda step: step["frame"])
         upcoming = next(by_frame, None)
         for sample, frame in enumerate(range(earlier.frames.start, state.frame + 1)):
@@ -157,7 +177,8 @@ class Recording:
                 pc2.read_sample(path, e["nodes"], sample).tobytes() if self._stores(e) else b""
                 for path, e in zip(paths, self._bodies, strict=True)
             ]
-            self._append(samples, steps, ((c, text) for (at, c), text in notes if at == frame))
+            said = ((cause, text) for (at, cause), text in notes if at == frame)
+            self._append(samples, steps, said, {at: each <= frame for at, each in failed.items()})
         self.checkpoint()
 
     def checkpoint(self) -> None:
