@@ -21,7 +21,7 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.vectors import add, cross, norm, put, row, scale, subtract
 
-_FITS = 12
+_FITS, _VERTEX_FITS = 12, 30
 _EDGES = np.array([*itertools.permutations(range(4), 2)])
 
 
@@ -59,6 +59,8 @@ class Follower:
         sources = _joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
         kept = _thinned(samples := _joined(vertices, cuts))
         self._samples, self._sources = samples[kept], sources[kept]
+        # A coarse mesh is drawn from its vertices alone, so they have the last word over the cuts.
+        self._corners = vertices if len(cuts) > len(vertices) else vertices[:0]
         faces = np.concatenate([own, cut_triangles])[kept]
         self._to_nodes = _handover(self._samples, np.arange(len(kept)), tets, len(nodes))
 
@@ -84,13 +86,10 @@ class Follower:
         maps = self._inverses @ self._frames(vertices) - np.eye(4, 3)
         maps = self._handed(self._maps, maps.reshape(-1, 12))
         nodes, samples = self._nodes.copy(), self._samples
-        _fit(
-            maps.reshape(-1, 3),
-            samples.nodes,
-            samples.weights,
-            self._sources.apply(vertices),
-            nodes,
-        )
+        _move(maps.reshape(-1, 3), nodes)
+        _fit(samples.nodes, samples.weights, self._sources.apply(vertices), nodes, _FITS)
+        if len(self._corners):
+            _fit(self._corners.nodes, self._corners.weights, vertices, nodes, _VERTEX_FITS)
         return nodes + self._centre
 
     def _handed(self, handover: _Handover, given: Array) -> Array:
@@ -157,19 +156,23 @@ def _hand_over(handover: _Handover, values: Array) -> None:
 
 
 @kernel
-def _fit(maps: Array, carriers: Array, weights: Array, goals: Array, nodes: Array) -> None:
-    """Moves each node by its map, and then again and again by its samples' mean error."""
+def _move(maps: Array, nodes: Array) -> None:
     for node in range(len(nodes)):
         x = row(nodes, node)
         moved = add(x, row(maps, 4 * node + 3))
         for axis in range(3):
             moved = add(moved, scale(x[axis], row(maps, 4 * node + axis)))
         put(nodes, node, moved)
+
+
+@kernel
+def _fit(carriers: Array, weights: Array, goals: Array, nodes: Array, sweeps: int) -> None:
+    """Moves each node again and again by its samples' mean error."""
     totals, sums = np.full(len(nodes), 1e-9), np.zeros_like(nodes)
     for sample in range(len(goals)):
         for k in range(4):
             totals[carriers[sample, k]] += abs(weights[sample, k])
-    for _ in range(_FITS):
+    for _ in range(sweeps):
         for sample in range(len(goals)):
             error = row(goals, sample)
             for k in range(4):
