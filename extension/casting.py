@@ -55,7 +55,7 @@ Start = Pose | Stance | None  # Of a body, of a collider, and of a collider that
 def read_start(scene: Any, obj: Any, depsgraph: Any, metres: float) -> Start:
     if members.is_body(obj):
         return read_body(scene, obj, depsgraph)
-    with about(label(obj)):
+    with about(label(obj), obj.name_full):
         surface = Surface.of(obj, depsgraph, metres)
         return Stance(surface, read_pose(obj, depsgraph, metres, surface)) if surface else None
 
@@ -94,7 +94,7 @@ class Cast:
                 if members.is_body(obj):
                     cast.errors[key] = faults.noted(error)
                 else:
-                    cast.notes.append(f"A collider is skipped: {error}")
+                    cast.notes.append(f"A collider is skipped: {faults.noted(error)}")
         keys = {obj: key for key, obj in objects.items()}
         glued = (key for key, body in cast.bodies.items() if body.partner)
         cast.partners = {key: keys.get(characters.partner(objects[key])) for key in glued}

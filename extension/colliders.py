@@ -31,8 +31,10 @@ def _evaluated_mesh(obj: Any, depsgraph: Any) -> Iterator[Any]:
 
 def _vertices(mesh: Any, metres: float) -> Array:
     vertices = meshes.read(mesh.vertices, "co", np.float32).astype(np.float64)
-    if not np.isfinite(vertices).all():
-        raise pliant.InputError("a vertex is NaN or infinite. Move or delete it.")
+    if len(bad := np.flatnonzero(~np.isfinite(vertices).all(axis=1))):
+        raise pliant.InputError(
+            f"vertex {bad[0]} is NaN or infinite. Move or delete it.", vertices=bad
+        )
     return rounded(metres * vertices)
 
 

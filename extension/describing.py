@@ -34,7 +34,7 @@ def has_pins(kind: str) -> bool:
 
 
 def read_body(scene: Any, obj: Any, depsgraph: Any) -> Pose:
-    with about(label(obj)):
+    with about(label(obj), obj.name_full):
         characters.check(scene, obj)
         return Pose.of(obj, depsgraph)
 
@@ -42,7 +42,7 @@ def read_body(scene: Any, obj: Any, depsgraph: Any) -> Pose:
 def missing(scene: Any, obj: Any) -> list[str]:
     """What `read_body` would refuse, as far as is quick enough to find while a panel draws."""
     try:
-        with about(label(obj)):
+        with about(label(obj), obj.name_full):
             characters.check(scene, obj)
     except pliant.InputError as error:
         return [str(error)]
@@ -100,7 +100,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
 
 def describe_collider(obj: Any, surface: Surface, pose: pliant.Pose, metres: float) -> pliant.Body:
     """Standing still in one pose."""
-    with about(label(obj)):
+    with about(label(obj), obj.name_full):
         properties.check_format(obj.pliant)
     location, rotation, scale = pose.transforms[0]
     is_bent = pose.vertices is not None and not np.array_equal(pose.vertices, surface.mesh.vertices)
@@ -154,10 +154,10 @@ def describe_alone(scene: Any, obj: Any) -> pliant.Scene:
     """A scene that holds one object as it stands now."""
     metres, depsgraph = properties.metres_a_unit(scene), bpy.context.evaluated_depsgraph_get()
     if not members.is_collider(scene, obj):
-        with about(label(obj)):
+        with about(label(obj), obj.name_full):
             start = Pose.of(obj, depsgraph)
         return describe_scene(scene, [unglued(describe_body(obj, start, metres))])
-    with about(label(obj)):
+    with about(label(obj), obj.name_full):
         if not (surface := Surface.of(obj, depsgraph, metres)):
             raise pliant.InputError("it has no faces to collide with. Give it a Shape, or faces.")
         pose = read_pose(obj, depsgraph, metres, surface)

@@ -81,6 +81,7 @@ class PLIANT_PT_body(Panel):
         if (run := live.player(context.scene).run) and run.failure:
             say(layout, context, [run.failure], "ERROR")
         say(layout, context, notes, "INFO")
+        draw_faults(layout, context, notes)
 
     def _draw_body(self, context: Any, obj: Any, kind: str) -> None:
         layout, rig = self.layout, Rig.of(obj)

@@ -75,7 +75,7 @@ class _Track:
         self._poses: list[pliant.Pose] = []
         self._lead: Lead | None = None
         if surface:
-            with about(describing.label(obj)):
+            with about(describing.label(obj), obj.name_full):
                 start = read_pose(obj, depsgraph, metres, surface)
             self._body = describing.describe_collider(obj, surface, start, metres)
         else:
@@ -146,7 +146,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
         depsgraph = visit(frames.start)
         for obj in objects:
             is_body = members.is_body(obj)
-            with about(describing.label(obj)):
+            with about(describing.label(obj), obj.name_full):
                 surface = None if is_body else Surface.of(obj, depsgraph, metres)
             if is_body or surface:
                 tracks.append(_Track(obj, depsgraph, metres, surface))

@@ -13,7 +13,7 @@ import pliant
 from pliant.arrays import Array
 from pliant.errors import about
 
-from .. import members, meshes, properties, rigs
+from .. import characters, members, meshes, properties, rigs
 from ..baking import record
 from ..describing import label
 from ..poses import Pose
@@ -96,11 +96,12 @@ def with_tets(scene: Any, obj: Any, source: Source, meshed: Meshed) -> Any:
 
 
 def _weigh_interior(obj: Any, meshed: Meshed, count: int) -> None:
-    """In the groups of bones, each takes the nearest vertex's weight."""
+    """In the groups of bones and of painted settings, each takes the nearest vertex's weight."""
     from pliant.geometry.nearest import nearest
 
     armatures = (each.object for each in obj.modifiers if each.type == "ARMATURE" and each.object)
     names = {bone.name for armature in armatures for bone in armature.data.bones}
+    names |= {getattr(obj.pliant, name) for name in characters.GROUPS}
     if not (wanted := {group.index for group in obj.vertex_groups if group.name in names}):
         return
     x, outer = meshed.mesh.vertices, np.unique(meshed.faces)

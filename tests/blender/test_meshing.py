@@ -202,13 +202,19 @@ def test_split_faces_carry_their_uvs_materials_seams_and_weights(studio):
     assert [each.get(1, 0) for each in weights] == pytest.approx(x[outer, 2] + 0.5, abs=1e-5)
 
 
-def test_inner_nodes_follow_the_bones_of_the_nearest_vertex(studio):
+def test_inner_nodes_take_the_nearest_weights_and_follow_the_rig(studio):
     studio.bpy.ops.object.armature_add()
     armature, cube = studio.bpy.context.object, studio.add(size=1, resolution=0.3)
     cube.modifiers.new("Rig", "ARMATURE").object = armature
     cube.vertex_groups.new(name="Bone").add(range(8), 0.5, "REPLACE")
-    weights = look(make_tets(studio, cube))["weights"]
-    assert len(weights) > 8 and all(each == [(0, 0.5)] for each in weights)
+    cube.vertex_groups.new(name="Held").add(range(8), 1, "REPLACE")
+    cube.pliant.attach_group, cube.pliant.attach_stiffness = "Held", 1
+    weights = look(made := make_tets(studio, cube))["weights"]
+    assert len(weights) > 8 and all(each == [(0, 0.5), (1, 1)] for each in weights)
+    studio.key(armature.pose.bones[0], "location", {1: (0, 0, 0), 3: (0.2, 0, 0)})
+    studio.scene.pliant.solver, studio.scene.frame_end = "FINAL", 4
+    moved = studio.bake().positions(made.name, 4) - studio.modelled(made)
+    assert moved == pytest.approx(np.tile([0.2, 0, 0], (len(moved), 1)), abs=5e-3)
 
 
 def test_a_conforming_surface_plays_in_live_and_bakes_in_final(studio):
@@ -254,8 +260,9 @@ def test_crossing_faces_are_selected_until_the_mesh_changes(studio):
     assert studio.bpy.ops.pliant.select_fault() == {"CANCELLED"}
 
 
-def test_a_vertex_that_is_no_number_is_selected(studio):
-    cube = studio.add()
+@pytest.mark.parametrize("kind", ["SOLID", "COLLIDER"])
+def test_a_vertex_that_is_no_number_is_selected(studio, kind):
+    cube = studio.body(kind)
     cube.data.vertices[5].co.x = float("nan")
     with pytest.raises(RuntimeError, match="vertex 5"):
         studio.bpy.ops.pliant.prepare()
