@@ -12,6 +12,7 @@ from . import (
     operators,
     panels,
     property_groups,
+    tangles,
     warmup,
 )
 from .baking import interface as baking
@@ -27,6 +28,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *panels.CLASSES,
         *character_panels.CLASSES,
         *force_panel.CLASSES,
+        *tangles.CLASSES,
         *contacts.CLASSES,
         *baking.CLASSES,
         *meshing.CLASSES,
@@ -38,6 +40,7 @@ def register() -> None:
     _register_classes()
     property_groups.attach()
     handlers.attach()
+    tangles.attach()
     baking.attach()
     meshing.attach()
     rendering.attach()
@@ -53,6 +56,7 @@ def unregister() -> None:
     rendering.detach()
     meshing.detach()
     baking.detach()
+    tangles.detach()
     handlers.detach()
     handlers.forget()
     _unregister_classes()

@@ -193,6 +193,7 @@ class PLIANT_PT_scene(Panel):
             say(layout, context, [note], "INFO")
         fields(layout, scene.pliant, "quasistatic")
         fields(layout, scene.pliant, "substeps", "substep_budget", "node_budget", "cache_limit")
+        fields(layout, scene.pliant, "strict_start")
         if run := live.player(scene).run:
             frames = f"{run.cached[0]} to {run.cached[-1]}"
             layout.label(text=f"Cached: {frames}, {megabytes(run.size)}")

@@ -58,6 +58,7 @@ class Recording:
                 for pair in scene.contact_pairs
             ],
             "contact": effective_pairs(scene, Inputs.at(scene, scene.frame_start)),
+            "overlaps": [each.plain([*self._places]) for each in simulation.overlaps],
             "bodies": self._bodies,
             "files": self._files,
         }

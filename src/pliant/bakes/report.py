@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
+from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.model.overlap import Overlap
 
 SPEED, ACCELERATION = 20.0, 500.0  # The default thresholds: a 20 m fall, and its stop in a frame.
 UNITS = {"speed": "m/s", "acceleration": "m/s²"}
+_MOST_LISTED = 4
 _COUNTS = (
     "substeps",
     "retries",
@@ -52,6 +55,8 @@ class Report:
     seconds: float  # In all.
     stages: dict[str, float]  # Seconds in "prepare" and "solve", then in each part of the solve.
     bytes: int
+    # Where the start frame is tangled. The messages say the same in words.
+    overlaps: list[Overlap] = field(default_factory=list, compare=False)
 
     def lines(self) -> list[str]:
         """As plain text."""
@@ -73,9 +78,18 @@ class Report:
         for peak in self.peaks:
             over = f", over {self.thresholds[peak.quantity]:g}" if peak.exceeds else ""
             lines.append(f"Peak of {peak} on frame {peak.frame} at vertex {peak.vertex}{over}")
+        for overlap in self.overlaps:
+            sides = dict(zip(overlap.bodies, overlap.vertices, strict=True))
+            around = " and ".join(f"{_some(each)} of {name}" for name, each in sides.items())
+            lines.append(f"Tangled at the start near {overlap.place}: vertices {around}")
         lines += [f"Warning: {message}" for message in self.messages]
         lines += [f"Look at frame {frame}: {text}" for frame, text in self.marks]
         return [_one_line(line) for line in lines]
+
+
+def _some(indices: Array) -> str:
+    more = f" ({len(indices):,} in all)" if len(indices) > _MOST_LISTED else ""
+    return ", ".join(map(str, indices[:_MOST_LISTED])) + more
 
 
 def _one_line(text: str) -> str:
@@ -109,6 +123,7 @@ def make_report(
         seconds=float(sum(manifest["seconds"].values())),
         stages={k: float(s) for k, s in (manifest["seconds"] | summary["seconds"]).items()},
         bytes=sum(file["bytes"] for file in manifest["files"].values()),
+        overlaps=[Overlap.from_plain(each, names) for each in manifest.get("overlaps", ())],
     )
 
 

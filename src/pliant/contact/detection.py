@@ -26,6 +26,20 @@ _PAIRS_AT_ONCE = 1 << 14
 _WIDEST_MARGIN = 0.12  # Of an edge. With more, a mesh's own neighbours crowd the list.
 
 
+class Exceptions:
+    """Pairs of features that do not follow the rules. This kind has none."""
+
+    def without_exempt(self, keys: Array) -> Array:
+        return keys
+
+    def rooms(self, keys: Array) -> Array:
+        """By pair, the distance that its clearance must fit into, or -1. It is empty for none."""
+        return np.zeros(0)
+
+
+NO_EXCEPTIONS = Exceptions()
+
+
 class Hits(NamedTuple):
     keys: Array  # In rising order, so that nothing after depends on the tree or on the threads.
     times: Array
@@ -64,7 +78,15 @@ class Detector:
     as the motion's end stays within that margin, no other pair can touch.
     """
 
-    def __init__(self, tree: Tree, surface: Surface, rules: Rules, team: Team) -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        surface: Surface,
+        rules: Rules,
+        team: Team,
+        exceptions: Exceptions = NO_EXCEPTIONS,
+    ) -> None:
+        self._exceptions, self._rooms = exceptions, np.zeros(0)
         self._tree, self._surface, self._rules, self._team = tree, surface, rules, team
         self._candidates, self._end, self._margin = np.zeros(0, np.int64), surface.start, -1.0
 
@@ -80,7 +102,9 @@ class Detector:
 
         def trace(first: int) -> None:
             batch = slice(first, min(first + _PAIRS_AT_ONCE // 4, count))
-            trace_pairs(surface, rules, keys[batch], before, after, times[batch])
+            trace_pairs(
+                surface, rules, keys[batch], self._rooms[batch], before, after, times[batch]
+            )
 
         list(self._team.map(trace, range(0, count, _PAIRS_AT_ONCE // 4)))
         trace_ground(surface, rules, before, after, keys[count:], times[count:])
@@ -94,4 +118,6 @@ class Detector:
 
         refit(tree, surface, before, after, CLOSE * float(rules.distance.max()) + 2 * margin)
         found = [np.zeros(0, np.int64), *over_pairs(tree, surface, rules, self._team, near)]
-        self._candidates, self._end, self._margin = np.sort(np.concatenate(found)), after, margin
+        self._candidates = self._exceptions.without_exempt(np.sort(np.concatenate(found)))
+        self._rooms = self._exceptions.rooms(self._candidates)
+        self._end, self._margin = after, margin

@@ -10,7 +10,7 @@ from pliant.contact.pairs import (
     VERTEX_FACET,
     VERTEX_GROUND,
     Rules,
-    clearance,
+    clearance_within,
     pair_corners,
     pair_key,
     pair_kind,
@@ -102,12 +102,14 @@ def keep_near(
 
 
 @helper
-def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array) -> float:
+def _trace(
+    surface: Surface, rules: Rules, key: int, rooms: Array, pair: int, before: Array, after: Array
+) -> float:
     if _stays_apart(surface, rules, key, before, after, 0.0):
         return CLEAR
     edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
     start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
-    offset, gap = clearance(surface, rules, edges, corners)
+    offset, gap = clearance_within(surface, rules, edges, corners, rooms, pair)
     if gap < _COINCIDENT * rules.distance[surface.body[a], surface.body[b]]:
         return CLEAR
     time = time_of_impact(edges, start, end, offset, _MARGIN * gap)
@@ -116,10 +118,16 @@ def _trace(surface: Surface, rules: Rules, key: int, before: Array, after: Array
 
 @kernel
 def trace_pairs(
-    surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, times: Array
+    surface: Surface,
+    rules: Rules,
+    keys: Array,
+    rooms: Array,
+    before: Array,
+    after: Array,
+    times: Array,
 ) -> None:
     for pair in range(len(keys)):
-        times[pair] = _trace(surface, rules, keys[pair], before, after)
+        times[pair] = _trace(surface, rules, keys[pair], rooms, pair, before, after)
 
 
 @kernel

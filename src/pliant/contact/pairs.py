@@ -34,6 +34,10 @@ def split_keys(keys: Array) -> tuple[Array, Array, Array]:
     return keys >> 2 * _BITS, keys >> _BITS & mask, keys & mask
 
 
+def joined_keys(kind: Array, first: Array, second: Array) -> Array:
+    return (kind << 2 * _BITS) + (first << _BITS) + second
+
+
 def corners_of(surface: Surface, keys: Array) -> Array:
     """Each pair's four vertices."""
     _list_corners(surface, keys, corners := np.empty((len(keys), 4), np.int64))
@@ -104,6 +108,19 @@ def clearance(surface: Surface, rules: Rules, edges: bool, corners: Corners) -> 
     else:
         offset = min(offset, max(0.0, 0.5 * (distance - offset)))
     return offset, min(gap, 0.5 * (distance - offset))
+
+
+@inlined
+def clearance_within(
+    surface: Surface, rules: Rules, edges: bool, corners: Corners, rooms: Array, pair: int
+) -> tuple[float, float]:
+    """The `clearance`, unless `rooms` has a distance for this pair that it must fit into."""
+    if len(rooms) == 0 or rooms[pair] < 0:
+        return clearance(surface, rules, edges, corners)
+    a, b = corners[0], corners[3]
+    offset = min(surface.radius[a] + surface.radius[b], 0.5 * rooms[pair])
+    gap = rules.distance[surface.body[a], surface.body[b]]
+    return offset, min(gap, 0.5 * (rooms[pair] - offset))
 
 
 @helper

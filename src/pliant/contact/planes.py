@@ -12,7 +12,7 @@ from pliant.contact.pairs import (
     EDGE_EDGE,
     VERTEX_GROUND,
     Rules,
-    clearance,
+    clearance_within,
     pair_corners,
     pair_kind,
     points_of,
@@ -43,6 +43,7 @@ def place_planes(
     surface: Surface,
     rules: Rules,
     keys: Array,
+    rooms: Array,
     times: Array,
     moments: Array,
     before: Array,
@@ -68,7 +69,7 @@ def place_planes(
             edges = kind == EDGE_EDGE
             start = points_of(before, corners)
             end = points_of(after, corners)
-            offset, resting = clearance(surface, rules, edges, corners)
+            offset, resting = clearance_within(surface, rules, edges, corners, rooms, pair)
             gap = separation(edges, end)[0] - offset
             old = planes.weights[pair]
             seen = (

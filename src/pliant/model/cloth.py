@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.topology import distinct, first_twins
@@ -12,7 +14,7 @@ from pliant.scene.body import Body
 
 
 def cloth_form(body: Body) -> Form:
-    """Doubled faces count once and flat ones not at all. A vertex left with no face stays put."""
+    """Doubled faces count once and flat ones not at all. A vertex in no face stays put."""
     vertices, triangles = shaped(body)
     kept, node = np.unique(first_twins(vertices), return_inverse=True)
     rest, faces = vertices[kept], node[triangles]
@@ -24,4 +26,27 @@ def cloth_form(body: Body) -> Form:
             "the mesh has no face with any area, and cloth needs a surface. Add faces."
         )
     volumes = lumped(faces[sound], body.thickness * areas[sound], len(rest))
-    return Form(rest, volumes, Embedding.at_nodes(node), triangles, faces=faces[sound])
+    return Form(
+        rest,
+        volumes,
+        _carried(rest, faces[~sound], volumes > 0)[node],
+        triangles,
+        faces=faces[sound],
+    )
+
+
+def _carried(rest: Array, flat: Array, live: Array) -> Embedding:
+    """Each node by itself, but one that has only flat faces rides on the line that they lie in."""
+    carried, flat = Embedding.at_nodes(np.arange(len(rest))), flat[~live[flat].all(axis=1)]
+    stranded = np.take_along_axis(flat, live[flat].argmin(axis=1)[:, None], axis=1)
+    lines = components(np.where(live[flat], stranded, flat), len(rest))[stranded[:, 0]]
+    for line in np.unique(lines):
+        nodes = np.unique(flat[lines == line])
+        ends, riders = nodes[live[nodes]], nodes[~live[nodes]]
+        if len(ends) > 1:
+            along = rest[:, np.ptp(rest[ends], axis=0).argmax()]
+            a, b = ends[along[ends].argmin()], ends[along[ends].argmax()]
+            shares = (along[riders] - along[a]) / (along[b] - along[a])
+            carried.nodes[riders] = a, b, a, a
+            carried.weights[riders, :2] = np.column_stack([1 - shares, shares])
+    return carried

@@ -85,6 +85,9 @@ class Scene:
     contact_resistance: float = setting(
         0.0, Number(0, 1e15), "Pa", Effect.RESTART,
         "In Final, the pressure that halves that gap. With 0 the gap does not give")
+    strict_start: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "Refuses bodies that touch or cross on the start frame, instead of making do")
 
     accuracy: Accuracy = setting(
         Accuracy.DEFAULT, Choice(Accuracy), "", Effect.RESTART, "How far Final solves each step")

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from pliant.arrays import Array
 from pliant.model.inputs import Inputs
+from pliant.model.overlap import Overlap
 from pliant.model.state import State
 from pliant.solvers.record import StepRecord
 from pliant.solvers.tissue import Tissue
@@ -15,6 +16,10 @@ class Solver(Protocol):
 
     @property
     def frame(self) -> int: ...
+
+    @property
+    def overlaps(self) -> Sequence[Overlap]:
+        """Where the start frame is tangled."""
 
     @property
     def records(self) -> Sequence[StepRecord]:

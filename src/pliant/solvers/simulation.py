@@ -9,6 +9,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, build_model
+from pliant.model.overlap import Overlap
 from pliant.model.state import State
 from pliant.scene.scene import Scene
 from pliant.solvers.protocol import Solver
@@ -62,6 +63,11 @@ class Simulation:
     def notes(self) -> dict[str, str]:
         """The messages, by a key for each cause."""
         return dict(self._messages)
+
+    @property
+    def overlaps(self) -> list[Overlap]:
+        """Where bodies start tangled, with each other or with themselves."""
+        return list(self.solver.overlaps)
 
     @property
     def frame(self) -> int:

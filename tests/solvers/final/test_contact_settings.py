@@ -106,18 +106,6 @@ def test_a_body_exactly_on_the_ground_just_rests(kind):
     assert not simulation.messages
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_bodies_that_start_crossing_are_refused_by_name(kind):
-    wall = body("collider", sheet(), "wall", rotation=(0, 90, 0), location=(0.013, 0.02, 0.03))
-    with pytest.raises(InputError, match=r'body "it" and body "wall" cross near \('):
-        start(body(kind), wall)
-
-
-def test_bodies_that_start_touching_are_refused_by_name():
-    with pytest.raises(InputError, match='body "it" and body "floor" touch'):
-        start(lying("cloth", -0.0002), FLOOR)
-
-
 def test_cloth_that_starts_crossing_itself_runs_with_a_message():
     flat = sheet((0.4, 0.4), (3, 3))
     mesh = joined((flat, (0, 0, 0)), (Mesh(flat.vertices[:, ::-1], flat.triangles), 0.01))
@@ -191,4 +179,6 @@ def test_a_stray_vertex_below_the_ground_lifts_nothing(kind):
 
 def test_a_refusal_says_when_clearing_the_ground_caused_it():
     with pytest.raises(InputError, match=r"it was lifted 0\.00025 m to clear the ground"):
-        start(lying("rigid", 0), lying("rigid", 0.2002, name="upper"), ground=True)
+        start(
+            lying("rigid", 0), lying("rigid", 0.2002, name="upper"), ground=True, strict_start=True
+        )

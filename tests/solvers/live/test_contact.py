@@ -273,6 +273,7 @@ def test_a_body_inside_a_closed_room_stays_inside(kind):
 
 
 @pytest.mark.parametrize("kind", SMALL)
+@pytest.mark.filterwarnings("ignore:.*starts crossing")
 def test_what_starts_inside_a_collider_comes_out_gently(kind):
     rock = body("collider", box((2, 2, 1)), "rock", location=(0, 0, -0.5))
     simulation = live(SMALL[kind](location=(0, 0, 0.02), rotation=(0, 50, 0)), rock)
@@ -284,6 +285,7 @@ def test_what_starts_inside_a_collider_comes_out_gently(kind):
 
 
 @pytest.mark.parametrize("kind", ["cage", "rigid"])
+@pytest.mark.filterwarnings("ignore:.*starts crossing")
 def test_overlapping_balls_part(kind):
     balls = [
         body(kind, ball(0.2, 8), name, location=(x, 0, 0))
@@ -295,6 +297,7 @@ def test_overlapping_balls_part(kind):
     assert abs(simulation.state().velocities).max() < 1
 
 
+@pytest.mark.filterwarnings("ignore:.*starts crossing")
 def test_sheets_that_have_crossed_come_apart():
     flat = sheet((1, 1), (20, 20))
     dip = 0.02 - 0.06 * np.exp(-((flat.vertices[:, :2] - 0.013) ** 2).sum(axis=1) / 0.02)

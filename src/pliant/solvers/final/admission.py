@@ -1,61 +1,89 @@
-"""Checks that a scene can be started."""
+"""Makes a scene fit to start: eases apart what it can, and finds what stays tangled."""
+
+import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
+from pliant.contact.easing import Easing
+from pliant.contact.overlaps import TOUCHING, overlap_messages, refuse_overlaps, touching
 from pliant.contact.pairs import Rules
 from pliant.contact.starting import measure_start
 from pliant.contact.surface import build_surface
 from pliant.contact.table import contact_table
+from pliant.contact.tangles import Untangler
 from pliant.errors import InputError
 from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import LEAST_GAP, Model
+from pliant.model.overlap import Overlap, place_name
 
 
-def place_name(point: Array) -> str:
-    return "({:.4g}, {:.4g}, {:.4g})".format(*point)
+class Admission(NamedTuple):
+    model: Model  # With its bodies eased apart.
+    distances: Array  # The resting gap of each two bodies, with the ground last.
+    untangler: Untangler | None
+    carriers: Embedding  # Of the untangler's surface.
+    overlaps: list[Overlap]
+    messages: dict[str, str]
 
 
-def admit(model: Model, team: Team) -> tuple[Array, dict[str, str]]:
-    """The resting gap of each two bodies, with the ground last, and any messages.
-
-    Bodies that start nearer than the contact distance keep their own gap, and so get no jolt.
-    """
+def admit(model: Model, team: Team) -> Admission:
+    """Bodies that start nearer than the contact distance keep their own gap, and get no jolt."""
     scene, count = model.scene, len(model.bodies)
     inputs = Inputs.at(scene, scene.frame_start + 1)
     enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
     if scene.quasistatic:
         _check_held(model, enabled, Loads.of(model, inputs))
-    surface = build_surface(model, model.bodies)[0]
+    surface, carriers = build_surface(model, model.bodies)
     rules = Rules(enabled, np.full(enabled.shape, full), np.full(count, scene.ground_height))
-    gaps, vertices = measure_start(surface, rules, team)
-    messages = {}
-    for a, b in np.argwhere(np.triu(enabled & (gaps < 1e-4 * full))[:count, :count]):
-        first = scene.bodies[a]
-        second = scene.bodies[b]
-        place = place_name(surface.start[vertices[a, b]])
-        if a != b:
-            verb = "cross" if gaps[a, b] == -np.inf else "touch"
-            lifts = "".join(
-                f"{body.body.name} was lifted {body.lift:.3g} m to clear the ground. "
-                for body in (model.bodies[a], model.bodies[b])
-                if body.lift
-            )
-            raise InputError(
-                f"{first.label} and {second.label} {verb} near {place} on the start frame. {lifts}"
-                "Final needs every surface to start apart, thickness included: move one of them."
-            )
-        messages[f"{a}/crossed"] = (
-            f"{first.name} starts crossing itself near {place}, and Final does not untangle it"
+    gaps, messages = measure_start(surface, rules, team), {}
+
+    def too_close() -> Array:
+        close = enabled & (gaps < TOUCHING * full)
+        close[-1] = close[:, -1] = False
+        return close
+
+    if too_close().any() and scene.strict_start:
+        refuse_overlaps(model, enabled)
+    if np.triu(too_close(), 1).any():
+        eased = dataclasses.replace(
+            model, positions=Easing(model, surface, carriers, enabled).eased()
         )
+        if messages := _moves(model, eased):
+            model, surface = eased, build_surface(eased, eased.bodies)[0]
+            gaps = measure_start(surface, rules, team)
+    close, untangler, overlaps = too_close(), None, []
+    if close.any():
+        untangler = Untangler(surface, rules._replace(enabled=close), team)
+        overlaps = touching(model, surface, close)
+        messages |= overlap_messages(model, overlaps, ". Those faces are exempt until they part")
 
     pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
     # Pins cannot move aside to widen a gap.
-    least = np.where(pinned[:, None] | pinned, 1e-4, LEAST_GAP) * full
-    return np.clip(np.where(enabled & (gaps > 0), gaps, full), least, full), messages
+    least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
+    distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
+    return Admission(model, distances, untangler, carriers, overlaps, messages)
+
+
+def _moves(model: Model, eased: Model) -> dict[str, str]:
+    """A message for each body that easing has moved."""
+    messages = {}
+    for index, body in enumerate(model.bodies):
+        before, after = (body.embedding.apply(m.positions[body.nodes]) for m in (model, eased))
+        moves = after - before
+        if (lengths := np.linalg.norm(moves, axis=1)).any():
+            how = f"moved by {lengths.max():.3g} m"
+            if np.ptp(moves, axis=0).max() > 1e-3 * lengths.max():
+                how = f"{how} at most, near {place_name(before[lengths.argmax()])},"
+            messages[f"{index}/eased"] = (
+                f"{body.body.name} was {how} to start clear of other bodies"
+            )
+    return messages
 
 
 def _check_held(model: Model, enabled: Array, loads: Loads) -> None:

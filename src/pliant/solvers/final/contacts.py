@@ -65,7 +65,9 @@ class Contacts:
         self.world, self.pairs, self.planes = world, pairs, Planes.empty(len(pairs.keys))
         self.boost, self._give, self._firmest = boost, give, firmest
         self._start, self._trials = world.carriers.apply(x), 0
-        self._detector = Detector(world.tree, world.surface, world.rules, world.team)
+        self._detector = Detector(
+            world.tree, world.surface, world.rules, world.team, world.exceptions
+        )
         self.hits = Hits(np.zeros(0, np.int64), np.zeros(0))
         self._renew(self._start, self._start)
 
@@ -99,6 +101,7 @@ class Contacts:
             world.surface,
             world.rules,
             pairs.keys,
+            world.exceptions.rooms(pairs.keys),
             times[order],
             pairs.moment,
             before,

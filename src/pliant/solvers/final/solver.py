@@ -12,6 +12,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.holding import Holds, updated
+from pliant.contact.tangles import Tangles
 from pliant.errors import SolveError
 from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
@@ -32,6 +33,7 @@ from pliant.solvers.record import StepRecord
 from pliant.solvers.tissue import Tissue
 
 Memory = dict[str, Array]
+_TANGLES = "final/tangles/"
 _OUTWARD = np.array([[-1], [1]])  # For a box's low corner and its high one.
 
 
@@ -39,10 +41,13 @@ class FinalSolver:
     """A step builds a whole new state, so one that fails leaves the last frame as it was."""
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
-        self.model, self._team = model, Team(threads)
+        self._team = Team(threads)
         self.records: list[StepRecord] = []
-        self.tissue = Tissue(model)
-        self._distances, self._messages = admit(model, self._team)
+        self._start = start = admit(model, self._team)
+        self.model = model = start.model
+        self._distances, self._messages = start.distances, start.messages
+        self.overlaps, self.tissue = start.overlaps, Tissue(model)
+        self._tangles: Tangles | None = None
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
         self._still[self._moved] = False
@@ -90,6 +95,8 @@ class FinalSolver:
         for index, (_, pose) in poses.items():
             memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
         self.tissue.end_frame(after.positions, after.frame)
+        if self._tangles:
+            self._tangles = self._tangles.after(self._start.carriers.apply(after.positions))
         self._show(after)
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
@@ -153,6 +160,8 @@ class FinalSolver:
             x, state.memory.get(prefix + "untangling", np.zeros(len(world.bodies)))
         )
         world.begin_frame(inputs, x, untangling)
+        if self._tangles:
+            world.exceptions = self._tangles.among(world.members)
         holds = self._take_hold(world, inputs, after.positions) if world.is_sticky else None
         motion = advance_frame(world, motion, targets_at, after.frame, self.records)
         after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
@@ -225,6 +234,7 @@ class FinalSolver:
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
         memory |= self.tissue.memory()
+        memory |= self._tangles.remembered(_TANGLES) if self._tangles else {}
         return _copy(dataclasses.replace(self._state, memory=memory))
 
     def _digest(self, state: State) -> Array:
@@ -239,6 +249,9 @@ class FinalSolver:
         memory = dict(state.memory)
         if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
             memory = {"final/met": np.zeros((count, count), np.bool_)}
+        if untangler := self._start.untangler:
+            vertices = self._start.carriers.apply(state.positions)
+            self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)
         self._show(_copy(dataclasses.replace(state, memory=memory)))
         self.records = []
 

@@ -9,7 +9,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
-from pliant.solvers.final.admission import place_name
+from pliant.model.overlap import place_name
 from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.newton import Trouble, solve_step

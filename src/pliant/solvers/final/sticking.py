@@ -20,11 +20,12 @@ def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
     sticky = np.array([*(is_sticky(body.body) for body in world.bodies), False])
     rules = world.rules._replace(enabled=world.rules.enabled & (sticky[:, None] | sticky))
     wider, vertices = rules._replace(distance=_REACH * rules.distance), world.carriers.apply(x)
-    keys, times = Detector(world.tree, world.surface, wider, world.team).detect(
+    keys, times = Detector(world.tree, world.surface, wider, world.team, world.exceptions).detect(
         vertices, vertices, np.inf
     )
     planes, moments = Planes.empty(len(keys)), np.ones(len(keys))
-    place_planes(world.surface, rules, keys, times, moments, vertices, vertices, 0.0, planes)
+    rooms = world.exceptions.rooms(keys)
+    place_planes(world.surface, rules, keys, rooms, times, moments, vertices, vertices, 0.0, planes)
     nodes = world.nodes[world.carriers.nodes[planes.corners]]
     weights = planes.weights[:, :, None] * world.carriers.weights[planes.corners]
     vectors = weighted(planes.corners, planes.weights, vertices)

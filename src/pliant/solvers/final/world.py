@@ -7,6 +7,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import build_tree
+from pliant.contact.detection import NO_EXCEPTIONS
 from pliant.contact.holding import Holds, is_sticky
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import build_surface
@@ -68,6 +69,7 @@ class World:
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
         self.frame_blocks = block_slots(self.pattern, self.frames.astype(np.int32)) >> 2
         self.surface, self.carriers = build_surface(model, self.bodies)
+        self.exceptions = NO_EXCEPTIONS
         self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [
             np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))

@@ -11,6 +11,7 @@ from pliant.arrays import Array
 from pliant.compute.programs import RUNNING
 from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
+from pliant.contact.overlaps import overlap_messages, refuse_overlaps
 from pliant.contact.table import ContactTable, contact_table
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
@@ -28,6 +29,7 @@ from pliant.solvers.live.paces import Paces
 from pliant.solvers.live.substep import Runner
 from pliant.solvers.live.touch.contacts import NOTHING_HELD, SUBSTEP
 from pliant.solvers.live.touch.keeper import Keeper
+from pliant.solvers.live.touch.starting import TangledStart
 from pliant.solvers.live.touch.sticking import Sticking
 from pliant.solvers.tissue import Tissue
 
@@ -47,11 +49,16 @@ class LiveSolver:
         self._keeper: Keeper | None = None
         self._sticking: Sticking | None = None
         enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
+        if scene.strict_start:
+            refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in movers.indices):
             self._keeper = Keeper(model, movers, enabled, self._team.threads)
             self._nearness = Nearness(model, self._free, movers.rigid, enabled[:-1, :-1])
             if any(map(is_sticky, scene.bodies)):
                 self._sticking = Sticking(model, self._keeper.shell.rules.ground)
+        self._start = TangledStart(model, self._keeper.shell) if self._keeper else None
+        self.overlaps = self._start.overlaps if self._start else []
+        self._tangled = overlap_messages(model, self.overlaps, "")
         contacts = self._keeper.contacts if self._keeper else None
         self._runner = Runner(model, movers, self._flesh.flesh, contacts, self._team)
         self.restore(model.start())
@@ -98,6 +105,8 @@ class LiveSolver:
             sticking.update(positions, inputs)
         self._show(positions)
         self.frame += 1
+        if self._start:
+            self._start.follow(self.frame - self.model.scene.frame_start, positions)
 
     def _regrouped(self, near: Array) -> dict[tuple[int, ...], Group]:
         apart, near = [(index,) for index in self.movers.indices], near | self.tissue.glued
@@ -161,7 +170,7 @@ class LiveSolver:
         return self._runner.seconds()
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
-        return {
+        return self._tangled | {
             f"{index}/softer": text
             for index, (demand, substeps) in self._paces.latest(inputs).items()
             if (text := demand.message(self.model.scene.bodies[index].name, substeps))
@@ -184,7 +193,7 @@ class LiveSolver:
 
     def _keeping(self) -> dict[str, Any]:
         """The parts that can start from no memory at all."""
-        parts: dict[str, Any] = {"flesh": self._flesh}
+        parts: dict[str, Any] = {"flesh": self._flesh, "start": self._start}
         parts |= {"paces": self._paces, "contact": self._keeper, "sticking": self._sticking}
         return {name: part for name, part in parts.items() if part}
 

@@ -3,13 +3,12 @@
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.contact.insides import facing_out
 from pliant.contact.surface import contact_faces
 from pliant.geometry.cage import repeats, voxel_keys
 from pliant.geometry.decimation import decimated
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area, signed_volume
-from pliant.geometry.orienting import oriented
-from pliant.geometry.winding import hole_caps
 from pliant.model.collider_shape import collider_shape
 from pliant.model.model import BodyModel
 from pliant.model.pose import keeps_shape
@@ -18,7 +17,6 @@ from pliant.scene.body import Kind
 _CELL_SHARE, _LONGEST_CELLS = 0.06, 2.0  # How far a solid's surface may move, and an edge reach.
 _SIZE_SHARE, _FEW = 1e-3, 1000  # The first for other bodies, if they have more triangles than this.
 _SPARE_CELLS = 0.8  # Between spare probes.
-_HOLES = 0.05  # Of its area: a surface with less missing has an inside.
 
 
 def touching_faces(body: BodyModel, start: Array) -> tuple[Array, bool]:
@@ -28,7 +26,7 @@ def touching_faces(body: BodyModel, start: Array) -> tuple[Array, bool]:
     """
     if body.body.kind in (Kind.CLOTH, Kind.ROD):
         return contact_faces(body.form)[1], False
-    return _facing_out(start, _thinned(body))
+    return facing_out(start, _thinned(body))
 
 
 def _thinned(body: BodyModel) -> Array:
@@ -62,13 +60,3 @@ def inset(body: BodyModel, triangles: Array) -> float:
     points = body.embedding.apply(body.form.rest)
     lost = abs(signed_volume(points, body.triangles)) - abs(signed_volume(points, triangles))
     return float(np.clip(lost / area(points, triangles), 0, _CELL_SHARE * body.cage.cell_size))
-
-
-def _facing_out(points: Array, triangles: Array) -> tuple[Array, bool]:
-    alike = oriented(points, triangles)
-    caps, whole = hole_caps(points, alike).reshape(-1, 3), area(points, alike)
-    volume = signed_volume(points, alike)
-    holes = area(caps, np.arange(len(caps)).reshape(-1, 3))
-    if holes > _HOLES * whole or not abs(volume) > 1e-6 * whole**1.5:
-        return triangles, False
-    return alike[:, :: 1 if volume > 0 else -1], True

@@ -41,6 +41,7 @@ class Shell(NamedTuple):
     tree: Tree
     carriers: Array  # By vertex: nodes of the model, and their weights.
     weights: Array
+    lenient: Array  # Whether a crossing there is only kept from deepening; see `starting`.
     ring_starts: Array  # Its neighbours; see `listed`.
     ring: Array
     fan_starts: Array  # Its triangles.
@@ -97,6 +98,7 @@ def build_shell(model: Model, softs: Mapping[int, Soft], rigid: Array, enabled: 
         tree,
         carriers.nodes,
         carriers.weights,
+        np.zeros(len(surface.start), np.bool_),
         *rings(surface),
         *fans(surface),
         creases.facets,
