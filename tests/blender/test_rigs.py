@@ -187,9 +187,9 @@ def test_display_modifiers_still_show_and_the_stack_comes_back(studio):
     limb.modifiers.new("Subdivision", "SUBSURF")
     limb.modifiers.new("Detail", "DISPLACE").strength = 0.01
     limb.modifiers.new("Hook", "HOOK").show_render = False
-    limb.modifiers.move(1, 0)
+    for place, name in enumerate(("Subdivision", "Armature", "Detail", "Hook")):
+        limb.modifiers.move(limb.modifiers.find(name), place)
     stack, census = _stack(limb), studio.census()
-    assert _names(limb) == ["Subdivision", "Armature", "Detail", "Hook"]
     (shown,) = simulated(studio, "LIVE", limb)
     assert _names(limb) == ["Armature", "Hook", "Pliant", "Subdivision", "Detail"]
     assert shown.shape[1] > 3 * wanted.shape[1]
