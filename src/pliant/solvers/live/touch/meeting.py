@@ -200,8 +200,8 @@ def _meet(c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, subs
         set_vector(state, pair, SLIP, _NOTHING)
     haste = min(shell.traits[a, HASTE], shell.traits[b if b >= 0 else a, HASTE])
     haste *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
-    if (kind == RESCUE or distance < 0) and shell.lenient[corners[0]] | shell.lenient[corners[3]]:
-        haste = 0.0
+    lenient = shell.lenient[corners[0]] | shell.lenient[corners[3]]
+    haste *= 1 - (lenient & ((kind == RESCUE) | (distance < 0)))
     called_in = min(forgiven * min(h * _RECOVERY, 1 / substeps), h * haste)
     state[pair, FORGIVEN] = forgiven - substeps * called_in
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(called_in, normal))
