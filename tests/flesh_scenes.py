@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant import Keys, Mesh
-from pliant.geometry import shapes
+from pliant import Keys
 from pliant.geometry.measures import signed_volume
 from pliant.geometry.rotations import rotation_matrix
-from pliant.geometry.topology import boundary
+from tests.final_scenes import body
+from tests.scenes import box
 
 both_solvers = pytest.mark.parametrize("solver", ["live", "final"])
 WEIGHTLESS = {"gravity": (0, 0, 0)}
@@ -20,9 +20,11 @@ def start(solver, *bodies, **world):
 
 def bar(size=(0.4, 0.1, 0.1), divisions=(16, 4, 4)):
     """A box's surface, with enough vertices to show how it bends."""
-    vertices, tets = shapes.tet_box(size, divisions)
-    used, faces = np.unique(boundary(tets), return_inverse=True)
-    return Mesh(vertices[used], faces.reshape(-1, 3))
+    return box(size, divisions)
+
+
+def flesh(mesh=None, name="it", **settings):
+    return body("cage", mesh or bar(), name, **{"resolution": 0.025, **settings})
 
 
 def spine(length=0.4):

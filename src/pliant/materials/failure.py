@@ -1,7 +1,7 @@
 """Which tets of a solid have failed, and what is left of their material.
 
-A failed tet is neo-Hookean still, with almost no shear modulus and its resistance to a change of
-volume whole. Its rest volume becomes the one that it had, but never more than it began with.
+A failed tet is neo-Hookean still, with almost no shear modulus, so that it only keeps its volume.
+Its rest volume becomes the one that it had, but never more than it began with.
 """
 
 from __future__ import annotations
@@ -17,12 +17,16 @@ from pliant.geometry.vectors import add, dot, row, scale, subtract
 from pliant.materials.isotropic import tet_rest
 from pliant.model.form import Form
 
-SLACK = 0.002  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
+SLACK = 0.01  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
 
 
 def slackened(mu: Scalar, lam: Scalar, share: Scalar) -> tuple[Scalar, Scalar]:
-    """The Lame constants with this share of the shear modulus left."""
-    return mu * share, lam + mu * (1 - share)
+    """The Lame constants with this share of the shear modulus left.
+
+    The second becomes the shear modulus that was lost. Any stiffer, and tets that only keep their
+    volumes lock each other, and crumple instead of necking.
+    """
+    return mu * share, lam + (1 - share) * (mu - lam)
 
 
 class Tears(NamedTuple):
