@@ -17,16 +17,16 @@ from pliant.geometry.vectors import add, dot, row, scale, subtract
 from pliant.materials.isotropic import tet_rest
 from pliant.model.form import Form
 
-SLACK = 0.01  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
+SLACK = 0.02  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
 
 
 def slackened(mu: Scalar, lam: Scalar, share: Scalar) -> tuple[Scalar, Scalar]:
     """The Lame constants with this share of the shear modulus left.
 
-    The second becomes the shear modulus that was lost. Any stiffer, and tets that only keep their
+    The second becomes twice the shear modulus that was lost. Any stiffer, and tets that only keep their
     volumes lock each other, and crumple instead of necking.
     """
-    return mu * share, lam + (1 - share) * (mu - lam)
+    return mu * share, lam + (1 - share) * (2 * mu - lam)
 
 
 class Tears(NamedTuple):

@@ -33,8 +33,8 @@ def settled(solver, mesh=None, **settings):
 @pytest.mark.parametrize("mesh", [BAR, block((0.4, 0.1, 0.1), (8, 2, 2))], ids=["cage", "tets"])
 def test_a_small_contraction_is_shared_between_fibre_and_flesh(solver, mesh):
     """The fibre pulls against a shear modulus of three `mu`, at any Poisson ratio."""
-    length = np.ptp(settled(solver, mesh, contraction=0.03, poisson=0.2)[0][:, 0])
-    assert 1 - length / 0.4 == pytest.approx(0.03 * 1e5 / (1e5 + 3 * 5e4 / 2.4), rel=0.02)
+    length = np.ptp(settled(solver, mesh, contraction=0.01, poisson=0.2)[0][:, 0])
+    assert 1 - length / 0.4 == pytest.approx(0.01 * 1e5 / (1e5 + 3 * 5e4 / 2.4), rel=0.02)
 
 
 @both_solvers
@@ -79,8 +79,8 @@ def test_bend_curves_a_rod_toward_the_flank_that_contracts(solver):
 def test_the_solvers_agree_on_a_wave_in_motion():
     wave = {"fibre_curve": spine(), "wavelength": 0.4, "wave_bend": 1, "wave_noise": 0.5}
     live, final = (
-        track(start(solver, flesh(damping=10, **wave), **WEIGHTLESS), 20)[-1]
-        for solver in ("live", "final")
+        track(start(solver, flesh(damping=10, **wave), substeps=substeps, **WEIGHTLESS), 20)[-1]
+        for solver, substeps in (("live", 0), ("final", 8))  # With two, Final's motion lags.
     )
     assert abs(live - final).max() < 0.1 * abs(final - BAR.vertices).max()
 

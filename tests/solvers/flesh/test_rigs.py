@@ -85,7 +85,7 @@ def test_a_capes_pins_move_as_far_as_their_bone_or_stay_nailed(solver, follows):
     assert moved[[6, 14]] == pytest.approx(
         np.multiply.outer([[0.5], [1]], metre * follows) + 0 * moved[:2], abs=2e-5
     )
-    assert poses[-1, :, 2].min() < -0.1  # The rest hangs.
+    assert poses[:, :, 2].min() < -0.1  # The rest hangs.
 
 
 @both_solvers

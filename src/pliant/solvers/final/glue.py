@@ -33,6 +33,8 @@ class GlueSprings:
         self._pulled = Embedding(anchors, self._anchors.weights * two_way[:, None])
         self.stiffness = rates * world.masses[self.nodes]
         self._kept = kept[:, None] * (x[self.nodes] - self._anchors_at(x))
+        ends = np.cumsum([len(bond.nodes) for bond in bonds])
+        self._layers = np.split(np.arange(len(rates)), ends[:-1])
         self._trail = _TRAIL * world.scene.contact_distance
         self.follow(x)
 
@@ -46,6 +48,13 @@ class GlueSprings:
 
     def follow(self, x: Array) -> None:
         self._standing = self._standing_at(x)
+
+    def draw_in(self, x: Array, inertia: Array) -> None:
+        """Moves each layer in turn to where its glue and its inertia balance."""
+        share = self.stiffness / (self.stiffness + inertia[self.nodes])
+        for rows in self._layers:
+            x[self.nodes[rows]] -= share[rows, None] * self.openings(x)[rows]
+            self.follow(x)
 
     def keeps_up(self, x: Array) -> bool:
         return bool(abs(self._standing_at(x) - self._standing).max() <= self._trail)

@@ -116,11 +116,13 @@ class Potential:
         if self.tethers.any():
             share = self.tethers / (self.tethers + self.inertia + 1e-300)
             guess += share[:, None] * (self.anchors - guess)
-        if glue := self.glue:
-            glue.follow(guess)
-            share = glue.stiffness / (glue.stiffness + self.inertia[glue.nodes])
-            guess[glue.nodes] -= share[:, None] * glue.openings(guess)
-        return self.value(guess)
+        if not self.glue:
+            return self.value(guess)
+        # What a layer would rather do must not choose its partner's guess.
+        self.glue.follow(guess)
+        value = self.value(guess.copy()) - self.glue.value(guess)
+        self.glue.draw_in(guess, self.inertia)
+        return value
 
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
@@ -166,7 +168,8 @@ class Potential:
                 links,
                 factor,
                 -gradient[pattern.nodes],
-                world.tolerances.linear_tolerance,
+                # The glue's large residual would hide that of its partner.
+                world.tolerances.linear_tolerance * (0.1 if self.glue else 1),
                 _MOST_LINEAR_ITERATIONS,
             )
         record.linear_iterations += iterations

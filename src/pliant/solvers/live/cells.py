@@ -22,6 +22,7 @@ from pliant.materials.failure import slackened
 from pliant.materials.neo_hookean import stress
 from pliant.solvers.live.step import Step
 
+_TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
 STRESS_FIELDS = 9 * len(lattice.TETS)
 
 
@@ -93,7 +94,7 @@ def relax_tets(
         K = (1 / size) * total(u * b_a.outer(b_a) for u, b_a in zip(give, b, strict=True))
         P = Mat3.of(stresses[9 * t : 9 * t + 9])
         D = _stress_change(F, Fn, P, K, *slackened(1.0, step.lam, shear))
-        P = _kept(P + D, F, Fn, step.relief)
+        P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
         stresses[9 * t : 9 * t + 9] = P.entries()
         for a, u, b_a in zip(tet, give, b, strict=True):
             d[a] = d[a] - (step.cell * u) * D.apply(b_a)
