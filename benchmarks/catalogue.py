@@ -14,6 +14,8 @@ BENCHMARKS = {
     "ball-1760k": "benchmarks.frames ball_1760k",
     "ball-24k-self": "benchmarks.touching ball_24k_self",
     "fields": "benchmarks.fields",
+    "flesh": "benchmarks.flesh live",
+    "flesh-final": "benchmarks.flesh final",
     "live-drape": "benchmarks.touching live_drape",
     "live-drape-128": "benchmarks.touching live_drape_128",
     "heap": "benchmarks.touching heap",
@@ -57,6 +59,20 @@ def _growth(figure: str, size: str = "tets") -> Callable[..., float]:
     return lambda big, small: 10 * (big[figure] / big[size]) / (small[figure] / small[size])
 
 
+def _flesh_rows(title: str, name: str) -> list[Row]:
+    def added(case: str, plain: str = "plain") -> Callable[..., float]:
+        return lambda r: 100 * (r[case] / r[plain] - 1)
+
+    return [
+        Row(f"{title}, what fibres add", (name,), added("fibres"), Unit.PERCENT, 40),
+        Row("  keying their settings", (name,), added("keyed fibres", "fibres"), Unit.PERCENT, 5),
+        Row("  keying its stiffness", (name,), added("keyed"), Unit.PERCENT, 5),
+        Row("  painted stiffness", (name,), added("painted"), Unit.PERCENT),
+        Row("  being able to fail", (name,), added("failing"), Unit.PERCENT),
+        Row("  following a rig", (name,), added("rigged"), Unit.PERCENT),
+    ]
+
+
 _SIZES = ("ball-1760k", "ball-176k")
 
 # fmt: off
@@ -78,6 +94,7 @@ ROWS = [
     Row("Ball 24k in a wind, over without", ("fields",), lambda r: r["wind"] / r["none"],
         Unit.TIMES),
     Row("  in a field of each kind", ("fields",), lambda r: r["all"] / r["none"], Unit.TIMES),
+    *_flesh_rows("Ball 24k", "flesh"),
     Row("Drape, a frame", ("live-drape",), lambda r: r["frame_ms"], most_sticks=0.25),
     Row("  largest stretch of an edge", ("live-drape",), lambda r: 100 * r["stretch"],
         Unit.PERCENT, 10),
@@ -119,6 +136,7 @@ ROWS = [
     Row("  peak memory", ("stack-138k",), lambda r: r["peak_mb"], Unit.MB, most=3000),
     Row("  time for 10 times the tets", ("stack-138k", "stack-13k"), _growth("frame_ms"),
         Unit.TIMES),
+    *_flesh_rows("Final: ball 24k", "flesh-final"),
     Row("Final: warm start", ("final-starts",), lambda r: r["warm_ms"]),
     Row("Final: cold start, compiling", ("final-starts",), lambda r: r["cold_ms"], most=90_000),
     Row("Bake of ball 24k: memory gained over 1,000 frames", ("long-bake",),

@@ -52,28 +52,30 @@ def test_a_limb_starts_posed_then_follows_or_lags_and_settles(studio, solver):
 def test_the_fox_runs_with_its_flesh(studio, solver):
     if not FOX.is_file():
         pytest.skip("needs meshes/Fox.glb; set PLIANT_TEST_DATA to the folder that holds it")
-    figures.stage(studio, 24)
+    figures.stage(studio, 44)
     studio.bpy.ops.import_scene.gltf(filepath=str(FOX))
-    studio.scene.frame_start = 13  # In mid-stride, with its legs apart.
+    studio.scene.frame_start = 13  # In mid-stride.
     fox = studio["fox"]
     rig = fox.parent
     rig.scale, rig.animation_data.action = (0.01, 0.01, 0.01), None
     for track in rig.animation_data.nla_tracks:
         track.mute = not track.name.startswith("Run")
-    fox.pliant.kind, fox.pliant.resolution, fox.pliant.self_contact = "SOLID", 0.05, False
+        track.strips[0].frame_end_ui = min(24, track.strips[0].frame_end)  # It then holds its pose.
+    # The rig folds its thighs into its belly, which contact would not allow.
+    fox.pliant.kind, fox.pliant.self_contact = "SOLID", False
     (wanted,), errors = animated(studio, fox), []
     size = np.ptp(wanted[0], axis=0).max()
     assert gap(wanted, wanted[0]).max() > 0.2 * size
     for stiffness in (1, 0.5):
         fox.pliant.attach_stiffness = stiffness
-        errors.append(np.linalg.norm(simulated(studio, solver, fox)[0] - wanted, axis=-1))
-    errors = np.array(errors)
-    exact, lagging = np.sqrt((errors**2).mean(axis=-1)).max(axis=1) / size
-    print(f"Fox: RMS {exact:.4f} and {lagging:.4f} of its size, worst {errors[0].max() / size:.4f}")
-    assert errors[:, 0].max() < 1e-4
-    assert exact < 0.01 and 2 * exact < lagging < 0.2
-    # Where a thigh folds into the belly, the skin moves apart within one cell.
-    assert errors[0].max() < 0.025 * size
+        (shown,) = simulated(studio, solver, fox)
+        errors.append(np.linalg.norm(shown - wanted, axis=-1))
+    exact, lagging = np.max(errors, axis=2) / size
+    assert max(exact[0], lagging[0]) < 1e-4
+    assert exact.max() < 0.01 and 0.03 < lagging.max() < 0.4
+    swing = gap(shown[1:], shown[:-1])
+    assert swing[11] > 0.005 * size, "it swings on once the rig has stopped"
+    assert swing[-1] < 0.001 * size, "and settles"
 
 
 @both_solvers

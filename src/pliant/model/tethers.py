@@ -7,20 +7,19 @@ import numpy as np
 
 from pliant.compute.algebra import Scalar, Vec3
 
-_HALFWAY, _FIRMEST = 25.0, 3000.0  # rad/s, at a stiffness of a half and of one.
+_HALFWAY = 25.0  # rad/s, at a stiffness of a half.
+# At a stiffness of one. A rig must outdo the flesh where a joint crushes it. Glue need not, and
+# firmer glue between two moving bodies would only be harder to solve.
+RIG, GLUE = 20_000.0, 3000.0
 
 
-def frequency(stiffness: Scalar) -> Scalar:
-    return _HALFWAY * stiffness / (1 - (1 - _HALFWAY / _FIRMEST) * stiffness)
-
-
-def spring(stiffness: Scalar, damping: Scalar, h: Scalar) -> tuple[Scalar, Scalar]:
+def spring(stiffness: Scalar, damping: Scalar, h: Scalar, firmest: float) -> tuple[Scalar, Scalar]:
     """An implicit step's stiffness over mass in 1/s², and the share of its lag that it keeps.
 
     An implicit step damps by itself, and that counts toward the damping ratio. So the swing is the
     same at any step short enough to show it.
     """
-    omega = frequency(stiffness)
+    omega = _HALFWAY * stiffness / (1 - stiffness + _HALFWAY / firmest * stiffness)
     viscous = np.maximum(2 * damping * omega / h - omega * omega, 0.0)
     rate = omega * omega + viscous
     return rate, viscous / (rate + 1e-20)

@@ -33,7 +33,9 @@ def settled(solver, mesh=None, **settings):
 @pytest.mark.parametrize("mesh", [BAR, block((0.4, 0.1, 0.1), (8, 2, 2))], ids=["cage", "tets"])
 def test_a_small_contraction_is_shared_between_fibre_and_flesh(solver, mesh):
     """The fibre pulls against a shear modulus of three `mu`, at any Poisson ratio."""
-    length = np.ptp(settled(solver, mesh, contraction=0.01, poisson=0.2)[0][:, 0])
+    points = settled(solver, mesh, contraction=0.01, poisson=0.2)[0]
+    tail, head = (points[where(mesh, lambda x, y, z, s=s: s * x > 0.199)] for s in (-1, 1))
+    length = np.linalg.norm(head.mean(axis=0) - tail.mean(axis=0))
     assert 1 - length / 0.4 == pytest.approx(0.01 * 1e5 / (1e5 + 3 * 5e4 / 2.4), rel=0.02)
 
 

@@ -50,7 +50,7 @@ def test_a_limb_follows_its_rig_as_closely_as_its_stiffness_says(solver):
 def test_flesh_swings_as_a_damped_spring_at_any_substep_count(solver, substeps):
     cube = flesh(box((0.1,) * 3), resolution=0.1, young=1e3, attach_stiffness=0.3)
     heights = track(start(solver, cube, substeps=substeps), 40)[:, :, 2].mean(axis=1)
-    rate, ratio, t = 25 * 0.3 / (0.7 + 0.3 / 120), 0.3, np.arange(41) / 24
+    rate, ratio, t = 25 * 0.3 / 0.7, 0.3, np.arange(41) / 24
     turn = rate * np.sqrt(1 - ratio**2)
     swing = np.exp(-ratio * rate * t) * (np.cos(turn * t) + ratio * rate / turn * np.sin(turn * t))
     assert heights == pytest.approx(G / rate**2 * (swing - 1), abs=0.04 * G / rate**2)

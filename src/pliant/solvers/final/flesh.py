@@ -11,7 +11,7 @@ from pliant.materials.failure import Tears
 from pliant.materials.wave import fibre_direction, thrust_gain, wanted_length
 from pliant.model.model import Model
 from pliant.model.pins import feather_rates
-from pliant.model.tethers import spring, with_pin
+from pliant.model.tethers import RIG, spring, with_pin
 from pliant.solvers.tissue import Tissue, pitch_of
 
 
@@ -67,7 +67,7 @@ class Flesh:
             np.array([own[name] for own in self._values])[self._owner]
             for name in ("attach_stiffness", "attach_damping")
         )
-        attached = spring(stiffness * self._shares, damping, h)
+        attached = spring(stiffness * self._shares, damping, h, RIG)
         now, then, target, pin = (
             Vec3(*each.T)
             for each in (x, before, after, np.where(self._follows, after, self._start))

@@ -9,7 +9,7 @@ import numpy as np
 from pliant.arrays import Array, inner
 from pliant.geometry.embedding import Embedding
 from pliant.model.bonds import anchors_at
-from pliant.model.tethers import spring
+from pliant.model.tethers import GLUE, spring
 from pliant.solvers.final.springs import Springs
 from pliant.solvers.final.world import World
 
@@ -22,7 +22,9 @@ class GlueSprings:
         bonds, springs = world.bonds, []
         for bond in bonds:
             values = world.values[world.members.index(bond.layer)]
-            rate, kept = spring(values["glue_stiffness"] * bond.shares, values["attach_damping"], h)
+            rate, kept = spring(
+                values["glue_stiffness"] * bond.shares, values["attach_damping"], h, GLUE
+            )
             springs.append((rate, kept, np.full(len(rate), bond.two_way), bond.heights))
         rates, kept, two_way, self._heights = map(np.concatenate, zip(*springs, strict=True))
         self.nodes, anchors = (

@@ -19,7 +19,7 @@ from pliant.solvers.live.step import Step
 from pliant.solvers.live.strains import relax_bends, relax_membranes, relax_plates, relax_stretches
 
 _ANCHOR, _CENTRE, _DRIFT = nodes.ANCHOR.start, CENTRE.start, DRIFT.start
-_STRIDE = Step._fields.index("stride")
+_STRIDE, _YIELDING = Step._fields.index("stride"), Step._fields.index("yielding")
 
 
 class Group(NamedTuple):
@@ -66,7 +66,9 @@ def ground(group: Group, _contacts: Any, turn: Turn) -> None:
         ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, s.steps[body])
         if turn.repeat == 0:
             begin_touches(ports, first, last, s.near[first + body :])
-        solve_touches(ports, s.near[first + body :])
+        # A rig drags a firmly attached body back into the ground in every substep.
+        for _ in range(4 if s.steps[body, _YIELDING] < 0.5 else 1):
+            solve_touches(ports, s.near[first + body :])
 
 
 @helper

@@ -18,7 +18,7 @@ from pliant.materials.assignment import elements_of, firmness_of, moduli_of
 from pliant.materials.neo_hookean import lame
 from pliant.model.form import Form
 from pliant.model.model import Model, meets_ground, skin
-from pliant.model.tethers import spring
+from pliant.model.tethers import RIG, spring
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.pacing import (
     COURANT,
@@ -119,7 +119,7 @@ class Soft:
                     modulus if power is None else modulus / (joules * self.cell**power)
                     for modulus, power in zip(given[energy], energy.lengths, strict=True)
                 ]
-        attached = spring(values["attach_stiffness"], values["attach_damping"], h)[0]
+        attached = spring(values["attach_stiffness"], values["attach_damping"], h, RIG)[0]
         step = Step(
             h=h,
             cell=self.cell,

@@ -9,7 +9,7 @@ from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.compute.programs import Turn, portion, stage
-from pliant.model.tethers import spring, with_pin
+from pliant.model.tethers import RIG, spring, with_pin
 from pliant.solvers.live import nodes
 from pliant.solvers.live.flesh.arrays import ABSENT, TETHERS
 from pliant.solvers.live.frame import Group
@@ -27,7 +27,7 @@ def _aim(
 ) -> None:
     h, before = Step.read(uniforms).h, Vec3(*tethers[TARGET])
     tethers[TARGET] = after = before + h * Vec3(*tethers[VELOCITY])
-    attached = spring(own[STIFFNESS] * tethers[SHARE], own[DAMPING], h)
+    attached = spring(own[STIFFNESS] * tethers[SHARE], own[DAMPING], h, RIG)
     pin = select(tethers[FOLLOWS] > 0, after, Vec3(*tethers[START]))
     traits[nodes.FEATHER], traits[nodes.ANCHOR] = with_pin(
         Vec3(*places.get()[:3]), before, after, attached, pin, tethers[PINNED]
