@@ -7,6 +7,7 @@ import pliant
 from pliant import Mesh
 from tests.final_scenes import body
 from tests.scenes import G, data_file
+from tests.tangled_scenes import dress
 
 SOLIDS = [
     "Fox.glb", "bob_small.ply", "bunny.obj", "chair_model.obj", "cow.obj", "cycloidal.ply",
@@ -18,12 +19,17 @@ CLOTHS = [
     "garment_dress_knife_drape.obj", "garment_dress_knife_stage.obj", "garment_pants.obj",
     "garment_tshirt.obj", "moebius.obj", "soup.stl",
 ]  # fmt: skip
+# Each frame of these takes seconds, so the test stops once they have landed.
+DENSE = ["garment_dress_knife_drape.obj", "garment_dress_knife_stage.obj"]
+ASSEMBLIES = ["chair_model.obj", "cycloidal.ply", "stanford_bunny_scan.obj"]
 SIZE, HEIGHT = 0.5, 0.02
 
 
 def dropped(name, solver, frames, **settings):
     """Returns the simulation, its greatest speed, and its count of substeps that were retried."""
     mesh = pliant.load_mesh(data_file(f"meshes/{name}"))
+    if name == DENSE[0]:  # The file also holds the wearer, who is no garment.
+        mesh = dress()[0][0].mesh
     size = 2 * SIZE if name.startswith("garment") else SIZE
     vertices = (mesh.vertices - mesh.vertices.min(axis=0)) * size / np.ptp(mesh.vertices, 0).max()
     kind = "cloth" if name in CLOTHS else "solid"
@@ -41,11 +47,6 @@ def dropped(name, solver, frames, **settings):
     assert x.shape == vertices.shape
     assert np.isfinite(x).all()
     return simulation, x[used], speed, retried
-
-
-# Each frame of these takes seconds, so the test stops once they have landed.
-DENSE = ["garment_dress_knife_drape.obj", "garment_dress_knife_stage.obj"]
-ASSEMBLIES = ["chair_model.obj", "cycloidal.ply", "stanford_bunny_scan.obj"]
 
 
 @pytest.mark.parametrize("solver", ["live", "final"])

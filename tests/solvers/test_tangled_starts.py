@@ -241,10 +241,24 @@ def test_the_messages_and_the_report_say_where(solver, tmp_path):
     assert any(line.startswith("Tangled at the start near (0.013") for line in report.lines())
 
 
+def test_what_is_very_near_but_apart_is_kept_apart():
+    """Pins keep the sheet from being eased, and its thickness is in the table."""
+    cloth = body("cloth", sheet((0.8, 0.8), (8, 8)), pins=[0, 8], location=(0, 0, 2e-5))
+    lid = body("collider", box((1, 1, 0.1)), "lid", location=(0, 0, 0.05 + 4e-5))
+    simulation = begin(([cloth, TABLE, lid], {}))
+    assert simulation.overlaps
+    run(simulation, 4)
+    assert not crossings(simulation)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("solver", ["live", "final"])
-def test_a_draped_dress_stays_on_its_wearer(solver):
+def test_a_draped_dress_starts_calmly_and_in_final_stays_outside_its_wearer(solver):
+    """Its panels are not joined, and touch and cross all along their seams."""
     simulation = begin(made.dress(), solver)
-    before = crossings(simulation)
-    assert speeds(simulation, 2).max() < 1.5
-    assert solver == "live" or crossings(simulation) <= before
+    before = crossings(simulation) if solver == "final" else None
+    assert speeds(simulation, 1) < G / 24
+    if before:
+        after = crossings(simulation)
+        assert len(after) <= len(before)
+        assert max(faces_in(after)) < len(simulation.triangles("it"))

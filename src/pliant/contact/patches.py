@@ -31,17 +31,23 @@ def _joined(corners: Array) -> Array:
     return components(corners, len(used))[corners[:, 0]]
 
 
-def find_patches(surface: Surface, x: Array, hulls: Sequence[Hull], met: Meetings) -> Array:
-    """Parts of one body that only touch, as along a seam, make no strip: it would run all over."""
+def find_patches(
+    surface: Surface, x: Array, hulls: Sequence[Hull], met: Meetings, touching: float = 0.0
+) -> Array:
+    """Two strips are a tangle if they cross, or somewhere come nearer than `touching`.
+
+    Parts of one body that only touch, as along a seam, make no strip: it would run all over.
+    """
     met = met.taken((met.distances == CROSSED) | np.not_equal(*met.bodies(surface).T))
     bodies, found, count = met.bodies(surface), [np.zeros((0, 2), np.int64)], 0
     for a, b in np.unique(bodies, axis=0):
         own = met.taken((bodies == (a, b)).all(axis=1))
         cut, sides = np.unique(own.facets, return_inverse=True)
         strips = _joined(surface.facets[cut])
-        links = np.unique(np.sort(strips[sides.reshape(-1, 2)], axis=1), axis=0)
+        links = strips[sides.reshape(-1, 2)][own.distances < touching]
+        links = np.unique(np.sort(links, axis=1), axis=0)
         rows = [np.column_stack([strips, cut])]
-        for body, other in {(a, b), (b, a)}:
+        for body, other in {(a, b), (b, a)} if len(links) else ():
             closed = hulls[other] if a != b and hulls[other].is_closed else None
             rows.append(_cut_off(surface, x, hulls[body], closed, rows[0], own.points))
         by_strip = np.unique(np.concatenate(rows), axis=0)

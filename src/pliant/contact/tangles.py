@@ -41,7 +41,8 @@ from pliant.geometry.topology import distinct, sides
 # Facets that are nearer than the lesser of these still count as tangled: shares of the contact
 # distance and of an edge. Contact across a narrower gap would be very hard to solve.
 _NEAR_GAP, _NEAR_EDGE = 0.1, 0.02
-_NARROW = 5  # Times that distance.
+# Times that distance: two bodies that are nearer cannot be held apart; a gap within one is narrow.
+_COINCIDENT, _NARROW = 0.01, 5
 _STORED = ("patches", "keys", "rooms")
 
 
@@ -87,10 +88,15 @@ class Untangler:
         """Those of a pose that has no past."""
         surface, none = self.surface, np.zeros(0, np.int64)
         met = meetings(surface, x, self._rules.enabled, self._facets, self._near)
-        bare = Tangles(self, find_patches(surface, x, hulls_of(surface), met), none, 0.0 * none)
+        bare = Tangles(
+            self,
+            find_patches(surface, x, hulls_of(surface), met, _COINCIDENT * self._near),
+            none,
+            0.0 * none,
+        )
         keys = self._near_pairs(x, self._facets, lambda k: np.ones(len(k), np.bool_))
         rooms = self._distances(keys, x)
-        touching = keys[(rooms < self._near) & ~bare.exempt(keys)]
+        touching = keys[(rooms < self._near) & ~bare.exempt(keys) & ~self._between_bodies(keys)]
         patches = np.concatenate([bare.patches, np.add(self._around(touching), (bare.count, 0))])
         # Within a body, the usual rule already suits all but the nearest features.
         kept = self._between_bodies(keys) | (rooms < _NARROW * self._near)
