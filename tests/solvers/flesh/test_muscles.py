@@ -110,7 +110,8 @@ def test_thrust_levels_off_at_its_top_speed_and_never_brakes(solver):
     limited = velocities(thrust=10, top_speed=1)
     assert limited[-1] == pytest.approx((0, 1, 0), abs=2e-3)
     assert limited[:, 1].max() <= 1.0001
-    assert velocities(thrust=10)[-1, 1] == pytest.approx(10, rel=0.03)
+    for damping in (0, 100):
+        assert velocities(thrust=10, damping=damping)[-1, 1] == pytest.approx(10, rel=0.03)
     assert velocities(thrust=10, top_speed=1, velocity=(0, 3, 0))[-1, 1] == pytest.approx(
         3, rel=1e-4
     )

@@ -102,11 +102,21 @@ def contract(group: Group, _contacts: Any, turn: Turn) -> None:
 
 @element(LANES)
 def _propel(
-    places: Rows, motion: Columns, tet: Columns, weights: Columns, own: Uniforms, uniforms: Uniforms
+    places: Rows,
+    forces: Rows,
+    motion: Columns,
+    traits: Columns,
+    tet: Columns,
+    weights: Columns,
+    own: Uniforms,
+    uniforms: Uniforms,
 ) -> None:
+    """It is a force, since damping would take a change of velocity for wobble."""
+    step, (*before, spare) = Step.read(uniforms), forces.get()
     x, v = [Vec3(*places.get(node)[:3]) for node in tet[:4]], Vec3(*motion[nodes.VELOCITY])
-    gain = thrust_gain(x, weights[:3], v, own[THRUST], own[TOP_SPEED], Step.read(uniforms).h)
-    motion[nodes.VELOCITY] = v + gain
+    gain = thrust_gain(x, weights[:3], v, own[THRUST], own[TOP_SPEED], step.h)
+    force = (step.h * traits[nodes.MASS] / (step.courant_squared * step.cell)) * gain
+    forces.set([*(Vec3(*before) + force), spare])
 
 
 @stage(both=False)
@@ -117,5 +127,6 @@ def propel(group: Group, _contacts: Any, turn: Turn) -> None:
         if flesh.uniforms[body, THRUST] > 0:
             own = first + flesh.shifts[body, HEADINGS]
             tets, weights = flesh.heading_nodes[own:], flesh.heading_weights[own:]
-            ports = (s.places, s.motion[first:], tets, weights, flesh.uniforms[body], s.steps[body])
+            mine = (s.forces[first * LANES :], s.motion[first:], s.traits[first:], tets, weights)
+            ports = (s.places, *mine, flesh.uniforms[body], s.steps[body])
             _propel(0, last - first, ports)
