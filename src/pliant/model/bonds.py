@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest, nearest_triangles
 from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
 from pliant.model.model import BodyModel, Model
+from pliant.model.tethers import GLUE, spring
 from pliant.scene.body import Kind
 from pliant.scene.glue import layers_under
 
@@ -21,13 +24,22 @@ from pliant.scene.glue import layers_under
 class Bond:
     """Indices are the model's."""
 
+    owner: int  # The body whose settings it has.
     layer: int
     partner: int
     two_way: bool
     nodes: Array
     shares: Array  # Of the glue's stiffness.
+    masses: Array  # That each spring carries.
     anchors: Embedding
     heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
+
+    def springs(self, values: Mapping[str, Any], h: float) -> tuple[Array, Array]:
+        """From its owner's inputs: each node's stiffness in N/m, and its share of lag kept."""
+        rate, kept = spring(
+            values["glue_stiffness"] * self.shares, values["attach_damping"], h, GLUE
+        )
+        return rate * self.masses, np.asarray(kept)
 
 
 def bonds_of(model: Model) -> list[Bond]:
@@ -39,24 +51,49 @@ def bonds_of(model: Model) -> list[Bond]:
 
 def _bond(model: Model, layer: BodyModel, partner: BodyModel) -> Bond:
     shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
-    nodes, x = layer.nodes.start + np.flatnonzero(shares), model.positions[partner.nodes]
-    points, form = model.positions[nodes], partner.form
+    nodes, own = layer.nodes.start + np.flatnonzero(shares), model.bodies.index(layer)
+    passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
+    bond = Bond(
+        own,
+        own,
+        model.bodies.index(partner),
+        layer.body.glue_two_way and not passive,
+        nodes,
+        shares[shares > 0],
+        model.masses[nodes],
+        *_anchors(model, nodes, partner),
+    )
+    is_patch = layer.body.kind is Kind.SOLID and partner.body.kind is Kind.CLOTH
+    return _turned_round(model, bond) if bond.two_way and is_patch else bond
+
+
+def _turned_round(model: Model, bond: Bond) -> Bond:
+    """The cloth under a solid rides that solid instead, which pulls both ways alike.
+
+    An anchor high above a triangle passes no torque back, and a solid held by those would rock.
+    """
+    corners, count = bond.anchors.nodes[:, :3].ravel(), len(model.masses)
+    nodes = np.unique(corners[model.pins[corners] < 1])
+    if len(nodes) < 3:
+        return bond
+    masses, shares = np.bincount(corners, np.repeat(bond.masses / 3, 3), count), np.zeros(count)
+    np.maximum.at(shares, corners, np.repeat(bond.shares, 3))
+    anchors = _anchors(model, nodes, model.bodies[bond.layer])
+    return Bond(
+        bond.owner, bond.partner, bond.layer, True, nodes, shares[nodes], masses[nodes], *anchors
+    )
+
+
+def _anchors(model: Model, nodes: Array, partner: BodyModel) -> tuple[Embedding, Array]:
+    """And their heights."""
+    points, x, form = model.positions[nodes], model.positions[partner.nodes], partner.form
     if len(form.tets):
         tets = form.tets[nearest(x[form.tets].mean(axis=1), points)]
         anchors, heights = Embedding.in_tets(points, x, tets), np.zeros(len(nodes))
     else:
         faces = form.faces if len(form.faces) else form.embedding.nodes[form.triangles, 0]
         anchors, heights = _over_surface(points, x, faces)
-    passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
-    return Bond(
-        model.bodies.index(layer),
-        model.bodies.index(partner),
-        layer.body.glue_two_way and not passive,
-        nodes,
-        shares[shares > 0],
-        Embedding(anchors.nodes + np.int32(partner.nodes.start), anchors.weights),
-        heights,
-    )
+    return Embedding(anchors.nodes + np.int32(partner.nodes.start), anchors.weights), heights
 
 
 def _over_surface(points: Array, nodes: Array, faces: Array) -> tuple[Embedding, Array]:

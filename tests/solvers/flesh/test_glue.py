@@ -121,6 +121,19 @@ def test_a_rope_glued_by_one_end_carries_a_weight(solver):
 
 
 @both_solvers
+def test_a_heavy_solid_glued_both_ways_to_a_hammock_settles_in_shape(solver):
+    mesh, solid = sheet((0.5, 0.5), (6, 6)), bar(divisions=(8, 2, 2))
+    corners = where(mesh, lambda x, y, z: abs(x * y) > 0.06)
+    hammock = body("cloth", mesh, "hammock", pins=corners, young=1e7, air_drag=10)
+    glue = {"glue_to": "hammock", "glue_two_way": True}
+    load = flesh(solid, resolution=0.05, location=(0, 0, 0.06), young=1e6, air_drag=10, **glue)
+    poses = track(start(solver, load, hammock), 30)
+    assert -0.1 < (poses[-1] - poses[0])[:, 2].mean() < -0.01
+    assert abs(poses[-1] - poses[-2]).max() < 1e-3
+    assert np.ptp(poses[-1], axis=0) == pytest.approx((0.4, 0.1, 0.1), abs=0.015)
+
+
+@both_solvers
 def test_a_flap_falls_through_its_partner_unless_it_also_collides(solver):
     mesh = sheet((0.2, 0.08), (8, 4))
 

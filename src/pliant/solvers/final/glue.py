@@ -9,7 +9,6 @@ import numpy as np
 from pliant.arrays import Array, inner
 from pliant.geometry.embedding import Embedding
 from pliant.model.bonds import anchors_at
-from pliant.model.tethers import GLUE, spring
 from pliant.solvers.final.springs import Springs
 from pliant.solvers.final.world import World
 
@@ -21,22 +20,20 @@ class GlueSprings:
         """`x` is the step's start. With an endless `h` there is no damping."""
         bonds, springs = world.bonds, []
         for bond in bonds:
-            values = world.values[world.members.index(bond.layer)]
-            rate, kept = spring(
-                values["glue_stiffness"] * bond.shares, values["attach_damping"], h, GLUE
-            )
-            springs.append((rate, kept, np.full(len(rate), bond.two_way), bond.heights))
-        rates, kept, two_way, self._heights = map(np.concatenate, zip(*springs, strict=True))
+            firm, kept = bond.springs(world.values[world.members.index(bond.owner)], h)
+            springs.append((firm, kept, np.full(len(firm), bond.two_way), bond.heights))
+        self.stiffness, kept, two_way, self._heights = map(
+            np.concatenate, zip(*springs, strict=True)
+        )
         self.nodes, anchors = (
             np.searchsorted(world.nodes, np.concatenate(each)).astype(np.int32)
             for each in ([b.nodes for b in bonds], [b.anchors.nodes for b in bonds])
         )
         self._anchors = Embedding(anchors, np.concatenate([b.anchors.weights for b in bonds]))
         self._pulled = Embedding(anchors, self._anchors.weights * two_way[:, None])
-        self.stiffness = rates * world.masses[self.nodes]
         self._kept = kept[:, None] * (x[self.nodes] - self._anchors_at(x))
         ends = np.cumsum([len(bond.nodes) for bond in bonds])
-        self._layers = np.split(np.arange(len(rates)), ends[:-1])
+        self._layers = np.split(np.arange(len(kept)), ends[:-1])
         self._trail = _TRAIL * world.scene.contact_distance
         self.follow(x)
 

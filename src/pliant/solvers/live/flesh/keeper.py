@@ -14,7 +14,6 @@ from pliant.materials.neo_hookean import lame
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.pins import feather_rates
-from pliant.model.tethers import GLUE, spring
 from pliant.solvers.live import rigid
 from pliant.solvers.live.flesh import glue, muscle, tearing, tether
 from pliant.solvers.live.flesh.arrays import FIBRES, HEADINGS, TEARS, TETHERS, Flesh, Glue, no_flesh
@@ -143,12 +142,8 @@ class FleshKeeper:
         present = [number for number, bond in enumerate(self._bonds) if bond.layer in members]
         for number in present:
             bond, own = self._bonds[number], slice(*links[number, [glue.FIRST, glue.LAST]])
-            values = inputs.bodies[bond.layer]
-            rate, kept = spring(
-                values["glue_stiffness"] * bond.shares, values["attach_damping"], h, GLUE
-            )
-            flesh.glue.springs[own, 0] = rate * h * h * self._model.masses[bond.nodes]
-            flesh.glue.springs[own, 1] = kept
+            stiffness, kept = bond.springs(inputs.bodies[bond.owner], h)
+            flesh.glue.springs[own, 0], flesh.glue.springs[own, 1] = h * h * stiffness, kept
         return flesh._replace(glue=flesh.glue._replace(links=links[present]))
 
     def _show_tears(self, index: int) -> None:
