@@ -63,8 +63,8 @@ class BodyModel:
         return self.form.cage
 
     def painted(self, table: Array) -> Array:
-        """By node, from one of the body's tables of weights. With nothing painted, all are 1."""
-        if not table[:, 1].any():
+        """By node, from one of the body's tables of weights. With an empty table, all are 1."""
+        if not len(table):
             return np.ones(len(self.form.rest))
         return self.form.blend(self.body.painted(table)).clip(0, 1)
 
