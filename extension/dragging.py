@@ -17,6 +17,7 @@ from pliant.arrays import Array
 
 from . import characters, feeding, following, live, picking, rigs, timeline, warmup
 from .casting import Cast, live_objects
+from .colliders import read_pose
 from .picking import Hit, View
 from .runs import Run
 
@@ -31,11 +32,23 @@ class Hold:
 
 
 def _carry_over(cast: Cast, played: Run, key: int, obj: Any, depsgraph: Any, frame: int) -> None:
-    """A body as it was played, with its rig held as it is on `frame`."""
+    """A body or a collider as it was played, with its animation held as it is on `frame`."""
     body, first = played.bodies[key].body, played.simulation.scene.frame_start
     if key in played.led and frame > first:
         held = played.led[key].next(obj, depsgraph, played.metres).pose
         body = following.keyed(body, [(first, pliant.Pose.at(body, first)), (frame, held)])
+    elif key in played.moving and frame > first:
+        stance, start = played.moving[key], pliant.Pose.at(body, first)
+        held = read_pose(obj, depsgraph, played.metres, stance.surface, stance.pose)
+        location, rotation, scale = (
+            pliant.Keys(zip((first, frame), rows, strict=True))
+            for rows in zip(start.transforms[0], held.transforms[0], strict=True)
+        )
+        shape = body.mesh.vertices if held.vertices is None else held.vertices
+        deform = body.deform and pliant.Keys([(first, start.vertices), (frame, shape)])
+        body = dataclasses.replace(
+            body, location=location, rotation=rotation, scale=scale, deform=deform
+        )
     cast.bodies[key] = body
     cast.partners.pop(key, None)
     if key in played.partners:
@@ -51,7 +64,9 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
         cast = Cast.of(scene, objects, depsgraph, {})
         if played:
             visit(frame := int(played.nearest(scene.frame_current)))
-            for key in sorted((played.bodies.keys() - played.colliders) & objects.keys()):
+            # Glue takes hold where a collider stood on the start frame.
+            loose = played.colliders - set(played.partners.values())
+            for key in sorted((played.bodies.keys() - loose) & objects.keys()):
                 _carry_over(cast, played, key, objects[key], depsgraph, frame)
             cast.assemble(scene)
     if not cast.scene:

@@ -61,10 +61,10 @@ class Run:
         """Starts its bodies where another run has them at a cached time, and as fast."""
         state, before = self.simulation.state(), other.nearest(time - 1)
         for key in (self.bodies.keys() - self.colliders) & other.bodies.keys():
-            part, nodes = self.bodies[key].nodes, other.nodes(key, time)
-            state.positions[part] = other.metres * nodes.astype(np.float64)
+            part, nodes = self.bodies[key].nodes, self._nodes_as_in(other, key, time)
+            state.positions[part] = nodes
             if before < time:
-                moved = other.metres * (nodes - other.nodes(key, before))
+                moved = nodes - self._nodes_as_in(other, key, before)
                 state.velocities[part] = moved * fps / (time - before)
         # Only the last frame's tears and muscles are remembered, and by each body's place.
         is_last = time == other.simulation.frame and [*self.bodies] == [*other.bodies]
@@ -72,6 +72,12 @@ class Run:
         self.simulation.restore(pliant.State(int(time), state.positions, state.velocities, memory))
         self._frames.clear()
         self._keep()
+
+    def _nodes_as_in(self, other: Run, key: int, time: float) -> Array:
+        """In metres. A quasistatic run has conforming tets where any other has a cage."""
+        own, theirs = self.bodies[key].form, other.bodies[key].form
+        nodes = other.metres * other.nodes(key, time).astype(np.float64)
+        return own.posed(theirs.embedding.apply(nodes)) if own.cage and not theirs.cage else nodes
 
     def torn(self, key: int, time: float) -> Array | None:
         """By vertex, whether it had failed by a cached time. None for a body that cannot fail."""
