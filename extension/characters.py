@@ -120,6 +120,14 @@ def note_links(group: Any) -> None:
         setattr(group, f"{name}_name", target.name if target else "")
 
 
+def renew_names(obj: Any) -> None:
+    """A rename or a duplicate changes what a pointer names, and Blender calls nothing."""
+    for name in () if obj.library or obj.override_library else _LINKS:
+        target = getattr(obj.pliant, name)
+        if target and target.name != getattr(obj.pliant, f"{name}_name"):
+            setattr(obj.pliant, f"{name}_name", target.name)
+
+
 def _check_glue(scene: Any, obj: Any) -> None:
     partners, layer = {}, obj
     while layer and layer.name_full not in partners:

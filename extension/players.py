@@ -66,6 +66,7 @@ class Player:
         self._restarting, self.notice, self.notes = True, None, []
         for rig in rigs:
             rig.arrange()
+            characters.renew_names(rig.obj)
         # A review reads every mesh, which is too slow for each stroke of a brush.
         if not (self.run or self.errors) or any(rig.obj.mode != "OBJECT" for rig in rigs):
             return

@@ -91,6 +91,9 @@ def with_tets(scene: Any, obj: Any, source: Source, meshed: Meshed) -> Any:
     for collection in obj.users_collection:
         collection.objects.link(made)
     made.pliant.body_id = 0
+    for layer in bpy.data.objects:
+        if layer.pliant.glue_to == obj and not layer.library:
+            layer.pliant.glue_to = made
     _retire(scene, obj)
     return _as_solid(made, meshed.mesh.tets)
 
