@@ -38,6 +38,58 @@ def test_an_elbow_drives_a_bicep_to_shorten_and_bulge(studio, solver):
     assert gap(slack[-1], slack[0]) < 1e-4
 
 
+def test_radial_fibres_lengthen_helical_ones_twist_and_bend_curves(studio):
+    figures.stage(studio, 16, gravity=False)
+    shapes = {"size": (2, 0.4, 0.4), "cuts": (20, 4, 4), "fibre_young": 3e5}
+    muscles = [
+        _muscle(studio, "Plain", 0, wave_phase=0.5, **shapes),
+        _muscle(studio, "Radial", 3, wave_phase=0.5, fibre_layout="RADIAL", **shapes),
+        _muscle(studio, "Helical", 6, wave_phase=0.5, fibre_layout="HELICAL", **shapes),
+        _muscle(studio, "Bent", 9, wave_phase=0.25, wave_bend=1, **shapes),
+    ]
+    plain, radial, helical, bent = (
+        shown[-1] - shown[0].mean(axis=0) for shown in simulated(studio, "LIVE", *muscles)
+    )
+    rest = studio.local(muscles[0].data)
+    tail, middle, head = (abs(rest[:, 0] - x) < 0.01 for x in (0, 1, 2))
+
+    def twist(points):
+        turns = points @ [0, 1, 1j] * (rest @ [0, 1, -1j])
+        return np.angle(turns[head].sum()) - np.angle(turns[tail].sum())
+
+    def bow(points):
+        return points[head | tail, 1].mean() - points[middle, 1].mean()
+
+    assert np.ptp(plain[:, 0]) < 1.8 and np.ptp(radial[:, 0]) > 2.2
+    assert twist(helical) < -1 and abs(twist(plain)) < 0.02
+    assert bow(bent) > 0.15 and abs(bow(plain)) < 0.01
+
+
+def test_a_worm_crawls_with_friction_and_stays_put_without(studio):
+    studio.scene.frame_end = 48
+    wave = {"wavelength": 1, "wave_speed": 1, "contraction": 0.4, "young": 5e5, "fibre_young": 5e5}
+    worms = [
+        _muscle(studio, f"Worm {n}", 3 * n, size=(2, 0.2, 0.2), cuts=(20, 2, 2), friction=n, **wave)
+        for n in (0, 1)
+    ]
+    slid, crawled = (
+        (shown[-1] - shown[0])[:, 0].mean() for shown in simulated(studio, "LIVE", *worms)
+    )
+    assert crawled < -0.1 and abs(slid) < 0.02
+
+
+def test_thrust_levels_off_at_its_top_speed(studio):
+    figures.stage(studio, 24, gravity=False)
+    school = [
+        _muscle(studio, f"Fish {top}", 3 * top, contraction=0, thrust=10, top_speed=top)
+        for top in (0, 1)
+    ]
+    free, limited = (
+        24 * np.diff(shown[:, :, 0].mean(axis=1)) for shown in simulated(studio, "LIVE", *school)
+    )
+    assert limited[-1] == pytest.approx(1, abs=0.01) and limited.max() < 1.001 and free[-1] > 9
+
+
 @pytest.mark.parametrize("kind", ["POLY", "BEZIER", "NURBS"])
 def test_a_fibre_curve_is_read_where_it_lies_on_the_start_frame(studio, kind):
     figures.stage(studio, 3)
@@ -102,6 +154,61 @@ def test_two_way_glue_makes_the_partner_sag(studio, solver):
         beams.append(beam)
     one_way, two_way = (shown[-1, :, 2].min() + 0.2 for shown in simulated(studio, solver, *beams))
     assert two_way < 1.2 * one_way < 0
+
+
+def test_an_empty_group_glues_and_attaches_nothing(studio):
+    figures.stage(studio, 8)
+    muscle, fat = _layers(studio, glue_group="Empty", attach_group="Empty", attach_stiffness=1)
+    fat.vertex_groups.new(name="Empty")
+    muscle.pliant.fixed = True
+    (shown,) = simulated(studio, "LIVE", fat)
+    assert (shown[-1] - shown[0])[:, 2].max() < -0.3
+
+
+@pytest.mark.parametrize("deforms", [False, True])
+def test_drag_leaves_a_layer_where_its_collider_has_carried_it(studio, deforms):
+    figures.stage(studio, 6)
+    base = studio.body("COLLIDER", name="Base", location=(0, 0, -1.3))
+    studio.key(base, "location", {1: (0, 0, -1.3), 6: (0, 1, -1.3)})
+    studio.key(base, "scale", {1: (1, 1, 1), 6: (1.1, 1, 1)})
+    if deforms:
+        studio.key(base.modifiers.new("Twist", "SIMPLE_DEFORM"), "angle", {1: 0, 6: 0.2})
+    fat = bar(studio, "Fat", glue_to=base)
+    (shown,) = simulated(studio, "LIVE", fat)
+    for frame in (6, 4):
+        studio.scene.frame_set(frame)
+        session = studio.adapter("dragging").start(studio.scene)
+        session.advance(1 / 12)
+        assert not session.is_over and gap(figures.vertices(studio, fat), shown[frame - 1]) < 1e-3
+        session.end()
+
+
+def test_drag_goes_on_from_a_quasistatic_pose_of_conforming_tets(studio):
+    figures.stage(studio, 3)
+    beam = bar(studio, "Beam", meshing="CONFORMING", pin_group="Root", young=1e7)
+    figures.paint(studio, beam, "Root", lambda x, y, z: x < 0.01)
+    studio.scene.pliant.quasistatic = True
+    (shown,) = simulated(studio, "LIVE", beam)
+    session = studio.adapter("dragging").start(studio.scene)
+    assert gap(figures.vertices(studio, beam), shown[-1]) < 0.02 * gap(shown[0], shown[-1])
+    session.end()
+
+
+def test_make_tets_hands_the_glue_to_the_copy(studio):
+    muscle, fat = _layers(studio)
+    studio.select(muscle)
+    studio.bpy.ops.pliant.make_tets()
+    assert [body.glue_to for body in studio.described.bodies] == ["Muscle 0 Tets", ""]
+    assert fat.pliant.glue_to_name == "Muscle 0 Tets"
+
+
+def test_a_partner_that_was_renamed_and_then_deleted_is_named_as_it_last_was(studio):
+    muscle, fat = _layers(studio)
+    studio.prepare(muscle, fat)
+    muscle.name = "Bicep"
+    studio.replay(2)
+    studio.bpy.data.objects.remove(muscle)
+    assert '"Bicep", is not in the scene' in sidebar(studio, fat)[1]
 
 
 def test_a_rename_does_not_break_glue(studio):
