@@ -26,8 +26,10 @@ MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness",
         "self_contact")  # fmt: skip
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
             "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
-MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
-CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material")
+MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale", "driven", "drive_strength",
+          "turn_strength")  # fmt: skip
+CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material",
+           "contact_group")  # fmt: skip
 
 
 def _kind(context: Any) -> str | None:

@@ -46,6 +46,8 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
             under = layers_under(body.name, partners)
             apart = [own for own, other in enumerate(bodies) if other.name in under]
             enabled[index, apart] = enabled[apart, index] = False
+    groups = np.array([*(body.contact_group for body in bodies), ""], object)
+    enabled &= (groups[:, None] != groups) | (groups == "") | np.eye(len(groups), dtype=np.bool_)
     materials = np.array([*map(material_of, bodies), GROUND], object)
     for pair in scene.contact_pairs:
         match = np.outer(*(materials == name for name in pair.materials))

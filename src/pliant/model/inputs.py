@@ -23,7 +23,7 @@ class Inputs:
 
     scene: Mapping[str, Any]
     bodies: Sequence[Mapping[str, Any]]
-    # By body name, where colliders, hooks and rigs are at the frame's end.
+    # By body name, where colliders, hooks, rigs and drives' targets are at the frame's end.
     poses: Mapping[str, Pose] = field(default_factory=dict)
     grab: Grab | None = None
     fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
@@ -60,7 +60,7 @@ class Inputs:
             if name not in defaults.poses or not isinstance(pose, Pose):
                 raise InputError(
                     f'Inputs has a pose for "{name}", but only a collider with keys or a body with '
-                    "hooks or a rig takes one, as a pliant.Pose."
+                    "hooks, a rig or a drive takes one, as a pliant.Pose."
                 )
         world = _checked(Scene, self.scene, defaults.scene)
         grab = None if self.grab is None else checked_grab(self.grab, scene)

@@ -1,4 +1,4 @@
-"""Where a collider, or the hooks and the rig of a soft body, are at one moment."""
+"""Where a collider, a driven body's target, or the hooks and the rig of a soft body, are at one moment."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from pliant.scene.mesh import Mesh
 
 def is_driven(body: Body) -> bool:
     keyed = any(isinstance(value, Keys) for value in (body.location, body.rotation, body.scale))
-    return not body.fixed and bool(keyed or body.deform or body.hooks or body.is_rigged)
+    return not body.fixed and bool(keyed or body.deform or body.hooks or body.has_target)
 
 
 def keeps_shape(body: Body) -> bool:
@@ -24,8 +24,8 @@ def keeps_shape(body: Body) -> bool:
 
 
 def as_posed(body: Body, frame: int) -> Body:
-    """A rigged body, standing still as its animation has it. That is its shape at rest."""
-    if not body.is_rigged:
+    """A rigged or driven body, standing still as its animation has it. That is its shape at rest."""
+    if not body.has_target:
         return body
     mesh = body.mesh
     if body.deform:
@@ -36,15 +36,15 @@ def as_posed(body: Body, frame: int) -> Body:
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    # Rows of location, rotation and scale: one for each hook, then that of a collider or a rigged
-    # body. Blending angles, not matrices, keeps a fast spin rigid between frames.
+    # Rows of location, rotation and scale: one for each hook, then that of a collider, a rig or a
+    # drive. Blending angles, not matrices, keeps a fast spin rigid between frames.
     transforms: Array
     vertices: Array | None = None  # Of a body that has `deform`, in its own space.
 
     @staticmethod
     def at(body: Body, frame: float) -> Pose:
         rows = [(hook.location, hook.rotation, (1, 1, 1)) for hook in body.hooks]
-        if body.kind is Kind.COLLIDER or body.is_rigged:
+        if body.kind is Kind.COLLIDER or body.has_target:
             rows.append((body.location, body.rotation, body.scale))
         transforms = np.array([[value_at(value, frame) for value in row] for row in rows], float)
         return Pose(transforms, blend_at(body.deform, frame) if body.deform else None)

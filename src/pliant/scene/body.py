@@ -124,6 +124,8 @@ class Body:
         "A gap that the surface keeps from what it touches")
     contact_material: str = setting(
         "", Text(), "", Effect.RESTART, "A name by which contact pairs refer to this body")
+    contact_group: str = setting(
+        "", Text(), "", Effect.RESTART, "Bodies that share this name never touch each other")
     self_contact: bool | None = setting(
         None, Switch(), "", Effect.RESTART,
         "Whether the body collides with itself. Unset, it does, except for a solid in Live", _SOFT)
@@ -271,6 +273,18 @@ class Body:
     rigidity: float = setting(
         1e9, Number(1, 1e13), "Pa", Effect.RESTART,
         "How strongly the body resists stretch and shear, as a Young's modulus", (Kind.RIGID,))
+    driven: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "A motor holds the body to its own animation, and yields to what is in the way",
+        (Kind.RIGID,))
+    drive_strength: Any = setting(
+        1e4, Number(0, 1e9), "Pa", Effect.NEXT_FRAME,
+        "The most that a driven body pushes with, for each square metre of its mean "
+        "cross-section. At 0 it falls", (Kind.RIGID,))
+    turn_strength: Any = setting(
+        4e4, Number(0, 1e9), "Pa", Effect.NEXT_FRAME,
+        "The same against being turned, acting at its radius of gyration. At 0 it turns freely",
+        (Kind.RIGID,))
     shape: Shape = setting(
         Shape.MESH, Choice(Shape), "", Effect.REMESH,
         "The mesh itself, or in its place a sphere of radius 1, a box from -1 to 1, or a capsule "
@@ -311,10 +325,18 @@ class Body:
             if isinstance(getattr(self, name), Keys)
         ]
         moved = [*keyed, *["deform"] * (self.deform is not None)]
-        if moved and self.kind is not Kind.COLLIDER and not self.is_rigged:
+        if moved and self.kind is not Kind.COLLIDER and not self.has_target:
+            fix = "Set attach_stiffness or pins_follow, or use a hook"
+            if self.kind is Kind.RIGID:
+                fix = "Set driven = true, and leave it unfixed"
             raise InputError(
-                f"only a collider's {moved[0]} can be animated, or that of a soft body which "
-                "follows it. Set attach_stiffness or pins_follow, or use a hook."
+                f"only a collider's {moved[0]} can be animated, or that of a body which "
+                f"follows it. {fix}."
+            )
+        if self.is_link and (self.deform is not None or "scale" in keyed):
+            raise InputError(
+                "a driven body is rigid, so only its location and rotation can be animated. "
+                "To change its shape, make it a collider."
             )
         if "scale" in keyed and self.kind is not Kind.COLLIDER:
             raise InputError("only a collider's scale can be animated. Key its deform instead.")
@@ -352,6 +374,16 @@ class Body:
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
         return self.kind in _SOFT and (self.pins_follow or self.attach_stiffness != 0)
+
+    @property
+    def is_link(self) -> bool:
+        """Whether it is a rigid body that a drive holds to its animation."""
+        return self.kind is Kind.RIGID and self.driven and not self.fixed
+
+    @property
+    def has_target(self) -> bool:
+        """Whether forces move it, and yet it follows its own animation."""
+        return self.is_rigged or self.is_link
 
     @property
     def partner(self) -> str:
