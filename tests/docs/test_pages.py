@@ -71,6 +71,16 @@ def test_the_example_of_fields_runs(beside_examples, tmp_path):
     assert 24 * (after - before).mean(axis=0) == pytest.approx((3, 0, -0.49), abs=0.03)
 
 
+def test_the_example_of_a_character_runs(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "arm.toml"
+    path.write_text(blocks("characters.md", "toml")[0])
+    simulation = pliant.Simulation(pliant.load_scene(path))
+    muscle, fat = run(simulation, 47, "muscle"), simulation.positions("fat")
+    assert muscle[:, 1].min() > 0.3 and fat[:, 1].min() > 0.3
+    assert fat[:, 0].max() == pytest.approx(muscle[:, 0].max(), abs=0.01)
+    assert muscle[:, 0].max() < 0.15
+
+
 def test_the_example_script_bakes(beside_examples, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["shapes.py", "baked"])
     runpy.run_path("examples/shapes.py", run_name="__main__")

@@ -146,6 +146,8 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
         own["hooks"] = [_hook(hook, folder) for hook in _tables(table, "body.hook")]
         if "mesh" in table:
             own["mesh"] = load(table["mesh"])
+        if isinstance(own.get("fibre_curve"), str):
+            own["fibre_curve"] = _curve(load(own["fibre_curve"]))
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
     return Body(**own)
@@ -168,6 +170,13 @@ def _deform(value: Any, load: Callable[[str], Mesh]) -> Keys:
         case {"keys": [*keys], **others} if not others and all(map(_names_a_file, keys)):
             return Keys((frame, load(name)) for frame, name in keys)
     raise InputError('deform must be given as { keys = [[frame, "file.obj"], ...] }.')
+
+
+def _curve(mesh: Mesh) -> Any:
+    starts, ends = mesh.edges.T
+    if not len(starts) or (starts[1:] != ends[:-1]).any():
+        raise InputError('fibre_curve must be a file of one line, such as "l 1 2 3" in an OBJ.')
+    return mesh.vertices[[starts[0], *ends]]
 
 
 def _names_a_file(key: Any) -> bool:

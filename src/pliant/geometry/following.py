@@ -68,12 +68,13 @@ class Follower:
         self._triangles = np.ascontiguousarray(triangles[used], np.int64)
         self._maps = _handover(self._samples[faces >= 0], faces[faces >= 0], tets, len(nodes))
         points = np.tile([[1.0], [1], [0], [1]], (len(used), 1, 1))
-        self._inverses = np.linalg.inv(np.concatenate([self._frames(rest), points], axis=2))
+        frames = self._mapped(np.tile(np.eye(4), (len(used), 1, 1)), rest)
+        self._inverses = np.linalg.inv(np.concatenate([frames, points], axis=2))
 
-    def _frames(self, vertices: Array) -> Array:
-        frames = np.empty((len(self._triangles), 4, 3))
-        _frame(vertices, self._triangles, frames)
-        return frames
+    def _mapped(self, matrices: Array, vertices: Array) -> Array:
+        maps = np.empty((len(matrices), 4, 3))
+        _times_frames(matrices, vertices, self._triangles, maps)
+        return maps
 
     def blend(self, values: Array) -> Array:
         """By node, from one value for each vertex."""
@@ -83,7 +84,7 @@ class Follower:
     def pose(self, vertices: Array) -> Array:
         """The nodes that put the mesh as near to these vertices as a smooth pose can."""
         vertices = np.ascontiguousarray(vertices - self._centre)
-        maps = self._inverses @ self._frames(vertices) - np.eye(4, 3)
+        maps = self._mapped(self._inverses, vertices) - np.eye(4, 3)
         maps = self._handed(self._maps, maps.reshape(-1, 12))
         nodes, samples = self._nodes.copy(), self._samples
         _move(maps.reshape(-1, 3), nodes)
@@ -135,16 +136,17 @@ def _handover(samples: Embedding, givers: Array, tets: Array, count: int) -> _Ha
 
 
 @kernel
-def _frame(vertices: Array, triangles: Array, frames: Array) -> None:
-    """Each triangle's corner, its second corner, its normal and its third corner."""
+def _times_frames(matrices: Array, vertices: Array, triangles: Array, products: Array) -> None:
+    """A triangle's frame is the rows of its first two corners, its normal and its last corner."""
     for t in range(len(triangles)):
         a, b = row(vertices, triangles[t, 0]), row(vertices, triangles[t, 1])
         c = row(vertices, triangles[t, 2])
         normal = cross(subtract(b, a), subtract(c, a))
-        put(frames, 4 * t, a)
-        put(frames, 4 * t + 1, b)
-        put(frames, 4 * t + 2, scale(1 / math.sqrt(norm(normal) + 1e-300), normal))
-        put(frames, 4 * t + 3, c)
+        normal = scale(1 / math.sqrt(norm(normal) + 1e-300), normal)
+        for k in range(4):
+            first = add(scale(matrices[t, k, 0], a), scale(matrices[t, k, 1], b))
+            second = add(scale(matrices[t, k, 2], normal), scale(matrices[t, k, 3], c))
+            put(products, 4 * t + k, add(first, second))
 
 
 @kernel

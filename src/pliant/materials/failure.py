@@ -23,8 +23,8 @@ SLACK = 0.02  # Of the shear modulus. With none at all, a failed tet's nodes wou
 def slackened(mu: Scalar, lam: Scalar, share: Scalar) -> tuple[Scalar, Scalar]:
     """The Lame constants with this share of the shear modulus left.
 
-    The second becomes twice the shear modulus that was lost. Any stiffer, and tets that only keep their
-    volumes lock each other, and crumple instead of necking.
+    The second becomes twice the shear modulus that was lost. Any stiffer, and tets that only keep
+    their volumes lock each other, and crumple instead of necking.
     """
     return mu * share, lam + (1 - share) * (2 * mu - lam)
 

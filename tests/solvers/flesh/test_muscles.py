@@ -16,6 +16,7 @@ from tests.flesh_scenes import (
     track,
     volume,
 )
+from tests.scenes import obj_text
 
 BAR = bar()
 FLEXED = {"fibre_curve": spine(), "wave_speed": 0, "wave_phase": Keys([(1, 0), (7, 0.5)])}
@@ -171,7 +172,7 @@ def test_noise_varies_every_stroke_but_keeps_the_mean_rate_and_folds_no_crest():
     crests = np.flatnonzero((here[1:-1] < here[:-2]) & (here[1:-1] < here[2:])) + 1
     assert len(crests) == pytest.approx(60, abs=2)
     assert np.ptp(np.diff(crests)) > 12 and np.ptp(here[crests]) > 0.1
-    assert 1 - 0.3 * 1.35 <= lengths.min() and lengths.max() <= 1
+    assert lengths.min() >= 1 - 0.3 * 1.35 and lengths.max() <= 1
     turning = np.diff(np.sign(np.diff(lengths, axis=1)), axis=1) > 0
     assert 3 <= turning.sum(axis=1).min() <= turning.sum(axis=1).max() <= 5
 
@@ -182,3 +183,14 @@ def test_noise_varies_every_stroke_but_keeps_the_mean_rate_and_folds_no_crest():
 def test_a_curve_that_is_no_curve_is_refused(curve):
     with pytest.raises(InputError, match=r'body "it": fibre_curve .* two or more different'):
         flesh(fibre_curve=curve)
+
+
+def test_a_scene_file_reads_a_curve_from_a_line_in_a_file(tmp_path):
+    (tmp_path / "bar.obj").write_text(obj_text(BAR))
+    (tmp_path / "spine.obj").write_text("v 1 0 0\nv 0 0 0\nv 2 1 0\nl 2 1 3\n")
+    text = '[[body]]\nname = "it"\nkind = "solid"\nmesh = "bar.obj"\nfibre_curve = "{}.obj"'
+    (path := tmp_path / "a.toml").write_text(text.format("spine"))
+    assert pliant.load_scene(path).bodies[0].fibre_curve[:, 0].tolist() == [0, 1, 2]
+    path.write_text(text.format("bar"))
+    with pytest.raises(InputError, match=r'body "it": fibre_curve must be a file of one line'):
+        pliant.load_scene(path)

@@ -84,11 +84,11 @@ class Elasticity:
 
     def set_materials(
         self, values: Sequence[Mapping[str, Any]], tears: Mapping[int, Tears]
-    ) -> bool:
-        """From each body's inputs, with no fibres yet. Says whether anything changed."""
+    ) -> None:
+        """From each body's inputs. Fibres are set after it."""
         moduli = [moduli_of(body.body, own) for body, own in zip(self._bodies, values, strict=True)]
         if moduli == self._moduli and all(own is self._tears.get(k) for k, own in tears.items()):
-            return False
+            return
         for term in self._terms:
             table = np.array([own[term.energy] for own in moduli])[term.owners]
             pure = np.array([power is None for power in term.energy.lengths] or [False])
@@ -97,7 +97,6 @@ class Elasticity:
                 table = _failed(term, table, tears)
             term.moduli = pack(table, LANES, np.float64)
         self._moduli, self._tears, self._known = moduli, tears, (None, 0.0)
-        return True
 
     def set_fibres(self, moduli: Mapping[int, Array]) -> None:
         """By body and tet."""

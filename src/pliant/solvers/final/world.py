@@ -1,6 +1,7 @@
 """Bodies that are solved together, with their nodes counted through them in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from pliant.contact.surface import build_surface
 from pliant.contact.table import contact_table
 from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
+from pliant.materials.neo_hookean import lame
 from pliant.model.driving import driven_nodes
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.scene.body import Kind
+from pliant.scene.keys import value_at
 from pliant.solvers.final.accuracy import tolerances_of
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.elasticity import Elasticity
@@ -86,6 +89,15 @@ class World:
         self.damper = Damper(
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
+        start = [
+            {
+                key: value_at(getattr(b.body, key), self.scene.frame_start)
+                for key in ("young", "poisson")
+            }
+            for b in self.bodies
+        ]
+        self.elasticity.set_materials(start, {})
+        self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
 
     def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
         self.loads = Loads.of(self._model, inputs).taken(np.array(self.members)[self.owner])
@@ -104,8 +116,10 @@ class World:
             {**own, "poisson": 0.0} if left else own
             for own, left in zip(values, untangling, strict=True)
         ]
-        if self.elasticity.set_materials(loose, self.flesh.tears()):
-            self.stiffness = self._rest_stiffness()
+        self.elasticity.set_materials(loose, self.flesh.tears())
+        self.stiffness = (
+            self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
+        )
 
     def hold(self, holds: Holds, ground: Array) -> None:
         """For the frame that has begun. The holds count the model's nodes."""
@@ -128,6 +142,12 @@ class World:
             ):
                 seconds[index] = 1
         return seconds
+
+    def _moduli(self, values: Sequence[Mapping[str, Any]]) -> Array:
+        """By body, what its nodes' stiffness goes by, so that keying it needs no assembly."""
+        young, poisson = np.array([(own["young"], own["poisson"]) for own in values]).T
+        mu, lam = lame(young, poisson)
+        return np.where(self.kinds[self.firsts] == Kind.SOLID, lam + 4 * mu, young)
 
     def _rest_stiffness(self) -> Array:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""

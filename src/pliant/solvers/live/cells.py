@@ -9,7 +9,7 @@ Letters: `F` the deformation gradient, `C` its cofactor, `J` its determinant; `F
 same at the start of the substep; `b` the shape gradients; `d` a node's move in this substep.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from pliant.solvers.live.step import Step
 
 _TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
 STRESS_FIELDS = 9 * len(lattice.TETS)
+WHOLE = [1.0] * len(lattice.TETS)  # The shears and sizes of tets that have not failed.
 
 
 def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
@@ -74,6 +75,7 @@ def relax_tets(
     step: Step,
     shears: Sequence[Scalar],
     sizes: Sequence[Scalar],
+    fibre: Callable[..., tuple[list[Vec3], list[Vec3]]] | None = None,
 ) -> None:
     """Moves the cells' nodes, and adds the kept stress to the next substep's forces.
 
@@ -84,6 +86,8 @@ def relax_tets(
     rows = [moves.get(node) for node in nodes]
     d, inverse_mass = [Vec3(*row[:3]) for row in rows], [row[3] for row in rows]
     force, share, per_cell = [ZERO] * 8, fill[0], 1 / step.cell
+    if fibre:
+        d, force = fibre(x, d, inverse_mass)
 
     for t, (tet, shear, size) in enumerate(zip(lattice.TETS, shears, sizes, strict=True)):
         b = [Vec3(*gradient) for gradient in lattice.GRADIENTS[t].tolist()]
@@ -116,5 +120,4 @@ def relax_cells(
     stresses: Columns,
     uniforms: Uniforms,
 ) -> None:
-    whole = [1.0] * len(lattice.TETS)
-    relax_tets(places, moves, forces, corners, fill, stresses, Step.read(uniforms), whole, whole)
+    relax_tets(places, moves, forces, corners, fill, stresses, Step.read(uniforms), WHOLE, WHOLE)

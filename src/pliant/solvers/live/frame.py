@@ -10,7 +10,7 @@ from pliant.geometry.vectors import add, row, scale, subtract
 from pliant.solvers.live import nodes
 from pliant.solvers.live.blowing import Blowing
 from pliant.solvers.live.cells import relax_cells
-from pliant.solvers.live.flesh.arrays import ABSENT, TEARS, Flesh
+from pliant.solvers.live.flesh.arrays import ABSENT, FIBRES, TEARS, Flesh
 from pliant.solvers.live.grabbing import Grip, pull
 from pliant.solvers.live.ground import begin_touches, solve_touches
 from pliant.solvers.live.layout import BLOCKS, BODY, COST, Layout, Work
@@ -96,7 +96,8 @@ def _cost(batches: Array, batch: int, solids: bool) -> int:
 def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
     s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
     for batch in range(*own_batches(batches, turn, True)):
-        if group.flesh.shifts[batches[batch, BODY], TEARS] != ABSENT:
+        shifts = group.flesh.shifts[batches[batch, BODY]]
+        if shifts[FIBRES] != ABSENT or shifts[TEARS] != ABSENT:
             continue
         b, step, x, d, f = (
             batches[batch, BLOCKS:],

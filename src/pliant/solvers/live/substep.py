@@ -9,7 +9,7 @@ from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
 from pliant.model.model import Model
 from pliant.solvers.live import field_stages, frame
-from pliant.solvers.live.flesh import glue, muscle, tearing, tether
+from pliant.solvers.live.flesh import glue, muscle, solids, tether
 from pliant.solvers.live.flesh.arrays import Flesh
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
@@ -51,9 +51,7 @@ class Runner:
             *[meeting.place, meeting.meet] * touch,
             *[backing.back] * (touch and strained and len(movers.indices) > 1),
             *pushes,
-            *[muscle.contract] * (2 * bool(len(flesh.fibres))),
-            *[frame.relax_solids] * (2 * (len(s.cells.corners) > len(flesh.tears))),
-            *[tearing.relax_failing] * (2 * bool(len(flesh.tears))),
+            *solids.stages_for(flesh, [i for i in movers.softs if model.bodies[i].plan]),
             *[frame.relax_strained] * (2 * strained),
             *pushes,
             *[impulses.settle] * touch,

@@ -15,7 +15,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.pins import feather_rates
 from pliant.solvers.live import rigid
-from pliant.solvers.live.flesh import glue, muscle, tearing, tether
+from pliant.solvers.live.flesh import glue, muscle, solids, tether
 from pliant.solvers.live.flesh.arrays import FIBRES, HEADINGS, TEARS, TETHERS, Flesh, Glue, no_flesh
 from pliant.solvers.live.layout import BLOCKS
 from pliant.solvers.live.movers import Movers
@@ -40,7 +40,7 @@ class FleshKeeper:
             heading_weights=self._columns(HEADINGS, 3),
             fibres=self._columns(FIBRES, muscle.FIELDS),
             tensions=self._columns(FIBRES, 9),
-            tears=self._columns(TEARS, tearing.FIELDS),
+            tears=self._columns(TEARS, solids.TEAR_FIELDS),
             glue=self._glue() if self._bonds else self.flesh.glue,
         )
         for index in rigged:

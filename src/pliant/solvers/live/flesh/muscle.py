@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.algebra import Mat3, Vec3, select, total
+from pliant.compute.algebra import Mat3, Scalar, Vec3, select, total
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
@@ -19,9 +19,8 @@ from pliant.materials.fibre import fibre_strain
 from pliant.materials.wave import WAVE_FIELDS, fibre_direction, thrust_gain, wanted_length
 from pliant.solvers.live import nodes
 from pliant.solvers.live.cells import gradient_of
-from pliant.solvers.live.flesh.arrays import ABSENT, FIBRES, HEADINGS
-from pliant.solvers.live.frame import Group, own_batches
-from pliant.solvers.live.layout import BLOCKS, BODY
+from pliant.solvers.live.flesh.arrays import HEADINGS
+from pliant.solvers.live.frame import Group
 from pliant.solvers.live.step import Step
 from pliant.solvers.live.strains import kept_share
 
@@ -53,51 +52,30 @@ def tune(sites: Array, fibres: Array, frame: Array) -> None:
     _tune(0, len(sites), (sites, fibres, frame))
 
 
-@element(LANES)
-def relax_fibres(
-    places: Rows,
-    moves: Rows,
-    forces: Rows,
-    corners: Columns,
+def relax_fibre(
     fibres: Columns,
     tensions: Columns,
-    uniforms: Uniforms,
-) -> None:
-    """The letters are those of `cells`. A stress includes the cell's fill."""
-    step, cell = Step.read(uniforms), corners[:8]
-    b, rows = [Vec3(*each) for each in _MEAN_GRADIENTS.tolist()], [moves.get(n) for n in cell]
-    d, gives = [Vec3(*row[:3]) for row in rows], [step.courant_squared * row[3] for row in rows]
-    Fn = (1 / step.cell) * gradient_of([Vec3(*places.get(node)[:3]) for node in cell], b)
+    step: Step,
+    x: list[Vec3],
+    d: list[Vec3],
+    inverse_mass: list[Scalar],
+) -> tuple[list[Vec3], list[Vec3]]:
+    """The corners' new moves and kept forces. Letters are as in `cells`; a stress has the fill."""
+    b = [Vec3(*each) for each in _MEAN_GRADIENTS.tolist()]
+    gives = [step.courant_squared * each for each in inverse_mass]
     K = total(give * b_a.outer(b_a) for give, b_a in zip(gives, b, strict=True))
     fibres[_LENGTH] = length = fibres[_LENGTH] + fibres[_CHANGE]
+    Fn = (1 / step.cell) * gradient_of(x, b)
     strain, G = fibre_strain(Fn, Vec3(*fibres[_DIRECTION]), length)
 
     kept, k, GK = Mat3.of(tensions[0:9]), fibres[_STIFFNESS], G @ K
     strain, ratio = strain + G.dot(gradient_of(d, b)) / step.cell + GK.dot(kept), k * GK.dot(G)
     # The slope is the start's, which would overshoot in a cell that is far out of shape.
     P = select(abs(strain) < 3, k * strain / (1 + ratio), 0.0) * G
-    D, P = P - kept, kept_share(ratio) * P
+    D, P = step.cell * (P - kept), kept_share(ratio) * P
     tensions[0:9] = P.entries()
-    for node, d_a, row, give, b_a in zip(cell, d, rows, gives, b, strict=True):
-        moves.set([*(d_a - (step.cell * give) * D.apply(b_a)), row[3]], node)
-        *before, spare = forces.get(node)
-        forces.set([*(Vec3(*before) - P.apply(b_a)), spare], node)
-
-
-@stage(both=False)
-def contract(group: Group, _contacts: Any, turn: Turn) -> None:
-    s, flesh, batches = (
-        group.layout,
-        group.flesh,
-        group.work.odd if turn.repeat else group.work.even,
-    )
-    for batch in range(*own_batches(batches, turn, True)):
-        body, first, last = batches[batch, BODY], batches[batch, BLOCKS], batches[batch, BLOCKS + 1]
-        if flesh.shifts[body, FIBRES] != ABSENT and first < last:
-            own, corners = first + flesh.shifts[body, FIBRES], s.cells.corners[first:]
-            fibres, tensions = flesh.fibres[own:], flesh.tensions[own:]
-            ports = (s.places, s.moves, s.forces, corners, fibres, tensions, s.steps[body])
-            relax_fibres(0, last - first, ports)
+    moves = [d_a - give * D.apply(b_a) for d_a, give, b_a in zip(d, gives, b, strict=True)]
+    return moves, [-P.apply(b_a) for b_a in b]
 
 
 @element(LANES)
