@@ -11,6 +11,7 @@ from tests.scenes import WEIGHTLESS, G, ball, box, data_file, joined
 from tests.tangled_scenes import SCENES, TABLE, begin, crossings, everything
 
 FALLING = {"gravity": (0, 0, -G), "ground": True, "ground_height": -0.4}
+CALM = 0.6  # m/s. Live parts what overlaps by pushing it.
 SLIGHT = [
     "balls", "rigid balls", "sheet on box", "solid on collider", "cage on collider",
     "solid on solid", "cage on cage", "pinned block", "tower", "heap",
@@ -48,7 +49,7 @@ def test_final_starts_at_rest_and_crosses_nothing_new(name):
 
 @pytest.mark.parametrize("name", SCENES)
 def test_live_starts_calmly(name):
-    assert speeds(begin(SCENES[name](), "live", **WEIGHTLESS), 24).max() < 0.6
+    assert speeds(begin(SCENES[name](), "live", **WEIGHTLESS), 24).max() < CALM
 
 
 def test_live_leaves_a_triangle_soup_at_rest():
@@ -257,7 +258,7 @@ def test_a_draped_dress_starts_calmly_and_in_final_stays_outside_its_wearer(solv
     """Its panels are not joined, and touch and cross all along their seams."""
     simulation = begin(made.dress(), solver)
     before = crossings(simulation) if solver == "final" else None
-    assert speeds(simulation, 1) < G / 24
+    assert speeds(simulation, 1) < (G / 24 if solver == "final" else CALM)
     if before:
         after = crossings(simulation)
         assert len(after) <= len(before)

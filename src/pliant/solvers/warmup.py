@@ -69,6 +69,16 @@ def _every_kind(divisions: int) -> list[Body]:
     ]
 
 
+def _tangled() -> list[Body]:
+    """A sheet that lies exactly on a box, and another that is half inside it."""
+    cloth = Mesh(*sheet((0.5, 0.5), (3, 3)))
+    return [
+        Body(name="crate", kind=Kind.COLLIDER, mesh=Mesh(*box()), location=(5, 0, 0)),
+        Body(name="lying", kind=Kind.CLOTH, mesh=cloth, location=(5, 0, 0.5)),
+        Body(name="sunk", kind=Kind.CLOTH, mesh=cloth, location=(5.5, 0, 0)),
+    ]
+
+
 def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
     """Simulates a tiny scene for each stage up to `last`, yielding the share done of them all."""
     from pliant.solvers.estimating import estimate
@@ -78,7 +88,7 @@ def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
         Stage.LONE_SOLID: [_forked()],
         Stage.SOLIDS: _touching_solids(),
         Stage.LIVE: _every_kind(24),
-        Stage.FINAL: _every_kind(3),
+        Stage.FINAL: [*_every_kind(3), *_tangled()],
     }
     done = 0.0
     for stage, bodies in scenes.items():
