@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from pliant import Body, ContactPair, Field, Hook, Scene
+from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.settings import Setting, settings_of
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -36,6 +37,7 @@ def page() -> str:
         ("Scene", Scene, "Under `[scene]`."),
         ("Body", Body, "Under `[[body]]`. A setting for some kinds only lists them in brackets."),
         ("Hook", Hook, "Under `[[body.hook]]`."),
+        ("Robot", RobotSettings, "Under `[[robot]]`, with its `name`, `urdf` and `joints`."),
         ("Contact pair", ContactPair, "Under `[[contact_pair]]`, with its two `materials`."),
         ("Field", Field, "Under `[[field]]`. See [Gravity and force fields](fields.md)."),
     ):

@@ -8,6 +8,7 @@ from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import load_scene
 from pliant.formats.scene_writer import save_scene
 from pliant.formats.tet_writer import save_tets
+from pliant.formats.urdf import load_robot
 from pliant.model.grab import Grab
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
@@ -16,8 +17,11 @@ from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.field import Field
 from pliant.scene.hook import Hook
+from pliant.scene.joints import Joint
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
+from pliant.scene.review import JointReview, review_joints
+from pliant.scene.robot import Link, Robot
 from pliant.scene.scene import Scene
 from pliant.version import __version__
 
@@ -31,9 +35,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
-    "Keys", "Kind", "Mesh", "Meshed", "PliantError", "PliantWarning", "Pose", "Scene", "Simulation",
-    "SolveError", "State", "__version__", "bake", "estimate", "export_bake", "load_mesh",
-    "load_scene", "mesh_body", "open_bake", "save_scene", "save_tets",
+    "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
+    "PliantWarning", "Pose", "Robot", "Scene", "Simulation", "SolveError", "State", "__version__",
+    "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
+    "open_bake", "review_joints", "save_scene", "save_tets",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.

@@ -1,6 +1,7 @@
 """Reading and replacing files, with errors that a user can act on."""
 
 import codecs
+import os
 import re
 import secrets
 import unicodedata
@@ -11,6 +12,7 @@ from pathlib import Path
 from pliant.errors import InputError
 from pliant.formats.limits import check_size
 
+BACKSLASHES = "Put a path with backslashes in 'single quotes'."
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 
@@ -30,6 +32,20 @@ def read_bytes(path: Path, *, limited: bool = False) -> bytes:
     if data.startswith(b"version https://git-lfs"):
         raise InputError("it is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     return data
+
+
+def locate(folder: Path, name: str) -> Path:
+    """A path typed on Windows also works elsewhere, and so do accents as macOS stores them."""
+    if not name.isprintable() and not os.path.exists(folder / name):  # noqa: PTH110
+        raise InputError(f"the path {name!r} holds a control character. {BACKSLASHES}")
+    forward = name.replace("\\", "/")
+    spellings = (
+        name,
+        forward,
+        unicodedata.normalize("NFC", forward),
+        unicodedata.normalize("NFD", forward),
+    )
+    return next(filter(os.path.exists, (folder / each for each in spellings)), folder / forward)
 
 
 def decode(data: bytes) -> str:

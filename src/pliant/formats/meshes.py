@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from pliant.errors import InputError, about
+from pliant.formats.collada import read_collada
 from pliant.formats.files import read_bytes
 from pliant.formats.glb import read_glb
 from pliant.formats.gmsh import read_gmsh
@@ -23,6 +24,7 @@ READERS = {
     ".stl": read_stl,
     ".ply": read_ply,
     ".glb": read_glb,
+    ".dae": read_collada,
     ".msh": read_gmsh,
     ".mesh": read_medit,
     ".vtk": read_vtk,

@@ -4,61 +4,86 @@ import io
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
-from unicodedata import normalize
+from typing import Any, NamedTuple
 
-from pliant.errors import InputError, about
-from pliant.formats.files import decode, read_bytes
+from pliant.errors import InputError, PliantWarning, about
+from pliant.formats.files import BACKSLASHES, decode, locate, read_bytes
 from pliant.formats.meshes import SUFFIXES, load_mesh
 from pliant.formats.npz import read_arrays
+from pliant.formats.urdf import load_robot
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.field import Field
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
+from pliant.scene.robot import Robot
+from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.scene import Scene
 from pliant.scene.settings import settings_of, suggestion
 
 VERSION = 1  # What a file with no `version` key is read as, in every release.
 _REQUIRED = ("name", "kind", "mesh")
-_BACKSLASHES = "Put a path with backslashes in 'single quotes'."
 _HINTS = {  # By the characters that give the mistake away.
-    "\\": _BACKSLASHES,
+    "\\": BACKSLASHES,
     "\u201c\u201d\u2018\u2019": "Use straight quotes.",
     "\u00a0": "Retype its spaces: one is a no-break space, as pasted from a web page.",
     "\u2212\u2013": "Retype its minus sign.",
 }
 
 
+class PlacedRobot(NamedTuple):
+    """A `[[robot]]` of a scene file."""
+
+    name: str
+    robot: Robot
+    joints: dict[str, Any]
+    bodies: list[Body]
+
+
 def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads and checks a scene file and its meshes, whose paths are relative to it."""
+    scene, robots = load_scene_and_robots(path)
+    for each in robots:
+        for message in each.robot.messages:
+            warnings.warn(f'robot "{each.name}": {message}', PliantWarning, stacklevel=2)
+    return scene
+
+
+def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[PlacedRobot]]:
     file = Path(path)
     with about(file):
         if file.suffix.lower() in SUFFIXES:
             raise InputError(f'it is a mesh. Give a scene file that has mesh = "{file.name}".')
+        if file.suffix.lower() in (".urdf", ".xacro"):
+            raise InputError(
+                f'it is a robot. Give a scene file with a [[robot]] that has urdf = "{file.name}".'
+            )
         document = _parse(decode(read_bytes(file)))
         version = document.get("version", VERSION)
         if type(version) is not int or not 1 <= version <= VERSION:
             raise InputError(
                 f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
             )
-        _check_keys(document, ("version", "scene", "body", "contact_pair", "field"))
+        _check_keys(document, ("version", "scene", "body", "robot", "contact_pair", "field"))
         world = document.get("scene", {})
         if not isinstance(world, dict):
             raise InputError("the scene's settings must stand under one [scene] heading.")
         with about("[scene]"):
             _check_keys(world, settings_of(Scene))
             world = _with_files_read(world, file.parent)
-        load = cache(lambda name: load_mesh(_locate(file.parent, name)))
+        load = cache(lambda name: load_mesh(locate(file.parent, name)))
         tables = enumerate(_tables(document, "body"), 1)
         bodies = [_body(n, table, file.parent, load) for n, table in tables]
+        robots = [_robot(table, file.parent) for table in _tables(document, "robot")]
+        bodies += [body for robot in robots for body in robot.bodies]
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
         fields = [_field(table, file.parent) for table in _tables(document, "field")]
-        return Scene(bodies=bodies, contact_pairs=pairs, fields=fields, **world)
+        return Scene(bodies=bodies, contact_pairs=pairs, fields=fields, **world), robots
 
 
 def _tables(parent: dict[str, Any], heading: str) -> list[dict[str, Any]]:
@@ -83,15 +108,6 @@ def _parse(text: str) -> dict[str, Any]:
         ) from None
 
 
-def _locate(folder: Path, name: str) -> Path:
-    """A path typed on Windows also works elsewhere, and so do accents as macOS stores them."""
-    if not name.isprintable() and not os.path.exists(folder / name):  # noqa: PTH110
-        raise InputError(f"the path {name!r} holds a control character. {_BACKSLASHES}")
-    forward = name.replace("\\", "/")
-    spellings = (name, forward, normalize("NFC", forward), normalize("NFD", forward))
-    return next(filter(os.path.exists, (folder / each for each in spellings)), folder / forward)
-
-
 def _check_keys(table: dict[str, Any], known: Iterable[str]) -> None:
     for key in table:
         if key not in known:
@@ -111,7 +127,7 @@ def _with_files_read(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         match value:
             case {"file": str(name), **others} if not others:
                 with about(key):
-                    read[key] = _stored(_locate(folder, name))
+                    read[key] = _stored(locate(folder, name))
     return read
 
 
@@ -151,6 +167,32 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
     return Body(**own)
+
+
+def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:
+    with about(f'robot "{table["name"]}"' if "name" in table else "[[robot]]"):
+        _check_keys(table, ("name", "urdf", "packages", "joints", *settings_of(RobotSettings)))
+        for key in ("name", "urdf"):
+            if not isinstance(table.get(key), str):
+                raise InputError(f'{key} is required, as text in quotes: {key} = "...".')
+        name, packages, joints = (table.pop(key, {}) for key in ("name", "packages", "joints"))
+        if not isinstance(packages, dict) or not all(isinstance(p, str) for p in packages.values()):
+            raise InputError('packages must be given by name: packages = { "arm" = "folder" }.')
+        homes = {package: locate(folder, path) for package, path in packages.items()}
+        robot = load_robot(locate(folder, table.pop("urdf")), homes)
+        if isinstance(joints, dict):
+            joints = _with_files_read(dict(_undotted(joints)), folder)
+        settings = _with_files_read(table, folder)
+    return PlacedRobot(name, robot, joints, robot.bodies(name, joints, **settings))
+
+
+def _undotted(joints: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Without its quotes, a name such as joint_1.0 is a table within a table."""
+    for name, value in joints.items():
+        if isinstance(value, dict) and value and all(map(str.isdigit, value)):
+            yield from _undotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _hook(table: dict[str, Any], folder: Path) -> Hook:

@@ -22,3 +22,9 @@ def euler_degrees(rotation: Array) -> Array:
     z = np.arctan2(rotation[1, 0], rotation[0, 0])
     rest = rotation_matrix((0, 0, -np.degrees(z))) @ rotation
     return np.degrees([np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), z])
+
+
+def axis_rotation(axis: Array, radians: float | Array) -> Array:
+    """Turns about a unit vector, by Rodrigues' formula. Many angles give many matrices."""
+    cross, angle = np.cross(np.eye(3), axis), np.asarray(radians)[..., None, None]
+    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)

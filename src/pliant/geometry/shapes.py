@@ -6,6 +6,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.geometry import lattice
+from pliant.geometry.topology import uncollapsed
 
 
 def grid_triangles(index: Array) -> Array:
@@ -55,6 +56,18 @@ def capsule(
     vertices, triangles = ball(radius, divisions)
     vertices[:, 2] += half_length * np.sign(vertices[:, 2])
     return vertices, triangles
+
+
+def lathe(profile: Array, divisions: int = 24) -> tuple[Array, Array]:
+    """Rows of a radius and a Z, turned about the Z axis. The first and last are the poles, with
+    the lower one first."""
+    turn = np.exp(2j * np.pi * np.arange(divisions) / divisions)
+    rings = (profile[1:-1, :1] * turn).ravel()
+    sides = np.column_stack([rings.real, rings.imag, np.repeat(profile[1:-1, 1], divisions)])
+    vertices = np.concatenate([[[0, 0, profile[0, 1]]], sides, [[0, 0, profile[-1, 1]]]])
+    index = np.clip(np.arange(len(profile) * divisions) - divisions + 1, 0, len(vertices) - 1)
+    around = np.pad(index.reshape(-1, divisions), ((0, 0), (0, 1)), "wrap")
+    return vertices, uncollapsed(grid_triangles(around.T))
 
 
 def sheet(size: Sequence[float] = (1, 1), divisions: Sequence[int] = (1, 1)) -> tuple[Array, Array]:

@@ -1,0 +1,118 @@
+"""A robot: links on a tree of joints, and the driven rigid bodies that stand for them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError, about
+from pliant.geometry.measures import signed_volume
+from pliant.scene.body import Body, Kind
+from pliant.scene.joints import Joint, leaders, tree
+from pliant.scene.mesh import Mesh
+from pliant.scene.robot_motion import checked_joints, moving_frames, placement, sampled
+from pliant.scene.robot_settings import RobotSettings
+from pliant.scene.settings import settings_of, suggestion
+
+_DENSITIES = (1e-3, 1e6)
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    name: str
+    mesh: Mesh | None = None  # All its collision shapes, closed and outward, in its own frame.
+    mass: float | None = None  # kg
+
+
+class Robot:
+    """`pliant.load_robot` reads one. Its links and joints list each parent before its children."""
+
+    def __init__(
+        self,
+        name: str,
+        links: Sequence[Link],
+        joints: Sequence[Joint],
+        messages: Sequence[str] = (),
+    ) -> None:
+        root, ordered = tree([link.name for link in links], joints)
+        self._links = {link.name: link for link in links}
+        self._leaders = leaders(ordered)
+        self.name, self.joints, self.messages = name, tuple(ordered), tuple(messages)
+        self.links = (self._links[root], *(self._links[joint.child] for joint in ordered))
+
+    def __repr__(self) -> str:
+        return f"Robot({self.name!r}, {len(self.links)} links, {len(self.joints)} joints)"
+
+    def joint(self, name: str) -> Joint:
+        """The joint of that name, which must take a value of its own."""
+        found = next((joint for joint in self.joints if joint.name == name), None)
+        if found is None:
+            free = [joint.name for joint in self.joints if joint.is_free]
+            hint = suggestion(str(name), free) if free else "It has none that move."
+            raise InputError(f'the robot has no joint "{name}". {hint}')
+        if found.mimic:
+            leader = self._leaders[name].joint
+            raise InputError(f'joint "{name}" mimics "{leader}". Give that one a value instead.')
+        if not found.is_free:
+            raise InputError(f'joint "{name}" is fixed, so it takes no value. Leave it out.')
+        return found
+
+    def joint_values(self, values: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Every joint's value, mimics included. One that is left out is as near 0 as it may be."""
+        full = {joint.name: joint.rest for joint in self.joints}
+        full |= {self.joint(name).name: value for name, value in (values or {}).items()}
+        for name, (leader, multiplier, offset) in self._leaders.items():
+            full[name] = multiplier * full[leader] + offset
+        return full
+
+    def link_poses(self, values: Mapping[str, Any] | None = None) -> dict[str, Array]:
+        """Each link's frame (4, 4) in the root's. Arrays of values give stacks of frames."""
+        full, poses = self.joint_values(values), {self.links[0].name: np.eye(4)}
+        for joint in self.joints:
+            poses[joint.child] = poses[joint.parent] @ joint.transform(full[joint.name])
+        return poses
+
+    def link_settings(self, link: Link | str, **settings: Any) -> dict[str, Any]:
+        """What a link's `Body` is given besides its name, kind, mesh, group and place."""
+        link, own = self._links[link] if isinstance(link, str) else link, RobotSettings(**settings)
+        given = {name: getattr(own, name) for name in settings_of(RobotSettings)}
+        del given["location"], given["rotation"]
+        if own.density is None:
+            given["density"] = settings_of(Body)["density"].default
+            if link.mesh and link.mass:
+                volume = signed_volume(link.mesh.vertices, link.mesh.triangles)
+                given["density"] = float(np.clip(link.mass / max(volume, 1e-30), *_DENSITIES))
+        return {"driven": True, **given}
+
+    def bodies(
+        self, name: str, joints: Mapping[str, Any] | None = None, **settings: Any
+    ) -> list[Body]:
+        """A driven rigid body "<name>/<link>" for each link that has a collision shape.
+
+        `joints` holds numbers or `Keys`, and `settings` are those of a `[[robot]]`.
+        """
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"A robot's name is {name!r}, but must be some text.")
+        with about(f'robot "{name}"'):
+            own, values = RobotSettings(**settings), checked_joints(joints, self.joint)
+            if not any(link.mesh for link in self.links):
+                raise InputError("no link has a <collision> shape. Give one to each that touches.")
+            frames = moving_frames([own.location, own.rotation, *values.values()])
+            poses = self.link_poses({key: sampled(value, frames) for key, value in values.items()})
+            root = own.root_poses(frames)
+            return [
+                Body(
+                    name=f"{name}/{link.name}",
+                    kind=Kind.RIGID,
+                    mesh=link.mesh,
+                    contact_group=name,
+                    **placement(frames, root @ poses[link.name]),
+                    **self.link_settings(link, **settings),
+                )
+                for link in self.links
+                if link.mesh
+            ]
