@@ -10,6 +10,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import inlined, kernel
+from pliant.geometry import lattice
+from pliant.geometry.cage import Cage, repeats
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest, nearest_triangles
@@ -88,12 +90,36 @@ def _anchors(model: Model, nodes: Array, partner: BodyModel) -> tuple[Embedding,
     """And their heights."""
     points, x, form = model.positions[nodes], model.positions[partner.nodes], partner.form
     if len(form.tets):
-        tets = form.tets[nearest(x[form.tets].mean(axis=1), points)]
+        tets = form.tets[found := nearest(x[form.tets].mean(axis=1), points)]
+        if cage := form.cage:
+            is_copy = repeats(cage.places) > 0
+            is_shared = (is_copy | np.roll(is_copy, -1))[found // len(lattice.TETS)]
+            if is_shared.any() and len(form.triangles):
+                tets[is_shared] = _under_surface(points[is_shared], x, cage, form.triangles)
         anchors, heights = Embedding.in_tets(points, x, tets), np.zeros(len(nodes))
     else:
         faces = form.faces if len(form.faces) else form.embedding.nodes[form.triangles, 0]
         anchors, heights = _over_surface(points, x, faces)
     return Embedding(anchors.nodes + np.int32(partner.nodes.start), anchors.weights), heights
+
+
+def _under_surface(points: Array, nodes: Array, cage: Cage, triangles: Array) -> Array:
+    """Where two fingers have a cell each in one place, a tet of the finger that is nearest.
+
+    It is that of the nearest vertex or cut point around the nearest triangle's corners.
+    """
+    vertices = cage.vertices.apply(nodes)
+    corners = triangles[nearest_triangles(vertices[triangles], points)].ravel()
+    samples = np.concatenate([vertices, cage.cuts.apply(nodes)])
+    hubs = np.append(np.arange(len(vertices)), cage.cut_supports[:, 0])
+    order = np.argsort(hubs, kind="stable")
+    firsts, lasts = np.searchsorted(hubs[order], [corners, corners + 1])
+    corner = np.repeat(np.arange(len(corners)), lasts - firsts)
+    sample = order[np.arange(len(corner)) + (lasts - np.cumsum(lasts - firsts))[corner]]
+    point = corner // 3
+    ranked = np.lexsort((np.linalg.norm(samples[sample] - points[point], axis=1), point))
+    best = sample[ranked[np.searchsorted(point, np.arange(len(points)))]]
+    return np.concatenate([cage.vertices.nodes, cage.cuts.nodes])[best]
 
 
 def _over_surface(points: Array, nodes: Array, faces: Array) -> tuple[Embedding, Array]:

@@ -8,6 +8,7 @@ from pliant import InputError, Keys
 from pliant.geometry.rotations import rotation_matrix
 from pliant.scene.fingerprint import fingerprint
 from tests.final_scenes import body, crosses, sheet, straight, where
+from tests.fingers import fork
 from tests.flesh_scenes import (
     WEIGHTLESS,
     bar,
@@ -131,6 +132,20 @@ def test_a_heavy_solid_glued_both_ways_to_a_hammock_settles_in_shape(solver):
     assert -0.1 < (poses[-1] - poses[0])[:, 2].mean() < -0.01
     assert abs(poses[-1] - poses[-2]).max() < 1e-3
     assert np.ptp(poses[-1], axis=0) == pytest.approx((0.4, 0.1, 0.1), abs=0.015)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_plaster_stays_on_its_own_finger_where_two_share_a_cell(side):
+    mesh = fork(0.02)
+    x, y, _ = mesh.vertices.T
+    spread = mesh.vertices + np.outer(np.sign(y) * np.maximum(x - 0.2, 0), (0, 0.3, 0))
+    deform = Keys([(1, mesh.vertices), (6, spread)])
+    hand = flesh(mesh, "hand", resolution=0.14, deform=deform, attach_stiffness=1)
+    plaster = body("cloth", sheet((0.1, 0.1)), location=(0.9, 0.065 * side, 0.105), glue_to="hand")
+    poses = track(start("live", hand, plaster), 7)
+    assert (poses[-1] - poses[0])[:, 1] == pytest.approx(
+        0.3 * side * (poses[0, :, 0] - 0.2), abs=0.005
+    )
 
 
 @both_solvers
