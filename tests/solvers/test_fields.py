@@ -215,6 +215,9 @@ def test_fields_are_saved_fingerprinted_and_compared(tmp_path):
         bake.validate(plain)
     with pytest.raises(InputError, match="field: strength is 2, but was baked as 1"):
         bake.validate(dataclasses.replace(made, fields=[gust, Field(strength=2)]))
+    assert bake.differences(dataclasses.replace(made, fields=[Field(strength=2), gust])) == [
+        "field: strength is 2, but was baked as 1"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,13 @@ def _fields(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
     if len(entries) != len(scene.fields):
         yield f"the number of fields is {len(scene.fields)}, but was baked as {len(entries)}"
         return
-    for field, entry in zip(scene.fields, entries, strict=True):
+    changed, left = [], list(entries)
+    for field in scene.fields:  # Their order does not count, and a rename in Blender changes it.
+        if same := next((entry for entry in left if not any(_settings(field, entry))), None):
+            left.remove(same)
+        else:
+            changed.append(field)
+    for field, entry in zip(changed, left, strict=True):
         yield from (f"{field.label}: {text}" for text in _settings(field, entry))
 
 
