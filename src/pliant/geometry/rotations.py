@@ -28,3 +28,16 @@ def axis_rotation(axis: Array, radians: float | Array) -> Array:
     """Turns about a unit vector, by Rodrigues' formula. Many angles give many matrices."""
     cross, angle = np.cross(np.eye(3), axis), np.asarray(radians)[..., None, None]
     return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * (cross @ cross)
+
+
+def shortest_turn(start: Array, end: Array) -> tuple[Array, float]:
+    """From one rotation matrix to another, as an axis and an angle in radians."""
+    turn = end @ start.T
+    skew = (turn - turn.T)[(2, 0, 1), (1, 2, 0)]
+    # This is four times the outer product of the turn's quaternion. Its largest row is accurate.
+    outer = np.empty((4, 4))
+    outer[0, 0], outer[0, 1:], outer[1:, 0] = 1 + turn.trace(), skew, skew
+    outer[1:, 1:] = turn + turn.T + (1 - turn.trace()) * np.eye(3)
+    row = outer[outer.diagonal().argmax()]
+    sine = np.linalg.norm(row[1:])
+    return row[1:] / np.copysign(sine + 1e-300, row[0]), 2 * float(np.arctan2(sine, abs(row[0])))

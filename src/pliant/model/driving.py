@@ -28,6 +28,9 @@ def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
     """
     if body.body.kind is Kind.COLLIDER:
         return pose.place(body.form.rest if pose.vertices is None else pose.vertices)
+    if body.body.is_link:
+        location, rotation, _ = pose.transforms[0]
+        return body.form.rest @ rotation_matrix(rotation).T + location
     start, frame = model.positions[body.nodes], model.scene.frame_start
     positions = start.copy()
     if body.body.is_rigged:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,14 @@ from pliant.arrays import Array
 from pliant.model import fields
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
+from pliant.scene.body import Body
 
 _WATER = 1000.0  # kg/m³: a litre of it weighs as much as one of Blender's particles.
+
+
+def gravity_scale(body: Body, values: Mapping[str, Any]) -> float:
+    """A drive bears its body's weight."""
+    return 0.0 if body.is_link and values["drive_strength"] else values["gravity_scale"]
 
 
 class Loads(NamedTuple):
@@ -23,7 +29,8 @@ class Loads(NamedTuple):
     @staticmethod
     def of(model: Model, inputs: Inputs) -> Loads:
         scene, values = model.scene, inputs.bodies
-        gravity = np.outer([own["gravity_scale"] for own in values], inputs.scene["gravity"])
+        scales = [gravity_scale(*pair) for pair in zip(scene.bodies, values, strict=True)]
+        gravity = np.outer(scales, inputs.scene["gravity"])
         gains = [
             own["field_scale"] * _WATER / body.density
             for own, body in zip(values, scene.bodies, strict=True)

@@ -1,4 +1,4 @@
-"""Where a collider, a driven body's target, or the hooks and the rig of a soft body, are at one moment."""
+"""Where a collider, a drive's target, or a soft body's hooks and rig are at one moment."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.geometry.rotations import rotation_matrix
+from pliant.geometry.rotations import axis_rotation, euler_degrees, rotation_matrix, shortest_turn
 from pliant.scene.body import Body, Kind
 from pliant.scene.keys import Keys, blend_at, value_at
 from pliant.scene.mesh import Mesh
@@ -24,7 +24,7 @@ def keeps_shape(body: Body) -> bool:
 
 
 def as_posed(body: Body, frame: int) -> Body:
-    """A rigged or driven body, standing still as its animation has it. That is its shape at rest."""
+    """A rigged or driven body, standing still as its animation has it: its shape at rest."""
     if not body.has_target:
         return body
     mesh = body.mesh
@@ -58,3 +58,21 @@ class Pose:
     def place(self, points: Array, row: int = 0) -> Array:
         location, rotation, scale = self.transforms[row]
         return (points * scale) @ rotation_matrix(rotation).T + location
+
+
+def between(body: Body, before: Pose, after: Pose, share: float) -> Pose:
+    """A drive's target turns by the shortest arc, whatever angles its poses are given in."""
+    pose = before.toward(after, share)
+    if body.is_link and 0 < share < 1:
+        start, end = (rotation_matrix(each.transforms[0, 1]) for each in (before, after))
+        axis, angle = shortest_turn(start, end)
+        pose.transforms[0, 1] = euler_degrees(axis_rotation(axis, share * angle) @ start)
+    return pose
+
+
+def degrees_between(body: Body, before: Pose, after: Pose) -> float:
+    """The most that anything turns on the way."""
+    if body.is_link:
+        start, end = (rotation_matrix(each.transforms[0, 1]) for each in (before, after))
+        return float(np.degrees(shortest_turn(start, end)[1]))
+    return float(abs(after.transforms - before.transforms)[:, 1].sum(axis=1).max())

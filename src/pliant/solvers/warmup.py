@@ -62,7 +62,7 @@ def _every_kind(divisions: int) -> list[Body]:
         body("weak", Kind.SOLID, cube, -3, -3, 0, resolution=1, fail_stretch=2),
         body("cloth", Kind.CLOTH, Mesh(*sheet((0.5, 0.5), (3, 3))), 1.002, 0, 0.502),
         body("rod", Kind.ROD, Mesh(line, edges=chain(4)), 0.8, 0.4, 0.502),
-        body("rigid", Kind.RIGID, cube, 1.002, 0, 0),
+        body("rigid", Kind.RIGID, cube, 1.002, 0, 0, driven=True),
         body("glue", Kind.COLLIDER, Mesh(*ball(0.5, divisions)), 0, 1.0005, 0, sticky=True),
         body("bulge", Kind.COLLIDER, cube, 0, -1.002, 0, deform=bulge),
         body("plate", Kind.COLLIDER, Mesh(*sheet()), 0, 0, 0.6),

@@ -90,6 +90,7 @@ def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
     """A body needs a chain of possible contacts to a pin, a collider or a ground beneath it."""
     falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
     holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
+    holds[:-1] |= [b.body.is_link for b in model.bodies]
     holds[:-1] |= [bool(b.body.partner) or b.body.attach_stiffness != 0 for b in model.bodies]
     labels = components(np.argwhere(enabled), len(holds))
     held = np.isin(labels[:-1], labels[holds])

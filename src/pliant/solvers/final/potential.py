@@ -11,6 +11,7 @@ from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
 from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.glue import GlueSprings
+from pliant.solvers.final.servos import Servos
 from pliant.solvers.final.sticking import HoldSprings
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.final.world import World
@@ -28,6 +29,7 @@ class Motion(NamedTuple):
     acceleration: Array  # Only for a first guess.
     pairs: Pairs
     boost: Array
+    pace: Array  # Of the drives' targets.
 
 
 class Descent(NamedTuple):
@@ -37,7 +39,7 @@ class Descent(NamedTuple):
 
 
 class Potential:
-    """Inertia, loads, tethers, glue, elasticity, contact, holds, and the pull of driven nodes."""
+    """Inertia, loads, tethers, glue, elasticity, contact, holds, and the pull of animation."""
 
     def __init__(
         self,
@@ -56,6 +58,9 @@ class Potential:
             v = v - np.expm1(-h * world.damping)[:, None] * (
                 world.damper.rigid_velocities(x, v) - v
             )
+        self.servos = Servos(world, x, *rigs, np.inf if still else h) if world.servos else None
+        if self.servos:
+            v = self.servos.paced(v, motion.pace)
         self.velocity = v * world.free[:, None] * (not self.still)
         pull, flow = world.loads.at(x)  # Fields push as they do where the step starts.
         drag = 1 + h * (world.drag + flow)
@@ -77,6 +82,8 @@ class Potential:
         tied = self.tethers.copy()
         if self.glue:
             tied[self.glue.nodes] += self.glue.stiffness
+        if self.servos:
+            tied[world.links] += self.servos.stiffness
         stiffness = (masses * rate + 0.3 * world.stiffness + 3 * tied) * world.free
 
         self.drive = drive
@@ -132,6 +139,7 @@ class Potential:
             total += 0.5 * inner(self.tethers[:, None] * (x - self.anchors), x - self.anchors)
         total += self.drive.value(x) + world.elasticity.energy(x)
         total += sum(each.value(x) for each in self._sprung)
+        total += self.servos.value(x) if self.servos else 0.0
         return total + self.contacts.energy(world.carriers.apply(x))
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
@@ -151,6 +159,8 @@ class Potential:
             blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
             blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
             self.drive.assemble(x, gradient, blocks)
+            if self.servos:
+                self.servos.assemble(x, gradient, blocks)
             self.contacts.anticipate()
             pairs = world.carriers, self.contacts.planes, self.contacts.response
             for each in self._sprung:

@@ -18,7 +18,7 @@ from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
-from pliant.model.pose import Pose, is_driven
+from pliant.model.pose import Pose, between, is_driven
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
@@ -141,18 +141,17 @@ class FinalSolver:
         state, prefix = self._state, f"final/{'+'.join(map(str, world.members))}/"
         x, v = state.positions[world.nodes], state.velocities[world.nodes]
         fresh = {"acceleration": 0 * v, "boost": np.ones(len(world.carriers))}
-        fresh |= Pairs.new(np.zeros(0, np.int64))._asdict()
+        fresh |= {"pace": 0 * v[world.links], **Pairs.new(np.zeros(0, np.int64))._asdict()}
         kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
-        motion = Motion(
-            x, v, kept.pop("acceleration"), boost=kept.pop("boost"), pairs=Pairs(**kept)
-        )
+        acceleration, boost, pace = map(kept.pop, ("acceleration", "boost", "pace"))
+        motion = Motion(x, v, acceleration, Pairs(**kept), boost, pace)
 
         @cache
         def targets_at(share: float) -> Array:
             places = x.copy()
             for own, index in enumerate(world.members):
                 if index in poses:
-                    pose = poses[index][0].toward(poses[index][1], share)
+                    pose = between(world.bodies[own].body, *poses[index], share)
                     places[world.owner == own] = targets(self.model, world.bodies[own], pose)
             return places
 
@@ -171,6 +170,8 @@ class FinalSolver:
             **motion.pairs._asdict(),
         }
         kept["untangling"] = untangling
+        if world.servos:
+            kept["pace"] = motion.pace
         memory = {prefix + name: array for name, array in kept.items()}
         if holds is not None:
             holds = self._updated(world, holds, after.positions, inputs)

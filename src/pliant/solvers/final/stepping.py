@@ -83,7 +83,9 @@ def _substeps(
             motion = motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
             continue
         v, contacts = (x - motion.x) / h * (not still), potential.contacts
-        motion = Motion(x, v, (v - potential.velocity) / h, contacts.lasting(), contacts.boost)
+        acceleration = (v - potential.velocity) / h
+        pace = potential.servos.pace if potential.servos else motion.pace
+        motion = Motion(x, v, acceleration, contacts.lasting(), contacts.boost, pace)
         record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
         lag = np.linalg.norm(x[world.driven] - driven(end / substeps), axis=1)
         for owner in np.unique(world.owner[world.driven][lag > scene.contact_distance]):

@@ -20,6 +20,7 @@ from pliant.model.driving import driven_nodes
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
+from pliant.model.servo import Servo, cross_section
 from pliant.scene.body import Kind
 from pliant.scene.keys import value_at
 from pliant.solvers.final.accuracy import tolerances_of
@@ -71,6 +72,11 @@ class World:
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
         self.frame_blocks = block_slots(self.pattern, self.frames.astype(np.int32)) >> 2
+        self._sections = {
+            own: cross_section(b.form) for own, b in enumerate(self.bodies) if b.body.is_link
+        }
+        self.links = firsts[list(self._sections), None] + np.arange(4)  # Likewise for drives.
+        self.link_blocks = block_slots(self.pattern, self.links.astype(np.int32)) >> 2
         self.surface, self.carriers = build_surface(model, self.bodies)
         self.exceptions = NO_EXCEPTIONS
         self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
@@ -103,6 +109,7 @@ class World:
         self.loads = Loads.of(self._model, inputs).taken(np.array(self.members)[self.owner])
         self.values = values = [inputs.bodies[index] for index in self.members]
         self.flesh.begin_frame(values)
+        self.servos = [Servo.of(section, values[own]) for own, section in self._sections.items()]
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
         )

@@ -32,6 +32,7 @@ class Group(NamedTuple):
     grip: Grip
     blowing: Blowing
     flesh: Flesh
+    servos: Array  # By rigid body, if any is driven.
     substeps: int
     h: float
 

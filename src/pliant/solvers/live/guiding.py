@@ -1,4 +1,4 @@
-"""Colliders, hooks and rigs in Live. They move in straight lines, between a few knots a frame."""
+"""Colliders, hooks, rigs and targets in Live. They go straight between a few knots a frame."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pliant.arrays import Array
 from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.model.pose import Pose, is_driven
+from pliant.model.pose import Pose, between, degrees_between, is_driven
 
 _DEGREES = 5.0  # Between knots. A chord then cuts its arc by a thousandth of the radius.
 
@@ -26,10 +26,11 @@ class Guide:
 
     def begin_frame(self, inputs: Inputs, frame: int) -> None:
         """Raises `SolveError` for a pose that cannot be followed."""
-        self._next = {}
+        self._next, self._turns = {}, {}
         for index, before in self._poses.items():
             body = self._model.bodies[index]
             self._next[index] = followed(body, before, inputs.poses[body.body.name], frame)
+            self._turns[index] = degrees_between(body.body, before, self._next[index])
         self._places: dict[tuple[int, float], Array] = {}
 
     def end_frame(self) -> None:
@@ -38,14 +39,14 @@ class Guide:
     def place(self, index: int, share: float) -> Array:
         """A body's nodes, after this share of the frame."""
         if (index, share) not in self._places:
-            pose = self._poses[index].toward(self._next[index], share)
-            self._places[index, share] = targets(self._model, self._model.bodies[index], pose)
+            body = self._model.bodies[index]
+            pose = between(body.body, self._poses[index], self._next[index], share)
+            self._places[index, share] = targets(self._model, body, pose)
         return self._places[index, share]
 
     def knots(self, members: Sequence[int]) -> int:
         """The stretches that a frame needs."""
-        turns = (self._next[i].transforms - self._poses[i].transforms for i in members)
-        most = max((abs(turn[:, 1]).sum(axis=1).max() for turn in turns), default=0.0)
+        most = max((self._turns[index] for index in members), default=0.0)
         return min(max(1, math.ceil(most / _DEGREES)), 72)
 
     def stretches(self, members: Sequence[int], substeps: int, h: float) -> Iterator[int]:

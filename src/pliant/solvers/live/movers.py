@@ -11,11 +11,12 @@ from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, unpack
 from pliant.model.inputs import Inputs
-from pliant.model.loads import Loads
+from pliant.model.loads import Loads, gravity_scale
 from pliant.model.model import Model
 from pliant.model.pose import is_driven
+from pliant.model.servo import Servo, cross_section
 from pliant.scene.body import Kind
-from pliant.solvers.live import nodes, rigid
+from pliant.solvers.live import nodes, rigid, servos
 from pliant.solvers.live.blowing import Blowing
 from pliant.solvers.live.flesh.arrays import no_flesh
 from pliant.solvers.live.frame import Group
@@ -44,6 +45,9 @@ class Movers:
         self.layout, self._work = lay_out(model, [*self.softs.values()])
         self.elements = [field for field in self.layout if isinstance(field, Elements)]
         self.rigids = np.zeros((len(self.rigid), rigid.FIELDS, 3))
+        links = [index for index in self.rigid if model.bodies[index].body.is_link]
+        self.sections = {index: cross_section(model.bodies[index].form) for index in links}
+        self._servos = np.zeros((len(self.rigid) if links else 0, servos.FIELDS, 3))
         self.rows = np.full(len(model.bodies), -1)
         self.rows[self.rigid] = np.arange(len(self.rigid))
         firsts = np.array([model.bodies[index].nodes.start for index in self.rigid], np.int64)
@@ -59,7 +63,7 @@ class Movers:
         work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
         moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
-        extras = NO_GRIP, self._blowing, self._no_flesh
+        extras = NO_GRIP, self._blowing, self._no_flesh, self._servos
         return Group(self.layout, work, moments, strayed, *extras, 0, 0.0)
 
     def prepare(
@@ -80,8 +84,15 @@ class Movers:
             self.layout.steps[index] = constants
         else:
             state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
-            state[rigid.GRAVITY] = np.multiply(inputs.scene["gravity"], values["gravity_scale"])
+            felt = gravity_scale(self._model.scene.bodies[index], values)
+            state[rigid.GRAVITY] = np.multiply(inputs.scene["gravity"], felt)
             state[rigid.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
+
+    def prepare_drive(self, index: int, inputs: Inputs, h: float) -> float:
+        """Returns the mass that the driven body has in this frame."""
+        servo = Servo.of(self.sections[index], inputs.bodies[index])
+        mass = float(self._model.masses[self._model.bodies[index].nodes].sum())
+        return servos.prepare(self._servos[self.rows[index]], servo, mass, h)
 
     def prepare_fields(self, index: int, loads: Loads, h: float) -> None:
         """After `prepare`."""
@@ -129,6 +140,7 @@ class Movers:
     def _changing(self) -> dict[str, Array]:
         names = ("places", "forces", "motion", "fitted", "rigid", "touch")
         kept = {f"kept/{k}": each.kept for k, each in enumerate(self.elements)}
+        kept |= {"servos": self._servos} if self.sections else {}
         return {name: getattr(self.layout, name) for name in names} | kept | {"rigids": self.rigids}
 
     def memory(self) -> dict[str, Array]:

@@ -18,6 +18,7 @@ from pliant.model.caging import CagePlan
 from pliant.model.form import Form
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
+from pliant.solvers.live.servos import MOST_ACCELERATION
 from pliant.solvers.live.strains import LAG, stiffness_ratio
 
 # The cells that a shear wave may cross in one substep. The sweep turns unstable at 0.55.
@@ -90,7 +91,7 @@ class Pacer:
         """`world` and `values` are the scene's and the body's inputs for a frame."""
         scene, body = self._scene, self._body
         gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
-        force = max(gravity, _EARTH)
+        force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
         resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
         if isinstance(self._shape, CagePlan):
             reach = scene.fps * self._shape.cell_size * COURANT

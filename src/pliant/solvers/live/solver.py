@@ -29,6 +29,7 @@ from pliant.solvers.live.paces import Paces
 from pliant.solvers.live.substep import Runner
 from pliant.solvers.live.touch.contacts import NOTHING_HELD, SUBSTEP
 from pliant.solvers.live.touch.keeper import Keeper
+from pliant.solvers.live.touch.shell import INVERSE_MASS
 from pliant.solvers.live.touch.starting import TangledStart
 from pliant.solvers.live.touch.sticking import Sticking
 from pliant.solvers.tissue import Tissue
@@ -138,6 +139,9 @@ class LiveSolver:
             leeway = keeper.leeways[index] if keeper else 0.0
             ground = keeper.shell.rules.ground[index] if keeper else scene.ground_height
             self.movers.prepare(index, inputs, demand, substeps, ground, leeway)
+            if keeper and index in self.movers.sections:
+                mass = self.movers.prepare_drive(index, inputs, h)
+                keeper.shell.traits[index, INVERSE_MASS] = 1 / mass
             if scene.fields:
                 self.movers.prepare_fields(index, self._loads, h)
             if inputs.grab and inputs.grab.body == scene.bodies[index].name:

@@ -8,7 +8,7 @@ from pliant.compute import programs
 from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
 from pliant.model.model import Model
-from pliant.solvers.live import field_stages, frame
+from pliant.solvers.live import field_stages, frame, servo_stages
 from pliant.solvers.live.flesh import glue, muscle, solids, tether
 from pliant.solvers.live.flesh.arrays import Flesh
 from pliant.solvers.live.frame import Group
@@ -40,7 +40,10 @@ class Runner:
         # Contact comes before the sweep, so that elements feel it, and again to have the last word.
         glued, blown = bool(len(flesh.glue.links)), bool(model.scene.fields)
         pushes = [*[glue.glue] * glued, *holds, *[impulses.push] * touch, *ground]
+        pulls = [servo_stages.pull] * bool(movers.sections)
+        pushes += pulls
         self.stages = [
+            *[servo_stages.steer] * bool(pulls),
             *[field_stages.blow_rigid] * (blown and bool(movers.rigid)),
             *[timing.begin, *_SEARCH] * touch,
             *[tether.tether] * bool(len(flesh.tethers)),
@@ -50,6 +53,7 @@ class Runner:
             frame.predict,
             *[meeting.place, meeting.meet] * touch,
             *[backing.back] * (touch and strained and len(movers.indices) > 1),
+            *pulls,
             *pushes,
             *solids.stages_for(flesh, [i for i in movers.softs if model.bodies[i].plan]),
             *[frame.relax_strained] * (2 * strained),
