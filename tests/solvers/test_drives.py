@@ -7,7 +7,7 @@ import pytest
 
 import pliant
 from pliant import Body, Keys, Mesh, Scene, Simulation
-from pliant.geometry.rotations import euler_degrees, rotation_matrix, shortest_turn, turn_matrix
+from pliant.geometry.rotations import axis_rotation, rotation_matrix, shortest_turn
 from pliant.geometry.shapes import box
 
 both = pytest.mark.parametrize("solver", ["live", "final"])
@@ -40,10 +40,10 @@ def lag(simulation, body):
     return np.linalg.norm(simulation.positions(body.name) - wanted, axis=1).max()
 
 
-def fingers(depth=0.005, **settings):
-    """Two cubes that close on a third by frame 5, and rise 10 cm from frame 8 to frame 16."""
+def fingers(depth=0.005, rise=0.1, **settings):
+    """Two cubes that close on a third by frame 5, and rise from frame 8 to frame 16."""
     wide, shut = SIDE + 0.004, SIDE - depth
-    path = [(1, wide, 0), (5, shut, 0), (8, shut, 0), (16, shut, 0.1)]
+    path = [(1, wide, 0), (5, shut, 0), (8, shut, 0), (16, shut, rise)]
     return [
         link(name, location=Keys((frame, (side * x, 0, z)) for frame, x, z in path), **settings)
         for name, side in (("left", -1), ("right", 1))
@@ -82,9 +82,9 @@ def test_the_shortest_turn_is_found_up_to_a_half_turn():
     random = np.random.default_rng(1)
     for angle in (0, 1e-9, 1, 3, np.pi - 1e-7):
         axis, start = random.normal(size=3), rotation_matrix(random.uniform(-180, 180, 3))
-        turn = angle * axis / np.linalg.norm(axis)
-        assert shortest_turn(start, turn_matrix(turn) @ start) == pytest.approx(turn, abs=1e-12)
-    assert euler_degrees(turn_matrix(np.array([0, 0, np.pi / 6]))) == pytest.approx((0, 0, 30))
+        axis /= np.linalg.norm(axis)
+        found, radians = shortest_turn(start, axis_rotation(axis, angle) @ start)
+        assert radians * found == pytest.approx(angle * axis, abs=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_the_shortest_turn_is_found_up_to_a_half_turn():
 )
 @pytest.mark.parametrize("weight", [0.9, 1.1])
 def test_it_lifts_what_weighs_less_than_its_force_and_no_more(solver, substeps, weight):
-    lifter = link(location=Keys([(1, (0, 0, 0)), (3, (0, 0, 0.1))]), turn_strength=1e5)
+    lifter = link(location=Keys([(1, (0, 0, 0)), (20, (0, 0, 1))]), turn_strength=1e5)
     load = block(
         "rigid",
         (0.03,) * 3,
@@ -114,11 +114,11 @@ def test_it_lifts_what_weighs_less_than_its_force_and_no_more(solver, substeps, 
 )
 def test_it_squeezes_a_soft_block_by_its_force_however_deep_it_is_sent(solver, substeps):
     soft = block("solid", young=1e5, poisson=0, resolution=0.01, gravity_scale=0, damping=20)
-    pads = [replace(b, scale=(1, 1.2, 1.2)) for b in fingers(0.03, drive_strength=5e3)]
-    simulation = simulate(solver, [*pads, soft], 7, substeps=substeps)
+    pads = [replace(b, scale=(1, 1.2, 1.2)) for b in fingers(0.03, 0, drive_strength=5e3)]
+    simulation = simulate(solver, [*pads, soft], 24, substeps=substeps)
     force = 5e3 * SIDE**2 * (1.44 + 2.4) / 2
     squeezed = SIDE - np.ptp(simulation.positions("block")[:, 0])
-    assert squeezed == pytest.approx(force / (1e5 * SIDE), rel=0.2)
+    assert squeezed == pytest.approx(force / (1e5 * SIDE), rel=0.02 if solver == "final" else 0.1)
     assert abs(centre(simulation, "block")[1:]).max() < 1e-3
 
 

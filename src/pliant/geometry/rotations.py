@@ -33,7 +33,7 @@ def axis_rotation(axis: Array, radians: float | Array) -> Array:
 def shortest_turn(start: Array, end: Array) -> tuple[Array, float]:
     """From one rotation matrix to another, as an axis and an angle in radians."""
     turn = end @ start.T
-    skew = (turn - turn.T)[(2, 0, 1), (1, 2, 0)]
+    skew: Array = (turn - turn.T)[(2, 0, 1), (1, 2, 0)]
     # This is four times the outer product of the turn's quaternion. Its largest row is accurate.
     outer = np.empty((4, 4))
     outer[0, 0], outer[0, 1:], outer[1:, 0] = 1 + turn.trace(), skew, skew

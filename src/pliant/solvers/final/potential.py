@@ -84,6 +84,7 @@ class Potential:
             tied[self.glue.nodes] += self.glue.stiffness
         if self.servos:
             tied[world.links] += self.servos.stiffness
+            tied[world.rigid] += self.servos.most_force / gap  # Any of them may be pinched.
         stiffness = (masses * rate + 0.3 * world.stiffness + 3 * tied) * world.free
 
         self.drive = drive

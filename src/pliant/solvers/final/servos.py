@@ -29,6 +29,7 @@ class Servos:
         self._nodes, self._blocks = nodes, _ = world.links, world.link_blocks
         self._forces = np.array([(servo.force, servo.turning) for servo in world.servos]).T
         kept, self._slacks = np.array([servo.stepped(h) for servo in world.servos]).T
+        self.most_force = float(self._forces[0].max())
         lag = x[nodes] - before[nodes]
         self._anchors = after[nodes] + kept[:, None, None] * lag
         self.pace = (after[nodes] - before[nodes]) / h
