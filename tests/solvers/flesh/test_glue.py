@@ -203,3 +203,16 @@ def test_renaming_a_partner_keeps_the_fingerprint_and_changing_it_does_not():
         return fingerprint(pliant.Scene(bodies=bodies))
 
     assert digest("a", "a") == digest("b", "b") != digest("a", "other")
+
+
+@both_solvers
+def test_a_layer_keeps_up_with_a_partner_that_lands_and_skids(solver):
+    core = flesh(ball(0.1), "core", location=(0, 0, 0.15), velocity=(1, 0, -2))
+    cap = flesh(PAD, location=(0, 0, 0.22), young=5e3, glue_to="core")
+    simulation = start(solver, core, cap, ground=True)
+    bond = simulation.solver.tissue.bonds[0]
+    for _ in range(8):
+        simulation.step()
+        x = simulation.solver.positions()
+        assert abs(x[bond.nodes] - bond.anchors.apply(x)).max() < 1e-3
+        assert all(record.solved for record in simulation.solver.records)

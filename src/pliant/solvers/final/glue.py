@@ -1,7 +1,8 @@
 """The springs of glue in one step of Final.
 
-One-way glue has no potential, since the partner must not feel it. So its anchors stand still during
-a Newton iteration and catch up before the next, and the step goes on until they have stopped.
+One-way glue has no potential, since the partner must not feel it. So its anchors stand still until
+the step is solved, then catch up, and the step goes on until they have stopped. Moving them at every
+iteration would give the layer so much to gain that the line search would accept anything.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from pliant.solvers.final.springs import Springs
 from pliant.solvers.final.world import World
 
 _TRAIL = 0.25  # Of the contact distance: how far an anchor may end up behind its partner.
+_EASING = 1.3
 
 
 class GlueSprings:
@@ -42,7 +44,7 @@ class GlueSprings:
         return anchors_at(x, self._anchors.nodes, self._anchors.weights, self._heights)
 
     def _standing_at(self, x: Array) -> Array:
-        """The part of each anchor that an iteration takes as given."""
+        """The part of each anchor that the solve takes as given."""
         return self._anchors_at(x) + self._kept - self._pulled.apply(x)
 
     def follow(self, x: Array) -> None:
@@ -56,7 +58,14 @@ class GlueSprings:
             self.follow(x)
 
     def keeps_up(self, x: Array) -> bool:
-        return bool(abs(self._standing_at(x) - self._standing).max() <= self._trail)
+        """If not, the anchors catch up. A partner in a hard collision never quite stops, so each
+        time a little more is let go.
+        """
+        if abs(self._standing_at(x) - self._standing).max() <= self._trail:
+            return True
+        self._trail *= _EASING
+        self.follow(x)
+        return False
 
     def openings(self, x: Array) -> Array:
         return x[self.nodes] - self._pulled.apply(x) - self._standing

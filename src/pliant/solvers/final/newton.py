@@ -35,7 +35,7 @@ class Trouble(NamedTuple):
 
 def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
     contacts, limits = potential.contacts, potential.world.tolerances
-    safe, trial = potential.motion.x, potential.first_guess()
+    safe, trial, glue = potential.motion.x, potential.first_guess(), potential.glue
     contacts.look_ahead(safe, trial, np.inf, record)
     cuts, stalls, step = 0, 0, trial - safe
     while record.newton_iterations < limits.max_iterations and stalls <= _MOST_STALLS:
@@ -61,7 +61,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
         safe = trial if reach == 1 else safe + reach * (trial - safe)
         stalls = stalls + 1 if reach < _STALLED else 0
         if reach == 1 and record.newton_iterations >= limits.min_iterations:
-            if settled and contacts.settled:
+            if settled and contacts.settled and (not glue or glue.keeps_up(safe)):
                 return safe
             if 0 < limits.early_exit <= record.newton_iterations:
                 record.hit("early exit")

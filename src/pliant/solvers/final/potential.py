@@ -116,7 +116,10 @@ class Potential:
             along_arcs(motion.x, step, world.rigid, stretch=False)
             for step in steps[3 * self.still :]
         ]
-        return min(guesses, key=self._drawn_in)
+        guess = min(guesses, key=self._drawn_in)
+        if self.glue:
+            self.glue.follow(guess)
+        return guess
 
     def _drawn_in(self, guess: Array) -> float:
         """Moves a guess as its drives, tethers and glue would, and gives its value."""
@@ -147,8 +150,6 @@ class Potential:
         world, pattern = self.world, self.world.pattern
         if self.still:
             self.coasting = x
-        if self.glue:
-            self.glue.follow(x)
         with record.timing("assembly"):
             value = self.value(x)
             diagonal = self.inertia + self.tethers
@@ -196,8 +197,6 @@ class Potential:
         iterations go on. A body at rest or in steady motion has no such change.
         """
         world, tolerances = self.world, self.tolerances
-        if self.glue and not self.glue.keeps_up(x + step):
-            return False
         if world.tolerances.lenient and not self.still:
             drift = abs(x - self.coasting) * world.free[:, None]
             change = np.maximum.reduceat(drift.ravel(), 3 * world.firsts)
