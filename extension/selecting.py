@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import bmesh
 import bpy
+
+from pliant.arrays import Array
 
 
 def select_only(obj: Any) -> None:
@@ -13,3 +16,19 @@ def select_only(obj: Any) -> None:
             other.select_set(False)
         obj.select_set(True)
         objects.active = obj
+
+
+def edit_only(context: Any, obj: Any, chosen: Array, *, by_faces: bool = False) -> None:
+    """Takes the active object to Edit Mode, with just these vertices or faces selected."""
+    mesh = obj.data
+    bpy.ops.object.mode_set(mode="EDIT")
+    context.tool_settings.mesh_select_mode = (not by_faces, False, by_faces)
+    bpy.ops.mesh.select_all(action="DESELECT")
+    edited = bmesh.from_edit_mesh(mesh)
+    elements = edited.faces if by_faces else edited.verts
+    elements.ensure_lookup_table()
+    for index in chosen.tolist():
+        elements[index].hide_set(False)
+        elements[index].select_set(True)
+    edited.select_flush_mode()
+    bmesh.update_edit_mesh(mesh, loop_triangles=False, destructive=False)

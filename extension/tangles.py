@@ -13,7 +13,7 @@ from pliant.model.overlap import Overlap
 from . import live, members, properties
 from .baking import quality, record
 from .redrawing import redraw_viewports
-from .selecting import select_only
+from .selecting import edit_only, select_only
 from .widgets import Panel, fields
 
 _COLOUR, _LINE_PIXELS, _MARK_SIZE = (1.0, 0.15, 0.45, 0.9), 2.0, 0.004  # Of the view's distance.
@@ -80,15 +80,6 @@ def _has_own_vertices(context: Any, obj: Any) -> bool:
     return obj.pliant.shape == "MESH" and len(shown.vertices) == len(obj.data.vertices)
 
 
-def _edit(context: Any, obj: Any, vertices: Any) -> None:
-    mesh = obj.data
-    for elements in (mesh.polygons, mesh.edges):
-        elements.foreach_set("select", np.zeros(len(elements), np.bool_))
-    mesh.vertices.foreach_set("select", np.isin(np.arange(len(mesh.vertices)), vertices))
-    context.tool_settings.mesh_select_mode = (True, False, False)
-    bpy.ops.object.mode_set(mode="EDIT")
-
-
 class PLIANT_OT_select_tangle(bpy.types.Operator):
     """Go to the start frame, and select this body's vertices around the tangle"""
 
@@ -108,7 +99,7 @@ class PLIANT_OT_select_tangle(bpy.types.Operator):
             bpy.ops.object.mode_set(mode="OBJECT")
         select_only(obj)
         if _has_own_vertices(context, obj):
-            _edit(context, obj, found[0].overlap.vertices[self.side])
+            edit_only(context, obj, np.array(found[0].overlap.vertices[self.side]))
         self.report({"INFO"}, str(found[0].overlap))
         return {"FINISHED"}
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -12,7 +11,7 @@ from pliant.arrays import Array
 from pliant.scene.fingerprint import array_digest
 
 from .. import members, meshes
-from ..selecting import select_only
+from ..selecting import edit_only, select_only
 
 
 @dataclass(frozen=True)
@@ -94,15 +93,5 @@ def select(context: Any, obj: Any) -> int:
     if by_faces:
         polygons = meshes.read(mesh.loop_triangles, "polygon_index", np.int32, 1)[:, 0]
         chosen = np.unique(polygons[list(fault.error.faces)])
-    bpy.ops.object.mode_set(mode="EDIT")
-    context.tool_settings.mesh_select_mode = (not by_faces, False, by_faces)
-    bpy.ops.mesh.select_all(action="DESELECT")
-    edited = bmesh.from_edit_mesh(mesh)
-    elements = edited.faces if by_faces else edited.verts
-    elements.ensure_lookup_table()
-    for index in chosen.tolist():
-        elements[index].hide_set(False)
-        elements[index].select_set(True)
-    edited.select_flush_mode()
-    bmesh.update_edit_mesh(mesh, loop_triangles=False, destructive=False)
+    edit_only(context, obj, chosen, by_faces=by_faces)
     return len(chosen)

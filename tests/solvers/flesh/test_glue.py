@@ -107,7 +107,7 @@ def test_fat_rides_a_muscle_and_soft_glue_lags(solver):
     assert lengths(glue_stiffness=0)[0] == pytest.approx(0.4, abs=1e-5)
 
 
-@both_solvers
+@pytest.mark.parametrize("solver", ["live", "final", "quasistatic"])
 def test_a_rope_glued_by_one_end_carries_a_weight(solver):
     mesh = straight(0.4, 17)
     rope = body(
@@ -115,7 +115,8 @@ def test_a_rope_glued_by_one_end_carries_a_weight(solver):
         glue_two_way=True, glue_weights=[(16, 1)], air_drag=5,
     )  # fmt: skip
     weight = body("rigid", box((0.1,) * 3), "weight", location=(0, 0, -0.24), air_drag=5)
-    simulation = start(solver, rope, weight, substeps=200 * (solver == "live"))
+    world = {"live": {"substeps": 200}, "quasistatic": {"quasistatic": True}}.get(solver, {})
+    simulation = start("live" if world else "final", rope, weight, **world)
     stretch = -0.2 - track(simulation, 24)[-1, 16, 2]
     assert stretch == pytest.approx((1 + 0.126 / 2) * G * 0.4 / (1e7 * np.pi * 1e-4), rel=0.1)
     assert simulation.positions("weight")[:, 2].mean() == pytest.approx(-0.24 - stretch, abs=3e-4)

@@ -87,19 +87,24 @@ def _moves(model: Model, eased: Model) -> dict[str, str]:
 
 
 def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
-    """A body needs a chain of possible contacts to a pin, a collider or a ground beneath it."""
+    """A body needs a chain of contacts or glue to a pin, a collider or a ground beneath it."""
     falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
     holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
-    holds[:-1] |= [b.body.is_link for b in model.bodies]
-    holds[:-1] |= [bool(b.body.partner) or b.body.attach_stiffness != 0 for b in model.bodies]
-    labels = components(np.argwhere(enabled), len(holds))
+    links, names = enabled.copy(), [body.name for body in model.scene.bodies]
+    for index, body in enumerate(model.scene.bodies):
+        holds[index] |= body.is_link or body.attach_stiffness != 0
+        if body.partner and body.glue_two_way:
+            links[index, names.index(body.partner)] = True
+        elif body.partner:
+            holds[index] = True
+    labels = components(np.argwhere(links), len(holds))
     held = np.isin(labels[:-1], labels[holds])
     held |= (labels[:-1] == labels[-1]) & (loads.gravity[:, 2] < 0)
-    for index, body in enumerate(model.bodies):
+    for index, body in enumerate(model.scene.bodies):
         if (falls[index] or pushed[index]) and not held[index]:
             load = "gravity" if falls[index] else "the force fields"
             raise InputError(
-                f"{body.body.label}: nothing holds it against {load}, so it has no balance of "
+                f"{body.label}: nothing holds it against {load}, so it has no balance of "
                 "forces to show. Pin it, add a ground, or turn quasistatic off.",
-                body=body.body.name,
+                body=body.name,
             )

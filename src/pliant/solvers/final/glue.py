@@ -1,8 +1,8 @@
 """The springs of glue in one step of Final.
 
 One-way glue has no potential, since the partner must not feel it. So its anchors stand still until
-the step is solved, then catch up, and the step goes on until they have stopped. Moving them at every
-iteration would give the layer so much to gain that the line search would accept anything.
+the step is solved, then catch up, and the step goes on until they have stopped. Moving them at
+each iteration would give the layer so much to gain that the line search would accept anything.
 """
 
 import numpy as np
