@@ -109,7 +109,7 @@ class Easing:
         """
         bodies = rows[:, :2].astype(np.int64)
         group = components(np.array(sorted(tied), np.int64).reshape(-1, 2), len(held))
-        free, pairs = np.bincount(group, held) == 0, np.where(bodies < 0, -1, group[bodies])
+        free, pairs = np.bincount(group, held) == 0, group[bodies]
         live = np.flatnonzero((pairs[:, 0] != pairs[:, 1]) & free[pairs].any(axis=1))
         moves, wedged = least_moves(
             free, pairs[live], rows[live, 2:5], rows[live, 5], 1e-6 * self._gap
