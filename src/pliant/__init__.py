@@ -20,7 +20,7 @@ from pliant.scene.hook import Hook
 from pliant.scene.joints import Joint
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
-from pliant.scene.review import JointReview, review_joints
+from pliant.scene.review import JointReview, review_joints, review_keys
 from pliant.scene.robot import Link, Robot
 from pliant.scene.scene import Scene
 from pliant.version import __version__
@@ -38,7 +38,7 @@ __all__ = [
     "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
     "PliantWarning", "Pose", "Robot", "Scene", "Simulation", "SolveError", "State", "__version__",
     "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
-    "open_bake", "review_joints", "save_scene", "save_tets",
+    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.

@@ -19,9 +19,10 @@ from pliant.bakes import manifest
 from pliant.bakes.exporting import ExportFormat
 from pliant.bakes.report import ACCELERATION, SPEED
 from pliant.bakes.resuming import finished_frames
-from pliant.cli import console
+from pliant.cli import console, robots
 from pliant.cli.demo import demo_scene
 from pliant.errors import about
+from pliant.scene import review
 from pliant.scene.scene import SolverName
 
 app = typer.Typer(
@@ -216,6 +217,31 @@ def mesh(
 
     settings = {"resolution": resolution, "keep_surface": keep_surface}
     mesh_file(file, output, **settings, quality_passes=quality_passes, meshing_seconds=seconds)
+
+
+@app.command()
+def robot(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A URDF, or a scene with robots.")],
+    packages: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Holds a URDF's package:// folders.")
+    ] = None,
+    speed: Annotated[
+        float, typer.Option(help="In rad/s, for joints with no limit of their own. 0 is off.")
+    ] = review.SPEED,
+    acceleration: Annotated[float, typer.Option(help="In rad/s². 0 is off.")] = review.ACCELERATION,
+    slide_speed: Annotated[
+        float, typer.Option(help="For prismatic joints, in m/s.")
+    ] = review.SLIDE_SPEED,
+    slide_acceleration: Annotated[
+        float, typer.Option(help="For prismatic joints, in m/s².")
+    ] = review.SLIDE_ACCELERATION,
+) -> None:
+    """List a URDF's joints, or review a scene's joint trajectories."""
+    if file.suffix.lower() == ".toml":
+        slides = {"slide_speed": slide_speed, "slide_acceleration": slide_acceleration}
+        robots.review_scene(file, speed=speed, acceleration=acceleration, **slides)
+    else:
+        robots.list_joints(file, packages)
 
 
 @app.command()

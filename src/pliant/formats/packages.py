@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -24,13 +25,16 @@ def find_mesh(name: str, folder: Path, packages: Packages) -> Path:
         package, _, path = path.lstrip("/").partition("/")
         path, folders = path.lstrip("/"), list(_homes(package, folder, packages))
         fix = (
-            f'Put the URDF or its folder inside or beside the package "{package}", or give that '
-            "package's folder in packages."
+            f'Put the URDF inside or beside the package "{package}", or give that package\'s '
+            "folder in packages."
         )
+        if os.path.isdir(folders[0]) and (folders[0].name == package or len(folders) == 1):  # noqa: PTH112
+            fix = f"Put it at {folders[0] / path}, or correct its path."
     else:
         if found:  # As in file://localhost/home and file:///C:/robots.
             path = re.sub(r"^localhost(?=/)|^/(?=[A-Za-z]:)", "", path)
-        folders, fix = [folder], "Its path starts from the URDF's folder. Put it there."
+        folders = _above(folder)[:_NEAR]
+        fix = f"Put it at {folder / path}, or correct its path."
     spellings = (path, unquote(path))
     if scheme not in ("package", "model", "file") or any(
         not each.isprintable() or each.replace("\\", "/").startswith("//") for each in spellings
@@ -39,10 +43,26 @@ def find_mesh(name: str, folder: Path, packages: Packages) -> Path:
             f"the mesh {name!r} is not a local file, and Pliant opens no others. Copy it beside "
             "the URDF, and give its relative path."
         )
-    for file in (locate(each, spelling) for each in folders for spelling in spellings):
+    files = [locate(each, spelling) for each in folders for spelling in spellings]
+    for file in chain(files, chain.from_iterable(map(_in_any_case, files))):
         if os.path.isfile(file):  # noqa: PTH113  # It never raises.
             return file
     raise InputError(f'the mesh "{name}" is missing. {fix}')
+
+
+def _in_any_case(file: Path) -> list[Path]:
+    """A URDF made on Windows may say .STL for a file that ends in .stl."""
+    try:
+        return sorted(
+            each for each in file.parent.iterdir() if each.name.lower() == file.name.lower()
+        )
+    except OSError:
+        return []
+
+
+def _above(folder: Path) -> list[Path]:
+    whole = Path(os.path.abspath(folder))  # noqa: PTH100  # Links stay as they are.
+    return [whole, *whole.parents]
 
 
 def _homes(package: str, folder: Path, packages: Packages) -> Iterator[Path]:
@@ -53,7 +73,7 @@ def _homes(package: str, folder: Path, packages: Packages) -> Iterator[Path]:
             return
     elif packages:
         yield from (Path(packages, package), Path(packages))
-    above = [(folder := Path(os.path.abspath(folder))), *folder.parents]  # noqa: PTH100
+    above = _above(folder)
     yield from (each for each in above if each.name == package)
     yield from (each / package for each in above)
     for root in filter(None, os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep)):

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -80,6 +81,9 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
         tables = enumerate(_tables(document, "body"), 1)
         bodies = [_body(n, table, file.parent, load) for n, table in tables]
         robots = [_robot(table, file.parent) for table in _tables(document, "robot")]
+        for name, uses in Counter(robot.name for robot in robots).most_common(1):
+            if uses > 1:
+                raise InputError(f'{uses} robots are named "{name}". Give each a name of its own.')
         bodies += [body for robot in robots for body in robot.bodies]
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
         fields = [_field(table, file.parent) for table in _tables(document, "field")]
@@ -181,18 +185,21 @@ def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:
         homes = {package: locate(folder, path) for package, path in packages.items()}
         robot = load_robot(locate(folder, table.pop("urdf")), homes)
         if isinstance(joints, dict):
-            joints = _with_files_read(dict(_undotted(joints)), folder)
+            joints = _with_files_read(dict(_undotted(joints, robot)), folder)
         settings = _with_files_read(table, folder)
     return PlacedRobot(name, robot, joints, robot.bodies(name, joints, **settings))
 
 
-def _undotted(joints: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _undotted(joints: dict[str, Any], robot: Robot, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Without its quotes, a name such as joint_1.0 is a table within a table."""
-    for name, value in joints.items():
-        if isinstance(value, dict) and value and all(map(str.isdigit, value)):
-            yield from _undotted(value, f"{prefix}{name}.")
+    names = [joint.name for joint in robot.joints]
+    for key, value in joints.items():
+        name = prefix + key
+        is_part = name not in names and any(each.startswith(f"{name}.") for each in names)
+        if is_part and isinstance(value, dict) and value and not {"keys", "file"} & set(value):
+            yield from _undotted(value, robot, f"{name}.")
         else:
-            yield prefix + name, value
+            yield name, value
 
 
 def _hook(table: dict[str, Any], folder: Path) -> Hook:

@@ -14,7 +14,7 @@ from pliant.formats.files import read_bytes
 from pliant.formats.markup import parse_xml
 from pliant.formats.meshes import load_mesh
 from pliant.formats.packages import Packages, find_mesh
-from pliant.formats.urdf_shapes import link_mesh, told
+from pliant.formats.urdf_shapes import link_mesh
 from pliant.formats.urdf_values import EXPAND, child, number, numbers, origin, text
 from pliant.scene.joints import Joint, JointKind, Mimic
 from pliant.scene.mesh import Mesh
@@ -46,9 +46,9 @@ def load_robot(path: str | os.PathLike[str], packages: Packages = None) -> Robot
 def _link(element: Element, load: Callable[[str], Mesh], messages: list[str]) -> Link:
     name = text(element, "name")
     with about(label := f'link "{name}"'):
-        mesh, mended = link_mesh(element, load)
-    if any(mended):
-        messages.append(f"{label} was repaired: {told(mended)}")
+        mesh, repairs = link_mesh(element, load)
+    if repairs:
+        messages.append(f"{label} was repaired: {repairs}")
     try:
         mass = number(child(element, "inertial/mass"), "value", 0)
     except InputError:

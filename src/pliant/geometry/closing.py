@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.geometry.ears import clip_ears
 from pliant.geometry.measures import area_vectors, vertex_normals
 from pliant.geometry.topology import distinct, first_twins, sides, uncollapsed
 
 _CRACK = 4e-6  # Of the mesh's size: open edges nearer than about this are welded.
 _FLAT = 1e-5  # A shell's volume over its area to the power of 1.5. A cube has 0.07.
-_PLATE = 0.01  # The thickness that a flat shell is given, over the root of its area.
+_PLATE = 0.001  # The thickness that a flat shell is given, over the root of its area.
 _NUDGE = 1e-5  # Of the largest coordinate: well above what rounding to float32 moves.
+_MOST_EARS = 1000  # Cutting a hole with more corners would take seconds.
 
 
 class Mended(NamedTuple):
@@ -50,7 +52,12 @@ def closed(vertices: Array, triangles: Array) -> tuple[Array, Array, Mended]:
 
     outward = np.where(volumes[shell, None] < 0, whole[:, ::-1], whole)
     given, capped = shell[: len(cut)], shell[len(cut) :]
-    plates = _plates(points, cut[is_flat[given]], _PLATE * np.sqrt(areas[given][is_flat[given]]))
+    # A flat shell with no rim has a back as well as a front. Its largest face says which is which.
+    largest = np.lexsort((-np.linalg.norm(normals, axis=1), shell))
+    fronts = normals[largest[np.unique(shell[largest], return_index=True)[1]]]
+    is_front = (normals * fronts[shell]).sum(axis=1)[: len(cut)] > 0
+    flat = is_flat[given] & (is_front | np.isin(given, capped))
+    plates = _plates(points, cut[flat], _PLATE * np.sqrt(areas[given][flat]))
     mended = Mended(
         shells=int(is_solid[np.unique(capped)].sum()),
         holes=len(np.unique(holes[is_solid[capped]])),
@@ -144,22 +151,43 @@ def _cut(vertices: Array, faces: Array, sheets: Array) -> tuple[Array, Array]:
 
 
 def _caps(points: Array, faces: Array) -> tuple[Array, Array, Array]:
-    """The points with one more in each hole, the fans around those, and the hole of each face."""
-    rim = sides(faces)[_rim(faces)]
+    """The points with one more in each hole, the faces that fill the holes, and each one's hole."""
+    rim = sides(faces)[_rim(faces)][:, ::-1]
     _, hole = np.unique(_labels(rim, len(points))[rim[:, 0]], return_inverse=True)
-    sums = np.column_stack([np.bincount(hole, axis) for axis in points[rim[:, 0]].T])
-    middles = sums / np.bincount(hole)[:, None]
-    return (
-        np.concatenate([points, middles]),
-        np.column_stack([rim[:, ::-1], len(points) + hole]),
-        hole,
-    )
+    fans, sizes = np.column_stack([rim, len(points) + hole]), np.bincount(hole)
+    points = np.concatenate([points, _sums(hole, points[rim[:, 0]]) / sizes[:, None]])
+
+    # A fan from the middle would reach outside a hole that is shaped like an L or a C.
+    normals = area_vectors(points, fans)
+    facing = _sums(hole, normals)
+    is_backward = (normals * facing[hole]).sum(axis=1) < -1e-6 * (facing**2).sum(axis=1)[hole]
+    is_fan, caps, holes = np.ones(len(sizes), bool), [], []
+    if len(hollow := np.unique(hole[is_backward & (sizes[hole] <= _MOST_EARS)])):
+        following = dict(rim.tolist())
+        taken = set(map(tuple, sides(faces[np.isin(faces, rim).any(axis=1)]).tolist()))
+        starts = rim[np.unique(hole, return_index=True)[1], 0]
+        for each in hollow:
+            loop = [starts[each]]
+            while len(loop) < sizes[each]:
+                loop.append(following[loop[-1]])
+            ears = np.array(loop)[clip_ears(points[loop], facing[each])]
+            if taken.isdisjoint(map(tuple, sides(ears).tolist())):
+                is_fan[each] = False
+                caps.append(ears)
+                holes.append(np.full(len(ears), each))
+    kept = is_fan[hole]
+    return points, np.concatenate([fans[kept], *caps]), np.concatenate([hole[kept], *holes])
+
+
+def _sums(groups: Array, rows: Array) -> Array:
+    return np.column_stack([np.bincount(groups, column) for column in rows.T])
 
 
 def _plates(points: Array, faces: Array, thickness: Array) -> tuple[Array, Array]:
     """A front, a back and a wall along the rim. `thickness` is by face."""
     if not len(faces):
         return points, faces
+    points, faces = _cut(points, faces, np.zeros(len(faces), np.int64))
     half = np.zeros((len(points), 1))
     half[faces, 0] = thickness[:, None] / 2
     lift, back = half * vertex_normals(points, faces), len(points)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,9 @@ class Keys:
         object.__setattr__(self, "keys", tuple(keys))
 
     def at(self, frame: float) -> Any:
-        frames, values = (np.array(column, float) for column in zip(*self.keys, strict=True))
+        after = bisect_right(self.keys, frame, key=itemgetter(0))
+        near = self.keys[max(after - 1, 0) : after + 1]
+        frames, values = (np.array(column, float) for column in zip(*near, strict=True))
         if values.ndim == 1:
             return float(np.interp(frame, frames, values))
         return tuple(float(np.interp(frame, frames, axis)) for axis in values.T)

@@ -10,9 +10,13 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.scene.joints import SLACK, JointKind
+from pliant.scene.robot import Robot
+from pliant.scene.robot_motion import checked_joints, sampled
+from pliant.scene.scene import Scene
 
 SPEED, ACCELERATION = math.radians(180), math.radians(720)
 SLIDE_SPEED, SLIDE_ACCELERATION = 1.0, 4.0
+_MOST_SAMPLES = 1_000_000
 
 
 class Limits(Protocol):
@@ -98,6 +102,27 @@ def review_joints(
             )
         )
     return reviews
+
+
+def review_keys(
+    robot: Robot, joints: Mapping[str, Any], scene: Scene, **thresholds: float
+) -> list[JointReview]:
+    """Reviews each moving joint over a scene's frames, at Final's substeps if it sets none.
+
+    `joints` is as for `Robot.bodies`. Times count from the start frame.
+    """
+    steps = (len(scene.frames) - 1) * scene.final_substeps
+    if steps > _MOST_SAMPLES:
+        raise InputError(
+            f"the scene has {steps:,} substeps, but a review takes up to {_MOST_SAMPLES:,}. "
+            "Review fewer frames at a time."
+        )
+    frames = scene.frame_start + np.arange(steps + 1) / scene.final_substeps
+    given = checked_joints(joints, robot.joint)
+    values = robot.joint_values({name: sampled(value, frames) for name, value in given.items()})
+    moving = [joint for joint in robot.joints if joint.kind != JointKind.FIXED]
+    samples = {joint.name: np.broadcast_to(values[joint.name], frames.shape) for joint in moving}
+    return review_joints(moving, samples, 1 / (scene.fps * scene.final_substeps), **thresholds)
 
 
 def _checked(name: str, samples: Any, seconds: Any) -> tuple[Array, Array]:

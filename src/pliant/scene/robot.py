@@ -63,8 +63,12 @@ class Robot:
 
     def joint_values(self, values: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Every joint's value, mimics included. One that is left out is as near 0 as it may be."""
-        full = {joint.name: joint.rest for joint in self.joints}
-        full |= {self.joint(name).name: value for name, value in (values or {}).items()}
+        full: dict[str, Any] = {joint.name: joint.rest for joint in self.joints}
+        for name, value in (values or {}).items():
+            given = np.asarray(value)
+            if given.dtype.kind not in "iuf" or not np.isfinite(given).all():
+                raise InputError(f'joint "{name}" must be given a finite number, or an array.')
+            full[self.joint(name).name] = given if given.ndim else float(given)
         for name, (leader, multiplier, offset) in self._leaders.items():
             full[name] = multiplier * full[leader] + offset
         return full

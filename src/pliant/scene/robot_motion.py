@@ -76,10 +76,19 @@ def moving_frames(values: Iterable[Any]) -> Array:
     return np.array([frame for run in runs for frame in run] or [0], float)
 
 
+def rounded(values: Array) -> Array:
+    """Without the last digits, which differ between machines and would reach the fingerprint."""
+    return np.round(values, 10) + 0.0
+
+
 def placement(frames: Array, poses: Array) -> dict[str, Any]:
     """A body's `location` and `rotation`, from its pose (4, 4) on each frame."""
-    angles = np.unwrap([euler_degrees(pose[:3, :3]) for pose in poses], period=360, axis=0)
-    return {"location": _keyed(frames, poses[:, :3, 3]), "rotation": _keyed(frames, angles)}
+    turns = np.round(poses[:, :3, :3], 13) + 0.0  # Noise would decide between 180 and -180.
+    angles = np.unwrap([euler_degrees(turn) for turn in turns], period=360, axis=0)
+    return {
+        "location": _keyed(frames, rounded(poses[:, :3, 3])),
+        "rotation": _keyed(frames, rounded(angles)),
+    }
 
 
 def _keyed(frames: Array, rows: Array) -> Any:
