@@ -81,6 +81,13 @@ def test_the_example_of_a_character_runs(beside_examples, tmp_path):
     assert muscle[:, 0].max() < 0.15
 
 
+def test_the_example_of_a_robot_loads(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "robot.toml"
+    path.write_text(next(block for block in blocks("robots.md", "toml") if "[[robot]]" in block))
+    root = pliant.load_scene(path).bodies[0]
+    assert root.name.startswith("hand/") and root.location.at(24) == (0, 0, 0.3)
+
+
 def test_the_example_script_bakes(beside_examples, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["shapes.py", "baked"])
     runpy.run_path("examples/shapes.py", run_name="__main__")

@@ -210,6 +210,13 @@ def test_damage_is_read_or_refused(tmp_path, data):
         assert "a.urdf: " in str(error) or 'robot "r": ' in str(error)
 
 
+def test_a_glb_mesh_is_refused_where_trimesh_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "trimesh", None)
+    written(tmp_path, "glTF", "a.glb")
+    with pytest.raises(pliant.InputError, match=r"a\.glb: reading GLB needs trimesh"):
+        pliant.load_robot(written(tmp_path, mesh_link("a.glb")))
+
+
 def test_reading_needs_only_numpy(tmp_path):
     written(tmp_path, obj_text(pliant.Mesh(box().vertices, box().triangles[4:])), "tube.obj")
     path = written(tmp_path, mesh_link("tube.obj"))

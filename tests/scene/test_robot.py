@@ -102,9 +102,16 @@ def test_the_fingerprint_follows_the_joints_and_not_the_last_frame(load, tmp_pat
     text = HEAD + "joints = { spin = { keys = [[1, 0], [60, 7]] } }\n[scene]\nframe_end = 10"
     scene = load(text)
     assert fingerprint(load(text.replace("= 10", "= 90"))) == fingerprint(scene)
+    assert fingerprint(load(text.replace('"arm"', '"renamed"'))) == fingerprint(scene)
     assert fingerprint(load(text.replace("60, 7", "60, 7.001"))) != fingerprint(scene)
     pliant.save_scene(scene, tmp_path / "saved" / "scene.toml")
     assert fingerprint(pliant.load_scene(tmp_path / "saved" / "scene.toml")) == fingerprint(scene)
+
+
+def test_the_fingerprint_tells_two_robots_from_one(arm):
+    two = [*arm.bodies("a"), *arm.bodies("b")]
+    one = [replace(body, contact_group="a") for body in two]
+    assert fingerprint(pliant.Scene(bodies=one)) != fingerprint(pliant.Scene(bodies=two))
 
 
 def test_a_scene_file_warns_of_what_the_urdf_lacks(load, tmp_path):

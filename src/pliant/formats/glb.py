@@ -9,7 +9,10 @@ from pliant.scene.mesh import Mesh
 
 
 def read_glb(data: bytes) -> Mesh:
-    import trimesh  # Here, because importing it takes half a second.
+    try:
+        import trimesh  # Here, because importing it takes half a second.
+    except ImportError:  # As in Blender, whose extension does not bundle it.
+        raise InputError("reading GLB needs trimesh. Export the mesh as STL or OBJ.") from None
 
     if data[:4] != b"glTF" or int.from_bytes(data[8:12], "little") > len(data):
         raise InputError("it is not a whole GLB file. It may be cut off; export it again.")

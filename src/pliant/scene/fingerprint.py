@@ -74,11 +74,14 @@ def part_digests(body: Body) -> dict[str, str]:
 
 
 def fingerprint(scene: Scene) -> str:
-    """The same for two scenes that move alike. Bodies' names and the end frame do not count."""
+    """The same for two scenes that move alike. Names and the end frame do not count."""
     pairs = {"\0".join(pair.materials): _physical(pair) for pair in scene.contact_pairs}
     bodies = [_physical(body) | _parts(body) for body in scene.bodies]
     places = {body.name: index for index, body in enumerate(scene.bodies)}
+    groups: dict[str, int] = {}
     for body in bodies:
+        if "contact_group" in body:
+            body["contact_group"] = groups.setdefault(body["contact_group"], len(groups))
         if "glue_to" in body:
             body["glue_to"] = places.get(body["glue_to"])
     fields = sorted(_digest(_physical(field)) for field in scene.fields)
