@@ -19,6 +19,7 @@ from .baking import interface as baking
 from .meshing import interface as meshing
 from .preparing import Batch
 from .rendering import interface as rendering
+from .robots import interface as robots
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -32,6 +33,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *contacts.CLASSES,
         *baking.CLASSES,
         *meshing.CLASSES,
+        *robots.CLASSES,
     )
 )
 
@@ -39,6 +41,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     property_groups.attach()
+    robots.attach()
     handlers.attach()
     tangles.attach()
     baking.attach()
@@ -59,5 +62,6 @@ def unregister() -> None:
     tangles.detach()
     handlers.detach()
     handlers.forget()
+    robots.detach()
     _unregister_classes()
     property_groups.detach()

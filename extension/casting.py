@@ -17,6 +17,7 @@ from .following import Lead
 from .meshing import faults
 from .poses import Pose, can_move
 from .rigs import Rig
+from .robots import parts
 from .steadiness import is_steady
 
 
@@ -69,7 +70,7 @@ class Cast:
     starts: dict[int, Start] = field(default_factory=dict)
     moving: dict[int, Stance] = field(default_factory=dict)  # Colliders to read on each frame.
     fields: dict[int, pliant.Field] = field(default_factory=dict)
-    led: dict[int, Lead] = field(default_factory=dict)  # Rigged bodies, likewise.
+    led: dict[int, Lead] = field(default_factory=dict)  # Rigged and driven bodies, likewise.
     partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
@@ -84,6 +85,7 @@ class Cast:
         shearing: Collection[int] = (),
     ) -> Cast:
         """As `depsgraph` shows them, but for those whose `starts` are given."""
+        parts.separate_copies(scene)
         cast = Cast(properties.metres_a_unit(scene), notes=members.misplaced(scene))
         for key, obj in objects.items():
             try:
@@ -111,7 +113,7 @@ class Cast:
         else:
             body = describe_collider(obj, start.surface, start.pose, self.metres)
         pliant.estimate(describe_scene(scene, [unglued(body)]))
-        if isinstance(start, Pose) and body.is_rigged:
+        if isinstance(start, Pose) and body.has_target:
             self.led[key] = Lead.start(start, body)
             body = following.keyed(body, [(0, self.led[key].pose)])
         if isinstance(start, Stance) and is_animated(obj):

@@ -39,6 +39,17 @@ def is_rigged(obj: Any) -> bool:
     return obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
 
 
+def is_link(obj: Any) -> bool:
+    """Whether it is a rigid body that a drive holds to its own animation."""
+    body = obj.pliant
+    return obj.type == "MESH" and body.kind == "RIGID" and body.driven and not body.fixed
+
+
+def has_target(obj: Any) -> bool:
+    """Whether its animation counts after the start frame."""
+    return is_link(obj) or is_rigged(obj)
+
+
 def can_fail(obj: Any) -> bool:
     return obj.pliant.fail_stretch > 0 and _is_one_of(obj, ("SOLID",))
 

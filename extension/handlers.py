@@ -9,6 +9,7 @@ from bpy.app.handlers import persistent
 from . import dragging, estimates, forces, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
 from .meshing import faults
+from .robots import parts
 
 
 def _is_main_thread() -> bool:
@@ -101,6 +102,8 @@ def _after_load(*_: Any) -> None:
 def _before_save(blend: str, *_: Any) -> None:
     dragging.stop()
     rigs.separate_copies()
+    for scene in bpy.data.scenes:
+        parts.separate_copies(scene)
     record.release_unused()
     live.release_unused()
     for obj in bpy.data.objects:

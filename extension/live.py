@@ -137,7 +137,7 @@ def errors(scene: Any, rig: Rig) -> list[str]:
             found.append("It joins in once you return to the start frame.")
         elif rig.bound_vertices not in (0, len(rig.obj.data.vertices)):
             found.append("Its vertex count has changed. Return to the start frame.")
-        elif playing.run and characters.is_rigged(rig.obj) and rig.key not in playing.run.led:
+        elif playing.run and characters.has_target(rig.obj) and rig.key not in playing.run.led:
             found.append("It follows its animation once you return to the start frame.")
     return [text for text in found if text]
 

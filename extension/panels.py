@@ -26,8 +26,8 @@ MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness",
         "self_contact")  # fmt: skip
 MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
             "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
-MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale", "driven", "drive_strength",
-          "turn_strength")  # fmt: skip
+MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
+DRIVE = ("driven", "drive_strength", "turn_strength")
 CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material",
            "contact_group")  # fmt: skip
 
@@ -93,7 +93,7 @@ class PLIANT_PT_body(Panel):
         if rig or obj.pliant.kind != "NONE":
             row.operator("pliant.remove", icon="X")
         fields(layout, obj.pliant, "kind", *(["live"] if rig and not rig.is_baked else []))
-        _settings(layout, context, *MAIN)
+        _settings(layout, context, *MAIN, *(DRIVE if obj.pliant.driven else DRIVE[:1]))
         if kind == "ROD" or tubes.of(obj):
             layout.operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
         fields(layout, context.scene.pliant, "ground")

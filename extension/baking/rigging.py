@@ -46,7 +46,7 @@ def _armature(reader: Reader, obj: Any) -> Iterator[Any]:
 
 
 def skeleton(reader: Reader, obj: Any) -> Iterator[Any]:
-    """Of a rigged body, once `reader` has followed its motion."""
+    """Of a rigged or driven body, once `reader` has followed its motion."""
     for other in [each for each in bpy.data.objects if each.session_uid in reader.seen]:
         if other.type == "ARMATURE":
             yield from _armature(reader, other)

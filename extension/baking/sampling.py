@@ -19,6 +19,7 @@ from ..casting import is_animated
 from ..colliders import Surface, read_pose
 from ..following import Lead
 from ..poses import can_move
+from ..robots import parts
 from . import unkeyed
 
 
@@ -43,11 +44,13 @@ def _columns(frames: Sequence[int], rows: Sequence[dict[str, Any]]) -> dict[str,
 
 
 @contextmanager
-def _timeline(scene: Any, objects: list[Any], *, moves: bool) -> Iterator[Callable[[int], Any]]:
+def stepping_through(
+    scene: Any, objects: list[Any], *, moves: bool
+) -> Iterator[Callable[[float], Any]]:
     """Gives a function that goes to a frame and returns its depsgraph. All is put back after."""
     stretch = scene.render.frame_map_new / scene.render.frame_map_old
 
-    def visit(frame: int) -> Any:
+    def visit(frame: float) -> Any:
         if moves:  # Time Stretching slows a bake as it does keys, so it must not count twice.
             whole, part = divmod(frame * stretch, 1)
             scene.frame_set(int(whole), subframe=part)
@@ -81,7 +84,7 @@ class _Track:
         else:
             pose = describing.read_body(depsgraph.scene, obj, depsgraph)
             self._body = describing.describe_body(obj, pose, metres)
-            self._lead = Lead.start(pose, self._body) if self._body.is_rigged else None
+            self._lead = Lead.start(pose, self._body) if self._body.has_target else None
         self._is_keyed = animation.has_animated_settings(obj)
         self._moves = is_animated(obj)
 
@@ -118,7 +121,7 @@ class _Track:
 
 
 def _changes_over_time(obj: Any) -> bool:
-    moves = characters.is_rigged(obj) if members.is_body(obj) else is_animated(obj)
+    moves = characters.has_target(obj) if members.is_body(obj) else is_animated(obj)
     return moves or animation.has_animated_settings(obj)
 
 
@@ -133,6 +136,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
         raise pliant.InputError(
             f'scene "{scene.name}": it has no bodies. Give a mesh a Kind, or press Prepare.'
         )
+    parts.separate_copies(scene)
     messages = members.misplaced(scene)
     for obj in objects:
         if obj.mode == "EDIT":
@@ -142,7 +146,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
     changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
     tracks, rows = [], []
     moves = changes or any(map(is_animated, objects))
-    with _timeline(scene, [*objects, *blown], moves=moves) as visit:
+    with stepping_through(scene, [*objects, *blown], moves=moves) as visit:
         depsgraph = visit(frames.start)
         for obj in objects:
             is_body = members.is_body(obj)

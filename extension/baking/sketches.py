@@ -68,7 +68,7 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     sketch |= _settings(reader, obj, properties.settings_in_use(obj, kind))
     if is_body:
         sketch |= {name: _digest(part) for name, part in rigging.links(reader, obj).items()}
-    if is_rigged:
+    if is_body and characters.has_target(obj):
         sketch["rig or weights"] = _digest([*rigging.skeleton(reader, obj)])
     if has_mesh and obj.type == "MESH":
         sketch["mesh"] = _digest([*reader.mesh(obj)])

@@ -168,15 +168,20 @@ class _Layout:
 
 
 def sidebar(studio, obj):
-    """The settings that the body's panels show, and their text."""
+    return drawn(studio, obj, "panels", "character_panels")
+
+
+def drawn(studio, obj, *modules):
+    """The settings that these modules' panels show for an object, and their text."""
     layout, bpy = _Layout(), studio.bpy
     context = SimpleNamespace(
         object=obj,
         scene=studio.scene,
+        screen=SimpleNamespace(is_animation_playing=False),
         region=SimpleNamespace(width=10_000),
         preferences=bpy.context.preferences,
     )
-    for panel in (*studio.adapter("panels").CLASSES, *studio.adapter("character_panels").CLASSES):
+    for panel in (each for module in modules for each in studio.adapter(module).CLASSES):
         if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
             methods = {name: each for name, each in vars(panel).items() if "draw" in name}
             type("Drawn", (), methods | {"layout": layout})().draw(context)

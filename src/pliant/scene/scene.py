@@ -16,6 +16,8 @@ from pliant.scene.glue import check_glue
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 
+FINAL_SUBSTEPS = 2  # Unless the scene sets its own.
+
 
 class SolverName(StrEnum):  # Blender saves an option by its place, so new options go last.
     LIVE = "live"
@@ -168,7 +170,7 @@ class Scene:
 
     @property
     def final_substeps(self) -> int:
-        return self.substeps or 2
+        return self.substeps or FINAL_SUBSTEPS
 
     @property
     def frames(self) -> range:

@@ -1,0 +1,1 @@
+"""Robots: Import URDF, joint controls and the trajectory review."""

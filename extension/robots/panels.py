@@ -1,0 +1,166 @@
+"""The Robot panel."""
+
+from typing import Any
+
+import bpy
+
+from pliant import InputError
+from pliant.errors import about
+
+from ..versions import keyed_curves
+from ..widgets import Panel, fields, say
+from . import parts, reviewing, sliders, storage
+from .parts import AXIS, Joint
+
+
+def draw_import(menu: Any, _context: Any) -> None:
+    menu.layout.operator("pliant.import_urdf", text="Robot (.urdf)")
+
+
+class PLIANT_PT_robot(Panel):
+    bl_label = "Robot"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        layout.operator("pliant.import_urdf", icon="IMPORT")
+        if not (root := parts.current(context)):
+            return
+        layout.label(text=root.name, icon="EMPTY_ARROWS", translate=False)
+        try:
+            with about(parts.label(root)):
+                parts.checked_joints(root)
+        except InputError as error:
+            say(layout, context, [str(error)], "ERROR")
+
+
+class _RobotPanel(Panel):
+    bl_parent_id = "PLIANT_PT_robot"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return parts.current(context) is not None
+
+
+def _key_icon(joint: Joint, frame: int) -> str:
+    for curve in keyed_curves(joint.obj):
+        if (curve.data_path, curve.array_index) == (joint.channel, AXIS):
+            if abs(curve.evaluate(frame) - joint.value) > 1e-6:
+                return "DECORATE_OVERRIDE"  # The next change of frame will undo this value.
+            is_keyed = any(point.co.x == frame for point in curve.keyframe_points)
+            return "DECORATE_KEYFRAME" if is_keyed else "DECORATE_ANIMATE"
+    return "DECORATE"
+
+
+class PLIANT_PT_joints(_RobotPanel):
+    bl_label = "Joints"
+
+    def draw(self, context: Any) -> None:
+        layout, root, scene = self.layout, parts.current(context), context.scene
+        row = layout.row()
+        row.prop(root.pliant_robot, "preview")
+        row.prop(scene.tool_settings, "use_keyframe_insert_auto", text="Auto Key")
+        column, icons = layout.column(align=True), set()
+        for joint in parts.joints(root):
+            row = column.row(align=True)
+            row.enabled = joint.is_free
+            sliders.draw(row, joint)
+            icon = _key_icon(joint, scene.frame_current_final) if joint.is_free else "DRIVER"
+            row.operator("pliant.key_joints", text="", icon=icon).joint = joint.name
+            icons.add(icon)
+        row = layout.row(align=True)
+        row.operator("pliant.key_joints", text="Key All", icon="KEY_HLT")
+        row.operator("pliant.key_joints", text="With Root", icon="KEY_HLT").root = True
+        if "DECORATE_OVERRIDE" in icons:
+            say(layout, context, ["Key the changed joints, or the next frame resets them."], "INFO")
+
+
+class PLIANT_UL_poses(bpy.types.UIList):
+    def draw_item(
+        self, _context: Any, layout: Any, _robot: Any, pose: Any, _icon: int, _data: Any, _name: str
+    ) -> None:
+        layout.prop(pose, "name", text="", emboss=False, icon="POSE_HLT")
+
+
+class PLIANT_PT_poses(_RobotPanel):
+    bl_label = "Poses"
+
+    def draw(self, context: Any) -> None:
+        layout, robot = self.layout, parts.current(context).pliant_robot
+        row = layout.row()
+        row.template_list("PLIANT_UL_poses", "", robot, "poses", robot, "active_pose", rows=2)
+        column = row.column(align=True)
+        column.operator("pliant.save_pose", text="", icon="ADD")
+        if robot.poses:
+            column.operator("pliant.delete_pose", text="", icon="REMOVE")
+            row = layout.row(align=True)
+            row.operator("pliant.apply_pose", text="Apply")
+            row.operator("pliant.replace_pose", text="Replace")
+
+
+class PLIANT_PT_links(_RobotPanel):
+    bl_label = "Links"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, root = self.layout, parts.current(context)
+        fields(layout, root.pliant_robot, *storage.SHARED)
+        links = parts.links(root)
+        if any(len({getattr(link.pliant, name) for link in links}) > 1 for name in storage.SHARED):
+            note = f"The links differ. These are {links[0].name}'s, and a change sets them all."
+            say(layout, context, [note], "INFO")
+
+
+class PLIANT_UL_findings(bpy.types.UIList):
+    def draw_item(
+        self, _context: Any, layout: Any, _robot: Any, finding: Any, _icon: int, _data: Any,
+        _name: str, index: int,
+    ) -> None:  # fmt: skip
+        row = layout.row(align=True)
+        row.alert = finding.exceeds
+        row.label(text=finding.name, translate=False)
+        row.label(text=reviewing.amount(finding, finding.value), translate=False)
+        row.operator("pliant.jump_to_finding", text="", icon="TIME", emboss=False).index = index
+
+
+class PLIANT_PT_review(_RobotPanel):
+    bl_label = "Trajectory Review"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, root = self.layout, parts.current(context)
+        robot, motions = root.pliant_robot, {joint.slides for joint in parts.joints(root)}
+        for slides, word in ((False, "turn"), (True, "slide")):
+            if slides in motions:
+                layout.label(text="Sliding joints" if slides else "Turning joints")
+                fields(layout, robot, f"{word}_speed", f"{word}_acceleration")
+        layout.operator("pliant.review_joints", icon="VIEWZOOM")
+        if not robot.reviewed:
+            return
+        if not context.screen.is_animation_playing and reviewing.is_outdated(context.scene, root):
+            say(layout, context, ["The motion or a threshold has changed. Review again."], "ERROR")
+        layout.label(text=reviewing.verdict(root))
+        if robot.findings:
+            layout.template_list(
+                "PLIANT_UL_findings", "", robot, "findings", robot, "active_finding"
+            )
+        for finding in robot.findings[robot.active_finding :][:1]:
+            say(layout, context, [f"{finding.name}: {reviewing.in_words(finding)}."], "INFO")
+
+
+class PLIANT_PT_import_notes(_RobotPanel):
+    bl_label = "Import Warnings"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        root = parts.current(context)
+        return bool(root and root.pliant_robot.messages)
+
+    def draw(self, context: Any) -> None:
+        say(self.layout, context, parts.current(context).pliant_robot.messages.splitlines(), "INFO")
+
+
+CLASSES = (
+    PLIANT_UL_poses, PLIANT_UL_findings, PLIANT_PT_robot, PLIANT_PT_joints, PLIANT_PT_poses,
+    PLIANT_PT_links, PLIANT_PT_review, PLIANT_PT_import_notes,
+)  # fmt: skip
