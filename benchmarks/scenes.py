@@ -151,6 +151,25 @@ def pile() -> pliant.Scene:
     return pliant.load_scene(Path(__file__).parents[1] / "examples" / "pile" / "pile.toml")
 
 
+def grasp() -> pliant.Scene:
+    return pliant.load_scene(Path(__file__).parents[1] / "examples" / "hand" / "rigid.toml")
+
+
+def grasp_dense_arm() -> pliant.Scene:
+    """The hand hangs from six overlapping links of 19,200 triangles each."""
+    scene, mesh = grasp(), pliant.Mesh(*shapes.ball(0.06, 40))
+    palm = scene.bodies[1]
+    arm = [
+        dataclasses.replace(
+            palm,
+            name=f"arm {k}",
+            mesh=pliant.Mesh(mesh.vertices + np.array([0, 0, 0.1 + 0.03 * k]), mesh.triangles),
+        )
+        for k in range(6)
+    ]
+    return dataclasses.replace(scene, bodies=[*scene.bodies, *arm])
+
+
 def stretch(simulation: pliant.Simulation, name: str) -> float:
     """The largest strain of an edge."""
     mesh = simulation.model.body(name).body.mesh

@@ -71,7 +71,7 @@ def where(mesh, test):
 
 
 def crosses(simulation):
-    """Whether any surfaces cross, by the IPC Toolkit. Colliders may cross each other."""
+    """Whether any surfaces cross, by the IPC Toolkit. Those of one contact group may."""
     ipctk = pytest.importorskip("ipctk")
     points, triangles, edges, count = [], [], [], 0
     for each in simulation.scene.bodies:
@@ -83,7 +83,12 @@ def crosses(simulation):
     edges = np.concatenate([*edges, *([ipctk.edges(triangles)] if len(triangles) else [])])
     scene = simulation.scene  # In Live a body rests right on the ground.
     below = scene.ground and points[:, 2].min() < scene.ground_height - 1e-6 * (not scene.exact)
-    return below or ipctk.has_intersections(ipctk.CollisionMesh(points, edges, triangles), points)
+    mesh = ipctk.CollisionMesh(points, edges, triangles)
+    if any(each.contact_group for each in scene.bodies):
+        names = [each.contact_group for each in scene.bodies for _ in each.mesh.vertices]
+        patches = [names.index(name) if name else own for own, name in enumerate(names)]
+        mesh.can_collide = ipctk.make_vertex_patches_filter(np.array(patches, np.int32))
+    return below or ipctk.has_intersections(mesh, points)
 
 
 def run_apart(scene, each_frame=lambda simulation: None):

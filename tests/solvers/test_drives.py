@@ -8,7 +8,7 @@ import pytest
 import pliant
 from pliant import Body, Keys, Mesh, Scene, Simulation
 from pliant.geometry.rotations import axis_rotation, rotation_matrix, shortest_turn
-from pliant.geometry.shapes import box
+from pliant.geometry.shapes import ball, box
 
 both = pytest.mark.parametrize("solver", ["live", "final"])
 SIDE = 0.04
@@ -172,6 +172,18 @@ def test_inputs_move_the_target_of_a_body_without_keys(solver):
     pose = pliant.Pose(np.array([[(0.1, 0, 0), (0, 0, 20), (2, 2, 2)]], float))
     simulation.step(pliant.Inputs({}, [{}], {"link": pose}))
     assert simulation.positions("link") == pytest.approx(pose.place(box((SIDE,) * 3)[0]), abs=5e-4)
+
+
+def test_dense_links_are_solved_apart_and_still_stop_at_things():
+    path = Keys([(1, (0, 0, 0.2)), (4, (0, 0, 0.2)), (14, (0, 0, 0))])
+    dense = replace(link(location=path, contact_group="arm"), mesh=Mesh(*ball(0.02, 14)))
+    twin = replace(dense, name="twin", location=(0, 0, 0.21))
+    simulation = simulate("final", [dense, twin], 17, ground=True)
+    assert {tuple(record.bodies) for record in simulation.solver.records} == {("link",), ("twin",)}
+    assert simulation.positions("link")[:, 2].min() == pytest.approx(0.001, abs=3e-4)
+
+    simulation = simulate("final", [dense, twin, block("rigid", fixed=True)], 17)
+    assert centre(simulation)[2] == pytest.approx(0.041, abs=3e-4)
 
 
 def test_it_holds_a_load_without_inertia():

@@ -5,6 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.compute.team import Team
+from pliant.contact.alike import merged_alike
 from pliant.contact.broad_phase import Tree, build_tree, refit
 from pliant.contact.ccd import separation
 from pliant.contact.crossing import piercing
@@ -18,7 +19,7 @@ def measure_start(surface: Surface, rules: Rules, team: Team) -> Array:
 
     For a body and itself, only that is measured.
     """
-    tree = build_tree(surface, surface.start)
+    tree = build_tree(merged_alike(surface, rules.enabled), surface.start)
     refit(tree, surface, surface.start, surface.start, float(rules.distance.max()))
     gaps = np.full(rules.enabled.shape, np.inf)
     for slots, keys in over_pairs(

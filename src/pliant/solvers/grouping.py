@@ -2,10 +2,22 @@
 body never changes a result.
 """
 
+import itertools
+
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
+from pliant.model.model import BodyModel
+from pliant.model.rigid import TET
+
+
+def hull_weights(body: BodyModel) -> Array:
+    """For a body that four nodes carry, the weights of the corners of a box around it."""
+    points = body.embedding.apply(body.form.rest)
+    corners = itertools.product(*zip(points.min(axis=0), points.max(axis=0), strict=True))
+    return Embedding.in_tets(np.array([*corners]), body.form.rest, TET).weights
 
 
 def overlapping(boxes: Array) -> Array:

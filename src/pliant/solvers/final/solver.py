@@ -24,6 +24,7 @@ from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.contacts import Pairs
+from pliant.solvers.final.links import Links
 from pliant.solvers.final.potential import Motion
 from pliant.solvers.final.stepping import advance_frame
 from pliant.solvers.final.sticking import ground_heights, touching
@@ -52,6 +53,7 @@ class FinalSolver:
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
         self._still[self._moved] = False
         self._passive = self._still | [body.body.kind is Kind.COLLIDER for body in model.bodies]
+        self._links = Links(model)
         self._worlds: dict[tuple[int, ...], World] = {}
         self.restore(model.start())
 
@@ -68,13 +70,12 @@ class FinalSolver:
             goal[self.model.bodies[index].nodes] = targets(
                 self.model, self.model.bodies[index], pose
             )
-        met = state.memory["final/met"] | overlapping(self._reach(goal, inputs)) | self.tissue.glued
+        reach, joining = self._reach(goal, inputs), self._links.joining
+        met = state.memory["final/met"] | overlapping(reach) & joining | self.tissue.glued
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         while True:
-            groups = groups_of(met, self._still)
-            self._worlds = {
-                group: self._worlds.get(group) or self._world(group) for group in groups
-            }
+            groups = self._links.gathered(groups_of(met, self._still), reach)
+            self._worlds = {group: self._world(group, reach) for group in groups}
             after = State(
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
@@ -89,6 +90,7 @@ class FinalSolver:
                 continue
             # A blow can send a body further than foreseen. The frame is then solved again.
             missed = overlapping(self._boxes(after.positions)) & ~together(groups, self._still)
+            missed &= joining
             if not missed.any():
                 break
             met = met | missed
@@ -108,9 +110,11 @@ class FinalSolver:
     def _boxes(self, after: Array) -> Array:
         """Around each body, both where it is and at `after`."""
         boxes = []
-        for body in self.model.bodies:
+        for index, body in enumerate(self.model.bodies):
+            hull = self._links.hulls.get(index)
+            carried = body.embedding.apply if hull is None else hull.dot
             points = np.concatenate(
-                [body.embedding.apply(x[body.nodes]) for x in (self._state.positions, after)]
+                [carried(x[body.nodes]) for x in (self._state.positions, after)]
             )
             margin = skin(body.body) + self.model.scene.contact_distance
             boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
@@ -124,26 +128,36 @@ class FinalSolver:
         loads = Loads.of(self.model, inputs)
         pushes = loads.most_pushes(self.model, self._state.positions)
         travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / scene.fps) / scene.fps
-        reach = 2 * travel + 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        # A turn bulges out of the box. How far a drive will turn its body is known.
+        moves = np.maximum.reduceat(np.linalg.norm(goal - self._state.positions, axis=1), firsts)
+        bulge = 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
+        reach = 2 * travel + np.where(self._links.dense, moves + 0.1 * bulge, bulge)
         reach = reach[:, None, None] * _OUTWARD
         if scene.quasistatic:  # A body falls all the way at once.
             ahead = _OUTWARD * loads.gravity[:, None] + pushes[:, None, None]
             reach = np.where(ahead > 0, _OUTWARD * np.inf, reach)
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
-    def _world(self, group: tuple[int, ...]) -> World:
-        return World(self.model, self.tissue, group, self._moved, self._distances, self._team)
+    def _world(self, group: tuple[int, ...], reach: Array) -> World:
+        bare, world = self._links.touch_nothing(group, reach), self._worlds.get(group)
+        if world and world.bare == bare:
+            return world
+        return World(self.model, self.tissue, group, self._moved, self._distances, self._team, bare)
 
     def _advance(
         self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
         """Writes the world's nodes into `after`, and returns what else it must remember."""
         state, prefix = self._state, f"final/{'+'.join(map(str, world.members))}/"
+        prefix += "bare/" * world.bare
         x, v = state.positions[world.nodes], state.velocities[world.nodes]
         fresh = {"acceleration": 0 * v, "boost": np.ones(len(world.carriers))}
-        fresh |= {"pace": 0 * v[world.links], **Pairs.new(np.zeros(0, np.int64))._asdict()}
+        fresh |= Pairs.new(np.zeros(0, np.int64))._asdict()
         kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
-        acceleration, boost, pace = map(kept.pop, ("acceleration", "boost", "pace"))
+        # These are remembered by body, since worlds merge.
+        paces = [f"final/{world.members[own]}/pace" for own in world.owner[world.links[:, 0]]]
+        pace = np.array([state.memory.get(name, np.zeros((4, 3))) for name in paces])
+        acceleration, boost = kept.pop("acceleration"), kept.pop("boost")
         motion = Motion(x, v, acceleration, Pairs(**kept), boost, pace)
 
         @cache
@@ -170,9 +184,8 @@ class FinalSolver:
             **motion.pairs._asdict(),
         }
         kept["untangling"] = untangling
-        if world.servos:
-            kept["pace"] = motion.pace
         memory = {prefix + name: array for name, array in kept.items()}
+        memory |= zip(paces, motion.pace, strict=True)
         if holds is not None:
             holds = self._updated(world, holds, after.positions, inputs)
             for index, ground in zip(world.members, world.rules.ground, strict=True):

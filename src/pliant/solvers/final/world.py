@@ -7,6 +7,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
+from pliant.contact.alike import merged_alike
 from pliant.contact.broad_phase import build_tree
 from pliant.contact.detection import NO_EXCEPTIONS
 from pliant.contact.holding import Holds, is_sticky
@@ -40,8 +41,12 @@ class World:
         moved: Sequence[int],
         distances: Array,
         team: Team,
+        bare: bool = False,
     ) -> None:
-        """`members` and `moved`, the bodies that animation drives, index the model's bodies."""
+        """`members` and `moved`, the bodies that animation drives, index the model's bodies.
+
+        A `bare` world has nothing to touch, so one triangle stands for each body's surface.
+        """
         self.scene, self.members, self.team = model.scene, list(members), team
         self._model, self.bodies = model, [model.bodies[index] for index in members]
         self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
@@ -77,7 +82,8 @@ class World:
         }
         self.links = firsts[list(self._sections), None] + np.arange(4)  # Likewise for drives.
         self.link_blocks = block_slots(self.pattern, self.links.astype(np.int32)) >> 2
-        self.surface, self.carriers = build_surface(model, self.bodies)
+        self.bare, faces = bare, [body.triangles[:1] for body in self.bodies] if bare else None
+        self.surface, self.carriers = build_surface(model, self.bodies, faces)
         self.exceptions = NO_EXCEPTIONS
         self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [
@@ -117,7 +123,9 @@ class World:
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
         self.rules, self.holds = Rules(self.table.enabled, self.distances, ground), Holds.none()
-        self.tree = build_tree(self.surface, self.carriers.apply(x))
+        self.tree = build_tree(
+            merged_alike(self.surface, self.table.enabled), self.carriers.apply(x)
+        )
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
         loose = [
             {**own, "poisson": 0.0} if left else own

@@ -1,28 +1,19 @@
 """Which bodies may touch within the next frame."""
 
-import itertools
-
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.geometry.embedding import Embedding
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
-from pliant.model.rigid import TET
 from pliant.scene.body import Kind
-from pliant.solvers.grouping import overlapping
+from pliant.solvers.grouping import hull_weights, overlapping
 from pliant.solvers.live.guiding import Guide
 
 _OUTWARD = np.array([[-1.0], [1.0]])
 
 
 def _hull(body: BodyModel) -> Array | None:
-    """For a body that four nodes carry, the weights of the corners of a box around it."""
-    if not (keeps_shape(body.body) or body.body.kind is Kind.RIGID):
-        return None
-    points = body.embedding.apply(body.form.rest)
-    corners = itertools.product(*zip(points.min(axis=0), points.max(axis=0), strict=True))
-    return Embedding.in_tets(np.array([*corners]), body.form.rest, TET).weights
+    return hull_weights(body) if keeps_shape(body.body) or body.body.kind is Kind.RIGID else None
 
 
 class Nearness:
