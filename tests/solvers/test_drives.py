@@ -132,6 +132,13 @@ def test_two_fingers_lift_a_block_by_friction_alone(solver, friction, height):
 
 
 @both
+def test_a_pinch_does_not_shoot_out_a_block_far_lighter_than_its_force(solver):
+    foam = block("rigid", (SIDE, 0.02, 0.02), density=20, gravity_scale=Keys([(4, 0), (5, 1)]))
+    simulation = simulate(solver, [*fingers(), foam], 20)
+    assert centre(simulation, "block")[1:] == pytest.approx((0, 0.1), abs=1e-3)
+
+
+@both
 def test_without_strength_it_falls_or_spins_and_with_it_glides_back(solver):
     limp = link(drive_strength=Keys([(3, 0), (4, 1e4)]))
     simulation = simulate(solver, [limp], 2)

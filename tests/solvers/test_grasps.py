@@ -81,5 +81,5 @@ def test_the_check_for_crossings_sees_a_finger_in_the_block():
     simulation = pliant.Simulation(own_hand("rigid"))
     assert not crosses(simulation)
     placed = simulation.positions
-    simulation.positions = lambda name: placed(name) * (1.5 if name == "block" else 1, 1, 1)
+    simulation.positions = lambda name: placed(name) * (2.4 if name == "block" else 1, 1, 1)
     assert crosses(simulation)

@@ -1,19 +1,25 @@
 """The substeps that a group of bodies shares: the most that any of them asks for."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
+from pliant.model.servo import Servo
+from pliant.scene.body import Kind
 from pliant.solvers.live.pacing import Company, Demand, Pacer
 
 _SUBSTEPS, _TOUCHES, _OTHERS = range(3)
 
 
 class Paces:
-    def __init__(self, model: Model, free: Sequence[int]) -> None:
+    def __init__(self, model: Model, free: Sequence[int], sections: Mapping[int, float]) -> None:
+        """`sections` are the cross-sections of the driven bodies."""
+        self._sections = sections
         self._scene, bodies = model.scene, {index: model.bodies[index] for index in free}
         self._pacers = {i: Pacer(model.scene, b.body, b.plan or b.form) for i, b in bodies.items()}
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
@@ -33,9 +39,21 @@ class Paces:
             self._last[[b.name == inputs.grab.body for b in self._scene.bodies], _TOUCHES] = 1
         self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
         demands = {index: self._demand(index, inputs) for index in free}
+        if forces := [
+            Servo.of(self._sections[i], inputs.bodies[i]).force for i in free if i in self._sections
+        ]:
+            demands = {i: self._pinched(i, demand, max(forces)) for i, demand in demands.items()}
         substeps = max(demand.substeps(self._scene) for demand in demands.values())
         self._last[free, _SUBSTEPS] = substeps
         return demands, substeps
+
+    def _pinched(self, index: int, demand: Demand, force: float) -> Demand:
+        """A drive sinks into a light rigid body by about what it would move it in a substep."""
+        scene = self._scene
+        if scene.bodies[index].kind is not Kind.RIGID or index in self._sections:
+            return demand
+        rate = math.sqrt(force / (self._masses[index] * scene.contact_distance))
+        return replace(demand, wanted=max(demand.wanted, math.ceil(rate / scene.fps)))
 
     def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int]]:
         """Each body's demand, and its substeps in the last frame, or else on its own."""

@@ -44,7 +44,7 @@ class LiveSolver:
         movers.layout.lines[:, 0], self.tissue = model.positions, Tissue(model)
         self._flesh = FleshKeeper(model, movers, self.tissue)
         self._guide = Guide(model, movers.layout.lines)
-        self._paces = Paces(model, movers.indices)
+        self._paces = Paces(model, movers.indices, movers.sections)
         self._free = np.isin(np.arange(len(model.bodies)), movers.indices)
         self._groups: dict[tuple[int, ...], Group] = {}
         self._keeper: Keeper | None = None
