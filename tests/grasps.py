@@ -22,13 +22,13 @@ def allegro(block):
 
     robot = pliant.load_robot(data_file("robots/allegro_hand_right/allegro_hand_right.urdf"))
     dent = 0.04 * (block == "soft")
-    joints = {"joint_12.0": 1.39, "joint_13.0": 0.1, "joint_15.0": 0.3}
-    joints["joint_14.0"] = closing(-0.1, 0.07 + dent)
+    joints = {"joint_12.0": 1.39, "joint_13.0": 0.7, "joint_15.0": 0.3}
+    joints["joint_14.0"] = closing(-0.05, 0.17 + dent)
     for first in (1, 5, 9):
         values = closing(0.9, 1.07 + dent), 0.7, 0.2
         joints |= {f"joint_{first + k}.0": value for k, value in enumerate(values)}
     path = [(14, 0, 0), (26, 0, 0.11), (30, 0, 0.11), (42, 0.15, 0.11)]
-    location = Keys((frame, (0.016, y - 0.03, z + 0.146)) for frame, y, z in path)
+    location = Keys((frame, (0.016, y - 0.023, z + 0.146)) for frame, y, z in path)
     scene = own_hand(block)
     links = robot.bodies("hand", joints, location=location, rotation=(0, 90, 0))
     return replace(scene, bodies=[scene.bodies[0], *links])
