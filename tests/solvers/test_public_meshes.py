@@ -25,14 +25,13 @@ ASSEMBLIES = ["chair_model.obj", "cycloidal.ply", "stanford_bunny_scan.obj"]
 SIZE, HEIGHT = 0.5, 0.02
 
 
-def dropped(name, solver, frames, **settings):
+def dropped(name, solver, frames, kind, **settings):
     """Returns the simulation, its greatest speed, and its count of substeps that were retried."""
     mesh = pliant.load_mesh(data_file(f"meshes/{name}"))
-    if name == DENSE[0]:  # The file also holds the wearer, who is no garment.
+    if name == DENSE[0] and kind == "cloth":  # The file also holds the wearer, who is no garment.
         mesh = dress()[0][0].mesh
     size = 2 * SIZE if name.startswith("garment") else SIZE
     vertices = (mesh.vertices - mesh.vertices.min(axis=0)) * size / np.ptp(mesh.vertices, 0).max()
-    kind = "cloth" if name in CLOTHS else "solid"
     it = body(kind, Mesh(vertices, mesh.triangles), location=(0, 0, HEIGHT), **settings)
     simulation = pliant.Simulation(
         pliant.Scene(bodies=[it], solver=solver, ground=True), warn=False
@@ -60,6 +59,14 @@ def dropped(name, solver, frames, **settings):
 def test_it_lands(name, solver):
     frames = 2 if name in DENSE + ASSEMBLIES else 4
     settings = {"resolution": SIZE / 10} if name in SOLIDS else {}
-    _, x, speed, _ = dropped(name, solver, frames, **settings)
+    _, x, speed, _ = dropped(name, solver, frames, "solid" if settings else "cloth", **settings)
     assert -0.01 < x[:, 2].min() < 0.75 * HEIGHT
     assert speed < 3 * G * frames / 24
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("solver", ["live", "final"])
+def test_the_dress_and_its_wearer_land_as_one_solid(solver):
+    _, x, speed, _ = dropped(DENSE[0], solver, 2, "solid")
+    assert -0.01 < x[:, 2].min() < 0.75 * HEIGHT
+    assert speed < 3 * G * 2 / 24

@@ -4,6 +4,7 @@ import math
 from typing import Any, TypeAlias
 
 import numba
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pliant.compute.jit import helper
@@ -13,8 +14,11 @@ _VECTOR = numba.types.UniTuple(numba.float64, 3)
 
 
 def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    first = builder.gep(data, [builder.mul(args[1], args[1].type(3))])
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    offset = builder.mul(args[1], args[1].type(3))
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, offset, array.nitems)
+    first = builder.gep(array.data, [offset])
     return [builder.gep(first, [args[1].type(axis)]) for axis in range(3)]
 
 
@@ -27,6 +31,7 @@ def row(_typing: Any, array: Any, index: Any) -> Any:
     """Vector `index` of a contiguous float64 array whose last axis has three entries.
 
     Numba's own indexing multiplies by a stride and checks for a negative index at every access.
+    Here an index must not be negative.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
