@@ -32,7 +32,7 @@ def ghosts(context: Any) -> list[tuple[Array, Array]]:
         evaluated = link.evaluated_get(depsgraph)
         matrix = np.array(evaluated.matrix_world, np.float32)
         aimed, shown = (
-            meshes.read(mesh.attributes["position"].data, "vector", np.float32) @ matrix[:3, :3].T
+            meshes.read(mesh.vertices, "co", np.float32) @ matrix[:3, :3].T
             for mesh in (link.data, evaluated.data)
         )
         if aimed.shape != shown.shape or abs(aimed - shown).max() > least:

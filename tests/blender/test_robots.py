@@ -471,3 +471,48 @@ def test_the_example_hand_picks_up_a_block_in_a_bake(studio):
         heights[frame] = studio.shown(block)[:, 2].min()
     assert heights[10] < 0.005 and heights[26] > 0.1 and heights[40] < 0.005
     assert hand.ops.validate() == {"FINISHED"}
+
+
+def test_a_robot_that_blender_4_5_saved_in_format_1_opens_whole(arm, studio):
+    """The file holds the arm after `_rush`, with its last pose saved and a review."""
+    studio.open(HERE / "robot-version-1.blend")
+    assert arm.findings["shoulder", "speed"].exceeds and "Review again" not in arm.panel[1]
+    arm.ops.apply_pose(name="Reach")
+    reach = {"shoulder": 1, "wrist": 0.1, "slide": 0.04}
+    assert arm.error(reach) < 1e-6
+    arm.slide(shoulder=9)
+    assert arm.error(reach | {"shoulder": 1.5}) < 1e-6
+    studio.play(10)
+    assert arm.error(reach) < 5e-4 and studio.run.simulation.frame == 10
+
+
+def test_a_robot_plays_with_its_controllers_disabled_and_holds_still_under_drag(arm, studio):
+    arm.key(1)
+    arm.key(9, shoulder=0.3)
+    for obj in studio.scene.objects:
+        obj.hide_viewport = obj.type == "EMPTY"
+    studio.replay(5)
+    assert arm.error({"shoulder": 0.15}) < 5e-4
+    dragging = studio.adapter("dragging")
+    session = dragging.start(studio.scene)
+    for _ in range(6):
+        session.advance(1 / 24)
+    assert dragging.is_armed() and session.run.simulation.frame == 11
+    assert arm.error({"shoulder": 0.15}) < 5e-4
+    dragging.stop()
+
+
+def test_long_and_odd_names_are_kept_apart(studio, tmp_path):
+    long = "é" * 200
+    text = ARM.replace('"arm"', f'"{long}"').replace('"shoulder"', f'"{long}&quot;]1"')
+    arm = Imported(studio, _file(tmp_path, text.replace('"slide"', f'"{long}&quot;]2"')))
+    values = {f'{long}"]1': 0.2, f'{long}"]2': 0.03}
+    arm.slide(**values)
+    arm.ops.save_pose(name=long)
+    arm.slide(**dict.fromkeys(values, 0))
+    arm.ops.apply_pose(name=long)
+    arm.ops.key_joints()
+    studio.scene.frame_end = 2
+    studio.bake()
+    studio.scene.frame_set(2)
+    assert arm.error(values) < 5e-4
