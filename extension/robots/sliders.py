@@ -24,7 +24,7 @@ def _set(stored: Any, value: float) -> None:
         joint.move(value)
 
 
-def declared(slides: bool, **limits: float) -> Any:
+def _declared(slides: bool, **limits: float) -> Any:
     return bpy.props.FloatProperty(
         name="Position" if slides else "Angle",
         description="Where the joint is aimed. It stops at the joint's limits",
@@ -46,7 +46,7 @@ def _register() -> None:
     for number, (slides, lower, upper) in enumerate(_named):
         if not _named[slides, lower, upper]:
             name = _named[slides, lower, upper] = f"slider_{number}"
-            setattr(_owner(), name, declared(slides, soft_min=lower, soft_max=upper))
+            setattr(_owner(), name, _declared(slides, soft_min=lower, soft_max=upper))
     redraw_sidebars()
 
 
@@ -62,9 +62,14 @@ def draw(layout: Any, joint: Joint) -> None:
     layout.prop(joint.stored, name, text=joint.name, slider=bool(own), translate=False)
 
 
-def forget() -> None:
+def attach() -> None:
+    """As annotations these would outlive `detach`, and Blender 4.2 would crash at exit."""
+    _owner().angle, _owner().position = _declared(slides=False), _declared(slides=True)
+
+
+def detach() -> None:
     if bpy.app.timers.is_registered(_register):
         bpy.app.timers.unregister(_register)
-    for name in filter(None, _named.values()):
+    for name in ("angle", "position", *filter(None, _named.values())):
         delattr(_owner(), name)
     _named.clear()

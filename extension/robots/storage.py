@@ -69,8 +69,6 @@ PliantJoint = _group(
     leader=_hidden(props.StringProperty),  # The joint that it mimics.
     multiplier=_hidden(props.FloatProperty),
     offset=_hidden(props.FloatProperty),
-    angle=sliders.declared(slides=False),
-    position=sliders.declared(slides=True),
 )
 PliantJointValue = _group(
     "PliantJointValue",
@@ -131,13 +129,14 @@ CLASSES = (PliantJoint, PliantJointValue, PliantFinding, PliantPose, PliantRobot
 
 
 def attach() -> None:
+    sliders.attach()
     bpy.types.Object.pliant_robot = props.PointerProperty(type=PliantRobot)
     bpy.types.Object.pliant_joint = props.PointerProperty(type=PliantJoint)
     bpy.types.Object.pliant_link = _hidden(props.StringProperty)
 
 
 def detach() -> None:
-    sliders.forget()
+    sliders.detach()
     del bpy.types.Object.pliant_robot
     del bpy.types.Object.pliant_joint
     del bpy.types.Object.pliant_link
