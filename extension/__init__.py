@@ -18,6 +18,7 @@ from . import (
 from .baking import interface as baking
 from .meshing import interface as meshing
 from .preparing import Batch
+from .recipes import interface as recipes
 from .rendering import interface as rendering
 from .robots import interface as robots
 
@@ -33,6 +34,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *contacts.CLASSES,
         *baking.CLASSES,
         *meshing.CLASSES,
+        *recipes.CLASSES,
         *robots.CLASSES,
     )
 )

@@ -15,13 +15,13 @@ POLL_SECONDS = 0.05
 LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 
 
-def _selection(context: Any) -> list[Any]:
+def selection(context: Any) -> list[Any]:
     """Its meshes and colliders."""
     found = filter(members.can_collide, context.selected_objects)
     return [o for o in found if o.type == "MESH" or members.is_collider(context.scene, o)]
 
 
-class _OnSelection(bpy.types.Operator):
+class OnSelection(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
@@ -30,14 +30,14 @@ class _OnSelection(bpy.types.Operator):
             cls.poll_message_set("Switch to Object Mode")
         elif Batch.current:
             cls.poll_message_set("Pliant is still preparing")
-        elif not _selection(context):
+        elif not selection(context):
             cls.poll_message_set("Select a mesh")
         else:
             return True
         return False
 
 
-class PLIANT_OT_prepare(_OnSelection):
+class PLIANT_OT_prepare(OnSelection):
     """Mesh and bind each selected body and go to the start frame, ready to play"""
 
     bl_idname = "pliant.prepare"
@@ -46,7 +46,7 @@ class PLIANT_OT_prepare(_OnSelection):
     def _begin(self, context: Any) -> Batch:
         # Going to the start frame also brings animated parents and shape keys there.
         context.scene.frame_set(context.scene.frame_start)
-        return Batch(_selection(context))
+        return Batch(selection(context))
 
     def execute(self, context: Any) -> set[str]:
         batch = self._begin(context)
@@ -104,14 +104,14 @@ class PLIANT_OT_prepare(_OnSelection):
         return {"FINISHED"}
 
 
-class PLIANT_OT_remove(_OnSelection):
+class PLIANT_OT_remove(OnSelection):
     """Take Pliant's modifier, helpers, settings and keys off the selected objects"""
 
     bl_idname = "pliant.remove"
     bl_label = "Remove"
 
     def execute(self, context: Any) -> set[str]:
-        for obj in _selection(context):
+        for obj in selection(context):
             if obj.library or obj.override_library:
                 self.report({"WARNING"}, f"{obj.name} is linked. Remove Pliant in its own file.")
                 continue

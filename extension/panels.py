@@ -18,6 +18,7 @@ from . import (
 )
 from .meshing.panels import draw_faults
 from .preparing import Batch
+from .recipes.interface import draw_recipes
 from .rigs import Rig, rigs_in
 from .widgets import Panel, fields, megabytes, say
 
@@ -93,6 +94,7 @@ class PLIANT_PT_body(Panel):
         if rig or obj.pliant.kind != "NONE":
             row.operator("pliant.remove", icon="X")
         fields(layout, obj.pliant, "kind", *(["live"] if rig and not rig.is_baked else []))
+        draw_recipes(layout, context)
         _settings(layout, context, *MAIN, *(DRIVE if obj.pliant.driven else DRIVE[:1]))
         if kind == "ROD" or tubes.of(obj):
             layout.operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)

@@ -20,6 +20,7 @@ from pliant.scene.hook import Hook
 from pliant.scene.joints import Joint
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
+from pliant.scene.recipes import RECIPES, Recipe
 from pliant.scene.review import JointReview, review_joints, review_keys
 from pliant.scene.robot import Link, Robot
 from pliant.scene.scene import Scene
@@ -34,9 +35,11 @@ if TYPE_CHECKING:
     from pliant.solvers.simulation import Simulation
 
 __all__ = [
+    "RECIPES",
     "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
     "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
-    "PliantWarning", "Pose", "Robot", "Scene", "Simulation", "SolveError", "State", "__version__",
+    "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Simulation", "SolveError", "State",
+    "__version__",
     "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
     "open_bake", "review_joints", "review_keys", "save_scene", "save_tets",
 ]  # fmt: skip

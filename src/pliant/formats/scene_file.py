@@ -22,6 +22,7 @@ from pliant.scene.field import Field
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
+from pliant.scene.recipes import Recipe
 from pliant.scene.robot import Robot
 from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.scene import Scene
@@ -154,7 +155,7 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
     with about(
         f'body "{table["name"]}"' if "name" in table else f"body {number}", table.get("name")
     ):
-        _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook"))
+        _check_keys(table, (*_REQUIRED, *settings_of(Body), "deform", "hook", "recipe"))
         kind, shape = (str(table.get(key, "mesh")).strip().lower() for key in ("kind", "shape"))
         primitive = kind == "collider" and shape != "mesh"
         for key in _REQUIRED:
@@ -170,6 +171,8 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
             own["fibre_curve"] = _curve(load(own["fibre_curve"]))
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
+        if "recipe" in table:
+            own = Recipe.named(own.pop("recipe")).values_for(own["kind"]) | own
     return Body(**own)
 
 

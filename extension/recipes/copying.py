@@ -1,0 +1,52 @@
+"""Copies material values between an object and a `pliant.Recipe`."""
+
+import math
+from typing import Any
+
+import pliant
+from pliant.errors import about
+from pliant.scene.recipes import material_settings
+
+from .. import members, properties
+from ..versions import every_curve
+
+
+def kind_of(scene: Any, obj: Any) -> str:
+    return members.kind_of(scene, obj).lower()
+
+
+def material_of(scene: Any, obj: Any) -> dict[str, Any]:
+    """In SI units, with None for what is left to Pliant."""
+    settings = material_settings(kind_of(scene, obj))
+    own = properties.values(obj.pliant, settings, properties.metres_a_unit(scene))
+    return dict.fromkeys(settings) | own
+
+
+def is_made_of(material: dict[str, Any], recipe: pliant.Recipe) -> bool:
+    """To within the rounding of Blender's float32."""
+    pairs = ((material[name], value) for name, value in recipe.values.items())
+    return material.keys() == recipe.values.keys() and all(
+        a == b or (None not in (a, b) and math.isclose(a, b, rel_tol=1e-6)) for a, b in pairs
+    )
+
+
+def give(scene: Any, obj: Any, recipe: pliant.Recipe) -> None:
+    """Changes nothing if it raises."""
+    with about(obj.name):
+        if obj.library or obj.override_library:
+            raise pliant.InputError("it is linked. Choose its material in its own file.")
+        properties.check_format(obj.pliant)
+        values = recipe.values_for(kind_of(scene, obj))
+    for name, value in values.items():
+        if value is None:
+            obj.pliant.property_unset(name)
+        elif properties.BODY_SETTINGS[name].unit in properties.SCALED_UNITS:
+            setattr(obj.pliant, name, value / properties.metres_a_unit(scene))
+        else:
+            setattr(obj.pliant, name, value)
+
+
+def animated(obj: Any, recipe: pliant.Recipe) -> list[str]:
+    """The labels of the recipe's settings that the object's keys or drivers overwrite."""
+    paths = {curve.data_path for curve in every_curve(obj) if not curve.mute}
+    return [properties.label(name) for name in recipe.values if f"pliant.{name}" in paths]
