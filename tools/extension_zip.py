@@ -14,6 +14,7 @@ from pathlib import Path
 from tools.environments import ROOT, TaskError, pinned, run
 
 ADAPTER = ROOT / "extension"
+DEMOS = ("examples/blender/**/*.py", "examples/hand/hand.urdf")  # They keep these paths.
 BUNDLED = ("numba", "llvmlite", "tetgen")  # Never NumPy: Blender brings its own.
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onward.
 # Blender's name for each platform that Numba has wheels for, and pip's.
@@ -86,6 +87,8 @@ def build(target: str, output: Path | None = None) -> Path:
             archive.writestr("blender_manifest.toml", _manifest(version, target, wheels))
             for file in [*sorted(ADAPTER.rglob("*.py")), ADAPTER / "LICENSE", ADAPTER / "NOTICE"]:
                 archive.write(file, file.relative_to(ADAPTER))
+            for file in sorted(file for pattern in DEMOS for file in ROOT.glob(pattern)):
+                archive.write(file, file.relative_to(ROOT))
             archive.write(ROOT / "LICENSE", "LICENSE-library")
             for wheel in wheels:
                 archive.write(wheel, _stored_name(wheel), zipfile.ZIP_STORED)
