@@ -5,6 +5,9 @@ layer by layer. Since that follows the tets, nothing leaks across a gap between 
 
 For a pose, what is handed on is each triangle's affine map (Sumner and Popovic 2004), so any rigid
 motion is followed exactly. A few sweeps then fit the embedded surface to the posed one.
+
+A follower can be told to heed only some vertices. A hook moves its own and leaves their neighbours
+behind, and the triangles between the two say nothing of how the hooked flesh has moved.
 """
 
 from __future__ import annotations
@@ -22,6 +25,7 @@ from pliant.geometry.measures import area_vectors
 from pliant.geometry.vectors import add, cross, norm, put, row, scale, subtract
 
 _FITS, _VERTEX_FITS = 12, 30
+_DOUBT = 4.0  # A triangle that is stretched by a fifth is half believed.
 _EDGES = np.array([*itertools.permutations(range(4), 2)])
 
 
@@ -42,31 +46,45 @@ class Follower:
         vertices: Embedding,
         cuts: Embedding,
         cut_triangles: Array,
+        heeded: Array | None = None,
     ) -> None:
-        """`cuts` are further points of the surface, where its triangles are larger than tets."""
+        """`cuts` are further points of the surface, where its triangles are larger than tets.
+
+        `heeded` is a mask of vertices. Only the nodes that carry those are then worth reading.
+        """
         self._centre = nodes.mean(axis=0)
         self._nodes = np.ascontiguousarray(nodes - self._centre)
         rest = vertices.apply(self._nodes)
         areas = np.linalg.norm(area_vectors(rest, triangles), axis=1)
         areas *= areas > 1e-6 * np.ptp(rest[triangles], axis=1).max(axis=1) ** 2
+        heeded = np.ones(len(rest), np.bool_) if heeded is None else heeded
+        whole = heeded[triangles].all(axis=1) & (areas > 0)
         # A vertex moves as its largest triangle does.
-        order, own = np.argsort(areas), np.full(len(rest), -1)
+        order, own = np.lexsort((areas, whole)), np.full(len(rest), -1)
         own[triangles[order].ravel()] = np.repeat(np.where(areas[order] > 0, order, -1), 3)
         sound = areas[cut_triangles] > 0
         cuts, cut_triangles = cuts[sound], cut_triangles[sound]
 
         on_faces = _on_triangles(cuts.apply(self._nodes), rest, triangles[cut_triangles])
         sources = _joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
-        kept = _thinned(samples := _joined(vertices, cuts))
+        known = np.flatnonzero((sources.weights * ~heeded[sources.nodes]).sum(axis=1) < 1e-6)
+        kept = known[_thinned((samples := _joined(vertices, cuts))[known])]
         self._samples, self._sources = samples[kept], sources[kept]
         # A coarse mesh is drawn from its vertices alone, so they have the last word over the cuts.
-        self._corners = vertices if len(cuts) > len(vertices) else vertices[:0]
+        self._cornered = np.flatnonzero(heeded & (len(cuts) > len(vertices)))
+        self._corners = vertices[self._cornered]
         faces = np.concatenate([own, cut_triangles])[kept]
         self._to_nodes = _handover(self._samples, np.arange(len(kept)), tets, len(nodes))
 
-        used, faces[faces >= 0] = np.unique(faces[faces >= 0], return_inverse=True)
+        # Samples share a whole triangle's map. On the rim of what is heeded, each has its own.
+        mapped, faces = self._samples[faces >= 0], faces[faces >= 0]
+        on_rim, givers = ~whole[faces], np.empty_like(faces)
+        shared, givers[~on_rim] = np.unique(faces[~on_rim], return_inverse=True)
+        givers[on_rim] = len(shared) + np.arange(on_rim.sum())
+        used = np.concatenate([shared, faces[on_rim]])
+        self._rim = mapped[on_rim].apply(self._nodes)
         self._triangles = np.ascontiguousarray(triangles[used], np.int64)
-        self._maps = _handover(self._samples[faces >= 0], faces[faces >= 0], tets, len(nodes))
+        self._maps = _handover(mapped, givers, tets, len(nodes))
         points = np.tile([[1.0], [1], [0], [1]], (len(used), 1, 1))
         frames = self._mapped(np.tile(np.eye(4), (len(used), 1, 1)), rest)
         self._inverses = np.linalg.inv(np.concatenate([frames, points], axis=2))
@@ -85,18 +103,29 @@ class Follower:
         """The nodes that put the mesh as near to these vertices as a smooth pose can."""
         vertices = np.ascontiguousarray(vertices - self._centre)
         maps = self._mapped(self._inverses, vertices) - np.eye(4, 3)
+        _trust_if_rigid(maps[len(maps) - len(self._rim) :], self._rim)
         maps = self._handed(self._maps, maps.reshape(-1, 12))
         nodes, samples = self._nodes.copy(), self._samples
         _move(maps.reshape(-1, 3), nodes)
         _fit(samples.nodes, samples.weights, self._sources.apply(vertices), nodes, _FITS)
         if len(self._corners):
-            _fit(self._corners.nodes, self._corners.weights, vertices, nodes, _VERTEX_FITS)
+            corners, goals = self._corners, vertices[self._cornered]
+            _fit(corners.nodes, corners.weights, goals, nodes, _VERTEX_FITS)
         return nodes + self._centre
 
     def _handed(self, handover: _Handover, given: Array) -> Array:
         values = np.concatenate([np.zeros((len(self._nodes), given.shape[1])), given])
         _hand_over(handover, values)
         return values[: len(self._nodes)]
+
+
+def _trust_if_rigid(maps: Array, points: Array) -> None:
+    """Fades each map, less the identity, into its point's plain shift as it departs from a turn."""
+    linear = maps[:, :3] + np.eye(3)
+    strain = linear @ linear.transpose(0, 2, 1) - np.eye(3)
+    doubted = -np.expm1(-_DOUBT * (strain**2).sum(axis=(1, 2)))[:, None, None] * maps[:, :3]
+    maps[:, :3] -= doubted
+    maps[:, 3] += np.einsum("pi,pij->pj", points, doubted)
 
 
 def _joined(first: Embedding, second: Embedding) -> Embedding:

@@ -58,7 +58,7 @@ def remembered_pose(body: BodyModel, memory: Mapping[str, Array], prefix: str, f
 def _by_node(body: BodyModel, pose: Pose) -> Pose:
     if pose.vertices is None or body.body.kind is Kind.COLLIDER:
         return pose
-    return Pose(pose.transforms, body.form.posed(pose.vertices * body.body.scale))
+    return Pose(pose.transforms, body.posed(pose.vertices * body.body.scale))
 
 
 def followed(body: BodyModel, before: Pose, pose: Pose, frame: int) -> Pose:

@@ -53,11 +53,14 @@ class Form:
         np.maximum.at(weights, self.embedding.nodes[vertex, corner], vertex_weights[vertex])
         return weights
 
+    def follower(self, heeded: Array | None = None) -> Follower:
+        none = self.embedding[:0], np.zeros(0, np.int64)
+        cuts, faces = (self.cage.cuts, self.cage.cut_triangles) if self.cage else none
+        return Follower(self.rest, self.tets, self.triangles, self.embedding, cuts, faces, heeded)
+
     @cached_property
     def _follower(self) -> Follower:
-        none = self.embedding[:0], np.zeros(0, np.int64)
-        cuts = (self.cage.cuts, self.cage.cut_triangles) if self.cage else none
-        return Follower(self.rest, self.tets, self.triangles, self.embedding, *cuts)
+        return self.follower()
 
     def blend(self, vertex_values: Array) -> Array:
         """By node, the mean of the values on the surface around it."""

@@ -11,6 +11,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
+from pliant.geometry.following import Follower
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.caging import CagePlan, check_budget, shaped
 from pliant.model.cloth import cloth_form
@@ -67,6 +68,22 @@ class BodyModel:
         if not len(table):
             return np.ones(len(self.form.rest))
         return self.form.blend(self.body.painted(table)).clip(0, 1)
+
+    @cached_property
+    def _following_pins(self) -> tuple[Array, Follower] | None:
+        """Their nodes, and what poses those, if some of a solid's vertices are such pins."""
+        pins = self.body.vertex_pins()
+        if not (self.body.pins_follow and len(self.form.tets)) or pins.all() or not pins.any():
+            return None
+        return np.flatnonzero(self.form.spread(pins)), self.form.follower(pins > 0)
+
+    def posed(self, vertices: Array) -> Array:
+        """The nodes for a rig's vertices. A pin heeds no vertex that the rig may leave behind."""
+        nodes = self.form.posed(vertices)
+        if self._following_pins:
+            pinned, follower = self._following_pins
+            nodes[pinned] = follower.pose(vertices)[pinned]
+        return nodes
 
 
 @dataclass(frozen=True, eq=False)

@@ -114,6 +114,34 @@ def test_three_hooks_part_and_the_rest_follows_elastically(solver):
     assert abs(moves(False)).max() < 1e-6
 
 
+FINE = bar((0.4, 0.1, 0.1), (40, 10, 10))
+HELD = {
+    "end": where(FINE, lambda x, y, z: x > 0.165),
+    "ring": where(FINE, lambda x, y, z: abs(x - 0.17) < 1e-6),
+    "vertex": where(FINE, lambda x, y, z: (abs(x - 0.17) + abs(y - 0.01) < 1e-6) & (z > 0)),
+}
+
+
+@both_solvers
+@pytest.mark.parametrize("held", HELD)
+def test_pins_follow_a_rig_that_moves_nothing_else_though_a_cell_straddles_their_rim(solver, held):
+    pins, hooked = HELD[held], FINE.vertices.copy()
+    hooked[pins] += (0.1, 0, 0.3)
+    rig = Keys([(1, FINE.vertices), (13, hooked)])
+    limb = flesh(FINE, resolution=0.05, pins=pins, pins_follow=True, deform=rig, air_drag=20)
+    moved = track(start(solver, limb, **WEIGHTLESS), 13)[-1]
+    assert abs(moved[pins] - hooked[pins]).max() < 1e-4
+    near = np.linalg.norm(FINE.vertices[:, None] - FINE.vertices[pins], axis=2).min(axis=1) < 0.011
+    assert abs(moved - FINE.vertices - (0.1, 0, 0.3))[near].max() < 0.01
+
+
+@pytest.mark.parametrize("held", HELD)
+def test_the_cells_of_pins_turn_with_a_rig_that_turns_all_the_mesh(held):
+    limb = flesh(FINE, resolution=0.05, pins=HELD[held], pins_follow=True)
+    posed, turn = build_model(pliant.Scene(bodies=[limb])).bodies[0], rotation_matrix((30, 70, -50))
+    assert posed.posed(FINE.vertices @ turn + 2) == pytest.approx(posed.form.rest @ turn + 2)
+
+
 @both_solvers
 def test_painted_attachment_leaves_the_rest_to_hang(solver):
     weights = painted(LIMB, lambda x, y, z: 1.0 * (x < 0))
