@@ -33,15 +33,17 @@ if TYPE_CHECKING:
     from pliant.model.meshing.mesher import Meshed, mesh_body
     from pliant.solvers.estimating import Estimate, estimate
     from pliant.solvers.simulation import Simulation
+    from pliant.sweeps.results import Sweep, Trial
+    from pliant.sweeps.sweeping import sweep
 
 __all__ = [
     "RECIPES",
     "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
     "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
     "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Simulation", "SolveError", "State",
-    "__version__",
+    "Sweep", "Trial", "__version__",
     "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
-    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets",
+    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets", "sweep",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
@@ -55,6 +57,9 @@ _ON_FIRST_USE = {
     "Estimate": "solvers.estimating",
     "estimate": "solvers.estimating",
     "Simulation": "solvers.simulation",
+    "Sweep": "sweeps.results",
+    "Trial": "sweeps.results",
+    "sweep": "sweeps.sweeping",
 }
 
 if not TYPE_CHECKING:

@@ -152,7 +152,9 @@ def test_a_refused_scene_is_explained(start, tmp_path):
 
 
 def test_a_crash_points_to_the_log(start, tmp_path, monkeypatch):
-    worker_first_runs("import pliant\npliant.load_scene = lambda _: 1 / 0", monkeypatch)
+    worker_first_runs(
+        "import pliant\npliant.formats.scene_file.load_scene = lambda _: 1 / 0", monkeypatch
+    )
     job = start(drop(), tmp_path)
     job.wait()
     log = tmp_path / ".pliant-job" / "worker.log"

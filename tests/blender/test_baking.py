@@ -260,6 +260,21 @@ def test_a_bake_from_the_exported_scene_attaches_and_anothers_is_refused(studio,
     assert studio.attached.folder == bake.folder and ops.validate() == {"FINISHED"}
 
 
+def test_a_sweeps_bake_attaches_once_the_scene_has_its_values(studio, cube, tmp_path):
+    pytest.importorskip("distributed")
+    ops = studio.bpy.ops.pliant
+    cube.pliant.resolution = 1
+    ops.export_scene(filepath=str(tmp_path / "shot"))
+    vary = [f"{cube.name}.poisson=0.3", f"{cube.name}.young=2e4"]
+    (trial,) = studio.pliant.sweep(tmp_path / "shot.toml", vary, tmp_path / "sweep").trials
+    with pytest.raises(RuntimeError, match="young is 50000, but was baked as 20000"):
+        ops.attach(directory=str(trial.folder))
+    cube.pliant.young, cube.pliant.poisson = 2e4, 0.3
+    ops.attach(directory=str(trial.folder))
+    studio.assert_plays(trial.bake, cube.name, 10)
+    assert ops.validate() == {"FINISHED"}
+
+
 @pytest.mark.parametrize("format", ["MDD", "PC2"])
 def test_an_exported_point_cache_plays_on_a_plain_mesh(studio, cube, tmp_path, format):
     bake = studio.bake()

@@ -16,7 +16,8 @@ def cli(tmp_path, monkeypatch, capsys):
     Path("cube.obj").write_text(obj_text(box()))
 
     def run(command):
-        monkeypatch.setattr(sys, "argv", ["pliant", *command.split()])
+        words = command.split() if isinstance(command, str) else command
+        monkeypatch.setattr(sys, "argv", ["pliant", *words])
         with pytest.raises(SystemExit) as ending:
             main()
         return ending.value.code, *capsys.readouterr()

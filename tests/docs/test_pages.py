@@ -9,6 +9,7 @@ import pytest
 
 import pliant
 from pliant.cli.app import app
+from pliant.scene.settings import settings_of
 from tests.scenes import ROOT, run
 
 DOCS = ROOT / "docs"
@@ -39,6 +40,19 @@ def test_the_python_examples_hold(beside_examples):
 def test_the_mesh_examples_hold(beside_examples):
     exec("\n".join(blocks("meshes.md", "python")), {})
     assert len(pliant.load_mesh("cube.msh").tets)
+
+
+def test_the_sweep_example_holds(beside_examples):
+    exec(blocks("sweeps.md", "python")[0], {})
+
+
+@pytest.mark.parametrize("page", ["coming-from.md", "solvers.md"])
+def test_the_settings_that_a_table_names_exist(page):
+    named = set(re.findall(r"`([a-z_]{3,})`", (DOCS / page).read_text("utf-8")))
+    known = set().union(*map(settings_of, (pliant.Body, pliant.Scene, pliant.ContactPair)))
+    in_blender = "".join(path.read_text("utf-8") for path in (ROOT / "extension").glob("*.py"))
+    others = {name for name in named - known if not re.search(rf'\b{name}=|"{name}"', in_blender)}
+    assert len(named) > 10 and others <= {"marrow_torn"}
 
 
 def test_the_readme_example_prints_the_cube(beside_examples, capsys):

@@ -95,11 +95,15 @@ def check_target(folder: Path) -> None:
 
 
 def _ignorable(path: Path) -> bool:
-    """A hidden file, a file browser's own, or what is left of a bake that stopped early."""
+    """Clutter, or what is left of a bake that stopped early."""
     if path.name == UNFINISHED and is_folder(path):
         return holds_bake(path) or all(map(_ignorable, path.iterdir()))
-    browsers = path.name.lower() in ("desktop.ini", "thumbs.db")
-    return path.name.startswith(".") or browsers or bool(manifest.DATA_FILE.fullmatch(path.name))
+    return is_clutter(path) or bool(manifest.DATA_FILE.fullmatch(path.name))
+
+
+def is_clutter(path: Path) -> bool:
+    """A hidden file or a file browser's own, with which a folder still counts as empty."""
+    return path.name.startswith(".") or path.name.lower() in ("desktop.ini", "thumbs.db")
 
 
 @contextlib.contextmanager

@@ -27,7 +27,12 @@ class Job:
     """
 
     def __init__(
-        self, scene: Scene, folder: str | os.PathLike[str], *, resume: bool = False
+        self,
+        scene: Scene,
+        folder: str | os.PathLike[str],
+        *,
+        resume: bool = False,
+        threads: int | None = None,
     ) -> None:
         self.folder, self.frames = Path(folder).absolute(), scene.frames
         self.frame: int | None = None  # The last that is finished.
@@ -38,7 +43,7 @@ class Job:
         self._ended = False
         try:
             with contextlib.ExitStack() as held:
-                self._process = self._start(scene, resume, held)
+                self._process = self._start(scene, resume, threads, held)
                 self._held = held.pop_all()
         except OSError as error:
             raise unwritable(self.folder, error) from None
@@ -47,7 +52,7 @@ class Job:
         self._listener.start()
 
     def _start(
-        self, scene: Scene, resume: bool, held: contextlib.ExitStack
+        self, scene: Scene, resume: bool, threads: int | None, held: contextlib.ExitStack
     ) -> "subprocess.Popen[bytes]":
         own = self.folder / folders.JOB
         folders.check_target(self.folder)
@@ -58,9 +63,10 @@ class Job:
             folders.delete_job(self.folder)
             save_scene(scene, own / SCENE)
         arguments = ["-m", "pliant.bakes.worker", str(self.folder), *["--resume"] * resume]
+        variables = dict(os.environ) | ({"PLIANT_THREADS": str(threads)} if threads else {})
         with (own / LOG).open("xb") as log:
             return start_python(
-                arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log
+                arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=variables
             )
 
     def _listen(self) -> None:

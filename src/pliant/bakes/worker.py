@@ -14,10 +14,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-import pliant
 from pliant.bakes import folders
 from pliant.bakes.job import SCENE
 from pliant.compute.processes import own_input, wait_for_parent
+from pliant.errors import InputError, PliantError
+from pliant.formats.scene_file import load_scene
 
 _GRACE_SECONDS = 1.0  # To reach the end of a frame and write a checkpoint there.
 _STOPPED = 130
@@ -49,15 +50,17 @@ def main() -> int:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        scene = pliant.load_scene(folder / folders.JOB / SCENE)
-        pliant.bake(scene, folder, progress=progress, resume="--resume" in sys.argv[2:])
+        from pliant.bakes.baking import bake  # It is slow, and a cancel must not wait for it.
+
+        scene = load_scene(folder / folders.JOB / SCENE)
+        bake(scene, folder, progress=progress, resume="--resume" in sys.argv[2:])
     except KeyboardInterrupt:
         _tell(error="The bake was interrupted. Its finished frames are kept; resume it.")
         return _STOPPED
-    except pliant.InputError as error:
+    except InputError as error:
         _tell(error=str(error), place=error.place)
         return 2
-    except pliant.PliantError as error:
+    except PliantError as error:
         _tell(error=str(error))
         return 1
     except MemoryError:

@@ -245,6 +245,38 @@ def robot(
 
 
 @app.command()
+def sweep(
+    scene_file: SceneFile,
+    vary: Annotated[
+        list[str],
+        typer.Option(metavar="NAME.SETTING=A,B", help="Such as jelly.young=1e4,1e5. Repeat it."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="By default, SCENE-sweep here."),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="A Dask scheduler. By default, this machine bakes."),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", help="The most bakes at once. Default: one a core."),
+    ] = None,
+    wait: Annotated[float, typer.Option(help="Seconds to wait for a scheduler or worker.")] = 30.0,
+    frame: Annotated[
+        int | None, typer.Option(help="For the contact sheet. By default, the last.")
+    ] = None,
+    width: Annotated[int, typer.Option(help="Of each picture there, in pixels.")] = 320,
+) -> None:
+    """Bake each combination of some settings, and compare them."""
+    from pliant.cli.sweeps import run_sweep
+
+    folder, sheet = output or Path(f"{scene_file.stem}-sweep"), {"frame": frame, "width": width}
+    run_sweep(scene_file, vary, folder, scheduler=scheduler, jobs=jobs, wait=wait, **sheet)
+
+
+@app.command()
 def doctor() -> None:
     """Check the installation."""
     from pliant.cli.doctor import examine

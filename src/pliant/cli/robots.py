@@ -1,7 +1,7 @@
 """`pliant robot`: a URDF's joints, or a review of how a scene moves them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pliant.cli import console
@@ -20,7 +20,9 @@ def list_joints(file: Path, packages: Path | None) -> None:
         f"{sum(len(mesh.triangles) for mesh in meshes):,} triangles in all"
     )
     moving = [joint for joint in robot.joints if joint.kind != JointKind.FIXED]
-    _table(("Joint", "Type", "Moves", "Limits", "Top speed", "Mimics"), map(_joint_row, moving))
+    console.table(
+        ("Joint", "Type", "Moves", "Limits", "Top speed", "Mimics"), map(_joint_row, moving)
+    )
     for message in robot.messages:
         console.warn(message)
 
@@ -29,14 +31,16 @@ def review_scene(file: Path, **thresholds: float) -> None:
     scene, robots = load_scene_and_robots(file)
     if not robots:
         raise InputError(f"{file}: it has no [[robot]] to review. Add one, or give a URDF.")
-    for name, robot, joints, _ in robots:
+    for name, robot, joints, *_ in robots:
         with about(file):
             reviews = review_keys(robot, joints, scene, **thresholds)
         console.out.print(
             f"{name}: frames {scene.frame_start} to {scene.frame_end}, "
             f"at {scene.final_substeps} substeps a frame"
         )
-        _table(("Joint", "Range", "Peak speed", "Peak acceleration"), map(_review_row, reviews))
+        console.table(
+            ("Joint", "Range", "Peak speed", "Peak acceleration"), map(_review_row, reviews)
+        )
         for each in reviews:
             for what, seconds in each.faults.items():
                 console.out.print(
@@ -69,11 +73,3 @@ def _review_row(review: JointReview) -> Sequence[str]:
         peak(review.speed, review.speed_limit, "s"),
         peak(review.acceleration, review.acceleration_limit, "s²"),
     )
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Never folded or cut short, so that a joint's name can be copied."""
-    lines = [headings, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        console.out.print("  ".join(map(str.ljust, line, widths)).rstrip())

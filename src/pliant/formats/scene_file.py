@@ -45,15 +45,20 @@ class PlacedRobot(NamedTuple):
     robot: Robot
     joints: dict[str, Any]
     bodies: list[Body]
+    settings: dict[str, Any]
 
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
     """Reads and checks a scene file and its meshes, whose paths are relative to it."""
     scene, robots = load_scene_and_robots(path)
+    warn_of_robots(robots)
+    return scene
+
+
+def warn_of_robots(robots: Iterable[PlacedRobot]) -> None:
     for each in robots:
         for message in each.robot.messages:
-            warnings.warn(f'robot "{each.name}": {message}', PliantWarning, stacklevel=2)
-    return scene
+            warnings.warn(f'robot "{each.name}": {message}', PliantWarning, stacklevel=3)
 
 
 def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[PlacedRobot]]:
@@ -190,7 +195,7 @@ def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:
         if isinstance(joints, dict):
             joints = _with_files_read(dict(_undotted(joints, robot)), folder)
         settings = _with_files_read(table, folder)
-    return PlacedRobot(name, robot, joints, robot.bodies(name, joints, **settings))
+    return PlacedRobot(name, robot, joints, robot.bodies(name, joints, **settings), settings)
 
 
 def _undotted(joints: dict[str, Any], robot: Robot, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -47,7 +47,7 @@ def write_preview(
 ) -> None:
     check_picture_path(path)
     with replacing(path) as scratch:
-        stage = _Stage(bake, frames, width)
+        stage = Stage(bake, frames, width)
         if path.suffix.lower() == ".png":
             stage.draw(0).save(scratch)
             return
@@ -73,7 +73,13 @@ def write_preview(
         )
 
 
-class _Stage:
+def _tile(size: float) -> float:
+    """A round length for the floor's squares."""
+    unit = 10 ** math.floor(math.log10(max(size, 1e-9) / 3))
+    return unit * max(step for step in (1, 2, 5) if step * unit <= size / 3 or step == 1)
+
+
+class Stage:
     """The camera stands still, unless the bodies travel so far that they would be specks."""
 
     def __init__(self, bake: Bake, frames: Sequence[int], width: int) -> None:
@@ -93,15 +99,17 @@ class _Stage:
 
         boxes = np.array([(v.min(axis=0), v.max(axis=0)) for v in map(self._vertices, frames)])
         size = np.ptp(boxes, axis=1).max(axis=0)
-        self._tile = 10 ** math.floor(math.log10(max(size.max(), 1e-9) / 3))
-        self._tile *= max(
-            step for step in (1, 2, 5) if step * self._tile <= size.max() / 3 or step == 1
-        )
-        whole = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        self._tile = _tile(size.max())
+        self.box = whole = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
         if np.ptp(whole, axis=0).max() > 5 * size.max():
             self._boxes = boxes.mean(axis=1, keepdims=True) + np.outer([-0.75, 0.75], size)
         else:
             self._boxes = np.broadcast_to(whole, boxes.shape)
+
+    def look_at(self, box: Array) -> None:
+        """Shows this box, given by its low and high corners, in place of the bodies' own."""
+        self._boxes = np.broadcast_to(box, self._boxes.shape)
+        self._tile = _tile(np.ptp(box, axis=0).max())
 
     def _vertices(self, frame: int) -> Array:
         return np.concatenate([look.vertices(frame) for look in self._looks])
