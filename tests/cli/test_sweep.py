@@ -81,12 +81,13 @@ def test_ctrl_c_stops_every_bake_and_keeps_the_finished(cli):
         preexec_fn=lambda: real_signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            assert process.stderr.readline() == "Baked scene.frame_end=3\n"
+            baked = process.stderr.readline()
+            assert baked == "Baked scene.frame_end=3\n"
             until(lambda: bakes_of(process.pid), 60)
             (bake,) = bakes_of(process.pid)
         finally:
             os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
-        said = process.stderr.read()
+        said = process.stderr.read().removeprefix(baked)  # Rich repeats a line that is interrupted.
     assert process.returncode == 130 and has_ended(bake)
     assert said.startswith("Interrupted.\nFinished bakes are kept") and said.count("\n") == 2
     assert len(list(Path("scene-sweep").iterdir())) == 2

@@ -119,6 +119,16 @@ def test_a_worker_with_another_release_is_left_out(farm, tmp_path):
         install(pliant.__version__)
 
 
+def test_a_scheduler_with_another_release_is_refused(farm, tmp_path):
+    install = "import pliant; pliant.__version__ = {!r}".format
+    try:
+        farm.client.run_on_scheduler(exec, install("0.0.1"), {})
+        with pytest.raises(InputError, match=f"scheduler at {farm.address} has Pliant 0.0.1"):
+            pliant.sweep(SHORT, ONE, tmp_path, scheduler=farm.address)
+    finally:
+        farm.client.run_on_scheduler(exec, install(pliant.__version__), {})
+
+
 def test_a_workers_address_is_told_from_a_schedulers(farm, tmp_path):
     with pytest.raises(InputError, match=r"no Dask scheduler answered .*a worker did"):
         pliant.sweep(SHORT, ONE, tmp_path, scheduler=next(iter(farm.workers)))

@@ -15,7 +15,7 @@ from PIL import Image
 import pliant
 from pliant.bakes.locking import locked
 from pliant.preview.sheets import Panel, write_sheet
-from pliant.sweeps import dispatching
+from pliant.sweeps import cluster, dispatching
 from tests.baking import final_scene, flip, outcome
 from tests.farms import bakes_of
 from tests.scenes import box, contents, drop, scene
@@ -70,6 +70,23 @@ def test_the_cluster_keeps_to_loopback_and_to_its_jobs_and_then_goes(swept):
     assert {address.ip for address in listening} == {"127.0.0.1"} and most == 1
     assert not {8786, 8787} & {address.port for address in listening}
     assert not listening & set(_listeners())
+
+
+@pytest.mark.parametrize(("bakes", "threads"), [(1, ["4"]), (2, ["2", "2"])])
+def test_a_few_bakes_divide_the_cores(bakes, threads, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CPU_COUNT", 4)
+    monkeypatch.setenv("PLIANT_THREADS", "16")
+    given = []
+
+    def watch(_share):
+        if len(running := bakes_of(os.getpid())) == bakes:
+            given.extend(each.environ()["PLIANT_THREADS"] for each in running)
+            raise KeyboardInterrupt
+
+    endless = drop({"frame_end": 1_000_000}, resolution=1)
+    with pytest.raises(KeyboardInterrupt):
+        pliant.sweep(endless, {"jelly.young": [1e4, 2e4][:bakes]}, tmp_path, progress=watch)
+    assert given == threads and not bakes_of(os.getpid()) and not any(tmp_path.iterdir())
 
 
 def test_a_second_run_bakes_only_what_is_new(folder):

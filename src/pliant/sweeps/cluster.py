@@ -35,7 +35,13 @@ def connected(scheduler: Any, jobs: int | None, work: Path, wait: float) -> Iter
         client = scheduler
         if not isinstance(scheduler, Client):
             client = stack.enter_context(_connect(scheduler, wait))
-        if fault := release_fault(client.run_on_scheduler):
+        if client.status != "running" or client.asynchronous:
+            raise InputError("the client is closed or asynchronous. Give its scheduler's address.")
+        try:
+            fault = release_fault(client.run_on_scheduler)
+        except (OSError, ValueError) as error:
+            fault = f"cannot be asked for its release of Pliant ({error}). Check its log."
+        if fault:
             raise InputError(f"the scheduler at {client.scheduler.address} {fault}")
         yield client
 

@@ -7,7 +7,7 @@ import shutil
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,6 +26,7 @@ from pliant.sweeps.cluster import release_fault
 PIECE = 8 * 2**20  # The most bytes of a bake that one message holds.
 _ATTEMPTS = 3  # A bake whose worker is lost this often may be the cause.
 _POLL_SECONDS = 0.05
+_GONE = OSError, KeyError, RuntimeError, CancelledError  # What Dask raises for a lost peer.
 
 
 @dataclass(eq=False)
@@ -107,13 +108,25 @@ class Dispatcher:
         if run := self._running.get(event[1]["key"]):
             run.frames = event[1]["frame"] - run.order.frames.start + 1
 
+    def _present(self) -> dict[str, int]:
+        """Each worker's threads, by its address."""
+        with self._reaching():
+            return self._client.nthreads()
+
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        if self._client.status != "running":  # A call would wait for it to come back.
+            raise _LostError
+        try:
+            yield
+        except _GONE as error:
+            raise _LostError from error
+
     def _survey(self) -> str | None:
         """Notes which workers came and went, and which bakes ended. Says why to give up, if so."""
         try:
-            if self._client.status != "running":
-                raise OSError
-            present = self._client.nthreads()
-        except (OSError, RuntimeError):
+            present = self._present()
+        except _LostError:
             return "The connection to the scheduler was lost."
         self._workers = {a: worker for a, worker in self._workers.items() if a in present}
         self._unfit = {a: fault for a, fault in self._unfit.items() if a in present}
@@ -152,12 +165,8 @@ class Dispatcher:
 
     def _call(self, address: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """By way of the scheduler, and without waiting for one of the worker's threads."""
-        try:
-            if self._client.status != "running":
-                raise OSError
+        with self._reaching():
             return self._client.run(function, *arguments, workers=[address])[address]
-        except (OSError, KeyError, CancelledError) as error:
-            raise _LostError from error
 
     def _hand_out(self) -> None:
         """Many bakes get a core each, which is quickest. A few share out the spare cores."""
@@ -199,7 +208,7 @@ class Dispatcher:
             run.future = self._client.submit(
                 station.bake, run.key, scene, run.cores, key=run.key, **there
             )
-        except (OSError, KeyError, CancelledError):  # It has just gone, as the next survey finds.
+        except _GONE:  # It has just gone, as the next survey finds.
             return False
         self._running[run.key], self._begun = run, True
         return True
@@ -234,7 +243,7 @@ class Dispatcher:
         except (KilledWorker, CancelledError, TimeoutError) as error:
             raise _LostError from error
         except Exception as error:  # Whatever went wrong there is this bake's failure alone.
-            if run.worker.address not in self._client.nthreads():
+            if run.worker.address not in self._present():
                 raise _LostError from error
             return station.Receipt({}, f"On {run.worker.address}: {error!r}")
         return receipt
@@ -257,11 +266,10 @@ class Dispatcher:
         return bake
 
     def _release(self, run: _Run) -> None:
-        if self._client.status == "running":
-            with contextlib.suppress(_LostError, OSError):
-                run.future.cancel()
-                if run.worker.address in self._workers and run.key not in self._running:
-                    self._call(run.worker.address, station.discard, run.key)
+        with contextlib.suppress(_LostError), self._reaching():
+            run.future.cancel()
+            if run.worker.address in self._workers and run.key not in self._running:
+                self._call(run.worker.address, station.discard, run.key)
 
     def _withdraw(self) -> None:
         """A bake that is still running notices, stops and deletes its own files."""
@@ -270,7 +278,7 @@ class Dispatcher:
                 self._ended.append(self._running.pop(run.key))
         for run in (*self._running.values(), *self._ended):
             self._release(run)
-        if self._client.status == "running":
+        with contextlib.suppress(_LostError), self._reaching():
             self._client.unsubscribe_topic(station.TOPIC)
 
 
