@@ -21,6 +21,7 @@ from .preparing import Batch
 from .recipes import interface as recipes
 from .rendering import interface as rendering
 from .robots import interface as robots
+from .views import interface as views
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -36,6 +37,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *meshing.CLASSES,
         *recipes.CLASSES,
         *robots.CLASSES,
+        *views.CLASSES,
     )
 )
 
@@ -49,6 +51,7 @@ def register() -> None:
     baking.attach()
     meshing.attach()
     rendering.attach()
+    views.attach()
     if not bpy.app.background:
         warmup.start()
 
@@ -58,6 +61,7 @@ def unregister() -> None:
     drag_tool.put_away()
     Batch.current = None
     background.release_escape()
+    views.detach()
     rendering.detach()
     meshing.detach()
     baking.detach()

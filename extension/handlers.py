@@ -10,6 +10,8 @@ from . import dragging, estimates, forces, live, members, rigs, timeline, tubes
 from .baking import carrying, folders, jobs, record, shelf, watching
 from .meshing import faults
 from .robots import parts
+from .views import interface as views
+from .views import showing, sources
 
 
 def _is_main_thread() -> bool:
@@ -35,6 +37,7 @@ def _before_frame(scene: Any, *_: Any) -> None:
     """A render sees only what is written before it evaluates, so cached frames are shown here."""
     if _is_main_thread() and (layer := bpy.context.view_layer) and layer.depsgraph:
         watching.note_pending(layer.depsgraph)
+        showing.drop_outdated(scene)  # A body that has become a collider needs its surface back.
     if not timeline.is_paused and (found := rigs.rigs_in(scene.objects)):
         live.player(scene).sandbox = None  # That ends Drag.
         live.show(scene, found)
@@ -47,6 +50,9 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
         return
     if _is_interactive(depsgraph):
         live.update(scene, depsgraph, may_step=True)
+        if scene.frame_current <= scene.frame_start:  # It may have evaluated an edit.
+            sources.note_edit()
+        views.update(scene, depsgraph)
     elif found := rigs.rigs_in(scene.objects):
         live.check_rendered(scene, found)
 
@@ -65,6 +71,8 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
     live.note_edits(scene, depsgraph)
     if any(_concerns_live(scene, update.id) for update in depsgraph.updates):
         live.update(scene, depsgraph, may_step=False)
+        sources.note_edit()
+    views.update(scene, depsgraph)
 
 
 @persistent
@@ -80,6 +88,7 @@ def _after_undo(*_: Any) -> None:
     carrying.reclaim()
     watching.forget()
     shelf.forget()
+    views.forget()
     _before_frame(bpy.context.scene)
 
 
@@ -120,7 +129,7 @@ def _after_save(blend: str, *_: Any) -> None:
 
 def forget() -> None:
     """Ends and drops all that belongs to the open file."""
-    for module in (dragging, jobs, watching, shelf, estimates, faults, live):
+    for module in (dragging, jobs, watching, shelf, estimates, faults, views, live):
         module.forget()
 
 

@@ -13,6 +13,7 @@ NO_FLOOR = -(2.0**100)
 CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
 # The attribute that the user sees, and the binding's one that it is worked out from.
 TORN, TORN_FRAME = "pliant_torn", "torn_frame"
+VIEW = "Pliant View"  # The group node that shows false colour or the cage.
 _A_COLUMN = 12
 
 
@@ -37,13 +38,29 @@ class Builder:
     def math(self, operation: str, *operands: Any) -> Any:
         return self.add("ShaderNodeMath", dict(enumerate(operands)), operation=operation)[0]
 
-    def sample(self, geometry: Any, value: Any, index: Any, data_type: str) -> Any:
+    def vector(self, operation: str, *operands: Any) -> Any:
+        outputs = self.add("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
+        return outputs["Value" if operation == "DOT_PRODUCT" else "Vector"]
+
+    def switch(self, condition: Any, if_not: Any, if_so: Any, kind: str) -> Any:
+        choice: dict[str | int, Any] = {"Switch": condition, "False": if_not, "True": if_so}
+        return self.add("GeometryNodeSwitch", choice, input_type=kind)[0]
+
+    def attribute(self, name: str, data_type: str = "FLOAT") -> Any:
+        outputs = self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)
+        return outputs["Attribute"]
+
+    def store(self, geometry: Any, name: str, value: Any, data_type: str, domain: str) -> Any:
+        inputs: dict[str | int, Any] = {"Geometry": geometry, "Name": name, "Value": value}
+        kind = "GeometryNodeStoreNamedAttribute"
+        return self.add(kind, inputs, data_type=data_type, domain=domain)[0]
+
+    def sample(self, geometry: Any, value: Any, index: Any, data_type: str, **options: Any) -> Any:
         inputs: dict[str | int, Any] = {"Geometry": geometry, "Value": value, "Index": index}
-        return self.add("GeometryNodeSampleIndex", inputs, data_type=data_type)[0]
+        return self.add("GeometryNodeSampleIndex", inputs, data_type=data_type, **options)[0]
 
     def stored(self, geometry: Any, name: str, index: Any, data_type: str) -> Any:
-        value = self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)
-        return self.sample(geometry, value["Attribute"], index, data_type)
+        return self.sample(geometry, self.attribute(name, data_type), index, data_type)
 
     def vertex_count(self, geometry: Any) -> Any:
         return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]

@@ -25,6 +25,7 @@ from .properties import (
     label,
 )
 from .selecting import select_only
+from .views.settings import PliantOverlays, PliantView
 
 
 def _items(options: Iterable[str]) -> list[tuple[str, str, str, int]]:
@@ -213,6 +214,7 @@ PliantBody = _group(
     **_link("fibre_curve", lambda _group, obj: obj.type == "CURVE"),
     # While any may lead, the `persistent_uid` of each modifier, in the order that they came in.
     stack_order=props.StringProperty(options={"HIDDEN"}),
+    view=props.PointerProperty(type=PliantView),
 )
 PliantScene = _group(
     "PliantScene",
@@ -245,9 +247,13 @@ PliantScene = _group(
     speed_threshold=_threshold("Speed", "m/s", report.SPEED),
     acceleration_threshold=_threshold("Acceleration", "m/s²", report.ACCELERATION),
     bake=props.PointerProperty(type=PliantBake),
+    overlays=props.PointerProperty(type=PliantOverlays),
     **{f"{name}_text": _as_text(name) for name in TOLERANCES},
 )
-CLASSES = (PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantBody, PliantScene)
+CLASSES = (
+    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantView, PliantOverlays,
+    PliantBody, PliantScene,
+)  # fmt: skip
 
 
 def optional_settings(group: Any) -> list[str]:

@@ -210,6 +210,7 @@ def separate_copies() -> None:
 
 def purge() -> None:
     """Deletes the helpers of bodies that are gone. Each kind frees the next."""
-    for blocks in (bpy.data.node_groups, bpy.data.objects, bpy.data.meshes):
+    data = bpy.data
+    for blocks in (data.node_groups, data.node_groups, data.objects, data.meshes, data.materials):
         if unused := [block for block in blocks if not block.users and is_helper(block)]:
             bpy.data.batch_remove(unused)

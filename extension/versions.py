@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 
 def _action_curves(user: Any) -> Any:
     """Of animation data or an NLA strip."""
@@ -44,3 +46,8 @@ def node_inputs(modifier: Any) -> dict[str, Any]:
         for name in ("value", "type", "attribute_name")
         if hasattr(socket, name)
     }
+
+
+def point_shader() -> str:
+    """From 4.5 the plain shader ignores the size of points under Vulkan and Metal."""
+    return "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"

@@ -102,6 +102,8 @@ def _source(socket: Any, known: dict[Any, int]) -> Any:
         return value if isinstance(value, str | float | int | None) else tuple(value)
     link = socket.links[0]
     node = link.from_node
+    if node.name == node_tree.VIEW and node.inputs:  # In a render it only colours the mesh.
+        return _source(node.inputs[0], known)
     if node not in known:
         known[node] = 0  # Ends a cycle of links.
         options = [getattr(node, option, None) for option in _NODE_OPTIONS]

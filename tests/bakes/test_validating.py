@@ -13,7 +13,17 @@ from tests.final_scenes import body, final, straight
 from tests.scenes import ROOT
 
 SCENE = replace(final_scene(4), contact_pairs=[ContactPair(materials=["default", "ground"])])
-ROLES = ["nodes", "carriers", "weights", "triangles", "edges", "steps", "timings", "checkpoint"]
+ROLES = [
+    "nodes",
+    "carriers",
+    "weights",
+    "triangles",
+    "edges",
+    "elements",
+    "steps",
+    "timings",
+    "checkpoint",
+]
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from PIL import Image, ImageSequence
 
 import pliant
 from pliant.preview.pictures import preview_frames, write_preview
-from tests.scenes import WEIGHTLESS, ball, drop, scene, solid
+from tests.scenes import WEIGHTLESS, ball, box, drop, scene, solid
 
 
 def preview(scene, path, frame=None):
@@ -67,3 +67,17 @@ def test_a_refusal_keeps_the_old_picture(tmp_path, name, frame, cause):
         preview(drop(), tmp_path / name, frame)
     assert {path.name for path in tmp_path.iterdir()} == {"bake", name}
     assert (tmp_path / name).read_text() == "old"
+
+
+@pytest.mark.parametrize(("pull", "channel"), [(-9.81, 0), (9.81, 2), (0, None)])
+def test_false_colour_is_red_where_pulled_and_blue_where_squeezed(tmp_path, pull, channel):
+    top = np.flatnonzero(box().vertices[:, 2] > 0)
+    world = {"gravity": (0, 0, pull), "frame_end": 12}
+    hung = scene(box(), world, resolution=0.25, young=2e5, poisson=0, pins=top, air_drag=20)
+    bake, path = pliant.bake(hung, tmp_path / "bake"), tmp_path / "a.png"
+    write_preview(bake, path, [12], 96, stretch=1.02)
+    with Image.open(path) as picture:
+        pixels = np.asarray(picture, int)
+    assert [len(tinted(pixels, each)[0]) > 100 for each in (0, 2)] == [channel == 0, channel == 2]
+    with pytest.raises(pliant.InputError, match="above 1"):
+        write_preview(bake, path, [12], 96, stretch=1)

@@ -18,7 +18,7 @@ PLAN = "plan.json"  # In the partial folder. Without it the rest there is litter
 
 _OLD_PARTIAL = re.compile(r"\.partial-[0-9a-f]{8}")
 _PARTIAL_FILE = re.compile(
-    rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|npy)|(plan|manifest)\.json|(journal|steps)\.jsonl"
+    rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|np[yz])|(plan|manifest)\.json|(journal|steps)\.jsonl"
     r"|(steps|timings)\.jsonl\.gz|checkpoint\.npz|reserve|scratch"
 )
 _JOB_FILE = re.compile(

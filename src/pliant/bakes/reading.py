@@ -20,6 +20,8 @@ from pliant.bakes.report import ACCELERATION, SPEED, Report, check_thresholds, m
 from pliant.bakes.steps import Step, read_steps, relabelled, summarise
 from pliant.errors import InputError, about
 from pliant.formats import pc2
+from pliant.formats.npz import read_arrays
+from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
@@ -36,6 +38,7 @@ class Bake:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._rest: dict[str, tuple[Embedding, Array]] = {}
+        self._meshes: dict[str, SimulationMesh] = {}
         with self._reading():
             self.manifest = manifest.read_manifest(folder)
             first, last = self.manifest["frames"]
@@ -177,6 +180,25 @@ class Bake:
                 if "edges" in entry["files"]
                 else np.zeros((0, 2), np.int32)
             )
+
+    def simulation_mesh(self, name: str) -> SimulationMesh:
+        """The tets, triangles or edges that join the `nodes` of a solid, a cloth or a rod."""
+        if name not in self._meshes:
+            embedding = self.embedding(name)
+            with self._reading():
+                entry = self._entry(name)
+                if entry["kind"] not in SOFT:
+                    raise InputError(f'body "{name}" is not a solid, a cloth or a rod.')
+                if "elements" not in entry["files"]:
+                    raise InputError(f'it predates views of the cage of "{name}". Bake again.')
+                with self._checked_file(entry, "elements").open("rb") as file:
+                    arrays = read_arrays(file)
+                self._meshes[name] = SimulationMesh.restored(arrays, embedding, entry["nodes"])
+        return self._meshes[name]
+
+    def stretch(self, name: str, frame: int) -> Array:
+        """By vertex of a solid, a cloth or a rod: above 1 where pulled, below 1 where squeezed."""
+        return self.simulation_mesh(name).stretch(self.nodes(name, frame))
 
     def can_fail(self, name: str) -> bool:
         with self._reading():

@@ -19,9 +19,11 @@ from pliant.bakes.steps import Step, stored_steps
 from pliant.contact.table import effective_pairs
 from pliant.errors import InputError
 from pliant.formats import pc2
+from pliant.formats.npz import write_arrays
 from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
+from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings
 from pliant.solvers.simulation import Simulation
 from pliant.version import __version__
@@ -82,6 +84,11 @@ class Recording:
             np.save(path := self._partial / f"{index}.npy", array, allow_pickle=False)
             files[role] = listed(path, role, self._files)
             path.replace(self._partial / files[role])
+        if body.body.kind in SOFT:
+            stored = SimulationMesh.of(model, body).stored()
+            write_arrays(path := self._partial / f"{index}.npz", stored, compressed=True)
+            files["elements"] = listed(path, "elements", self._files)
+            path.replace(self._partial / files["elements"])
         nodes = body.nodes.stop - body.nodes.start
         journal.nodes_path(self._partial, index).write_bytes(pc2.header(nodes, 0))
         return {
@@ -157,7 +164,9 @@ class Recording:
     def take_over(self, earlier: Bake) -> None:
         """Copies an earlier bake of this scene up to its checkpoint, and goes on from there."""
         for own, other in zip(self._bodies, earlier.manifest["bodies"], strict=True):
-            if own["origin"] != other["origin"] or own["files"].items() - other["files"].items():
+            # The earliest bakes have no elements, and each zlib packs them in its own way.
+            unlike = dict(own["files"].items() - other["files"].items()).keys() - {"elements"}
+            if own["origin"] != other["origin"] or unlike:
                 raise InputError(
                     f'{earlier.folder}: body "{own["name"]}" is built otherwise here than where '
                     "this bake was begun. Resume it there, or bake afresh."

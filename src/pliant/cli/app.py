@@ -167,9 +167,13 @@ def preview(
         int | None, typer.Option(help="Show only this frame. A PNG shows the last.")
     ] = None,
     width: Annotated[int, typer.Option(min=16, max=4096, help="In pixels.")] = 480,
+    stretch: Annotated[
+        float | None,
+        typer.Option(metavar="RATIO", help="Colour by stretch, red at a ratio such as 1.25."),
+    ] = None,
 ) -> None:
     """Draw a bake as an animated GIF or a PNG."""
-    _preview(_open(folder), output, frame, width)
+    _preview(_open(folder), output, frame, width, stretch)
 
 
 @app.command()
@@ -279,7 +283,7 @@ def sweep(
 @app.command()
 def doctor() -> None:
     """Check the installation."""
-    from pliant.cli.doctor import examine
+    from pliant.solvers.checkup import examine
 
     healthy = True
     with console.err.status("Checking (the first run also compiles)"):
@@ -318,12 +322,14 @@ def _bake(scene: pliant.Scene, folder: Path, resume: bool = False) -> "pliant.Ba
     return baked
 
 
-def _preview(baked: "pliant.Bake", output: Path, frame: int | None, width: int) -> None:
+def _preview(
+    baked: "pliant.Bake", output: Path, frame: int | None, width: int, stretch: float | None = None
+) -> None:
     from pliant.preview.pictures import preview_frames, write_preview
 
     frames = preview_frames(baked, output, frame)
     with console.frame_progress("Drawing", frames) as progress:
-        write_preview(baked, output, frames, width, progress)
+        write_preview(baked, output, frames, width, progress, stretch=stretch)
     console.out.print(f"Wrote {output}")
 
 

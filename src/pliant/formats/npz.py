@@ -17,11 +17,15 @@ VERSION = 1  # What an archive with no `version` array is read as.
 _ELEMENTS = ("triangles", "edges", "tets")
 
 
-def write_arrays(target: Path | IO[bytes], arrays: Mapping[str, Array]) -> None:
+def write_arrays(
+    target: Path | IO[bytes], arrays: Mapping[str, Array], *, compressed: bool = False
+) -> None:
     """The same arrays give the same bytes, whenever they are written."""
     with zipfile.ZipFile(target, "w") as archive:
         for name, array in sorted({**arrays, "version": np.array(VERSION)}.items()):
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as file:
+            entry = zipfile.ZipInfo(f"{name}.npy")
+            entry.compress_type = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
+            with archive.open(entry, "w", force_zip64=True) as file:
                 np.save(file, np.asarray(array, order="C"), allow_pickle=False)
 
 

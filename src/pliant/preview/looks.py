@@ -5,6 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.bakes.reading import Bake
 from pliant.geometry.shapes import ball
+from pliant.model.simulation_mesh import SOFT
 
 
 class Look:
@@ -12,11 +13,20 @@ class Look:
         entry = bake.manifest["bodies"][bake.bodies.index(name)]
         self._bake, self._name, self._edges = bake, name, bake.edges(name)
         self.is_collider, self.triangles = entry["kind"] == "collider", bake.triangles(name)
+        self.is_soft = entry["kind"] in SOFT
         if len(self._edges):
             self._cap, triangles = ball(entry["settings"]["radius"], 3)
             self.triangles = np.concatenate(
                 triangles + len(self._cap) * np.arange(len(self._edges))[:, None, None]
             )
+
+    def stretch(self, frame: int) -> Array:
+        """By triangle, for a solid, a cloth or a rod."""
+        by_vertex = self._bake.stretch(self._name, frame)
+        if not len(self._edges):
+            return np.asarray(by_vertex[self.triangles].mean(axis=1))
+        by_edge = by_vertex[self._edges].mean(axis=1)
+        return np.repeat(by_edge, len(self.triangles) // len(by_edge))
 
     def vertices(self, frame: int) -> Array:
         positions = self._bake.positions(self._name, frame)

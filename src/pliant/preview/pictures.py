@@ -13,6 +13,7 @@ from pliant.bakes.reading import Bake
 from pliant.errors import InputError
 from pliant.formats.files import replacing
 from pliant.preview.camera import Camera
+from pliant.preview.false_colour import colours_at, place_of
 from pliant.preview.looks import Look
 from pliant.preview.shading import shade
 
@@ -44,10 +45,15 @@ def write_preview(
     frames: Sequence[int],
     width: int = 480,
     progress: Callable[[int], None] | None = None,
+    *,
+    stretch: float | None = None,
 ) -> None:
+    """With `stretch`, soft bodies are red where pulled to that ratio, and blue at its inverse."""
+    if stretch is not None and not 1 < stretch < math.inf:
+        raise InputError(f"stretch is {stretch:g}, but must be a ratio above 1. Try 1.25.")
     check_picture_path(path)
     with replacing(path) as scratch:
-        stage = Stage(bake, frames, width)
+        stage = Stage(bake, frames, width, stretch)
         if path.suffix.lower() == ".png":
             stage.draw(0).save(scratch)
             return
@@ -82,7 +88,10 @@ def _tile(size: float) -> float:
 class Stage:
     """The camera stands still, unless the bodies travel so far that they would be specks."""
 
-    def __init__(self, bake: Bake, frames: Sequence[int], width: int) -> None:
+    def __init__(
+        self, bake: Bake, frames: Sequence[int], width: int, stretch: float | None = None
+    ) -> None:
+        self._stretch = stretch
         self._bake, self._frames, self._shape = bake, frames, (2 * (width * 3 // 4), 2 * width)
         self._looks = [Look(bake, name) for name in bake.bodies]
         counts = [len(look.vertices(frames[0])) for look in self._looks]
@@ -114,12 +123,25 @@ class Stage:
     def _vertices(self, frame: int) -> Array:
         return np.concatenate([look.vertices(frame) for look in self._looks])
 
+    def _coloured(self, frame: int) -> Array:
+        if self._stretch is None:
+            return self._colours
+        return np.concatenate(
+            [
+                colours_at(place_of(look.stretch(frame), self._stretch))
+                if look.is_soft
+                else np.full((len(look.triangles), 3), _GREY)
+                for look in self._looks
+            ]
+        )
+
     def draw(self, index: int) -> Image.Image:
         """Drawn at twice the size and shrunk, which smooths the edges."""
         corners = np.array(list(product(*self._boxes[index].T)))
         camera = Camera.framing(corners, _AZIMUTH, _ELEVATION, self._shape)
-        vertices = self._vertices(self._frames[index])
+        frame = self._frames[index]
+        vertices, colours = self._vertices(frame), self._coloured(frame)
         picture = shade(
-            camera, vertices, self._triangles, self._colours, self._bake.ground, float(self._tile)
+            camera, vertices, self._triangles, colours, self._bake.ground, float(self._tile)
         )
         return Image.fromarray(picture).reduce(2)

@@ -10,6 +10,7 @@ from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, build_model
 from pliant.model.overlap import Overlap
+from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Scene
 from pliant.solvers.protocol import Solver
@@ -44,7 +45,7 @@ class Simulation:
         check_support(scene)
         self.scene, self.model = scene, build_model(scene)
         self.solver: Solver = _solver_type(scene)(self.model, threads)
-        self._warn = warn
+        self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in self.model.mesh_notes}
         self._note({text: text for text in self.model.messages})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
@@ -90,6 +91,16 @@ class Simulation:
 
     def triangles(self, name: str) -> Array:
         return self.model.body(name).triangles.copy()
+
+    def simulation_mesh(self, name: str) -> SimulationMesh:
+        """The tets, triangles or edges that join the `nodes` of a solid, a cloth or a rod."""
+        if name not in self._meshes:
+            self._meshes[name] = SimulationMesh.of(self.model, self.model.body(name))
+        return self._meshes[name]
+
+    def stretch(self, name: str) -> Array:
+        """By vertex of a solid, a cloth or a rod: above 1 where pulled, below 1 where squeezed."""
+        return self.simulation_mesh(name).stretch(self.nodes(name))
 
     def torn_frames(self, name: str) -> Array:
         """By vertex, the frame on which the material there failed, or infinity."""

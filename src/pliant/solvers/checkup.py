@@ -1,5 +1,6 @@
-"""Checks the installation by using it."""
+"""Checks the installation by using it. Run as a module, it prints each check as JSON."""
 
+import json
 import platform
 import tempfile
 import time
@@ -67,3 +68,8 @@ def _drop(threads: int) -> tuple[Array, float]:
     for _ in range(_FRAMES):
         simulation.step()
     return simulation.positions("ball"), time.perf_counter() - began
+
+
+if __name__ == "__main__":
+    for check in examine():
+        print(json.dumps(check), flush=True)

@@ -1,0 +1,1 @@
+"""Ways of seeing the simulation. None of them changes it."""

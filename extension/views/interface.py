@@ -1,0 +1,35 @@
+"""All that the views add to Blender's interface."""
+
+from typing import Any
+
+import bpy
+
+from . import checkup, legend, overlays, panels, showing, sources
+
+CLASSES = (
+    panels.PLIANT_OT_fit_range, panels.PLIANT_PT_display, checkup.PLIANT_OT_check_installation,
+    checkup.PLIANT_PT_installation,
+)  # fmt: skip
+_drawing: list[Any] = []
+
+
+def update(scene: Any, depsgraph: Any) -> None:
+    """After an edit or a change of frame."""
+    overlays.forget()
+    showing.update(scene, depsgraph)
+
+
+def forget() -> None:
+    overlays.forget()
+    sources.forget()
+
+
+def attach() -> None:
+    for draw, stage in ((overlays.draw, "POST_VIEW"), (legend.draw, "POST_PIXEL")):
+        _drawing.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+
+
+def detach() -> None:
+    checkup.stop()
+    while _drawing:
+        bpy.types.SpaceView3D.draw_handler_remove(_drawing.pop(), "WINDOW")
