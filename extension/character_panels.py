@@ -9,14 +9,11 @@ from .widgets import Panel, fields, say
 
 
 def _group(layout: Any, obj: Any, name: str) -> None:
-    column = layout.column()
-    column.use_property_split = True
-    column.prop_search(obj.pliant, name, obj, "vertex_groups", text="Group")
+    fields(layout, obj.pliant).prop_search(obj.pliant, name, obj, "vertex_groups", text="Group")
 
 
 def _link(layout: Any, body: Any, name: str, text: str) -> None:
-    row = layout.row(align=True)
-    row.use_property_split = True
+    row = fields(layout, body).row(align=True)
     row.prop(body, name, text=text)
     if getattr(body, f"{name}_name") and not getattr(body, name):
         row.operator("pliant.clear_missing", text="", icon="X")
@@ -31,6 +28,7 @@ class PLIANT_OT_clear_missing(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select a body")
         return context.object is not None
 
     def execute(self, context: Any) -> set[str]:
@@ -40,7 +38,7 @@ class PLIANT_OT_clear_missing(bpy.types.Operator):
 
 
 class _FleshPanel(Panel):
-    bl_parent_id = "PLIANT_PT_body"
+    bl_parent_id = "PLIANT_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
     kinds: tuple[str, ...] = characters.SOFT
 
@@ -49,6 +47,14 @@ class _FleshPanel(Panel):
         obj = context.object
         is_free = obj is not None and obj.type == "MESH" and not obj.pliant.fixed
         return is_free and members.kind_of(context.scene, obj) in cls.kinds
+
+
+class PLIANT_PT_character(_FleshPanel):
+    bl_label = "Character"
+    bl_parent_id = "PLIANT_PT_body"
+
+    def draw(self, _context: Any) -> None:
+        """It only holds the panels below."""
 
 
 class PLIANT_PT_attachment(_FleshPanel):
@@ -83,6 +89,7 @@ class PLIANT_PT_glue(_FleshPanel):
 
 class PLIANT_PT_painted(_FleshPanel):
     bl_label = "Painted Stiffness"
+    bl_parent_id = "PLIANT_PT_material"
 
     def draw(self, context: Any) -> None:
         layout, obj = self.layout, context.object
@@ -111,6 +118,7 @@ class PLIANT_PT_muscle(_FleshPanel):
 
 class PLIANT_PT_failure(_FleshPanel):
     bl_label = "Tearing"
+    bl_parent_id = "PLIANT_PT_material"
     kinds = ("SOLID",)
 
     def draw(self, context: Any) -> None:
@@ -124,6 +132,6 @@ class PLIANT_PT_failure(_FleshPanel):
 
 
 CLASSES = (
-    PLIANT_OT_clear_missing, PLIANT_PT_attachment, PLIANT_PT_glue, PLIANT_PT_painted,
-    PLIANT_PT_muscle, PLIANT_PT_failure,
+    PLIANT_OT_clear_missing, PLIANT_PT_character, PLIANT_PT_attachment, PLIANT_PT_glue,
+    PLIANT_PT_painted, PLIANT_PT_muscle, PLIANT_PT_failure,
 )  # fmt: skip

@@ -32,6 +32,8 @@ class PLIANT_OT_collider_add(_OnScene):
             if obj.type == "EMPTY" and obj.pliant.shape == "MESH":
                 obj.pliant.shape = "BOX" if obj.empty_display_type == "CUBE" else "SPHERE"
             added = True
+        if not any(map(members.can_collide, context.selected_objects)):
+            self.report({"WARNING"}, "Select a mesh, a curve or an Empty to collide with")
         return {"FINISHED" if added else "CANCELLED"}
 
 
@@ -74,6 +76,7 @@ class PLIANT_OT_contact_pair_remove(_OnScene):
     @classmethod
     def poll(cls, context: Any) -> bool:
         settings = context.scene.pliant
+        cls.poll_message_set("Highlight a contact pair")
         return 0 <= settings.active_contact_pair < len(settings.contact_pairs)
 
     def execute(self, context: Any) -> set[str]:
@@ -124,22 +127,24 @@ def _list(layout: Any, what: str, owner: Any, items: str, settings: Any) -> None
 
 class PLIANT_PT_colliders(Panel):
     bl_label = "Colliders"
+    bl_parent_id = "PLIANT_PT_scene"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         scene = context.scene
-        self.layout.prop(scene.pliant, "colliders", text="")
+        fields(self.layout, scene.pliant, "colliders")
         _list(self.layout, "collider", scene, "objects", scene.pliant)
 
 
 class PLIANT_PT_contact_pairs(Panel):
     bl_label = "Contact Pairs"
+    bl_parent_id = "PLIANT_PT_scene"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         settings = context.scene.pliant
         _list(self.layout, "contact_pair", settings, "contact_pairs", settings)
-        if PLIANT_OT_contact_pair_remove.poll(context):
+        if 0 <= settings.active_contact_pair < len(settings.contact_pairs):
             pair = settings.contact_pairs[settings.active_contact_pair]
             fields(self.layout, pair, "first", "second", "friction", "resistance")
 

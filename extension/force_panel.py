@@ -5,6 +5,8 @@ from typing import Any
 from . import forces
 from .widgets import Panel, fields, say
 
+_MOST_NOTES = 6
+
 
 def summary(scene: Any) -> tuple[str, list[str]]:
     """How many objects of the collection act, and what to say of the others."""
@@ -18,13 +20,16 @@ def summary(scene: Any) -> tuple[str, list[str]]:
 class PLIANT_PT_fields(Panel):
     bl_label = "Force Fields"
     bl_parent_id = "PLIANT_PT_scene"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         fields(self.layout, context.scene.pliant, "fields")
         if context.scene.pliant.fields:
             count, notes = summary(context.scene)
             self.layout.label(text=count, icon="FORCE_WIND")
-            say(self.layout, context, notes, "INFO")
+            say(self.layout, context, notes[:_MOST_NOTES], "INFO")
+            if len(notes) > _MOST_NOTES:
+                self.layout.label(text=f"And {len(notes) - _MOST_NOTES:,} more")
 
 
 CLASSES = (PLIANT_PT_fields,)

@@ -133,6 +133,7 @@ class _OnMesh(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select a mesh")
         return context.object is not None and context.object.type == "MESH"
 
 

@@ -1,6 +1,7 @@
 """The Pliant tab of the 3D viewport's sidebar."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -13,6 +14,7 @@ from . import (
     live,
     members,
     properties,
+    status,
     tubes,
     warmup,
 )
@@ -20,17 +22,18 @@ from .meshing.panels import draw_faults
 from .preparing import Batch
 from .recipes.interface import draw_recipes
 from .rigs import Rig, rigs_in
-from .widgets import Panel, fields, megabytes, say
+from .widgets import Panel, beside, count, duration, facts, fields, megabytes, say
+
+if TYPE_CHECKING:
+    from pliant import Estimate
 
 # Each panel shows those of its settings that apply to the body's kind.
-MAIN = ("shape", "young", "bending_young", "damping", "resolution", "thickness", "radius",
-        "self_contact")  # fmt: skip
-MATERIAL = ("poisson", "density", "hollow", "rigidity", "shear_young", "shear_poisson",
-            "bending_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
+MAIN = ("young", "damping", "resolution", "thickness", "radius")
+MATERIAL = ("density", "poisson", "rigidity", "bending_young", "bending_poisson", "shear_young",
+            "shear_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
 MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
-DRIVE = ("driven", "drive_strength", "turn_strength")
-CONTACT = ("friction", "sticky", "break_distance", "collision_offset", "contact_material",
-           "contact_group")  # fmt: skip
+DRIVE = ("drive_strength", "turn_strength")
+CONTACT = ("friction", "self_contact", "collision_offset", "contact_material", "contact_group")
 
 
 def _kind(context: Any) -> str | None:
@@ -45,18 +48,43 @@ def _settings(layout: Any, context: Any, *names: str) -> None:
     fields(layout, context.object.pliant, *(name for name in names if name in applying))
 
 
-class PLIANT_PT_body(Panel):
-    bl_label = "Body"
+class PLIANT_PT_status(Panel):
+    bl_label = "Status"
+    bl_options = {"HIDE_HEADER"}
 
     def draw(self, context: Any) -> None:
-        layout, obj, kind = self.layout, context.object, _kind(context)
+        layout, scene = self.layout, context.scene
         if Batch.current:
             share, text = Batch.current.progress
             layout.progress(factor=share, text=f"{text} (Esc cancels)")
         elif (compiled := warmup.progress()) is not None:
             layout.progress(factor=compiled, text="Compiling kernels")
-        if dragging.is_armed() or rigs_in(context.scene.objects):
+        size, pace, icon = status.status_of(scene)
+        column = layout.column(align=True)
+        column.alert, column.scale_y = icon == "ERROR", 0.8
+        column.label(text=size, icon=icon)
+        column.label(text=pace, icon="BLANK1")
+        if dragging.is_armed() or rigs_in(scene.objects):
             layout.operator("pliant.drag", icon="VIEW_PAN", depress=dragging.is_armed())
+
+
+def _estimated(scene: Any, obj: Any, estimate: "Estimate") -> Iterator[str]:
+    tets = f", {estimate.tets:,} tets" if estimate.tets else ""
+    yield f"About {count(estimate.nodes, 'node')}{tets}"
+    if size := estimate.resolution:
+        cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
+        automatic = "" if obj.pliant.resolution else " (automatic)"
+        is_exact = scene.pliant.solver == "FINAL" and obj.pliant.meshing == "CONFORMING"
+        yield f"{'Edges' if is_exact else 'Cells'} of {cell}{automatic}"
+    yield f"{count(estimate.substeps, 'substep')}, {megabytes(estimate.memory)}"
+    yield f"About {duration(estimate.seconds_a_frame)} a frame in {scene.pliant.solver.title()}"
+
+
+class PLIANT_PT_body(Panel):
+    bl_label = "Body"
+
+    def draw(self, context: Any) -> None:
+        layout, obj, kind = self.layout, context.object, _kind(context)
         if obj and obj.type == "CURVE":
             layout.operator("pliant.rod_from_curve", icon="CURVE_DATA")
         if kind == "COLLIDER":
@@ -76,7 +104,8 @@ class PLIANT_PT_body(Panel):
             fields(layout, obj.pliant, "kind")
         else:
             layout.label(text="Collider", icon="MOD_PHYSICS")
-        _settings(layout, context, *MAIN, *CONTACT)
+        holding = ["break_distance"] * obj.pliant.sticky
+        _settings(layout, context, "shape", CONTACT[0], "sticky", *holding, *CONTACT[1:])
         if isinstance(refusal := estimates.latest(context.scene, obj), str):
             notes.append(refusal)
         if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
@@ -93,11 +122,11 @@ class PLIANT_PT_body(Panel):
         row.operator("pliant.prepare", icon="MOD_SOFT")
         if rig or obj.pliant.kind != "NONE":
             row.operator("pliant.remove", icon="X")
-        fields(layout, obj.pliant, "kind", *(["live"] if rig and not rig.is_baked else []))
+        fields(layout, obj.pliant, "kind")
         draw_recipes(layout, context)
-        _settings(layout, context, *MAIN, *(DRIVE if obj.pliant.driven else DRIVE[:1]))
+        _settings(layout, context, *MAIN)
         if kind == "ROD" or tubes.of(obj):
-            layout.operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
+            beside(layout, "").operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
         fields(layout, context.scene.pliant, "ground")
         if rig and rig.is_baked:
             say(layout, context, describing.missing(context.scene, obj), "ERROR")
@@ -108,24 +137,22 @@ class PLIANT_PT_body(Panel):
         layout, scene = self.layout, context.scene
         errors = [*describing.missing(scene, obj), *(live.errors(scene, rig) if rig else ())]
         messages = [*characters.notes(obj), *(live.messages(scene) if rig else ())]
+        if rig and not obj.pliant.live:
+            messages.append("Live is off for it, under Motion and Contact.")
         estimate = estimates.latest(scene, obj)
         if isinstance(estimate, str):
             errors.append(estimate)
         elif estimate:
-            column = layout.column(align=True)
-            column.scale_y = 0.8
-            tets = f", {estimate.tets:,} tets" if estimate.tets else ""
-            column.label(text=f"About {estimate.nodes:,} nodes{tets}")
-            if size := estimate.resolution:
-                cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
-                automatic = "" if obj.pliant.resolution else " (automatic)"
-                is_exact = scene.pliant.solver == "FINAL" and obj.pliant.meshing == "CONFORMING"
-                column.label(text=f"{'Edges' if is_exact else 'Cells'} of {cell}{automatic}")
-            column.label(text=f"Substeps a frame: {estimate.substeps:,}")
-            milliseconds, memory = 1e3 * estimate.seconds_a_frame, megabytes(estimate.memory)
-            column.label(text=f"About {milliseconds:,.1f} ms a frame, {memory}")
+            facts(layout.box(), _estimated(scene, obj, estimate))
             if estimate.message and not (rig and live.player(scene).run):
                 messages.append(estimate.message)
+        else:  # It keeps the estimate's room, so that nothing moves under the mouse.
+            waiting = (
+                "Stop playing for an estimate"
+                if context.screen.is_animation_playing
+                else "Estimating"
+            )
+            facts(layout.box(), [waiting, "", "", *[""] * (_kind(context) == "SOLID")])
         say(layout, context, dict.fromkeys(errors), "ERROR")
         draw_faults(layout, context, errors)
         say(layout, context, messages, "INFO")
@@ -159,7 +186,13 @@ class PLIANT_PT_motion(_BodyPanel):
     bl_label = "Motion and Contact"
 
     def draw(self, context: Any) -> None:
-        _settings(self.layout, context, *MOTION, *CONTACT)
+        layout, body, rig = self.layout, context.object.pliant, Rig.of(context.object)
+        if rig and not rig.is_baked:
+            fields(layout, body, "live")
+        if not body.fixed:
+            _settings(layout, context, "driven", *(DRIVE if body.driven else ()), *MOTION)
+            layout.separator()
+        _settings(layout, context, *CONTACT)
 
 
 class PLIANT_PT_pins(_BodyPanel):
@@ -167,40 +200,47 @@ class PLIANT_PT_pins(_BodyPanel):
 
     def draw(self, context: Any) -> None:
         obj, body = context.object, context.object.pliant
-        column = fields(self.layout, body, "fixed").column()
-        if not describing.has_pins(members.kind_of(context.scene, obj)):
+        column = fields(self.layout, body, "fixed")
+        if body.fixed or not describing.has_pins(members.kind_of(context.scene, obj)):
             return
-        column.active = not body.fixed
         column.prop_search(body, "pin_group", obj, "vertex_groups")
         for index, entry in enumerate(body.more_pin_groups):
             row = column.row(align=True)
-            row.use_property_decorate = False
             row.prop_search(entry, "name", obj, "vertex_groups", text="And")
             row.operator("pliant.pin_group_remove", text="", icon="REMOVE").index = index
-        column.operator("pliant.pin_group_add", icon="ADD")
-        column.prop(body, "pin_threshold", text="Threshold")
-        column.prop(body, "pins_follow", text="Follow Animation")
+        beside(column, "").operator("pliant.pin_group_add", icon="ADD")
+        fields(column, body, "pin_threshold", "pins_follow")
 
 
 class PLIANT_PT_scene(Panel):
     bl_label = "Scene"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
-        layout, scene = self.layout, context.scene
-        layout.prop(scene.pliant, "ground")
-        ground = fields(layout, scene.pliant, "ground_height", "ground_friction")
-        ground.active = scene.pliant.ground
-        fields(layout, scene, "use_gravity", "gravity")
+        layout, scene, world = self.layout, context.scene, context.scene.pliant
+        fields(layout, world, "ground", *("ground_height", "ground_friction") * world.ground)
+        fields(layout, scene, "use_gravity", *["gravity"] * scene.use_gravity)
         if properties.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
-        fields(layout, scene.pliant, "quasistatic")
-        fields(layout, scene.pliant, "substeps", "substep_budget", "node_budget", "cache_limit")
-        fields(layout, scene.pliant, "strict_start")
-        if run := live.player(scene).run:
-            frames = f"{run.cached[0]} to {run.cached[-1]}"
-            layout.label(text=f"Cached: {frames}, {megabytes(run.size)}")
+        fields(layout, world, "substeps", "node_budget", "quasistatic", "strict_start")
 
 
-CLASSES = (PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins, PLIANT_PT_scene)
+class PLIANT_PT_live(Panel):
+    bl_label = "Live Solver"
+    bl_parent_id = "PLIANT_PT_scene"
+
+    def draw(self, context: Any) -> None:
+        layout, world = self.layout, context.scene.pliant
+        if not world.quasistatic:  # That is solved by Final's method.
+            fields(layout, world, "device", *["substep_budget"] * (not world.substeps))
+        fields(layout, world, "cache_limit")
+        if run := live.player(context.scene).run:
+            layout.label(text=f"Cached: {run.cached[0]} to {run.cached[-1]}, {megabytes(run.size)}")
+
+
+CLASSES = (
+    PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
+    PLIANT_PT_scene, PLIANT_PT_live,
+)  # fmt: skip

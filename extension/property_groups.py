@@ -15,7 +15,7 @@ from pliant.scene.contact_pair import DEFAULT, GROUND
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
 
-from . import characters, members, tubes
+from . import characters, members, tubes, wording
 from .properties import (
     BODY_SETTINGS,
     PAIR_SETTINGS,
@@ -31,7 +31,12 @@ from .views.settings import PliantOverlays, PliantView
 def _items(options: Iterable[str]) -> list[tuple[str, str, str, int]]:
     """A file saves an option's number, so it is the option's place, which the library keeps."""
     return [
-        (option.upper(), option.replace("_", " ").title(), "", number)
+        (
+            option.upper(),
+            wording.OPTION_NAMES.get(option, label(option)),
+            wording.OPTIONS.get(option, ""),
+            number,
+        )
         for number, option in enumerate(options)
     ]
 
@@ -78,7 +83,7 @@ def _property(name: str, setting: Setting) -> Any:
     unit_note = f". In {setting.unit}" if setting.unit and unit == "NONE" else ""
     common: dict[str, Any] = {
         "name": label(name),
-        "description": setting.description + unit_note,
+        "description": setting.description + unit_note + ". Can be keyed" * setting.animatable,
         "options": {"ANIMATABLE"} if setting.animatable else set(),
         "update": _radius_changed if name == "radius" else _changed,
     }
@@ -103,7 +108,11 @@ def _property(name: str, setting: Setting) -> Any:
             return props.FloatProperty(min=low, max=high, unit=unit, **drag, **common)
         case Vector(limit):
             return props.FloatVectorProperty(
-                min=-limit, max=limit, unit=unit, subtype="XYZ", **common
+                min=-limit,
+                max=limit,
+                unit=unit,
+                subtype="VELOCITY" if unit == "VELOCITY" else "XYZ",
+                **common,
             )
     raise TypeError(f"The setting {name} holds {allowed}, which has no Blender property.")
 
@@ -126,7 +135,7 @@ def _as_text(name: str) -> Any:
 
 
 class PliantPinGroup(bpy.types.PropertyGroup):
-    """Its `name` is that of a vertex group."""
+    __annotations__ = {"name": _vertex_group("Pin Group", "Another vertex group to hold in place")}
 
 
 def _group(title: str, settings: dict[str, Setting], **own: Any) -> type:
@@ -240,10 +249,16 @@ PliantScene = _group(
         update=_changed,
     ),
     active_collider=props.IntProperty(
-        name="Select", get=_active_object, set=_select, options=set()
+        name="Select",
+        description="Click a collider to select it",
+        get=_active_object,
+        set=_select,
+        options=set(),
     ),
     contact_pairs=props.CollectionProperty(type=PliantContactPair, options=set()),
-    active_contact_pair=props.IntProperty(name="Active Contact Pair", options=set()),
+    active_contact_pair=props.IntProperty(
+        name="Active Contact Pair", description="The pair whose settings show", options=set()
+    ),
     speed_threshold=_threshold("Speed", "m/s", report.SPEED),
     acceleration_threshold=_threshold("Acceleration", "m/s²", report.ACCELERATION),
     bake=props.PointerProperty(type=PliantBake),

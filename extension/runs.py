@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections import deque
+from time import perf_counter
+
 import numpy as np
 
 import pliant
 from pliant.arrays import Array
 
 from .casting import Cast
+
+_TIMED_FRAMES = 24
 
 
 class Run:
@@ -28,7 +33,13 @@ class Run:
         self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None
         self._frames: dict[int, Array] = {}
+        self._seconds: deque[float] = deque(maxlen=_TIMED_FRAMES)
         self._keep()
+
+    @property
+    def seconds_a_frame(self) -> float | None:
+        """The median of the latest steps, so that loading a kernel does not count."""
+        return float(np.median(self._seconds)) if self._seconds else None
 
     @property
     def cached(self) -> range:
@@ -50,7 +61,9 @@ class Run:
 
     def step(self, inputs: pliant.Inputs, limit: int) -> None:
         """Plays the next frame, and drops the earliest ones to stay within `limit` bytes."""
+        began = perf_counter()
         self.simulation.step(inputs)
+        self._seconds.append(perf_counter() - began)
         self.settings[self.simulation.frame] = pliant.Inputs(inputs.scene, inputs.bodies)
         self._keep()
         while self.size > limit and len(self._frames) > 1:

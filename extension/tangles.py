@@ -14,7 +14,7 @@ from . import live, members, properties
 from .baking import quality, record
 from .redrawing import redraw_viewports
 from .selecting import edit_only, select_only
-from .widgets import Panel, fields
+from .widgets import Panel, fields, say
 
 _COLOUR, _LINE_PIXELS, _MARK_SIZE = (1.0, 0.15, 0.45, 0.9), 2.0, 0.004  # Of the view's distance.
 _MOST_ROWS = 8
@@ -113,6 +113,7 @@ class PLIANT_PT_tangles(Panel):
 
     def draw(self, context: Any) -> None:
         layout, found = self.layout, tangles_of(context.scene)
+        say(layout, context, ["These start touching or crossing. Click one to see where."], "INFO")
         fields(layout, context.window_manager, "pliant_mark_tangles")
         for index, (overlap, objects) in enumerate(found[:_MOST_ROWS]):
             row = layout.row(align=True)

@@ -6,55 +6,10 @@ from typing import Any
 
 import bpy
 
-from . import property_groups
+from . import properties, property_groups, wording
 
 _PIXELS_A_LETTER, _MARGIN_PIXELS = 6.0, 85
-# For settings whose names are cut off at the sidebar's default width.
-_SHORT = {
-    "attach_damping": "Damping",
-    "attach_stiffness": "Stiffness",
-    "bending_poisson": "Bend Poisson",
-    "bending_young": "Bending",
-    "break_distance": "Break At",
-    "collision_offset": "Offset",
-    "contact_distance": "Gap",
-    "contact_group": "Group",
-    "contact_material": "Material",
-    "contact_resistance": "Resistance",
-    "drive_strength": "Strength",
-    "fail_stretch": "Fails At",
-    "fibre_layout": "Fibres",
-    "fibre_pitch": "Pitch",
-    "fibre_young": "Stiffness",
-    "glue_contact": "Collide",
-    "glue_stiffness": "Stiffness",
-    "glue_two_way": "Two-Way",
-    "ground_friction": "Friction",
-    "ground_height": "Height",
-    "linear_tolerance_text": "Linear",
-    "max_iterations": "At Most",
-    "max_line_search": "Line Search",
-    "meshing_seconds": "Time Limit",
-    "min_iterations": "At Least",
-    "newton_tolerance_text": "Newton",
-    "quality_passes": "Passes",
-    "relative_tolerance_text": "Relative",
-    "rigid_tolerance_text": "Rigid",
-    "shear_young": "Shear",
-    "slide_acceleration": "Accel. (m/s²)",
-    "slide_speed": "Speed (m/s)",
-    "stretch_stiffening": "Stiffening",
-    "substep_budget": "At Most",
-    "turn_acceleration": "Accel. (/s²)",
-    "turn_speed": "Speed (/s)",
-    "turn_strength": "Turning",
-    "use_gravity": "Gravity",
-    "wave_bend": "Bend",
-    "wave_noise": "Noise",
-    "wave_phase": "Phase",
-    "wave_speed": "Speed",
-    "wave_squareness": "Squareness",
-}
+_SETTINGS = properties.SCENE_SETTINGS | properties.PAIR_SETTINGS | properties.BODY_SETTINGS
 
 
 class Panel(bpy.types.Panel):
@@ -64,7 +19,15 @@ class Panel(bpy.types.Panel):
 
 
 def megabytes(size: float) -> str:
-    return f"{size / 1e6:,.1f} MB"
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size / 1e3:.0f} kB"
+
+
+def duration(seconds: float) -> str:
+    return f"{max(1e3 * seconds, 0.1):,.1f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def say(layout: Any, context: Any, texts: Iterable[str], icon: str) -> None:
@@ -77,14 +40,34 @@ def say(layout: Any, context: Any, texts: Iterable[str], icon: str) -> None:
             column.label(text=line, icon="BLANK1" if row else icon, translate=False)
 
 
+def facts(layout: Any, lines: Iterable[str]) -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for line in lines:
+        column.label(text=line, translate=False)
+
+
+def caption(group: Any, name: str) -> str:
+    text = wording.CAPTIONS.get(name, group.bl_rna.properties[name].name)
+    unit = wording.CAPTIONED_UNITS.get(_SETTINGS[name].unit) if name in _SETTINGS else None
+    if name in wording.AUTOMATIC_AT_ZERO and not getattr(group, name):
+        unit = "auto"
+    return f"{text} ({unit})" if unit else text
+
+
+def beside(layout: Any, text: str) -> Any:
+    """A row with a caption, in line with those of `fields`."""
+    split = layout.split(factor=0.4, align=True)
+    split.use_property_split = False
+    left = split.row()
+    left.alignment = "RIGHT"
+    left.label(text=text)
+    return split.row(align=True)
+
+
 def _optional(layout: Any, group: Any, name: str) -> None:
     """A setting that Pliant chooses until it is set, with a button to switch between the two."""
-    split = layout.split(factor=0.36)
-    caption = split.row()
-    caption.alignment = "RIGHT"
-    caption.label(text=_SHORT.get(name, group.bl_rna.properties[name].name))
-    row = split.row(align=True)
-    row.use_property_split = False
+    row = beside(layout, caption(group, name))
     if is_set := group.is_property_set(name):
         is_switch = isinstance(value := getattr(group, name), bool)
         row.prop(
@@ -98,10 +81,12 @@ def _optional(layout: Any, group: Any, name: str) -> None:
 
 def fields(layout: Any, group: Any, *names: str) -> Any:
     column = layout.column()
-    column.use_property_split = True
+    column.use_property_split, column.use_property_decorate = True, False
     for name in names:
         if name in property_groups.optional_settings(group):
             _optional(column, group, name)
         else:
-            column.prop(group, name, **({"text": _SHORT[name]} if name in _SHORT else {}))
+            column.prop(
+                group, name, text=caption(group, name), placeholder=wording.HINTS.get(name, "")
+            )
     return column

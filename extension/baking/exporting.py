@@ -26,7 +26,9 @@ class PLIANT_OT_export(OnFolder):
     bl_label = "Export Bake"
     needs_bake, needs_rest = True, False
     __annotations__ = OnFolder.__annotations__ | {
-        "format": props.EnumProperty(name="Format", items=_FORMATS)
+        "format": props.EnumProperty(
+            name="Format", description="The kind of file to write", items=_FORMATS
+        )
     }
 
     def run(self, context: Any) -> list[str]:

@@ -112,6 +112,7 @@ class PLIANT_OT_cancel(bpy.types.Operator):
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
+        cls.poll_message_set("No bake is running")
         return jobs.running is not None
 
     def invoke(self, context: Any, event: Any) -> set[str]:

@@ -9,7 +9,7 @@ from pliant.bakes.report import UNITS, Report
 
 from .. import properties
 from ..meshing.panels import draw_faults
-from ..widgets import Panel, fields, megabytes, say
+from ..widgets import Panel, facts, fields, megabytes, say
 from . import jobs, quality, record, shelf, watching
 
 _MOST_PROBLEMS, _MOST_PEAKS = 4, 8
@@ -24,6 +24,7 @@ def draw_progress(owner: Any, _context: Any) -> None:
 
 class PLIANT_PT_bake(Panel):
     bl_label = "Bake"
+    bl_order = 1
 
     def draw(self, context: Any) -> None:
         layout, scene = self.layout, context.scene
@@ -75,10 +76,13 @@ class _BakePanel(Panel):
 class PLIANT_PT_accuracy(_BakePanel):
     bl_label = "Final Solver"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.scene.pliant.solver == "FINAL" or context.scene.pliant.quasistatic)
+
     def draw(self, context: Any) -> None:
         settings = context.scene.pliant
         column = fields(self.layout, settings, "contact_distance", "contact_resistance", "accuracy")
-        column.active = settings.solver == "FINAL" or settings.quasistatic
         if settings.accuracy == "CUSTOM":
             column.label(text="Tolerances")
             fields(column, settings, *(f"{name}_text" for name in properties.TOLERANCES))
@@ -106,6 +110,7 @@ class PLIANT_PT_quality(_BakePanel):
 
     def draw(self, context: Any) -> None:
         layout, scene = self.layout, context.scene
+        layout.label(text="Point out peaks above")
         fields(layout, scene.pliant, "speed_threshold", "acceleration_threshold")
         if isinstance(found := quality.shown(scene), str):
             say(layout, context, [found], "ERROR")
@@ -118,12 +123,9 @@ class PLIANT_PT_quality(_BakePanel):
             for index, peak in [e for e in ranked if e[1].quantity == quantity][:_MOST_PEAKS]:
                 obj, row = quality.object_of(scene, names, peak.body), column.row(align=True)
                 row.alert = peak.exceeds
-                text = f"{obj.name if obj else peak.body}: {peak.value:.3g} on frame {peak.frame}"
+                text = f"{peak.value:.3g} on frame {peak.frame}: {obj.name if obj else peak.body}"
                 row.operator("pliant.jump_to_peak", text=text, translate=False).index = index
-        column = layout.column(align=True)
-        column.scale_y = 0.8
-        for line in _totals(report):
-            column.label(text=line)
+        facts(layout, _totals(report))
         layout.operator("pliant.mark_frames", icon="MARKER_HLT")
 
 

@@ -153,8 +153,13 @@ class PLIANT_OT_discard_tets(_InObjectMode):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        has_tets = obj and obj.type == "MESH" and storing.has_tets(obj.data)
-        return bool(has_tets) and not obj.data.library and super().poll(context)
+        if not (obj and obj.type == "MESH" and storing.has_tets(obj.data)):
+            cls.poll_message_set("Select a mesh that has tets of its own")
+        elif obj.data.library:
+            cls.poll_message_set("The mesh is linked. Make it local first")
+        else:
+            return super().poll(context)
+        return False
 
     def execute(self, context: Any) -> set[str]:
         storing.discard(context.object.data)

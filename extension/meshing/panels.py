@@ -47,6 +47,7 @@ class PLIANT_PT_meshing(Panel):
             layout.operator("pliant.discard_tets", icon="X")
         else:
             fields(layout, obj.pliant, "meshing")
+        fields(layout, obj.pliant, "hollow")
         if not has_tets and obj.pliant.meshing == "CONFORMING":
             fields(layout, obj.pliant, *CONFORMING)
             layout.operator("pliant.make_tets", icon="MOD_TRIANGULATE")

@@ -6,6 +6,7 @@ import bpy
 
 import pliant
 
+from ..widgets import beside
 from . import copying, operators, presets
 
 
@@ -64,14 +65,8 @@ def recipe_title(scene: Any, obj: Any) -> str:
 
 def draw_recipes(layout: Any, context: Any) -> None:
     """One row, for an active object that is a body."""
-    column = layout.column()
-    column.use_property_split = False
-    split = column.split(factor=0.36)
-    caption = split.row()
-    caption.alignment = "RIGHT"
-    caption.label(text="Recipe")
     title = recipe_title(context.scene, context.object)
-    split.menu("PLIANT_MT_recipes", text=title, translate=False)
+    beside(layout, "Recipe").menu("PLIANT_MT_recipes", text=title, translate=False)
 
 
 CLASSES = (*operators.CLASSES, PLIANT_MT_delete_preset, PLIANT_MT_recipes)

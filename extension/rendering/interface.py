@@ -6,6 +6,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from .. import background
+from ..baking import record
 from ..widgets import Panel, fields, say
 from . import operators, properties, queueing
 
@@ -31,14 +32,15 @@ class PLIANT_PT_render(Panel):
 
     def draw(self, context: Any) -> None:
         layout, settings = self.layout, context.scene.pliant_render
+        if not record.is_attached(context.scene):
+            say(layout, context, ["These render a bake. Press Bake first."], "INFO")
         layout.label(text="Validate and Render")
         row = layout.row(align=True)
         row.operator("pliant.render", text="Image", icon="RENDER_STILL")
         row.operator("pliant.render", text="Animation", icon="RENDER_ANIMATION").animation = True
 
         layout.label(text="Background Queue")
-        layout.prop(settings, "follows_timeline")
-        fields(layout, settings, "frame_start", "frame_end", "output")
+        fields(layout, settings, "follows_timeline", "frame_start", "frame_end", "output")
         column = layout.column()
         for index, entry in enumerate(settings.cameras):
             row = column.row(align=True)

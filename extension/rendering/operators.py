@@ -85,6 +85,7 @@ class PLIANT_OT_render_cancel(bpy.types.Operator):
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
+        cls.poll_message_set("No queued render is running")
         return queueing.running is not None
 
     def invoke(self, context: Any, event: Any) -> set[str]:

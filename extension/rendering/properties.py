@@ -43,7 +43,10 @@ def _folder(label: str, description: str) -> Any:
 class PliantRenderCamera(bpy.types.PropertyGroup):
     __annotations__ = {
         "camera": props.PointerProperty(
-            name="Camera", type=bpy.types.Object, poll=lambda _, obj: obj.type == "CAMERA"
+            name="Camera",
+            description="A camera that the queue renders with",
+            type=bpy.types.Object,
+            poll=lambda _, obj: obj.type == "CAMERA",
         ),
         "enabled": props.BoolProperty(
             name="Render", description="Render with this camera", default=True, options=set()

@@ -20,6 +20,7 @@ def draw_import(menu: Any, _context: Any) -> None:
 class PLIANT_PT_robot(Panel):
     bl_label = "Robot"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 3
 
     def draw(self, context: Any) -> None:
         layout = self.layout
@@ -71,6 +72,8 @@ class PLIANT_PT_joints(_RobotPanel):
         row = layout.row(align=True)
         row.operator("pliant.key_joints", text="Key All", icon="KEY_HLT")
         row.operator("pliant.key_joints", text="With Root", icon="KEY_HLT").root = True
+        if "DRIVER" in icons:
+            layout.label(text="Grey joints mimic others", icon="DRIVER")
         if "DECORATE_OVERRIDE" in icons:
             say(layout, context, ["Key the changed joints, or the next frame resets them."], "INFO")
 

@@ -86,7 +86,7 @@ PliantFinding = _group(
 )
 PliantPose = _group(
     "PliantPose",
-    name=props.StringProperty(name="Name", update=_keep_names_apart),
+    name=props.StringProperty(name="Name", description="The pose's name", update=_keep_names_apart),
     joints=_hidden(props.CollectionProperty, type=PliantJointValue),
 )
 PliantRobot = _group(
@@ -95,7 +95,9 @@ PliantRobot = _group(
     own_group=_hidden(props.StringProperty),  # The contact group that its links were given.
     messages=_hidden(props.StringProperty),  # Of the import, one a line.
     poses=_hidden(props.CollectionProperty, type=PliantPose),
-    active_pose=props.IntProperty(name="Active Pose", min=0, options=set()),
+    active_pose=props.IntProperty(
+        name="Active Pose", description="The pose to apply, replace or delete", min=0, options=set()
+    ),
     preview=props.BoolProperty(
         name="Preview",
         description="While paused, draw each link where its joints aim it, if it shows elsewhere",
@@ -121,7 +123,12 @@ PliantRobot = _group(
         "Acceleration", "a slide that gains more than this, in m/s²", review.SLIDE_ACCELERATION
     ),
     findings=_hidden(props.CollectionProperty, type=PliantFinding),
-    active_finding=props.IntProperty(name="Active Finding", min=0, options=set()),
+    active_finding=props.IntProperty(
+        name="Active Finding",
+        description="The finding that is spelt out below",
+        min=0,
+        options=set(),
+    ),
     reviewed=_hidden(props.StringProperty),  # A digest of what the findings came from.
     **{name: _on_every_link(name) for name in SHARED},
 )

@@ -98,6 +98,7 @@ class PLIANT_OT_check_installation(bpy.types.Operator):
 class PLIANT_PT_installation(Panel):
     bl_label = "Installation"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 101
 
     def draw(self, context: Any) -> None:
         layout = self.layout

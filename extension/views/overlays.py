@@ -29,12 +29,12 @@ _STYLES = {
 }
 _NEARER = 1e-3  # Of the view's distance, so that lines on a surface are not lost in it.
 # By rig and overlay: the source that it was made from, and its batch unless it is empty.
-_batches: dict[tuple[int, str], tuple[Source, Any]] = {}
+batches: dict[tuple[int, str], tuple[Source, Any]] = {}
 
 
 def forget() -> None:
     """After an edit or a change of frame. Turning the view is neither."""
-    _batches.clear()
+    batches.clear()
 
 
 def wanted(context: Any) -> list[tuple[rigs.Rig, Source, str]]:
@@ -91,14 +91,14 @@ def draw() -> None:
         for rig, source, name in found:
             style, key = _STYLES[name], (rig.key, name)
             shader = _shader(context, style)
-            if key not in _batches or _batches[key][0] is not source:
+            if key not in batches or batches[key][0] is not source:
                 content = {"pos": points(context, rig, source, name)}
                 is_empty = not len(content["pos"])
                 batch = None if is_empty else batch_for_shader(shader, style.primitive, content)
-                _batches[key] = source, batch
+                batches[key] = source, batch
             is_tested = style.is_hidden_by_surfaces and not context.space_data.shading.show_xray
             gpu.state.depth_test_set("LESS_EQUAL" if is_tested else "NONE")
-            if (batch := _batches[key][1]) is not None:
+            if (batch := batches[key][1]) is not None:
                 batch.draw(shader)
     gpu.state.depth_test_set("NONE")
     gpu.state.point_size_set(1)

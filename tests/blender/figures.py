@@ -148,15 +148,20 @@ def volume(obj, points):
     return (np.cross(a, b) * c).sum() / 6
 
 
-class _Layout:
+class Layout:
     """Notes what a panel draws, which Blender without a window never does."""
 
     def __init__(self):
-        self.settings, self.lines = [], []
+        self.settings, self.lines, self.fields = [], [], []
 
-    def prop(self, owner, name, *_, **__):
-        assert name in owner.bl_rna.properties
+    def draw(self, panel, context):
+        methods = {name: each for name, each in vars(panel).items() if "draw" in name}
+        type("Drawn", (), methods | {"layout": self})().draw(context)
+
+    def prop(self, owner, name, *_, text=None, **__):
+        declared = owner.bl_rna.properties[name]
         self.settings.append(name)
+        self.fields.append((declared, declared.name if text is None else text))
 
     prop_search = prop
 
@@ -173,7 +178,7 @@ def sidebar(studio, obj):
 
 def drawn(studio, obj, *modules):
     """The settings that these modules' panels show for an object, and their text."""
-    layout, bpy = _Layout(), studio.bpy
+    layout, bpy = Layout(), studio.bpy
     context = SimpleNamespace(
         object=obj,
         scene=studio.scene,
@@ -183,6 +188,5 @@ def drawn(studio, obj, *modules):
     )
     for panel in (each for module in modules for each in studio.adapter(module).CLASSES):
         if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
-            methods = {name: each for name, each in vars(panel).items() if "draw" in name}
-            type("Drawn", (), methods | {"layout": layout})().draw(context)
+            layout.draw(panel, context)
     return set(layout.settings), " ".join(layout.lines)

@@ -1,4 +1,4 @@
-"""Runs a script of this folder in a Blender that has a window, with simulated mouse and keys."""
+"""Runs the scripts of this folder in a Blender that has a window, with simulated mouse and keys."""
 
 from __future__ import annotations
 
@@ -8,7 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.environments import TaskError, run
+from tools.environments import ROOT, TaskError, run
+
+_DRIVE = (
+    f"import sys; sys.path.append({str(ROOT)!r}); from tools.window import driving; driving.main()"
+)
 
 
 def test(blender: str, archive: Path) -> None:
@@ -20,10 +24,11 @@ def test(blender: str, archive: Path) -> None:
     if virtual and not shutil.which("xvfb-run"):
         raise TaskError("there is no display to open a window on. Install xvfb-run.")
     options = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", "1280", "800"]
-    script = ["--python-exit-code", "1", "--python", str(Path(__file__).with_name("drag.py"))]
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        passed, variables = Path(scratch, "passed"), {"BLENDER_USER_RESOURCES": scratch}
-        command = [*virtual, Path(program).absolute(), *options, *script, "--", archive, passed]
-        run(*command, variables=variables)
-        if not passed.exists():
-            raise TaskError("Blender closed before every check had passed.")
+    command = [*virtual, Path(program).absolute(), *options, "--python-exit-code", "1"]
+    for module in ("drag", "views"):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            passed, variables = Path(scratch, "passed"), {"BLENDER_USER_RESOURCES": scratch}
+            script = ["--python-expr", _DRIVE, "--", module, archive, passed]
+            run(*command, *script, variables=variables)
+            if not passed.exists():
+                raise TaskError("Blender closed before every check had passed.")

@@ -1,47 +1,13 @@
-"""Drives Drag with simulated mouse events. Blender runs this; see `python3 dev.py window`.
-
-Each step is a generator that yields the seconds for which Blender should run on its own.
-"""
-
-import importlib
-import sys
-import time
-import traceback
-from pathlib import Path
+"""Drives Drag with simulated mouse events."""
 
 import bpy
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
-ARCHIVE, PASSED = sys.argv[sys.argv.index("--") + 1 :]
+from tools.window.driving import adapter, check, in_viewport, open_sidebar, region, until, window
+
 WALL = -2.0  # Its X.
-errors = []
-
-
-def adapter(name):
-    return importlib.import_module(f"bl_ext.user_default.pliant.{name}")
-
-
-def window():
-    return bpy.context.window_manager.windows[0]
-
-
-def viewport():
-    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
-
-
-def region(kind="WINDOW"):
-    return next(each for each in viewport().regions if each.type == kind)
-
-
-def in_viewport():
-    return bpy.context.temp_override(window=window(), area=viewport(), region=region())
-
-
-def check(what, holds, found=""):
-    print(f"{'ok' if holds else 'FAILED'}: {what} {found}", flush=True)
-    assert holds, what
 
 
 def shown(name):
@@ -61,13 +27,6 @@ def send(kind, value, point):
     """At the pixel that shows a point of the world."""
     x, y = location_3d_to_region_2d(region(), region().data, point)
     window().event_simulate(kind, value, x=region().x + round(x), y=region().y + round(y))
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited too long"
-        yield 0.002
 
 
 def frames(count):
@@ -103,9 +62,6 @@ def sweep(start, end, count):
 def stage():
     """Two cubes in line with the view, one far above, and a wall to their left."""
     with in_viewport():
-        bpy.ops.extensions.package_install_files(
-            filepath=ARCHIVE, repo="user_default", enable_on_install=True
-        )
         bpy.data.batch_remove(bpy.data.objects)
         bpy.context.scene.pliant.ground = True
         bpy.ops.mesh.primitive_cube_add(location=(WALL - 0.02, 0, 3), scale=(0.02, 4, 3))
@@ -117,9 +73,7 @@ def stage():
     view = region().data
     view.view_location, view.view_distance = (1.5, 0, 1.5), 14
     view.view_rotation = Euler((np.pi / 2, 0, 0)).to_quaternion()
-    viewport().spaces.active.show_region_ui = True
-    yield 1
-    region("UI").active_panel_category = "Pliant"
+    yield from open_sidebar()
     yield from until(lambda: adapter("warmup").is_ready(bpy.data.objects), 900)
     adapter("warmup").stop()
     with in_viewport():
@@ -212,36 +166,6 @@ def end_in_every_way():
         send("LEFTMOUSE", "RELEASE", (0, 0, 0))
         yield 0.3
         check(f"{name} ends it", not is_armed())
-    check("nothing raised an exception", not errors, errors)
-    Path(PASSED).touch()
 
 
-def steps():
-    yield 1
-    yield from tap("ESC", (0, 0, 0))  # It closes the splash screen.
-    for step in (stage, pick_and_throw, pull_at_the_wall, turn_the_view, end_in_every_way):
-        yield from step()
-
-
-def tick():
-    try:
-        return next(remaining)
-    except StopIteration:
-        pass
-    except Exception:
-        traceback.print_exc()
-    with bpy.context.temp_override(window=window()):
-        bpy.ops.wm.quit_blender()
-    return None
-
-
-def note_error(*details):
-    """Blender prints an exception in a handler or an operator, and carries on."""
-    errors.append(details[1])
-    sys.__excepthook__(*details)
-
-
-sys.excepthook, remaining = note_error, steps()
-bpy.context.preferences.view.show_splash = False
-bpy.context.preferences.view.use_save_prompt = False
-bpy.app.timers.register(tick, persistent=True)
+STEPS = (stage, pick_and_throw, pull_at_the_wall, turn_the_view, end_in_every_way)
