@@ -120,6 +120,11 @@ def select(condition: Scalar, yes: Any, no: Any) -> Any:
     return np.where(condition, yes, no)
 
 
+def rounded(v: Vec3) -> Vec3:
+    """The same numbers, but no compiler may merge the arithmetic before with that after."""
+    return Vec3(*map(np.positive, v))
+
+
 def ramp(value: Scalar, start: float, end: float) -> Scalar:
     """Goes linearly from 0 at `start` to 1 at `end`, and is level beyond them."""
     return np.minimum(np.maximum((value - start) * (1 / (end - start)), 0.0), 1.0)

@@ -118,6 +118,7 @@ class KernelCache(caching.FunctionCache):
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):
+        # Saving reads the index, which another version may have filled with classes of its own.
+        with contextlib.suppress(Exception):
             super().save_overload(signature, compiled)
             prune(Path(self.cache_path).parent)

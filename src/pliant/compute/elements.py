@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol, get_type_hints
+from typing import Any, NamedTuple, Protocol, get_type_hints
 
 import numba
 import numpy as np
@@ -13,6 +13,14 @@ from numba.extending import intrinsic, overload
 
 from pliant.arrays import Array
 from pliant.compute import lanes, reference
+
+
+class Element(NamedTuple):
+    """What a sweep was made from, which it keeps as its attribute `element`."""
+
+    function: Callable[..., None]
+    ports: list[type]
+    width: int
 
 
 class Sweep(Protocol):
@@ -49,6 +57,7 @@ def element(width: int) -> Callable[[Callable[..., None]], Sweep]:
             return call
 
         sweep.__doc__ = function.__doc__
+        vars(sweep)["element"] = Element(function, kinds, width)
         return sweep
 
     return declare

@@ -43,6 +43,8 @@ class LaneEmitter:
             return b.select(
                 b.fcmp_ordered(">" if operation == "maximum" else "<", *values), *values
             )
+        if operation == "positive":
+            return values[0]
         if operation == "where":
             return b.select(*values)
         if operation in _INTRINSICS:

@@ -12,7 +12,7 @@ from pliant.contact.surface import Surface
 from pliant.geometry.vectors import Vector, dot, row
 
 VERTEX_FACET, EDGE_EDGE, VERTEX_GROUND = range(3)
-_BITS = 30
+BITS = 30
 Corners: TypeAlias = tuple[int, int, int, int]
 
 
@@ -25,17 +25,17 @@ class Rules(NamedTuple):
 
 
 def first_key(kind: int) -> int:
-    return kind << 2 * _BITS
+    return kind << 2 * BITS
 
 
 def split_keys(keys: Array) -> tuple[Array, Array, Array]:
     """Each pair's kind, and its two parts."""
-    mask = (1 << _BITS) - 1
-    return keys >> 2 * _BITS, keys >> _BITS & mask, keys & mask
+    mask = (1 << BITS) - 1
+    return keys >> 2 * BITS, keys >> BITS & mask, keys & mask
 
 
 def joined_keys(kind: Array, first: Array, second: Array) -> Array:
-    return (kind << 2 * _BITS) + (first << _BITS) + second
+    return (kind << 2 * BITS) + (first << BITS) + second
 
 
 def corners_of(surface: Surface, keys: Array) -> Array:
@@ -54,17 +54,17 @@ def _list_corners(surface: Surface, keys: Array, corners: Array) -> None:
 
 @helper
 def pair_key(kind: int, first: int, second: int) -> int:
-    return (kind << 2 * _BITS) + (first << _BITS) + second
+    return (kind << 2 * BITS) + (first << BITS) + second
 
 
 @helper
 def pair_kind(key: int) -> int:
-    return key >> 2 * _BITS
+    return key >> 2 * BITS
 
 
 @helper
 def pair_parts(key: int) -> tuple[int, int]:
-    return key >> _BITS & (1 << _BITS) - 1, key & (1 << _BITS) - 1
+    return key >> BITS & (1 << BITS) - 1, key & (1 << BITS) - 1
 
 
 @inlined

@@ -1,15 +1,13 @@
 """What each solver can simulate."""
 
-from pliant.errors import InputError, about
+from pliant.errors import about
 from pliant.model.meshing.surface import closed_surface, needs_meshing
 from pliant.scene.body import Body
-from pliant.scene.scene import Device, Scene
+from pliant.scene.scene import Scene
 
 
 def check_support(scene: Scene) -> None:
     """Refuses what the scene's solver cannot do, before any work is done."""
-    if scene.device is Device.GPU and not scene.exact:
-        raise InputError('device = "gpu" is not in this version of Pliant. Use "cpu" or "auto".')
     for body in scene.bodies:
         with about(body.label, body.name):
             _check_body(body)

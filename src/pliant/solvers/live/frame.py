@@ -40,14 +40,18 @@ class Group(NamedTuple):
 @stage(alone=True, both=False)
 def drive(group: Group, _contacts: Any, turn: Turn) -> None:
     """Moves the anchors of hooked nodes to the substep's end, and pulls what is grabbed."""
-    s, hooks, time = group.layout, group.work.hooks, (turn.round + 1) * group.h
-    for hook in range(len(hooks)):
-        node = hooks[hook, 1]
-        place = add(row(s.lines, 2 * node), scale(time, row(s.lines, 2 * node + 1)))
-        place, slot = subtract(place, row(s.origins, hooks[hook, 0])), s.slots[node]
-        for axis in range(3):
-            s.traits[slot // LANES, _ANCHOR + axis, slot % LANES] = place[axis]
-    pull(s, group.grip, group.h)
+    for hook in range(len(group.work.hooks)):
+        move_anchor(group, hook, turn)
+    pull(group.layout, group.grip, group.h)
+
+
+@inlined
+def move_anchor(group: Group, hook: int, turn: Turn) -> None:
+    s, (body, node), time = group.layout, group.work.hooks[hook], (turn.round + 1) * group.h
+    place = add(row(s.lines, 2 * node), scale(time, row(s.lines, 2 * node + 1)))
+    place, slot = subtract(place, row(s.origins, body)), s.slots[node]
+    for axis in range(3):
+        s.traits[slot // LANES, _ANCHOR + axis, slot % LANES] = place[axis]
 
 
 @stage(both=False)
@@ -67,9 +71,22 @@ def ground(group: Group, _contacts: Any, turn: Turn) -> None:
         ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, s.steps[body])
         if turn.repeat == 0:
             begin_touches(ports, first, last, s.near[first + body :])
-        # A rig drags a firmly attached body back into the ground in every substep.
-        for _ in range(4 if s.steps[body, _YIELDING] < 0.5 else 1):
+        for _ in range(ground_sweeps(s, body)):
             solve_touches(ports, s.near[first + body :])
+
+
+@inlined
+def ground_sweeps(s: Layout, body: int) -> int:
+    """A rig drags a firmly attached body back into the ground in every substep."""
+    return 4 if s.steps[body, _YIELDING] < 0.5 else 1
+
+
+@inlined
+def plates_due(step: Array, substep: int, first: int, last: int) -> tuple[int, int]:
+    """Those of a batch's blocks of plates whose turn it is."""
+    stride = int(step[_STRIDE])
+    low, high = portion(Turn(substep % stride, stride, 0, 0, 0), last - first)
+    return first + low, first + high
 
 
 @helper
@@ -116,9 +133,8 @@ def relax_strained(group: Group, _contacts: Any, turn: Turn) -> None:
     p, m, r, e, x, d, f = s.plates, s.membranes, s.bends, s.stretches, s.places, s.moves, s.forces
     for batch in range(*own_batches(batches, turn, False)):
         b, step = batches[batch, BLOCKS:], s.steps[batches[batch, BODY]]
-        stride = int(step[_STRIDE])
-        first, last = portion(Turn(turn.round % stride, stride, 0, 0, 0), b[3] - b[2])
-        relax_plates(b[2] + first, b[2] + last, (x, d, f, p.corners, p.rest, p.kept, step))
+        first, last = plates_due(step, turn.round, b[2], b[3])
+        relax_plates(first, last, (x, d, f, p.corners, p.rest, p.kept, step))
         relax_membranes(b[4], b[5], (x, d, f, m.corners, m.rest, m.kept, step))
         relax_bends(b[6], b[7], (x, d, f, r.corners, r.rest, r.kept, step))
         relax_stretches(b[8], b[9], (x, d, f, e.corners, e.rest, e.kept, step))
@@ -150,12 +166,17 @@ def fit_parts(group: Group, _contacts: Any, _turn: Turn) -> None:
         if chunk + 1 < len(chunks) and chunks[chunk + 1, 2] == part:
             continue
         fit(part, part + 1, (s.part_moments, s.freedom, s.fitted))
-        pin = s.pivots[part]
-        for axis in range(3 if pin >= 0 else 0):
-            s.fitted[part, _CENTRE + axis, 0] = s.places[pin, axis]
-            s.fitted[part, _DRIFT + axis, 0] = s.motion[pin // LANES, axis, pin % LANES]
-        for field in range(s.rigid.shape[1]):  # Both copies must round alike.
-            s.rigid[part, field] = s.fitted[part, field, 0]
-            s.fitted[part, field, 0] = s.rigid[part, field]
-        for field in range(s.part_moments.shape[1]):
-            s.part_moments[part, field, 0] = 0
+        adopt_fit(s, part)
+
+
+@inlined
+def adopt_fit(s: Layout, part: int) -> None:
+    pin = s.pivots[part]
+    for axis in range(3 if pin >= 0 else 0):
+        s.fitted[part, _CENTRE + axis, 0] = s.places[pin, axis]
+        s.fitted[part, _DRIFT + axis, 0] = s.motion[pin // LANES, axis, pin % LANES]
+    for field in range(s.rigid.shape[1]):  # Both copies must round alike.
+        s.rigid[part, field] = s.fitted[part, field, 0]
+        s.fitted[part, field, 0] = s.rigid[part, field]
+    for field in range(s.part_moments.shape[1]):
+        s.part_moments[part, field, 0] = 0

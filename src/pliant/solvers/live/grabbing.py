@@ -73,7 +73,7 @@ def grip_of(
 
 
 @helper
-def _spring(grip: Grip, lag: Vector, velocity: Vector, lightness: float, h: float) -> Vector:
+def spring(grip: Grip, lag: Vector, velocity: Vector, lightness: float, h: float) -> Vector:
     """The change in the whole body's velocity. It is critically damped, and slower where it acts
     on so small a share of the mass that it would overshoot.
     """
@@ -84,19 +84,33 @@ def _spring(grip: Grip, lag: Vector, velocity: Vector, lightness: float, h: floa
 
 @helper
 def pull(s: Layout, grip: Grip, h: float) -> None:
-    if not len(grip.nodes):
-        return
-    lag, velocity, lightness = row(grip.goal, 0), (0.0, 0.0, 0.0), 0.0
-    for k, slot in enumerate(grip.nodes):
-        x, v, weight = s.places[slot], s.motion[slot // LANES], grip.shares[k, 0]
-        lag, lane = subtract(lag, scale(weight, (x[0], x[1], x[2]))), slot % LANES
+    if len(grip.nodes):
+        place, velocity, lightness = gripped(s, grip, 0, 1)
+        change = spring(grip, subtract(row(grip.goal, 0), place), velocity, lightness, h)
+        pull_nodes(s, grip, change, 0, 1)
+
+
+@helper
+def gripped(s: Layout, grip: Grip, first: int, step: int) -> tuple[Vector, Vector, float]:
+    """What every `step`th node adds to the mean place, the mean velocity and the lightness."""
+    place, velocity, lightness = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0
+    for k in range(first, len(grip.nodes), step):
+        slot, weight = grip.nodes[k], grip.shares[k, 0]
+        x, v, lane = s.places[slot], s.motion[slot // LANES], slot % LANES
+        place = add(place, scale(weight, (x[0], x[1], x[2])))
         velocity = add(velocity, scale(weight, (v[0, lane], v[1, lane], v[2, lane])))
         lightness += weight * grip.shares[k, 1]
-    change = _spring(grip, lag, velocity, lightness, h)
-    for k, slot in enumerate(grip.nodes):
+    return place, velocity, lightness
+
+
+@helper
+def pull_nodes(s: Layout, grip: Grip, change: Vector, first: int, step: int) -> None:
+    for k in range(first, len(grip.nodes), step):
+        slot = grip.nodes[k]
         for axis in range(3):
             s.motion[slot // LANES, axis, slot % LANES] += grip.shares[k, 1] * change[axis]
-    for part in grip.parts:
+    for k in range(first, len(grip.parts), step):
+        part = grip.parts[k]
         for axis in range(3):
             s.rigid[part, _SPIN + axis] = 0
             s.rigid[part, _DRIFT + axis] += change[axis] * (s.pivots[part] < 0)
@@ -113,7 +127,7 @@ def pull_rigid(states: Array, grip: Grip, h: float) -> None:
     velocity, momentum = row(states, first + rigid.VELOCITY), row(states, first + rigid.MOMENTUM)
     lag = subtract(row(grip.goal, 0), add(row(states, first + rigid.CENTRE), arm))
     speed = add(velocity, cross(rigid.spin_of(states, first, momentum), arm))
-    change = _spring(grip, lag, speed, 1 + rigid.turning_gives(states, first, arm), h)
+    change = spring(grip, lag, speed, 1 + rigid.turning_gives(states, first, arm), h)
     put(states, first + rigid.VELOCITY, add(velocity, change))
     momentum = scale(1 / (1 + h * STEADYING), add(momentum, cross(arm, change)))
     put(states, first + rigid.MOMENTUM, momentum)

@@ -11,7 +11,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import Scalar, Vec3, select, total
 from pliant.compute.elements import element
-from pliant.compute.jit import helper
+from pliant.compute.jit import helper, inlined
 from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.contact.coulomb import within_cone
 from pliant.solvers.live.step import Step
@@ -83,19 +83,38 @@ def _height(ports: tuple[Array, ...], probe: int) -> float:
     return height
 
 
+@inlined
+def is_touching(ports: tuple[Array, ...], probe: int) -> bool:
+    return bool(ports[4][probe, _PUSH, 0] > 0)
+
+
+@inlined
+def is_near(ports: tuple[Array, ...], probe: int) -> bool:
+    places, moves, nodes, _, _, step = ports
+    heaviest = nodes[probe, 0, 0]
+    return not (
+        places[heaviest, 2] + moves[heaviest, 2] > step[_GROUND] + _FAR * step[_CELL]
+        or _height(ports, probe) > _NEAR * step[_CELL]
+    )
+
+
+@inlined
+def solve_probe(ports: tuple[Array, ...], probe: int) -> None:
+    if not is_touching(ports, probe):
+        if _height(ports, probe) >= 0:
+            return
+        renew_touch(probe, probe + 1, ports)
+    solve_touch(probe, probe + 1, ports)
+
+
 @helper
 def begin_touches(ports: tuple[Array, ...], first: int, last: int, near: Array) -> None:
     """Renews the probes that touch, and lists those that may, ending the list with -1."""
-    places, moves, nodes, _, touch, step = ports
-    count, far = 0, step[_GROUND] + _FAR * step[_CELL]
+    count = 0
     for probe in range(first, last):
-        heaviest = nodes[probe, 0, 0]
-        if touch[probe, _PUSH, 0] > 0:
+        if is_touching(ports, probe):
             renew_touch(probe, probe + 1, ports)
-        elif (
-            places[heaviest, 2] + moves[heaviest, 2] > far
-            or _height(ports, probe) > _NEAR * step[_CELL]
-        ):
+        elif not is_near(ports, probe):
             continue
         near[count] = probe
         count += 1
@@ -104,12 +123,7 @@ def begin_touches(ports: tuple[Array, ...], first: int, last: int, near: Array) 
 
 @helper
 def solve_touches(ports: tuple[Array, ...], near: Array) -> None:
-    touch = ports[4]
     for probe in near:
         if probe < 0:
             break
-        if touch[probe, _PUSH, 0] == 0:
-            if _height(ports, probe) >= 0:
-                continue
-            renew_touch(probe, probe + 1, ports)
-        solve_touch(probe, probe + 1, ports)
+        solve_probe(ports, probe)

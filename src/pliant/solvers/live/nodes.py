@@ -6,7 +6,7 @@ never comes from a difference of float32 positions, which far from the origin wo
 
 import numpy as np
 
-from pliant.compute.algebra import Vec3
+from pliant.compute.algebra import Vec3, rounded
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import Columns, Rows, Sums, Uniforms
@@ -54,9 +54,10 @@ def integrate(places: Rows, moves: Rows, motion: Columns, uniforms: Uniforms) ->
     """Turns the corrections into velocity and adds the move to `x`, with compensation."""
     step, v = Step.read(uniforms), Vec3(*motion[VELOCITY])
     x, d = Vec3(*places.get()[:3]), Vec3(*moves.get()[:3])
-    motion[VELOCITY] = v + (1 / step.h) * (d - (Vec3(*motion[REMAINDER]) + step.h * v))
-    moved = x + d
-    motion[REMAINDER] = d - (moved - x)
+    free = rounded(Vec3(*motion[REMAINDER]) + step.h * v)
+    motion[VELOCITY] = v + (1 / step.h) * rounded(d - free)
+    moved = rounded(x + d)
+    motion[REMAINDER] = d - rounded(moved - x)
     places.set([*moved, 0.0])
 
 

@@ -47,6 +47,15 @@ class Paces:
         self._last[free, _SUBSTEPS] = substeps
         return demands, substeps
 
+    def agree_all(
+        self, groups: Sequence[Sequence[int]], inputs: Inputs
+    ) -> tuple[dict[int, Demand], int]:
+        """For groups that do not touch, but take their substeps together."""
+        agreed = [self.agree(members, inputs) for members in groups]
+        demands = {index: demand for own, _ in agreed for index, demand in own.items()}
+        self._last[[*demands], _SUBSTEPS] = substeps = max(count for _, count in agreed)
+        return demands, substeps
+
     def _pinched(self, index: int, demand: Demand, force: float) -> Demand:
         """A drive sinks into a light rigid body by about what it would move it in a substep."""
         scene = self._scene

@@ -47,6 +47,15 @@ def measure(places: Rows, motion: Columns, traits: Columns, rigid: Uniforms, mom
 
 @element(1)
 def fit(moments: Columns, freedom: Columns, rigid: Columns) -> None:
+    _fit(moments, freedom, rigid, 1e-7)
+
+
+@element(1)
+def fit_in_float32(moments: Columns, freedom: Columns, rigid: Columns) -> None:
+    _fit(moments, freedom, rigid, 1e-5)
+
+
+def _fit(moments: Columns, freedom: Columns, rigid: Columns, excess: float) -> None:
     """Turns a part's moments into its rigid motion. A held part keeps its centre and drift."""
     mass, (xx, xy, xz, yy, yz, zz) = moments[0], moments[10:16]
     share: Scalar = freedom[_TRAVELS] / mass
@@ -54,7 +63,7 @@ def fit(moments: Columns, freedom: Columns, rigid: Columns) -> None:
     shift = share * first
     second = Mat3.of([xx, xy, xz, xy, yy, yz, xz, yz, zz]) - shift.outer(first)
     size = second.dot(IDENTITY) + 1e-30
-    inertia = (1 + 1e-7) * size * IDENTITY - second  # The excess guards a part crushed to a line.
+    inertia = (1 + excess) * size * IDENTITY - second  # The excess guards a part crushed to a line.
     axes = Mat3.of(freedom[_AXES])
     inverse = (axes @ ((1 / size) * inertia) @ axes + (IDENTITY - axes)).symmetric_inverse()
     angular = Vec3(*moments[7:10]) - shift.cross(momentum)

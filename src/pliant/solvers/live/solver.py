@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.programs import RUNNING
+from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
 from pliant.contact.overlaps import overlap_messages, refuse_overlaps
@@ -19,6 +19,7 @@ from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.state import State, memory_digest
 from pliant.solvers.grouping import groups_of
+from pliant.solvers.live.devices import gpu_for
 from pliant.solvers.live.flesh.keeper import FleshKeeper
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.grabbing import grip_of
@@ -26,13 +27,17 @@ from pliant.solvers.live.guiding import Guide
 from pliant.solvers.live.movers import Movers
 from pliant.solvers.live.nearness import Nearness
 from pliant.solvers.live.paces import Paces
-from pliant.solvers.live.substep import Runner
-from pliant.solvers.live.touch.contacts import NOTHING_HELD, SUBSTEP
+from pliant.solvers.live.pacing import Demand
+from pliant.solvers.live.runner import CpuRunner, Runner, fit_motions
+from pliant.solvers.live.substep import stages_of
+from pliant.solvers.live.touch.contacts import NOTHING_HELD
 from pliant.solvers.live.touch.keeper import Keeper
 from pliant.solvers.live.touch.shell import INVERSE_MASS
 from pliant.solvers.live.touch.starting import TangledStart
 from pliant.solvers.live.touch.sticking import Sticking
 from pliant.solvers.tissue import Tissue
+
+Members: TypeAlias = tuple[int, ...]  # Bodies.
 
 
 class LiveSolver:
@@ -46,7 +51,7 @@ class LiveSolver:
         self._guide = Guide(model, movers.layout.lines)
         self._paces = Paces(model, movers.indices, movers.sections)
         self._free = np.isin(np.arange(len(model.bodies)), movers.indices)
-        self._groups: dict[tuple[int, ...], Group] = {}
+        self._groups: dict[Members, Group] = {}
         self._keeper: Keeper | None = None
         self._sticking: Sticking | None = None
         enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
@@ -59,10 +64,37 @@ class LiveSolver:
                 self._sticking = Sticking(model, self._keeper.shell.rules.ground)
         self._start = TangledStart(model, self._keeper.shell) if self._keeper else None
         self.overlaps = self._start.overlaps if self._start else []
-        self._tangled = overlap_messages(model, self.overlaps, "")
-        contacts = self._keeper.contacts if self._keeper else None
-        self._runner = Runner(model, movers, self._flesh.flesh, contacts, self._team)
+        self._notes = overlap_messages(model, self.overlaps, "")
+        self._stages = stages_of(model, movers, self._flesh.flesh, bool(self._keeper))
+        gpu = gpu_for(scene.device, len(movers.layout.places))
+        self.runner = self._gpu_runner(gpu) if gpu and movers.indices else self._cpu_runner()
         self.restore(model.start())
+
+    def _cpu_runner(self) -> Runner:
+        return CpuRunner(self._stages, self.movers.group(()), self._keeper, self._team)
+
+    def _gpu_runner(self, gpu: Gpu) -> Runner:
+        from pliant.solvers.live.gpu.runner import GpuRunner
+
+        if gpu.is_software:
+            self._notes["software"] = (
+                f"Live runs on {gpu.title}, which is software. The device CPU is much faster"
+            )
+        moving, guided = self.model.positions[self.model.pins < 1], bool(self._guide.bodies)
+        return GpuRunner(gpu, self._stages, self.movers.rigids, self._keeper, moving, guided)
+
+    def _leave_gpu(self, error: DeviceError) -> None:
+        """Goes on from the last places and velocities. Stresses and contacts build up again."""
+        self._notes["device"] = f"Live runs on the CPU after frame {self.frame}, because {error}"
+        self.runner, velocities = self._cpu_runner(), np.zeros_like(self._positions)
+        self.movers.read_velocities(velocities)
+        self._place(self._positions, velocities)
+        for part in filter(None, (self._flesh, self._keeper)):
+            part.recall({})
+
+    def _place(self, positions: Array, velocities: Array) -> None:
+        self.movers.place(positions, velocities)
+        fit_motions(self.movers.group(tuple(self.movers.indices)))
 
     def _table(self, inputs: Inputs) -> ContactTable:
         return contact_table(self.model.scene, inputs, range(len(self.model.bodies)))
@@ -86,12 +118,11 @@ class LiveSolver:
             if len(near) > 1:
                 near, speeds = self._nearness.find(self._positions, sweeps, self._guide, pulls)
             keeper.begin_frame(self._table(inputs).friction, near, speeds)
-        if keeper and sticking and sticking.is_new:
-            self._take_first_hold(keeper, sticking, near, inputs)
-        if sticking:
-            sticking.begin_frame(near, self._positions, positions)
-        for members, group in self._regrouped(near).items():
-            self._advance(members, group, inputs)
+        try:
+            self._solve(near, positions, inputs)
+        except DeviceError as error:
+            self._leave_gpu(error)
+            self._solve(near, positions, inputs)
 
         if (blown := self.movers.read(positions)) is not None:
             raise SolveError(
@@ -109,31 +140,51 @@ class LiveSolver:
         if self._start:
             self._start.follow(self.frame - self.model.scene.frame_start, positions)
 
-    def _regrouped(self, near: Array) -> dict[tuple[int, ...], Group]:
+    def _solve(self, near: Array, goal: Array, inputs: Inputs) -> None:
+        keeper, sticking = self._keeper, self._sticking
+        if keeper and sticking and sticking.is_new:
+            self._take_first_hold(keeper, sticking, near, inputs)
+        if sticking:
+            sticking.begin_frame(near, self._positions, goal)
+        for members, group, parts in self._regrouped(near):
+            demands, substeps = self._paces.agree_all(parts, inputs)
+            while not self._advance(members, group, inputs, demands, substeps):
+                pass
+
+    def _regrouped(self, near: Array) -> list[tuple[Members, Group, list[Members]]]:
+        """What the runner takes at a time, and the parts of that which may touch."""
         apart, near = [(index,) for index in self.movers.indices], near | self.tissue.glued
-        groups = groups_of(near, ~self._free) if near.sum() > len(near) else apart
+        parts = groups_of(near, ~self._free) if near.sum() > len(near) else apart
+        whole = self.runner.is_whole
+        groups = {tuple(range(len(near))): parts} if whole else {part: [part] for part in parts}
         self._groups = {g: self._groups.get(g) or self.movers.group(g) for g in groups}
-        return self._groups
+        return [(members, self._groups[members], own) for members, own in groups.items()]
 
     def _take_first_hold(
         self, keeper: Keeper, sticking: Sticking, near: Array, inputs: Inputs
     ) -> None:
         self.movers.layout.lines[:, 0], self.movers.layout.lines[:, 1] = self._positions, 0
-        for members, group in self._regrouped(near).items():
+        for members, group, _ in self._regrouped(near):
             keeper.begin_group(members, self._moving(members), 1, NOTHING_HELD)
-            self._runner.look(group, keeper.contacts)
-            while not keeper.contacts.gates[RUNNING]:
-                self._runner.look(group, keeper.grown())
+            flesh = self._flesh.flesh  # A GPU keeps what it is first given.
+            self.runner.look(group._replace(flesh=flesh, substeps=1, h=1e-12))
             sticking.note(keeper.contacts)
         sticking.update(self._positions, inputs)
         sticking.is_new = False
 
-    def _moving(self, members: tuple[int, ...]) -> list[int]:
+    def _moving(self, members: Members) -> list[int]:
         return [index for index in members if self._free[index] or index in self._guide.bodies]
 
-    def _advance(self, members: tuple[int, ...], group: Group, inputs: Inputs) -> None:
+    def _advance(
+        self,
+        members: Members,
+        group: Group,
+        inputs: Inputs,
+        demands: Mapping[int, Demand],
+        substeps: int,
+    ) -> bool:
+        """Says whether the frame is done, or else has been left as it was."""
         keeper, scene = self._keeper, self.model.scene
-        demands, substeps = self._paces.agree(members, inputs)
         h = 1 / (scene.fps * substeps)
         for index, demand in demands.items():
             leeway = keeper.leeways[index] if keeper else 0.0
@@ -157,24 +208,24 @@ class LiveSolver:
             group = group._replace(flesh=self._flesh.prepared(members, inputs, substeps))
         for count in self._guide.stretches(members, substeps, h):
             self._flesh.begin_stretch(members)
-            group = group._replace(substeps=count, h=h)
-            self._runner.run(group, keeper.contacts if keeper else None)
-            while keeper and not keeper.contacts.gates[RUNNING]:
-                self._runner.run(group, keeper.grown(), int(keeper.contacts.control[SUBSTEP]))
+            self.runner.run(group._replace(substeps=count, h=h))
+        if not self.runner.finish():
+            return False
         if keeper:
             keeper.end_group(substeps)
         if keeper and sticking:
             sticking.end_group(keeper.contacts, members)
+        return True
 
     def positions(self) -> Array:
         return self._positions
 
     def seconds(self) -> dict[str, float]:
         """Spent so far in each stage of the substep."""
-        return self._runner.seconds()
+        return self.runner.seconds()
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
-        return self._tangled | {
+        return self._notes | {
             f"{index}/softer": text
             for index, (demand, substeps) in self._paces.latest(inputs).items()
             if (text := demand.message(self.model.scene.bodies[index].name, substeps))
@@ -202,6 +253,10 @@ class LiveSolver:
         return {name: part for name, part in parts.items() if part}
 
     def state(self) -> State:
+        try:
+            self.runner.fetch()
+        except DeviceError as error:
+            self._leave_gpu(error)
         velocities = np.zeros_like(self._positions)
         self.movers.read_velocities(velocities)
         parts = {"movers": self.movers, "guide": self._guide, **self._keeping()}
@@ -226,8 +281,8 @@ class LiveSolver:
         if known:
             self.movers.recall(_under(memory, "live/movers/"))
         else:
-            self.movers.place(state.positions, state.velocities)
-            self._runner.fit(self.movers.group(tuple(self.movers.indices)))
+            self._place(state.positions, state.velocities)
+        self.runner.forget()
         self.movers.read(np.empty_like(state.positions))
         self._show(np.array(state.positions, np.float64))
         self.frame = state.frame

@@ -9,7 +9,7 @@ from pliant.compute.host import FLOAT32_LANES as LANES
 
 # Columns of `shifts`, which lead from a body's blocks of nodes or of cells to its blocks here.
 TETHERS, HEADINGS, FIBRES, TEARS = range(4)
-ABSENT = 1 << 62
+ABSENT = 1 << 30
 
 
 class Glue(NamedTuple):

@@ -72,7 +72,15 @@ def _push(s: Layout, slot: int, factor: float, impulse: Vector) -> None:
 
 
 @inlined
-def _solve(s: Layout, g: Glue, link: Array, r: int, end: float) -> None:
+def begin_bond(s: Layout, g: Glue, link: Array, r: int, time: float) -> None:
+    kept = g.springs[r, 1]
+    lag = _lag(s, g, link, r, time, False) if kept else (0.0, 0.0, 0.0)
+    put(g.state, 2 * r, scale(kept, lag))
+    put(g.state, 2 * r + 1, (0.0, 0.0, 0.0))
+
+
+@inlined
+def solve_bond(s: Layout, g: Glue, link: Array, r: int, end: float) -> None:
     slot, own, other = s.slots[g.nodes[r, 0]], g.units[link[LAYER]], g.units[link[PARTNER]]
     give, arm = _partners_give(s, g, link, r) if link[TWO_WAY] else (0.0, (0.0, 0.0, 0.0))
     stiffness, before = g.springs[r, 0], row(g.state, 2 * r + 1)
@@ -96,11 +104,8 @@ def glue(group: Group, _contacts: Any, turn: Turn) -> None:
         link = g.links[index]
         for r in range(link[FIRST], link[LAST]):
             if turn.repeat == 0:
-                kept = g.springs[r, 1]
-                lag = _lag(s, g, link, r, time, False) if kept else (0.0, 0.0, 0.0)
-                put(g.state, 2 * r, scale(kept, lag))
-                put(g.state, 2 * r + 1, (0.0, 0.0, 0.0))
-            _solve(s, g, link, r, time + group.h)
+                begin_bond(s, g, link, r, time)
+            solve_bond(s, g, link, r, time + group.h)
         # Nodes that share a partner's would amplify the waves that travel with a one-way sweep.
         for r in range(link[LAST] - 2 if link[TWO_WAY] else -1, link[FIRST] - 1, -1):
-            _solve(s, g, link, r, time + group.h)
+            solve_bond(s, g, link, r, time + group.h)

@@ -6,7 +6,7 @@ Each case is compiled whole, so that a cell's nodes are read once and a scene pa
 from functools import partial
 from typing import Any
 
-from pliant.compute.elements import element
+from pliant.compute.elements import Sweep, element
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.compute.programs import Stage, Turn, stage
@@ -20,7 +20,7 @@ from pliant.solvers.live.step import Step
 TEAR_FIELDS = 10  # The share of each tet's shear modulus that is left, and then each one's size.
 
 
-def _stage(fibred: bool, failing: bool) -> Stage:
+def _sweep(fibred: bool, failing: bool) -> Sweep:
     def relax(
         places: Rows,
         moves: Rows,
@@ -38,6 +38,21 @@ def _stage(fibred: bool, failing: bool) -> Stage:
         fibre = partial(relax_fibre, fibres, tensions, step) if fibred else None
         relax_tets(*ports, step, shears, sizes, fibre)
 
+    relax.__qualname__ = f"relax{_name(fibred, failing)}_cells"
+    return element(FLOAT32_LANES)(relax)
+
+
+def _name(fibred: bool, failing: bool) -> str:
+    return "_fibred" * fibred + "_failing" * failing
+
+
+# By whether the body has fibres, and whether it can fail.
+SWEEPS = {case: _sweep(*case) for case in ((False, True), (True, False), (True, True))}
+
+
+def _stage(fibred: bool, failing: bool) -> Stage:
+    sweep = SWEEPS[fibred, failing]
+
     def relax_flesh(group: Group, _contacts: Any, turn: Turn) -> None:
         s, flesh = group.layout, group.flesh
         batches = group.work.odd if turn.repeat else group.work.even
@@ -51,19 +66,18 @@ def _stage(fibred: bool, failing: bool) -> Stage:
                 ports = (s.places, s.moves, s.forces) + cells + own + last  # noqa: RUF005
                 sweep(0, batches[batch, BLOCKS + 1] - first, ports)
 
-    case = "_fibred" * fibred + "_failing" * failing
-    relax.__qualname__ = f"relax{case}_cells"
-    relax_flesh.__name__ = relax_flesh.__qualname__ = f"relax{case}"
-    sweep = element(FLOAT32_LANES)(relax)
+    relax_flesh.__name__ = relax_flesh.__qualname__ = f"relax{_name(fibred, failing)}"
     return stage(both=False)(relax_flesh)
 
 
-_STAGES = {case: _stage(*case) for case in ((False, True), (True, False), (True, True))}
+STAGES = {case: _stage(*case) for case in SWEEPS}
+
+
+def case_of(flesh: Flesh, body: int) -> tuple[bool, bool]:
+    return bool(flesh.shifts[body, FIBRES] != ABSENT), bool(flesh.shifts[body, TEARS] != ABSENT)
 
 
 def stages_for(flesh: Flesh, solids: list[int]) -> list[Stage]:
     """Those that sweep these bodies, each twice: for the even batches and then for the odd."""
-    cases = sorted(
-        {(bool(a), bool(b)) for a, b in flesh.shifts[solids][:, [FIBRES, TEARS]] != ABSENT}
-    )
-    return [_STAGES.get(case, relax_solids) for case in cases for _ in range(2)]
+    cases = sorted({case_of(flesh, body) for body in solids})
+    return [STAGES.get(case, relax_solids) for case in cases for _ in range(2)]

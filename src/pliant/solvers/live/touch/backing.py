@@ -20,29 +20,35 @@ _GROUND = Step._fields.index("ground")
 
 @stage(alone=True, gate=LOOK)
 def back(group: Group, c: Contacts, _turn: Turn) -> None:
-    s, rows, gap = group.layout, c.rows, c.shell.rules.distance[0, -1]
     if len(c.moving) < 2:
         return
     for chunk in range(len(group.work.chunks)):
         first, last, _, body = group.work.chunks[chunk]
-        floor = s.steps[body, _GROUND] + gap if c.shell.rules.enabled[body, -1] else -1e300
         for slot in range(first * LANES, last * LANES):
-            put(c.backing, slot, (0.0, 0.0, 1.0 * (s.places[slot, 2] < floor)))
-    room = len(rows.links) // c.control[SLICED]
+            mark_grounded(group, c, body, slot)
+    room = len(c.rows.links) // c.control[SLICED]
     for sweep in range(2):
         for part in range(c.control[SLICED]):
-            for r in range(part * room, part * room + rows.counts[part]):
-                normal = row(rows.terms, TERMS * r + NORMAL)
+            for r in range(part * room, part * room + c.rows.counts[part]):
                 if sweep:
-                    _stiffen(c, r, normal)
-                elif dot(normal, row(rows.terms, TERMS * r + ERROR)) < gap:
-                    _mark(c, r, normal)
+                    stiffen(c, r)
+                else:
+                    mark(c, r)
 
 
 @inlined
-def _mark(c: Contacts, r: int, normal: Vector) -> None:
+def mark_grounded(group: Group, c: Contacts, body: int, slot: int) -> None:
+    s, rules = group.layout, c.shell.rules
+    floor = s.steps[body, _GROUND] + rules.distance[0, -1] if rules.enabled[body, -1] else -1e300
+    put(c.backing, slot, (0.0, 0.0, 1.0 * (s.places[slot, 2] < floor)))
+
+
+@inlined
+def mark(c: Contacts, r: int) -> None:
     """Weights that do not cancel mean that the other side cannot be moved."""
-    rows, side = c.rows, 0.0
+    rows, side, normal = c.rows, 0.0, row(c.rows.terms, TERMS * r + NORMAL)
+    if not dot(normal, row(rows.terms, TERMS * r + ERROR)) < c.shell.rules.distance[0, -1]:
+        return
     for k in range(rows.links[r, COUNT]):
         side += rows.shares[r, k, 0]
     if abs(side) > 0.9 and rows.links[r, RIGID] < 0:
@@ -57,8 +63,8 @@ def _is_backed(c: Contacts, r: int, k: int, normal: Vector) -> bool:
 
 
 @inlined
-def _stiffen(c: Contacts, r: int, normal: Vector) -> None:
-    rows, backed = c.rows, 0.0
+def stiffen(c: Contacts, r: int) -> None:
+    rows, backed, normal = c.rows, 0.0, row(c.rows.terms, TERMS * r + NORMAL)
     for k in range(rows.links[r, COUNT]):
         backed += rows.shares[r, k, 0] * rows.shares[r, k, 1] * _is_backed(c, r, k, normal)
     friction, along, across = row(rows.terms, TERMS * r + LAW)

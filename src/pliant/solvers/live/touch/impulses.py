@@ -35,6 +35,7 @@ from pliant.solvers.live.touch.stores import (
 
 _RENEWED = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
+HOLD_SWEEPS = 2
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
 _NOTHING = (0.0, 0.0, 0.0)
 
@@ -153,88 +154,105 @@ def _push(c: Contacts, moves: Array, rows: Rows, r: int, impulse: Vector) -> Non
             rigid.nudge(c.rigids, rigid.FIELDS * c.shell.rigid[body], shift, kick)
 
 
+@inlined
+def solve_row(c: Contacts, moves: Array, rows: Rows, r: int, renew: bool) -> None:
+    """With `renew`, it only applies the first guess."""
+    terms = rows.terms
+    change = before = row(terms, TERMS * r + IMPULSE)
+    if not renew:
+        normal, error = row(terms, TERMS * r + NORMAL), _error(c, moves, rows, r)
+        friction, along, across = row(terms, TERMS * r + LAW)
+        impulse = subtract(before, scale(across, error))
+        if dot(normal, normal) > 0:
+            push = max(dot(before, normal) - along * dot(error, normal), 0.0)
+            grip = subtract(impulse, scale(dot(impulse, normal), normal))
+            share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
+            impulse = add(scale(push, normal), scale(share, grip))
+        put(terms, TERMS * r + IMPULSE, impulse)
+        change = subtract(impulse, before)
+    if dot(change, change) > 0:
+        _push(c, moves, rows, r, change)
+
+
 @helper
-def solve(c: Contacts, moves: Array, rows: Rows, slices: int, renew: bool) -> None:
-    """One pass over all rows, or with `renew`, applies their first guesses."""
-    terms, room = rows.terms, len(rows.links) // slices
+def _solve(c: Contacts, moves: Array, rows: Rows, slices: int, renew: bool) -> None:
+    room = len(rows.links) // slices
     for part in range(slices):
         for r in range(part * room, part * room + rows.counts[part]):
-            change = before = row(terms, TERMS * r + IMPULSE)
-            if not renew:
-                normal, error = row(terms, TERMS * r + NORMAL), _error(c, moves, rows, r)
-                friction, along, across = row(terms, TERMS * r + LAW)
-                impulse = subtract(before, scale(across, error))
-                if dot(normal, normal) > 0:
-                    push = max(dot(before, normal) - along * dot(error, normal), 0.0)
-                    grip = subtract(impulse, scale(dot(impulse, normal), normal))
-                    share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
-                    impulse = add(scale(push, normal), scale(share, grip))
-                put(terms, TERMS * r + IMPULSE, impulse)
-                change = subtract(impulse, before)
-            if dot(change, change) > 0:
-                _push(c, moves, rows, r, change)
+            solve_row(c, moves, rows, r, renew)
+
+
+@inlined
+def sweeps_for(c: Contacts, rows: int) -> int:
+    return int(max(c.control[SWEEPS], min(_SPARE_ROWS // (rows + 1), _MOST_SWEEPS)))
 
 
 @stage(alone=True)
 def push(group: Group, c: Contacts, turn: Turn) -> None:
-    count = 1
+    count = 0
     for part in range(c.control[SLICED]):
         count += c.rows.counts[part]
-    sweeps = max(c.control[SWEEPS], min(_SPARE_ROWS // count, _MOST_SWEEPS))
-    for sweep in range(turn.repeat, 1 + sweeps):
-        solve(c, group.layout.moves, c.rows, c.control[SLICED], sweep == 0)
+    for sweep in range(turn.repeat, 1 + sweeps_for(c, count)):
+        _solve(c, group.layout.moves, c.rows, c.control[SLICED], sweep == 0)
+
+
+@inlined
+def settle_row(group: Group, c: Contacts, r: int, last: bool) -> None:
+    """Carries its error into the next substep, and in the `last` hands it back to its pair."""
+    rows, state, terms = c.rows, c.pairs.state, c.rows.terms
+    normal, impulse = row(terms, TERMS * r), row(terms, TERMS * r + IMPULSE)
+    push, error = dot(impulse, normal), _error(c, group.layout.moves, rows, r)
+    gap = scale(dot(error, normal), normal)
+    # A spring that slides stays stretched. Letting it go slack would add up to creep.
+    slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * push
+    if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
+        slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
+    error = add(gap, slip)
+    put(terms, TERMS * r + ERROR, add(error, row(terms, TERMS * r + DRIFT)))
+    put(terms, TERMS * r + IMPULSE, scale(_RENEWED, impulse))
+    if last:
+        set_vector(state, rows.links[r, PAIR], FORCE, scale(group.h**-2, impulse))
+        set_vector(state, rows.links[r, PAIR], SLIP, slip)
 
 
 @stage(alone=True)
 def settle(group: Group, c: Contacts, turn: Turn) -> None:
-    """Carries each row's error into the next substep, or else hands it back to its pair."""
-    rows, state, terms, last = c.rows, c.pairs.state, c.rows.terms, window(group, c, turn) == 1
-    room = len(rows.links) // c.control[SLICED]
+    room, last = len(c.rows.links) // c.control[SLICED], window(group, c, turn) == 1
     for part in range(c.control[SLICED]):
-        for r in range(part * room, part * room + rows.counts[part]):
-            normal, impulse = row(terms, TERMS * r), row(terms, TERMS * r + IMPULSE)
-            push, error = dot(impulse, normal), _error(c, group.layout.moves, rows, r)
-            gap = scale(dot(error, normal), normal)
-            # A spring that slides stays stretched. Letting it go slack would add up to creep.
-            slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * push
-            if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
-                slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
-            error = add(gap, slip)
-            put(terms, TERMS * r + ERROR, add(error, row(terms, TERMS * r + DRIFT)))
-            put(terms, TERMS * r + IMPULSE, scale(_RENEWED, impulse))
-            if last:
-                set_vector(state, rows.links[r, PAIR], FORCE, scale(group.h**-2, impulse))
-                set_vector(state, rows.links[r, PAIR], SLIP, slip)
+        for r in range(part * room, part * room + c.rows.counts[part]):
+            settle_row(group, c, r, last)
 
 
 @inlined
-def _begin_holds(c: Contacts, s: Layout, time: float, h: float) -> None:
+def begin_hold(c: Contacts, s: Layout, r: int, time: float, h: float) -> None:
     held = c.held
-    for r in range(len(held.nodes)):
-        put(held.offset, r, add(row(held.offset, r), row(held.turn, r)))
-        error, most = scale(-1.0, row(held.offset, r)), 0.0
-        for k in range(MOST_NODES):
-            body = c.owners[held.nodes[r, k]]
-            place = node_motion(s, held.nodes[r, k], row(s.origins, body), time)[0]
-            error = add(error, scale(held.weights[r, k], place))
-            most = max(
-                most, c.shell.traits[body, MARGIN] * (0.1 if c.shell.rigid[body] >= 0 else 3)
-            )
-        # It pulls only so hard, and leaves behind a body that is caught on something.
-        error = scale(min(1.0, most / (norm(error) + 1e-300)), error)
-        begin_row(held.rows, r, r, _NOTHING, error, _NOTHING, scale(h * h, row(held.force, r)), 0.0)
-        for k in range(MOST_NODES):
-            join(held.rows, r, held.nodes[r, k], held.weights[r, k])
-    held.rows.counts[0] = len(held.nodes)
-    bind(c, s, held.rows, 0, len(held.nodes), h)
+    put(held.offset, r, add(row(held.offset, r), row(held.turn, r)))
+    error, most = scale(-1.0, row(held.offset, r)), 0.0
+    for k in range(MOST_NODES):
+        body = c.owners[held.nodes[r, k]]
+        place = node_motion(s, held.nodes[r, k], row(s.origins, body), time)[0]
+        error = add(error, scale(held.weights[r, k], place))
+        most = max(most, c.shell.traits[body, MARGIN] * (0.1 if c.shell.rigid[body] >= 0 else 3))
+    # It pulls only so hard, and leaves behind a body that is caught on something.
+    error = scale(min(1.0, most / (norm(error) + 1e-300)), error)
+    begin_row(held.rows, r, r, _NOTHING, error, _NOTHING, scale(h * h, row(held.force, r)), 0.0)
+    for k in range(MOST_NODES):
+        join(held.rows, r, held.nodes[r, k], held.weights[r, k])
+    bind(c, s, held.rows, r, r + 1, h)
+
+
+@inlined
+def end_hold(c: Contacts, r: int, h: float) -> None:
+    put(c.held.force, r, scale(1 / (h * h), row(c.held.rows.terms, TERMS * r + IMPULSE)))
 
 
 @stage(alone=True)
 def hold(group: Group, c: Contacts, turn: Turn) -> None:
     rows, h = c.held.rows, group.h
-    if turn.repeat == 0:
-        _begin_holds(c, group.layout, turn.round * h, h)
-    for sweep in range(turn.repeat, 3):
-        solve(c, group.layout.moves, rows, 1, sweep == 0)
-    for r in range(len(c.held.nodes)):
-        put(c.held.force, r, scale(1 / (h * h), row(rows.terms, TERMS * r + IMPULSE)))
+    rows.counts[0] = count = len(c.held.nodes)
+    for r in range(0 if turn.repeat else count):
+        begin_hold(c, group.layout, r, turn.round * h, h)
+    for sweep in range(turn.repeat, 1 + HOLD_SWEEPS):
+        _solve(c, group.layout.moves, rows, 1, sweep == 0)
+    for r in range(count):
+        end_hold(c, r, h)

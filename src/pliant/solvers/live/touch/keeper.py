@@ -144,10 +144,18 @@ class Keeper:
         c = self.contacts
         own = c.moving[self._free[c.moving]]
         self._spans[own] = min(c.control[contacts.SPAN] / substeps, 1.0)
-        keys, values = self._remembered()
+        self._engaged.append(self._with_bodies(*self._remembered()))
+
+    def _with_bodies(self, keys: Array, values: Array) -> tuple[Array, Array, Array]:
         corners = corners_of(self.shell.surface, keys)
         first, second = self.shell.surface.body[corners[:, [0, 3]]].T
-        self._engaged.append((keys, values, np.where(self._free[first], first, second)))
+        return keys, values, np.where(self._free[first], first, second)
+
+    def recollect(self) -> None:
+        """Takes the engaged pairs of all bodies from the kernels' memory, in any order."""
+        keys, values = self._remembered()
+        order = np.argsort(keys)
+        self._keys, self._values, self._bodies = self._with_bodies(keys[order], values[order])
 
     def end_frame(self) -> None:
         if self._engaged:

@@ -141,7 +141,7 @@ def _plane(
 def place(group: Group, c: Contacts, turn: Turn) -> None:
     time, length = turn.round * group.h, window(group, c, turn) * group.h
     for job in range(*portion(turn, len(c.vertex_spans))):
-        span = c.vertex_spans[job]
+        span = c.vertex_spans[job, 0], c.vertex_spans[job, 1]
         place_vertices(group.layout, c.shell, c.vertices, span, time, length, c.control[SEARCH])
 
 
@@ -151,13 +151,13 @@ def meet(group: Group, c: Contacts, turn: Turn) -> None:
     for part in range(turn.task, c.control[SLICED], turn.tasks):
         first = free = part * (len(c.pairs.keys) // c.control[SLICED])
         for pair in range(first, first + c.pairs.counts[part]):
-            free += _meet(c, s, pair, free, turn.round * group.h, group.h, substeps)
+            free += meet_pair(c, s, pair, free, turn.round * group.h, group.h, substeps)
         c.rows.counts[part] = free - first
         bind(c, s, c.rows, first, free, group.h)
 
 
 @inlined
-def _meet(c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, substeps: int) -> bool:
+def meet_pair(c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, substeps: int) -> bool:
     """Fills row `r` if the pair needs one for these substeps."""
     pairs, shell, state = c.pairs, c.shell, c.pairs.state
     listed, kind, reach = pairs.corners, pair_kind(pairs.keys[pair]), pairs.axes[pair, REACH]

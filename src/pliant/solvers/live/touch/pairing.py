@@ -38,12 +38,20 @@ from pliant.solvers.live.touch.stores import (
     set_vector,
 )
 
+EVERY = -1
 _NOTHING = (0.0, 0.0, 0.0)
 
 
 @inlined
+def slots_of(shell: Shell, leaf: int, only: int) -> tuple[int, int]:
+    """The first and the end slot of `EVERY` facet of a patch, or of only the one at this place."""
+    first, last = shell.tree.hierarchy.first[leaf], shell.tree.hierarchy.last[leaf]
+    return (first, last) if only == EVERY else (first + only, min(first + only + 1, last))
+
+
+@inlined
 def pair_patches(
-    c: Contacts, leaf: int, other: int, alike: float, member: int, pair: int, end: int
+    c: Contacts, leaf: int, other: int, only: int, alike: float, member: int, pair: int, end: int
 ) -> int:
     """Writes pairs from `pair` on, as far as `end`, and returns the next place.
 
@@ -57,7 +65,7 @@ def pair_patches(
     if not smooth or c.control[SUBSTEP] == 0:
         reach = margin + gap + radius_of(shell, leaf) + radius_of(shell, other)
         level = slack if smooth else 0.05 * gap  # Anything shallower is found as a pair.
-        for k in range(_facet_pairs(shell, leaf, other, alike, keys, found)):
+        for k in range(_facet_pairs(shell, leaf, other, only, alike, keys, found)):
             f, g = tree.hierarchy.order[found[k, 0]], tree.hierarchy.order[found[k, 1]]
             apart, through = _across(c, f, g, reach, level)
             if apart:
@@ -70,8 +78,9 @@ def pair_patches(
             if back and (through or smooth or _is_edge(shell, g)):
                 pair = rescue(c, g, f, level, pair, end)
     if smooth:
-        count = _vertex_keys(shell, leaf, other, alike, keys, 0)
-        count = _vertex_keys(shell, other, leaf, alike, keys, count) if leaf != other else count
+        count = _vertex_keys(shell, leaf, other, only, alike, keys, 0)
+        if leaf != other:
+            count = _vertex_keys(shell, other, leaf, only, alike, keys, count)
     elif count:
         count = list_features(tree, shell.surface, found[:count], keys)
     joined = a == b and may_meet(shell.rest_boxes, leaf, shell.rest_boxes, other)
@@ -88,13 +97,14 @@ def _slack(shell: Shell, a: int, b: int) -> float:
 
 @inlined
 def _facet_pairs(
-    shell: Shell, leaf: int, other: int, alike: float, scratch: Array, found: Array
+    shell: Shell, leaf: int, other: int, only: int, alike: float, scratch: Array, found: Array
 ) -> int:
     tree, hierarchy, near, count = shell.tree, shell.tree.hierarchy, 0, 0
     for slot in range(hierarchy.first[other], hierarchy.last[other]):
         scratch[near] = slot
         near += may_meet(tree.facet_boxes, slot, tree.node_boxes, leaf)
-    for slot in range(hierarchy.first[leaf], hierarchy.last[leaf] if near else 0):
+    first, last = slots_of(shell, leaf, only)
+    for slot in range(first, last if near else 0):
         if not may_meet(tree.facet_boxes, slot, tree.node_boxes, other):
             continue
         normal = row(shell.normals, hierarchy.order[slot])
@@ -109,10 +119,10 @@ def _facet_pairs(
 
 
 @inlined
-def _vertex_keys(shell: Shell, leaf: int, other: int, alike: float, keys: Array, count: int) -> int:
+def _vertex_keys(shell: Shell, leaf: int, other: int, only: int, alike: float, keys: Array, count: int) -> int:
     """One patch's own vertices against the facets of another that face them."""
     tree, hierarchy = shell.tree, shell.tree.hierarchy
-    for own in range(hierarchy.first[leaf], hierarchy.last[leaf]):
+    for own in range(*slots_of(shell, leaf, only)):
         for corner in range(3):
             v = shell.surface.own_vertices[hierarchy.order[own], corner]
             if v < 0 or not may_meet(tree.vertex_boxes, v, tree.node_boxes, other):

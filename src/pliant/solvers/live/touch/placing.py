@@ -33,7 +33,13 @@ def node_motion(s: Layout, node: int, origin: Vector, time: float) -> tuple[Vect
 
 @helper
 def place_vertices(
-    s: Layout, shell: Shell, vertices: Vertices, span: Array, time: float, length: float, only: int
+    s: Layout,
+    shell: Shell,
+    vertices: Vertices,
+    span: tuple[int, int],
+    time: float,
+    length: float,
+    only: int,
 ) -> None:
     """Those from `span[0]` to `span[1]` that the search `only` woke, or if it is 0, all of them."""
     origin = row(s.origins, shell.surface.body[span[0]])

@@ -6,7 +6,7 @@ one way cannot touch itself (Volino and Magnenat-Thalmann 1994), which rules out
 
 import math
 
-from pliant.compute.jit import inlined
+from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import RUNNING, Turn, portion, stage
 from pliant.contact.boxes import may_meet
 from pliant.contact.broad_phase import fit_branches, fit_leaves, fit_vertices
@@ -20,7 +20,7 @@ from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.touch.contacts import AHEAD, DUE, SEARCH, SLICED, Contacts
 from pliant.solvers.live.touch.fields import feel
-from pliant.solvers.live.touch.pairing import pair_patches, radius_of
+from pliant.solvers.live.touch.pairing import EVERY, pair_patches, radius_of, slots_of
 from pliant.solvers.live.touch.placing import place_vertices
 from pliant.solvers.live.touch.shell import APART, DEPTH, MARGIN, SPARE, START, Shell
 from pliant.solvers.live.touch.stores import (
@@ -41,25 +41,36 @@ _UP, _NOTHING = (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
 @stage(gate=DUE)
 def box(group: Group, c: Contacts, turn: Turn) -> None:
     """Sets each node's course, and puts a box around each vertex at both ends of it."""
-    s, shell, h = group.layout, c.shell, group.h
     if turn.task == 0:
         c.control[SEARCH] += 1
         index_memory(c.memory)
+    set_courses(group, c, turn)
+    for job in range(*portion(turn, len(c.vertex_spans))):
+        box_vertices(group, c, c.vertex_spans[job, 0], c.vertex_spans[job, 1], turn)
+
+
+@helper
+def set_courses(group: Group, c: Contacts, turn: Turn) -> None:
+    s = group.layout
     for chunk in range(*portion(turn, len(group.work.chunks) if len(c.leaves) else 0)):
         first, last = group.work.chunks[chunk, 0], group.work.chunks[chunk, 1]
         nodes.set_course(first, last, (s.places, s.motion, s.course))
-    for job in range(*portion(turn, len(c.vertex_spans))):
-        span, start, end = c.vertex_spans[job], c.vertices.before, c.vertices.after
-        place_vertices(s, shell, c.vertices, span, turn.round * h, c.control[AHEAD] * h, 0)
-        body, boxes = shell.surface.body[span[0]], shell.tree.vertex_boxes
-        margin = shell.traits[body, MARGIN] + 0.75 * shell.rules.distance[body, body]
-        fit_vertices(boxes, shell.surface.radius, start, end, margin, span[0], span[1])
+
+
+@inlined
+def box_vertices(group: Group, c: Contacts, first: int, last: int, turn: Turn) -> None:
+    shell, h, start, end = c.shell, group.h, c.vertices.before, c.vertices.after
+    time, length = turn.round * h, c.control[AHEAD] * h
+    place_vertices(group.layout, shell, c.vertices, (first, last), time, length, 0)
+    body, boxes = shell.surface.body[first], shell.tree.vertex_boxes
+    margin = shell.traits[body, MARGIN] + 0.75 * shell.rules.distance[body, body]
+    fit_vertices(boxes, shell.surface.radius, start, end, margin, first, last)
 
 
 @stage(gate=DUE)
 def fit_patches(_group: Group, c: Contacts, turn: Turn) -> None:
     for job in range(*portion(turn, len(c.node_spans))):
-        _fit_patches(c, c.node_spans[job, 0], c.node_spans[job, 1])
+        fit_nodes(c, c.node_spans[job, 0], c.node_spans[job, 1])
 
 
 @stage(gate=DUE)
@@ -76,7 +87,7 @@ def find(group: Group, c: Contacts, turn: Turn) -> None:
 
 
 @inlined
-def _fit_patches(c: Contacts, first: int, last: int) -> None:
+def fit_nodes(c: Contacts, first: int, last: int) -> None:
     """The boxes, normals and cones of the leaves among these nodes."""
     shell, x = c.shell, c.vertices.before
     hierarchy, facets = shell.tree.hierarchy, shell.surface.facets
@@ -120,47 +131,72 @@ def _alike_beyond(shell: Shell, leaf: int, other: int) -> float:
 @inlined
 def _search(c: Contacts, s: Layout, part: int, member: int, time: float, length: float) -> None:
     """Fills one slice, from leaves that lie together and so share what is in the cache."""
-    shell, slices = c.shell, c.control[SLICED]
-    boxes, skip = shell.tree.node_boxes, shell.tree.hierarchy.skip
+    slices = c.control[SLICED]
     room = len(c.pairs.keys) // slices
     pair, end = part * room, (part + 1) * room
     for index in range(len(c.leaves) * part // slices, len(c.leaves) * (part + 1) // slices):
-        leaf = c.leaves[index]
-        a = shell.tree.body[leaf]
-        if c.leads[a, -1] and min(boxes[leaf, 2], boxes[leaf, 5]) < shell.rules.ground[a]:
-            pair = _vertices(c, s, leaf, -1, time, length, pair, end)
-        for b in c.members:
-            node = leaf if a == b else shell.roots[b]
-            if shell.kinds[leaf] == SPARE and shell.traits[b, APART]:
-                continue
-            if not c.leads[a, b] or not may_meet(boxes, leaf, boxes, node):
-                continue
-            if shell.fields[b, START] >= 0 and shell.sided[a, b]:
-                pair = _vertices(c, s, leaf, b, time, length, pair, end)
-            while node < shell.roots[b + 1]:
-                if not may_meet(boxes, leaf, boxes, node):
-                    node = skip[node]
-                    continue
-                if skip[node] == node + 1 and not (
-                    shell.kinds[node] == SPARE and shell.traits[a, APART]
-                ):
-                    alike = _alike_beyond(shell, leaf, node) if a == b else 2.0
-                    if alike > -1:
-                        pair = pair_patches(c, leaf, node, alike, member, pair, end)
-                node += 1
+        pair = search_leaf(c, s, c.leaves[index], EVERY, member, time, length, pair, end)
     c.pairs.counts[part] = min(pair, end) - part * room
     if pair > end and len(c.pairs.keys) < MOST_ROOM:
         c.gates[RUNNING] = 0
 
 
 @inlined
-def _vertices(
-    c: Contacts, s: Layout, leaf: int, b: int, time: float, length: float, pair: int, end: int
+def search_leaf(
+    c: Contacts,
+    s: Layout,
+    leaf: int,
+    only: int,
+    member: int,
+    time: float,
+    length: float,
+    pair: int,
+    end: int,
 ) -> int:
-    """A leaf's own vertices against the field of body `b`, or if that is -1, the ground."""
-    shell, hierarchy, a = c.shell, c.shell.tree.hierarchy, c.shell.tree.body[leaf]
+    """Writes pairs from `pair` on, as far as `end`, and returns the next place. See `slots_of`."""
+    shell = c.shell
+    boxes, skip, a = shell.tree.node_boxes, shell.tree.hierarchy.skip, shell.tree.body[leaf]
+    own = slots_of(shell, leaf, only)
+    if c.leads[a, -1] and min(boxes[leaf, 2], boxes[leaf, 5]) < shell.rules.ground[a]:
+        pair = _vertices(c, s, own, a, -1, time, length, pair, end)
+    for b in c.members:
+        node = leaf if a == b else shell.roots[b]
+        if shell.kinds[leaf] == SPARE and shell.traits[b, APART]:
+            continue
+        if not c.leads[a, b] or not may_meet(boxes, leaf, boxes, node):
+            continue
+        if shell.fields[b, START] >= 0 and shell.sided[a, b]:
+            pair = _vertices(c, s, own, a, b, time, length, pair, end)
+        while node < shell.roots[b + 1]:
+            if not may_meet(boxes, leaf, boxes, node):
+                node = skip[node]
+                continue
+            if skip[node] == node + 1 and not (
+                shell.kinds[node] == SPARE and shell.traits[a, APART]
+            ):
+                alike = _alike_beyond(shell, leaf, node) if a == b else 2.0
+                if alike > -1:
+                    pair = pair_patches(c, leaf, node, only, alike, member, pair, end)
+            node += 1
+    return pair
+
+
+@inlined
+def _vertices(
+    c: Contacts,
+    s: Layout,
+    slots: tuple[int, int],
+    a: int,
+    b: int,
+    time: float,
+    length: float,
+    pair: int,
+    end: int,
+) -> int:
+    """Some facets' own vertices against the field of body `b`, or if that is -1, the ground."""
+    shell, hierarchy = c.shell, c.shell.tree.hierarchy
     margin, gap = shell.traits[a, MARGIN], shell.rules.distance[a, b]
-    for corner in range(3 * hierarchy.first[leaf], 3 * hierarchy.last[leaf]):
+    for corner in range(3 * slots[0], 3 * slots[1]):
         v = shell.surface.own_vertices[hierarchy.order[corner // 3], corner % 3]
         if v < 0:
             continue

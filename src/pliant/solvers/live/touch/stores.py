@@ -82,25 +82,49 @@ def set_vector(table: Array, index: int, column: int, vector: Vector) -> None:
     table[index, column], table[index, column + 1], table[index, column + 2] = vector
 
 
+@inlined
+def is_engaged(pairs: Pairs, pair: int) -> bool:
+    return bool(pairs.axes[pair, REACH] == np.inf and pair_kind(pairs.keys[pair]) != RESCUE)
+
+
+@inlined
+def note_pair(pairs: Pairs, pair: int, memory: Memory, entry: int) -> None:
+    memory.keys[entry] = pairs.keys[pair]
+    set_vector(memory.values, entry, 0, vector_at(pairs.axes, pair, 0))
+    for column in range(_LASTING):
+        memory.values[entry, 3 + column] = pairs.state[pair, column]
+
+
 @helper
 def remember(pairs: Pairs, slices: int, memory: Memory) -> None:
     count, room = 0, len(pairs.keys) // slices
     for part in range(slices):
         for pair in range(part * room, part * room + pairs.counts[part]):
-            if pairs.axes[pair, REACH] == np.inf and pair_kind(pairs.keys[pair]) != RESCUE:
-                memory.keys[count] = pairs.keys[pair]
-                set_vector(memory.values, count, 0, vector_at(pairs.axes, pair, 0))
-                for column in range(_LASTING):
-                    memory.values[count, 3 + column] = pairs.state[pair, column]
+            if is_engaged(pairs, pair):
+                note_pair(pairs, pair, memory, count)
                 count += 1
     memory.sizes[0] = count
 
 
 @inlined
+def home_of(key: int, mask: int) -> int:
+    first, second = pair_parts(key)
+    return (first * 2246822519 + second * 2654435761 >> 9) & mask
+
+
+@inlined
+def table_size(entries: int) -> int:
+    size = 1
+    while size <= 2 * entries:
+        size *= 2
+    return size
+
+
+@inlined
 def _place_of(memory: Memory, key: int) -> int:
     """In the table: where the key is, or else the free place that it would take."""
-    mask, (first, second) = memory.sizes[1], pair_parts(key)
-    place = (first * 2246822519 + second * 2654435761 >> 9) & mask
+    mask = memory.sizes[1]
+    place = home_of(key, mask)
     while memory.table[place] >= 0 and memory.keys[memory.table[place]] != key:
         place = (place + 1) & mask
     return int(place)
@@ -108,9 +132,7 @@ def _place_of(memory: Memory, key: int) -> int:
 
 @helper
 def index_memory(memory: Memory) -> None:
-    size = 1
-    while size <= 2 * memory.sizes[0]:
-        size *= 2
+    size = table_size(memory.sizes[0])
     memory.sizes[1] = size - 1
     for place in range(size):
         memory.table[place] = -1

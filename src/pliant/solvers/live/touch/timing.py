@@ -4,6 +4,7 @@ A search holds for as long as every node stays near the straight course that it 
 """
 
 from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.solvers.live import nodes, rigid
 from pliant.solvers.live.frame import Group
@@ -27,14 +28,19 @@ from pliant.solvers.live.touch.stores import remember
 
 @stage(alone=True, gate=FRESH)
 def begin(group: Group, c: Contacts, turn: Turn) -> None:
-    """Also predicts the rigid bodies."""
+    if begin_substep(group, c, turn):
+        remember(c.pairs, c.control[SLICED], c.memory)
+
+
+@inlined
+def begin_substep(group: Group, c: Contacts, turn: Turn) -> bool:
+    """Also predicts the rigid bodies. Says whether a search is about to replace the last."""
     control, shell, lines, h = c.control, c.shell, group.layout.lines, group.h
     control[SUBSTEP] = substep = turn.round
     c.gates[LOOK] = look = substep % control[WINDOW] == 0
     strayed = control[STRAYED] and control[SINCE] >= control[LEAST]
     c.gates[DUE] = due = look and (substep == 0 or strayed or control[SINCE] >= control[AHEAD])
     if due and substep:
-        remember(c.pairs, control[SLICED], c.memory)
         # Looking much further ahead than the course holds only lengthens the lists.
         control[SPAN] = control[SINCE] if strayed else 2 * control[SINCE]
     if due:
@@ -48,6 +54,7 @@ def begin(group: Group, c: Contacts, turn: Turn) -> None:
             rigid.begin(c.rigids, first, lines, shell.firsts[body], substep * h, h)
             if due:
                 rigid.set_course(c.rigids, first, lines, shell.firsts[body])
+    return bool(due and substep)
 
 
 @stage()
@@ -63,6 +70,13 @@ def check_course(group: Group, c: Contacts, turn: Turn) -> None:
 
 @stage(alone=True)
 def end(group: Group, c: Contacts, turn: Turn) -> None:
+    end_substep(group, c, turn)
+    if turn.round == group.substeps - 1:
+        remember(c.pairs, c.control[SLICED], c.memory)
+
+
+@inlined
+def end_substep(group: Group, c: Contacts, turn: Turn) -> None:
     """Also completes the rigid bodies' moves."""
     control, h = c.control, group.h
     control[SINCE] += 1
@@ -71,7 +85,5 @@ def end(group: Group, c: Contacts, turn: Turn) -> None:
         if c.shell.rigid[body] >= 0:
             first = rigid.FIELDS * c.shell.rigid[body]
             control[STRAYED] |= rigid.end(c.rigids, first, (turn.round + 1) * h, h)
-    if turn.round == group.substeps - 1:
-        remember(c.pairs, control[SLICED], c.memory)
-        if not control[STRAYED]:
-            control[SPAN] = max(control[SPAN], 2 * control[SINCE])
+    if turn.round == group.substeps - 1 and not control[STRAYED]:
+        control[SPAN] = max(control[SPAN], 2 * control[SINCE])

@@ -1,0 +1,1 @@
+"""Compiles the kernels' own Python to WGSL, and runs it through wgpu."""

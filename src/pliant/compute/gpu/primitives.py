@@ -1,0 +1,64 @@
+"""What a shader can do that a kernel cannot."""
+
+from typing import Any
+
+from pliant.compute.gpu.ports import BARRIER, one_element
+from pliant.compute.gpu.translation import Primitive, Translation
+from pliant.compute.gpu.values import Kind, Value, View, spelt
+
+
+@Primitive
+def barrier(t: Translation) -> None:
+    """Waits for the whole workgroup, whose writes can then be read."""
+    t.writer.lines += BARRIER
+
+
+@Primitive
+def threads(t: Translation) -> int:
+    """In a workgroup."""
+    return t.size
+
+
+@Primitive
+def one(t: Translation, sweep: Any, index: Any, views: tuple[View, ...]) -> None:
+    """Runs one element of a sweep in this thread."""
+    one_element(t.writer, sweep.element, index, views)
+
+
+def _atomic(name: str) -> Primitive:
+    def emit(t: Translation, counters: View, index: Any, operand: Any) -> Value:
+        assert counters.is_atomic
+        w, at = t.writer, spelt(t.writer.item(counters, index).offset, Kind.INT)
+        call = f"{name}(&counters[{at}], {spelt(operand, Kind.INT)})"
+        w.lines.append(f"let {(before := w.name('was'))} = {call};")
+        return Value(before, Kind.INT)
+
+    return Primitive(emit)
+
+
+# Each takes a flat array of counters, an index and an operand, and returns the value before.
+atomic_add, atomic_max, atomic_swap = map(_atomic, ("atomicAdd", "atomicMax", "atomicExchange"))
+
+
+@Primitive
+def wide(t: Translation, low: Any, high: Any) -> Value:
+    return t.writer.let(f"vec2<i32>({spelt(low, Kind.INT)}, {spelt(high, Kind.INT)})", Kind.WIDE)
+
+
+@Primitive
+def words(_t: Translation, number: Value) -> tuple[Value, Value]:
+    """The low and the high word of a wide number."""
+    return Value(f"{number.code}.x", Kind.INT), Value(f"{number.code}.y", Kind.INT)
+
+
+@Primitive
+def load_vector(t: Translation, array: View, index: Any) -> tuple[Value, ...]:
+    first = t.writer.item(array, t.writer.binary("*", index, 3))
+    return tuple(t.writer.load(t.writer.item(first, axis)) for axis in range(3))
+
+
+@Primitive
+def store_vector(t: Translation, array: View, index: Any, vector: tuple[Any, ...]) -> None:
+    first = t.writer.item(array, t.writer.binary("*", index, 3))
+    for axis, value in enumerate(vector):
+        t.writer.store(t.writer.item(first, axis), value)

@@ -1,0 +1,97 @@
+"""What runs a substep's stages, and how the CPU does it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pliant.compute import programs
+from pliant.compute.programs import RUNNING, Stage
+from pliant.compute.team import Team
+from pliant.solvers.live import frame
+from pliant.solvers.live.frame import Group
+from pliant.solvers.live.layout import COST
+from pliant.solvers.live.pacing import useful_threads
+from pliant.solvers.live.substep import LOOKING
+from pliant.solvers.live.touch.contacts import SUBSTEP
+from pliant.solvers.live.touch.keeper import Keeper
+
+
+class Runner(Protocol):
+    is_whole: bool  # Whether it takes all bodies as one group.
+
+    def run(self, group: Group) -> None:
+        """One stretch of a frame."""
+
+    def finish(self) -> bool:
+        """After a frame's last stretch. If it is false, the frame must be run again."""
+
+    def look(self, group: Group) -> None:
+        """Places the planes of the pose as it stands."""
+
+    def fetch(self) -> None:
+        """Makes the host's arrays hold the whole state."""
+
+    def forget(self) -> None:
+        """Says that the state in the host's arrays has been replaced."""
+
+    def seconds(self) -> dict[str, float]: ...
+
+
+class _Apart(NamedTuple):
+    """Stands in for the contacts of a scene that has none."""
+
+    nothing: int = 0
+
+
+_OPEN = np.ones(1, np.int64)
+
+
+class CpuRunner:
+    is_whole = False
+
+    def __init__(
+        self, stages: Sequence[Stage], empty: Group, keeper: Keeper | None, team: Team
+    ) -> None:
+        self._stages, self._keeper, self._team = stages, keeper, team
+        self._program = programs.link(stages, empty, keeper.contacts if keeper else _Apart())
+
+    def run(self, group: Group) -> None:
+        cells = group.work.even[:, COST].sum() + group.work.odd[:, COST].sum()
+        leaves = len(self._keeper.contacts.leaves) if self._keeper else 0
+        self._run(self._program, useful_threads(cells, leaves), group)
+
+    def _run(self, program: np.ndarray, threads: int, group: Group) -> None:
+        keeper, first = self._keeper, 0
+        while True:
+            gates, other = (keeper.contacts.gates, keeper.contacts) if keeper else (_OPEN, _Apart())
+            arguments = program, gates, group, other, first, group.substeps
+            self._team.run(programs.run, threads, *arguments)
+            if not keeper or gates[RUNNING]:
+                return
+            first = int(keeper.grown().control[SUBSTEP])
+
+    def finish(self) -> bool:
+        return True
+
+    def look(self, group: Group) -> None:
+        self._run(self._program[[self._stages.index(stage) for stage in LOOKING]], 1, group)
+
+    def fetch(self) -> None:
+        pass
+
+    def forget(self) -> None:
+        pass
+
+    def seconds(self) -> dict[str, float]:
+        spent: dict[str, float] = {}
+        for stage, nanoseconds in zip(self._stages, self._program[:, -1], strict=True):
+            name = stage.function.__name__
+            spent[name] = spent.get(name, 0.0) + 1e-9 * nanoseconds
+        return spent
+
+
+def fit_motions(group: Group) -> None:
+    """Fits the parts' rigid motions, twice: the first only finds a centre to measure from."""
+    program = programs.link([frame.integrate, frame.fit_parts], group, _Apart())
+    Team(1).run(programs.run, 1, program, _OPEN, group, _Apart(), 0, 2)
