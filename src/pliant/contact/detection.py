@@ -1,6 +1,7 @@
 """Collision detection from end to end, shared among threads."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -8,15 +9,10 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
-from pliant.contact.broad_phase import Tree, facet_pairs, refit
-from pliant.contact.narrow_phase import (
-    CLEAR,
-    CLOSE,
-    feature_pairs,
-    keep_near,
-    trace_ground,
-    trace_pairs,
-)
+from pliant.contact.broad_phase import Tree, facet_pairs
+from pliant.contact.bundles import Bundles, fit, thicken
+from pliant.contact.culling import keep_near, pairs_near
+from pliant.contact.narrow_phase import CLEAR, CLOSE, feature_pairs, trace_ground, trace_pairs
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface
 
@@ -80,44 +76,56 @@ class Detector:
 
     def __init__(
         self,
-        tree: Tree,
+        bundles: Bundles,
         surface: Surface,
         rules: Rules,
         team: Team,
         exceptions: Exceptions = NO_EXCEPTIONS,
     ) -> None:
-        self._exceptions, self._rooms = exceptions, np.zeros(0)
-        self._tree, self._surface, self._rules, self._team = tree, surface, rules, team
+        self._exceptions, self._close = exceptions, CLOSE * float(rules.distance.max())
+        self._bundles, self._surface, self._rules, self._team = bundles, surface, rules, team
         self._candidates, self._end, self._margin = np.zeros(0, np.int64), surface.start, -1.0
 
     def detect(self, before: Array, after: Array, unrest: float) -> Hits:
         """`unrest` is about how far the next motions will differ from this one."""
-        surface, rules, drift = self._surface, self._rules, after - self._end
-        if not np.sqrt(np.einsum("ij,ij->i", drift, drift).max()) <= self._margin:
-            widest = _WIDEST_MARGIN * surface.spacing
-            self._search(before, after, min(4 * unrest, widest) if unrest < 2 * widest else 0.0)
-        count = len(self._candidates)
-        keys, times = np.empty(count + len(before), np.int64), np.empty(count + len(before))
-        keys[:count] = self._candidates
+        surface, rules = self._surface, self._rules
+        keys = np.zeros(0, np.int64)
+        if rules.enabled[:-1, :-1].any():
+            keys = self._exceptions.without_exempt(np.sort(self._near(before, after, unrest)))
+        count, rooms = len(keys), self._exceptions.rooms(keys)
+        keys = np.concatenate([keys, np.empty(len(before), np.int64)])
+        times = np.empty(len(keys))
 
         def trace(first: int) -> None:
             batch = slice(first, min(first + _PAIRS_AT_ONCE // 4, count))
-            trace_pairs(
-                surface, rules, keys[batch], self._rooms[batch], before, after, times[batch]
-            )
+            trace_pairs(surface, rules, keys[batch], rooms[batch], before, after, times[batch])
 
         list(self._team.map(trace, range(0, count, _PAIRS_AT_ONCE // 4)))
         trace_ground(surface, rules, before, after, keys[count:], times[count:])
-        return Hits(keys[times < CLEAR], times[times < CLEAR])
+        hit = np.flatnonzero(times < CLEAR)
+        return Hits(keys[hit], times[hit])
 
-    def _search(self, before: Array, after: Array, margin: float) -> None:
-        tree, surface, rules = self._tree, self._surface, self._rules
+    def _near(self, before: Array, after: Array, unrest: float) -> Array:
+        drift = after - self._end
+        if not np.sqrt(np.einsum("ij,ij->i", drift, drift).max()) <= self._margin:
+            widest = _WIDEST_MARGIN * self._surface.spacing
+            self._end, self._margin = after, min(4 * unrest, widest) if unrest < 2 * widest else 0.0
+            self._candidates = self._search(*self._points(before, after, self._margin))
+            if not self._margin:
+                return self._candidates
+        return keep_near(self._surface, *self._points(before, after, 0.0), self._candidates)
 
-        def near(_slots: Array, keys: Array) -> Array:
-            return keys[: keep_near(surface, rules, keys, before, after, 2 * margin)].copy()
+    def _points(self, before: Array, after: Array, margin: float) -> Array:
+        points = np.empty((2, len(before), 4), np.float32)
+        for vertices, rows in zip((before, after), points, strict=True):
+            thicken(vertices, before[0], self._surface.radius, self._close + 2 * margin, rows)
+        return points
 
-        refit(tree, surface, before, after, CLOSE * float(rules.distance.max()) + 2 * margin)
-        found = [np.zeros(0, np.int64), *over_pairs(tree, surface, rules, self._team, near)]
-        self._candidates = self._exceptions.without_exempt(np.sort(np.concatenate(found)))
-        self._rooms = self._exceptions.rooms(self._candidates)
-        self._end, self._margin = after, margin
+    def _search(self, start: Array, end: Array) -> Array:
+        fit(self._bundles, start, end)
+        nodes = range(len(self._bundles.body))
+        spans = [
+            nodes[first : first + _NODES_A_TASK // 2] for first in nodes[:: _NODES_A_TASK // 2]
+        ]
+        task = partial(pairs_near, self._bundles, self._surface, self._rules.enabled, start, end)
+        return np.concatenate(list(self._team.map(task, spans)))

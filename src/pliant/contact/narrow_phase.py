@@ -1,10 +1,10 @@
 """Finds the features that collide on the way from one pose to another, or that end up close."""
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
+from pliant.compute.jit import helper, inlined, kernel
 from pliant.contact.boxes import may_meet
 from pliant.contact.broad_phase import Tree
-from pliant.contact.ccd import NEVER, separation, time_apart, time_of_impact
+from pliant.contact.ccd import NEVER, separation, time_of_impact
 from pliant.contact.pairs import (
     EDGE_EDGE,
     VERTEX_FACET,
@@ -74,39 +74,10 @@ def _touching(first: tuple[int, ...], i: int, second: tuple[int, ...], j: int) -
     return (a == c) | (a == d) | (b == c) | (b == d)
 
 
-@helper
-def _stays_apart(
-    surface: Surface, rules: Rules, key: int, before: Array, after: Array, margin: float
-) -> bool:
-    """A quick proof that a pair never gets close, which holds for nearly all."""
-    edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
-    start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
-    reach = (
-        surface.radius[a]
-        + surface.radius[b]
-        + CLOSE * rules.distance[surface.body[a], surface.body[b]]
-    )
-    return time_apart(edges, start, end, separation(edges, start)[1], reach + margin) == NEVER
-
-
-@kernel
-def keep_near(
-    surface: Surface, rules: Rules, keys: Array, before: Array, after: Array, margin: float
-) -> int:
-    """Moves the keys of the pairs that may come within `margin` of close to the front."""
-    count = 0
-    for key in keys:
-        keys[count] = key
-        count += not _stays_apart(surface, rules, key, before, after, margin)
-    return count
-
-
-@helper
+@inlined
 def _trace(
     surface: Surface, rules: Rules, key: int, rooms: Array, pair: int, before: Array, after: Array
 ) -> float:
-    if _stays_apart(surface, rules, key, before, after, 0.0):
-        return CLEAR
     edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
     start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
     offset, gap = clearance_within(surface, rules, edges, corners, rooms, pair)

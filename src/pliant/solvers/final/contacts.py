@@ -66,7 +66,7 @@ class Contacts:
         self.boost, self._give, self._firmest = boost, give, firmest
         self._start, self._trials = world.carriers.apply(x), 0
         self._detector = Detector(
-            world.tree, world.surface, world.rules, world.team, world.exceptions
+            world.bundles, world.surface, world.rules, world.team, world.exceptions
         )
         self.hits = Hits(np.zeros(0, np.int64), np.zeros(0))
         self._renew(self._start, self._start)

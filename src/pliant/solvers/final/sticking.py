@@ -20,9 +20,9 @@ def touching(world: World, x: Array) -> tuple[Array, Array, Array]:
     sticky = np.array([*(is_sticky(body.body) for body in world.bodies), False])
     rules = world.rules._replace(enabled=world.rules.enabled & (sticky[:, None] | sticky))
     wider, vertices = rules._replace(distance=_REACH * rules.distance), world.carriers.apply(x)
-    keys, times = Detector(world.tree, world.surface, wider, world.team, world.exceptions).detect(
-        vertices, vertices, np.inf
-    )
+    keys, times = Detector(
+        world.bundles, world.surface, wider, world.team, world.exceptions
+    ).detect(vertices, vertices, np.inf)
     planes, moments = Planes.empty(len(keys)), np.ones(len(keys))
     rooms = world.exceptions.rooms(keys)
     place_planes(world.surface, rules, keys, rooms, times, moments, vertices, vertices, 0.0, planes)

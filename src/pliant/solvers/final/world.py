@@ -8,7 +8,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.alike import merged_alike
-from pliant.contact.broad_phase import build_tree
+from pliant.contact.bundles import build_bundles
 from pliant.contact.detection import NO_EXCEPTIONS
 from pliant.contact.holding import Holds, is_sticky
 from pliant.contact.pairs import Rules
@@ -123,7 +123,7 @@ class World:
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
         self.rules, self.holds = Rules(self.table.enabled, self.distances, ground), Holds.none()
-        self.tree = build_tree(
+        self.bundles = build_bundles(
             merged_alike(self.surface, self.table.enabled), self.carriers.apply(x)
         )
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
