@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper
-from pliant.geometry.vectors import Vector, add, dot, put, row, scale, subtract
+from pliant.geometry.vectors import Vector, add, dot, put, row, scale
 
 Block: TypeAlias = tuple[Vector, Vector, Vector]
 
@@ -41,16 +41,6 @@ def times(m: Block, v: Vector) -> Vector:
 @helper
 def transposed_times(m: Block, v: Vector) -> Vector:
     return add(add(scale(v[0], m[0]), scale(v[1], m[1])), scale(v[2], m[2]))
-
-
-@helper
-def times_transposed(a: Block, b: Block) -> Block:
-    return times(b, a[0]), times(b, a[1]), times(b, a[2])
-
-
-@helper
-def minus(a: Block, b: Block) -> Block:
-    return subtract(a[0], b[0]), subtract(a[1], b[1]), subtract(a[2], b[2])
 
 
 @helper

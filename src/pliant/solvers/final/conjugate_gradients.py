@@ -4,11 +4,22 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
-from pliant.geometry.vectors import add, dot, put, row, scale
-from pliant.solvers.final.blocks import block, inverse_factor, times, transposed, transposed_times
-from pliant.solvers.final.cholesky import precondition
+from pliant.compute.ports import aligned_zeros
+from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
+from pliant.geometry.vectors import add, dot, put
+from pliant.solvers.final import blocks as scalar
+from pliant.solvers.final.cholesky import backward, forward
 from pliant.solvers.final.coupling import Links, multiply_links
 from pliant.solvers.final.pattern import Pattern
+from pliant.solvers.final.quad_blocks import (
+    add_mix,
+    add_products,
+    lane_sum,
+    no_rows,
+    padded_rows,
+    rows_of,
+    summed,
+)
 
 
 def solve(
@@ -21,32 +32,25 @@ def solve(
     most: int,
 ) -> tuple[Array, int]:
     """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first."""
-    work = np.zeros((4, *right.shape))
-    work[1] = right
-    iterations = _solve(pattern, blocks, links, factor, work, np.empty((4, 3)), tolerance, most)
-    _balance(pattern, blocks, work[0], work[1])
-    return work[0], iterations
+    work, x = aligned_zeros((4, len(right), 4), np.float64), np.empty_like(right)
+    work[1, :, :3] = right
+    iterations = _solve(pattern, blocks, links, factor, work, np.empty((4, 4)), tolerance, most)
+    _balance(pattern, blocks, work[0], work[1], x)
+    return x, iterations
 
 
 @helper
 def _multiply(pattern: Pattern, blocks: Array, x: Array, product: Array) -> None:
     starts, columns = pattern.starts, pattern.columns
     for i in range(len(x)):
-        own = row(x, i)
-        value = times(block(blocks, starts[i + 1] - 1), own)
-        for k in range(starts[i], starts[i + 1] - 1):
-            m, j = block(blocks, k), columns[k]
-            value = add(value, times(m, row(x, j)))
-            put(product, j, add(row(product, j), transposed_times(m, own)))
-        put(product, i, value)
-
-
-@helper
-def _inner(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += dot(row(a, i), row(b, i))
-    return total
+        diagonal, own = starts[i + 1] - 1, load(x, 4 * i)
+        sums, entries = add_products(no_rows(), rows_of(blocks, diagonal), own), first_three(own)
+        for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
+            # The diagonal block follows, so there is one to spare.
+            m, j = padded_rows(blocks, np.int64(k)), 4 * np.int64(columns[k])
+            sums = add_products(sums, m, load(x, j))
+            store(product, j, add_mix(load(product, j), m, entries))
+        store(product, 4 * i, summed(sums))
 
 
 @kernel
@@ -63,41 +67,44 @@ def _solve(
     x, residual, direction, image = work[0], work[1], work[2], work[3]
     first, last = 0.0, np.inf
     for iteration in range(most):
-        precondition(pattern, factor, residual, image)
-        size = _inner(residual, image)
+        size = forward(pattern, factor, residual, image)
         first = first if iteration else size
         if not size > tolerance * tolerance * first:
             return iteration
-        for i in range(len(x)):
-            put(direction, i, add(row(image, i), scale(size / last, row(direction, i))))
+        backward(pattern, factor, image)
+        kept, products = spread(size / last), spread(0.0)
+        for i in range(0, x.size, 4):
+            store(direction, i, plus(load(image, i), times(kept, load(direction, i))))
         _multiply(pattern, blocks, direction, image)
         multiply_links(links, direction, image, sums)
-        curvature, last = _inner(direction, image), size
+        for i in range(0, x.size, 4):
+            products = plus(products, times(load(direction, i), load(image, i)))
+        curvature, last = lane_sum(products), size
         if not curvature > 0:
             return iteration
-        for i in range(len(x)):
-            put(x, i, add(row(x, i), scale(size / curvature, row(direction, i))))
-            put(residual, i, add(row(residual, i), scale(-size / curvature, row(image, i))))
+        share = spread(size / curvature)
+        for i in range(0, x.size, 4):
+            store(x, i, plus(load(x, i), times(share, load(direction, i))))
+            store(residual, i, minus(load(residual, i), times(share, load(image, i))))
     return most
 
 
 @kernel
-def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array) -> None:
+def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array, out: Array) -> None:
     """Shifts each part until its residual has no net force, so stopping early keeps momentum."""
     for part in range(len(pattern.parts) - 1):
-        force = first = second = third = (0.0, 0.0, 0.0)
+        force, sums = spread(0.0), no_rows()
         for i in range(pattern.parts[part], pattern.parts[part + 1]):
-            force = add(force, row(residual, i))
-            for k in range(pattern.starts[i], pattern.starts[i + 1]):
-                m, share = block(blocks, k), 0.5 if pattern.columns[k] == i else 1.0
-                first = add(first, scale(share, m[0]))
-                second = add(second, scale(share, m[1]))
-                third = add(third, scale(share, m[2]))
-        mirror = transposed((first, second, third))
-        root = inverse_factor(
-            (add(first, mirror[0]), add(second, mirror[1]), add(third, mirror[2]))
+            force, diagonal = plus(force, load(residual, 4 * i)), pattern.starts[i + 1] - 1
+            for k in range(pattern.starts[i], diagonal):
+                sums = add_products(sums, padded_rows(blocks, k), spread(1.0))
+            sums = add_products(sums, rows_of(blocks, diagonal), spread(0.5))
+        half = first_three(sums[0]), first_three(sums[1]), first_three(sums[2])
+        mirror = scalar.transposed(half)
+        root = scalar.inverse_factor(
+            (add(half[0], mirror[0]), add(half[1], mirror[1]), add(half[2], mirror[2]))
         )
-        shift = transposed_times(root, times(root, force))
-        if dot(shift, shift) < np.inf:
-            for i in range(pattern.parts[part], pattern.parts[part + 1]):
-                put(x, i, add(row(x, i), shift))
+        shift = scalar.transposed_times(root, scalar.times(root, first_three(force)))
+        shift = shift if dot(shift, shift) < np.inf else (0.0, 0.0, 0.0)
+        for i in range(pattern.parts[part], pattern.parts[part + 1]):
+            put(out, i, add(first_three(load(x, 4 * i)), shift))

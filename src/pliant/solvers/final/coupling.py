@@ -11,12 +11,13 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
+from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
 from pliant.contact.planes import Planes
 from pliant.contact.response import Response
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.vectors import add, put, row, scale, subtract
-from pliant.solvers.final.blocks import block, times
 from pliant.solvers.final.pattern import Pattern, find_block
+from pliant.solvers.final.quad_blocks import add_mix, rows_of
 
 
 class Links(NamedTuple):
@@ -123,19 +124,18 @@ def _merge(rows: Array, weights: Array, first: int, middle: int, last: int) -> i
 
 @helper
 def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> None:
+    """All three arrays have rows of four."""
     for link in range(len(links.hessians)):
-        first, last, whole = links.clusters[link], links.clusters[link + 1], (0.0, 0.0, 0.0)
+        first, last, whole = links.clusters[link], links.clusters[link + 1], spread(0.0)
         for cluster in range(first, last):
-            part = (0.0, 0.0, 0.0)
+            part = spread(0.0)
             for k in range(links.entries[cluster], links.entries[cluster + 1]):
-                part = add(part, scale(links.weights[k], row(x, links.rows[k])))
-            put(sums, cluster - first, part)
-            whole = add(whole, part)
+                part = plus(part, times(spread(links.weights[k]), load(x, 4 * links.rows[k])))
+            store(sums, 4 * (cluster - first), part)
+            whole = plus(whole, part)
         for cluster in range(first, last):
-            force = times(block(links.hessians, link), subtract(whole, row(sums, cluster - first)))
+            others = first_three(minus(whole, load(sums, 4 * (cluster - first))))
+            force = add_mix(spread(0.0), rows_of(links.hessians, link), others)
             for k in range(links.entries[cluster], links.entries[cluster + 1]):
-                put(
-                    product,
-                    links.rows[k],
-                    add(row(product, links.rows[k]), scale(links.weights[k], force)),
-                )
+                i = 4 * links.rows[k]
+                store(product, i, plus(load(product, i), times(spread(links.weights[k]), force)))

@@ -13,7 +13,11 @@ AS_IS, TRANSPOSED = 1, 2
 
 
 class Pattern(NamedTuple):
-    """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner."""
+    """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner.
+
+    They are then sorted into waves that do not depend on each other. That leaves the factor as it
+    is, and lets the processor start on a row before the last is done.
+    """
 
     nodes: Array  # By row.
     rows: Array  # By node; -1 for one that never moves.
@@ -33,7 +37,10 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
     degrees = np.bincount(sources, minlength=count)
     neighbours = targets[np.lexsort((degrees[targets], sources))]
     nodes, first = np.zeros(len(free), np.int64), np.zeros(len(free), np.bool_)
-    _order(np.append(0, np.cumsum(degrees)), neighbours, np.where(moving, 0, 3), nodes, first)
+    spans, waves = np.append(0, np.cumsum(degrees)), np.zeros(count, np.int64)
+    _order(spans, neighbours, np.where(moving, 0, 3), nodes, first)
+    _number_waves(spans, neighbours, nodes, waves)
+    nodes = nodes[np.lexsort((waves[nodes], np.cumsum(first)))]
     rows = np.full(count, -1)
     rows[nodes] = np.arange(len(nodes))
 
@@ -68,6 +75,16 @@ def _order(starts: Array, neighbours: Array, visits: Array, nodes: Array, first:
         for k in range((end - done) // 2):
             nodes[done + k], nodes[end - 1 - k] = nodes[end - 1 - k], nodes[done + k]
         first[done], done = True, end
+
+
+@kernel
+def _number_waves(starts: Array, neighbours: Array, nodes: Array, waves: Array) -> None:
+    """Puts each node one wave after the last of its neighbours that come before it."""
+    for node in nodes:
+        wave = 0
+        for k in range(starts[node], starts[node + 1]):
+            wave = max(wave, waves[neighbours[k]])
+        waves[node] = wave + 1
 
 
 @helper

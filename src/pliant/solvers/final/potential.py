@@ -6,7 +6,6 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.solvers.final import conjugate_gradients
-from pliant.solvers.final.cholesky import factorise
 from pliant.solvers.final.contacts import Contacts, Pairs
 from pliant.solvers.final.coupling import add_contacts
 from pliant.solvers.final.drive import Drive
@@ -169,16 +168,14 @@ class Potential:
                 pairs = each.springs(x).beside(*pairs)
             links = add_contacts(pattern, *pairs, gradient, blocks)
         with record.timing("linear solve"):
-            factor, step = np.empty_like(blocks), np.zeros_like(x)
-            if not factorise(
-                pattern, blocks, factor, np.empty(len(pattern.nodes), np.int64), world.shifts
-            ):
+            step = np.zeros_like(x)
+            if not world.cholesky.factorise(blocks, world.shifts):
                 return Descent(value, step + np.nan, 0.0)
             step[pattern.nodes], iterations = conjugate_gradients.solve(
                 pattern,
                 blocks,
                 links,
-                factor,
+                world.cholesky.factor,
                 -gradient[pattern.nodes],
                 # The glue's large residual would hide that of its partner.
                 world.tolerances.linear_tolerance * (0.1 if self.glue else 1),

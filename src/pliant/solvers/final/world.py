@@ -25,6 +25,7 @@ from pliant.model.servo import Servo, cross_section
 from pliant.scene.body import Kind
 from pliant.scene.keys import value_at
 from pliant.solvers.final.accuracy import tolerances_of
+from pliant.solvers.final.cholesky import Cholesky
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.elasticity import Elasticity
 from pliant.solvers.final.flesh import Flesh
@@ -73,6 +74,7 @@ class World:
         tied_nodes = np.searchsorted(self.nodes, np.concatenate([np.zeros((0, 5), int), *tied]))
         self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
         self.pattern = self.elasticity.pattern
+        self.cholesky = Cholesky(self.pattern)
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
