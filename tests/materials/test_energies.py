@@ -136,9 +136,11 @@ def test_the_compiled_lanes_match_numpy(sample):
     points = aligned_zeros((COUNT * corners, 4), np.float64)
     for x in (sample.X + sample.noise(0.1), sample.noise(2)):
         points[:, :3] = x.reshape(-1, 3)
-        both = np.column_stack([sample.gradient(x), sample.blocks(x).reshape(COUNT, -1)])
-        results = sample.value(x)[:, None], sample.gradient(x), both
-        for kernel, expected in zip(kernels, results, strict=True):
+        kernels.gradient(points, nodes, rest, moduli, sums := np.zeros_like(points))
+        gradient = sums[:, :3].reshape(COUNT, -1)
+        assert gradient == pytest.approx(sample.gradient(x), rel=1e-7, abs=1e-8)
+        results = sample.value(x)[:, None], sample.blocks(x).reshape(COUNT, -1)
+        for kernel, expected in zip((kernels.value, kernels.hessian), results, strict=True):
             out = np.empty((len(nodes), expected.shape[1], FLOAT64_LANES))
             kernel(points, nodes, rest, moduli, out)
             assert unpack(out) == pytest.approx(expected, rel=1e-7, abs=1e-8)

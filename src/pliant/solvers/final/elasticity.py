@@ -1,6 +1,5 @@
 """The elastic energy of some bodies, and its assembly into a gradient and a Hessian."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,22 +7,25 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.algebra import Vec3
+from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.jit import helper, kernel
-from pliant.compute.ports import aligned_zeros, pack
+from pliant.compute.ports import Columns, Rows, aligned_zeros, pack
 from pliant.compute.team import Team
-from pliant.geometry.vectors import Vector, add, dot, put, row, subtract
+from pliant.geometry.vectors import Vector, add, put, row
 from pliant.materials.assignment import elements_of, firmness_of, moduli_of
 from pliant.materials.energy import Energy
 from pliant.materials.failure import Tears, slackened
 from pliant.materials.fibre import FIBRE
 from pliant.materials.neo_hookean import NEO_HOOKEAN
+from pliant.materials.plate import PLATE
 from pliant.model.model import BodyModel
 from pliant.solvers.final.blocks import add_block, transposed
 from pliant.solvers.final.elements import KERNELS
 from pliant.solvers.final.pattern import AS_IS, TRANSPOSED, Pattern, block_slots, build_pattern
 
-_STALE = 0.2
+_KEPT, _STALE = (NEO_HOOKEAN, PLATE), 0.2
 _BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
 
 
@@ -39,6 +41,8 @@ class _Term:
     unfailed_rest: Array
     rest: Array
     moduli: Array
+    kept: Array | None = None  # Its Hessian, if that is one to keep,
+    kept_at: Array | None = None  # and the node rows at which it was found.
 
 
 class Elasticity:
@@ -50,7 +54,8 @@ class Elasticity:
     def __init__(self, bodies: Sequence[BodyModel], moving: Array, tied: Array, team: Team) -> None:
         self._bodies = bodies
         self._team = team
-        self._points = aligned_zeros((len(moving), 4), np.float64)
+        # The lanes that pad a last block work on a spare row.
+        self._points, self._sums = aligned_zeros((2, len(moving) + 1, 4), np.float64)
         found: dict[Energy, list[tuple[Array, ...]]] = {}
         cliques, first = [], 0
         for index, body in enumerate(bodies):
@@ -70,7 +75,7 @@ class Elasticity:
         )
         self._terms = [self._term(energy, *table) for energy, table in tables.items()]
         self._known: tuple[Array | None, float] = None, 0.0
-        self._kept = self._kept_at = np.zeros((0, 3))
+        self._blocks = np.zeros((len(self.pattern.columns), 3, 3))
         self._moduli: list[dict[Energy, tuple[float, ...]]] = []
         self._tears: Mapping[int, Tears] = {}
 
@@ -79,7 +84,8 @@ class Elasticity:
         nodes = nodes[order].astype(np.int32, "C")
         owners, places, firmness = (column[order] for column in own)
         slots, rest = block_slots(self.pattern, nodes), pack(rest[order], LANES, np.float64)
-        packed = pack(nodes, LANES, np.int32)
+        spare = np.full((-len(nodes) % LANES, nodes.shape[1]), len(self.pattern.rows))
+        packed = pack(np.concatenate([nodes, spare]), LANES, np.int32)
         return _Term(energy, owners, places, firmness, nodes, slots, packed, rest, rest, rest[:0])
 
     def set_materials(
@@ -116,7 +122,8 @@ class Elasticity:
     def energy(self, x: Array) -> float:
         if x is self._known[0]:  # Newton's method starts where its line search ended.
             return self._known[1]
-        total, self._points[:, :3] = 0.0, x
+        total = 0.0
+        _widen(x, self._points)
         for term in self._terms:
             values = self._evaluate(KERNELS[term.energy].value, term, slice(0, 1 << 30), 1)
             total += values.ravel()[: len(term.nodes)].sum()
@@ -124,39 +131,49 @@ class Elasticity:
         return self._known[1]
 
     def assemble(self, x: Array, gradient: Array, fresh: bool) -> Array:
-        """Adds to a gradient by node, and returns the Hessian's blocks.
+        """Adds to a gradient by node, and returns the Hessian's blocks, which the next call reuses.
 
-        A solid's blocks are the dearest and change the least, so unless `fresh` ones are asked
-        for, they are kept until its tets have changed shape noticeably. Sums are made in one
-        order whatever the threads.
+        Those of solids and of bending are the dearest and change the least, so unless `fresh` ones
+        are asked for, they are kept until an element has turned or changed shape noticeably. Sums
+        are made in one order whatever the threads.
         """
-        self._points[:, :3] = x
-        solid = next((term for term in self._terms if term.energy is NEO_HOOKEAN), None)
-        if solid is None:
-            blocks = np.zeros((len(self.pattern.columns), 3, 3))
-        else:
-            if fresh or _largest_strain(solid.nodes, self._kept_at, x) > _STALE:
-                self._kept, self._kept_at = np.zeros((len(self.pattern.columns), 3, 3)), x
-                self._add(solid, gradient, self._kept, solid.slots)
-            else:
-                self._add(solid, gradient, self._kept, np.zeros((len(solid.nodes), 0), np.int32))
-            blocks = self._kept.copy()
+        points, blocks = self._points, self._blocks
+        _widen(x, points)
+        self._sums.fill(0)
         for term in self._terms:
-            if term is not solid:
-                self._add(term, gradient, blocks, term.slots)
+            given = term.packed_nodes, term.rest, term.moduli
+            KERNELS[term.energy].gradient(points, *given, self._sums)
+        _add_rows(self._sums, gradient)
+        kept = [self._kept(term, fresh) for term in self._terms if term.energy in _KEPT]
+        if len(kept) == 2:
+            np.add(kept[0], kept[1], out=blocks)
+        else:
+            blocks[:] = kept[0] if kept else 0
+        for term in self._terms:
+            if term.energy not in _KEPT:
+                self._add_hessian(term, blocks)
         return blocks
 
-    def _add(self, term: _Term, gradient: Array, blocks: Array, slots: Array) -> None:
-        kernels, fields = KERNELS[term.energy], 3 * term.nodes.shape[1] + 9 * slots.shape[1]
-        function, size = (
-            (kernels.derivatives, _BATCH) if slots.size else (kernels.gradient, 8 * _BATCH)
-        )
-        batches = [slice(first, first + size) for first in range(0, len(term.nodes), size)]
+    def _kept(self, term: _Term, fresh: bool) -> Array:
+        if term.kept is None or term.kept_at is None:
+            term.kept = np.empty_like(self._blocks)
+        elif not fresh:
+            changes = np.empty((len(term.packed_nodes), 1, LANES))
+            _measure_changes(term.kept_at, self._points, term.packed_nodes, changes)
+            if changes.max() <= _STALE**2:
+                return term.kept
+        term.kept[:], term.kept_at = 0, self._points.copy()
+        self._add_hessian(term, term.kept)
+        return term.kept
+
+    def _add_hessian(self, term: _Term, blocks: Array) -> None:
+        function, fields = KERNELS[term.energy].hessian, 9 * term.slots.shape[1]
+        batches = [slice(first, first + _BATCH) for first in range(0, len(term.nodes), _BATCH)]
         results = self._team.map(
             lambda batch: self._evaluate(function, term, batch, fields), batches
         )
         for batch, out in zip(batches, results, strict=True):
-            _scatter(out.ravel(), term.nodes[batch], slots[batch], gradient, blocks)
+            _scatter(out.ravel(), term.slots[batch], blocks)
 
 
 def _failed(term: _Term, moduli: Array, tears: Mapping[int, Tears]) -> Array:
@@ -171,47 +188,60 @@ def _failed(term: _Term, moduli: Array, tears: Mapping[int, Tears]) -> Array:
 
 
 @kernel
-def _largest_strain(tets: Array, before: Array, after: Array) -> float:
-    """The largest change in an edge from a tet's first corner, as a share of its length."""
+def _widen(x: Array, rows: Array) -> None:
+    for node in range(len(x)):
+        rows[node, 0], rows[node, 1], rows[node, 2] = x[node, 0], x[node, 1], x[node, 2]
+
+
+@kernel
+def _add_rows(rows: Array, sums: Array) -> None:
+    for node in range(len(sums)):
+        put(sums, node, add(row(sums, node), (rows[node, 0], rows[node, 1], rows[node, 2])))
+
+
+@element(LANES)
+def _change(before: Rows, after: Rows, nodes: Columns, out: Columns) -> None:
+    """The largest change in three edges from the first corner, as a share of the edge, squared."""
+    old, new = ([Vec3(*rows.get(node)[:3]) for node in nodes[:4]] for rows in (before, after))
     largest = 0.0
-    for tet in range(len(tets)):
-        for corner in range(1, 4):
-            edge = subtract(row(before, tets[tet, corner]), row(before, tets[tet, 0]))
-            change = subtract(
-                subtract(row(after, tets[tet, corner]), row(after, tets[tet, 0])), edge
-            )
-            largest = max(largest, dot(change, change) / dot(edge, edge))
-    return math.sqrt(largest)
+    for corner in range(1, 4):
+        edge = old[corner] - old[0]
+        change = new[corner] - new[0] - edge
+        largest = np.maximum(largest, change.dot(change) / (edge.dot(edge) + 1e-300))
+    out[0] = largest
+
+
+@kernel
+def _measure_changes(before: Array, after: Array, nodes: Array, out: Array) -> None:
+    _change(0, len(nodes), (before, after, nodes, out))
 
 
 @helper
-def _lane(values: Array, first: int) -> Vector:
+def _lane(values: Array, first: int, step: int) -> Vector:
     """Three fields of one element. Unsigned indices are not checked for a sign."""
     return (
         values[np.uint64(first)],
-        values[np.uint64(first + LANES)],
-        values[np.uint64(first + 2 * LANES)],
+        values[np.uint64(first + step)],
+        values[np.uint64(first + 2 * step)],
     )
 
 
 @kernel
-def _scatter(values: Array, nodes: Array, slots: Array, gradient: Array, blocks: Array) -> None:
-    corners, count = nodes.shape[1], slots.shape[1]
-    for element in range(len(nodes)):
-        first = element // LANES * LANES * (3 * corners + 9 * count) + element % LANES
-        for corner in range(corners):
-            node = nodes[element, corner]
-            put(gradient, node, add(row(gradient, node), _lane(values, first)))
-            first += 3 * LANES
+def _scatter(values: Array, slots: Array, blocks: Array) -> None:
+    count = slots.shape[1]
+    for own in range(len(slots)):
         for k in range(count):
-            slot = slots[element, k]
-            m = (
-                _lane(values, first),
-                _lane(values, first + 3 * LANES),
-                _lane(values, first + 6 * LANES),
-            )
-            if slot & AS_IS:
+            first = (own // LANES * count + k) * 9 * LANES + own % LANES
+            slot = slots[own, k]
+            if slot & (AS_IS | TRANSPOSED):
+                # Strides transpose it, since no branch on that could be predicted.
+                along = LANES + LANES * (slot & TRANSPOSED)
+                down = 4 * LANES - along
+                m = (
+                    _lane(values, first, along),
+                    _lane(values, first + down, along),
+                    _lane(values, first + 2 * down, along),
+                )
                 add_block(blocks, slot >> 2, m)
-            if slot & TRANSPOSED:
-                add_block(blocks, slot >> 2, transposed(m))
-            first += 9 * LANES
+                if slot & 3 == AS_IS | TRANSPOSED:
+                    add_block(blocks, slot >> 2, transposed(m))

@@ -1,10 +1,10 @@
 """Compiles each energy into kernels that evaluate a run of elements in vector lanes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pliant.arrays import Array
-from pliant.compute.algebra import Scalar, Vec3
+from pliant.compute.algebra import Vec3
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES
 from pliant.compute.jit import kernel
@@ -17,40 +17,41 @@ class Kernels(NamedTuple):
     """Each takes node rows, then the elements' nodes, rest shapes and moduli, then its output."""
 
     value: Callable[..., None]
-    gradient: Callable[..., None]
-    derivatives: Callable[..., None]  # Writes the gradient, then the lower blocks row by row.
+    gradient: Callable[..., None]  # Adds to node rows.
+    hessian: Callable[..., None]  # Writes the lower blocks, row by row.
 
 
-def _compile(
-    energy: Energy, name: str, evaluate: Callable[..., list[Scalar]]
-) -> Callable[..., None]:
-    def each(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
-        x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
-        out[0:] = evaluate(x, rest[: energy.rest_fields], moduli[: energy.moduli])
-
-    each.__qualname__ = f"{energy.name}_{name}_each"
+def _compile(name: str, each: Callable[..., None]) -> Callable[..., None]:
+    each.__qualname__ = f"{name}_each"
     sweep = element(FLOAT64_LANES)(each)
 
     def run(points: Array, nodes: Array, rest: Array, moduli: Array, out: Array) -> None:
         sweep(0, len(nodes), (points, nodes, rest, moduli, out))
 
-    run.__name__ = run.__qualname__ = f"{energy.name}_{name}"
+    run.__name__ = run.__qualname__ = name
     return kernel(run)
 
 
 def _kernels(energy: Energy) -> Kernels:
-    def derivatives(*args: list[Scalar]) -> list[Scalar]:
-        gradient, blocks = energy.derivatives(*args)
-        return [
-            *(entry for g in gradient for entry in g),
-            *(entry for m in blocks for entry in m.T.entries()),
-        ]
+    """The compiler drops the arithmetic of the derivatives that a kernel does not store."""
+
+    def given(points: Rows, nodes: Columns, rest: Columns, moduli: Columns) -> tuple[Any, Any, Any]:
+        x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
+        return x, rest[: energy.rest_fields], moduli[: energy.moduli]
+
+    def value(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
+        out[0] = energy.value(*given(points, nodes, rest, moduli))
+
+    def gradient(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Rows) -> None:
+        for corner, own in enumerate(energy.derivatives(*given(points, nodes, rest, moduli))[0]):
+            out.add([*own, 0.0], nodes[corner])
+
+    def hessian(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
+        blocks = energy.derivatives(*given(points, nodes, rest, moduli))[1]
+        out[0:] = [entry for m in blocks for entry in m.T.entries()]
 
     return Kernels(
-        _compile(energy, "value", lambda *args: [energy.value(*args)]),
-        # The compiler drops the arithmetic of the blocks that are not stored.
-        _compile(energy, "gradient", lambda *args: derivatives(*args)[: 3 * energy.corners]),
-        _compile(energy, "derivatives", derivatives),
+        *(_compile(f"{energy.name}_{each.__name__}", each) for each in (value, gradient, hessian))
     )
 
 
