@@ -13,7 +13,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import kernel
 from pliant.contact.planes import Planes
-from pliant.geometry.vectors import add, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
 
 
 class Springs(NamedTuple):
@@ -54,6 +54,7 @@ def respond(
         wanted = springs.push[pair] - k * (gap - springs.target[pair])
         push = max(0.0, wanted)
         energy += 0.5 * push * push / k
+        out.gap[pair], out.push[pair], out.pull[pair] = gap, push, push - wanted
 
         last = row(springs.grip, pair)
         grip = subtract(last, scale(kt, slip))
@@ -68,13 +69,11 @@ def respond(
             # sticking. Here that stiffness fades only as far as the last estimate agrees.
             along = max(0.0, dot(last, grip)) / (limit * max(limit, norm(last)) + 1e-300)
         way = scale(1 / (limit + 1e-300), grip)
-        out.gap[pair], out.push[pair] = gap, push
-        out.pull[pair], out.slip[pair] = push - wanted, size - limit
+        out.slip[pair] = size - limit
+        put(out.grip, pair, grip)
+        across = k * (push > 0) - sideways
         for i in range(3):
-            out.grip[pair, i] = grip[i]
-            for j in range(3):
-                across = normal[i] * normal[j]
-                out.hessian[pair, i, j] = k * (push > 0) * across + sideways * (
-                    (i == j) - across - along * way[i] * way[j]
-                )
+            own = subtract(scale(across * normal[i], normal), scale(sideways * along * way[i], way))
+            put(out.hessian, 3 * pair + i, own)
+            out.hessian[pair, i, i] += sideways
     return energy

@@ -8,6 +8,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import kernel
+from pliant.geometry.vectors import add, put, row, scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +53,8 @@ class Embedding:
 @kernel
 def _interpolate(nodes: Array, weights: Array, node_values: Array, values: Array) -> None:
     for point in range(len(nodes)):
-        for axis in range(3):
-            value = 0.0
-            for corner in range(4):
-                value += weights[point, corner] * node_values[nodes[point, corner], axis]
-            values[point, axis] = value
+        value = (0.0, 0.0, 0.0)
+        for corner in range(4):
+            own = row(node_values, nodes[point, corner])
+            value = add(value, scale(weights[point, corner], own))
+        put(values, point, value)

@@ -55,13 +55,13 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
     pattern, blocks, links, factor, right, *_ = calls[-1]
     matrix = matrix_of(pattern, blocks)
     for link, hessian in enumerate(links.hessians):
-        clusters = np.zeros((4, len(right)))
+        clusters = np.zeros((4, len(pattern.nodes)))
         for own, cluster in enumerate(range(*links.clusters[link : link + 2])):
             entries = slice(*links.entries[cluster : cluster + 2])
             np.add.at(clusters[own], links.rows[entries], links.weights[entries])
         between = clusters.T @ (1 - np.eye(4)) @ clusters
         matrix += sparse.kron(sparse.csr_matrix(between), hessian)
-    expected = linalg.spsolve(matrix.tocsc(), right.ravel())
+    expected = linalg.spsolve(matrix.tocsc(), right[pattern.nodes].ravel())
     step, _ = solve(pattern, blocks, links, factor, right, 1e-12, 2000)
     assert len(links.hessians)
-    assert step.ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
+    assert step[pattern.nodes].ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())

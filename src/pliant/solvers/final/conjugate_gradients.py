@@ -6,7 +6,7 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper, kernel
 from pliant.compute.ports import aligned_zeros
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
-from pliant.geometry.vectors import add, dot, put
+from pliant.geometry.vectors import add, dot, put, row
 from pliant.solvers.final import blocks as scalar
 from pliant.solvers.final.cholesky import backward, forward
 from pliant.solvers.final.coupling import Links, multiply_links
@@ -31,10 +31,14 @@ def solve(
     tolerance: float,
     most: int,
 ) -> tuple[Array, int]:
-    """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first."""
-    work, x = aligned_zeros((4, len(right), 4), np.float64), np.empty_like(right)
-    work[1, :, :3] = right
-    iterations = _solve(pattern, blocks, links, factor, work, np.empty((4, 4)), tolerance, most)
+    """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first.
+
+    `right` and the result are by node.
+    """
+    work, x = aligned_zeros((4, len(pattern.nodes), 4), np.float64), np.zeros_like(right)
+    iterations = _solve(
+        pattern, blocks, links, factor, right, work, np.empty((4, 4)), tolerance, most
+    )
     _balance(pattern, blocks, work[0], work[1], x)
     return x, iterations
 
@@ -59,12 +63,15 @@ def _solve(
     blocks: Array,
     links: Links,
     factor: Array,
+    right: Array,
     work: Array,
     sums: Array,
     tolerance: float,
     most: int,
 ) -> int:
     x, residual, direction, image = work[0], work[1], work[2], work[3]
+    for i, node in enumerate(pattern.nodes):
+        residual[i, 0], residual[i, 1], residual[i, 2] = row(right, node)
     first, last = 0.0, np.inf
     for iteration in range(most):
         size = forward(pattern, factor, residual, image)
@@ -107,4 +114,4 @@ def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array, out: Ar
         shift = scalar.transposed_times(root, scalar.times(root, first_three(force)))
         shift = shift if dot(shift, shift) < np.inf else (0.0, 0.0, 0.0)
         for i in range(pattern.parts[part], pattern.parts[part + 1]):
-            put(out, i, add(first_three(load(x, 4 * i)), shift))
+            put(out, pattern.nodes[i], add(first_three(load(x, 4 * i)), shift))

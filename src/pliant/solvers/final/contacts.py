@@ -10,40 +10,31 @@ over more of them, and a gap may be further from its target. No gap ever closes.
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.contact.ccd import NEVER
 from pliant.contact.detection import Detector, Hits
 from pliant.contact.narrow_phase import CLEAR
-from pliant.contact.pairs import VERTEX_GROUND, corners_of, first_key
+from pliant.contact.pairs import corners_of
 from pliant.contact.planes import Planes, place_planes
 from pliant.contact.response import Response, Springs, respond
-from pliant.model.model import LEAST_GAP
+from pliant.solvers.final.pair_springs import (
+    Pairs,
+    Softness,
+    add_cushions,
+    along_moves,
+    carry_over,
+    merge_keys,
+    set_springs,
+)
 from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
 
 _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
-# In trials: planes follow their pairs; only those that are far off do; limits follow the forces;
-# a pair that bears nothing is forgotten.
-_FREE, _RELUCTANT, _EAGER, _IDLE = 3, 10, 6, 12
-
-
-class Pairs(NamedTuple):
-    keys: Array
-    push: Array
-    grip: Array
-    load: Array  # The normal force that limits friction.
-    recent: Array  # The normal force of late, fading.
-    moment: Array  # Where along the trial motion its plane stands.
-    idle: Array
-
-    @staticmethod
-    def new(keys: Array) -> Pairs:
-        (push, load, recent, idle), moment = np.zeros((4, len(keys))), np.ones(len(keys))
-        return Pairs(keys, push, np.zeros((len(keys), 3)), load, recent, moment, idle)
+# In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
+_FREE, _RELUCTANT, _EAGER = 3, 10, 6
 
 
 T = TypeVar("T", Pairs, Planes, Response)
@@ -63,7 +54,8 @@ class Contacts:
     ) -> None:
         """`give` is each vertex's compliance in m/N, and `boost` the factor that cuts it."""
         self.world, self.pairs, self.planes = world, pairs, Planes.empty(len(pairs.keys))
-        self.boost, self._give, self._firmest = boost, give, firmest
+        self.boost, self._firmest = boost, firmest
+        self._softness = Softness(world.surface.body, world.surface.area, give, boost, firmest)
         self._start, self._trials = world.carriers.apply(x), 0
         self._detector = Detector(
             world.bundles, world.surface, world.rules, world.team, world.exceptions
@@ -85,24 +77,15 @@ class Contacts:
 
     def _renew(self, before: Array, after: Array) -> None:
         """Also sets `errors`, each gap's distance from its target as a share of what is allowed."""
-        world, hits = self.world, self.hits
-        fresh = hits.keys[
-            ~np.isin(hits.keys, self.pairs.keys, assume_unique=True) & self._leading()
-        ]
-        pairs = joined(self.pairs, Pairs.new(fresh))
-        planes = joined(self.planes, Planes.empty(len(fresh)))
-        order, times = np.argsort(pairs.keys, kind="stable"), np.full(len(pairs.keys), CLEAR)
-        listed = np.isin(hits.keys, pairs.keys, assume_unique=True)
-        times[order[np.searchsorted(pairs.keys[order], hits.keys[listed])]] = hits.times[listed]
-        order = order[((pairs.idle < _IDLE) | (times < CLEAR))[order]]
-        self.pairs, self.planes = pairs, planes = _taken(pairs, order), _taken(planes, order)
+        world, times = self.world, self._take_in_hits()
+        pairs, planes = self.pairs, self.planes
         slack = 0.0 if self._trials <= _FREE else 1.0 if self._trials <= _RELUCTANT else np.inf
         place_planes(
             world.surface,
             world.rules,
             pairs.keys,
             world.exceptions.rooms(pairs.keys),
-            times[order],
+            times,
             pairs.moment,
             before,
             after,
@@ -119,61 +102,39 @@ class Contacts:
         allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
         self.errors = np.maximum(excess / allowed, self._shortfall / min(allowed, _MOST_SHORTFALL))
 
-    def _leading(self) -> Array:
-        """Which hits are the first for one of their vertices. The rest may lie behind those."""
-        corners, times = corners_of(self.world.surface, self.hits.keys), self.hits.times
-        first = np.full(len(self.boost), CLEAR)
-        np.minimum.at(first, corners.ravel(), np.repeat(times, 4))
-        return (times >= NEVER) | (times <= first[corners].max(axis=1))
+    def _take_in_hits(self) -> Array:
+        """Returns each pair's time of impact."""
+        (keys, times), old = self.hits, (self.pairs, self.planes)
+        merged = np.empty((3, len(keys) + len(self.pairs.keys)), np.int64)
+        corners, first = corners_of(self.world.surface, keys), np.full(len(self.boost), CLEAR)
+        count = merge_keys(self.pairs, keys, times, corners, first, merged)
+        self.pairs, self.planes = Pairs.new(merged[0, :count]), Planes.empty(count)
+        carry_over(merged[1, :count], *old, self.pairs, self.planes)
+        return np.append(times, CLEAR)[merged[2, :count]]
 
     def _set_springs(self) -> None:
-        world, pairs, (corners, weights, _, _, resting) = self.world, self.pairs, self.planes
-        give = np.einsum("pc,pc->p", weights * weights, self._give[corners])
-        self._movable = give > 0
-        stiffness = np.minimum(self.boost[corners].max(axis=1) / (give + 1e-200), self._firmest)
-        first, second = world.surface.body[corners[:, [0, 3]]].T
-        sides = first, np.where(pairs.keys >= first_key(VERTEX_GROUND), -1, second)
-        target, normal_stiffness = resting, stiffness
-        if world.table.resistance.any():
-            # The gap closes along a hyperbola, from the resting gap toward the least.
-            halving = world.table.resistance[sides] * world.surface.area[corners[:, [0, 3]]].min(
-                axis=1
-            )
-            ease = np.divide(2, halving, out=np.zeros_like(halving), where=halving > 0)
-            left = 1 / (1 + ease * pairs.push)
-            target = resting * (LEAST_GAP + (1 - LEAST_GAP) * left)
-            normal_stiffness = 1 / (1 / stiffness + resting * (1 - LEAST_GAP) * ease * left * left)
-        self._friction = world.table.friction[sides]
-        limit = self._friction * pairs.load
-        # Closing a leftover shortfall at once would kick the bodies, and a stack would never rest.
-        first = np.einsum("pc,pcx,px->p", weights, self._start[corners], self.planes.normal)
-        target = target - 0.9 * np.clip(target + self.planes.offset - first, 0, 0.3 * target)
-        self.springs = Springs(normal_stiffness, stiffness, target, limit, pairs.push, pairs.grip)
-        self.response = Response.empty(len(limit))
+        pairs, count = self.pairs, len(self.pairs.keys)
+        self.springs = Springs._make((*np.empty((4, count)), pairs.push, pairs.grip))
+        self._friction, self._movable = np.empty((2, count))
+        given = self._softness, self.world.table, pairs, self.planes, self._start
+        set_springs(*given, self.springs, self._friction, self._movable)
+        self.response = Response.empty(count)
 
     def energy(self, vertices: Array) -> float:
         """Also leaves the forces there in `response`."""
         return respond(self.planes, self.springs, self._start, vertices, self.response)
 
-    def forces(self) -> Array:
-        return self.response.push[:, None] * self.planes.normal + self.response.grip
+    def along(self, moves: Array) -> tuple[float, float]:
+        return along_moves(self.planes, self.response, moves)
 
     def anticipate(self) -> None:
-        """Adds stiffness to `response` against two things that Newton's model does not foresee.
+        """Adds stiffness to `response` against what Newton's model does not foresee.
 
-        A pair that has just let go gets force over room, as a barrier has, or the step would carry
-        it far through. A pinched pair gets the stiffness of a plane that tilts as it slides, or
-        the light body would shoot out sideways. Neither changes the minimum.
+        That does not change the minimum.
         """
-        response, springs, normal = self.response, self.springs, self.planes.normal
+        response, spacing = self.response, self.world.surface.spacing
         self._holding = response.push > 0, response.slip < 0
-        recent = self.pairs.recent[:] = np.maximum(response.push, 0.3 * self.pairs.recent)
-        room = np.maximum(response.gap - springs.target - springs.push / springs.stiffness, 1e-200)
-        cushion = np.minimum(springs.stiffness, recent / room) * (response.push == 0)
-        pinched = self.boost[self.planes.corners].max(axis=1) > 30
-        tilting = 3 * pinched * recent / self.world.surface.spacing
-        response.hessian[:] += np.einsum("p,pi,pj->pij", cushion, normal, normal)
-        response.hessian[:] += tilting[:, None, None] * np.eye(3)
+        add_cushions(self.boost, spacing, self.pairs.recent, self.planes, self.springs, response)
 
     def learn(self, share: float) -> None:
         """Takes the forces in `response`, after this share of a Newton step, as the estimates."""

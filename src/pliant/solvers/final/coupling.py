@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
+from pliant.compute.jit import helper, inlined, kernel
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
 from pliant.contact.planes import Planes
 from pliant.contact.response import Response
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.vectors import add, put, row, scale, subtract
+from pliant.solvers.final.blocks import add_block, block, put_block
 from pliant.solvers.final.pattern import Pattern, find_block
 from pliant.solvers.final.quad_blocks import add_mix, rows_of
 
@@ -47,7 +48,7 @@ def add_contacts(
     return links._replace(hessians=links.hessians[:count])
 
 
-@helper
+@inlined
 def _joined(pattern: Pattern, rows: Array, first: int, middle: int, last: int) -> bool:
     for a in range(first, middle):
         for b in range(middle, last):
@@ -69,8 +70,8 @@ def _add(
 ) -> int:
     count, rows, weights, entries = 0, links.rows, links.weights, links.entries
     for pair in range(len(response.gap)):
-        hessian = response.hessian[pair]
-        if hessian[0, 0] + hessian[1, 1] + hessian[2, 2] == 0:
+        hessian = block(response.hessian, pair)
+        if hessian[0][0] + hessian[1][1] + hessian[2][2] == 0:
             continue
         force = add(scale(response.push[pair], row(planes.normal, pair)), row(response.grip, pair))
         first = last = links.clusters[count]
@@ -94,13 +95,10 @@ def _add(
             for a in range(entries[cluster], entries[cluster + 1]):
                 for b in range(entries[cluster], a + 1):
                     slot, weight = find_block(pattern, rows[a], rows[b]), weights[a] * weights[b]
-                    for i in range(3):
-                        for j in range(3):
-                            blocks[slot, i, j] += weight * hessian[i, j]
+                    x, y, z = hessian
+                    add_block(blocks, slot, (scale(weight, x), scale(weight, y), scale(weight, z)))
         if last - first > 1:
-            for i in range(3):
-                for j in range(3):
-                    links.hessians[count, i, j] = hessian[i, j]
+            put_block(links.hessians, count, hessian)
             count += 1
             links.clusters[count] = last
     return count

@@ -40,6 +40,8 @@ class Drive:
         return pull + 0.5 * self.stiffness * inner(warp, warp)
 
     def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
+        if not len(self.targets):
+            return
         world, (lag, length, warp) = self._world, self._lags(x)
         # The true stiffness vanishes along the lag, and overshoots.
         secant = self.strength / length

@@ -25,7 +25,8 @@ from pliant.solvers.final.blocks import add_block, transposed
 from pliant.solvers.final.elements import KERNELS
 from pliant.solvers.final.pattern import AS_IS, TRANSPOSED, Pattern, block_slots, build_pattern
 
-_KEPT, _STALE = (NEO_HOOKEAN, PLATE), 0.2
+# The Hessians that are kept, until an edge has changed by this share of its length.
+_KEPT = {NEO_HOOKEAN: 0.2, PLATE: 0.5}
 _BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
 
 
@@ -160,7 +161,7 @@ class Elasticity:
         elif not fresh:
             changes = np.empty((len(term.packed_nodes), 1, LANES))
             _measure_changes(term.kept_at, self._points, term.packed_nodes, changes)
-            if changes.max() <= _STALE**2:
+            if changes.max() <= _KEPT[term.energy] ** 2:
                 return term.kept
         term.kept[:], term.kept_at = 0, self._points.copy()
         self._add_hessian(term, term.kept)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array
 from pliant.solvers.final.potential import Descent, Potential
 from pliant.solvers.final.turning import along_arcs
 from pliant.solvers.record import StepRecord
@@ -34,16 +34,16 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
     Halving would stop short of the contact that is in the way, and meet it again next time.
     """
     contacts, carriers = potential.contacts, potential.world.carriers
+    if not len(contacts.pairs.keys):
+        return share
     vertices, moves = carriers.apply(x), carriers.apply(descent.step)
-    shift = np.einsum("pc,pcx->px", contacts.planes.weights, moves[contacts.planes.corners])
-    pull = inner(contacts.forces(), shift)
-    curvature = inner(shift, np.einsum("pij,pj->pi", contacts.response.hessian, shift))
+    pull, curvature = contacts.along(moves)
 
     def slope(at: float) -> float:
         contacts.energy(vertices + at * moves)
-        return descent.slope * (1 - at) + pull - at * curvature - inner(contacts.forces(), shift)
+        return descent.slope * (1 - at) + pull - at * curvature - contacts.along(moves)[0]
 
-    if not len(shift) or slope(share) <= -0.5 * descent.slope:
+    if slope(share) <= -0.5 * descent.slope:
         return share
     low, high = 0.0, share
     for _ in range(10):

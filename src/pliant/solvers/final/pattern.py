@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
+from pliant.compute.jit import inlined, kernel
 from pliant.materials.energy import lower_blocks
 
 AS_IS, TRANSPOSED = 1, 2
@@ -87,10 +87,12 @@ def _number_waves(starts: Array, neighbours: Array, nodes: Array, waves: Array) 
         waves[node] = wave + 1
 
 
-@helper
+@inlined
 def find_block(pattern: Pattern, row: int, column: int) -> int:
     """The index of the block for two rows in either order, or -1."""
-    for k in range(pattern.starts[max(row, column)], pattern.starts[max(row, column) + 1]):
+    for k in range(
+        pattern.starts[max(row, column) + 1] - 1, pattern.starts[max(row, column)] - 1, -1
+    ):
         if pattern.columns[k] == min(row, column):
             return k
     return -1

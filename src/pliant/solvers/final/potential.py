@@ -6,10 +6,12 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.solvers.final import conjugate_gradients
-from pliant.solvers.final.contacts import Contacts, Pairs
+from pliant.solvers.final.contacts import Contacts
 from pliant.solvers.final.coupling import add_contacts
 from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.glue import GlueSprings
+from pliant.solvers.final.inertia import Pulls, add_pulls, pull_energy
+from pliant.solvers.final.pair_springs import Pairs
 from pliant.solvers.final.servos import Servos
 from pliant.solvers.final.sticking import HoldSprings
 from pliant.solvers.final.turning import along_arcs
@@ -35,6 +37,12 @@ class Descent(NamedTuple):
     value: float
     step: Array  # To the minimum of the potential's quadratic model.
     slope: float  # Of the potential along the step.
+
+
+def _largest_entries(vectors: Array) -> Array:
+    """NumPy is slow to reduce an axis as short as three."""
+    x, y, z = abs(vectors).T
+    return np.maximum(np.maximum(x, y), z)
 
 
 class Potential:
@@ -68,8 +76,8 @@ class Potential:
         self.coasting = x + h * self.velocity / drag[:, None]
         self.weight = masses[:, None] * pull
         self.weight += masses[:, None] * world.flesh.thrust(x, self.velocity, h)
-        rates, self.anchors = world.flesh.tethers(x, *rigs, np.inf if still else h)
-        self.tethers = masses * rates
+        rates, anchors = world.flesh.tethers(x, *rigs, np.inf if still else h)
+        self.tethers, self.anchors = masses * rates, np.ascontiguousarray(anchors)
         self.glue = GlueSprings(world, x, np.inf if still else h) if world.bonds else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
@@ -134,12 +142,12 @@ class Potential:
         self.glue.draw_in(guess, self.inertia)
         return value
 
+    def _pulls(self) -> Pulls:
+        return Pulls(self.inertia, self.coasting, self.weight, self.tethers, self.anchors)
+
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
-        world, drift = self.world, x - self.coasting
-        total = inner(drift, 0.5 * self.inertia[:, None] * drift - self.weight)
-        if self.tethers.any():
-            total += 0.5 * inner(self.tethers[:, None] * (x - self.anchors), x - self.anchors)
+        world, total = self.world, pull_energy(self._pulls(), x)
         total += self.drive.value(x) + world.elasticity.energy(x)
         total += sum(each.value(x) for each in self._sprung)
         total += self.servos.value(x) if self.servos else 0.0
@@ -150,15 +158,9 @@ class Potential:
         if self.still:
             self.coasting = x
         with record.timing("assembly"):
-            value = self.value(x)
-            diagonal = self.inertia + self.tethers
-            gradient = (
-                self.inertia[:, None] * (x - self.coasting)
-                + self.tethers[:, None] * (x - self.anchors)
-                - self.weight
-            )
+            value, gradient = self.value(x), np.zeros_like(x)
             blocks = world.elasticity.assemble(x, gradient, fresh=record.newton_iterations == 1)
-            blocks[pattern.starts[1:] - 1] += diagonal[pattern.nodes, None, None] * np.eye(3)
+            add_pulls(self._pulls(), pattern, x, gradient, blocks)
             self.drive.assemble(x, gradient, blocks)
             if self.servos:
                 self.servos.assemble(x, gradient, blocks)
@@ -168,15 +170,14 @@ class Potential:
                 pairs = each.springs(x).beside(*pairs)
             links = add_contacts(pattern, *pairs, gradient, blocks)
         with record.timing("linear solve"):
-            step = np.zeros_like(x)
             if not world.cholesky.factorise(blocks, world.shifts):
-                return Descent(value, step + np.nan, 0.0)
-            step[pattern.nodes], iterations = conjugate_gradients.solve(
+                return Descent(value, x + np.nan, 0.0)
+            step, iterations = conjugate_gradients.solve(
                 pattern,
                 blocks,
                 links,
                 world.cholesky.factor,
-                -gradient[pattern.nodes],
+                -gradient,
                 # The glue's large residual would hide that of its partner.
                 world.tolerances.linear_tolerance * (0.1 if self.glue else 1),
                 _MOST_LINEAR_ITERATIONS,
@@ -195,9 +196,10 @@ class Potential:
         """
         world, tolerances = self.world, self.tolerances
         if world.tolerances.lenient and not self.still:
-            drift = abs(x - self.coasting) * world.free[:, None]
-            change = np.maximum.reduceat(drift.ravel(), 3 * world.firsts)
+            change = np.maximum.reduceat(
+                _largest_entries(x - self.coasting) * world.free, world.firsts
+            )
             tolerances = np.maximum(
                 tolerances, min(0.25, 0.02 + 0.006 * iteration) * change[world.owner]
             )
-        return bool((abs(step) <= tolerances[:, None]).all())
+        return bool((_largest_entries(step) <= tolerances).all())

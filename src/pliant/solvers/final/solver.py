@@ -23,8 +23,8 @@ from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
-from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.links import Links
+from pliant.solvers.final.pair_springs import Pairs
 from pliant.solvers.final.potential import Motion
 from pliant.solvers.final.stepping import advance_frame
 from pliant.solvers.final.sticking import ground_heights, touching

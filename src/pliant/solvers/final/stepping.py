@@ -10,9 +10,9 @@ from pliant.arrays import Array
 from pliant.contact.pairs import corners_of
 from pliant.errors import SolveError
 from pliant.model.overlap import place_name
-from pliant.solvers.final.contacts import Pairs
 from pliant.solvers.final.drive import Drive
 from pliant.solvers.final.newton import Trouble, solve_step
+from pliant.solvers.final.pair_springs import Pairs
 from pliant.solvers.final.potential import Motion, Potential
 from pliant.solvers.final.world import World
 from pliant.solvers.record import StepRecord
