@@ -4,8 +4,13 @@ import numba
 import numpy as np
 import pytest
 
+from pliant.compute.team import Team
 from pliant.contact.broad_phase import build_tree, facet_pairs, refit
+from pliant.contact.bundles import build_bundles
 from pliant.contact.ccd import NEVER, separation, time_of_impact
+from pliant.contact.detection import Detector
+from pliant.contact.narrow_phase import CLEAR, trace_pairs
+from pliant.contact.pairs import EDGE_EDGE, VERTEX_FACET, Rules, corners_of, first_key, joined_keys
 from pliant.contact.surface import build_surface
 from pliant.geometry.vectors import row
 from pliant.model.model import build_model
@@ -84,3 +89,40 @@ def test_the_broad_phase_finds_exactly_what_brute_force_does():
     expected = np.argwhere(np.triu(~parted & ~parted.T & enabled[np.ix_(owner, owner)], 1))
     assert sorted(np.sort(tree.hierarchy.order[found[:count]]).tolist()) == expected.tolist()
     assert 100 < count < parted.sum()
+
+
+def every_pair(surface, enabled):
+    """The keys of all pairs of features that share no vertex and may touch."""
+    vertex, facet = np.indices((len(surface.start), len(surface.facets))).reshape(2, -1)
+    first, second = np.triu_indices(len(surface.edges), 1)
+    keys = np.append(
+        joined_keys(VERTEX_FACET, vertex, facet), joined_keys(EDGE_EDGE, first, second)
+    )
+    a, b, c, d = corners_of(surface, keys).T
+    one_body, edges = surface.body[a] == surface.body[d], keys >= first_key(EDGE_EDGE)
+    apart = np.where(edges, (b != c) & (b != d), (a != b) & ~(one_body & surface.probe[a]))
+    return keys[apart & (a != c) & (a != d) & (c != d) & enabled[surface.body[a], surface.body[d]]]
+
+
+@pytest.mark.parametrize("distance", [0, 1e5])
+def test_the_detector_finds_exactly_what_tracing_every_pair_does(distance):
+    """The first body stays behind, so that float32 cannot tell the others' features apart."""
+    bodies = [
+        body(kind, name=kind, location=(distance * bool(n), 0, 0)) for n, kind in enumerate(KINDS)
+    ]
+    model = build_model(final(*bodies))
+    surface, random = build_surface(model, model.bodies)[0], np.random.default_rng(0)
+    enabled = ~np.diag([False, True, False, False, True, False])
+    enabled[-1] = enabled[:, -1] = False
+    rules, keys = Rules(enabled, np.full((6, 6), 1e-3), np.zeros(5)), every_pair(surface, enabled)
+    before, after = surface.start + 0.004 * random.normal(size=(2, *surface.start.shape))
+    detector, counts = Detector(build_bundles(surface, before), surface, rules, Team(2)), set()
+    for share in (1, 0.3, 0.02, 0.02, 0, 0.1):  # Of the vertices, that leave their margin.
+        sizes = np.where(random.random((len(after), 1)) < share, 0.02, 1e-3)
+        before, after = 0.8 * before + 0.2 * after, after + sizes * random.normal(size=after.shape)
+        trace_pairs(surface, rules, keys, np.zeros(0), before, after, times := np.empty(len(keys)))
+        hits = detector.detect(before, after, 1e-3)
+        assert np.array_equal(hits.keys, keys[times < CLEAR])
+        assert np.array_equal(hits.times, times[times < CLEAR])
+        counts.add(len(hits.keys))
+    assert len(counts) > 3 and 0 < min(counts) < 100 < max(counts)

@@ -38,7 +38,7 @@ class Bundles(NamedTuple):
 
 def build_bundles(surface: Surface, vertices: Array) -> Bundles:
     facets = surface.facets
-    hierarchy = build_hierarchy(sum(vertices[facets[:, k]] for k in range(3)), LEAF_SIZE)
+    hierarchy = build_hierarchy(vertices[facets.T].sum(axis=0), LEAF_SIZE)
     bodies, nodes = surface.body[facets[hierarchy.order, 0]], len(hierarchy.skip)
     least, most = by_node(hierarchy, np.minimum, bodies), by_node(hierarchy, np.maximum, bodies)
     room = (len(vertices) + len(surface.edges) + len(facets)) // LANES + 3 * (nodes + 1) // 2
@@ -96,11 +96,10 @@ def _fill(
 
 
 @kernel
-def thicken(vertices: Array, origin: Array, radius: Array, margin: float, points: Array) -> None:
-    """Writes float32 rows of a place and a radius. `margin` is shared between two points."""
+def thicken(vertices: Array, origin: Array, radius: Array, points: Array) -> None:
+    """Writes float32 rows of a place and a radius."""
     for v in range(len(vertices)):
-        reach = radius[v] + 0.5 * margin
-        size = reach
+        size = reach = radius[v]
         for axis in range(3):
             points[v, axis] = place = vertices[v, axis] - origin[axis]
             size += abs(place)

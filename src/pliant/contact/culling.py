@@ -28,39 +28,71 @@ _BLOCKS_AT_ONCE = 32
 _TINY = 1e-30
 
 
+@kernel
+def find_stirred(bundles: Bundles, surface: Surface, moved: Array, stirred: Array) -> None:
+    """Marks each leaf that holds a moved vertex, and each branch that holds only such leaves."""
+    hierarchy = bundles.hierarchy
+    for node in range(len(stirred) - 1, -1, -1):
+        if hierarchy.skip[node] > node + 1:
+            stirred[node] = stirred[node + 1] & stirred[hierarchy.skip[node + 1]]
+            continue
+        stirred[node] = False
+        for slot in range(hierarchy.first[node], hierarchy.last[node]):
+            for k in range(3):
+                stirred[node] |= moved[surface.facets[hierarchy.order[slot], k]]
+
+
+@kernel
+def keep_moved(surface: Surface, moved: Array, wanted: bool, keys: Array) -> int:
+    """Brings to the front the keys of the pairs that have a moved vertex, or that have none."""
+    count = 0
+    for key in keys:
+        a, b, c, d = pair_corners(surface, key)
+        keys[count] = key
+        count += (moved[a] | moved[b] | moved[c] | moved[d]) == wanted
+    return count
+
+
 def pairs_near(
-    bundles: Bundles, surface: Surface, enabled: Array, start: Array, end: Array, span: range
+    bundles: Bundles, surface: Surface, enabled: Array, points: Array, stirred: Array, own: Array
 ) -> Array:
-    """The keys that `keep_near` leaves, of each leaf in a span of nodes and the leaves after it."""
-    leaves = np.empty((16 * len(span), 2), np.int64)
-    while (count := _leaf_pairs(bundles, enabled, span.start, span.stop, leaves)) > len(leaves):
+    """The keys that `keep_near` leaves, between the leaves `own` and any others.
+
+    Those must be among the `stirred` nodes. Two stirred leaves are paired by the first of them.
+    """
+    leaves = np.empty((32 * len(own), 2), np.int64)
+    while (count := _leaf_pairs(bundles, enabled, stirred, own, leaves)) > len(leaves):
         leaves = np.empty((count, 2), np.int64)
     keys, found = np.empty(_KEYS_AT_ONCE, np.int64), [np.zeros(0, np.int64)]
     for edges in (False, True):
         left = leaves[:count]
         while len(left):
             done, listed = _feature_pairs(bundles, surface, enabled, edges, left, keys)
-            found.append(keep_near(surface, start, end, keys[:listed]))
+            found.append(keep_near(surface, points, keys[:listed]))
             left = left[done:]
     return np.concatenate(found)
 
 
 @kernel
-def _leaf_pairs(bundles: Bundles, enabled: Array, first: int, last: int, found: Array) -> int:
+def _leaf_pairs(
+    bundles: Bundles, enabled: Array, stirred: Array, leaves: Array, found: Array
+) -> int:
     """Writes for as long as `found` has room, and returns the full count."""
     skip, boxes, count = bundles.hierarchy.skip, bundles.node_boxes, 0
-    for leaf in range(first, last):
-        node, own = leaf if skip[leaf] == leaf + 1 else len(skip), bundles.body[leaf]
+    for leaf in leaves:
+        node, own = 0, bundles.body[leaf]
         while node < len(skip):
             other = bundles.body[node]
-            if (min(own, other) >= 0 and not enabled[own, other]) or not may_meet(
-                boxes, leaf, boxes, node
+            if (
+                (stirred[node] and skip[node] <= leaf)
+                or (min(own, other) >= 0 and not enabled[own, other])
+                or not may_meet(boxes, leaf, boxes, node)
             ):
                 node = skip[node]
                 continue
             if skip[node] == node + 1:
                 if count < len(found):
-                    found[count, 0], found[count, 1] = leaf, node
+                    found[count, 0], found[count, 1] = min(leaf, node), max(leaf, node)
                 count += 1
             node += 1
     return count
@@ -103,7 +135,7 @@ def _meet(
 ) -> int:
     """Pairs lane `i` of bundle `a` with the features of one kind in one leaf."""
     corners, boxes = bundles.corners, bundles.boxes
-    first, second, own = corners[a, 0, i], corners[a, 1, i], np.int64(bundles.features[a, i])
+    first, second, own = corners[a, 0, i], corners[a, 1, i], bundles.features[a, i]
     body = surface.body[first]
     for b in range(max(bundles.starts[entry], a * edges), bundles.starts[entry + 1]):
         lanes = bundles.used[b] & ~lanes_parted(boxes, b, boxes, a * WIDTH * LANES + i, LANES)
@@ -112,7 +144,7 @@ def _meet(
         lanes &= -2 << i if a == b else -1
         while lanes:
             j, lanes = np.uint64(first_lane(lanes)), lanes & lanes - 1
-            other, its_body = np.int64(bundles.features[b, j]), surface.body[corners[b, 0, j]]
+            other, its_body = bundles.features[b, j], surface.body[corners[b, 0, j]]
             if edges:
                 keys[count] = pair_key(EDGE_EDGE, min(own, other), max(own, other))
                 count += enabled[body, its_body]
@@ -177,11 +209,11 @@ def _edge_room(start: Rows, end: Rows, corners: Columns, room: Columns) -> None:
     _room(2, start, end, corners, room)
 
 
-def keep_near(surface: Surface, start: Array, end: Array, keys: Array) -> Array:
+def keep_near(surface: Surface, points: Array, keys: Array) -> Array:
     """The keys of the pairs that may touch between two sets of `thicken`'s points."""
     corners = np.zeros((_BLOCKS_AT_ONCE, 4, LANES), np.int32)
     room, kept = np.empty((_BLOCKS_AT_ONCE, 1, LANES), np.float32), np.empty_like(keys)
-    return kept[: _keep_near(surface, start, end, keys, corners, room, kept)].copy()
+    return kept[: _keep_near(surface, points[0], points[1], keys, corners, room, kept)].copy()
 
 
 @kernel
@@ -206,8 +238,8 @@ def _keep_near(
             _edge_room(0, -(-run // LANES), (start, end, corners, room))
         else:
             _facet_room(0, -(-run // LANES), (start, end, corners, room))
-        for place in range(np.uint64(run)):
-            kept[count] = keys[first + np.int64(place)]
+        for k in range(run):
+            kept[count], place = keys[first + k], np.uint64(k)
             count += not room[place // lanes, 0, place % lanes] > 0
         first += run
     return count

@@ -1,7 +1,6 @@
 """Collision detection from end to end, shared among threads."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -11,13 +10,13 @@ from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import Tree, facet_pairs
 from pliant.contact.bundles import Bundles, fit, thicken
-from pliant.contact.culling import keep_near, pairs_near
+from pliant.contact.culling import find_stirred, keep_moved, keep_near, pairs_near
 from pliant.contact.narrow_phase import CLEAR, CLOSE, feature_pairs, trace_ground, trace_pairs
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface
 
 T = TypeVar("T")
-_NODES_A_TASK = 1024
+_NODES_A_TASK, _LEAVES_A_TASK = 1024, 192
 _PAIRS_AT_ONCE = 1 << 14
 _WIDEST_MARGIN = 0.12  # Of an edge. With more, a mesh's own neighbours crowd the list.
 
@@ -70,8 +69,9 @@ def over_pairs(
 class Detector:
     """Follows one step, in which each motion starts somewhere along the one before.
 
-    It lists the pairs that come within a margin of the last motion that it searched. For as long
-    as the motion's end stays within that margin, no other pair can touch.
+    It lists the pairs that come within a margin of a motion that it searched. For as long as their
+    vertices end within that margin, no other pair can touch. So it searches again only around the
+    vertices that do not.
     """
 
     def __init__(
@@ -82,9 +82,13 @@ class Detector:
         team: Team,
         exceptions: Exceptions = NO_EXCEPTIONS,
     ) -> None:
-        self._exceptions, self._close = exceptions, CLOSE * float(rules.distance.max())
+        self._exceptions, self._reach = (
+            exceptions,
+            surface.radius + CLOSE / 2 * rules.distance.max(),
+        )
         self._bundles, self._surface, self._rules, self._team = bundles, surface, rules, team
-        self._candidates, self._end, self._margin = np.zeros(0, np.int64), surface.start, -1.0
+        self._candidates, self._end = np.zeros(0, np.int64), surface.start.copy()
+        self._margins = np.full(len(self._end), -1.0)
 
     def detect(self, before: Array, after: Array, unrest: float) -> Hits:
         """`unrest` is about how far the next motions will differ from this one."""
@@ -107,25 +111,31 @@ class Detector:
 
     def _near(self, before: Array, after: Array, unrest: float) -> Array:
         drift = after - self._end
-        if not np.sqrt(np.einsum("ij,ij->i", drift, drift).max()) <= self._margin:
+        moved = ~(np.sqrt(np.einsum("ij,ij->i", drift, drift)) <= self._margins)
+        if moved.any():
             widest = _WIDEST_MARGIN * self._surface.spacing
-            self._end, self._margin = after, min(4 * unrest, widest) if unrest < 2 * widest else 0.0
-            self._candidates = self._search(*self._points(before, after, self._margin))
-            if not self._margin:
-                return self._candidates
-        return keep_near(self._surface, *self._points(before, after, 0.0), self._candidates)
+            self._margins[moved] = min(4 * unrest, widest) if unrest < np.inf else 0.0
+            np.copyto(self._end, after, where=moved[:, None])
+            self._search(_points(before, self._end, self._reach + self._margins), moved)
+        return keep_near(self._surface, _points(before, after, self._reach), self._candidates)
 
-    def _points(self, before: Array, after: Array, margin: float) -> Array:
-        points = np.empty((2, len(before), 4), np.float32)
-        for vertices, rows in zip((before, after), points, strict=True):
-            thicken(vertices, before[0], self._surface.radius, self._close + 2 * margin, rows)
-        return points
+    def _search(self, points: Array, moved: Array) -> None:
+        bundles, surface, old = self._bundles, self._surface, self._candidates
+        fit(bundles, points[0], points[1])
+        find_stirred(bundles, surface, moved, stirred := np.empty(len(bundles.body), np.bool_))
+        leaves = np.flatnonzero(stirred & (bundles.hierarchy.skip == np.arange(len(stirred)) + 1))
 
-    def _search(self, start: Array, end: Array) -> Array:
-        fit(self._bundles, start, end)
-        nodes = range(len(self._bundles.body))
-        spans = [
-            nodes[first : first + _NODES_A_TASK // 2] for first in nodes[:: _NODES_A_TASK // 2]
-        ]
-        task = partial(pairs_near, self._bundles, self._surface, self._rules.enabled, start, end)
-        return np.concatenate(list(self._team.map(task, spans)))
+        def task(first: int) -> Array:
+            own = leaves[first : first + _LEAVES_A_TASK]
+            keys = pairs_near(bundles, surface, self._rules.enabled, points, stirred, own)
+            return keys[: keep_moved(surface, moved, True, keys)]
+
+        found = self._team.map(task, range(0, len(leaves), _LEAVES_A_TASK))
+        self._candidates = np.concatenate([old[: keep_moved(surface, moved, False, old)], *found])
+
+
+def _points(before: Array, after: Array, radius: Array) -> Array:
+    points = np.empty((2, len(before), 4), np.float32)
+    for vertices, rows in zip((before, after), points, strict=True):
+        thicken(vertices, before[0], radius, rows)
+    return points

@@ -65,3 +65,13 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
     step, _ = solve(pattern, blocks, links, factor, right, 1e-12, 2000)
     assert len(links.hessians)
     assert step[pattern.nodes].ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
+
+
+@pytest.mark.parametrize(("kind", "most"), [("rod", 2), ("rigid", 2), ("cloth", None)])
+def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch, kind, most):
+    solve, calls = conjugate_gradients.solve, []
+    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    start(body(kind, young=1e10, rotation=(10, 20, 30))).step()
+    *system, right, _, _ = calls[-1]
+    _, iterations = solve(*system, np.random.default_rng(0).normal(size=right.shape), 1e-4, 2000)
+    assert iterations <= most if most else iterations > 5

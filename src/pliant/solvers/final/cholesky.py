@@ -87,17 +87,17 @@ def _factor_rows(
     for i in range(pattern.parts[part], pattern.parts[part + 1]):
         diagonal, squares = starts[i + 1] - 1, no_rows()
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
-            slot, known = np.int64(k), no_rows()
-            for u in range(np.uint64(firsts[k]), np.uint64(firsts[slot + 1])):
-                mine = padded_rows(columns, np.int64(updates[u, 0]))
-                known = _add_product(known, columns, np.int64(updates[u, 1]), mine)
-            given = transposed(rows_of(blocks, slot))
+            known = no_rows()
+            for u in range(np.uint64(firsts[k]), np.uint64(firsts[k + 1])):
+                mine = padded_rows(columns, updates[u, 0])
+                known = _add_product(known, columns, updates[u, 1], mine)
+            given = transposed(rows_of(blocks, k))
             left = minus(given[0], known[0]), minus(given[1], known[1]), minus(given[2], known[2])
             a, b, c = block(columns, starts[np.int64(pattern.columns[k]) + 1] - 1)
             value = add_mix(zero, left, a), add_mix(zero, left, b), add_mix(zero, left, c)
-            put_rows(columns, slot, value)
-            put_rows(factor, slot, transposed(value))
-            squares = _add_product(squares, columns, slot, value)
+            put_rows(columns, k, value)
+            put_rows(factor, k, transposed(value))
+            squares = _add_product(squares, columns, k, value)
         own, raised = rows_of(blocks, diagonal), spread(1 + shift)
         root = inverse_factor(
             (
@@ -141,7 +141,7 @@ def forward(pattern: Pattern, factor: Array, residual: Array, out: Array) -> flo
         diagonal, known = starts[i + 1] - 1, no_rows()
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
             earlier = load(out, 4 * np.int64(columns[k]))
-            known = add_products(known, padded_rows(factor, np.int64(k)), earlier)
+            known = add_products(known, padded_rows(factor, k), earlier)
         left = minus(load(residual, 4 * i), summed(known))
         value = summed(add_products(no_rows(), padded_rows(factor, diagonal), left))
         store(out, 4 * i, value)
@@ -159,4 +159,4 @@ def backward(pattern: Pattern, factor: Array, out: Array) -> None:
         against = scale(-1.0, first_three(value))
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
             j = 4 * np.int64(columns[k])
-            store(out, j, add_mix(load(out, j), padded_rows(factor, np.int64(k)), against))
+            store(out, j, add_mix(load(out, j), padded_rows(factor, k), against))

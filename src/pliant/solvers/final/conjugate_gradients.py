@@ -51,7 +51,7 @@ def _multiply(pattern: Pattern, blocks: Array, x: Array, product: Array) -> None
         sums, entries = add_products(no_rows(), rows_of(blocks, diagonal), own), first_three(own)
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
             # The diagonal block follows, so there is one to spare.
-            m, j = padded_rows(blocks, np.int64(k)), 4 * np.int64(columns[k])
+            m, j = padded_rows(blocks, k), 4 * np.int64(columns[k])
             sums = add_products(sums, m, load(x, j))
             store(product, j, add_mix(load(product, j), m, entries))
         store(product, 4 * i, summed(sums))
