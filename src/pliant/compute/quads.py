@@ -1,6 +1,6 @@
 """Four float64 in one vector register, for sparse kernels that cannot put an element in each lane.
 
-Offsets count entries of a contiguous array, and are not checked.
+Offsets count entries of a contiguous array.
 """
 
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 Quad: TypeAlias = Any
@@ -30,9 +31,11 @@ _QUAD = _QuadType()
 
 
 def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
-    data = context.make_array(array)(context, builder, args[0]).data
-    vector = ir.VectorType(data.type.pointee, 4)
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+    view = context.make_array(array)(context, builder, args[0])
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.add(args[1], args[1].type(3)), view.nitems)
+    vector = ir.VectorType(view.data.type.pointee, 4)
+    return builder.bitcast(builder.gep(view.data, [args[1]]), vector.as_pointer())
 
 
 def _picked(builder: Any, a: Any, b: Any, *lanes: int) -> Any:

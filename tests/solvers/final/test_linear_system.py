@@ -7,7 +7,7 @@ from pliant.model.model import build_model
 from pliant.solvers.final import conjugate_gradients
 from pliant.solvers.final.world import World
 from pliant.solvers.tissue import Tissue
-from tests.final_scenes import KINDS, body, final, run, start
+from tests.final_scenes import KINDS, block, body, final, run, sheet, start
 
 sparse = pytest.importorskip("scipy.sparse")
 linalg = pytest.importorskip("scipy.sparse.linalg")
@@ -52,7 +52,8 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
     monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
     simulation.step()
 
-    pattern, blocks, links, factor, right, *_ = calls[-1]
+    team, system, right, *_ = calls[-1]
+    pattern, blocks, links, _ = system
     matrix = matrix_of(pattern, blocks)
     for link, hessian in enumerate(links.hessians):
         clusters = np.zeros((4, len(pattern.nodes)))
@@ -62,7 +63,7 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
         between = clusters.T @ (1 - np.eye(4)) @ clusters
         matrix += sparse.kron(sparse.csr_matrix(between), hessian)
     expected = linalg.spsolve(matrix.tocsc(), right[pattern.nodes].ravel())
-    step, _ = solve(pattern, blocks, links, factor, right, 1e-12, 2000)
+    step, _ = solve(team, system, right, 1e-12, 2000)
     assert len(links.hessians)
     assert step[pattern.nodes].ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
 
@@ -75,3 +76,19 @@ def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch
     *system, right, _, _ = calls[-1]
     _, iterations = solve(*system, np.random.default_rng(0).normal(size=right.shape), 1e-4, 2000)
     assert iterations <= most if most else iterations > 5
+
+
+@pytest.mark.parametrize("kind", ["cloth", "solid"])
+def test_a_halved_body_is_solved_alike_on_any_threads(monkeypatch, kind):
+    mesh = sheet((1, 1), (48, 48)) if kind == "cloth" else block(divisions=(14, 13, 12))
+    solve, calls = conjugate_gradients.solve, []
+    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    start(body(kind, mesh, pins=[0])).step()
+    _, system, right, *_ = calls[-1]
+    pattern = system.pattern
+    assert len(pattern.pieces) == 3 and pattern.useful_threads == 2
+    right = np.random.default_rng(0).normal(size=right.shape)
+    one, *others = (solve(Team(count), system, right, 1e-10, 2000)[0] for count in (1, 2, 3, 3))
+    assert all(np.array_equal(one, other) for other in others)
+    product = matrix_of(pattern, system.blocks) @ one[pattern.nodes].ravel()
+    assert product == pytest.approx(right[pattern.nodes].ravel(), abs=1e-6)

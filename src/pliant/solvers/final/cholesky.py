@@ -4,14 +4,17 @@ It is exact for an open rod and for a rigid body, whose conditioning is the wors
 found in float64 and kept in float32: rounding a factor costs only the root of that conditioning.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times, transposed
+from pliant.compute.team import Team, claim, tasks, wait
 from pliant.geometry.vectors import scale
 from pliant.solvers.final.blocks import block, inverse_factor, put_block
-from pliant.solvers.final.pattern import Pattern
+from pliant.solvers.final.pattern import Pattern, falls_to
 from pliant.solvers.final.quad_blocks import (
     Rows,
     add_mix,
@@ -28,22 +31,35 @@ _FIRST_SHIFT = 1e-3
 _LAST_SHIFT = 1e3
 
 
+class _Work(NamedTuple):
+    firsts: Array  # By block: where its updates start.
+    updates: Array
+    columns: Array  # The factor in float64, with its blocks off the diagonal transposed.
+    factor: Array  # Diagonal blocks are inverted.
+
+
 class Cholesky:
-    def __init__(self, pattern: Pattern) -> None:
-        self._pattern, count = pattern, len(pattern.columns)
-        self.factor = np.zeros((count + 1, 3, 3), np.float32)  # Diagonal blocks are inverted.
-        self._columns = np.zeros((count + 1, 3, 3))  # The same, with the other blocks transposed.
-        self._firsts, where = np.zeros(count + 1, np.int64), np.empty(len(pattern.nodes), np.int64)
-        _list_updates(pattern, self._firsts, np.zeros((0, 2), np.uint32), where)
-        self._updates = np.empty((self._firsts[-1], 2), np.uint32)
-        _list_updates(pattern, self._firsts, self._updates, where)
+    def __init__(self, pattern: Pattern, team: Team) -> None:
+        self._pattern, self._team, count = pattern, team, len(pattern.columns)
+        firsts, where = np.zeros(count + 1, np.int64), np.empty(len(pattern.nodes), np.int64)
+        _list_updates(pattern, firsts, np.zeros((0, 2), np.uint32), where)
+        _list_updates(pattern, firsts, updates := np.empty((firsts[-1], 2), np.uint32), where)
+        self.factor = np.zeros((count + 1, 3, 3), np.float32)
+        self._work = _Work(firsts, updates, np.zeros(self.factor.shape), self.factor)
 
     def factorise(self, blocks: Array, shifts: Array) -> bool:
         """Dropping blocks can make a factor break down. That part's diagonal is then raised by its
         share in `shifts` (Manteuffel 1980), which is kept as the next call's first try.
         """
-        arrays = self._firsts, self._updates, blocks, self._columns, self.factor
-        return _factorise(self._pattern, *arrays, shifts)
+        pattern, wanted = self._pattern, np.ones(len(shifts), np.bool_)
+        while wanted.any():
+            broken = np.zeros_like(wanted)
+            given = pattern, self._work, blocks, shifts, wanted, broken
+            self._team.run(_factorise, pattern.useful_threads, *given)
+            shifts[broken], wanted = np.maximum(3 * shifts[broken], _FIRST_SHIFT), broken
+            if shifts.max() > _LAST_SHIFT:
+                return False
+        return True
 
 
 @kernel
@@ -73,18 +89,9 @@ def _add_product(total: Rows, columns: Array, left: int, right: Rows) -> Rows:
 
 
 @helper
-def _factor_rows(
-    pattern: Pattern,
-    firsts: Array,
-    updates: Array,
-    blocks: Array,
-    columns: Array,
-    factor: Array,
-    part: int,
-    shift: float,
-) -> bool:
-    starts, zero = pattern.starts, spread(0.0)
-    for i in range(pattern.parts[part], pattern.parts[part + 1]):
+def _factor_piece(pattern: Pattern, work: _Work, blocks: Array, piece: int, shift: float) -> bool:
+    (firsts, updates, columns, factor), starts, zero = work, pattern.starts, spread(0.0)
+    for i in range(pattern.pieces[piece, 0], pattern.pieces[piece, 1]):
         diagonal, squares = starts[i + 1] - 1, no_rows()
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
             known = no_rows()
@@ -109,35 +116,47 @@ def _factor_rows(
         if not root[0][0] + root[1][1] + root[2][2] < 1e30:
             return False
         put_block(columns, diagonal, root)
-        put_rows(factor, diagonal, padded_rows(columns, diagonal))
+        for axis in range(3):  # The next block may be another thread's.
+            factor[diagonal, axis, 0], factor[diagonal, axis, 1], factor[diagonal, axis, 2] = root[
+                axis
+            ]
     return True
 
 
 @kernel
 def _factorise(
+    board: Array,
+    member: int,
     pattern: Pattern,
-    firsts: Array,
-    updates: Array,
+    work: _Work,
     blocks: Array,
-    columns: Array,
-    factor: Array,
     shifts: Array,
-) -> bool:
-    for part in range(len(shifts)):
-        while not _factor_rows(
-            pattern, firsts, updates, blocks, columns, factor, part, shifts[part]
-        ):
-            shifts[part] = max(3 * shifts[part], _FIRST_SHIFT)
-            if shifts[part] > _LAST_SHIFT:
-                return False
-    return True
+    wanted: Array,
+    broken: Array,
+) -> None:
+    seam, task = len(pattern.pieces) - 1, claim(board, member, 0)
+    while task >= 0:
+        for piece in range(seam):
+            part = pattern.pieces[piece, 2]
+            if (
+                wanted[part]
+                and falls_to(pattern, piece, task, tasks(board))
+                and not _factor_piece(pattern, work, blocks, piece, shifts[part])
+            ):
+                broken[part] = True
+        task = claim(board, member, 0)
+    if member == 0:
+        wait(board, member, 0)
+        part = pattern.pieces[seam, 2]
+        if wanted[part] and not broken[part]:
+            broken[part] = not _factor_piece(pattern, work, blocks, seam, shifts[part])
 
 
-@helper
-def forward(pattern: Pattern, factor: Array, residual: Array, out: Array) -> float:
+@inlined
+def forward(pattern: Pattern, factor: Array, piece: int, residual: Array, out: Array) -> float:
     """The first half of preconditioning. Returns the residual's squared norm under all of it."""
     starts, columns, size = pattern.starts, pattern.columns, spread(0.0)
-    for i in range(len(out)):
+    for i in range(pattern.pieces[piece, 0], pattern.pieces[piece, 1]):
         diagonal, known = starts[i + 1] - 1, no_rows()
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
             earlier = load(out, 4 * np.int64(columns[k]))
@@ -149,10 +168,10 @@ def forward(pattern: Pattern, factor: Array, residual: Array, out: Array) -> flo
     return lane_sum(size)
 
 
-@helper
-def backward(pattern: Pattern, factor: Array, out: Array) -> None:
+@inlined
+def backward(pattern: Pattern, factor: Array, piece: int, out: Array) -> None:
     starts, columns = pattern.starts, pattern.columns
-    for i in range(len(out) - 1, -1, -1):
+    for i in range(pattern.pieces[piece, 1] - 1, pattern.pieces[piece, 0] - 1, -1):
         diagonal, left = starts[i + 1] - 1, first_three(load(out, 4 * i))
         value = add_mix(spread(0.0), padded_rows(factor, diagonal), left)
         store(out, 4 * i, value)

@@ -18,7 +18,7 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.vectors import add, put, row, scale, subtract
 from pliant.solvers.final.blocks import add_block, block, put_block
 from pliant.solvers.final.pattern import Pattern, find_block
-from pliant.solvers.final.quad_blocks import add_mix, rows_of
+from pliant.solvers.final.quad_blocks import add_mix, lane_sum, rows_of
 
 
 class Links(NamedTuple):
@@ -121,8 +121,9 @@ def _merge(rows: Array, weights: Array, first: int, middle: int, last: int) -> i
 
 
 @helper
-def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> None:
-    """All three arrays have rows of four."""
+def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> float:
+    """Returns `x` times what it added to `product`. All three arrays have rows of four."""
+    curvature = spread(0.0)
     for link in range(len(links.hessians)):
         first, last, whole = links.clusters[link], links.clusters[link + 1], spread(0.0)
         for cluster in range(first, last):
@@ -132,8 +133,12 @@ def multiply_links(links: Links, x: Array, product: Array, sums: Array) -> None:
             store(sums, 4 * (cluster - first), part)
             whole = plus(whole, part)
         for cluster in range(first, last):
-            others = first_three(minus(whole, load(sums, 4 * (cluster - first))))
-            force = add_mix(spread(0.0), rows_of(links.hessians, link), others)
+            part = load(sums, 4 * (cluster - first))
+            force = add_mix(
+                spread(0.0), rows_of(links.hessians, link), first_three(minus(whole, part))
+            )
+            curvature = plus(curvature, times(part, force))
             for k in range(links.entries[cluster], links.entries[cluster + 1]):
                 i = 4 * links.rows[k]
                 store(product, i, plus(load(product, i), times(spread(links.weights[k]), force)))
+    return lane_sum(curvature)

@@ -10,13 +10,18 @@ from pliant.compute.jit import inlined, kernel
 from pliant.materials.energy import lower_blocks
 
 AS_IS, TRANSPOSED = 1, 2
+_BLOCKS_A_THREAD = 6000
+_MOST_OF_THE_ROWS, _FEWEST_TO_HALVE = 0.6, 1200
 
 
 class Pattern(NamedTuple):
     """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner.
 
-    They are then sorted into waves that do not depend on each other. That leaves the factor as it
-    is, and lets the processor start on a row before the last is done.
+    Threads can work on pieces that share no block. Each connected part is one, but a part with most
+    of the rows is ordered from both ends toward a seam (van der Vorst 1987), and is two.
+
+    A piece's rows are then sorted into waves, within which none depends on another. That leaves the
+    factor as it is, and lets the processor start on a row before the last is done.
     """
 
     nodes: Array  # By row.
@@ -24,6 +29,18 @@ class Pattern(NamedTuple):
     starts: Array  # Where each row's blocks start. Its diagonal block is its last.
     columns: Array
     parts: Array  # Where each connected part's rows start.
+    pieces: Array  # Each one's first row, its end and its part. The last is the seam, or is empty.
+
+    @property
+    def useful_threads(self) -> int:
+        return min(len(self.pieces) - 1, len(self.columns) // _BLOCKS_A_THREAD)
+
+
+@inlined
+def falls_to(pattern: Pattern, piece: int, task: int, tasks: int) -> bool:
+    """Deals out all pieces but the seam, by where their middle rows lie."""
+    middle = (pattern.pieces[piece, 0] + pattern.pieces[piece, 1]) // 2
+    return bool(middle * tasks // len(pattern.nodes) == task)
 
 
 def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
@@ -39,20 +56,35 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
     nodes, first = np.zeros(len(free), np.int64), np.zeros(len(free), np.bool_)
     spans, waves = np.append(0, np.cumsum(degrees)), np.zeros(count, np.int64)
     _order(spans, neighbours, np.where(moving, 0, 3), nodes, first)
+    parts = np.append(np.flatnonzero(first), len(nodes))
+    pieces = _cut(nodes, parts, sources, targets)
     _number_waves(spans, neighbours, nodes, waves)
-    nodes = nodes[np.lexsort((waves[nodes], np.cumsum(first)))]
+    piece = np.searchsorted(np.sort(pieces[:, 0]), np.arange(len(nodes)), "right")
+    nodes = nodes[np.lexsort((waves[nodes], piece))]
     rows = np.full(count, -1)
     rows[nodes] = np.arange(len(nodes))
 
     keys = np.sort(np.maximum(rows[high], rows[low]) * count + np.minimum(rows[high], rows[low]))
     starts = np.searchsorted(keys, np.arange(len(nodes) + 1) * count)
-    return Pattern(
-        nodes,
-        rows,
-        starts,
-        (keys % count).astype(np.uint32),
-        np.append(np.flatnonzero(first), len(nodes)),
-    )
+    return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), parts, pieces)
+
+
+def _cut(nodes: Array, parts: Array, sources: Array, targets: Array) -> Array:
+    """Returns the pieces, and reorders the nodes of a part that it halves."""
+    pieces = np.column_stack([parts[:-1], parts[1:], np.arange(len(parts) - 1)])
+    sizes = np.diff(parts)
+    if sizes.max(initial=0) < max(_MOST_OF_THE_ROWS * len(nodes), _FEWEST_TO_HALVE):
+        return np.vstack([pieces, [0, 0, 0]])
+    first, last, part = pieces[sizes.argmax()]
+    own, width = nodes[first:last], 0
+    for _ in range(2):  # The first try tells how wide the seam is.
+        half = max((len(own) - width) // 2, 1)
+        near, far = np.split(own, [half])
+        on_seam = np.isin(far, targets[np.isin(sources, near)])
+        width = int(on_seam.sum())
+    own[half:] = np.concatenate([far[~on_seam][::-1], far[on_seam]])
+    pieces[part, 1] = first + half
+    return np.vstack([pieces, [first + half, last - width, part], [last - width, last, part]])
 
 
 @kernel

@@ -173,10 +173,8 @@ class Potential:
             if not world.cholesky.factorise(blocks, world.shifts):
                 return Descent(value, x + np.nan, 0.0)
             step, iterations = conjugate_gradients.solve(
-                pattern,
-                blocks,
-                links,
-                world.cholesky.factor,
+                world.team,
+                conjugate_gradients.System(pattern, blocks, links, world.cholesky.factor),
                 -gradient,
                 # The glue's large residual would hide that of its partner.
                 world.tolerances.linear_tolerance * (0.1 if self.glue else 1),

@@ -74,7 +74,7 @@ class World:
         tied_nodes = np.searchsorted(self.nodes, np.concatenate([np.zeros((0, 5), int), *tied]))
         self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
         self.pattern = self.elasticity.pattern
-        self.cholesky = Cholesky(self.pattern)
+        self.cholesky = Cholesky(self.pattern, team)
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
