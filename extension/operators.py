@@ -6,6 +6,7 @@ import bpy
 
 from . import animation, live, members, properties, property_groups, rigs, tubes
 from .baking import record, shelf
+from .first_use import FirstUse
 from .preparing import Batch
 from .redrawing import redraw_sidebars
 from .selecting import select_only
@@ -42,8 +43,16 @@ class PLIANT_OT_prepare(OnSelection):
 
     bl_idname = "pliant.prepare"
     bl_label = "Prepare"
+    __annotations__ = {
+        "starting_values": bpy.props.BoolProperty(
+            description="Give new bodies a ground if they have nothing to land on, and small ones "
+            "a Resolution at which Live shows their true stiffness",
+            options={"HIDDEN", "SKIP_SAVE"},
+        )
+    }
 
     def _begin(self, context: Any) -> Batch:
+        self._first_use = FirstUse(context.scene, selection(context))
         # Going to the start frame also brings animated parents and shape keys there.
         context.scene.frame_set(context.scene.frame_start)
         return Batch(selection(context))
@@ -94,6 +103,8 @@ class PLIANT_OT_prepare(OnSelection):
             return {"CANCELLED"}
         scene = context.scene
         scene.render.use_lock_interface = True  # Live writes to its helpers during a render.
+        if self.starting_values:
+            batch.messages += self._first_use.choose(scene)
         live.release_unused()
         scene.frame_set(scene.frame_start)
         stopped = [] if batch.is_done else ["Cancelled the rest"]

@@ -119,7 +119,7 @@ class PLIANT_PT_body(Panel):
         layout, rig = self.layout, Rig.of(obj)
         row = layout.row(align=True)
         row.scale_y = 1.4
-        row.operator("pliant.prepare", icon="MOD_SOFT")
+        row.operator("pliant.prepare", icon="MOD_SOFT").starting_values = True
         if rig or obj.pliant.kind != "NONE":
             row.operator("pliant.remove", icon="X")
         fields(layout, obj.pliant, "kind")

@@ -152,7 +152,7 @@ class Layout:
     """Notes what a panel draws, which Blender without a window never does."""
 
     def __init__(self):
-        self.settings, self.lines, self.fields = [], [], []
+        self.settings, self.lines, self.fields, self.buttons = [], [], [], {}
 
     def draw(self, panel, context):
         methods = {name: each for name, each in vars(panel).items() if "draw" in name}
@@ -168,6 +168,9 @@ class Layout:
     def label(self, text, **_):
         self.lines.append(text)
 
+    def operator(self, name, **_):
+        return self.buttons.setdefault(name, SimpleNamespace())
+
     def __getattr__(self, _name):
         return lambda *_, **__: self
 
@@ -178,6 +181,16 @@ def sidebar(studio, obj):
 
 def drawn(studio, obj, *modules):
     """The settings that these modules' panels show for an object, and their text."""
+    layout = _draw(studio, obj, modules)
+    return set(layout.settings), " ".join(layout.lines)
+
+
+def buttons(studio, obj, *modules):
+    """What each of their buttons passes to its operator, by the operator's name."""
+    return _draw(studio, obj, modules).buttons
+
+
+def _draw(studio, obj, modules):
     layout, bpy = Layout(), studio.bpy
     context = SimpleNamespace(
         object=obj,
@@ -189,4 +202,4 @@ def drawn(studio, obj, *modules):
     for panel in (each for module in modules for each in studio.adapter(module).CLASSES):
         if issubclass(panel, bpy.types.Panel) and getattr(panel, "poll", bool)(context):
             layout.draw(panel, context)
-    return set(layout.settings), " ".join(layout.lines)
+    return layout
