@@ -28,6 +28,11 @@ def demo(arguments: list[str]) -> None:
     run(VENV.install("--editable", "."), "-m", "pliant", "demo", *arguments, folder=Path.cwd())
 
 
+def demos(arguments: list[str]) -> None:
+    """Build and check the Blender demos, as .blend files in build/demos"""
+    run(everything(), "-m", "tools.demos", *arguments)
+
+
 def setup(_arguments: list[str]) -> None:
     """Install the library and every development tool into .venv"""
     print(f"Ready: {everything()}")
@@ -75,7 +80,9 @@ def window(arguments: list[str]) -> None:
     windowed.test(arguments[0] if arguments else "blender", TESTED_ZIP)
 
 
-TASKS = {t.__name__: t for t in (demo, setup, test, check, bench, extension, blender, window)}
+TASKS = {
+    t.__name__: t for t in (demo, demos, setup, test, check, bench, extension, blender, window)
+}
 _TAKING_NO_ARGUMENTS = ("setup", "check")
 
 

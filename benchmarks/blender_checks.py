@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.blender_overhead import MODULE, installed
 from benchmarks.measuring import report
+from tools.installing import MODULE, installed
 
 _BODIES, _FRAMES, _PASSES = 50, 24, 9
 

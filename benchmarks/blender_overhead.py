@@ -4,12 +4,7 @@ A frame in Blender is `frame_set`, which steps and evaluates the modifier. A fra
 is `Simulation.step`. The two take turns, so that a busy machine slows both alike.
 """
 
-import os
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +12,8 @@ import numpy as np
 import pliant
 from benchmarks.measuring import report
 from benchmarks.scenes import ball_24k
-from tools import extension_zip
+from tools.installing import installed
 
-MODULE = "bl_ext.user_default.pliant"
 _PASSES = 5
 
 
@@ -56,23 +50,6 @@ def _one_pass(bpy: Any, described: pliant.Scene) -> tuple[float, float]:
         raise RuntimeError("Blender did not show the motion that the library computed.")
     # Blender's first frame also builds the simulation, which the library did before the clock.
     return tuple(np.mean(times[1:], axis=0))
-
-
-@contextmanager
-def installed() -> Iterator[Any]:
-    """`bpy`, with the extension installed from its ZIP."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        archive = extension_zip.build(extension_zip.this_platform(), Path(scratch, "pliant.zip"))
-        os.environ["BLENDER_USER_RESOURCES"] = scratch
-        import bpy
-
-        bpy.ops.extensions.package_install_files(
-            filepath=str(archive), repo="user_default", enable_on_install=True
-        )
-        try:
-            yield bpy
-        finally:
-            bpy.ops.preferences.addon_disable(module=MODULE)
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ from unittest import mock
 import numpy as np
 
 import pliant
-from benchmarks.blender_overhead import installed
 from benchmarks.measuring import report
+from tools.installing import installed
 
 _FRAMES = 40
 

@@ -6,6 +6,7 @@ from . import (
     background,
     character_panels,
     contacts,
+    demos,
     drag_tool,
     force_panel,
     handlers,
@@ -38,6 +39,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *recipes.CLASSES,
         *robots.CLASSES,
         *views.CLASSES,
+        *demos.CLASSES,
     )
 )
 

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from tools import extension_zip
+from tools.installing import MODULE
 
-MODULE = "bl_ext.user_default.pliant"
 HERE = Path(__file__).parent
 
 
