@@ -73,7 +73,7 @@ def blender(arguments: list[str]) -> None:
 
 
 def window(arguments: list[str]) -> None:
-    """Test Drag with simulated mouse events in a Blender window; give its path if not on PATH"""
+    """Test Drag, the views and the panels in a Blender window; give its path if not on PATH"""
     if len(arguments) > 1:
         raise TaskError("it takes one argument, the path of Blender.", 2)
     extension(["--output", str(TESTED_ZIP)])

@@ -4,6 +4,9 @@ Each step is a generator that yields the seconds for which Blender should run on
 """
 
 import importlib
+import os
+import shlex
+import subprocess
 import sys
 import time
 import traceback
@@ -11,11 +14,13 @@ from pathlib import Path
 
 import bpy
 
+from tools.installing import MODULE
+
 errors = []
 
 
 def adapter(name):
-    return importlib.import_module(f"bl_ext.user_default.pliant.{name}")
+    return importlib.import_module(f"{MODULE}.{name}")
 
 
 def window():
@@ -44,6 +49,15 @@ def until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         yield 0.002
+
+
+def redrawn(picture=""):
+    """With PLIANT_SCREENSHOT set to a command, it runs that with the picture's name."""
+    for _ in range(3):  # An estimate settles, and then sub-panels move.
+        viewport().tag_redraw()
+        yield 0.3
+    if picture and (command := os.environ.get("PLIANT_SCREENSHOT")):
+        subprocess.run([*shlex.split(command), picture], check=True)
 
 
 def open_sidebar():

@@ -3,12 +3,7 @@
 import bpy
 from mathutils import Euler
 
-from tools.window.driving import adapter, check, in_viewport, open_sidebar, region, until, viewport
-
-
-def redrawn():
-    viewport().tag_redraw()
-    yield 0.5
+from tools.window.driving import adapter, check, in_viewport, open_sidebar, redrawn, region, until
 
 
 def tets_on_show():
