@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 import pliant
 from benchmarks.measuring import report
+from pliant.arrays import Array
 
 DISC, STAND = 0.15, 0.09  # Radii, in metres.
 FRAMES = 48
@@ -18,7 +19,7 @@ EDGES = (0.01, 0.0075, 0.005)  # Each puts a ring of vertices on the rim of the 
 PATTERNS = ("even", "uneven")
 
 
-def _stitched(inner, outer, angles):
+def _stitched(inner: Array, outer: Array, angles: Array) -> Array:
     """The triangles between two rings of vertices, each of which starts at angle 0."""
     steps = np.argsort(np.concatenate([angles[inner], angles[outer]]), kind="stable")
     is_outer = steps >= len(inner)
@@ -27,7 +28,7 @@ def _stitched(inner, outer, angles):
     return np.column_stack([behind, outer[o], inner[i]])
 
 
-def disc(edge, pattern):
+def disc(edge: float, pattern: str) -> pliant.Mesh:
     """Rings of vertices an `edge` apart, of which one lies on the stand's rim."""
     rings = np.arange(1, round(DISC / edge) + 1)
     counts = 6 * rings
@@ -44,7 +45,7 @@ def disc(edge, pattern):
     return pliant.Mesh(np.column_stack([points.real, points.imag, 0 * radii]), np.vstack(triangles))
 
 
-def scene(recipe, solver, edge, pattern):
+def scene(recipe: pliant.Recipe, solver: str, edge: float, pattern: str) -> pliant.Scene:
     mesh = disc(edge, pattern)
     clamped = np.flatnonzero(np.linalg.norm(mesh.vertices, axis=1) < STAND + edge / 4)
     # The air drag only calms the swinging.
@@ -52,7 +53,7 @@ def scene(recipe, solver, edge, pattern):
     return pliant.Scene(bodies=[cloth], solver=solver, frame_end=FRAMES + 1)
 
 
-def coefficient(vertices, triangles, pixels=1500):
+def coefficient(vertices: Array, triangles: Array, pixels: int = 1500) -> float:
     shadow = Image.new("1", (pixels, pixels))
     draw, zoom = ImageDraw.Draw(shadow), pixels / (2.1 * DISC)
     for corners in (zoom * vertices[:, :2] + pixels / 2)[triangles]:
@@ -61,19 +62,19 @@ def coefficient(vertices, triangles, pixels=1500):
     return (area / np.pi - STAND**2) / (DISC**2 - STAND**2)
 
 
-def draped(world):
+def draped(world: pliant.Scene) -> pliant.Simulation:
     simulation = pliant.Simulation(world, warn=False)
     for _ in range(FRAMES):
         simulation.step()
     return simulation
 
 
-def measure(recipe, solver, edge, pattern):
+def measure(recipe: pliant.Recipe, solver: str, edge: float, pattern: str) -> float:
     simulation = draped(scene(recipe, solver, edge, pattern))
     return coefficient(simulation.positions("cloth"), simulation.triangles("cloth"))
 
 
-def main():
+def main() -> None:
     """Prints the least and the greatest coefficient over the meshes, of the recipes named."""
     figures = {}
     for name, solver in product(sys.argv[1:] or ("silk", "cotton", "denim"), ("live", "final")):

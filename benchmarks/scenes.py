@@ -34,8 +34,12 @@ def ball_176k() -> pliant.Scene:
     return ball(0.05)
 
 
-def ball_1760k() -> pliant.Scene:
+def ball_1m() -> pliant.Scene:
     """With the substeps that its smaller cells need to show the same material."""
+    return ball(2 / 71, substeps=18, frames=24)
+
+
+def ball_1760k() -> pliant.Scene:
     return ball(2 / 87, substeps=22, frames=24)
 
 
@@ -120,6 +124,10 @@ def live_drape() -> pliant.Scene:
 def live_drape_128() -> pliant.Scene:
     """With four times the vertices, and the same substeps."""
     return dataclasses.replace(drape(128), solver="live", substeps=64)
+
+
+def live_drape_256() -> pliant.Scene:
+    return dataclasses.replace(drape(256), solver="live", substeps=64)
 
 
 def ball_24k_self() -> pliant.Scene:

@@ -23,7 +23,8 @@ def _of_run(run: Run) -> tuple[str, ...]:
     simulation = run.simulation
     nodes = sum(len(body.form.rest) for key, body in run.bodies.items() if key not in run.colliders)
     chosen = simulation.solver.effective(pliant.Inputs.at(simulation.scene, simulation.frame))
-    return _cost(nodes, chosen, run.seconds_a_frame)
+    size, pace = _cost(nodes, chosen, run.seconds_a_frame)
+    return size + ", on the GPU" * (simulation.device == "gpu"), pace
 
 
 @lru_cache(maxsize=1)

@@ -1,4 +1,4 @@
-"""Builds the Blender extension: the adapter, with the library, Numba and TetGen as wheels."""
+"""Builds the Blender extension: the adapter, with the library and what it needs as wheels."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ from tools.environments import ROOT, TaskError, pinned, run
 
 ADAPTER = ROOT / "extension"
 DEMOS = ("examples/blender/**/*.py", "examples/hand/hand.urdf")  # They keep these paths.
-BUNDLED = ("numba", "llvmlite", "tetgen")  # Never NumPy: Blender brings its own.
+# Never NumPy, which Blender brings; nor wgpu's rendercanvas, which only windows need.
+BUNDLED = ("numba", "llvmlite", "tetgen", "wgpu", "cffi", "pycparser")
+BUNDLED_ON = {"macos-arm64": ("rubicon-objc",)}  # wgpu imports it there.
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onward.
 # Blender's name for each platform that Numba has wheels for, and pip's.
 PLATFORMS = {
@@ -46,7 +48,7 @@ def _downloaded(package: str, target: str, python: str) -> Path:
     """A wheel, fetched once and kept under build/."""
     requirement = pinned(package)
     folder = ROOT / "build" / "wheels" / target / python
-    pattern = f"{requirement.replace('==', '-')}-*.whl"
+    pattern = f"{requirement.replace('-', '_').replace('==', '-')}-*.whl"
     if not any(zipfile.is_zipfile(wheel) for wheel in folder.glob(pattern)):
         options = [f"--platform={tag}" for tag in PLATFORMS[target]]
         options += [f"--python-version={python}", "--only-binary=:all:", "--no-deps", "--quiet"]
@@ -79,7 +81,9 @@ def build(target: str, output: Path | None = None) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         wheels = [_library_wheel(Path(scratch))]
         version = wheels[0].name.split("-")[1]
-        wheels += [_downloaded(name, target, python) for name in BUNDLED for python in PYTHONS]
+        names = BUNDLED + BUNDLED_ON.get(target, ())
+        fetched = [_downloaded(name, target, python) for name in names for python in PYTHONS]
+        wheels += {wheel.name: wheel for wheel in fetched}.values()  # Some serve every Python.
         output = output or ROOT / "dist" / f"pliant-{version}-{target}.zip"
         output.parent.mkdir(parents=True, exist_ok=True)
         partial = output.with_suffix(".partial")

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+COMPILED = ("numba", "llvmlite", "cffi")  # For each Python.
+
 
 def test_the_zip_passes_blenders_validator(bpy, archive):
     validator = next(Path(bpy.utils.resource_path("LOCAL")).rglob("blender_ext.py"))
@@ -25,9 +27,12 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
         assert b"Apache License" in files.read("LICENSE-library")
         wheels = [name for name in files.namelist() if name.endswith(".whl")]
     assert manifest["wheels"] == [f"./{name}" for name in wheels]
+    assert len(set(wheels)) == len(wheels)
     assert {(parts[0], parts[-3]) for parts in (Path(n).name.split("-") for n in wheels)} == {
         ("pliant", "py3"),
-        *((name, python) for name in ("numba", "llvmlite") for python in ("cp311", "cp313")),
+        *((name, python) for name in COMPILED for python in ("cp311", "cp313")),
+        ("wgpu", "py3"),
+        ("pycparser", "py3"),
         ("tetgen", "cp311"),
         ("tetgen", "cp312"),  # The stable ABI, from that Python on.
     }
@@ -36,9 +41,9 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
 def test_blender_unpacks_the_wheels_for_its_own_python(bpy):
     unpacked = Path(os.environ["BLENDER_USER_RESOURCES"]).rglob("*.dist-info/WHEEL")
     tags = {file.parent.name.split("-")[0]: file.read_text() for file in unpacked}
-    assert tags.keys() == {"pliant", "numba", "llvmlite", "tetgen"}
+    assert tags.keys() == {"pliant", "tetgen", "wgpu", "pycparser", *COMPILED}
     assert f"Tag: cp3{min(sys.version_info.minor, 12)}-" in tags["tetgen"]
-    for name in ("numba", "llvmlite"):
+    for name in COMPILED:
         assert f"Tag: cp3{sys.version_info.minor}-" in tags[name]
 
 
@@ -50,6 +55,24 @@ def test_a_prepared_mesh_falls_to_the_ground(studio):
     if os.environ.get("PLIANT_BARE_BLENDER"):
         for name in ("pliant", "numba", "llvmlite"):
             assert sys.modules[name].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+
+
+def test_the_zip_runs_live_on_a_gpu(studio):
+    from pliant.compute.gpu.device import describe
+
+    if "driver was found" in describe():
+        pytest.skip("needs a GPU or Mesa's lavapipe")
+    cube = studio.add(location=(0, 0, 1.5))
+    cube.pliant.resolution, ends = 0.5, []
+    studio.prepare(cube)
+    for device in ("CPU", "GPU"):
+        studio.scene.pliant.device = device
+        studio.scene.frame_set(1)
+        studio.play(12)
+        assert studio.adapter("live").player(studio.scene).run.simulation.device == device.lower()
+        ends.append(studio.shown(cube))
+    assert ends[0][:, 2].min() < 0.05 and ends[1] == pytest.approx(ends[0], abs=0.01)
+    assert sys.modules["wgpu"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
 
 
 def test_a_small_bake_plays_after_reopening(studio, tmp_path):

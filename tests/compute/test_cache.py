@@ -1,10 +1,12 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numba
 import pytest
 
 import pliant
@@ -54,6 +56,13 @@ def test_a_damaged_cache_is_rebuilt(ask, tmp_path, pattern):
     ask(7)
     (file,) = (tmp_path / "cache").rglob(pattern)
     file.write_bytes(file.read_bytes()[:100])
+    assert [ask(7), ask(7)] == [["7", "0"], ["7", "1"]]
+
+
+def test_an_index_that_names_a_vanished_class_costs_only_a_compile(ask, tmp_path):
+    ask(7)
+    (file,) = (tmp_path / "cache").rglob("*.nbi")
+    file.write_bytes(pickle.dumps(numba.__version__) + b"cpliant.gone\nThing\n.")
     assert [ask(7), ask(7)] == [["7", "0"], ["7", "1"]]
 
 

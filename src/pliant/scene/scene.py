@@ -55,7 +55,8 @@ class Scene:
         False, Switch(), "", Effect.RESTART,
         "Shows each frame's balance of forces, with no inertia. Final's method solves it")
     device: Device = setting(
-        Device.CPU, Choice(Device), "", Effect.RESTART, "Where Live runs")
+        Device.CPU, Choice(Device), "", Effect.RESTART,
+        "Where Live runs. Auto takes a graphics card only for a large scene")
     fps: float = setting(
         24.0, Number(1e-2, 1e6), "1/s", Effect.RESTART, "Frames a second")
     frame_start: int = setting(

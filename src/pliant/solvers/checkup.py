@@ -11,6 +11,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.cache import cache_folder
+from pliant.compute.gpu.device import describe
 from pliant.compute.host import FLOAT32_LANES, thread_count
 from pliant.geometry.shapes import ball
 from pliant.scene.body import Body, Kind
@@ -34,6 +35,7 @@ def examine() -> Iterator[tuple[str, str, bool]]:
         f"{platform.machine()}, {FLOAT32_LANES} lanes, {thread_count()} threads",
         True,
     )
+    yield "GPU", describe(), True
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=cache_folder()).close()

@@ -7,6 +7,7 @@ from pliant.arrays import Array
 from pliant.model.inputs import Inputs
 from pliant.model.overlap import Overlap
 from pliant.model.state import State
+from pliant.scene.scene import Device
 from pliant.solvers.record import StepRecord
 from pliant.solvers.tissue import Tissue
 
@@ -16,6 +17,10 @@ class Solver(Protocol):
 
     @property
     def frame(self) -> int: ...
+
+    @property
+    def device(self) -> Device:
+        """Where it runs now, which is never AUTO."""
 
     @property
     def overlaps(self) -> Sequence[Overlap]:

@@ -12,7 +12,7 @@ from pliant.model.model import Model, build_model
 from pliant.model.overlap import Overlap
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
-from pliant.scene.scene import Scene
+from pliant.scene.scene import Device, Scene
 from pliant.solvers.protocol import Solver
 from pliant.solvers.support import check_support
 
@@ -73,6 +73,11 @@ class Simulation:
     @property
     def frame(self) -> int:
         return self.solver.frame
+
+    @property
+    def device(self) -> Device:
+        """Where the next frame will run: `"cpu"` or `"gpu"`."""
+        return self.solver.device
 
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""

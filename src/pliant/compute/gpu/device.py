@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -30,15 +30,16 @@ def _adapters() -> list[Any]:
         raise DeviceError("wgpu is not installed; install Pliant with its extra `gpu`") from None
     if sys.platform == "linux":  # Mesa complains of its absence, though no window is opened.
         os.environ.setdefault("XDG_RUNTIME_DIR", "/")
-    try:
+    with suppress(RuntimeError):  # The host program has started wgpu already.
         set_instance_extras(backends=["Primary"])  # OpenGL would take Blender's context away.
-    except RuntimeError:
-        pass  # The host program has started wgpu already.
     found = [a for a in wgpu.gpu.enumerate_adapters_sync() if a.info["backend_type"] in _BACKENDS]
-    kinds = (*_PREFERRED, "Unknown", "CPU")
+    kinds = (*_PREFERRED, "VirtualGPU", "Unknown", "CPU")
     return sorted(
         found,
-        key=lambda a: (kinds.index(a.info["adapter_type"]), _BACKENDS.index(a.info["backend_type"])),
+        key=lambda a: (
+            kinds.index(a.info["adapter_type"]),
+            _BACKENDS.index(a.info["backend_type"]),
+        ),
     )
 
 

@@ -110,7 +110,9 @@ class Expressions:
             case ast.BoolOp(operation, terms):
                 return self._logic(isinstance(operation, ast.And), terms)
             case ast.IfExp(test, yes, no):
-                return self._either(self.value(test), lambda: self.value(yes), lambda: self.value(no))
+                return self._either(
+                    self.value(test), lambda: self.value(yes), lambda: self.value(no)
+                )
             case ast.Call(function, arguments, []):
                 return self._caller.call(self.value(function), self._values(arguments))
         raise NotImplementedError(f"a shader cannot hold `{ast.unparse(node)}`")
@@ -124,7 +126,9 @@ class Expressions:
     def _values(self, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
         values: list[Any] = []
         for node in nodes:
-            values += self.value(node.value) if isinstance(node, ast.Starred) else [self.value(node)]
+            values += (
+                self.value(node.value) if isinstance(node, ast.Starred) else [self.value(node)]
+            )
         return tuple(values)
 
     def combined(self, operation: ast.AST, left: Any, right: Any) -> Any:

@@ -138,7 +138,9 @@ class Heap:
     def _packed(self, root: Any, paths: Sequence[str]) -> Array:
         """The table, and then the first of the inputs."""
         for path in self._numbers:
-            self._table[self._rows[path], :1] = self._encoded(path, np.array(self._getters[path](root)))
+            self._table[self._rows[path], :1] = self._encoded(
+                path, np.array(self._getters[path](root))
+            )
         shift = self._table.size - self._first_input
         words = np.zeros(self._place(root, paths, self._first_input) + shift, np.int32)
         for alias, path in self._roles.aliases.items():
@@ -175,7 +177,9 @@ class Heap:
         for path, (own, _) in self._awaited.items():
             source, size = 4 * self._start(path), 4 * (own.stop - own.start)
             if size:
-                encoder.copy_buffer_to_buffer(self.buffer, source, self._outbox, 4 * own.start, size)
+                encoder.copy_buffer_to_buffer(
+                    self.buffer, source, self._outbox, 4 * own.start, size
+                )
         device.queue.submit([encoder.finish()])
         self._awaited_bytes = 4 * word
 

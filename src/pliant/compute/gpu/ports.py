@@ -16,9 +16,16 @@ from pliant.compute.tracing import Traced
 MEMBER = Value("member", Kind.INT, is_global=True)  # A thread's place in its workgroup.
 BARRIER = ["storageBarrier();", "workgroupBarrier();"]
 _SIGNS = {
-    **{"add": "+", "subtract": "-", "multiply": "*", "divide": "/"},
-    **{"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">="},
-    **{"bitwise_and": "&", "bitwise_or": "|"},
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "bitwise_and": "&",
+    "bitwise_or": "|",
 }
 _FUNCTIONS = {"sqrt": "sqrt", "absolute": "abs", "floor": "floor"}
 _MOST_SUMS = 16
@@ -42,7 +49,9 @@ class _Emitter:
             return w.call(_FUNCTIONS[operation], Kind.REAL, *operands)
         match operation:
             case "maximum" | "minimum":  # WGSL's own leave open what becomes of a NaN.
-                return w.select(w.binary(">" if operation == "maximum" else "<", *operands), *operands)
+                return w.select(
+                    w.binary(">" if operation == "maximum" else "<", *operands), *operands
+                )
             case "where":
                 return w.select(*operands)
             case "negative":
@@ -177,6 +186,8 @@ def _gather(group: Workgroup, port: _Port) -> None:
     w.lines += [f"sums[member * {count} + {k}] = {t.code};" for k, t in enumerate(port.totals)]
     w.lines += [*BARRIER, f"if member < {count} {{"]
     w.assign(total := w.variable(Kind.REAL), w.load(item := port._item(MEMBER, port.width, 0)))
-    w.lines.append(f"for (var k = 0; k < {size}; k++) {{ {total.code} += sums[k * {count} + member]; }}")
+    w.lines.append(
+        f"for (var k = 0; k < {size}; k++) {{ {total.code} += sums[k * {count} + member]; }}"
+    )
     w.store(item, total)
     w.lines += ["}", *BARRIER]

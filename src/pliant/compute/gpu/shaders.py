@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ def _gated(function: Any, gate: int, root: Any, turn: Turn) -> None:
 
 
 def _prove_finished(root: Any, turn: Turn, zero: int) -> None:
-    """Mesa's software driver silently ends all loops of a thread once they have run 65,535 times."""
+    """Mesa's software driver silently ends a thread's loops after 65,535 rounds in all."""
     rounds = 0
     while rounds < 2 + zero:
         rounds += 1 + zero * turn.member
@@ -78,7 +78,9 @@ def source_of(gpu: Gpu, shader: Shader, root: Bundle, stand_ins: Mapping[Any, An
     if gpu.is_software:
         t.call(_prove_finished, (root, _TURN, Value("now.y", Kind.INT, True)))
     main = text_of(_MAIN.format(t.size), t.writer.lines)
-    return "\n".join([f"// {t.writer.accesses} accesses", _HEAD, PRELUDE, *t.declarations.values(), main, ""])
+    return "\n".join(
+        [f"// {t.writer.accesses} accesses", _HEAD, PRELUDE, *t.declarations.values(), main, ""]
+    )
 
 
 def pipeline_of(gpu: Gpu, shader: Shader, root: Bundle, stand_ins: Mapping[Any, Any]) -> Any:
@@ -111,7 +113,7 @@ class Recorder:
         self._numbers = device.create_bind_group(layout=self._gpu.layouts[1], entries=entries)
         self._most = most
 
-    def record(self, encoder: Any, bindings: Any, rounds: list[Iterable[Dispatch]]) -> None:
+    def record(self, encoder: Any, bindings: Any, rounds: list[list[Dispatch]]) -> None:
         """Their pipelines must have been made."""
         most = max(len(rounds), *(each.repeat for each in rounds[0]))
         if most > self._most:

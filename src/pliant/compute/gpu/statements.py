@@ -217,8 +217,11 @@ class Body(Expressions):
             self.w.accesses = accesses
             with self.w.into(lines := list[Any]()):
                 variables = {name: self._declared(blank) for name, blank in blanks.items()}
-                exits = [Exit(self.w.gap(), before), *self._round(node, span, items, steady, variables)]
-            wider = {}
+                exits = [
+                    Exit(self.w.gap(), before),
+                    *self._round(node, span, items, steady, variables),
+                ]
+            wider: dict[str, Any] = {}
             for name in list(carried):
                 values = [each.holds[name] for each in exits if name in each.holds]
                 try:

@@ -83,7 +83,9 @@ def kind_of(value: Any) -> Kind:
         return value.kind
     if not is_number(value):
         raise TypeError(f"{value!r} is not a number")
-    return Kind.BOOL if isinstance(value, bool) else Kind.INT if isinstance(value, int) else Kind.REAL
+    return (
+        Kind.BOOL if isinstance(value, bool) else Kind.INT if isinstance(value, int) else Kind.REAL
+    )
 
 
 def _literal(value: float, kind: Kind) -> str:

@@ -153,7 +153,9 @@ class Writer:
                 shape.insert(0, self.binary("-", size if index.stop is None else index.stop, start))
             elif isinstance(index, Value):
                 start = self.cast(index, Kind.INT)
-                start = self.select(self.binary("<", start, 0), self.binary("+", start, size), start)
+                start = self.select(
+                    self.binary("<", start, 0), self.binary("+", start, size), start
+                )
             else:
                 start = self.binary("+", index, size) if index < 0 else index
             place = self.binary("+", self.binary("*", place, size), start) if place != 0 else start

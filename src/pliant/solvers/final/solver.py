@@ -21,6 +21,7 @@ from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, between, is_driven
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
+from pliant.scene.scene import Device
 from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
 from pliant.solvers.final.admission import admit
 from pliant.solvers.final.links import Links
@@ -40,6 +41,8 @@ _OUTWARD = np.array([[-1], [1]])  # For a box's low corner and its high one.
 
 class FinalSolver:
     """A step builds a whole new state, so one that fails leaves the last frame as it was."""
+
+    device = Device.CPU
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self._team = Team(threads)

@@ -5,9 +5,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.compute import programs
 from pliant.compute.programs import RUNNING, Stage
 from pliant.compute.team import Team
+from pliant.scene.scene import Device
 from pliant.solvers.live import frame
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
@@ -18,6 +20,7 @@ from pliant.solvers.live.touch.keeper import Keeper
 
 
 class Runner(Protocol):
+    device: Device
     is_whole: bool  # Whether it takes all bodies as one group.
 
     def run(self, group: Group) -> None:
@@ -48,7 +51,7 @@ _OPEN = np.ones(1, np.int64)
 
 
 class CpuRunner:
-    is_whole = False
+    device, is_whole = Device.CPU, False
 
     def __init__(
         self, stages: Sequence[Stage], empty: Group, keeper: Keeper | None, team: Team
@@ -61,7 +64,7 @@ class CpuRunner:
         leaves = len(self._keeper.contacts.leaves) if self._keeper else 0
         self._run(self._program, useful_threads(cells, leaves), group)
 
-    def _run(self, program: np.ndarray, threads: int, group: Group) -> None:
+    def _run(self, program: Array, threads: int, group: Group) -> None:
         keeper, first = self._keeper, 0
         while True:
             gates, other = (keeper.contacts.gates, keeper.contacts) if keeper else (_OPEN, _Apart())

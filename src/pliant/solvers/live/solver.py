@@ -18,6 +18,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.state import State, memory_digest
+from pliant.scene.scene import Device
 from pliant.solvers.grouping import groups_of
 from pliant.solvers.live.devices import gpu_for
 from pliant.solvers.live.flesh.keeper import FleshKeeper
@@ -70,6 +71,10 @@ class LiveSolver:
         self.runner = self._gpu_runner(gpu) if gpu and movers.indices else self._cpu_runner()
         self.restore(model.start())
 
+    @property
+    def device(self) -> Device:
+        return self.runner.device
+
     def _cpu_runner(self) -> Runner:
         return CpuRunner(self._stages, self.movers.group(()), self._keeper, self._team)
 
@@ -89,8 +94,9 @@ class LiveSolver:
         self.runner, velocities = self._cpu_runner(), np.zeros_like(self._positions)
         self.movers.read_velocities(velocities)
         self._place(self._positions, velocities)
-        for part in filter(None, (self._flesh, self._keeper)):
-            part.recall({})
+        self._flesh.recall({})
+        if self._keeper:
+            self._keeper.recall({})
 
     def _place(self, positions: Array, velocities: Array) -> None:
         self.movers.place(positions, velocities)
@@ -153,7 +159,8 @@ class LiveSolver:
 
     def _regrouped(self, near: Array) -> list[tuple[Members, Group, list[Members]]]:
         """What the runner takes at a time, and the parts of that which may touch."""
-        apart, near = [(index,) for index in self.movers.indices], near | self.tissue.glued
+        apart: list[Members] = [(index,) for index in self.movers.indices]
+        near = near | self.tissue.glued
         parts = groups_of(near, ~self._free) if near.sum() > len(near) else apart
         whole = self.runner.is_whole
         groups = {tuple(range(len(near))): parts} if whole else {part: [part] for part in parts}

@@ -53,8 +53,7 @@ def scene(*bodies, **world):
 
 def against(other, it, frames=6, **world):
     """The control is the same body with nothing to touch."""
-    far = dataclasses.replace(other, location=(0, 0, -50), glue_to="")
-    return Case(scene(it, other, **world), {"bodies": [it, far]}, frames)
+    return Case(scene(it, other, **world), {"bodies": [it]}, frames)
 
 
 def cage(mesh=None, **settings):
@@ -94,89 +93,155 @@ def blown(it, kind, **field):
     return Case(scene(it, fields=[Field(kind=kind, **field)], **WEIGHTLESS), {"fields": []})
 
 
-# fmt: off
-CASES = {
+APART = {
     "solid": Case(scene(flesh(pins=ROOT)), {"young": 4e4}),
     "damping and drag": Case(scene(flesh(pins=ROOT, damping=20, air_drag=3)), {"damping": 0}),
     "painted": Case(
         scene(flesh(pins=ROOT, stiffness_weights=[(v, 1.0) for v in ROOT], softest=0.4)),
-        {"stiffness_weights": []}),
+        {"stiffness_weights": []},
+    ),
     "keyed": Case(scene(flesh(pins=ROOT, young=Keys([(1, 2e4), (3, 5e3)]))), {"young": 2e4}),
-    "feathered pins": Case(
-        scene(flesh(pin_weights=[(v, 0.3) for v in ROOT])), {"pin_weights": []}),
-    "hook": Case(scene(flesh(hooks=[Hook(pins=ROOT, location=RISING)])), {"hooks": [], "pins": ROOT}),
-    "ground": Case(scene(cage(location=(0, 0, 0.15), velocity=(1, 0, 0)), ground=True), {"friction": 0}),
+    "feathered pins": Case(scene(flesh(pin_weights=[(v, 0.3) for v in ROOT])), {"pin_weights": []}),
+    "hook": Case(
+        scene(flesh(hooks=[Hook(pins=ROOT, location=RISING)])), {"hooks": [], "pins": ROOT}
+    ),
+    "ground": Case(
+        scene(cage(location=(0, 0, 0.15), velocity=(1, 0, 0)), ground=True), {"friction": 0}
+    ),
     "cloth": Case(scene(cloth(pins=EDGE)), {"young": 1e3}),
     "stiff cloth": Case(
-        scene(cloth(pins=[*EDGE, *EDGE + 9], bending_young=1e9), substeps=24), {"bending_young": 0}),
+        scene(cloth(pins=[*EDGE, *EDGE + 9], bending_young=1e9), substeps=24), {"bending_young": 0}
+    ),
     "rod": Case(scene(rod(pins=[0, 1], self_contact=False)), {"bending_young": 1e3}),
     "attachment": Case(
         scene(flesh(attach_stiffness=0.5, deform=elbow(BAR, [(1, 0), (7, 60)]))),
-        {"attach_stiffness": 0.1}),
+        {"attach_stiffness": 0.1},
+    ),
     "following pins": Case(
-        scene(flesh(pins=np.flatnonzero(BAR.vertices[:, 0] > 0.199), pins_follow=True,
-                    deform=elbow(BAR, [(1, 0), (7, 60)]))), {"pins_follow": False}),
-    "fibres": Case(scene(flesh(fibre_curve=spine(), wave_speed=2), **WEIGHTLESS), {"contraction": 0}),
+        scene(
+            flesh(
+                pins=np.flatnonzero(BAR.vertices[:, 0] > 0.199),
+                pins_follow=True,
+                deform=elbow(BAR, [(1, 0), (7, 60)]),
+            )
+        ),
+        {"deform": elbow(BAR, [(1, 0), (7, 0)])},
+    ),
+    "fibres": Case(
+        scene(flesh(fibre_curve=spine(), wave_speed=2), **WEIGHTLESS), {"contraction": 0}
+    ),
     "thrust": Case(scene(flesh(fibre_curve=spine(), thrust=5), **WEIGHTLESS), {"thrust": 0}),
     "failure": Case(
-        scene(flesh(pins=ROOT, rotation=(0, 90, 0), young=5e3, fail_stretch=1.3)), {"fail_stretch": 0}),
+        scene(flesh(pins=ROOT, rotation=(0, 90, 0), young=5e3, fail_stretch=1.3)),
+        {"fail_stretch": 0},
+    ),
     "failing fibres": Case(
-        scene(flesh(pins=ROOT, rotation=(0, 90, 0), young=5e3, fail_stretch=1.3,
-                    fibre_curve=spine(), fibre_young=1e3)), {"fail_stretch": 0}),
+        scene(
+            flesh(
+                pins=ROOT,
+                rotation=(0, 90, 0),
+                young=5e3,
+                fail_stretch=1.3,
+                fibre_curve=spine(),
+                fibre_young=1e3,
+            )
+        ),
+        {"fail_stretch": 0},
+    ),
     "glue": Case(
         scene(flesh(glue_to="base", location=(0, 0, -0.1)), flesh(name="base", pins=ROOT)),
-        {"glue_to": ""}),
+        {"glue_to": ""},
+    ),
     "two-way glue": Case(
-        scene(flesh(glue_to="base", glue_two_way=True, location=(0, 0, -0.1)),
-              flesh(name="base", pins=[*ROOT, *np.flatnonzero(BAR.vertices[:, 0] > 0.199)])),
-        {"glue_two_way": False}),
+        scene(
+            flesh(glue_to="base", glue_two_way=True, location=(0, 0, -0.1)),
+            flesh(name="base", pins=[*ROOT, *np.flatnonzero(BAR.vertices[:, 0] > 0.199)]),
+        ),
+        {"glue_two_way": False},
+    ),
     "glue on a rigid body": Case(
-        scene(flesh(glue_to="base", glue_two_way=True, location=(0, 0, -0.1), velocity=(0, 1, 0)),
-              body("rigid", BAR, "base"), **WEIGHTLESS), {"glue_two_way": False}),
+        scene(
+            flesh(glue_to="base", glue_two_way=True, location=(0, 0, -0.1), velocity=(0, 1, 0)),
+            body("rigid", BAR, "base"),
+            **WEIGHTLESS,
+        ),
+        {"glue_two_way": False},
+    ),
     "wind": blown(cloth(pins=EDGE), "wind", strength=5),
     "force": blown(cage(location=(1, 0, 0)), "force", strength=5, falloff_power=1),
     "vortex": blown(rod(location=(1, 0, 0)), "vortex", strength=5),
     "turbulence": blown(cage(), "turbulence", strength=10),
     "wind on a rigid body": blown(body("rigid"), "wind", strength=5),
-    "rigid on the ground": Case(
-        scene(body("rigid", location=(0, 0, 0.1), velocity=(1, 0, 0)), ground=True), {"friction": 0}),
+    "grabbed solid": Case(scene(cage()), {}, grab=Grab("it", [0], (0.3, 0, 0.3))),
+    "grabbed rigid body": Case(
+        scene(body("rigid", location=(40, 0, 0))), {}, grab=Grab("it", [0], (40.3, 0, 0.3))
+    ),
     "driven": Case(
-        scene(body("rigid", driven=True, location=RISING, rotation=Keys([(1, (0, 0, 0)), (7, (0, 0, 90))]))),
-        {"drive_strength": 1}),
+        scene(
+            body(
+                "rigid",
+                driven=True,
+                location=RISING,
+                rotation=Keys([(1, (0, 0, 0)), (7, (0, 0, 90))]),
+            )
+        ),
+        {"location": (0, 0, 0)},
+    ),
+}
+# Contacts take turns in another order on a GPU, so these agree less closely.
+TOUCHING = {
+    "rigid on the ground": Case(
+        scene(body("rigid", location=(0, 0, 0.1), velocity=(1, 0, 0)), ground=True), {"friction": 0}
+    ),
     "solid on a collider": against(TABLE, cage(location=(0, 0, 0.15))),
     "rod on a collider": against(TABLE, rod(location=(0.3, 0, 0.03))),
     "cloth on a ball": against(
-        body("collider", ball(0.2, 6), "ball", location=(0, 0, -0.22)), cloth(air_drag=3)),
+        body("collider", ball(0.2, 6), "ball", location=(0, 0, -0.22)), cloth(air_drag=3)
+    ),
     "dense collider": against(
-        body("collider", ball(0.5, 24), "ball", location=(0, 0, -0.5)), cage(location=(0, 0, 0.12))),
+        body("collider", ball(0.5, 24), "ball", location=(0, 0, -0.5)), cage(location=(0, 0, 0.12))
+    ),
     "turning collider": against(
         dataclasses.replace(TABLE, rotation=Keys([(1, (0, 0, 0)), (7, (0, 0, 70))])),
-        body("rigid", location=(0, 0, 0.101))),
+        body("rigid", location=(0, 0, 0.101)),
+    ),
     "deforming collider": against(
         body("collider", BAR, "arm", deform=elbow(BAR, [(1, 0), (7, 20)])),
-        cage(box((0.2, 0.08, 0.1)), location=(0, 0, 0.102), resolution=0.05)),
+        cage(box((0.2, 0.08, 0.1)), location=(0, 0, 0.102), resolution=0.05),
+    ),
     "two solids": against(
-        cage(name="base", location=(0, 0, 0.1)), cage(box((0.2, 0.2, 0.2)), location=(0, 0, 0.32)),
-        ground=True),
+        cage(name="base", location=(0, 0, 0.1)),
+        cage(box((0.2, 0.2, 0.2)), location=(0, 0, 0.32)),
+        ground=True,
+    ),
     "two rigid bodies": against(
         body("rigid", name="base", location=(0, 0, 0.1)),
-        body("rigid", box((0.2, 0.2, 0.2)), location=(0, 0, 0.32)), ground=True),
+        body("rigid", box((0.2, 0.2, 0.2)), location=(0, 0, 0.32)),
+        ground=True,
+    ),
     "rigid in a hammock": against(
         cloth(name="net", pins=np.flatnonzero(abs(CLOTH.vertices).max(axis=1) > 0.299)),
-        body("rigid", box((0.2, 0.2, 0.1)), location=(0, 0, 0.052), density=200)),
+        body("rigid", box((0.2, 0.2, 0.1)), location=(0, 0, 0.052), density=200),
+    ),
     "crate on a tablecloth": Case(
-        scene(body("rigid", box((0.2, 0.2, 0.1)), location=(0, 0, 0.06), velocity=(0.5, 0, 0)),
-              cloth(name="cloth", location=(0, 0, 0.001), pins=EDGE), ground=True), {"friction": 0}),
+        scene(
+            body("rigid", box((0.2, 0.2, 0.1)), location=(0, 0, 0.06), velocity=(0.5, 0, 0)),
+            cloth(name="cloth", location=(0, 0, 0.001), pins=EDGE),
+            ground=True,
+        ),
+        {"friction": 0},
+    ),
     "self-contact": Case(scene(folded(), substeps=24), {"self_contact": False}),
     "sticky": Case(
-        scene(cage(location=(0, 0, -0.151)),
-              dataclasses.replace(TABLE, sticky=True, location=RISING)), {"location": (0, 0, -0.2)}),
+        scene(
+            cage(location=(0, 0, -0.151)), dataclasses.replace(TABLE, sticky=True, location=RISING)
+        ),
+        {"location": (0, 0, -0.2)},
+    ),
     "tangled start": against(TABLE, cage(location=(0, 0, 0.08)), **WEIGHTLESS),
     "far from the origin": against(
         dataclasses.replace(TABLE, location=(1000, -1000, 499.95)),
-        body("rigid", location=(1000, -1000, 500.12), velocity=(0.5, 0, 0))),
-    "grabbed solid": Case(scene(cage()), {}, grab=Grab("it", [0], (0.3, 0, 0.3))),
-    "grabbed rigid body": Case(
-        scene(body("rigid", location=(40, 0, 0))), {}, grab=Grab("it", [0], (40.3, 0, 0.3))),
+        body("rigid", location=(1000, -1000, 500.12), velocity=(0.5, 0, 0)),
+    ),
 }
-# fmt: on
+CASES = APART | TOUCHING

@@ -108,7 +108,11 @@ def list_probes(w: World, turn: Turn) -> None:
 def ground(w: World, turn: Turn) -> None:
     s, levels, counts = w.group.layout, w.plan.probes, w.plan.near_counts
     for owner in range(turn.task, len(w.group.work.grounds), turn.tasks):
-        body, first, last = w.group.work.grounds[owner, 0], levels.firsts[owner], levels.firsts[owner + 1]
+        body, first, last = (
+            w.group.work.grounds[owner, 0],
+            levels.firsts[owner],
+            levels.firsts[owner + 1],
+        )
         ports = _ground_ports(s, body)
         for sweep in range(turn.repeat, 1 + ground_sweeps(s, body)):
             for level in range(first, last):

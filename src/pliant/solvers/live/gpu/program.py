@@ -46,7 +46,9 @@ def _of_bodies(w: World, stage: Stage, repeat: int) -> list[Dispatch] | None:
     return {
         frame.drive: [Dispatch(bodies.drive, int(len(work.hooks) + len(w.group.grip.nodes) > 0))],
         frame.ground: [probes, Dispatch(bodies.ground, len(work.grounds), repeat)],
-        frame.relax_strained: [Dispatch(bodies.relax_slabs, np.diff(plan.halves)[repeat % 2], repeat)],
+        frame.relax_strained: [
+            Dispatch(bodies.relax_slabs, np.diff(plan.halves)[repeat % 2], repeat)
+        ],
         glue.glue: [Dispatch(bodies.bond, 1, repeat)],
         frame.fit_parts: [Dispatch(bodies.fit_parts, len(plan.parts))],
     }.get(stage)
@@ -82,4 +84,6 @@ def dispatches_of(stages: Sequence[Stage], w: World) -> list[Dispatch]:
         own = _of_contact(w, stage, repeat) if own is None and w.contacts else own
         groups = 1 if stage.alone else len(w.group.work.chunks)
         found += [Dispatch(_unchanged(stage), groups, repeat)] if own is None else own
-    return [each._replace(groups=min(int(each.groups), MOST_GROUPS)) for each in found if each.groups]
+    return [
+        each._replace(groups=min(int(each.groups), MOST_GROUPS)) for each in found if each.groups
+    ]

@@ -18,6 +18,7 @@ from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.gpu.heap import Heap, stand_in
 from pliant.compute.gpu.shaders import UNFINISHED, Dispatch, Recorder, pipeline_of
 from pliant.compute.programs import RUNNING, Stage
+from pliant.scene.scene import Device
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.gpu import finding, world
 from pliant.solvers.live.gpu.plan import plan_of
@@ -31,7 +32,7 @@ from pliant.solvers.live.touch.keeper import Keeper
 
 
 class GpuRunner:
-    is_whole = True
+    device, is_whole = Device.GPU, True
 
     def __init__(
         self,
@@ -83,7 +84,9 @@ class GpuRunner:
             stages = [stage for stage in self._stages if stage in LOOKING or not is_look]
             self._programs[key] = program = dispatches_of(stages, self._world)
             root = stand_in(self._world, self._roles)
-            for shader in [each.shader for each in program] + [finding.remember] * bool(self._keeper):
+            for shader in [each.shader for each in program] + [finding.remember] * bool(
+                self._keeper
+            ):
                 pipeline_of(self._gpu, shader, root, STAND_INS)
         return self._programs[key]
 
@@ -100,7 +103,9 @@ class GpuRunner:
         self._heap.feed(w)
         self._encoder = device.create_command_encoder()
         if self._keeper:
-            self._encoder.copy_buffer_to_buffer(self._heap.buffer, 0, self._saved, 0, self._saved.size)
+            self._encoder.copy_buffer_to_buffer(
+                self._heap.buffer, 0, self._saved, 0, self._saved.size
+            )
         return self._heap
 
     def run(self, group: Group, is_look: bool = False) -> None:
@@ -133,8 +138,9 @@ class GpuRunner:
             raise DeviceError(f"the scene is too large for {self._gpu.title}")
         if self._keeper and not results["gates"][RUNNING]:
             self.fetch(undo=True)
-            while len(self._keeper.grown().pairs.keys) < min(results["contacts.pairs.counts"][0], stores.MOST_ROOM):
-                pass
+            wanted = min(results["contacts.pairs.counts"][0], stores.MOST_ROOM)
+            while len(self._keeper.contacts.pairs.keys) < wanted:
+                self._keeper.grown()
             self._heap = None
             return False
         self._adopt(results)

@@ -70,12 +70,14 @@ def sorting_of(c: Contacts) -> Sorting:
     nodes = np.arange(len(skip))
     branches = nodes[(skip > nodes + 1) & np.isin(c.shell.tree.body, c.moving)]
     depths = np.cumsum(1 - np.bincount(skip, minlength=len(skip) + 1)[:-1])[branches]
-    sizes = PATCH * len(c.leaves) + 1, CREW, 2, len(c.backing) + len(c.rigids)
     return Sorting(
-        Levels.of(branches, 0 * branches, depths.max(initial=0) - depths, 1),
-        *(np.zeros(size, np.int32) for size in sizes),
-        new_queue(len(c.pairs.keys)),
-        new_queue(0),
+        branches=Levels.of(branches, 0 * branches, depths.max(initial=0) - depths, 1),
+        places=np.zeros(PATCH * len(c.leaves) + 1, np.int32),
+        sums=np.zeros(CREW, np.int32),
+        tally=np.zeros(2, np.int32),
+        claims=np.zeros(len(c.backing) + len(c.rigids), np.int32),
+        rows=new_queue(len(c.pairs.keys)),
+        holds=new_queue(0),
     )
 
 

@@ -157,7 +157,9 @@ def meet(group: Group, c: Contacts, turn: Turn) -> None:
 
 
 @inlined
-def meet_pair(c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, substeps: int) -> bool:
+def meet_pair(
+    c: Contacts, s: Layout, pair: int, r: int, time: float, h: float, substeps: int
+) -> bool:
     """Fills row `r` if the pair needs one for these substeps."""
     pairs, shell, state = c.pairs, c.shell, c.pairs.state
     listed, kind, reach = pairs.corners, pair_kind(pairs.keys[pair]), pairs.axes[pair, REACH]

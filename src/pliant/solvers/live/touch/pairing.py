@@ -119,7 +119,9 @@ def _facet_pairs(
 
 
 @inlined
-def _vertex_keys(shell: Shell, leaf: int, other: int, only: int, alike: float, keys: Array, count: int) -> int:
+def _vertex_keys(
+    shell: Shell, leaf: int, other: int, only: int, alike: float, keys: Array, count: int
+) -> int:
     """One patch's own vertices against the facets of another that face them."""
     tree, hierarchy = shell.tree, shell.tree.hierarchy
     for own in range(*slots_of(shell, leaf, only)):

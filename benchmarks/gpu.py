@@ -1,0 +1,41 @@
+"""Runs one of `scenes` on the GPU: `python -m benchmarks.gpu NAME`."""
+
+import dataclasses
+import statistics
+import sys
+import time
+
+import pliant
+from benchmarks import scenes
+from benchmarks.measuring import report
+from pliant.compute.gpu.device import describe
+
+FRAMES = 16  # After the first, which compiles the shaders and sends the scene.
+
+
+def main(name: str) -> None:
+    scene = dataclasses.replace(getattr(scenes, name)(), device="gpu")
+    simulation, encoded = pliant.Simulation(scene, warn=False), []
+    simulation.step()
+    runner, began = simulation.solver.runner, time.perf_counter()
+    dispatches, waited = runner.dispatches, runner.seconds()["wait"]
+    for _ in range(FRAMES):
+        before = runner.seconds()["encode"]
+        simulation.step()
+        for body in scene.bodies:
+            simulation.positions(body.name)
+        encoded.append(runner.seconds()["encode"] - before)
+    seconds = time.perf_counter() - began
+    if simulation.device != "gpu":
+        sys.exit("\n".join(simulation.messages))
+    print(describe())
+    report(
+        dispatches=(runner.dispatches - dispatches) / FRAMES,
+        encode_ms=1000 * statistics.mean(encoded),
+        wait_ms=1000 * (runner.seconds()["wait"] - waited) / FRAMES,
+        frame_ms=1000 * seconds / FRAMES,
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
