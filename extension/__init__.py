@@ -4,6 +4,7 @@ import bpy
 
 from . import (
     background,
+    buttons,
     character_panels,
     contacts,
     demos,
@@ -28,6 +29,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *property_groups.CLASSES,
         *operators.CLASSES,
+        *buttons.CLASSES,
         *drag_tool.CLASSES,
         *panels.CLASSES,
         *character_panels.CLASSES,

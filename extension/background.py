@@ -1,4 +1,4 @@
-"""What a bake and a queued render share while they run beside the interface."""
+"""What long jobs share while they run beside the interface."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +18,11 @@ def watch(poll: Callable[[], float | None]) -> None:
 def unwatch(poll: Callable[[], float | None]) -> None:
     if bpy.app.timers.is_registered(poll):
         bpy.app.timers.unregister(poll)
+
+
+def stop_playback(context: Any) -> None:
+    if context.screen and context.screen.is_animation_playing:
+        bpy.ops.screen.animation_cancel(restore_frame=False)
 
 
 def cancel_on_escape(operator: str) -> None:

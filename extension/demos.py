@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy import props
 
-from . import dragging, live, warmup
-from .baking.operators import BakeOperator
+from . import background, dragging, live, warmup
+from .baking.bases import BakeOperator
 from .widgets import Panel, say
 
 _examples = importlib.import_module(".examples.blender", __package__)
@@ -48,8 +48,7 @@ class PLIANT_OT_open_demo(BakeOperator):
 
     def run(self, context: Any) -> list[str]:
         dragging.stop()
-        if context.screen and context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
+        background.stop_playback(context)
         # While the kernels compile, Prepare waits for them behind its progress bar.
         call = "EXEC_DEFAULT" if warmup.progress() is None else "INVOKE_DEFAULT"
         own = context.scene.name

@@ -10,7 +10,7 @@ import numpy as np
 
 import pliant
 
-from . import dragging, rigs
+from . import background, dragging, rigs, shaders
 from .picking import View
 from .redrawing import redraw_status_bars, redraw_viewports
 
@@ -32,11 +32,7 @@ def _draw() -> None:
     held, target = View.of(region).pixels(np.array([session.held_point(), session.hold.target]))
     scale, angles = bpy.context.preferences.system.ui_scale, np.linspace(0, 2 * np.pi, 25)
     ring = held + scale * _RING_PIXELS * np.column_stack([np.cos(angles), np.sin(angles)])
-    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    shader.bind()
-    shader.uniform_float("viewportSize", (region.width, region.height))
-    shader.uniform_float("lineWidth", scale * _LINE_PIXELS)
-    shader.uniform_float("color", _COLOUR)
+    shader = shaders.for_lines(_COLOUR, _LINE_PIXELS)
     gpu.state.blend_set("ALPHA")
     for line in (ring, (held, target)):
         batch_for_shader(shader, "LINE_STRIP", {"pos": [(x, y, 0) for x, y in line]}).draw(shader)
@@ -106,8 +102,7 @@ class PLIANT_OT_drag(bpy.types.Operator):
         put_away()
         if was_armed:
             return {"FINISHED"}
-        if context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
+        background.stop_playback(context)
         try:
             self._session = dragging.start(context.scene)
         except pliant.PliantError as error:

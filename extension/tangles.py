@@ -10,7 +10,7 @@ from bpy import props
 
 from pliant.model.overlap import Overlap
 
-from . import live, members, properties
+from . import live, members, properties, shaders
 from .baking import quality, record
 from .redrawing import redraw_viewports
 from .selecting import edit_only, select_only
@@ -60,11 +60,7 @@ def _draw() -> None:
         return
     arms = _MARK_SIZE * context.region_data.view_distance * np.kron(np.eye(3), [[1], [-1]])
     ends = (points[:, None] + arms).reshape(-1, 3).astype(np.float32)
-    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    shader.bind()
-    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
-    shader.uniform_float("lineWidth", context.preferences.system.ui_scale * _LINE_PIXELS)
-    shader.uniform_float("color", _COLOUR)
+    shader = shaders.for_lines(_COLOUR, _LINE_PIXELS)
     gpu.state.blend_set("ALPHA")
     batch_for_shader(shader, "LINES", {"pos": ends}).draw(shader)
     gpu.state.blend_set("NONE")

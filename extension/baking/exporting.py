@@ -9,7 +9,7 @@ from bpy import props
 import pliant
 
 from .. import members, validating
-from .operators import BakeOperator, OnFolder
+from .bases import BakeOperator, OnFolder
 from .sampling import describe_shot, timeline_of
 
 _FORMATS = [

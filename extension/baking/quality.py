@@ -14,7 +14,7 @@ from pliant.bakes.report import Report
 from .. import validating
 from ..properties import as_typed
 from ..selecting import select_only
-from .operators import BakeOperator
+from .bases import BakeOperator
 
 _MARKER = "Pliant quality: "
 

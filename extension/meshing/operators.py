@@ -10,7 +10,7 @@ from bpy_extras.io_utils import ImportHelper
 
 import pliant
 
-from .. import live, members
+from .. import background, live, members
 from ..operators import LET_THROUGH, POLL_SECONDS
 from ..preparing import Batch
 from ..redrawing import redraw_sidebars
@@ -115,8 +115,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
-        if context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
+        background.stop_playback(context)
         try:
             self._begin(context)
         except pliant.PliantError as error:

@@ -9,7 +9,7 @@ import pliant
 
 from .. import background, validating
 from ..baking import jobs
-from ..baking.operators import LongOperator
+from ..baking.bases import LongOperator
 from ..redrawing import redraw_sidebars
 from . import queueing, snapshots
 

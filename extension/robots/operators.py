@@ -11,7 +11,7 @@ from bpy_extras.io_utils import ImportHelper
 import pliant
 from pliant.errors import about
 
-from ..baking.operators import BakeOperator
+from ..baking.bases import BakeOperator
 from ..preparing import Batch
 from ..selecting import select_only
 from . import importing, parts, posing, reviewing

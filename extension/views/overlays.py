@@ -8,8 +8,7 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from .. import members, properties, rigs
-from ..versions import point_shader
+from .. import members, properties, rigs, shaders
 from . import guides, sources
 from .sources import Source
 
@@ -57,21 +56,9 @@ def points(context: Any, rig: rigs.Rig, source: Source, name: str) -> Array:
     return (found / properties.metres_a_unit(context.scene)).astype(np.float32)
 
 
-def _shader(context: Any, style: _Style) -> Any:
-    import gpu
-
-    pixels = context.preferences.system.ui_scale * style.pixels
-    if style.primitive == "LINES":
-        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-        shader.bind()
-        shader.uniform_float("viewportSize", (context.region.width, context.region.height))
-        shader.uniform_float("lineWidth", pixels)
-    else:
-        shader = gpu.shader.from_builtin(point_shader())
-        shader.bind()
-        gpu.state.point_size_set(pixels)
-    shader.uniform_float("color", style.colour)
-    return shader
+def _shader(style: _Style) -> Any:
+    bound = shaders.for_lines if style.primitive == "LINES" else shaders.for_points
+    return bound(style.colour, style.pixels)
 
 
 def draw() -> None:
@@ -90,7 +77,7 @@ def draw() -> None:
         gpu.matrix.load_projection_matrix(projection)
         for rig, source, name in found:
             style, key = _STYLES[name], (rig.key, name)
-            shader = _shader(context, style)
+            shader = _shader(style)
             if key not in batches or batches[key][0] is not source:
                 content = {"pos": points(context, rig, source, name)}
                 is_empty = not len(content["pos"])

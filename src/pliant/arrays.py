@@ -1,4 +1,4 @@
-"""The array type that every layer speaks, and its inner product."""
+"""The array type that every layer speaks, and what NumPy lacks for it."""
 
 from typing import Any, TypeAlias
 
@@ -14,3 +14,15 @@ def inner(a: Array, b: Array) -> float:
     then keep spinning on the cores that ours need.
     """
     return float(np.einsum("i,i", a.ravel(), b.ravel()))
+
+
+def units(vectors: Array) -> Array:
+    """Along the last axis. A vector of no length stays so."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+
+
+def matches(ordered: Array, wanted: Array) -> tuple[Array, Array]:
+    """Every pair of places in `wanted` and in `ordered` that hold the same value."""
+    first, last = np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, "right")
+    rows = np.repeat(np.arange(len(wanted)), last - first)
+    return rows, np.arange(len(rows)) + (last - np.cumsum(last - first))[rows]

@@ -10,16 +10,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.filesize import decimal
-from rich.table import Table
-from rich.text import Text
 
 import pliant
 from pliant.bakes import manifest
 from pliant.bakes.exporting import ExportFormat
 from pliant.bakes.report import ACCELERATION, SPEED
 from pliant.bakes.resuming import finished_frames
-from pliant.cli import console, robots
+from pliant.cli import console, estimates, robots
 from pliant.cli.demo import demo_scene
 from pliant.errors import about
 from pliant.scene import review
@@ -179,25 +176,7 @@ def preview(
 @app.command()
 def estimate(scene_file: SceneFile) -> None:
     """Show what a scene will cost, without building it."""
-    scene = pliant.load_scene(scene_file)
-    with about(scene_file):
-        bodies = pliant.estimate(scene)
-    table = Table("Body", box=None, pad_edge=False)
-    table.columns[0].overflow = "fold"
-    for heading in ("Cell (m)", "Nodes", "Tets", "Substeps", "Memory", "Time a frame"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    for body in bodies:
-        counts = (f"{count:,}" for count in (body.nodes, body.tets, body.substeps))
-        costs = decimal(body.memory), console.duration(body.seconds_a_frame)
-        table.add_row(Text(body.name), f"{body.resolution:.3g}", *counts, *costs)
-    console.out.print(table)
-    spent = console.duration(sum(body.seconds_a_frame for body in bodies) * (len(scene.frames) - 1))
-    storage = decimal(sum(body.storage for body in bodies))
-    console.out.print(
-        f"A bake of {len(scene.frames):,} frames takes about {spent} and {storage} of disk."
-    )
-    for message in filter(None, (body.message for body in bodies)):
-        console.warn(message)
+    estimates.show_costs(scene_file)
 
 
 @app.command()

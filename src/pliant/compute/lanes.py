@@ -10,7 +10,8 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from pliant.compute import ports
-from pliant.compute.algebra import Scalar, short_arctan2
+from pliant.compute.algebra import Scalar
+from pliant.compute.angles import long_arctan2, short_arctan2
 from pliant.compute.tracing import Traced
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -52,21 +53,10 @@ class LaneEmitter:
             name = f"llvm.{_INTRINSICS[operation]}.v{kind.count}{kind.element.intrinsic_name}"
             signature = ir.FunctionType(kind, [kind])
             return b.call(cgutils.get_or_insert_function(b.module, signature, name), values)
-        if operation == "arctan2" and self.vector.element == ir.FloatType():
-            return self.operand(short_arctan2(*(Traced(self, value) for value in values)))
         if operation == "arctan2":
-            return self._by_lane("atan2", values)
+            series = short_arctan2 if self.vector.element == ir.FloatType() else long_arctan2
+            return self.operand(series(*(Traced(self, value) for value in values)))
         raise NotImplementedError(f"element maths has no {operation}")
-
-    def _by_lane(self, name: str, values: list[Any]) -> Any:
-        """Calls the C library once for each lane."""
-        b, real, result = self.builder, self.vector.element, self.vector(0.0)
-        signature = ir.FunctionType(real, [real] * len(values))
-        function = cgutils.get_or_insert_function(b.module, signature, name)
-        for lane in map(_I32, range(self.vector.count)):
-            value = b.call(function, [b.extract_element(vector, lane) for vector in values])
-            result = b.insert_element(result, value, lane)
-        return result
 
     def shuffle(self, u: Any, v: Any, picks: Sequence[int]) -> Any:
         return self.builder.shuffle_vector(u, v, ir.VectorType(_I32, len(picks))(list(picks)))

@@ -10,7 +10,8 @@ from pliant.contact.broad_phase import build_tree, facet_pairs, refit
 from pliant.contact.ccd import separation
 from pliant.contact.pairs import points_of
 from pliant.contact.surface import Surface
-from pliant.geometry.vectors import add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.piercing import piercing
+from pliant.geometry.vectors import add, put, row, scale, subtract
 
 CROSSED = -1.0  # In place of a distance.
 
@@ -62,29 +63,6 @@ def meetings(
     _measure(surface.facets, x, depth, reach > 0, found)
     found = found.taken(found.distances < reach + part.radius[surface.facets[pairs, 0]].sum(axis=1))
     return found.taken(np.lexsort(found.facets.T[::-1]))
-
-
-@helper
-def piercing(facets: Array, x: Array, facet: int, other: int, depth: float) -> tuple[int, float]:
-    """The side of one facet that passes through the other, or -1, and how far along it does."""
-    p, q, r = facets[other, 0], facets[other, 1], facets[other, 2]
-    for side in range(3):
-        i, j = facets[facet, side], facets[facet, (side + 1) % 3]
-        if i in (p, q, r) or j in (p, q, r):
-            continue
-        start, edge = row(x, i), subtract(row(x, j), row(x, i))
-        a = subtract(row(x, p), start)
-        b = subtract(row(x, q), start)
-        c = subtract(row(x, r), start)
-        normal = cross(subtract(b, a), subtract(c, a))
-        first, last = dot(a, normal), dot(subtract(a, edge), normal)
-        # Rounding must not make a flat sheet cross itself.
-        level = (1e-9 * norm(edge) + depth) * norm(normal)
-        if q != r and min(first, last) < -level and max(first, last) > level:
-            u, v, w = dot(edge, cross(a, b)), dot(edge, cross(b, c)), dot(edge, cross(c, a))
-            if min(u, v, w) >= 0 or max(u, v, w) <= 0:
-                return side, first / (first - last)
-    return -1, 0.0
 
 
 @helper

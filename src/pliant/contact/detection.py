@@ -10,7 +10,8 @@ from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import Tree, facet_pairs
 from pliant.contact.bundles import Bundles, fit, thicken
-from pliant.contact.culling import find_stirred, keep_moved, keep_near, pairs_near
+from pliant.contact.clearance import keep_near
+from pliant.contact.culling import find_stirred, keep_moved, pairs_near
 from pliant.contact.narrow_phase import CLEAR, CLOSE, feature_pairs, trace_ground, trace_pairs
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, units
 from pliant.contact.landmarks import landmarks_of
 from pliant.geometry.measures import area_vectors
 from pliant.model.inputs import Inputs
@@ -144,13 +144,9 @@ def _heaviest(values: Array, weights: Array) -> Array:
     return np.take_along_axis(values, abs(weights).argmax(axis=1)[:, None], axis=1)[:, 0]
 
 
-def _unit(vectors: Array) -> Array:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-300)
-
-
 def _axes(corners: Array) -> Array:
-    along = _unit(corners[:, 1] - corners[:, 0])
-    normal = _unit(np.cross(along, corners[:, 2] - corners[:, 0]))
+    along = units(corners[:, 1] - corners[:, 0])
+    normal = units(np.cross(along, corners[:, 2] - corners[:, 0]))
     return np.stack([along, np.cross(normal, along), normal], axis=1)
 
 
@@ -207,7 +203,7 @@ def _renewed(model: Model, holds: Holds, is_new: Array, positions: Array, inputs
 
     has_across, way = holds.across >= 0, points[holds.across] - wanted
     depth = np.linalg.norm(at_rest[holds.across] - spots, axis=1)
-    height = abs(np.einsum("hx,hx->h", way, _unit(holds.offset)))
+    height = abs(np.einsum("hx,hx->h", way, units(holds.offset)))
     squash = (depth / (np.linalg.norm(way, axis=1) + 1e-300))[has_across].max(initial=1)
     holds.squash[is_new] = squash
     if not (limit := inputs.bodies[holds.collider[0]]["break_distance"]):
@@ -259,6 +255,6 @@ def _across(points: Array, spots: Array, offsets: Array, joined: Array) -> Array
         lengths = np.linalg.norm(ways, axis=2)
         # The padding rules out the spot itself, whose direction is only rounding.
         lengths += 1e-3 * lengths.max(axis=1, keepdims=True)
-        cosines = joined[rows] * abs(np.einsum("hpx,hx->hp", ways, _unit(offsets[rows]))) / lengths
+        cosines = joined[rows] * abs(np.einsum("hpx,hx->hp", ways, units(offsets[rows]))) / lengths
         found[rows] = np.where(cosines.max(axis=1) > _STRAIGHT, cosines.argmax(axis=1), -1)
     return found

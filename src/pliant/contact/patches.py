@@ -9,19 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, matches
 from pliant.contact.crossing import CROSSED, Meetings
 from pliant.contact.insides import Hull
 from pliant.contact.surface import Surface
 from pliant.geometry.components import components
 from pliant.geometry.nearest import nearest
-
-
-def matches(ordered: Array, wanted: Array) -> tuple[Array, Array]:
-    """Every pair of places in `wanted` and in `ordered` that hold the same value."""
-    first, last = np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, "right")
-    rows = np.repeat(np.arange(len(wanted)), last - first)
-    return rows, np.arange(len(rows)) + (last - np.cumsum(last - first))[rows]
 
 
 def _joined(corners: Array) -> Array:

@@ -8,10 +8,10 @@ from pliant.compute.team import Team
 from pliant.contact.alike import merged_alike
 from pliant.contact.broad_phase import Tree, build_tree, refit
 from pliant.contact.ccd import separation
-from pliant.contact.crossing import piercing
 from pliant.contact.detection import over_pairs
 from pliant.contact.pairs import EDGE_EDGE, Rules, pair_corners, pair_kind, points_of
 from pliant.contact.surface import Surface
+from pliant.geometry.piercing import crosses
 
 
 def measure_start(surface: Surface, rules: Rules, team: Team) -> Array:
@@ -44,7 +44,7 @@ def _measure(tree: Tree, surface: Surface, slots: Array, keys: Array, gaps: Arra
     for pair in range(len(slots)):
         f, g = tree.hierarchy.order[slots[pair, 0]], tree.hierarchy.order[slots[pair, 1]]
         x, facets = surface.start, surface.facets
-        if piercing(facets, x, f, g, 0.0)[0] >= 0 or piercing(facets, x, g, f, 0.0)[0] >= 0:
+        if crosses(facets, x, f, g):
             _note(surface, gaps, surface.facets[f, 0], surface.facets[g, 0], -np.inf)
     for key in keys:
         corners = pair_corners(surface, key)

@@ -106,10 +106,6 @@ def _facets(form: Form, triangles: Array, more: Embedding | None) -> tuple[Embed
     points, facets = _points(form)[used], facets.reshape(-1, 3)
     if form.cage is None:
         return points, facets, len(points)
-    parts = [points, form.cage.supports, *([more] if more else [])]
-    joined = Embedding(
-        np.concatenate([part.nodes for part in parts]),
-        np.concatenate([part.weights for part in parts]),
-    )
+    joined = Embedding.joined(points, form.cage.supports, *([more] if more else []))
     lone = np.repeat(np.arange(len(points), len(joined)), 3).reshape(-1, 3)
     return joined, np.concatenate([facets, lone]), len(points)

@@ -15,7 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, matches
 from pliant.compute.jit import kernel
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import build_tree, refit
@@ -34,7 +34,7 @@ from pliant.contact.pairs import (
     points_of,
     split_keys,
 )
-from pliant.contact.patches import find_patches, matches, shrunk
+from pliant.contact.patches import find_patches, shrunk
 from pliant.contact.surface import Surface
 from pliant.geometry.topology import distinct, sides
 

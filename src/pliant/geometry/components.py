@@ -3,7 +3,7 @@
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
+from pliant.compute.jit import inlined, kernel
 
 
 def components(elements: Array, count: int) -> Array:
@@ -14,8 +14,8 @@ def components(elements: Array, count: int) -> Array:
     return labels
 
 
-@helper
-def _root(parents: Array, point: int) -> int:
+@inlined
+def root_of(parents: Array, point: int) -> int:
     while parents[point] != point:
         parents[point] = parents[parents[point]]
         point = parents[point]
@@ -26,7 +26,10 @@ def _root(parents: Array, point: int) -> int:
 def _label(elements: Array, parents: Array) -> None:
     for element in range(len(elements)):
         for corner in range(1, elements.shape[1]):
-            a, b = _root(parents, elements[element, 0]), _root(parents, elements[element, corner])
+            a, b = (
+                root_of(parents, elements[element, 0]),
+                root_of(parents, elements[element, corner]),
+            )
             parents[max(a, b)] = min(a, b)
     found = 0
     for point in range(len(parents)):  # A parent comes before its children, so is labelled first.

@@ -31,6 +31,11 @@ class Embedding:
         weights = np.column_stack([1 - shares.sum(axis=1), shares])
         return Embedding(np.broadcast_to(tets, weights.shape).astype(np.int32, "C"), weights)
 
+    @staticmethod
+    def joined(*parts: Embedding) -> Embedding:
+        nodes, weights = [part.nodes for part in parts], [part.weights for part in parts]
+        return Embedding(np.concatenate(nodes), np.concatenate(weights))
+
     def __len__(self) -> int:
         return len(self.nodes)
 

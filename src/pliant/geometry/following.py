@@ -66,9 +66,9 @@ class Follower:
         cuts, cut_triangles = cuts[sound], cut_triangles[sound]
 
         on_faces = _on_triangles(cuts.apply(self._nodes), rest, triangles[cut_triangles])
-        sources = _joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
+        sources = Embedding.joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
         known = np.flatnonzero((sources.weights * ~heeded[sources.nodes]).sum(axis=1) < 1e-6)
-        kept = known[_thinned((samples := _joined(vertices, cuts))[known])]
+        kept = known[_thinned((samples := Embedding.joined(vertices, cuts))[known])]
         self._samples, self._sources = samples[kept], sources[kept]
         # A coarse mesh is drawn from its vertices alone, so they have the last word over the cuts.
         self._cornered = np.flatnonzero(heeded & (len(cuts) > len(vertices)))
@@ -126,12 +126,6 @@ def _trust_if_rigid(maps: Array, points: Array) -> None:
     doubted = -np.expm1(-_DOUBT * (strain**2).sum(axis=(1, 2)))[:, None, None] * maps[:, :3]
     maps[:, :3] -= doubted
     maps[:, 3] += np.einsum("pi,pij->pj", points, doubted)
-
-
-def _joined(first: Embedding, second: Embedding) -> Embedding:
-    return Embedding(
-        np.concatenate([first.nodes, second.nodes]), np.concatenate([first.weights, second.weights])
-    )
 
 
 def _on_triangles(points: Array, vertices: Array, triangles: Array) -> Embedding:

@@ -11,13 +11,13 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined, kernel
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, row, scale, subtract
+from pliant.geometry.components import root_of
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.geometry.winding import WindingTree, winding_number
 
 TOUCHING = 2e-3  # In cells: a narrower gap is none.
 _AIR = 0.25  # The most winding number that is surely outside.
 _MOST_PATCHES, _MOST_SIDES = 32, 8  # Around a node. Fur and the like stays one mass.
-_NOWHERE = (0.0, 0.0, 0.0)
 
 
 class Skin(NamedTuple):
@@ -35,17 +35,9 @@ class Skin(NamedTuple):
 
 
 @inlined
-def _root(parents: Array, item: int) -> int:
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
-
-
-@inlined
 def _join(parents: Array, a: int, b: int) -> bool:
     """Says whether they were apart."""
-    a, b = _root(parents, a), _root(parents, b)
+    a, b = root_of(parents, a), root_of(parents, b)
     parents[max(a, b)] = min(a, b)
     return a != b
 
@@ -74,7 +66,7 @@ def _pieces_at(skin: Skin, slot: int) -> tuple[int, int]:
 
 @inlined
 def _normal(skin: Skin, piece: int) -> Vector:
-    return row(skin.normals, skin.triangle[piece]) if skin.triangle[piece] >= 0 else _NOWHERE
+    return row(skin.normals, skin.triangle[piece]) if skin.triangle[piece] >= 0 else NULL
 
 
 @inlined
@@ -98,7 +90,7 @@ def _join_along(
             if shares[k] < high:
                 after, high, chosen = near[k], shares[k], k
         shares[chosen] = 2.0
-        if _root(parents, before) != _root(parents, after):
+        if root_of(parents, before) != root_of(parents, after):
             depth = max(
                 abs(dot(along, _normal(skin, before))), abs(dot(along, _normal(skin, after)))
             )
@@ -153,7 +145,7 @@ def label_sides(
         counts[star] = sides if sides <= _MOST_SIDES else 1
         for slot in stars[star, : 8 * (counts[star] > 1)]:
             for piece in range(*_pieces_at(skin, slot)):
-                labels[piece, slot & 7] = owners[_root(parents, piece)]
+                labels[piece, slot & 7] = owners[root_of(parents, piece)]
 
 
 @helper
@@ -189,7 +181,7 @@ def join_touching(skin: Skin, cells: Array, copy: Array, parents: Array) -> None
     for cell in cells:
         for a in range(skin.starts[cell], skin.starts[cell + 1]):
             for b in range(skin.starts[cell], skin.starts[cell + 1]):
-                if _root(parents, copy[a]) != _root(parents, copy[b]) and _reaches(skin, a, b):
+                if root_of(parents, copy[a]) != root_of(parents, copy[b]) and _reaches(skin, a, b):
                     _join(parents, copy[a], copy[b])
 
 

@@ -20,24 +20,31 @@ def pierced(vertices: Array, triangles: Array) -> Array:
 
 
 @helper
-def _pierces(x: Array, triangles: Array, first: int, second: int) -> bool:
-    """Whether a side of the first passes through the second, with which it shares no vertex."""
-    k, m, n = triangles[second, 0], triangles[second, 1], triangles[second, 2]
+def piercing(facets: Array, x: Array, facet: int, other: int, depth: float) -> tuple[int, float]:
+    """The side of one facet that passes through the other, or -1, and how far along it does."""
+    p, q, r = facets[other, 0], facets[other, 1], facets[other, 2]
     for side in range(3):
-        i, j = triangles[first, side], triangles[first, (side + 1) % 3]
-        if i in (k, m, n) or j in (k, m, n):
+        i, j = facets[facet, side], facets[facet, (side + 1) % 3]
+        if i in (p, q, r) or j in (p, q, r):
             continue
-        start = row(x, i)
-        edge = subtract(row(x, j), start)
-        a, b, c = subtract(row(x, k), start), subtract(row(x, m), start), subtract(row(x, n), start)
+        start, edge = row(x, i), subtract(row(x, j), row(x, i))
+        a = subtract(row(x, p), start)
+        b = subtract(row(x, q), start)
+        c = subtract(row(x, r), start)
         normal = cross(subtract(b, a), subtract(c, a))
-        before, after = dot(a, normal), dot(subtract(a, edge), normal)
-        level = 1e-9 * norm(edge) * norm(normal)  # Rounding must not make a flat face cross itself.
-        if min(before, after) < -level and max(before, after) > level:
+        first, last = dot(a, normal), dot(subtract(a, edge), normal)
+        # Rounding must not make a flat sheet cross itself.
+        level = (1e-9 * norm(edge) + depth) * norm(normal)
+        if q != r and min(first, last) < -level and max(first, last) > level:
             u, v, w = dot(edge, cross(a, b)), dot(edge, cross(b, c)), dot(edge, cross(c, a))
             if min(u, v, w) >= 0 or max(u, v, w) <= 0:
-                return True
-    return False
+                return side, first / (first - last)
+    return -1, 0.0
+
+
+@helper
+def crosses(facets: Array, x: Array, f: int, g: int) -> bool:
+    return piercing(facets, x, f, g, 0.0)[0] >= 0 or piercing(facets, x, g, f, 0.0)[0] >= 0
 
 
 @kernel
@@ -52,6 +59,6 @@ def _search(
                 apart |= low[node, axis] > high[leaf, axis] or high[node, axis] < low[leaf, axis]
             if not apart and tree.skip[node] == node + 1:
                 a, b = tree.order[tree.first[leaf]], tree.order[tree.first[node]]
-                if _pierces(x, triangles, a, b) or _pierces(x, triangles, b, a):
+                if crosses(triangles, x, a, b):
                     found[a] = found[b] = True
             node = tree.skip[node] if apart else node + 1

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from pliant.compute.jit import helper
 
 Vector: TypeAlias = tuple[float, float, float]
+NULL: Vector = (0.0, 0.0, 0.0)
 _VECTOR = numba.types.UniTuple(numba.float64, 3)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, matches
 from pliant.compute.algebra import Scalar
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, dot, row, scale, subtract
@@ -73,14 +73,12 @@ class Failure:
         carriers, weights = self._form.embedding.nodes, self._form.embedding.weights
         failed = np.flatnonzero(tears.frames < np.inf)
         corners = self._tets[failed].ravel()
-        order, heaviest = np.argsort(corners), carriers[np.arange(len(weights)), weights.argmax(1)]
-        firsts, lasts = np.searchsorted(corners[order], [heaviest, heaviest + 1])
-        vertices = np.repeat(np.arange(len(heaviest)), lasts - firsts)
-        rows = np.arange(len(vertices)) + (lasts - np.cumsum(lasts - firsts))[vertices]
+        order = np.argsort(corners)
+        vertices, rows = matches(corners[order], self._form.embedding.heaviest())
         tets = failed[order[rows] // 4]
         shared = (carriers[vertices, :, None] == self._tets[tets, None]).any(axis=2)
         within = (shared | (abs(weights[vertices]) < 1e-3)).all(axis=1)
-        frames = np.full(len(heaviest), np.inf)
+        frames = np.full(len(carriers), np.inf)
         np.minimum.at(frames, vertices[within], tears.frames[tets[within]])
         return frames
 

@@ -10,17 +10,15 @@ Corners 0 to 2 are the triangle. Corner 3 + i lies beyond the edge that faces co
 is Gauss-Newton's.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
-from pliant.compute.angles import long_arctan2
 from pliant.compute.spectral import unit
 from pliant.materials.energy import Derivatives, Energy, Strains
 
-_Arctan2 = Callable[[Scalar, Scalar], Scalar]
 # Each hinge's edge, then its far corners.
 _HINGES = ((1, 2, 0, 3), (2, 0, 1, 4), (0, 1, 2, 5))
 
@@ -34,8 +32,8 @@ class _Hinge:
         self.sine = self.normals[1].cross(self.normals[0]).dot(self.edge)
         self.cosine = self.normals[0].dot(self.normals[1]) * self.edge.norm()
 
-    def bend_from(self, sine: Scalar, cosine: Scalar, arctan2: _Arctan2 = np.arctan2) -> Scalar:
-        return arctan2(
+    def bend_from(self, sine: Scalar, cosine: Scalar) -> Scalar:
+        return np.arctan2(
             self.sine * cosine - self.cosine * sine, self.cosine * cosine + self.sine * sine
         )
 
@@ -79,31 +77,27 @@ def _stiffness(rest: Sequence[Scalar], rigidity: Scalar, poisson: Scalar) -> Mat
     return rigidity * (weights @ Q @ weights)
 
 
-def _bends(hinges: list[_Hinge], rest: Sequence[Scalar], arctan2: _Arctan2) -> Vec3:
-    return Vec3(
-        *(hinge.bend_from(rest[5 * i], rest[5 * i + 1], arctan2) for i, hinge in enumerate(hinges))
-    )
+def _bends(hinges: list[_Hinge], rest: Sequence[Scalar]) -> Vec3:
+    return Vec3(*(hinge.bend_from(rest[5 * i], rest[5 * i + 1]) for i, hinge in enumerate(hinges)))
 
 
 def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
-    bends = _bends([_Hinge(x, index) for index in range(3)], rest, long_arctan2)
+    bends = _bends([_Hinge(x, index) for index in range(3)], rest)
     return 0.5 * bends.dot(_stiffness(rest, *moduli).apply(bends))
 
 
-def _strains(
-    x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar], arctan2: _Arctan2 = np.arctan2
-) -> Strains:
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
     hinges = [_Hinge(x, index) for index in range(3)]
     by_hinge = [
         dict(zip(corners, hinge.slopes(), strict=True))
         for corners, hinge in zip(_HINGES, hinges, strict=True)
     ]
     slopes = [Mat3(*(own.get(corner, ZERO) for own in by_hinge)) for corner in range(1, 6)]
-    return Strains.of_edges(_bends(hinges, rest, arctan2), slopes, _stiffness(rest, *moduli))
+    return Strains.of_edges(_bends(hinges, rest), slopes, _stiffness(rest, *moduli))
 
 
 def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
-    return _strains(x, rest, moduli, long_arctan2).derivatives()
+    return _strains(x, rest, moduli).derivatives()
 
 
 PLATE = Energy("plate", 6, 15, 2, _value, _derivatives, _strains, (0, None))

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pliant.compute.algebra import Scalar, Vec3, select, total, turn_sine
+from pliant.compute.algebra import Scalar, Vec3, select, total
+from pliant.compute.angles import turn_sine
 from pliant.compute.spectral import unit
 
 # Noise is pairs of slow sines, given here in turns for each wavelength and for each beat. With

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, matches
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry import lattice
 from pliant.geometry.cage import Cage, repeats
@@ -113,10 +113,8 @@ def _under_surface(points: Array, nodes: Array, cage: Cage, triangles: Array) ->
     samples = np.concatenate([vertices, cage.cuts.apply(nodes)])
     hubs = np.append(np.arange(len(vertices)), cage.cut_supports[:, 0])
     order = np.argsort(hubs, kind="stable")
-    firsts, lasts = np.searchsorted(hubs[order], [corners, corners + 1])
-    corner = np.repeat(np.arange(len(corners)), lasts - firsts)
-    sample = order[np.arange(len(corner)) + (lasts - np.cumsum(lasts - firsts))[corner]]
-    point = corner // 3
+    corner, places = matches(hubs[order], corners)
+    sample, point = order[places], corner // 3
     ranked = np.lexsort((np.linalg.norm(samples[sample] - points[point], axis=1), point))
     best = sample[ranked[np.searchsorted(point, np.arange(len(points)))]]
     return np.concatenate([cage.vertices.nodes, cage.cuts.nodes])[best]

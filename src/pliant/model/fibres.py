@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, units
 from pliant.geometry.nearest import nearest
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.form import Form
@@ -64,7 +64,7 @@ class _Curve:
             np.column_stack([np.interp(self._stations + shift, lengths, axis) for axis in points.T])
             for shift in np.array([-0.5, 0, 0.5]) * min(size, lengths[-1] / 4)
         )
-        self._tangents = _units(ahead - behind)
+        self._tangents = units(ahead - behind)
 
     def beside(self, points: Array) -> tuple[Array, Array, Array]:
         """Stations, tangents, and offsets from the curve, which runs on straight past its ends."""
@@ -74,15 +74,11 @@ class _Curve:
         return self._stations[at] + beyond, tangents, offsets - beyond[:, None] * tangents
 
 
-def _units(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-
-
 def _sides(rotation: Array, stations: Array, tangents: Array, outward: Array) -> Array:
     """Left is about the world's Z, or along its X for an upright curve. Lengths are in elements."""
     left = np.cross(rotation[2], tangents)
     upright = np.maximum(1 - 10 * np.linalg.norm(left, axis=1, keepdims=True), 0)
-    lateral = (outward * _units(left + upright * rotation[0])).sum(axis=1)
+    lateral = (outward * units(left + upright * rotation[0])).sum(axis=1)
     # Against the body's width at that station, so that a thin tail bends too.
     rings = np.unique(np.rint(stations / 2), return_inverse=True)[1]
     widths = np.bincount(rings, abs(lateral)) / np.bincount(rings)

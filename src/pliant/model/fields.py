@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.algebra import ZERO, Scalar, Vec3, select, total, turn_sine
+from pliant.compute.algebra import ZERO, Scalar, Vec3, select, total
+from pliant.compute.angles import turn_sine
 from pliant.geometry.rotations import rotation_matrix
 from pliant.scene.field import Falloff, Field, FieldKind, FieldShape, ZDirection
 

@@ -84,7 +84,7 @@ class Scene:
         "The most nodes in a scene. It stops a mistyped resolution from filling the memory")
     contact_distance: float = setting(
         0.001, Number(1e-9, 1e3), "m", Effect.RESTART,
-        "In Final, the gap at which surfaces begin to push each other")
+        "The gap at which surfaces begin to push each other")
     contact_resistance: float = setting(
         0.0, Number(0, 1e15), "Pa", Effect.RESTART,
         "In Final, the pressure that halves that gap. With 0 the gap does not give")

@@ -10,13 +10,12 @@ from pliant.model.caging import CagePlan
 from pliant.model.form import Form
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.plan import TetPlan
-from pliant.model.meshing.surface import needs_meshing
+from pliant.model.meshing.surface import check_surfaces, needs_meshing
 from pliant.model.model import plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.pacing import Company, Pacer, useful_threads
-from pliant.solvers.support import check_support
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
 _SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
@@ -44,7 +43,7 @@ def estimate(scene: Scene) -> list[Estimate]:
     """One estimate for each body. A scene over its node budget raises `InputError`."""
     if not isinstance(scene, Scene):
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
-    check_support(scene)
+    check_surfaces(scene.bodies)
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
     return [
         _estimate(scene, body, plans.get(body.name) or _uncaged(scene, body), inputs, values)

@@ -12,6 +12,8 @@ from pliant.geometry.embedding import Embedding
 from pliant.model.model import BodyModel
 from pliant.model.rigid import TET
 
+OUTWARD = np.array([[-1.0], [1.0]])  # For a box's low corner and its high one.
+
 
 def hull_weights(body: BodyModel) -> Array:
     """For a body that four nodes carry, the weights of the corners of a box around it."""

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
+from pliant.model.meshing.surface import check_surfaces
 from pliant.model.model import Model, build_model
 from pliant.model.overlap import Overlap
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
 from pliant.solvers.protocol import Solver
-from pliant.solvers.support import check_support
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
 
@@ -42,7 +42,7 @@ class Simulation:
             raise InputError(
                 "Simulation needs a pliant.Scene; pliant.load_scene reads one from a file."
             )
-        check_support(scene)
+        check_surfaces(scene.bodies)
         self.scene, self.model = scene, build_model(scene)
         self.solver: Solver = _solver_type(scene)(self.model, threads)
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from pliant.compute import ports
-from pliant.compute.algebra import Scalar, short_arctan2
+from pliant.compute.algebra import Scalar
+from pliant.compute.angles import short_arctan2
 from pliant.compute.elements import Element
 from pliant.compute.gpu.values import Kind, Value, View, spelt
 from pliant.compute.gpu.writer import Writer

@@ -1,13 +1,16 @@
 """Cleans a body's surface, and refuses one that tets cannot share."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.errors import InputError
+from pliant.errors import InputError, about
 from pliant.geometry.cleaning import Cleaned, Repairs, cleaned
 from pliant.geometry.piercing import pierced
 from pliant.geometry.topology import distinct, sides
 from pliant.model.caging import shaped
+from pliant.model.overlap import place_name
 from pliant.model.shelf import Arrays, Shelf
 from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.fingerprint import array_digest
@@ -20,6 +23,13 @@ def needs_meshing(body: Body) -> bool:
     """Whether it asks for conforming tets and brings none."""
     asks = body.kind is Kind.SOLID and body.meshing is Meshing.CONFORMING
     return asks and not len(body.mesh.tets)
+
+
+def check_surfaces(bodies: Iterable[Body]) -> None:
+    """Before any work is done, and in Live too, so that what is previewed can be baked."""
+    for body in filter(needs_meshing, bodies):
+        with about(body.label, body.name):
+            closed_surface(body)
 
 
 def closed_surface(body: Body) -> Cleaned:
@@ -62,7 +72,7 @@ def _check(body: Body, vertices: Array, surface: Cleaned) -> None:
 
 def crossed(body: Body, faces: Array, verb: str) -> InputError:
     corners = body.mesh.triangles[faces]
-    place = "({:.4g}, {:.4g}, {:.4g})".format(*body.mesh.vertices[corners[0]].mean(axis=0))
+    place = place_name(body.mesh.vertices[corners[0]].mean(axis=0))
     return InputError(
         f"conforming tets need a surface that keeps clear of itself, but the mesh {verb} itself in "
         f"{len(faces):,} of its triangles, such as that at vertex {corners[0, 0]}, near {place}. "

@@ -7,13 +7,9 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.algebra import Vec3
-from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES as LANES
-from pliant.compute.jit import helper, kernel
-from pliant.compute.ports import Columns, Rows, aligned_zeros, pack
+from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
-from pliant.geometry.vectors import Vector, add, put, row
 from pliant.materials.assignment import elements_of, firmness_of, moduli_of
 from pliant.materials.energy import Energy
 from pliant.materials.failure import Tears, slackened
@@ -21,9 +17,9 @@ from pliant.materials.fibre import FIBRE
 from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.materials.plate import PLATE
 from pliant.model.model import BodyModel
-from pliant.solvers.final.blocks import add_block, transposed
 from pliant.solvers.final.elements import KERNELS
-from pliant.solvers.final.pattern import AS_IS, TRANSPOSED, Pattern, block_slots, build_pattern
+from pliant.solvers.final.pattern import Pattern, block_slots, build_pattern
+from pliant.solvers.final.scattering import add_rows, measure_changes, scatter, widen
 
 # The Hessians that are kept, until an edge has changed by this share of its length.
 _KEPT = {NEO_HOOKEAN: 0.2, PLATE: 0.5}
@@ -124,7 +120,7 @@ class Elasticity:
         if x is self._known[0]:  # Newton's method starts where its line search ended.
             return self._known[1]
         total = 0.0
-        _widen(x, self._points)
+        widen(x, self._points)
         for term in self._terms:
             values = self._evaluate(KERNELS[term.energy].value, term, slice(0, 1 << 30), 1)
             total += values.ravel()[: len(term.nodes)].sum()
@@ -139,12 +135,12 @@ class Elasticity:
         are made in one order whatever the threads.
         """
         points, blocks = self._points, self._blocks
-        _widen(x, points)
+        widen(x, points)
         self._sums.fill(0)
         for term in self._terms:
             given = term.packed_nodes, term.rest, term.moduli
             KERNELS[term.energy].gradient(points, *given, self._sums)
-        _add_rows(self._sums, gradient)
+        add_rows(self._sums, gradient)
         kept = [self._kept(term, fresh) for term in self._terms if term.energy in _KEPT]
         if len(kept) == 2:
             np.add(kept[0], kept[1], out=blocks)
@@ -160,7 +156,7 @@ class Elasticity:
             term.kept = np.empty_like(self._blocks)
         elif not fresh:
             changes = np.empty((len(term.packed_nodes), 1, LANES))
-            _measure_changes(term.kept_at, self._points, term.packed_nodes, changes)
+            measure_changes(term.kept_at, self._points, term.packed_nodes, changes)
             if changes.max() <= _KEPT[term.energy] ** 2:
                 return term.kept
         term.kept[:], term.kept_at = 0, self._points.copy()
@@ -174,7 +170,7 @@ class Elasticity:
             lambda batch: self._evaluate(function, term, batch, fields), batches
         )
         for batch, out in zip(batches, results, strict=True):
-            _scatter(out.ravel(), term.slots[batch], blocks)
+            scatter(out.ravel(), term.slots[batch], blocks)
 
 
 def _failed(term: _Term, moduli: Array, tears: Mapping[int, Tears]) -> Array:
@@ -186,63 +182,3 @@ def _failed(term: _Term, moduli: Array, tears: Mapping[int, Tears]) -> Array:
     factors = np.column_stack([*[1 / sizes] * 9, sizes**3])
     term.rest = term.unfailed_rest * pack(factors, LANES, np.float64)
     return np.column_stack(slackened(moduli[:, 0], moduli[:, 1], shares))
-
-
-@kernel
-def _widen(x: Array, rows: Array) -> None:
-    for node in range(len(x)):
-        rows[node, 0], rows[node, 1], rows[node, 2] = x[node, 0], x[node, 1], x[node, 2]
-
-
-@kernel
-def _add_rows(rows: Array, sums: Array) -> None:
-    for node in range(len(sums)):
-        put(sums, node, add(row(sums, node), (rows[node, 0], rows[node, 1], rows[node, 2])))
-
-
-@element(LANES)
-def _change(before: Rows, after: Rows, nodes: Columns, out: Columns) -> None:
-    """The largest change in three edges from the first corner, as a share of the edge, squared."""
-    old, new = ([Vec3(*rows.get(node)[:3]) for node in nodes[:4]] for rows in (before, after))
-    largest = 0.0
-    for corner in range(1, 4):
-        edge = old[corner] - old[0]
-        change = new[corner] - new[0] - edge
-        largest = np.maximum(largest, change.dot(change) / (edge.dot(edge) + 1e-300))
-    out[0] = largest
-
-
-@kernel
-def _measure_changes(before: Array, after: Array, nodes: Array, out: Array) -> None:
-    _change(0, len(nodes), (before, after, nodes, out))
-
-
-@helper
-def _lane(values: Array, first: int, step: int) -> Vector:
-    """Three fields of one element. Unsigned indices are not checked for a sign."""
-    return (
-        values[np.uint64(first)],
-        values[np.uint64(first + step)],
-        values[np.uint64(first + 2 * step)],
-    )
-
-
-@kernel
-def _scatter(values: Array, slots: Array, blocks: Array) -> None:
-    count = slots.shape[1]
-    for own in range(len(slots)):
-        for k in range(count):
-            first = (own // LANES * count + k) * 9 * LANES + own % LANES
-            slot = slots[own, k]
-            if slot & (AS_IS | TRANSPOSED):
-                # Strides transpose it, since no branch on that could be predicted.
-                along = LANES + LANES * (slot & TRANSPOSED)
-                down = 4 * LANES - along
-                m = (
-                    _lane(values, first, along),
-                    _lane(values, first + down, along),
-                    _lane(values, first + 2 * down, along),
-                )
-                add_block(blocks, slot >> 2, m)
-                if slot & 3 == AS_IS | TRANSPOSED:
-                    add_block(blocks, slot >> 2, transposed(m))

@@ -30,13 +30,12 @@ from pliant.solvers.final.potential import Motion
 from pliant.solvers.final.stepping import advance_frame
 from pliant.solvers.final.sticking import ground_heights, touching
 from pliant.solvers.final.world import World
-from pliant.solvers.grouping import groups_of, overlapping, together
+from pliant.solvers.grouping import OUTWARD, groups_of, overlapping, together
 from pliant.solvers.record import StepRecord
 from pliant.solvers.tissue import Tissue
 
 Memory = dict[str, Array]
 _TANGLES = "final/tangles/"
-_OUTWARD = np.array([[-1], [1]])  # For a box's low corner and its high one.
 
 
 class FinalSolver:
@@ -135,10 +134,10 @@ class FinalSolver:
         moves = np.maximum.reduceat(np.linalg.norm(goal - self._state.positions, axis=1), firsts)
         bulge = 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
         reach = 2 * travel + np.where(self._links.dense, moves + 0.1 * bulge, bulge)
-        reach = reach[:, None, None] * _OUTWARD
+        reach = reach[:, None, None] * OUTWARD
         if scene.quasistatic:  # A body falls all the way at once.
-            ahead = _OUTWARD * loads.gravity[:, None] + pushes[:, None, None]
-            reach = np.where(ahead > 0, _OUTWARD * np.inf, reach)
+            ahead = OUTWARD * loads.gravity[:, None] + pushes[:, None, None]
+            reach = np.where(ahead > 0, OUTWARD * np.inf, reach)
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
     def _world(self, group: tuple[int, ...], reach: Array) -> World:

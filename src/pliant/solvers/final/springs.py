@@ -26,11 +26,9 @@ class Springs(NamedTuple):
         weights = np.tile(1.0 * (np.arange(4) < fours), (count, 1))
         force = -self.stiffness[:, None] * self.openings
         hessian = self.stiffness[:, None, None] * np.eye(3)
+        own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))
         return (
-            Embedding(
-                np.concatenate([carriers.nodes, self.nodes.reshape(-1, 4)]),
-                np.concatenate([carriers.weights, self.weights.reshape(-1, 4)]),
-            ),
+            Embedding.joined(carriers, own),
             joined(planes, Planes.empty(count)._replace(corners=vertices, weights=weights)),
             joined(response, Response(zero, zero, force, zero, zero, hessian)),
         )

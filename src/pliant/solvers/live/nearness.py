@@ -6,10 +6,8 @@ from pliant.arrays import Array
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
-from pliant.solvers.grouping import hull_weights, overlapping
+from pliant.solvers.grouping import OUTWARD, hull_weights, overlapping
 from pliant.solvers.live.guiding import Guide
-
-_OUTWARD = np.array([[-1.0], [1.0]])
 
 
 def _hull(body: BodyModel) -> Array | None:
@@ -25,7 +23,7 @@ class Nearness:
             [self._box(i, model.positions[body.nodes]) for i, body in enumerate(model.bodies)]
         )
         skins = np.array([skin(body.body) for body in model.bodies])
-        self._skins = (skins + 2 * model.scene.contact_distance)[:, None, None] * _OUTWARD
+        self._skins = (skins + 2 * model.scene.contact_distance)[:, None, None] * OUTWARD
 
     def _box(self, index: int, nodes: Array) -> Array:
         points = nodes if (hull := self._hulls[index]) is None else hull @ nodes
@@ -55,6 +53,6 @@ class Nearness:
         for _ in range(2):  # The second time, each may have been struck by what it is near.
             fastest = (near * speeds).max(axis=1, keepdims=True)
             reach = (2 * fastest + pulls * seconds) * seconds + 0.05 * sizes
-            grown = boxes + self._skins + (reach * self._free[:, None])[:, None] * _OUTWARD
+            grown = boxes + self._skins + (reach * self._free[:, None])[:, None] * OUTWARD
             near = overlapping(grown) & self._enabled | np.eye(len(boxes), dtype=np.bool_)
         return near, speeds

@@ -10,7 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
 
 CENTRE, VELOCITY, MOMENTUM, ARMS = range(4)  # Four arms lead from the centre to the nodes.
 GRAVITY, TRAITS, TURN = range(7, 10)  # Traits: the share of velocity kept, and the leeway.
@@ -18,7 +18,6 @@ SHIFT, TWIST, KICK = range(10, 13)  # What contacts have added in this substep.
 INVERSE = 13  # Three columns of the inverse inertia.
 COURSE = 16  # For each node, the place and the velocity that contacts were sought for.
 FIELDS = 24
-_NOTHING = (0.0, 0.0, 0.0)
 
 
 def place(state: Array, rest: Array, positions: Array, velocities: Array) -> None:
@@ -80,7 +79,7 @@ def turning_gives(states: Array, first: int, arm: Vector) -> float:
 
 @helper
 def invert_inertia(states: Array, first: int) -> None:
-    a = b = c = _NOTHING
+    a = b = c = NULL
     for k in range(4):
         r = scale(0.5, row(states, first + ARMS + k))
         a = add(a, subtract((dot(r, r), 0.0, 0.0), scale(r[0], r)))
@@ -107,7 +106,7 @@ def begin(states: Array, first: int, lines: Array, node: int, time: float, h: fl
     put(states, first + MOMENTUM, momentum)
     put(states, first + TURN, turn)
     for field in (SHIFT, TWIST, KICK):
-        put(states, first + field, _NOTHING)
+        put(states, first + field, NULL)
     for k in range(4):
         arm = row(states, first + ARMS + k)
         speed = add(velocity, scale(1 / h, subtract(_turned(turn, arm), arm)))

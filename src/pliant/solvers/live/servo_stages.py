@@ -5,14 +5,13 @@ import math
 from pliant.arrays import Array
 from pliant.compute.jit import helper
 from pliant.compute.programs import Turn, stage
-from pliant.geometry.vectors import Vector, add, cross, dot, put, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, put, row, scale, subtract
 from pliant.model.servo import given_share
 from pliant.solvers.live import rigid
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.servos import ERROR, FIELDS, GOAL, LAW, PACE, PULL
 from pliant.solvers.live.touch.contacts import FRESH, Contacts
 
-_NOTHING = (0.0, 0.0, 0.0)
 _given_share = helper(given_share)
 
 
@@ -23,7 +22,7 @@ def _at(lines: Array, line: int, time: float) -> Vector:
 
 @helper
 def _centre(lines: Array, first: int, time: float) -> Vector:
-    total = _NOTHING
+    total = NULL
     for k in range(4):
         total = add(total, _at(lines, first + 2 * k, time))
     return scale(0.25, total)
@@ -46,7 +45,7 @@ def steer(group: Group, c: Contacts, turn: Turn) -> None:
         if turn.round == 0:  # The guide has just written the targets over the body's own lines.
             for k in range(8):
                 put(servos, own + GOAL + k, row(group.layout.lines, 2 * c.shell.firsts[body] + k))
-        centre, velocity, momentum = _centre(servos, own + GOAL, time), _NOTHING, _NOTHING
+        centre, velocity, momentum = _centre(servos, own + GOAL, time), NULL, NULL
         for line in range(own + GOAL, own + GOAL + 8, 2):
             speed = scale(0.25, row(servos, line + 1))
             velocity = add(velocity, speed)
@@ -65,7 +64,7 @@ def steer(group: Group, c: Contacts, turn: Turn) -> None:
 @helper
 def _lag(servos: Array, goal: int, lines: Array, line: int, time: float) -> tuple[Vector, Vector]:
     """Of the predicted body: its centre's, and the moment of the rest."""
-    wanted, centre, moment = _centre(servos, goal, time), _centre(lines, line, time), _NOTHING
+    wanted, centre, moment = _centre(servos, goal, time), _centre(lines, line, time), NULL
     for k in range(0, 8, 2):
         arm = subtract(_at(lines, line + k, time), centre)
         moment = add(moment, cross(subtract(_at(servos, goal + k, time), wanted), arm))
@@ -107,5 +106,5 @@ def pull(group: Group, c: Contacts, turn: Turn) -> None:
                 move = scale(-_closed_share(length, most, slack), lag)
                 put(servos, own + PULL + spring, scale(1 / (h * h), move))
                 change = subtract(move, last)
-            shift, kick = (_NOTHING, change) if spring else (change, _NOTHING)
+            shift, kick = (NULL, change) if spring else (change, NULL)
             rigid.nudge(states, first, shift, kick)

@@ -18,10 +18,8 @@ STRAYED = 2  # Whether a node has left its course.
 # In substeps: how far ahead the last search looked, the time since, how far the next should look,
 # the least time between two, how long planes last, and the present.
 AHEAD, SINCE, SPAN, LEAST, WINDOW, SUBSTEP = range(3, 9)
-SWEEPS, CONTROLS = (
-    9,
-    10,
-)  # The fewest over the contacts, before the elastic sweep and again after it.
+SWEEPS = 9  # The fewest over the contacts, before the elastic sweep and again after it.
+CONTROLS = 10
 # Gates: to search in this substep; to place new planes in it; and to begin it, unless it is being
 # taken up again with more room.
 DUE, LOOK, FRESH, GATES = range(FIRST_GATE, FIRST_GATE + 4)

@@ -7,7 +7,7 @@ last one, and keeps what it has slipped, so that leftover error cannot add up.
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import rigid
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
@@ -37,7 +37,6 @@ _RENEWED = 0.4  # With a half or more, the impulse lags so much that a stack of 
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
 HOLD_SWEEPS = 2
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
-_NOTHING = (0.0, 0.0, 0.0)
 
 
 @inlined
@@ -96,7 +95,7 @@ def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) ->
                 side = 0 if rows.links[r, RIGID] in (-1, body) else 1
                 if rows.links[r, RIGID + side] < 0:
                     rows.links[r, RIGID + side], terms[r, SHARES, side] = body, 0.0
-                    put(terms, at + ARMS + side, _NOTHING)
+                    put(terms, at + ARMS + side, NULL)
                 own = rigid.FIELDS * shell.rigid[body] + rigid.ARMS + node - shell.firsts[body]
                 arm = add(row(terms, at + ARMS + side), scale(weight, row(c.rigids, own)))
                 put(terms, at + ARMS + side, arm)
@@ -117,7 +116,7 @@ def bind(c: Contacts, s: Layout, rows: Rows, first: int, last: int, h: float) ->
         terms[r, LAW, 1], terms[r, LAW, 2] = (1 / along, 1 / across) if free else (0.0, 0.0)
         put(terms, at + DRIFT, drift)
         put(terms, at + ERROR, add(row(terms, at + ERROR), drift))
-        put(terms, at + IMPULSE, row(terms, at + IMPULSE) if free else _NOTHING)
+        put(terms, at + IMPULSE, row(terms, at + IMPULSE) if free else NULL)
 
 
 @inlined
@@ -235,7 +234,7 @@ def begin_hold(c: Contacts, s: Layout, r: int, time: float, h: float) -> None:
         most = max(most, c.shell.traits[body, MARGIN] * (0.1 if c.shell.rigid[body] >= 0 else 3))
     # It pulls only so hard, and leaves behind a body that is caught on something.
     error = scale(min(1.0, most / (norm(error) + 1e-300)), error)
-    begin_row(held.rows, r, r, _NOTHING, error, _NOTHING, scale(h * h, row(held.force, r)), 0.0)
+    begin_row(held.rows, r, r, NULL, error, NULL, scale(h * h, row(held.force, r)), 0.0)
     for k in range(MOST_NODES):
         join(held.rows, r, held.nodes[r, k], held.weights[r, k])
     bind(c, s, held.rows, r, r + 1, h)

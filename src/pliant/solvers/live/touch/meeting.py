@@ -11,7 +11,7 @@ from pliant.compute.programs import Turn, portion, stage
 from pliant.contact.ccd import NEVER, between, time_apart
 from pliant.contact.closest import Points, Weights, closest, combine
 from pliant.contact.pairs import EDGE_EDGE, VERTEX_GROUND, Corners, pair_kind, pair_parts, points_of
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.touch.contacts import LOOK, SEARCH, SLICED, Contacts, window
@@ -36,7 +36,6 @@ from pliant.solvers.live.touch.stores import (
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
 _RECOVERY = 100.0  # 1/s: the rate at which a forgiven depth is called in.
-_NOTHING = (0.0, 0.0, 0.0)
 
 
 @inlined
@@ -169,7 +168,7 @@ def meet_pair(
         return False
     start, rest = points_of(c.vertices.before, corners), state[pair, REST]
     a, b = shell.surface.body[corners[0]], shell.surface.body[corners[3]]
-    shares, needed, drift = state[pair, WEIGHTS:], True, _NOTHING
+    shares, needed, drift = state[pair, WEIGHTS:], True, NULL
     w, alone = (shares[0], shares[1], shares[2], shares[3]), kind in (VERTEX_GROUND, VERTEX_FIELD)
     if alone:
         w = 1.0, 0.0, 0.0, 0.0
@@ -198,8 +197,8 @@ def meet_pair(
         forgiven = min(forgiven, state[pair, FORGIVEN])
     else:
         pairs.axes[pair, REACH] = np.inf
-        set_vector(state, pair, FORCE, _NOTHING)
-        set_vector(state, pair, SLIP, _NOTHING)
+        set_vector(state, pair, FORCE, NULL)
+        set_vector(state, pair, SLIP, NULL)
     haste = min(shell.traits[a, HASTE], shell.traits[b if b >= 0 else a, HASTE])
     haste *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
     lenient = shell.lenient[corners[0]] | shell.lenient[corners[3]]

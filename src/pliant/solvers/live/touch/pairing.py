@@ -19,7 +19,7 @@ from pliant.contact.pairs import (
     pair_parts,
     points_of,
 )
-from pliant.geometry.vectors import Vector, add, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
 from pliant.solvers.live.touch.contacts import SEARCH, SUBSTEP, Contacts
 from pliant.solvers.live.touch.facing import across_gap
 from pliant.solvers.live.touch.placing import wake
@@ -39,7 +39,6 @@ from pliant.solvers.live.touch.stores import (
 )
 
 EVERY = -1
-_NOTHING = (0.0, 0.0, 0.0)
 
 
 @inlined
@@ -160,7 +159,7 @@ def _consider(c: Contacts, key: int, joined: bool, margin: float, slack: float, 
             offset, own_gap = clearance(surface, shell.rules, edges, corners)
             rest = offset + own_gap
     if pair >= 0:
-        hint = _outward(shell, key, a, b) if shell.sided[a, b] or shell.sided[b, a] else _NOTHING
+        hint = _outward(shell, key, a, b) if shell.sided[a, b] or shell.sided[b, a] else NULL
         if distance < 0.5 * gap and dot(hint, hint) > 0:  # Touching says nothing of the side.
             axis = scale(1 / norm(hint), hint)
         enter(c.pairs, pair, key, corners, axis, rest, slack, c.memory)
@@ -203,7 +202,7 @@ def _is_edge(shell: Shell, facet: int) -> bool:
 def _outward(shell: Shell, key: int, a: int, b: int) -> Vector:
     """Roughly the way from the second feature, of body `b`, to the first; or zero if unknown."""
     first, second = pair_parts(key)
-    way = _NOTHING
+    way = NULL
     if pair_kind(key) == EDGE_EDGE:
         for side in range(2):
             if shell.sided[a, b] and shell.edge_facets[second, side] >= 0:

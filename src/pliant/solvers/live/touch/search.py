@@ -14,7 +14,7 @@ from pliant.contact.pairs import (
     VERTEX_GROUND,
     pair_key,
 )
-from pliant.geometry.vectors import add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import NULL, add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import nodes
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import Layout
@@ -35,7 +35,7 @@ from pliant.solvers.live.touch.stores import (
 _UNFOLDED = 2.3  # Radians between any two normals of patches that need not be tried.
 _UNFACING = 1.5  # The same for distant patches of a closed surface.
 _ALIKE = 0.6  # With a lower cosine, a vertex's own triangles can fold through each other unseen.
-_UP, _NOTHING = (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
+_UP = (0.0, 0.0, 1.0)
 
 
 @stage(gate=DUE)
@@ -95,7 +95,7 @@ def fit_nodes(c: Contacts, first: int, last: int) -> None:
     for leaf in range(first, last):
         if hierarchy.skip[leaf] > leaf + 1:
             continue
-        axis, least = _NOTHING, 1.0
+        axis, least = NULL, 1.0
         for slot in range(hierarchy.first[leaf], hierarchy.last[leaf]):
             f = hierarchy.order[slot]
             p = row(x, facets[f, 0])
