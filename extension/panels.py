@@ -224,7 +224,8 @@ class PLIANT_PT_scene(Panel):
         if properties.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
-        fields(layout, world, "substeps", "node_budget", "quasistatic", "strict_start")
+        fields(layout, world, "contact_distance", "substeps", "node_budget")
+        fields(layout, world, "quasistatic", "strict_start")
 
 
 class PLIANT_PT_live(Panel):

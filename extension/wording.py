@@ -57,7 +57,7 @@ CAPTIONED_UNITS = {
     "degrees": "°",
     "cells": "cells",
 }
-AUTOMATIC_AT_ZERO = ("resolution", "substeps")
+AUTOMATIC_AT_ZERO = ("substeps",)  # Resolution has no room to say so, and its estimate does.
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
 OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU"}

@@ -82,7 +82,7 @@ class PLIANT_PT_accuracy(_BakePanel):
 
     def draw(self, context: Any) -> None:
         settings = context.scene.pliant
-        column = fields(self.layout, settings, "contact_distance", "contact_resistance", "accuracy")
+        column = fields(self.layout, settings, "contact_resistance", "accuracy")
         if settings.accuracy == "CUSTOM":
             column.label(text="Tolerances")
             fields(column, settings, *(f"{name}_text" for name in properties.TOLERANCES))

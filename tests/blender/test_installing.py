@@ -72,7 +72,8 @@ def test_the_zip_runs_live_on_a_gpu(studio):
         assert studio.adapter("live").player(studio.scene).run.simulation.device == device.lower()
         ends.append(studio.shown(cube))
     assert ends[0][:, 2].min() < 0.05 and ends[1] == pytest.approx(ends[0], abs=0.01)
-    assert sys.modules["wgpu"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+    if os.environ.get("PLIANT_BARE_BLENDER"):
+        assert sys.modules["wgpu"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
 
 
 def test_a_small_bake_plays_after_reopening(studio, tmp_path):

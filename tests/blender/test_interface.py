@@ -83,6 +83,7 @@ def test_each_setting_that_applies_is_shown_and_no_other(studio, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_caption_fits_and_each_number_shows_its_unit(studio, kind):
     with_everything_on(studio, kind)
+    studio.bpy.context.object.pliant.resolution = 0
     blf, properties = importlib.import_module("blf"), studio.adapter("properties")
     blf.size(0, 11)
     settings = properties.BODY_SETTINGS | properties.SCENE_SETTINGS | properties.PAIR_SETTINGS

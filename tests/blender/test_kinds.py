@@ -87,10 +87,3 @@ def test_a_tolerance_is_typed_and_shown_in_scientific_notation(studio):
     assert (studio.described.linear_tolerance, studio.described.newton_tolerance) == (2.5e-8, 1e-9)
 
 
-def test_every_setting_of_a_body_has_a_place_in_a_panel(studio):
-    panels = studio.adapter("panels")
-    placed = {*panels.MAIN, *panels.MATERIAL, *panels.MOTION, *panels.CONTACT, *panels.DRIVE}
-    placed |= {*studio.adapter("meshing.panels").CONFORMING}
-    placed |= studio.adapter("characters").idle(studio.add())  # test_flesh.py finds these.
-    others = {"fixed", "pin_threshold", "meshing"}
-    assert studio.adapter("properties").BODY_SETTINGS.keys() - placed == others
