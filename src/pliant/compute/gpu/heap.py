@@ -75,7 +75,8 @@ class Heap:
         self._rows = {path: row for row, path in enumerate(leaves)}
         self._getters = {path: attrgetter(path) for path in leaves}
         self._table = np.zeros((TABLE, 4), np.int32)
-        self._numbers = [path for path, leaf in leaves.items() if not isinstance(leaf, np.ndarray)]
+        # Each with the value that the table holds.
+        self._numbers = {path: None for path in leaves if not isinstance(leaves[path], np.ndarray)}
         others = {*self._numbers, *roles.atomic, *roles.aliases}
         arrays = [path for path in leaves if path not in others]
         self._stretched = [path for path in arrays if _under(path, roles.stretched)]
@@ -99,6 +100,9 @@ class Heap:
         entries = [{"binding": k, "resource": {"buffer": b}} for k, b in enumerate(buffers)]
         self.bindings = gpu.device.create_bind_group(layout=gpu.layouts[0], entries=entries)
         self._outbox: Any = None
+        self._shapes: list[tuple[int, ...]] = []
+        self._sent_table = b""
+        self.has_room(root)
         for path in self.state + rest:
             if (words := self._encoded(path, leaves[path])).any():
                 gpu.device.queue.write_buffer(self.buffer, 4 * self._start(path), words)
@@ -119,7 +123,7 @@ class Heap:
 
     def _encoded(self, path: str, array: Array) -> Array:
         if array.dtype == np.float64:
-            array = np.clip(array - self._roles.origins.get(path, 0.0), -HUGE, HUGE)
+            array = np.maximum(np.minimum(array - self._roles.origins.get(path, 0.0), HUGE), -HUGE)
         own = np.float32 if array.dtype.kind == "f" else np.int32
         whole = np.ascontiguousarray(array, np.int64 if path in self._roles.wide else own)
         return whole.reshape(-1).view(np.int32)
@@ -133,38 +137,49 @@ class Heap:
         return array.astype(np.float64) + self._roles.origins.get(path, 0.0)
 
     def has_room(self, root: Any) -> bool:
-        return self._place(root, self._inputs, self._first_input) <= self._words
+        """For its inputs. It lays them out afresh if one has changed in size."""
+        shapes = [self._getters[path](root).shape for path in self._inputs]
+        if shapes != self._shapes:
+            self._shapes, self._end = shapes, self._place(root, self._inputs, self._first_input)
+            self._filled = [
+                (path, self._start(path) - self._first_input)
+                for path, shape in zip(self._inputs, shapes, strict=True)
+                if all(shape)
+            ]
+            for alias, path in self._roles.aliases.items():
+                if alias in self._rows:
+                    self._table[self._rows[alias]] = self._table[self._rows[path]]
+        return self._end <= self._words
 
-    def _packed(self, root: Any, paths: Sequence[str]) -> Array:
-        """The table, and then the first of the inputs."""
-        for path in self._numbers:
-            self._table[self._rows[path], :1] = self._encoded(
-                path, np.array(self._getters[path](root))
-            )
-        shift = self._table.size - self._first_input
-        words = np.zeros(self._place(root, paths, self._first_input) + shift, np.int32)
-        for alias, path in self._roles.aliases.items():
-            if alias in self._rows:
-                self._table[self._rows[alias]] = self._table[self._rows[path]]
-        words[: self._table.size] = self._table.ravel()
-        for path in paths:
-            own = self._encoded(path, self._getters[path](root))
-            words[self._start(path) + shift :][: len(own)] = own
+    def _packed(self, root: Any, end: int) -> Array:
+        """The inputs that lie before a word of the buffer. It also brings the table up to date."""
+        for path, known in self._numbers.items():
+            if (number := self._getters[path](root)) != known:
+                self._table[self._rows[path], :1] = self._encoded(path, np.array(number))
+                self._numbers[path] = number
+        words = np.zeros(end - self._first_input, np.int32)
+        for path, start in self._filled:
+            if start < len(words):
+                own = self._encoded(path, self._getters[path](root))
+                words[start : start + len(own)] = own
         return words
 
     def feed(self, root: Any) -> None:
-        """Sends the inputs, ahead of the next submission."""
-        words, queue = self._packed(root, self._inputs), self._gpu.device.queue
-        queue.write_buffer(self._table_buffer, 0, words[: self._table.size])
-        queue.write_buffer(self.buffer, 4 * self._first_input, words[self._table.size :])
+        """Sends the inputs, ahead of the next submission. `has_room` must have passed them."""
+        queue = self._gpu.device.queue
+        queue.write_buffer(self.buffer, 4 * self._first_input, self._packed(root, self._end))
+        if (table := self._table.tobytes()) != self._sent_table:
+            queue.write_buffer(self._table_buffer, 0, self._table)
+            self._sent_table = table
 
     def feed_again(self, encoder: Any, root: Any) -> None:
         """Sends the stretched inputs, to arrive at this point of the submission."""
-        words, head = self._packed(root, self._stretched), self._table.nbytes
+        own = self._packed(root, self._start(self._inputs[len(self._stretched)]))
+        words, head = np.append(self._table, own), self._table.nbytes
         source = self._gpu.device.create_buffer_with_data(data=words, usage="COPY_SRC")
         encoder.copy_buffer_to_buffer(source, 0, self._table_buffer, 0, head)
-        start, size = 4 * self._first_input, words.nbytes - head
-        encoder.copy_buffer_to_buffer(source, head, self.buffer, start, size)
+        encoder.copy_buffer_to_buffer(source, head, self.buffer, 4 * self._first_input, own.nbytes)
+        self._sent_table = b""
 
     def submit(self, encoder: Any, root: Any, paths: Sequence[str]) -> None:
         """Asks for these arrays as they are once the encoder has run."""
