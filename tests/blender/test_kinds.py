@@ -85,5 +85,3 @@ def test_a_tolerance_is_typed_and_shown_in_scientific_notation(studio):
     settings.newton_tolerance = 1e-9
     assert (settings.linear_tolerance_text, settings.newton_tolerance_text) == ("2.5e-08", "1e-09")
     assert (studio.described.linear_tolerance, studio.described.newton_tolerance) == (2.5e-8, 1e-9)
-
-

@@ -8,7 +8,7 @@ collision, and unlike a bound on speed, this lets features slide past each other
 
 import math
 
-from pliant.compute.jit import helper
+from pliant.compute.jit import helper, inlined
 from pliant.contact.closest import Points, closest, combine
 from pliant.geometry.vectors import Vector, add, dot, norm, scale, subtract
 
@@ -33,6 +33,12 @@ def separation(edges: bool, p: Points) -> tuple[float, Vector]:
     vector = combine(closest(edges, p), p)
     distance = norm(vector)
     return distance, scale(1 / (distance + 1e-300), vector)
+
+
+@inlined
+def gap_along(axis: Vector, edges: bool, p: Points) -> float:
+    a, b, c, d = dot(axis, p[0]), dot(axis, p[1]), dot(axis, p[2]), dot(axis, p[3])
+    return min(a, b) - max(c, d) if edges else a - max(b, c, d)
 
 
 @helper

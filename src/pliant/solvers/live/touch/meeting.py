@@ -8,7 +8,7 @@ import numpy as np
 
 from pliant.compute.jit import inlined
 from pliant.compute.programs import Turn, portion, stage
-from pliant.contact.ccd import NEVER, between, time_apart
+from pliant.contact.ccd import NEVER, between, gap_along, time_apart
 from pliant.contact.closest import Points, Weights, closest, combine
 from pliant.contact.pairs import EDGE_EDGE, VERTEX_GROUND, Corners, pair_kind, pair_parts, points_of
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
@@ -36,12 +36,6 @@ from pliant.solvers.live.touch.stores import (
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
 _RECOVERY = 100.0  # 1/s: the rate at which a forgiven depth is called in.
-
-
-@inlined
-def _gap_along(axis: Vector, edges: bool, p: Points) -> float:
-    a, b, c, d = dot(axis, p[0]), dot(axis, p[1]), dot(axis, p[2]), dot(axis, p[3])
-    return min(a, b) - max(c, d) if edges else a - max(b, c, d)
 
 
 @inlined
@@ -164,7 +158,7 @@ def meet_pair(
     listed, kind, reach = pairs.corners, pair_kind(pairs.keys[pair]), pairs.axes[pair, REACH]
     corners = listed[pair, 0], listed[pair, 1], listed[pair, 2], listed[pair, 3]
     end, normal = points_of(c.vertices.after, corners), vector_at(pairs.axes, pair, 0)
-    if kind <= EDGE_EDGE and _gap_along(normal, kind == EDGE_EDGE, end) > reach:
+    if kind <= EDGE_EDGE and gap_along(normal, kind == EDGE_EDGE, end) > reach:
         return False
     start, rest = points_of(c.vertices.before, corners), state[pair, REST]
     a, b = shell.surface.body[corners[0]], shell.surface.body[corners[3]]

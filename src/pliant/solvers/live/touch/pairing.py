@@ -7,7 +7,7 @@ by no more than thinning has already moved the surface, and edges are four fifth
 from pliant.arrays import Array
 from pliant.compute.jit import inlined
 from pliant.contact.boxes import may_meet
-from pliant.contact.ccd import NEVER, separation, time_apart
+from pliant.contact.ccd import gap_along, separation
 from pliant.contact.narrow_phase import list_features
 from pliant.contact.pairs import (
     EDGE_EDGE,
@@ -106,15 +106,18 @@ def _facet_pairs(
     for slot in range(first, last if near else 0):
         if not may_meet(tree.facet_boxes, slot, tree.node_boxes, other):
             continue
-        normal = row(shell.normals, hierarchy.order[slot])
         for k in range(near):
             found[count, 0], found[count, 1] = slot, scratch[k]
-            count += (
-                may_meet(tree.facet_boxes, slot, tree.facet_boxes, scratch[k])
-                & (dot(normal, row(shell.normals, hierarchy.order[scratch[k]])) < alike)
-                & ((leaf != other) | (slot < scratch[k]))
-            )
-    return count
+            count += may_meet(tree.facet_boxes, slot, tree.facet_boxes, scratch[k])
+    if alike > 1:
+        return count
+    kept = 0
+    for k in range(count):
+        f, g = found[k, 0], found[k, 1]
+        found[kept, 0], found[kept, 1] = f, g
+        cosine = dot(row(shell.normals, hierarchy.order[f]), row(shell.normals, hierarchy.order[g]))
+        kept += (cosine < alike) & ((leaf != other) | (f < g))
+    return kept
 
 
 @inlined
@@ -147,7 +150,7 @@ def _consider(c: Contacts, key: int, joined: bool, margin: float, slack: float, 
     gap = shell.rules.distance[a, b]
     rest = surface.radius[corners[0]] + surface.radius[corners[3]] + gap
     distance, axis = separation(edges, start)
-    if time_apart(edges, start, after, axis, rest + margin) == NEVER:
+    if min(distance, gap_along(axis, edges, after)) > rest + margin:
         return False
     if joined:
         modelled, way = separation(edges, points_of(surface.start, corners))
