@@ -10,16 +10,16 @@ from benchmarks import scenes
 from benchmarks.measuring import report
 from pliant.compute.gpu.device import describe
 
-FRAMES = 16  # After the first, which compiles the shaders and sends the scene.
 
-
-def main(name: str) -> None:
+def main(name: str, count: str = "16") -> None:
+    """It times `count` frames after the first, which compiles the shaders and sends the scene."""
+    frames = int(count)
     scene = dataclasses.replace(getattr(scenes, name)(), device="gpu")
     simulation, encoded = pliant.Simulation(scene, warn=False), []
     simulation.step()
     runner, began = simulation.solver.runner, time.perf_counter()
     dispatches, waited = runner.dispatches, runner.seconds()["wait"]
-    for _ in range(FRAMES):
+    for _ in range(frames):
         before = runner.seconds()["encode"]
         simulation.step()
         for body in scene.bodies:
@@ -30,10 +30,10 @@ def main(name: str) -> None:
         sys.exit("\n".join(simulation.messages))
     print(describe())
     report(
-        dispatches=(runner.dispatches - dispatches) / FRAMES,
+        dispatches=(runner.dispatches - dispatches) / frames,
         encode_ms=1000 * statistics.mean(encoded),
-        wait_ms=1000 * (runner.seconds()["wait"] - waited) / FRAMES,
-        frame_ms=1000 * seconds / FRAMES,
+        wait_ms=1000 * (runner.seconds()["wait"] - waited) / frames,
+        frame_ms=1000 * seconds / frames,
     )
 
 

@@ -37,7 +37,8 @@ def timed(function: Callable[..., None], seconds: list[float]) -> Callable[..., 
 if __name__ == "__main__":
     scene = restless_brick() if sys.argv[1:] == ["rigid"] else scenes.ball_24k()
     with tempfile.TemporaryDirectory() as folder:
-        pliant.bake(replace(scene, frame_end=50), Path(folder, "short"))
+        for name in ("first", "short"):  # A second bake of any length grows the allocator's heap.
+            pliant.bake(replace(scene, frame_end=50), Path(folder, name))
         short, stepping, began = peak_megabytes(), [0.0], time.perf_counter()
         with mock.patch.object(pliant.Simulation, "step", timed(pliant.Simulation.step, stepping)):
             bake = pliant.bake(replace(scene, frame_end=_FRAMES), Path(folder, "long"))

@@ -52,7 +52,7 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
         live.update(scene, depsgraph, may_step=True)
         if scene.frame_current <= scene.frame_start:  # It may have evaluated an edit.
             sources.note_edit()
-        views.update(scene, depsgraph)
+        views.follow_frame(scene, depsgraph)
     elif found := rigs.rigs_in(scene.objects):
         live.check_rendered(scene, found)
 

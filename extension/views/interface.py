@@ -14,9 +14,15 @@ _drawing: list[Any] = []
 
 
 def update(scene: Any, depsgraph: Any) -> None:
-    """After an edit or a change of frame."""
+    """After an edit."""
     overlays.forget()
     showing.update(scene, depsgraph)
+
+
+def follow_frame(scene: Any, depsgraph: Any) -> None:
+    overlays.forget()
+    if showing.is_in_use(scene):
+        showing.update(scene, depsgraph)
 
 
 def forget() -> None:

@@ -8,6 +8,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+import bpy
+
 import pliant
 
 from .. import node_tree, rigs, tubes
@@ -87,8 +89,19 @@ def _drop_outdated(found: list[Rig]) -> None:
         rigs.purge()
 
 
+def _any_built() -> bool:
+    return any(_DESIGN in tree for tree in bpy.data.node_groups)
+
+
 def drop_outdated(scene: Any) -> None:
-    _drop_outdated(_own_rigs(scene))
+    if _any_built():
+        _drop_outdated(_own_rigs(scene))
+
+
+def is_in_use(scene: Any) -> bool:
+    """Cheap enough to ask on every frame, which spares a scene without views the rest."""
+    views = (obj.pliant.view for obj in scene.objects if obj.type == "MESH")
+    return _any_built() or any(view.false_colour or view.cage != "NONE" for view in views)
 
 
 def _show(scene: Any, rig: Rig, design: str, depsgraph: Any) -> None:
