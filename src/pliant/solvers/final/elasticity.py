@@ -22,7 +22,7 @@ from pliant.solvers.final.pattern import Pattern, block_slots, build_pattern
 from pliant.solvers.final.scattering import add_rows, measure_changes, scatter, widen
 
 # The Hessians that are kept, until an edge has changed by this share of its length.
-_KEPT = {NEO_HOOKEAN: 0.2, PLATE: 0.5}
+_KEPT = {NEO_HOOKEAN: 0.2, FIBRE: 0.2, PLATE: 0.5}
 _BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
 
 
@@ -130,9 +130,9 @@ class Elasticity:
     def assemble(self, x: Array, gradient: Array, fresh: bool) -> Array:
         """Adds to a gradient by node, and returns the Hessian's blocks, which the next call reuses.
 
-        Those of solids and of bending are the dearest and change the least, so unless `fresh` ones
-        are asked for, they are kept until an element has turned or changed shape noticeably. Sums
-        are made in one order whatever the threads.
+        Those of solids, fibres and bending are the dearest and change the least, so unless `fresh`
+        ones are asked for, they are kept until an element has turned or changed shape noticeably.
+        Sums are made in one order whatever the threads.
         """
         points, blocks = self._points, self._blocks
         widen(x, points)
@@ -142,10 +142,10 @@ class Elasticity:
             KERNELS[term.energy].gradient(points, *given, self._sums)
         add_rows(self._sums, gradient)
         kept = [self._kept(term, fresh) for term in self._terms if term.energy in _KEPT]
-        if len(kept) == 2:
-            np.add(kept[0], kept[1], out=blocks)
-        else:
+        if len(kept) < 2:
             blocks[:] = kept[0] if kept else 0
+        for index, own in enumerate(kept[1:]):
+            np.add(blocks if index else kept[0], own, out=blocks)
         for term in self._terms:
             if term.energy not in _KEPT:
                 self._add_hessian(term, blocks)
