@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pliant.compute.gpu.heap import Heap, Roles, stand_in
-from pliant.compute.gpu.shaders import Dispatch, Recorder, Shader, pipeline_of
+from pliant.compute.gpu.shaders import Dispatch, Recorder, Shader, make_pipeline
 from pliant.compute.programs import RUNNING
 from tests.solvers.live.gpu.scenes import gpu_or_skip
 
@@ -96,7 +96,7 @@ def on_gpu(function, root):
         root.out[k] = function(root.whole[k, 0], root.whole[k, 1], root.real[k, 0], root.real[k])
 
     gpu, shader = gpu_or_skip(), Shader(run, 1, RUNNING)
-    pipeline_of(gpu, shader, stand_in(root, ROLES), {})
+    make_pipeline(gpu, shader, stand_in(root, ROLES), {})
     heap, encoder = Heap(gpu, root, ROLES), gpu.device.create_command_encoder()
     heap.feed(root)
     Recorder(gpu).record(encoder, heap.bindings, [[Dispatch(shader, len(root.out))]])

@@ -78,7 +78,7 @@ class Gpu:
         self.most_bytes = min(*limits.values(), 2**32)
         # A software driver runs the idle threads of a workgroup too, and at the same cost.
         self.most_threads = 16 if self.is_software else 256
-        self.pipelines: dict[Any, Any] = {}
+        self.pipelines: dict[Any, Any] = {}  # Each with whether it reads its round and its repeat.
         with self.guarded():
             self.device = adapter.request_device_sync(required_limits=limits)
             self.layouts = [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -83,13 +83,13 @@ def source_of(gpu: Gpu, shader: Shader, root: Bundle, stand_ins: Mapping[Any, An
     )
 
 
-def pipeline_of(gpu: Gpu, shader: Shader, root: Bundle, stand_ins: Mapping[Any, Any]) -> Any:
+def make_pipeline(gpu: Gpu, shader: Shader, root: Bundle, stand_ins: Mapping[Any, Any]) -> None:
     """Every root that a shader is given must have its arrays in the same order."""
     if shader not in gpu.pipelines:
         code = source_of(gpu, shader, root, stand_ins)
         stage = {"module": gpu.device.create_shader_module(code=code), "entry_point": "main"}
-        gpu.pipelines[shader] = gpu.device.create_compute_pipeline(layout=gpu.layout, compute=stage)
-    return gpu.pipelines[shader]
+        pipeline = gpu.device.create_compute_pipeline(layout=gpu.layout, compute=stage)
+        gpu.pipelines[shader] = pipeline, ("now.x" in code, "repeat.x" in code)
 
 
 class Dispatch(NamedTuple):
@@ -103,6 +103,7 @@ class Recorder:
 
     def __init__(self, gpu: Gpu) -> None:
         self._gpu, self._most = gpu, -1
+        self._rounds: list[list[Dispatch]] = []
         self.dispatches = 0
 
     def _count_to(self, most: int) -> None:
@@ -113,20 +114,32 @@ class Recorder:
         self._numbers = device.create_bind_group(layout=self._gpu.layouts[1], entries=entries)
         self._most = most
 
-    def record(self, encoder: Any, bindings: Any, rounds: list[list[Dispatch]]) -> None:
-        """Their pipelines must have been made."""
-        most = max(len(rounds), *(each.repeat for each in rounds[0]))
-        if most > self._most:
-            self._count_to(2 * most)
-        compute, pipelines = encoder.begin_compute_pass(), self._gpu.pipelines
-        compute.set_bind_group(0, bindings)
-        bound = told = None
+    def _changes(self, rounds: list[list[Dispatch]]) -> Iterator[tuple[Any, Any, int]]:
+        """Each dispatch's pipeline and offsets, or None where the last will do; and its groups."""
+        bound, told = None, (-1, -1)
         for number, dispatches in enumerate(rounds):
             for shader, groups, repeat in dispatches:
-                if shader is not bound:
-                    compute.set_pipeline(pipelines[bound := shader])
-                if (offsets := (_STRIDE * number, _STRIDE * repeat)) != told:
-                    compute.set_bind_group(1, self._numbers, told := offsets)
-                compute.dispatch_workgroups(groups)
-                self.dispatches += 1
+                pipeline, reads = self._gpu.pipelines[shader]
+                own = _STRIDE * number, _STRIDE * repeat
+                differs = any(read and a != b for read, a, b in zip(reads, own, told, strict=True))
+                offsets = (told := own) if differs or not bound else None
+                yield None if shader is bound else pipeline, offsets, groups
+                bound = shader
+
+    def record(self, encoder: Any, bindings: Any, rounds: list[list[Dispatch]]) -> None:
+        """Their pipelines must have been made."""
+        if rounds != self._rounds:
+            most = max(len(rounds), *(each.repeat for each in rounds[0]))
+            if most > self._most:
+                self._count_to(2 * most)
+            self._rounds, self._calls = rounds, list(self._changes(rounds))
+        compute = encoder.begin_compute_pass()
+        compute.set_bind_group(0, bindings)
+        for pipeline, offsets, groups in self._calls:
+            if pipeline:
+                compute.set_pipeline(pipeline)
+            if offsets:
+                compute.set_bind_group(1, self._numbers, offsets)
+            compute.dispatch_workgroups(groups)
         compute.end()
+        self.dispatches += len(self._calls)

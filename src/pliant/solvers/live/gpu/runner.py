@@ -16,7 +16,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.gpu.heap import Heap, stand_in
-from pliant.compute.gpu.shaders import UNFINISHED, Dispatch, Recorder, pipeline_of
+from pliant.compute.gpu.shaders import UNFINISHED, Dispatch, Recorder, make_pipeline
 from pliant.compute.programs import RUNNING, Stage
 from pliant.scene.scene import Device
 from pliant.solvers.live.frame import Group
@@ -84,10 +84,9 @@ class GpuRunner:
             stages = [stage for stage in self._stages if stage in LOOKING or not is_look]
             self._programs[key] = program = dispatches_of(stages, self._world)
             root = stand_in(self._world, self._roles)
-            for shader in [each.shader for each in program] + [finding.remember] * bool(
-                self._keeper
-            ):
-                pipeline_of(self._gpu, shader, root, STAND_INS)
+            last = [finding.remember] if self._keeper else []
+            for shader in [each.shader for each in program] + last:
+                make_pipeline(self._gpu, shader, root, STAND_INS)
         return self._programs[key]
 
     def _begin(self, w: World) -> Heap:
