@@ -15,6 +15,7 @@ from . import (
     panels,
     property_groups,
     tangles,
+    versions,
     warmup,
 )
 from .baking import interface as baking
@@ -75,3 +76,4 @@ def unregister() -> None:
     robots.detach()
     _unregister_classes()
     property_groups.detach()
+    versions.allow_clean_exit()

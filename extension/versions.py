@@ -1,5 +1,6 @@
 """What differs between the Blenders from 4.2 on."""
 
+import sys
 from typing import Any
 
 import bpy
@@ -51,3 +52,14 @@ def node_inputs(modifier: Any) -> dict[str, Any]:
 def point_shader() -> str:
     """From 4.5 the plain shader ignores the size of points under Vulkan and Metal."""
     return "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"
+
+
+def allow_clean_exit() -> None:
+    """Blender 4.2 leaks classes, and as a Python module it crashes at exit if one leads to `bpy`.
+
+    Python empties the globals of only those modules that are still alive, so each holds itself.
+    """
+    if bpy.app.version < (4, 5):
+        for name, module in list(sys.modules.items()):
+            if name.startswith(f"{__package__}."):
+                vars(module)["_itself"] = module
