@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.blender import figures
-from tests.blender.test_robots import ARM
+from tests.blender.robots.arms import ARM
 
 ROOT = Path(__file__).parents[2]
 KINDS = ("SOLID", "CLOTH", "ROD", "RIGID", "COLLIDER")
