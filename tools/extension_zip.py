@@ -16,7 +16,11 @@ from tools.environments import ROOT, TaskError, pinned, run
 ADAPTER = ROOT / "extension"
 DEMOS = ("examples/blender/**/*.py", "examples/hand/hand.urdf")  # They keep these paths.
 # Never NumPy, which Blender brings; nor wgpu's rendercanvas, which only windows need.
-BUNDLED = ("numba", "llvmlite", "tetgen", "wgpu", "cffi", "pycparser")
+BUNDLED = (
+    *("numba", "llvmlite", "tetgen", "filelock"),
+    *("wgpu", "cffi", "pycparser"),
+    *("beautifulsoup4", "soupsieve", "typing_extensions"),
+)
 BUNDLED_ON = {"macos-arm64": ("rubicon-objc",)}  # wgpu imports it there.
 PYTHONS = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 onward.
 # Blender's name for each platform that Numba has wheels for, and pip's.

@@ -11,6 +11,10 @@ import numpy as np
 import pytest
 
 COMPILED = ("numba", "llvmlite", "cffi")  # For each Python.
+PURE = (
+    *("pliant", "wgpu", "pycparser", "filelock"),
+    *("beautifulsoup4", "soupsieve", "typing_extensions"),
+)
 
 
 def test_the_zip_passes_blenders_validator(bpy, archive):
@@ -29,10 +33,8 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
     assert manifest["wheels"] == [f"./{name}" for name in wheels]
     assert len(set(wheels)) == len(wheels)
     assert {(parts[0], parts[-3]) for parts in (Path(n).name.split("-") for n in wheels)} == {
-        ("pliant", "py3"),
+        *((name, "py3") for name in PURE),
         *((name, python) for name in COMPILED for python in ("cp311", "cp313")),
-        ("wgpu", "py3"),
-        ("pycparser", "py3"),
         ("tetgen", "cp311"),
         ("tetgen", "cp312"),  # The stable ABI, from that Python on.
     }
@@ -41,7 +43,7 @@ def test_the_zip_holds_its_wheels_and_licences_and_no_numpy(archive):
 def test_blender_unpacks_the_wheels_for_its_own_python(bpy):
     unpacked = Path(os.environ["BLENDER_USER_RESOURCES"]).rglob("*.dist-info/WHEEL")
     tags = {file.parent.name.split("-")[0]: file.read_text() for file in unpacked}
-    assert tags.keys() == {"pliant", "tetgen", "wgpu", "pycparser", *COMPILED}
+    assert tags.keys() == {"tetgen", *PURE, *COMPILED}
     assert f"Tag: cp3{min(sys.version_info.minor, 12)}-" in tags["tetgen"]
     for name in COMPILED:
         assert f"Tag: cp3{sys.version_info.minor}-" in tags[name]

@@ -1,6 +1,5 @@
 """Reading and replacing files, with errors that a user can act on."""
 
-import codecs
 import os
 import re
 import secrets
@@ -13,7 +12,6 @@ from pliant.errors import InputError
 from pliant.formats.limits import check_size
 
 BACKSLASHES = "Put a path with backslashes in 'single quotes'."
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)", re.IGNORECASE)
 
 
@@ -46,15 +44,6 @@ def locate(folder: Path, name: str) -> Path:
         unicodedata.normalize("NFD", forward),
     )
     return next(filter(os.path.exists, (folder / each for each in spellings)), folder / forward)
-
-
-def decode(data: bytes) -> str:
-    """Text as editors and exporters save it, with any line ending made a newline."""
-    try:
-        text = data.decode("utf-16" if data.startswith(UTF16_MARKS) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def file_names(names: Iterable[str]) -> list[str]:

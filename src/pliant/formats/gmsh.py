@@ -13,8 +13,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.formats.files import decode
 from pliant.formats.limits import checked_count
+from pliant.formats.text import decode
 from pliant.formats.volumes import adding_up, by_tag, numbers, tet_mesh
 from pliant.scene.mesh import Mesh
 

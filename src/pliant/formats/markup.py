@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from pliant.errors import InputError
-from pliant.formats.files import decode
+from pliant.formats.text import decode
 
 # It has done its work once the text is decoded, and is often not on the first line as it must be.
 _DECLARATION = re.compile(r"<\?xml\s[^>\n]*\?>")

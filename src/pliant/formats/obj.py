@@ -7,8 +7,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
-from pliant.formats.files import decode
 from pliant.formats.polygons import polygon_mesh
+from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
 
 _NEEDS = {

@@ -11,9 +11,9 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.formats.files import UTF16_MARKS, decode
 from pliant.formats.limits import checked_count
 from pliant.formats.polygons import polygon_mesh
+from pliant.formats.text import UTF16_MARKS, decode
 from pliant.scene.mesh import Mesh
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}

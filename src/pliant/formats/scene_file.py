@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pliant.errors import InputError, PliantWarning, about
-from pliant.formats.files import BACKSLASHES, decode, locate, read_bytes
+from pliant.formats.files import BACKSLASHES, locate, read_bytes
 from pliant.formats.meshes import SUFFIXES, load_mesh
 from pliant.formats.npz import read_arrays
+from pliant.formats.text import decode
 from pliant.formats.urdf import load_robot
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair

@@ -8,7 +8,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.formats.files import decode
+from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
 
 

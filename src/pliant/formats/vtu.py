@@ -9,8 +9,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
-from pliant.formats.files import decode
 from pliant.formats.limits import check_size, checked_count
+from pliant.formats.text import decode
 from pliant.formats.volumes import adding_up, numbers, whole
 from pliant.formats.vtk import grid_mesh
 from pliant.scene.mesh import Mesh
