@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
 import json
 import platform
+import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,9 +43,21 @@ def this_platform() -> str:
     return name
 
 
-def _library_wheel(folder: Path) -> Path:
+def _library_wheel(folder: Path, root: Path) -> Path:
+    """Blender skips a wheel whose version it has, so this one's ends in a digest of its files."""
+    source, digest = folder / "src" / "pliant", hashlib.sha256()
+    shutil.copytree(root / "src" / "pliant", source, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("README.md", "LICENSE"):
+        shutil.copy(root / name, folder)
+    for file in sorted(file for file in source.rglob("*") if file.is_file()):
+        digest.update(file.relative_to(source).as_posix().encode() + b"\0" + file.read_bytes())
+    build, stamp = f"b{digest.hexdigest()[:12]}", source / "version.py"
+    version = f'version = "{runpy.run_path(str(stamp))["__version__"]}+{build}"'
+    stamp.write_text(stamp.read_text("utf-8").replace('BUILD = ""', f'BUILD = "{build}"'), "utf-8")
+    project = (root / "pyproject.toml").read_text("utf-8").replace('dynamic = ["version"]', version)
+    (folder / "pyproject.toml").write_text(project, "utf-8")
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(folder)]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise TaskError(f"The library's wheel did not build:\n{done.stderr}")
     return next(folder.glob("pliant-*.whl"))
@@ -80,11 +95,11 @@ def _manifest(version: str, target: str, wheels: list[Path]) -> str:
     return lines + (ADAPTER / "blender_manifest.toml").read_text(encoding="utf-8")
 
 
-def build(target: str, output: Path | None = None) -> Path:
-    """Writes the ZIP for one platform, by default into dist/."""
+def build(target: str, output: Path | None = None, library: Path = ROOT) -> Path:
+    """Writes the ZIP for one platform, by default into dist/, around a checkout's library."""
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = [_library_wheel(Path(scratch))]
-        version = wheels[0].name.split("-")[1]
+        wheels = [_library_wheel(Path(scratch), library)]
+        version = wheels[0].name.split("-")[1].partition("+")[0]
         names = BUNDLED + BUNDLED_ON.get(target, ())
         fetched = [_downloaded(name, target, python) for name in names for python in PYTHONS]
         wheels += {wheel.name: wheel for wheel in fetched}.values()  # Some serve every Python.
