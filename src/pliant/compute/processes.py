@@ -21,9 +21,15 @@ _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 def start_python(arguments: list[str], **popen: Any) -> "subprocess.Popen[Any]":
     """Starts this Python, with no window, such that it imports this `pliant`.
 
-    A child of Blender does not see the extension's wheels unless it is told where they are.
+    A child of Blender does not see the extension's wheels unless it is told where they are. It
+    would also obey the variables and the user's packages that Blender ignores, which are for
+    another Python.
     """
     environment = dict(popen.pop("env", None) or os.environ)
+    if sys.flags.ignore_environment:
+        environment = {n: value for n, value in environment.items() if not n.startswith("PYTHON")}
+    if sys.flags.no_user_site:
+        environment["PYTHONNOUSERSITE"] = "1"
     paths = [str(Path(__file__).absolute().parents[2]), environment.get("PYTHONPATH", "")]
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     popen.setdefault("creationflags", _NO_WINDOW)
