@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from tools import blenders
+from tools import blenders, wine
 from tools import window as windowed
 from tools.environments import ROOT, Environment, TaskError, run
 
@@ -72,6 +72,11 @@ def blender(arguments: list[str]) -> None:
         blenders.test(version, TESTED_ZIP, arguments)
 
 
+def windows(arguments: list[str]) -> None:
+    """Run the library's tests on Windows' Python under Wine; further arguments go to pytest"""
+    wine.python(["-m", "pytest", "--ignore", "tests/blender", *arguments])
+
+
 def window(arguments: list[str]) -> None:
     """Test Drag, the views and the panels in a Blender window; give its path if not on PATH"""
     if len(arguments) > 1:
@@ -81,7 +86,8 @@ def window(arguments: list[str]) -> None:
 
 
 TASKS = {
-    t.__name__: t for t in (demo, demos, setup, test, check, bench, extension, blender, window)
+    t.__name__: t
+    for t in (demo, demos, setup, test, check, bench, extension, blender, window, windows)
 }
 _TAKING_NO_ARGUMENTS = ("setup", "check")
 

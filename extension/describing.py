@@ -84,8 +84,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
             mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
         pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
         flesh = _flesh(obj, pose, metres * stretch)
-    idle = characters.idle(obj)
-    settings = {name: each for name, each in properties.BODY_SETTINGS.items() if name not in idle}
+    settings = properties.settings_in_use(obj, kind)
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind(kind.lower()),

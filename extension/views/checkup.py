@@ -60,7 +60,7 @@ def stop() -> None:
 
 
 class PLIANT_OT_check_installation(bpy.types.Operator):
-    """Load the kernels, drop a ball on one thread and on all, and look for a GPU"""
+    """Load the kernels, try a fall, contact and a grab against known answers, and look for a GPU"""
 
     bl_idname = "pliant.check_installation"
     bl_label = "Check Installation"

@@ -1,10 +1,17 @@
 """The array type that every layer speaks, and what NumPy lacks for it."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
+# A kernel's integers have 64 bits unless it says otherwise. The tests hold every call to that.
+Int32Array: TypeAlias = Annotated[Array, np.int32]
+
+
+def arange(*bounds: Any) -> Array:
+    """In 64 bits. NumPy 1 makes integers of 32 on Windows, unless it is given a type."""
+    return np.arange(*bounds, dtype=np.int64)
 
 
 def inner(a: Array, b: Array) -> float:
@@ -24,5 +31,5 @@ def units(vectors: Array) -> Array:
 def matches(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """Every pair of places in `wanted` and in `ordered` that hold the same value."""
     first, last = np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, "right")
-    rows = np.repeat(np.arange(len(wanted)), last - first)
-    return rows, np.arange(len(rows)) + (last - np.cumsum(last - first))[rows]
+    rows = np.repeat(arange(len(wanted)), last - first)
+    return rows, arange(len(rows)) + (last - np.cumsum(last - first))[rows]

@@ -85,3 +85,10 @@ def test_a_tolerance_is_typed_and_shown_in_scientific_notation(studio):
     settings.newton_tolerance = 1e-9
     assert (settings.linear_tolerance_text, settings.newton_tolerance_text) == ("2.5e-08", "1e-09")
     assert (studio.described.linear_tolerance, studio.described.newton_tolerance) == (2.5e-8, 1e-9)
+
+
+def test_what_the_sidebar_hides_for_a_kind_is_not_complained_of(studio):
+    hidden = {"thickness": 0.01, "sticky": True, "young": 2e5}
+    brick = studio.prepare(studio.body("RIGID", settings=hidden))
+    studio.play(2)
+    assert studio.said(brick) == "" and studio.shown(brick)[:, 2].mean() < 3

@@ -150,6 +150,25 @@ def test_demo_draws_a_picture_and_nothing_else(cli, tmp_path):
         assert picture.size == (480, 360)
 
 
+@pytest.mark.parametrize(
+    ("target", "failing"),
+    [
+        ("live.touch.keeper.Keeper.begin_frame", {"Kernels", "Live contact"}),
+        ("live.solver.grip_of", {"Grab"}),
+        ("final.solver.advance_frame", {"Kernels", "Final contact"}),
+    ],
+)
+def test_doctor_names_the_part_that_is_broken(cli, monkeypatch, target, failing):
+    def broken(*_arguments):
+        raise TypeError("no such kernel")
+
+    monkeypatch.setattr(f"pliant.solvers.{target}", broken)
+    code, out, _ = cli("doctor")
+    assert code == 1
+    assert {line[7:21].strip() for line in out.splitlines() if "FAILED" in line} == failing
+    assert "TypeError: no such kernel" in out
+
+
 def test_doctor_passes_and_fails_on_an_unwritable_cache(cli, monkeypatch):
     code, out, _ = cli("doctor")
     assert (code, {line.split()[0] for line in out.splitlines()}) == (0, {"ok"})

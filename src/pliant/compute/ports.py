@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.algebra import Scalar
 
 
@@ -49,7 +50,7 @@ def pack(table: Array, width: int, dtype: Any) -> Array:
 
     The last block is padded with its last element: twin lanes store the same answer twice.
     """
-    rows = np.minimum(np.arange(-(-len(table) // width) * width), len(table) - 1)
+    rows = np.minimum(arange(-(-len(table) // width) * width), len(table) - 1)
     blocks = table[rows].reshape(-1, width, table.shape[1]).swapaxes(1, 2)
     packed = aligned_zeros(blocks.shape, dtype)
     packed[:] = blocks
@@ -63,7 +64,7 @@ def unpack(columns: Array) -> Array:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + size].view(dtype).reshape(shape)

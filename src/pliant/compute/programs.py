@@ -6,8 +6,10 @@ the stages that it needs, and Numba does not optimise them all again as one func
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numba
@@ -20,9 +22,10 @@ from pliant.arrays import Array
 from pliant.compute.jit import entry, helper, kernel
 from pliant.compute.native import nanoseconds
 from pliant.compute.references import Reference, address_of
-from pliant.compute.team import claim, tasks, wait
+from pliant.compute.team import Team, claim, tasks, wait
 
 RUNNING, FIRST_GATE = 0, 1  # Entries of `gates`. With the first off, no stage runs.
+_ADDRESS, _ALONE, _GATE, _REPEAT, _NANOSECONDS, _FAILED = range(6)  # Columns, by stage.
 
 
 class Turn(NamedTuple):
@@ -55,25 +58,74 @@ def stage(
     return lambda function: Stage(entry(function), alone, gate, both)
 
 
-def link(stages: Sequence[Stage], first: Any, second: Any) -> Array:
-    """A program for tuples of exactly these types, which nothing checks when it is run.
+class Program:
+    """Stages that are linked for two tuples of certain types, and refuse any others.
 
-    Its last column adds up each stage's nanoseconds.
+    A stage reads its tuples through addresses, so it would take another type's bytes for its own.
     """
-    own, other = (Reference(numba.typeof(value)) for value in (first, second))
-    rows, turn = [], numba.typeof(Turn(0, 0, 0, 0, 0))
-    for place, each in enumerate(stages):
-        signature = (own, other if each.both else numba.types.voidptr, turn)
-        each.function.compile(signature)
-        compiled = each.function.overloads[signature]
-        address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-        rows.append((address, each.alone, each.gate, stages[:place].count(each), 0))
-    return np.array(rows, np.int64)
+
+    def __init__(self, stages: Sequence[Stage], first: Any, second: Any) -> None:
+        self.stages, self._types = stages, (numba.typeof(first), numba.typeof(second))
+        own, other = map(Reference, self._types)
+        rows, turn = [], numba.typeof(Turn(0, 0, 0, 0, 0))
+        for place, each in enumerate(stages):
+            signature = (own, other if each.both else numba.types.voidptr, turn)
+            each.function.compile(signature)
+            compiled = each.function.overloads[signature]
+            address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+            rows.append((address, each.alone, each.gate, stages[:place].count(each), 0, 0))
+        self._table, self._walk = np.array(rows, np.int64), _walker_for(*self._types)
+
+    def run(
+        self, team: Team, threads: int, gates: Array, first: Any, second: Any, rounds: range
+    ) -> None:
+        try:
+            arguments = self._table, gates, first, second, rounds.start, rounds.stop
+            team.run(self._walk, threads, *arguments)
+        except TypeError as error:
+            given = map(numba.typeof, (first, second))
+            faults = [*chain(*map(_differences, self._types, given, ("first", "second")))]
+            raise TypeError("; ".join(faults) or error) from None
+        if self._table[:, _FAILED].any():
+            failed = self.stages[int(self._table[:, _FAILED].argmax())].function.__name__
+            self._table[:, _FAILED] = 0
+            raise RuntimeError(f"the stage {failed} raised an exception")
+
+    def seconds(self) -> dict[str, float]:
+        """Spent so far, by the name of a stage."""
+        spent: dict[str, float] = {}
+        for each, taken in zip(self.stages, self._table[:, _NANOSECONDS], strict=True):
+            name = each.function.__name__
+            spent[name] = spent.get(name, 0.0) + 1e-9 * taken
+        return spent
+
+
+def _differences(linked: Any, given: Any, path: str) -> Iterator[str]:
+    if linked == given:
+        return
+    fields = getattr(linked, "fields", None)
+    if fields and linked.instance_class is getattr(given, "instance_class", None):
+        for name, one, other in zip(fields, linked, given, strict=True):
+            yield from _differences(one, other, f"{path}.{name}")
+    else:
+        yield f"{path} is {given}, but the stages were linked for {linked}"
+
+
+@cache
+def _walker_for(first: Any, second: Any) -> Any:
+    """Numba's own dispatch then checks the types of each call, at no further cost."""
+    walker: Any = kernel(_walk)
+    whole, counters = numba.int64, numba.int64[::1]
+    walker.compile((counters, whole, numba.int64[:, ::1], counters, first, second, whole, whole))
+    walker.disable_compile()
+    return walker
 
 
 @intrinsic
 def _call(_typing: Any, address: Any, first: Any, second: Any, turn: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    """Says whether the function raised an exception."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kinds, convention = signature.args[1:], context.call_conv
         pointer = ir.PointerType(convention.get_function_type(numba.none, kinds))
         function = builder.inttoptr(args[0], pointer)
@@ -81,16 +133,16 @@ def _call(_typing: Any, address: Any, first: Any, second: Any, turn: Any) -> Any
             cgutils.alloca_once(builder, kind.pointee) for kind in pointer.pointee.args[:2]
         )
         values = convention._get_arg_packer(kinds).as_arguments(builder, args[1:])
-        builder.call(function, [result, failure, *values])
+        code = builder.call(function, [result, failure, *values])
+        return convention._get_return_status(builder, code, builder.load(failure)).is_error
 
-    return numba.void(address, first, second, turn), generate
+    return numba.boolean(address, first, second, turn), generate
 
 
-@kernel
-def run(
+def _walk(
     board: Array,
     member: int,
-    program: Array,
+    table: Array,
     gates: Array,
     first: Any,
     second: Any,
@@ -100,17 +152,19 @@ def run(
     """Rounds `start` to `stop`. A late thread must not read a gate, so it walks every stage."""
     one, other, phase, began = address_of(first), address_of(second), 0, nanoseconds()
     for number in range(start, stop):
-        for row in range(len(program)):
+        for row in range(len(table)):
             # One thread keeps all that runs alone, and so keeps its data in its core's cache.
-            task = -1 if member and program[row, 1] else claim(board, member, phase)
+            task = -1 if member and table[row, _ALONE] else claim(board, member, phase)
             while task >= 0:
-                if gates[RUNNING] and gates[program[row, 2]] and not (task and program[row, 1]):
-                    turn = Turn(task, tasks(board), member, number, program[row, 3])
-                    _call(program[row, 0], one, other, turn)
+                is_open = gates[RUNNING] and gates[table[row, _GATE]]
+                if is_open and not (task and table[row, _ALONE]):
+                    turn = Turn(task, tasks(board), member, number, table[row, _REPEAT])
+                    if _call(table[row, _ADDRESS], one, other, turn):
+                        table[row, _FAILED] = 1
                 task = claim(board, member, phase)
             wait(board, member, phase)
             phase += 1
             if member == 0:
                 now = nanoseconds()
-                program[row, 4] += now - began
+                table[row, _NANOSECONDS] += now - began
                 began = now

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute import ports
 from pliant.compute.algebra import Scalar
 
@@ -29,7 +29,7 @@ class _Rows(_Port):
     def _index(self, index: Any) -> Any:
         if index is not None:
             return index
-        own = np.arange(self.blocks.start * self.width, self.blocks.stop * self.width)
+        own = arange(self.blocks.start * self.width, self.blocks.stop * self.width)
         return own.reshape(self.shape)
 
     def get(self, index: Any = None) -> list[Scalar]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import Tree, facet_pairs
 from pliant.contact.bundles import Bundles, fit, thicken
@@ -124,7 +124,7 @@ class Detector:
         bundles, surface, old = self._bundles, self._surface, self._candidates
         fit(bundles, points[0], points[1])
         find_stirred(bundles, surface, moved, stirred := np.empty(len(bundles.body), np.bool_))
-        leaves = np.flatnonzero(stirred & (bundles.hierarchy.skip == np.arange(len(stirred)) + 1))
+        leaves = np.flatnonzero(stirred & (bundles.hierarchy.skip == arange(len(stirred)) + 1))
 
         def task(first: int) -> Array:
             own = leaves[first : first + _LEAVES_A_TASK]

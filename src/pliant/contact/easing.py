@@ -6,7 +6,7 @@ pressed off the other surface. A move that would make any other facets meet is t
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.crossing import CROSSED, Meetings, meetings, real_facets
 from pliant.contact.insides import hulls_of
 from pliant.contact.overlaps import TOUCHING
@@ -32,7 +32,7 @@ class Easing:
         self._between = enabled & ~np.eye(len(enabled), dtype=np.bool_)
         self._gap = LEAST_GAP * model.scene.contact_distance
         counts = [len(body.form.rest) for body in model.bodies]
-        self._owner = np.repeat(np.arange(len(counts)), counts)
+        self._owner = np.repeat(arange(len(counts)), counts)
         names = [body.name for body in model.scene.bodies]
         glued = [(i, names.index(b.partner)) for i, b in enumerate(model.scene.bodies) if b.partner]
         self._glued = np.array(glued, np.int64).reshape(-1, 2)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, units
+from pliant.arrays import Array, arange, units
 from pliant.contact.landmarks import landmarks_of
 from pliant.geometry.measures import area_vectors
 from pliant.model.inputs import Inputs
@@ -128,7 +128,7 @@ def updated(
         return holds
     touching = _touching(model, nodes, weights, offsets)
     both = Holds.joined([holds._replace(offset=holds.turned(positions)), touching])
-    is_new = np.arange(len(both.body)) >= len(holds.body)
+    is_new = arange(len(both.body)) >= len(holds.body)
     couples, kept = both.body.astype(np.int64) * len(model.bodies) + both.collider, [Holds.none()]
     for couple in np.unique(couples):
         rows = np.flatnonzero(couples == couple)
@@ -236,7 +236,7 @@ def _vacant(cells: Array, is_new: Array, lengths: Array) -> Array:
 def _anchor(collider: BodyModel, holds: Holds, rows: Array, weights: Array, x: Array) -> None:
     """On a deforming collider, a hold turns with the largest face at its nearest vertex."""
     if len(collider.form.tets):
-        holds.anchors[rows] = collider.nodes.start + np.arange(3)
+        holds.anchors[rows] = collider.nodes.start + arange(3)
     else:
         faces = collider.triangles + collider.nodes.start
         faces = faces[np.argsort(-np.linalg.norm(area_vectors(x, faces), axis=1), kind="stable")]
@@ -248,7 +248,7 @@ def _anchor(collider: BodyModel, holds: Holds, rows: Array, weights: Array, x: A
 
 def _across(points: Array, spots: Array, offsets: Array, joined: Array) -> Array:
     """The point that lies most nearly along each offset, or -1 if none is near enough."""
-    found = np.full(len(spots), -1)
+    found = np.full(len(spots), -1, np.int64)
     for first in range(0, len(spots), 256):
         rows = slice(first, first + 256)
         ways = points - spots[rows, None]

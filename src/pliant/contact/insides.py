@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.surface import Surface
 from pliant.geometry.enclosing import encloses
 from pliant.geometry.measures import area, signed_volume
@@ -19,7 +19,7 @@ def facing_out(points: Array, triangles: Array) -> tuple[Array, bool]:
     alike = oriented(points, triangles)
     caps, whole = hole_caps(points, alike).reshape(-1, 3), area(points, alike)
     volume = signed_volume(points, alike)
-    holes = area(caps, np.arange(len(caps)).reshape(-1, 3))
+    holes = area(caps, arange(len(caps)).reshape(-1, 3))
     if holes > _HOLES * whole or not abs(volume) > 1e-6 * whole**1.5:
         return triangles, False
     return alike[:, :: 1 if volume > 0 else -1], True

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.model.model import BodyModel
@@ -44,7 +44,7 @@ def _find(body: BodyModel) -> Landmarks:
         spread.append(gaps.argmax())
         distances = np.linalg.norm(rest - rest[spread[-1]], axis=1)
         gaps = np.minimum(gaps, distances) if turn else distances
-    others = np.arange(0, len(rest), 1 + len(rest) // _MOST_POINTS)
+    others = arange(0, len(rest), 1 + len(rest) // _MOST_POINTS)
 
     elements = max(form.tets, form.faces, form.edges, key=len)
     if body.body.kind is Kind.RIGID:
@@ -56,4 +56,4 @@ def _find(body: BodyModel) -> Landmarks:
         spacing = float(np.quantile(np.linalg.norm(edges, axis=2), 0.25))
     chosen = points[np.concatenate([spread, others])]
     parts = components(elements, len(form.rest))
-    return Landmarks(chosen, np.arange(len(spread)), parts, spacing)
+    return Landmarks(chosen, arange(len(spread)), parts, spacing)

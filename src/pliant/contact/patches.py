@@ -67,7 +67,7 @@ def _cut_off(
     reach = np.linalg.norm(x[corners[:, 0]] - points[nearest(points, x[corners[:, 0]])], axis=1)
     order = np.argsort(-reach, kind="stable")
     tips = order[np.unique(pieces[order], return_index=True)[1]]
-    piece_at = np.full(len(x), -1)
+    piece_at = np.full(len(x), -1, np.int64)
     piece_at[corners] = pieces[:, None]
     beside = np.column_stack(
         [np.repeat(strips[:, 0], 3), piece_at[surface.facets[strips[:, 1]]].ravel()]

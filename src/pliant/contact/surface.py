@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors, vertex_normals
 from pliant.geometry.topology import distinct, sides, welded
@@ -48,18 +48,18 @@ def build_surface(
         given = faces[index] if faces else contact_faces(body.form)[1]
         embedding, facets, real = _facets(body.form, given, probes[index] if probes else None)
         own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
-        own |= {"body": np.full(len(embedding), index), "facets": facets + vertex_count}
+        own |= {"body": np.full(len(embedding), index, np.int64), "facets": facets + vertex_count}
         parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
         vertex_count, node_count = vertex_count + len(embedding), node_count + len(body.form.rest)
     joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     carriers = Embedding(joined.pop("nodes").astype(np.int32), joined.pop("weights"))
     facets = joined["facets"] = joined["facets"].astype(np.int64, "C")
 
-    (own_vertices, own_edges), directed = np.full((2, len(facets), 3), -1), sides(facets)
-    own_vertices.flat[np.unique(facets, return_index=True)[1]] = np.arange(vertex_count)
+    (own_vertices, own_edges), directed = np.full((2, len(facets), 3), -1, np.int64), sides(facets)
+    own_vertices.flat[np.unique(facets, return_index=True)[1]] = arange(vertex_count)
     firsts = np.sort(distinct(directed)[0])
     firsts = firsts[directed[firsts, 0] != directed[firsts, 1]]
-    own_edges.flat[firsts], edges = np.arange(len(firsts)), directed[firsts]
+    own_edges.flat[firsts], edges = arange(len(firsts)), directed[firsts]
     spacing = float(np.median(np.linalg.norm(np.diff(joined["start"][edges], axis=1), axis=2)))
     joined |= {"edges": edges, "own_vertices": own_vertices, "own_edges": own_edges}
     return Surface(**joined, spacing=spacing), carriers
@@ -83,12 +83,12 @@ def _vertex_data(body: BodyModel, start: Array, facets: Array, real: int) -> dic
         "on_rod": np.full(count, on_rod),
         "radius": np.full(count, skin(body.body)),
         "area": area,
-        "probe": np.arange(count) >= real,
+        "probe": arange(count) >= real,
     }
 
 
 def _points(form: Form) -> Embedding:
-    return Embedding.at_nodes(np.arange(len(form.rest))) if len(form.faces) else form.embedding
+    return Embedding.at_nodes(arange(len(form.rest))) if len(form.faces) else form.embedding
 
 
 def contact_faces(form: Form) -> tuple[Array, Array]:
@@ -107,5 +107,5 @@ def _facets(form: Form, triangles: Array, more: Embedding | None) -> tuple[Embed
     if form.cage is None:
         return points, facets, len(points)
     joined = Embedding.joined(points, form.cage.supports, *([more] if more else []))
-    lone = np.repeat(np.arange(len(points), len(joined)), 3).reshape(-1, 3)
+    lone = np.repeat(arange(len(points), len(joined)), 3).reshape(-1, 3)
     return joined, np.concatenate([facets, lone]), len(points)

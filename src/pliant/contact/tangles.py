@@ -15,7 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array, matches
+from pliant.arrays import Array, arange, matches
 from pliant.compute.jit import kernel
 from pliant.compute.team import Team
 from pliant.contact.broad_phase import build_tree, refit
@@ -56,7 +56,7 @@ class Untangler:
         involved = rules.enabled.any(axis=1)[surface.body[surface.facets[:, 0]]]
         self._facets = np.intersect1d(real_facets(surface), np.flatnonzero(involved))
         # Features are counted through the vertices, the edges and the facets.
-        self._firsts = np.cumsum([0, len(surface.start), len(surface.edges)])
+        self._firsts = np.cumsum([0, len(surface.start), len(surface.edges)], dtype=np.int64)
         self.feature_count = self._firsts[2] + len(surface.facets)
         self.parts = self._parts(np.flatnonzero(involved))
 
@@ -67,7 +67,7 @@ class Untangler:
         spans = sides(corners)
         group = distinct(np.concatenate([surface.edges, spans]))[1]
         edge_of = np.zeros(group.max() + 1, np.int64)
-        edge_of[group[: len(surface.edges)]] = np.arange(len(surface.edges))
+        edge_of[group[: len(surface.edges)]] = arange(len(surface.edges))
         edges = self._firsts[1] + edge_of[group[len(surface.edges) :]]
         rows = [
             np.column_stack([facets, self._firsts[2] + facets]),
@@ -217,7 +217,7 @@ class Tangles:
         codes, uses = np.unique(codes, return_counts=True)
         codes = codes[uses == np.bincount(parts[:, 1])[codes // self.count]]
         features, patches = np.divmod(codes, self.count)
-        return np.searchsorted(features, np.arange(self._owner.feature_count + 1)), patches
+        return np.searchsorted(features, arange(self._owner.feature_count + 1)), patches
 
     def exempt(self, keys: Array) -> Array:
         _face_off(*self._inner, *self._owner.features(keys), found := np.empty(len(keys), np.bool_))

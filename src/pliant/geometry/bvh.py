@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.jit import helper, kernel
 
 
@@ -22,7 +22,7 @@ class Hierarchy(NamedTuple):
 
 def build_hierarchy(centres: Array, leaf_size: int) -> Hierarchy:
     """Splits each node at the middle of its longest side."""
-    order = np.arange(len(centres))
+    order = arange(len(centres))
     first, last, skip, parent = np.zeros((4, 2 * len(centres)), np.int64)
     stack = np.zeros((len(centres) + 1, 3), np.int64)
     points = np.ascontiguousarray(centres, np.float64)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry import lattice
 from pliant.geometry.clipping import Pieces, cut
 from pliant.geometry.components import components
@@ -71,7 +71,7 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
     points = (vertices - corner) / cell_size
     pieces, touched = cut(points, triangles, tuple(shape)), np.zeros(shape, np.bool_)
     touched[tuple(pieces.place.T)] = True
-    piece = np.repeat(np.arange(len(pieces.triangle)), np.diff(pieces.starts))  # By corner.
+    piece = np.repeat(arange(len(pieces.triangle)), np.diff(pieces.starts))  # By corner.
     large = pieces.is_large[piece]
     cuts, firsts, cut_supports = _distinct_cuts(
         points, triangles[pieces.triangle[piece[large]]], pieces.weights[large]
@@ -131,13 +131,13 @@ def build_cage(vertices: Array, triangles: Array, cell_size: float, hollow: int 
 def voxel_keys(points: Array, per_cell: int) -> Array:
     """One integer for each small box of space. Odd multipliers make it a hash that may wrap."""
     steps = np.rint(points * per_cell).astype(np.int64)
-    keys: Array = steps @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 1])
+    keys: Array = steps @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 1], np.int64)
     return keys
 
 
 def repeats(places: Array) -> Array:
     """For each row, how many equal ones come just before it."""
-    index = np.arange(len(places))
+    index = arange(len(places))
     fresh = np.append(True, (places[1:] != places[:-1]).any(axis=1))
     counts: Array = index - np.maximum.accumulate(index * fresh)
     return counts
@@ -145,7 +145,7 @@ def repeats(places: Array) -> Array:
 
 def _vertex_pieces(points: Array, triangles: Array, pieces: Pieces, piece: Array) -> Array:
     """A piece that has each vertex as a corner, or for a loose vertex the nearest."""
-    twin, own = first_twins(points), np.full(len(points), -1)
+    twin, own = first_twins(points), np.full(len(points), -1, np.int64)
     row, corner = np.nonzero(pieces.weights == 1)
     own[twin[triangles[pieces.triangle[piece[row]], corner]]] = piece[row]
     own = own[twin]
@@ -189,15 +189,15 @@ def _grown(cells: Array, layers: int) -> Array:
 def _number_nodes(places: Array, shape: Array, axes: Array) -> tuple[Array, Array, Array]:
     """The nodes' places sorted by part, where each part starts, and the cells' nodes."""
     sizes, back = shape[axes] + 1, np.argsort(axes)
-    strides = np.array([sizes[1] * sizes[2], sizes[2], 1])[back]
+    strides = np.array([sizes[1] * sizes[2], sizes[2], 1], np.int64)[back]
     offsets = np.stack([lattice.CORNERS, lattice.TURNED_CORNERS]) @ strides
     corners = (places @ strides)[:, None] + offsets[places.sum(axis=1) % 2]
     number = np.zeros(sizes.prod(), np.int32)
     number[corners] = 1
     keys = np.flatnonzero(number)
-    number[keys] = np.arange(len(keys))
+    number[keys] = arange(len(keys))
     part = components(number[corners], len(keys))
     keys = keys[np.argsort(part, kind="stable")]
-    number[keys] = np.arange(len(keys))
+    number[keys] = arange(len(keys))
     starts = np.concatenate([[0], np.cumsum(np.bincount(part))])
     return np.stack(np.unravel_index(keys, sizes), axis=1)[:, back], starts, number[corners]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.components import components
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.orienting import oriented
@@ -56,7 +56,7 @@ def one_sided(vertices: Array, triangles: Array) -> Array:
     if not repairs.doubled:
         return triangles
     part = components(joined, len(vertices))[first_twins(vertices)[triangles[:, 0]]]
-    is_first = np.isin(np.arange(len(triangles)), kept)
+    is_first = np.isin(arange(len(triangles)), kept)
     is_two_sided = np.bincount(part, is_first) < _MOSTLY_DOUBLED * np.bincount(part)
     return triangles[is_first | ~is_two_sided[part]]
 
@@ -71,7 +71,7 @@ def cleaned(vertices: Array, triangles: Array) -> Cleaned:
     """Tidied, with cracks welded, triangles of no area flipped away, and each sheet wound alike."""
     tidy = tidied(vertices, triangles)
     onto = _across_cracks(vertices, tidy.triangles)
-    if welded := int((onto != np.arange(len(onto))).sum()):
+    if welded := int((onto != arange(len(onto))).sum()):
         tidy = tidied(vertices, onto[first_twins(vertices)][triangles])
     faces = oriented(vertices, tidy.triangles).astype(np.int64)
     turned, sources = int((faces != tidy.triangles).any(axis=1).sum()), tidy.sources
@@ -81,13 +81,13 @@ def cleaned(vertices: Array, triangles: Array) -> Cleaned:
 
 def _across_cracks(vertices: Array, triangles: Array) -> Array:
     """For each vertex, the one that stands for it. Only those on open edges are welded."""
-    onto, edges = np.arange(len(vertices)), sides(triangles)
+    onto, edges = arange(len(vertices)), sides(triangles)
     firsts, _, sizes = distinct(edges)
     if len(rim := np.unique(edges[firsts[sizes == 1]])):
         cells = (vertices[rim] - vertices[rim[0]]) / (4 * CRACK * np.ptp(vertices, axis=0).max())
         # Two points within a quarter of a cell share one in at least one of these four grids.
         links = np.stack([first_twins(np.floor(cells + shift / 4)) for shift in range(4)], axis=1)
-        group = components(np.column_stack([np.arange(len(rim)), links]), len(rim))
+        group = components(np.column_stack([arange(len(rim)), links]), len(rim))
         onto[rim] = rim[np.unique(group, return_index=True)[1][group]]
     return onto
 
@@ -103,7 +103,7 @@ def _flip_arealess(vertices: Array, faces: Array, sources: Array) -> int:
         spans = np.diff(vertices[edges.reshape(-1, 3, 2)[flat]], axis=2)[:, :, 0]
         own = 3 * flat + np.linalg.norm(spans, axis=2).argmax(axis=1)
         own = own[sizes[group[own]] == 2]
-        other = np.bincount(group, np.arange(len(edges))).astype(np.int64)[group[own]] - own
+        other = np.bincount(group, arange(len(edges))).astype(np.int64)[group[own]] - own
         once = np.unique(other // 3, return_index=True)[1]
         once = once[~is_flat[other[once] // 3]]
         if not len(once):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.ears import clip_ears
 from pliant.geometry.measures import area_vectors, vertex_normals
 from pliant.geometry.topology import distinct, first_twins, sides, uncollapsed
@@ -80,7 +80,7 @@ def united(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
     inward = step * (noise - vertex_normals(vertices, triangles))
     for _ in range(8):
         twins = first_twins(vertices.astype(np.float32).astype(np.float64))
-        if not (later := twins != np.arange(len(twins))).any():
+        if not (later := twins != arange(len(twins))).any():
             break
         vertices[later] += inward[later]
     return vertices, triangles
@@ -88,7 +88,7 @@ def united(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def _joined(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
     """Less the vertices that no triangle uses."""
-    starts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
+    starts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)], dtype=np.int64)
     faces = np.concatenate([start + part[1] for start, part in zip(starts, parts, strict=False)])
     used, triangles = np.unique(faces, return_inverse=True)
     return np.concatenate([vertices for vertices, _ in parts])[used], triangles.reshape(-1, 3)
@@ -96,7 +96,7 @@ def _joined(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def _labels(pairs: Array, count: int) -> Array:
     """For each of `count` points, the lowest one that `pairs` connect it to."""
-    labels = np.arange(count)
+    labels = arange(count)
     while len(pairs := pairs[labels[pairs[:, 0]] != labels[pairs[:, 1]]]):
         np.minimum.at(labels, labels[pairs].max(axis=1), labels[pairs].min(axis=1))
         while (labels != labels[labels]).any():
@@ -107,7 +107,7 @@ def _labels(pairs: Array, count: int) -> Array:
 def _couples(rows: Array) -> tuple[Array, Array]:
     """The two places of each row that occurs exactly twice, whatever the order within it."""
     firsts, group, sizes = distinct(rows)
-    sums = np.bincount(group, np.arange(len(rows))).astype(np.int64)
+    sums = np.bincount(group, arange(len(rows))).astype(np.int64)
     return firsts[sizes == 2], (sums - firsts)[sizes == 2]
 
 
@@ -120,7 +120,7 @@ def _rim(faces: Array) -> Array:
 def _across_cracks(vertices: Array, faces: Array) -> Array:
     """For each vertex, the one that stands for it."""
     if not len(rim := np.unique(sides(faces)[_rim(faces)])):
-        return np.arange(len(vertices))
+        return arange(len(vertices))
     cells = (vertices[rim] - vertices[rim[0]]) / (_CRACK * np.ptp(vertices, axis=0).max())
     twins = np.concatenate([rim[first_twins(np.floor(cells + shift / 4))] for shift in range(4)])
     return _labels(np.column_stack([np.tile(rim, 4), twins]), len(vertices))
@@ -144,7 +144,7 @@ def _cut(vertices: Array, faces: Array, sheets: Array) -> tuple[Array, Array]:
     edges = sides(faces)
     a, b = _couples(np.column_stack([edges, len(vertices) + np.repeat(sheets, 3)]))
     a, b = (side[edges[a, 0] != edges[b, 0]] for side in (a, b))
-    ahead = np.roll(np.arange(faces.size).reshape(-1, 3), -1, axis=1).ravel()
+    ahead = np.roll(arange(faces.size).reshape(-1, 3), -1, axis=1).ravel()
     links = np.column_stack([np.concatenate([a, b]), ahead[np.concatenate([b, a])]])
     corners, cut = np.unique(_labels(links, faces.size), return_inverse=True)
     return vertices[faces.ravel()[corners]], cut.reshape(-1, 3)
@@ -170,11 +170,11 @@ def _caps(points: Array, faces: Array) -> tuple[Array, Array, Array]:
             loop = [starts[each]]
             while len(loop) < sizes[each]:
                 loop.append(following[loop[-1]])
-            ears = np.array(loop)[clip_ears(points[loop], facing[each])]
+            ears = np.array(loop, np.int64)[clip_ears(points[loop], facing[each])]
             if taken.isdisjoint(map(tuple, sides(ears).tolist())):
                 is_fan[each] = False
                 caps.append(ears)
-                holes.append(np.full(len(ears), each))
+                holes.append(np.full(len(ears), each, np.int64))
     kept = is_fan[hole]
     return points, np.concatenate([fans[kept], *caps]), np.concatenate([hole[kept], *holes])
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.jit import inlined, kernel
 
 
 def components(elements: Array, count: int) -> Array:
     """Labels `count` points from 0, in order of first appearance. A row of `elements` joins its
     points."""
-    labels = np.arange(count)
+    labels = arange(count)
     _label(np.ascontiguousarray(elements, np.int64), labels)
     return labels
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.proximity import to_segment, to_triangle
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
@@ -28,22 +28,22 @@ class _Surface(NamedTuple):
     """Corner `c` belongs to triangle `c // 3`. Lists are linked, and end with -1."""
 
     points: Array  # The vertices, and then room for the other witnesses.
-    corners: Array  # Each corner's vertex, or -1 once its triangle has gone.
-    first_corner: Array  # By vertex.
-    next_corner: Array
+    corners: Int32Array  # Each corner's vertex, or -1 once its triangle has gone.
+    first_corner: Int32Array  # By vertex.
+    next_corner: Int32Array
     valence: Array
-    first_witness: Array  # By triangle.
-    next_witness: Array  # By point.
-    home: Array  # The side of the fan that a witness would move to.
+    first_witness: Int32Array  # By triangle.
+    next_witness: Int32Array  # By point.
+    home: Int32Array  # The side of the fan that a witness would move to.
     drift: Array  # By vertex: how far the boundary beside it may be from the original.
-    due: Array  # The sweep in which to try a vertex.
+    due: Int32Array  # The sweep in which to try a vertex.
 
 
 class _Fan(NamedTuple):
     """The triangles around a vertex. Side `i` runs from `rim[i]` to `rim[i + 1]`."""
 
-    rim: Array
-    corners: Array  # The vertex's corner in each side's triangle.
+    rim: Int32Array
+    corners: Int32Array  # The vertex's corner in each side's triangle.
     spokes: Array  # From the vertex to the rim.
     normals: Array  # Of unit length, or zero where the corners are nearly in line.
     merit: Array  # Of collapsing onto each rim vertex; 0 where that is ruled out.

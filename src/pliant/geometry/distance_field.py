@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.filling import enclosed_nodes
 from pliant.geometry.proximity import to_triangle
@@ -51,7 +51,7 @@ def _grid(extent: Array, cells: int) -> tuple[float, Array]:
 
     The counts are odd, so that however thin a slab is, a layer of nodes lies within it.
     """
-    sizes = extent.max() / cells * 0.95 ** np.arange(100)
+    sizes = extent.max() / cells * 0.95 ** arange(100)
     shapes = 2 * np.ceil(0.5 * extent / sizes[:, None] - 1e-9).astype(np.int64) + 2 * PADDING + 1
     affordable = np.count_nonzero(shapes.prod(axis=1) <= (cells + 2 * PADDING + 2) ** 3)
     choice = min(affordable - 1, np.count_nonzero(_ACROSS * sizes > extent.min()))

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array, arange
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.winding import WindingTree, hole_caps, winding_number, winding_tree
 
 # Vertical rays through each column of cells. On this Fibonacci lattice no two share an x or a y,
 # so an axis-aligned wall is placed to 1/21 of a cell. The odd shift keeps rays off mesh edges.
-_RAYS = (np.arange(21)[:, None] * np.array([1, 13]) % 21 + np.array([0.5013717, 0.4972843])) / 21
+_RAYS = (arange(21)[:, None] * np.array([1, 13]) % 21 + np.array([0.5013717, 0.4972843])) / 21
 _TO_MIDDLE = np.array([0.5000013717, 0.4999972843, 0])  # From a node to its column's ray.
 
 
@@ -36,7 +36,7 @@ def enclosed_nodes(closed: Array, shape: tuple[int, ...]) -> Array:
 
 def _columns(closed: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
     """Where each column of cells starts in a list of the triangles over it, and that list."""
-    limit = np.array(shape[:2]) - 1
+    limit = np.array(shape[:2], np.int64) - 1
     ends = (closed[:, :, :2].min(axis=1), closed[:, :, :2].max(axis=1))
     columns = np.concatenate([np.clip(end.astype(np.int64), 0, limit) for end in ends], axis=1)
     starts = np.zeros(shape[0] * shape[1] + 2, np.int64)
@@ -48,7 +48,7 @@ def _columns(closed: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 
 @kernel
-def _bin(columns: Array, width: int, starts: Array, shift: int, members: Array) -> None:
+def _bin(columns: Array, width: int, starts: Array, shift: int, members: Int32Array) -> None:
     """One pass of a counting sort of triangles into the columns under their bounding boxes."""
     for t in range(len(columns)):
         for i in range(columns[t, 0], columns[t, 2] + 1):
@@ -85,7 +85,7 @@ def _cast(closed: Array, members: Array, x: float, y: float, crossings: Array) -
 def _fill(
     closed: Array,
     starts: Array,
-    members: Array,
+    members: Int32Array,
     caps: WindingTree,
     touched: Array,
     rays: Array,
@@ -119,7 +119,9 @@ def _fill(
 
 
 @kernel
-def _enclose(closed: Array, starts: Array, members: Array, crossings: Array, inside: Array) -> None:
+def _enclose(
+    closed: Array, starts: Array, members: Int32Array, crossings: Array, inside: Array
+) -> None:
     nx, ny, nz = inside.shape
     for column in range(nx * ny):
         i, j = divmod(column, ny)

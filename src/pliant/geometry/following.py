@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array, arange
 from pliant.compute.jit import kernel
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
@@ -26,7 +26,7 @@ from pliant.geometry.vectors import add, cross, norm, put, row, scale, subtract
 
 _FITS, _VERTEX_FITS = 12, 30
 _DOUBT = 4.0  # A triangle that is stretched by a fifth is half believed.
-_EDGES = np.array([*itertools.permutations(range(4), 2)])
+_EDGES = np.array([*itertools.permutations(range(4), 2)], np.int64)
 
 
 class _Handover(NamedTuple):
@@ -60,13 +60,13 @@ class Follower:
         heeded = np.ones(len(rest), np.bool_) if heeded is None else heeded
         whole = heeded[triangles].all(axis=1) & (areas > 0)
         # A vertex moves as its largest triangle does.
-        order, own = np.lexsort((areas, whole)), np.full(len(rest), -1)
+        order, own = np.lexsort((areas, whole)), np.full(len(rest), -1, np.int64)
         own[triangles[order].ravel()] = np.repeat(np.where(areas[order] > 0, order, -1), 3)
         sound = areas[cut_triangles] > 0
         cuts, cut_triangles = cuts[sound], cut_triangles[sound]
 
         on_faces = _on_triangles(cuts.apply(self._nodes), rest, triangles[cut_triangles])
-        sources = Embedding.joined(Embedding.at_nodes(np.arange(len(rest))), on_faces)
+        sources = Embedding.joined(Embedding.at_nodes(arange(len(rest))), on_faces)
         known = np.flatnonzero((sources.weights * ~heeded[sources.nodes]).sum(axis=1) < 1e-6)
         kept = known[_thinned((samples := Embedding.joined(vertices, cuts))[known])]
         self._samples, self._sources = samples[kept], sources[kept]
@@ -74,13 +74,13 @@ class Follower:
         self._cornered = np.flatnonzero(heeded & (len(cuts) > len(vertices)))
         self._corners = vertices[self._cornered]
         faces = np.concatenate([own, cut_triangles])[kept]
-        self._to_nodes = _handover(self._samples, np.arange(len(kept)), tets, len(nodes))
+        self._to_nodes = _handover(self._samples, arange(len(kept)), tets, len(nodes))
 
         # Samples share a whole triangle's map. On the rim of what is heeded, each has its own.
         mapped, faces = self._samples[faces >= 0], faces[faces >= 0]
         on_rim, givers = ~whole[faces], np.empty_like(faces)
         shared, givers[~on_rim] = np.unique(faces[~on_rim], return_inverse=True)
-        givers[on_rim] = len(shared) + np.arange(on_rim.sum())
+        givers[on_rim] = len(shared) + arange(on_rim.sum())
         used = np.concatenate([shared, faces[on_rim]])
         self._rim = mapped[on_rim].apply(self._nodes)
         self._triangles = np.ascontiguousarray(triangles[used], np.int64)
@@ -138,7 +138,9 @@ def _on_triangles(points: Array, vertices: Array, triangles: Array) -> Embedding
 def _thinned(samples: Embedding) -> Array:
     """A few in each tet. Odd multipliers make the key a hash that may wrap."""
     places = 4 * samples.nodes.astype(np.int64) + np.rint(2 * samples.weights).astype(np.int64)
-    keys = places @ np.array([0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 0x3C6EF372FE94F82B, 1])
+    keys = places @ np.array(
+        [0x2545F4914F6CDD1D, 0x1B03738712FAD5C9, 0x3C6EF372FE94F82B, 1], np.int64
+    )
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
@@ -191,7 +193,7 @@ def _move(maps: Array, nodes: Array) -> None:
 
 
 @kernel
-def _fit(carriers: Array, weights: Array, goals: Array, nodes: Array, sweeps: int) -> None:
+def _fit(carriers: Int32Array, weights: Array, goals: Array, nodes: Array, sweeps: int) -> None:
     """Moves each node again and again by its samples' mean error."""
     totals, sums = np.full(len(nodes), 1e-9), np.zeros_like(nodes)
     for sample in range(len(goals)):

@@ -7,11 +7,11 @@ five tets in a frame of its own, and one set of shape gradients serves the whole
 
 import numpy as np
 
-CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T
+CORNERS = np.indices((2, 2, 2), np.int64).reshape(3, 8).T
 TURNED_CORNERS = np.stack([1 - CORNERS[:, 1], CORNERS[:, 0], CORNERS[:, 2]], axis=1)
 
 # Positively oriented. The four corner tets come first, the central one last.
-TETS = np.array([[1, 0, 3, 5], [2, 0, 6, 3], [4, 0, 5, 6], [7, 3, 6, 5], [0, 3, 5, 6]])
+TETS = np.array([[1, 0, 3, 5], [2, 0, 6, 3], [4, 0, 5, 6], [7, 3, 6, 5], [0, 3, 5, 6]], np.int64)
 
 # BARYCENTRIC[t] @ (x, y, z, 1) gives the weights of tet t's corners. Its entries are halves.
 _homogeneous = np.concatenate([CORNERS[TETS], np.ones((5, 4, 1))], axis=2)

@@ -25,7 +25,7 @@ def embed(points: Array, places: Array, corners: Array) -> Embedding:
     turned = places.sum(axis=1) % 2 == 1
     local[turned] = np.stack([local[turned, 1], 1 - local[turned, 0], local[turned, 2]], axis=1)
     # Each corner tet holds the points within a city-block distance of one from its corner.
-    tet = np.full(len(points), 4)
+    tet = np.full(len(points), 4, np.int64)
     for candidate in range(4):
         tet[abs(local - lattice.CORNERS[lattice.TETS[candidate, 0]]).sum(axis=1) < 1] = candidate
     maps = lattice.BARYCENTRIC[tet]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry import lattice
 from pliant.geometry.topology import uncollapsed
 
@@ -19,8 +19,8 @@ def box(
     size: Sequence[float] = (1, 1, 1), divisions: Sequence[int] = (1, 1, 1)
 ) -> tuple[Array, Array]:
     """Centred on the origin."""
-    counts = np.array(divisions)
-    index = np.arange((counts + 1).prod()).reshape(counts + 1)
+    counts = np.array(divisions, np.int64)
+    index = arange((counts + 1).prod()).reshape(counts + 1)
     faces = []
     for axes in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
         layers = index.transpose(axes)
@@ -34,12 +34,15 @@ def tet_box(
     size: Sequence[float] = (1, 1, 1), divisions: Sequence[int] = (1, 1, 1)
 ) -> tuple[Array, Array]:
     """Vertices and tets, five for each cell. Centred on the origin."""
-    cells, shape = np.indices(tuple(divisions)).reshape(3, -1).T, np.array(divisions) + 1
+    cells, shape = (
+        np.indices(tuple(divisions), np.int64).reshape(3, -1).T,
+        np.array(divisions, np.int64) + 1,
+    )
     corners = (
         cells[:, None] + np.stack([lattice.CORNERS, lattice.TURNED_CORNERS])[cells.sum(axis=1) % 2]
     )
     tets = (corners @ [shape[1] * shape[2], shape[2], 1])[:, lattice.TETS].reshape(-1, 4)
-    return (np.indices(tuple(shape)).reshape(3, -1).T / divisions - 0.5) * size, tets
+    return (np.indices(tuple(shape), np.int64).reshape(3, -1).T / divisions - 0.5) * size, tets
 
 
 def ball(radius: float = 1.0, divisions: int = 16) -> tuple[Array, Array]:
@@ -61,35 +64,37 @@ def capsule(
 def lathe(profile: Array, divisions: int = 24) -> tuple[Array, Array]:
     """Rows of a radius and a Z, turned about the Z axis. The first and last are the poles, with
     the lower one first."""
-    turn = np.exp(2j * np.pi * np.arange(divisions) / divisions)
+    turn = np.exp(2j * np.pi * arange(divisions) / divisions)
     rings = (profile[1:-1, :1] * turn).ravel()
     sides = np.column_stack([rings.real, rings.imag, np.repeat(profile[1:-1, 1], divisions)])
     vertices = np.concatenate([[[0, 0, profile[0, 1]]], sides, [[0, 0, profile[-1, 1]]]])
-    index = np.clip(np.arange(len(profile) * divisions) - divisions + 1, 0, len(vertices) - 1)
+    index = np.clip(arange(len(profile) * divisions) - divisions + 1, 0, len(vertices) - 1)
     around = np.pad(index.reshape(-1, divisions), ((0, 0), (0, 1)), "wrap")
     return vertices, uncollapsed(grid_triangles(around.T))
 
 
 def sheet(size: Sequence[float] = (1, 1), divisions: Sequence[int] = (1, 1)) -> tuple[Array, Array]:
     """Level, and centred on the origin."""
-    shape = np.array(divisions) + 1
-    flat = (np.indices(tuple(shape)).reshape(2, -1).T / divisions - 0.5) * size
+    shape = np.array(divisions, np.int64) + 1
+    flat = (np.indices(tuple(shape), np.int64).reshape(2, -1).T / divisions - 0.5) * size
     return np.column_stack([flat, np.zeros(len(flat))]), grid_triangles(
-        np.arange(len(flat)).reshape(shape)
+        arange(len(flat)).reshape(shape)
     )
 
 
 def chain(count: int) -> Array:
     """The edges that join `count` vertices in order."""
-    return np.column_stack([np.arange(count - 1), np.arange(1, count)])
+    return np.column_stack([arange(count - 1), arange(1, count)])
 
 
 def torus(major: float = 1.0, minor: float = 0.4, divisions: int = 24) -> tuple[Array, Array]:
     """Around the Z axis, with `divisions` vertices around the tube."""
     shape = (round(divisions * major / minor), divisions)
-    around, tube = 2 * np.pi * np.indices(shape).reshape(2, -1) / np.array(shape)[:, None]
+    around, tube = (
+        2 * np.pi * np.indices(shape, np.float64).reshape(2, -1) / np.array(shape)[:, None]
+    )
     reach = major + minor * np.cos(tube)
     vertices = np.stack(
         [reach * np.cos(around), reach * np.sin(around), minor * np.sin(tube)], axis=1
     )
-    return vertices, grid_triangles(np.pad(np.arange(len(vertices)).reshape(shape), (0, 1), "wrap"))
+    return vertices, grid_triangles(np.pad(arange(len(vertices)).reshape(shape), (0, 1), "wrap"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry import lattice
 from pliant.geometry.clipping import Pieces
 from pliant.geometry.components import components
@@ -19,7 +19,7 @@ from pliant.geometry.topology import first_twins, sides
 from pliant.geometry.winding import winding_tree
 
 # Points spread through a cell, no two at the same height along any axis.
-_SAMPLES = (np.arange(89)[:, None] * np.array([1, 23, 30]) % 89 + 0.5) / 89
+_SAMPLES = (arange(89)[:, None] * np.array([1, 23, 30]) % 89 + 0.5) / 89
 _OCTANTS = np.stack([lattice.CORNERS, lattice.TURNED_CORNERS]) @ [4, 2, 1]
 
 
@@ -44,12 +44,12 @@ def split(
     labels, counts = _sides(skin, places, cells)
     if (counts == 1).all():
         return None
-    cell = np.repeat(np.arange(len(cells)), np.diff(skin.starts))
+    cell = np.repeat(arange(len(cells)), np.diff(skin.starts))
     cell, labels, copy = _distinct(cell, labels)
-    node = np.repeat(np.arange(len(counts)), counts)
+    node = np.repeat(arange(len(counts)), counts)
     corners = (np.cumsum(counts) - counts)[cells[cell]] + labels
 
-    joined = np.arange(len(cell))
+    joined = arange(len(cell))
     join_touching(skin, _repeated(cell), copy, joined)
     twins = np.stack([corners.ravel(), corners[joined].ravel()], axis=1)
     corners, node = _merged(corners, node, twins)
@@ -97,14 +97,14 @@ def _skin(
         normals=np.ascontiguousarray(normals),
     )
     rows = np.empty_like(order)
-    rows[order] = np.arange(len(order))
+    rows[order] = arange(len(order))
     return skin, rows[: len(holder)]
 
 
 def _sides(skin: Skin, places: Array, cells: Array) -> tuple[Array, Array]:
     """Which twin each piece has at each corner of its cell, and how many twins each node has."""
     stars = np.full((cells.max() + 1, 8), -1, np.int32)
-    stars[cells, _OCTANTS[places.sum(axis=1) % 2]] = np.arange(cells.size).reshape(-1, 8)
+    stars[cells, _OCTANTS[places.sum(axis=1) % 2]] = arange(cells.size).reshape(-1, 8)
     labels, counts = np.zeros((len(skin.triangle), 8), np.uint8), np.zeros(len(stars), np.int64)
     near, parents, owners = np.empty((3, max(len(labels), skin.joints.max() + 1)), np.int64)
     scratch = near, parents, owners, np.empty(len(labels))

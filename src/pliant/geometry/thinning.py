@@ -8,7 +8,7 @@ from pliant.geometry.vectors import Vector, dot, row
 
 _SPARSE = 12  # A cell with no more vertices than this keeps them all.
 _TOLERANCE = 0.004  # In cells: how far a dropped vertex may stand out from those kept.
-_STEPS = np.delete(np.indices((3, 3, 3)).reshape(3, -1).T - 1.0, 13, axis=0)
+_STEPS = np.delete(np.indices((3, 3, 3), np.int64).reshape(3, -1).T - 1.0, 13, axis=0)
 _DIRECTIONS = np.ascontiguousarray(_STEPS / np.linalg.norm(_STEPS, axis=1, keepdims=True))
 
 

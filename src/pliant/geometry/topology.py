@@ -4,8 +4,8 @@ import numpy as np
 
 from pliant.arrays import Array
 
-_SIDES = np.array([[0, 1], [1, 2], [2, 0]])
-_OUTWARD_FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]])
+_SIDES = np.array([[0, 1], [1, 2], [2, 0]], np.int64)
+_OUTWARD_FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]], np.int64)
 
 
 def sides(triangles: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array, matches
+from pliant.arrays import Array, Int32Array, arange, matches
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry import lattice
 from pliant.geometry.cage import Cage, repeats
@@ -111,12 +111,12 @@ def _under_surface(points: Array, nodes: Array, cage: Cage, triangles: Array) ->
     vertices = cage.vertices.apply(nodes)
     corners = triangles[nearest_triangles(vertices[triangles], points)].ravel()
     samples = np.concatenate([vertices, cage.cuts.apply(nodes)])
-    hubs = np.append(np.arange(len(vertices)), cage.cut_supports[:, 0])
+    hubs = np.append(arange(len(vertices)), cage.cut_supports[:, 0])
     order = np.argsort(hubs, kind="stable")
     corner, places = matches(hubs[order], corners)
     sample, point = order[places], corner // 3
     ranked = np.lexsort((np.linalg.norm(samples[sample] - points[point], axis=1), point))
-    best = sample[ranked[np.searchsorted(point, np.arange(len(points)))]]
+    best = sample[ranked[np.searchsorted(point, arange(len(points)))]]
     return np.concatenate([cage.vertices.nodes, cage.cuts.nodes])[best]
 
 
@@ -143,7 +143,7 @@ def anchor_at(a: Vector, b: Vector, c: Vector, d: Vector, weights: Array, height
 
 
 @kernel
-def anchors_at(x: Array, nodes: Array, weights: Array, heights: Array) -> Array:
+def anchors_at(x: Array, nodes: Int32Array, weights: Array, heights: Array) -> Array:
     points = np.empty((len(nodes), 3))
     for r in range(len(nodes)):
         a, b = row(x, nodes[r, 0]), row(x, nodes[r, 1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
@@ -37,7 +37,7 @@ def cloth_form(body: Body) -> Form:
 
 def _carried(rest: Array, flat: Array, live: Array) -> Embedding:
     """Each node by itself, but one that has only flat faces rides on the line that they lie in."""
-    carried, flat = Embedding.at_nodes(np.arange(len(rest))), flat[~live[flat].all(axis=1)]
+    carried, flat = Embedding.at_nodes(arange(len(rest))), flat[~live[flat].all(axis=1)]
     stranded = np.take_along_axis(flat, live[flat].argmin(axis=1)[:, None], axis=1)
     lines = components(np.where(live[flat], stranded, flat), len(rest))[stranded[:, 0]]
     for line in np.unique(lines):

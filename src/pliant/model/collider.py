@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pliant.arrays import arange
 from pliant.errors import InputError
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.topology import welded
@@ -23,7 +24,7 @@ def collider_form(body: Body, start: Pose) -> Form:
         return Form(
             start.vertices,
             np.zeros(len(vertices)),
-            Embedding.at_nodes(np.arange(len(vertices))),
+            Embedding.at_nodes(arange(len(vertices))),
             triangles,
         )
     rest = vertices.min(axis=0) + 3 * np.ptp(vertices, axis=0).max() * np.eye(4, 3, -1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.cache import source_digest
 from pliant.geometry.components import components
 from pliant.geometry.decimation import decimated
@@ -20,7 +20,7 @@ from pliant.scene.mesh import Mesh
 
 FORMAT_VERSION = 1
 _MOST_EXACT, _MOST_THINNED = 4_000, 12_000  # Triangles.
-_TOLERANCES = 1e-3 * 2.0 ** np.arange(5)  # Of the diagonal, tried in turn.
+_TOLERANCES = 1e-3 * 2.0 ** arange(5)  # Of the diagonal, tried in turn.
 _COARSE, _FINE = 32, 128  # Cells along the longest side.
 # The widest that a part's holes, taken as one disc, may be: in radii of a ball as thick as the
 # part, or else as a share of the whole mesh's diagonal.

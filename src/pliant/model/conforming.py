@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.geometry.cleaning import CRACK
 from pliant.geometry.embedding import Embedding
@@ -50,8 +50,8 @@ def _form(vertices: Array, tets: Array, triangles: Array) -> Form:
     volumes = tet_volumes(rest, tets)
 
     # A vertex that is no tet's corner is one with the node that it lies on, as along a seam.
-    node, loose = np.zeros(len(vertices), np.int64), np.setdiff1d(np.arange(len(vertices)), used)
-    node[used], node[loose] = np.arange(len(used)), nearest(rest, vertices[loose])
+    node, loose = np.zeros(len(vertices), np.int64), np.setdiff1d(arange(len(vertices)), used)
+    node[used], node[loose] = arange(len(used)), nearest(rest, vertices[loose])
     gaps = np.linalg.norm(vertices[loose] - rest[node[loose]], axis=1)
     # Any other, such as a node of a second-order tet, rides the nearest tet.
     embedding, loose = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import SolveError
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.model import BodyModel, Model
@@ -16,7 +16,7 @@ from pliant.scene.keys import value_at
 def driven_nodes(model: Model, body: BodyModel) -> Array:
     """Counted from the body's first node."""
     if body.body.kind is Kind.COLLIDER:
-        return np.arange(len(body.form.rest))
+        return arange(len(body.form.rest))
     following = np.flatnonzero((model.pins[body.nodes] == 1) & body.body.pins_follow)
     return np.unique(np.concatenate([following, *body.hooked]))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pliant.arrays import Array, units
+from pliant.arrays import Array, arange, units
 from pliant.geometry.nearest import nearest
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.form import Form
@@ -50,7 +50,7 @@ def lay_fibres(body: Body, form: Form) -> Fibres:
     corners = form.rest[form.tets[fullest]]
     edges = (corners[:, 1:] - corners[:, :1]).swapaxes(1, 2)
     weights = np.linalg.solve(edges, curve.beside(form.rest)[1][:, :, None])[:, :, 0]
-    sites = np.arange(len(form.tets)) // (len(form.tets) // len(elements))
+    sites = arange(len(form.tets)) // (len(form.tets) // len(elements))
     return Fibres(stations, sides, along, across, sites, form.tets[fullest], weights)
 
 

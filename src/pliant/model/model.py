@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
@@ -29,6 +29,7 @@ from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.glue import layers_under
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
+from pliant.scene.stray import stray_settings
 
 LEAST_GAP = 0.25  # Of the contact distance: the least that Final lets resting surfaces keep.
 _FORMS = {
@@ -158,11 +159,12 @@ def build_model(scene: Scene) -> Model:
     for body in scene.bodies:
         form, (positions, _, sunken), lift = forms[body.name], placed[body.name], lifts[body.name]
         positions[:, 2] += lift
+        messages += stray_settings(body)
         if sunken:
             messages.append(
                 f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
             )
-        vertices = np.arange(len(form.embedding))
+        vertices = arange(len(form.embedding))
         hooked = tuple(
             np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks
         )

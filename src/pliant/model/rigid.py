@@ -6,7 +6,7 @@ tet's nodes there, the body's mass matrix is diagonal like every other body's.
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
@@ -16,7 +16,7 @@ from pliant.model.caging import shaped
 from pliant.model.form import Form
 from pliant.scene.body import Body
 
-TET = np.arange(4)[None]
+TET = arange(4)[None]
 _CRACK = 1e-8  # Of the mesh's size. CAD programs export seams that are open by less.
 _UNIT_SPREAD = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])  # Its covariance is I.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.topology import distinct, joints
@@ -45,7 +45,7 @@ def rod_form(body: Body) -> Form:
     return Form(
         rest,
         volumes,
-        Embedding.at_nodes(np.arange(len(rest))),
+        Embedding.at_nodes(arange(len(rest))),
         np.zeros((0, 3), np.int32),
         edges=edges,
     )

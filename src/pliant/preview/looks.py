@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.bakes.reading import Bake
 from pliant.geometry.shapes import ball
 from pliant.model.simulation_mesh import SOFT
@@ -17,7 +17,7 @@ class Look:
         if len(self._edges):
             self._cap, triangles = ball(entry["settings"]["radius"], 3)
             self.triangles = np.concatenate(
-                triangles + len(self._cap) * np.arange(len(self._edges))[:, None, None]
+                triangles + len(self._cap) * arange(len(self._edges))[:, None, None]
             )
 
     def stretch(self, frame: int) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.bakes.reading import Bake
 from pliant.errors import InputError
 from pliant.formats.files import replacing
@@ -72,7 +72,7 @@ def write_preview(
                 progress(frame)
         # GIF counts in hundredths of a second; rounding the running time keeps the true rate.
         stride = frames[1] - frames[0] if len(frames) > 1 else 1
-        ticks = np.diff(np.rint(np.arange(len(frames) + 1) * stride * 100 / bake.fps))
+        ticks = np.diff(np.rint(arange(len(frames) + 1) * stride * 100 / bake.fps))
         durations = [10 * min(int(tick), 60_000) for tick in ticks]
         pictures[0].save(
             scratch, save_all=True, append_images=pictures[1:], duration=durations, loop=0

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.scene.joints import SLACK, JointKind
 from pliant.scene.robot import Robot
@@ -117,7 +117,7 @@ def review_keys(
             f"the scene has {steps:,} substeps, but a review takes up to {_MOST_SAMPLES:,}. "
             "Review fewer frames at a time."
         )
-    frames = scene.frame_start + np.arange(steps + 1) / scene.final_substeps
+    frames = scene.frame_start + arange(steps + 1) / scene.final_substeps
     given = checked_joints(joints, robot.joint)
     values = robot.joint_values({name: sampled(value, frames) for name, value in given.items()})
     moving = [joint for joint in robot.joints if joint.kind != JointKind.FIXED]
@@ -129,7 +129,7 @@ def _checked(name: str, samples: Any, seconds: Any) -> tuple[Array, Array]:
     values, times = np.asarray(samples, float), np.asarray(seconds, float)
     if values.ndim != 1 or not len(values) or not np.isfinite(values).all():
         raise InputError(f'joint "{name}": its samples must be a list of finite numbers.')
-    times = times if times.ndim else times * np.arange(len(values))
+    times = times if times.ndim else times * arange(len(values))
     if times.shape != values.shape or not (np.diff(times) > 0).all():
         raise InputError("seconds must be a step above 0, or a rising time for each sample.")
     return values, times

@@ -356,6 +356,30 @@ def test_lists_that_overflow_grow_and_change_no_bit(monkeypatch):
     assert np.array_equal(run(busy(), 9, "cloth"), expected)
 
 
+def wad_beside_a_sheet():
+    """One cloth, nearly all of whose pairs lie in a few patches."""
+    layers = [(sheet((0.006, 0.006), (6, 6)), (1, 0, 0.0021 * k)) for k in range(5)]
+    wad = body("cloth", joined((sheet((1, 1), (40, 40)), 0), *layers), "wad")
+    return pliant.Simulation(pliant.Scene(bodies=[wad], substeps=4), warn=False)
+
+
+def test_contacts_that_crowd_into_one_slice_are_all_kept(monkeypatch):
+    sliced = wad_beside_a_sheet()
+    run(sliced, 1, "wad")
+    counts = sliced.solver._keeper.contacts.pairs.counts.copy()
+    monkeypatch.setattr(stores, "SLICES", 1)
+    whole = wad_beside_a_sheet()
+    assert np.array_equal(run(whole, 1, "wad"), sliced.positions("wad"))
+    assert counts.sum() == whole.solver._keeper.contacts.pairs.counts[0]
+    assert counts[-1] and counts.max() > stores.AMPLE_ROOM // len(counts)
+
+
+def test_more_contacts_than_can_be_kept_stop_the_run_by_name(monkeypatch):
+    monkeypatch.setattr(stores, "MOST_PAIRS", 20_000)
+    with pytest.raises(pliant.SolveError, match=r'body "wad" is so crumpled.* 20,000 pairs'):
+        wad_beside_a_sheet().step()
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_distant_body_changes_nothing(kind):
     it = body(kind, location=(0, 0, 0.3), rotation=(20, 30, 0))

@@ -26,8 +26,10 @@ def _adapters() -> list[Any]:
     try:
         import wgpu
         from wgpu.backends.wgpu_native.extras import set_instance_extras
-    except (ImportError, OSError, RuntimeError):
+    except ImportError:
         raise DeviceError("wgpu is not installed; install Pliant with its extra `gpu`") from None
+    except (OSError, RuntimeError) as error:
+        raise DeviceError(f"wgpu does not load on this system ({error})") from None
     if sys.platform == "linux":  # Mesa complains of its absence, though no window is opened.
         os.environ.setdefault("XDG_RUNTIME_DIR", "/")
     with suppress(RuntimeError):  # The host program has started wgpu already.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pliant.arrays import arange
 from pliant.compute.gpu.device import Gpu
 from pliant.compute.gpu.heap import TABLE
 from pliant.compute.gpu.ports import MEMBER
@@ -108,7 +109,7 @@ class Recorder:
 
     def _count_to(self, most: int) -> None:
         numbers = np.zeros((most + 1, _STRIDE // 4), np.int32)
-        numbers[:, 0], device = np.arange(most + 1), self._gpu.device
+        numbers[:, 0], device = arange(most + 1), self._gpu.device
         buffer = device.create_buffer_with_data(data=numbers, usage="UNIFORM")
         entries = [{"binding": k, "resource": {"buffer": buffer, "size": 16}} for k in range(2)]
         self._numbers = device.create_bind_group(layout=self._gpu.layouts[1], entries=entries)

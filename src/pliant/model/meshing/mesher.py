@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.cache import source_digest
 from pliant.compute.processes import run_guarded
 from pliant.errors import InputError, PliantError, about
@@ -73,7 +73,7 @@ def mesh_body(
     # New nodes follow all of the body's vertices, those that are welded or loose included.
     added = len(used) + np.unique(made["tets"][made["tets"] >= len(used)] - len(used))
     index = np.append(used, np.zeros(len(made["nodes"]) - len(used), used.dtype))
-    index[added] = len(vertices) + np.arange(len(added))
+    index[added] = len(vertices) + arange(len(added))
     mesh = Mesh(np.concatenate([vertices, made["nodes"][added]]), tets=index[made["tets"]])
     messages = (*told(body, surface.repairs), *_shortfalls(body, mesh, plan, made["parents"]))
     faces, parents = index[made["faces"]], surface.sources[made["parents"]]

@@ -55,7 +55,12 @@ def solve(
     """
     pattern, x = system.pattern, np.zeros_like(right)
     vectors = aligned_zeros((4, len(pattern.nodes), 4), np.float64)
-    scratch = np.zeros(len(pattern.pieces)), np.empty((4, 4)), np.zeros(4), np.full(1, most)
+    scratch = (
+        np.zeros(len(pattern.pieces)),
+        np.empty((4, 4)),
+        np.zeros(4),
+        np.full(1, most, np.int64),
+    )
     work = _Work._make((*vectors, *scratch))
     work.residual[:, :3] = right.take(pattern.nodes, axis=0)
     team.run(_solve, pattern.useful_threads, system, work, tolerance, most)

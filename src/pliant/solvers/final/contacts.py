@@ -106,7 +106,10 @@ class Contacts:
         """Returns each pair's time of impact."""
         (keys, times), old = self.hits, (self.pairs, self.planes)
         merged = np.empty((3, len(keys) + len(self.pairs.keys)), np.int64)
-        corners, first = corners_of(self.world.surface, keys), np.full(len(self.boost), CLEAR)
+        corners, first = (
+            corners_of(self.world.surface, keys),
+            np.full(len(self.boost), CLEAR),
+        )
         count = merge_keys(self.pairs, keys, times, corners, first, merged)
         self.pairs, self.planes = Pairs.new(merged[0, :count]), Planes.empty(count)
         carry_over(merged[1, :count], *old, self.pairs, self.planes)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
 from pliant.contact.planes import Planes
@@ -60,7 +60,7 @@ def _joined(pattern: Pattern, rows: Array, first: int, middle: int, last: int) -
 @kernel
 def _add(
     pattern: Pattern,
-    nodes: Array,
+    nodes: Int32Array,
     shares: Array,
     planes: Planes,
     response: Response,

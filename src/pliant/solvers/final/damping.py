@@ -18,7 +18,7 @@ class Damper:
         self._freedom = pack(
             np.array([freedom_of(positions[m[held[m]]]) for m in self._members]), 1, np.float64
         )
-        self._pivots = np.array([members[0] for members in self._members])
+        self._pivots = np.array([members[0] for members in self._members], np.int64)
 
     def rigid_velocities(self, x: Array, v: Array) -> Array:
         parts, pivots = self._parts, self._pivots

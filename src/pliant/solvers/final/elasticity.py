@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.compute.team import Team
@@ -60,7 +60,11 @@ class Elasticity:
                 body.form.tets + first
             )  # A collider's tet has no energy but gets blocks.
             for energy, nodes, rest in [] if body.body.fixed else elements_of(body.body, body.form):
-                own = np.full(len(nodes), index), np.arange(len(nodes)), firmness_of(body, nodes)
+                own = (
+                    np.full(len(nodes), index, np.int64),
+                    arange(len(nodes)),
+                    firmness_of(body, nodes),
+                )
                 found.setdefault(energy, []).append((nodes + first, rest, *own))
             first += len(body.form.rest)
         tables = {
@@ -81,7 +85,7 @@ class Elasticity:
         nodes = nodes[order].astype(np.int32, "C")
         owners, places, firmness = (column[order] for column in own)
         slots, rest = block_slots(self.pattern, nodes), pack(rest[order], LANES, np.float64)
-        spare = np.full((-len(nodes) % LANES, nodes.shape[1]), len(self.pattern.rows))
+        spare = np.full((-len(nodes) % LANES, nodes.shape[1]), len(self.pattern.rows), np.int64)
         packed = pack(np.concatenate([nodes, spare]), LANES, np.int32)
         return _Term(energy, owners, places, firmness, nodes, slots, packed, rest, rest, rest[:0])
 

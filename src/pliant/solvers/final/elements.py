@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.algebra import Vec3
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES
@@ -25,7 +25,7 @@ def _compile(name: str, each: Callable[..., None]) -> Callable[..., None]:
     each.__qualname__ = f"{name}_each"
     sweep = element(FLOAT64_LANES)(each)
 
-    def run(points: Array, nodes: Array, rest: Array, moduli: Array, out: Array) -> None:
+    def run(points: Array, nodes: Int32Array, rest: Array, moduli: Array, out: Array) -> None:
         sweep(0, len(nodes), (points, nodes, rest, moduli, out))
 
     run.__name__ = run.__qualname__ = name

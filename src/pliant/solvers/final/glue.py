@@ -7,7 +7,7 @@ each iteration would give the layer so much to gain that the line search would a
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, arange, inner
 from pliant.geometry.embedding import Embedding
 from pliant.model.bonds import anchors_at
 from pliant.solvers.final.springs import Springs
@@ -35,7 +35,7 @@ class GlueSprings:
         self._pulled = Embedding(anchors, self._anchors.weights * two_way[:, None])
         self._kept = kept[:, None] * (x[self.nodes] - self._anchors_at(x))
         ends = np.cumsum([len(bond.nodes) for bond in bonds])
-        self._layers = np.split(np.arange(len(kept)), ends[:-1])
+        self._layers = np.split(arange(len(kept)), ends[:-1])
         self._trail = _TRAIL * world.scene.contact_distance
         self.follow(x)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array, arange
 from pliant.compute.jit import inlined, kernel
 from pliant.materials.energy import lower_blocks
 
@@ -55,23 +55,23 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
     neighbours = targets[np.lexsort((degrees[targets], sources))]
     nodes, first = np.zeros(len(free), np.int64), np.zeros(len(free), np.bool_)
     spans, waves = np.append(0, np.cumsum(degrees)), np.zeros(count, np.int64)
-    _order(spans, neighbours, np.where(moving, 0, 3), nodes, first)
+    _order(spans, neighbours, np.where(moving, 0, 3).astype(np.int64), nodes, first)
     parts = np.append(np.flatnonzero(first), len(nodes))
     pieces = _cut(nodes, parts, sources, targets)
     _number_waves(spans, neighbours, nodes, waves)
-    piece = np.searchsorted(np.sort(pieces[:, 0]), np.arange(len(nodes)), "right")
+    piece = np.searchsorted(np.sort(pieces[:, 0]), arange(len(nodes)), "right")
     nodes = nodes[np.lexsort((waves[nodes], piece))]
-    rows = np.full(count, -1)
-    rows[nodes] = np.arange(len(nodes))
+    rows = np.full(count, -1, np.int64)
+    rows[nodes] = arange(len(nodes))
 
     keys = np.sort(np.maximum(rows[high], rows[low]) * count + np.minimum(rows[high], rows[low]))
-    starts = np.searchsorted(keys, np.arange(len(nodes) + 1) * count)
+    starts = np.searchsorted(keys, arange(len(nodes) + 1) * count)
     return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), parts, pieces)
 
 
 def _cut(nodes: Array, parts: Array, sources: Array, targets: Array) -> Array:
     """Returns the pieces, and reorders the nodes of a part that it halves."""
-    pieces = np.column_stack([parts[:-1], parts[1:], np.arange(len(parts) - 1)])
+    pieces = np.column_stack([parts[:-1], parts[1:], arange(len(parts) - 1)])
     sizes = np.diff(parts)
     if sizes.max(initial=0) < max(_MOST_OF_THE_ROWS * len(nodes), _FEWEST_TO_HALVE):
         return np.vstack([pieces, [0, 0, 0]])
@@ -132,14 +132,14 @@ def find_block(pattern: Pattern, row: int, column: int) -> int:
 
 def block_slots(pattern: Pattern, elements: Array) -> Array:
     """For each element's lower blocks: four times its index, plus how it is added; or 0."""
-    pairs = np.array(lower_blocks(elements.shape[1]))
+    pairs = np.array(lower_blocks(elements.shape[1]), np.int64)
     slots = np.zeros((len(elements), len(pairs)), np.int32)
     _find_slots(pattern, elements, pairs, slots)
     return slots
 
 
 @kernel
-def _find_slots(pattern: Pattern, elements: Array, pairs: Array, slots: Array) -> None:
+def _find_slots(pattern: Pattern, elements: Int32Array, pairs: Array, slots: Int32Array) -> None:
     for element in range(len(elements)):
         for k in range(len(pairs)):
             row = pattern.rows[elements[element, pairs[k, 0]]]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.planes import Planes
 from pliant.contact.response import Response
 from pliant.geometry.embedding import Embedding
@@ -22,8 +22,8 @@ class Springs(NamedTuple):
     ) -> tuple[Embedding, Planes, Response]:
         """The contacts, and after them the springs, with a further vertex for each four nodes."""
         count, fours, zero = len(self.nodes), self.nodes.shape[1] // 4, 0 * self.stiffness
-        vertices = len(carriers) + fours * np.arange(count)[:, None] + np.arange(4) % fours
-        weights = np.tile(1.0 * (np.arange(4) < fours), (count, 1))
+        vertices = len(carriers) + fours * arange(count)[:, None] + arange(4) % fours
+        weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
         force = -self.stiffness[:, None] * self.openings
         hessian = self.stiffness[:, None, None] * np.eye(3)
         own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))

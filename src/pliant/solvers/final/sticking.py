@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, arange, inner
 from pliant.contact.detection import Detector
 from pliant.contact.holding import Holds, is_sticky, sunken_grounds, weighted
 from pliant.contact.planes import Planes, place_planes
@@ -39,9 +39,9 @@ def ground_heights(
 ) -> Array:
     """The ground's height for each of the world's bodies, given those of the last frame."""
     rooms = world.surface.radius + world.distances[world.surface.body, -1]
-    firsts = np.searchsorted(world.surface.body, np.arange(len(world.bodies)))
+    firsts = np.searchsorted(world.surface.body, arange(len(world.bodies)))
     lowest = np.minimum.reduceat(world.carriers.apply(start[world.nodes])[:, 2] - rooms, firsts)
-    members = np.array(world.members)
+    members = np.array(world.members, np.int64)
     return sunken_grounds(model, holds, goal, members, before, lowest, rooms[firsts])
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.team import Team
 from pliant.contact.alike import merged_alike
 from pliant.contact.bundles import build_bundles
@@ -53,10 +53,10 @@ class World:
         self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
         self.tolerances = tolerances_of(model.scene)
         self.nodes = np.concatenate(
-            [np.arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
+            [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
         )
-        counts = [len(body.form.rest) for body in self.bodies]
-        self.owner = np.repeat(np.arange(len(counts)), counts)
+        counts = np.array([len(body.form.rest) for body in self.bodies], np.int64)
+        self.owner = np.repeat(arange(len(counts)), counts)
         self.firsts = firsts = np.cumsum(counts) - counts
         self.anchors, self.masses, pins = (
             a[self.nodes] for a in (model.positions, model.masses, model.pins)
@@ -71,7 +71,9 @@ class World:
         self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
 
         tied = [np.column_stack([b.nodes, b.anchors.nodes]) for b in self.bonds if b.two_way]
-        tied_nodes = np.searchsorted(self.nodes, np.concatenate([np.zeros((0, 5), int), *tied]))
+        tied_nodes = np.searchsorted(
+            self.nodes, np.concatenate([np.zeros((0, 5), np.int64), *tied])
+        )
         self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
         self.pattern = self.elasticity.pattern
         self.cholesky = Cholesky(self.pattern, team)
@@ -82,7 +84,7 @@ class World:
         self._sections = {
             own: cross_section(b.form) for own, b in enumerate(self.bodies) if b.body.is_link
         }
-        self.links = firsts[list(self._sections), None] + np.arange(4)  # Likewise for drives.
+        self.links = firsts[list(self._sections), None] + arange(4)  # Likewise for drives.
         self.link_blocks = block_slots(self.pattern, self.links.astype(np.int32)) >> 2
         self.bare, faces = bare, [body.triangles[:1] for body in self.bodies] if bare else None
         self.surface, self.carriers = build_surface(model, self.bodies, faces)
@@ -114,7 +116,9 @@ class World:
         self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
 
     def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
-        self.loads = Loads.of(self._model, inputs).taken(np.array(self.members)[self.owner])
+        self.loads = Loads.of(self._model, inputs).taken(
+            np.array(self.members, np.int64)[self.owner]
+        )
         self.values = values = [inputs.bodies[index] for index in self.members]
         self.flesh.begin_frame(values)
         self.servos = [Servo.of(section, values[own]) for own, section in self._sections.items()]

@@ -50,7 +50,7 @@ def grip_of(
     index, lift = model.bodies.index(body), -np.array(inputs.scene["gravity"], np.float64)
     lift *= inputs.bodies[index]["gravity_scale"]
     lift *= not model.pins[body.nodes].any()
-    point = body.embedding[np.array(grab.vertices)]
+    point = body.embedding[np.array(grab.vertices, np.int64)]
     weights = point.weights * np.array(grab.weights)[:, None]
     weights = np.bincount(point.nodes.ravel(), weights.ravel(), len(body.form.rest))
     if rigid_row >= 0:

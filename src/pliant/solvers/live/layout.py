@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.model.model import Model
@@ -31,7 +31,7 @@ BODY, COST, BLOCKS = range(3)
 
 
 class Elements(NamedTuple):
-    corners: Array
+    corners: Int32Array
     rest: Array
     kept: Array
 
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
     membranes: Elements
     bends: Elements
     stretches: Elements
-    probe_nodes: Array  # By probe, heaviest node first.
+    probe_nodes: Int32Array  # By probe, heaviest node first.
     probe_weights: Array
     touch: Array
     near: Array
@@ -77,7 +77,7 @@ def lay_out(
     model: Model, softs: Sequence[Soft], real: Any = np.float32
 ) -> tuple[Layout, dict[int, Work]]:
     """With every node at rest where it starts."""
-    slots, origins = np.full(len(model.positions), -1), np.zeros((len(model.bodies), 3))
+    slots, origins = np.full(len(model.positions), -1, np.int64), np.zeros((len(model.bodies), 3))
     ends = np.zeros(len(_ELEMENTS), np.int64)
     blocks, probes, work = 0, 0, {}
     parts: list[Array] = []
@@ -85,7 +85,7 @@ def lay_out(
         own, chunks = soft.body.nodes, []
         origins[soft.index] = soft.origin
         for members in soft.parts:
-            slots[own.start + members] = blocks * LANES + np.arange(len(members))
+            slots[own.start + members] = blocks * LANES + arange(len(members))
             first, blocks = blocks, blocks + -(-len(members) // LANES)
             chunks += [
                 (start, min(start + _CHUNK, blocks), len(parts), soft.index)
@@ -100,7 +100,7 @@ def lay_out(
             batches[: soft.even],
             batches[soft.even :],
             np.array(grounds if soft.grounded else [], np.int64).reshape(-1, 3),
-            np.column_stack([np.full(len(hooked), soft.index), hooked]),
+            np.column_stack([np.full(len(hooked), soft.index, np.int64), hooked]),
         )
 
     places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, unpack
@@ -48,10 +48,10 @@ class Movers:
         links = [index for index in self.rigid if model.bodies[index].body.is_link]
         self.sections = {index: cross_section(model.bodies[index].form) for index in links}
         self._servos = np.zeros((len(self.rigid) if links else 0, servos.FIELDS, 3))
-        self.rows = np.full(len(model.bodies), -1)
-        self.rows[self.rigid] = np.arange(len(self.rigid))
+        self.rows = np.full(len(model.bodies), -1, np.int64)
+        self.rows[self.rigid] = arange(len(self.rigid))
         firsts = np.array([model.bodies[index].nodes.start for index in self.rigid], np.int64)
-        self._rigid_nodes = firsts[:, None] + np.arange(4)
+        self._rigid_nodes = firsts[:, None] + arange(4)
         spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.

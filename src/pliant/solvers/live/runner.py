@@ -5,9 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pliant.arrays import Array
-from pliant.compute import programs
-from pliant.compute.programs import RUNNING, Stage
+from pliant.compute.programs import RUNNING, Program, Stage
 from pliant.compute.team import Team
 from pliant.scene.scene import Device
 from pliant.solvers.live import frame
@@ -15,7 +13,6 @@ from pliant.solvers.live.frame import Group
 from pliant.solvers.live.layout import COST
 from pliant.solvers.live.pacing import useful_threads
 from pliant.solvers.live.substep import LOOKING
-from pliant.solvers.live.touch.contacts import SUBSTEP
 from pliant.solvers.live.touch.keeper import Keeper
 
 
@@ -56,29 +53,29 @@ class CpuRunner:
     def __init__(
         self, stages: Sequence[Stage], empty: Group, keeper: Keeper | None, team: Team
     ) -> None:
-        self._stages, self._keeper, self._team = stages, keeper, team
-        self._program = programs.link(stages, empty, keeper.contacts if keeper else _Apart())
+        self._keeper, self._team = keeper, team
+        self._program = Program(stages, empty, keeper.contacts if keeper else _Apart())
 
     def run(self, group: Group) -> None:
         cells = group.work.even[:, COST].sum() + group.work.odd[:, COST].sum()
         leaves = len(self._keeper.contacts.leaves) if self._keeper else 0
         self._run(self._program, useful_threads(cells, leaves), group)
 
-    def _run(self, program: Array, threads: int, group: Group) -> None:
+    def _run(self, program: Program, threads: int, group: Group) -> None:
         keeper, first = self._keeper, 0
         while True:
             gates, other = (keeper.contacts.gates, keeper.contacts) if keeper else (_OPEN, _Apart())
-            arguments = program, gates, group, other, first, group.substeps
-            self._team.run(programs.run, threads, *arguments)
+            program.run(self._team, threads, gates, group, other, range(first, group.substeps))
             if not keeper or gates[RUNNING]:
                 return
-            first = int(keeper.grown().control[SUBSTEP])
+            first = keeper.resume_search()
 
     def finish(self) -> bool:
         return True
 
     def look(self, group: Group) -> None:
-        self._run(self._program[[self._stages.index(stage) for stage in LOOKING]], 1, group)
+        assert self._keeper
+        self._run(Program(LOOKING, group, self._keeper.contacts), 1, group)
 
     def fetch(self) -> None:
         pass
@@ -87,14 +84,10 @@ class CpuRunner:
         pass
 
     def seconds(self) -> dict[str, float]:
-        spent: dict[str, float] = {}
-        for stage, nanoseconds in zip(self._stages, self._program[:, -1], strict=True):
-            name = stage.function.__name__
-            spent[name] = spent.get(name, 0.0) + 1e-9 * nanoseconds
-        return spent
+        return self._program.seconds()
 
 
 def fit_motions(group: Group) -> None:
     """Fits the parts' rigid motions, twice: the first only finds a centre to measure from."""
-    program = programs.link([frame.integrate, frame.fit_parts], group, _Apart())
-    Team(1).run(programs.run, 1, program, _OPEN, group, _Apart(), 0, 2)
+    program = Program([frame.integrate, frame.fit_parts], group, _Apart())
+    program.run(Team(1), 1, _OPEN, group, _Apart(), range(2))

@@ -12,7 +12,7 @@ that share no node.
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
 from pliant.geometry.cage import repeats
@@ -51,13 +51,13 @@ def schedule(places: Array) -> tuple[Array, Array, Array]:
 
 def slab_starts(elements: list[Array], count: int) -> Array:
     """Cuts `count` nodes into runs, such that no element has nodes in runs two apart."""
-    reach = np.arange(count)
+    reach = arange(count)
     for nodes in elements:
         np.maximum.at(reach, nodes.min(axis=1), nodes.max(axis=1))
     reach, starts = np.maximum.accumulate(reach), [0, _SLAB]
     while starts[-1] < count:
         starts.append(max(starts[-1] + _SLAB, int(reach[starts[-1] - 1]) + 1))
-    return np.array(starts[:-1])
+    return np.array(starts[:-1], np.int64)
 
 
 def pack_slabs(nodes: Array, starts: Array) -> tuple[Array, Array]:
@@ -69,10 +69,16 @@ def pack_slabs(nodes: Array, starts: Array) -> tuple[Array, Array]:
     batch = slab // 2 + slab % 2 * -(-len(starts) // 2)
     # Swept from end to end, a slab would amplify the waves that travel with the sweep.
     order = np.lexsort((np.random.RandomState(0).permutation(len(nodes)), batch))
-    bounds = np.searchsorted(batch[order], np.arange(len(starts) + 1))
-    lane_of, blocks = np.full(len(nodes), -1), np.zeros(len(bounds), np.int64)
-    _pack(nodes[order].astype(np.int64), bounds, np.full(nodes.max() + 1, -1), lane_of, blocks)
-    lanes = np.full(blocks[-1] * LANES, -1)
+    bounds = np.searchsorted(batch[order], arange(len(starts) + 1))
+    lane_of, blocks = np.full(len(nodes), -1, np.int64), np.zeros(len(bounds), np.int64)
+    _pack(
+        nodes[order].astype(np.int64),
+        bounds,
+        np.full(nodes.max() + 1, -1, np.int64),
+        lane_of,
+        blocks,
+    )
+    lanes = np.full(blocks[-1] * LANES, -1, np.int64)
     lanes[lane_of] = order
     return lanes, blocks
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.coulomb import pair_friction
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
@@ -67,7 +67,7 @@ class Soft:
         if cage := self.body.form.cage:
             self.cell, self.probes = cage.cell_size, cage.probes
             self.mass = self.body.body.density * self.cell**3
-            self.parts = np.split(np.arange(len(cage.nodes)), cage.parts[1:-1])
+            self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
             lanes, blocks, halves = schedule(cage.places)
             stiffness = cage.fill * firmness_of(self.body, cage.cells)
             self.packed = {0: Packed(cage.cells, lanes, stiffness[lanes, None], blocks)}
@@ -91,7 +91,7 @@ class Soft:
         for energy, nodes, rest in found:
             lanes, blocks = pack_slabs(rank[nodes], starts)
             # An idle lane repeats the element before it, whose nodes are its thread's own.
-            shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, np.arange(len(lanes))))]
+            shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, arange(len(lanes))))]
             fineness = (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2
             fields = np.column_stack([rest[shown], fineness, firmness_of(self.body, nodes)[shown]])
             self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.holding import is_sticky
@@ -51,7 +51,7 @@ class LiveSolver:
         self._flesh = FleshKeeper(model, movers, self.tissue)
         self._guide = Guide(model, movers.layout.lines)
         self._paces = Paces(model, movers.indices, movers.sections)
-        self._free = np.isin(np.arange(len(model.bodies)), movers.indices)
+        self._free = np.isin(arange(len(model.bodies)), movers.indices)
         self._groups: dict[Members, Group] = {}
         self._keeper: Keeper | None = None
         self._sticking: Sticking | None = None

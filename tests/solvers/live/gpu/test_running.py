@@ -94,6 +94,16 @@ def test_a_list_of_pairs_that_overflows_grows_and_changes_nothing(name, monkeypa
     assert len(simulation.solver._keeper.contacts.pairs.keys) > 4
 
 
+def test_more_pairs_than_a_gpu_holds_hand_over_to_the_cpu(monkeypatch):
+    case = CASES["cloth on a ball"]
+    monkeypatch.setattr(stores, "FIRST_ROOM", 4)
+    monkeypatch.setattr(stores, "AMPLE_ROOM", 16)
+    simulation = case.start("gpu")
+    assert case.step(simulation, case.frames) == pytest.approx(case.end("cpu"), abs=0.01)
+    assert simulation.device == "cpu"
+    assert any("too many contacts" in message for message in simulation.messages)
+
+
 @pytest.mark.parametrize("asks_for_state", [False, True])
 def test_a_lost_device_hands_over_to_the_cpu_and_says_so(asks_for_state, gpu):
     case = CASES["ground"]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.host import FLOAT32_LANES as LANES
 
 # Columns of `shifts`, which lead from a body's blocks of nodes or of cells to its blocks here.
@@ -27,7 +27,7 @@ class Flesh(NamedTuple):
     shifts: Array
     uniforms: Array
     tethers: Array
-    heading_nodes: Array
+    heading_nodes: Int32Array
     heading_weights: Array
     fibres: Array
     tensions: Array

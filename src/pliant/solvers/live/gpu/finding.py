@@ -117,7 +117,7 @@ def add_up(w: World, turn: Turn) -> None:
         places[job], total = total, total + places[job]
     if turn.member == threads() - 1:
         places[-1], pairs.counts[0] = total, min(total, len(pairs.keys))
-        if total > len(pairs.keys) and len(pairs.keys) < stores.MOST_ROOM:
+        if total > len(pairs.keys):
             w.gates[RUNNING], pairs.counts[0] = 0, total
 
 

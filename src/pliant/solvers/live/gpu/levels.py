@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.gpu.primitives import threads
 from pliant.compute.jit import kernel
 from pliant.compute.programs import Turn
@@ -25,7 +25,7 @@ class Levels(NamedTuple):
         order = np.lexsort((levels, owners))
         owners, levels = owners[order], levels[order]
         starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(levels, prepend=-1))
-        firsts = np.searchsorted(owners[starts], np.arange(count + 1))
+        firsts = np.searchsorted(owners[starts], arange(count + 1))
         return Levels(jobs[order], np.append(starts, len(jobs)), firsts)
 
 
@@ -42,7 +42,7 @@ def shared(turn: Turn, first: int, last: int) -> range:
 def in_order(nodes: Array, owners: Array) -> Array:
     """The fewest levels that give the same result as running each owner's jobs one by one."""
     levels, size = np.zeros(len(nodes), np.int64), int(nodes.max(initial=0)) + 1
-    _follow(nodes.astype(np.int64), owners, np.full((size, 2), -1), levels)
+    _follow(nodes.astype(np.int64), owners, np.full((size, 2), -1, np.int64), levels)
     return levels
 
 
@@ -58,8 +58,8 @@ def _follow(nodes: Array, owners: Array, latest: Array, levels: Array) -> None:
 
 def in_any_order(nodes: Array) -> Array:
     """Greedy colouring, which takes fewer levels."""
-    levels, size = np.full(len(nodes), -1), int(nodes.max(initial=0)) + 1
-    _colour(nodes.astype(np.int64), np.full(size, -1), np.arange(len(nodes)), levels)
+    levels, size = np.full(len(nodes), -1, np.int64), int(nodes.max(initial=0)) + 1
+    _colour(nodes.astype(np.int64), np.full(size, -1, np.int64), arange(len(nodes)), levels)
     return levels
 
 

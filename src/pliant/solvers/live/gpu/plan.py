@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import unpack
 from pliant.solvers.live.flesh import glue
@@ -40,7 +40,7 @@ def plan_of(group: Group) -> Plan:
     return Plan(
         _cells(group, batches[is_solid]),
         slabs,
-        np.array([0, even, len(slabs)]),
+        np.array([0, even, len(slabs)], np.int64),
         _strained([s.plates, s.membranes, s.bends, s.stretches], slabs),
         probes,
         probe_places,
@@ -54,7 +54,7 @@ def plan_of(group: Group) -> Plan:
 def _listed(elements: Elements, batches: Array, kind: int) -> tuple[Array, Array, Array]:
     """In the CPU's order and without its padding: each element, its nodes, and its batch."""
     corners, firsts = unpack(elements.corners), batches[:, BLOCKS + 2 * kind]
-    own = np.arange(len(corners))
+    own = arange(len(corners))
     own = own[(own % LANES == 0) | (corners != np.roll(corners, 1, axis=0)).any(axis=1)]
     filled = np.flatnonzero(firsts < batches[:, BLOCKS + 2 * kind + 1])
     filled = filled[np.argsort(firsts[filled])]
@@ -79,8 +79,8 @@ def _strained(kinds: list[Elements], slabs: Array) -> Levels:
 
 def _rows_of(firsts: Array, lasts: Array) -> tuple[Array, Array]:
     """All that lies in these spans, and the span of each."""
-    spans = np.repeat(np.arange(len(firsts)), lasts - firsts)
-    return np.arange(len(spans)) - np.searchsorted(spans, spans) + firsts[spans], spans
+    spans = np.repeat(arange(len(firsts)), lasts - firsts)
+    return arange(len(spans)) - np.searchsorted(spans, spans) + firsts[spans], spans
 
 
 def _probes(group: Group) -> tuple[Levels, Array]:
@@ -88,7 +88,7 @@ def _probes(group: Group) -> tuple[Levels, Array]:
     probes, owners = _rows_of(firsts, lasts)
     colours = in_any_order(group.layout.probe_nodes[probes, :, 0])
     levels = Levels.of(probes, owners, colours, len(bodies))
-    places = np.full((len(group.layout.touch), 2), -1)
+    places = np.full((len(group.layout.touch), 2), -1, np.int64)
     places[probes] = np.column_stack([bodies[owners], levels.firsts[owners] + colours])
     return levels, places
 

@@ -136,10 +136,11 @@ class GpuRunner:
         if results["gates"][RUNNING] == UNFINISHED:
             raise DeviceError(f"the scene is too large for {self._gpu.title}")
         if self._keeper and not results["gates"][RUNNING]:
+            wanted = int(results["contacts.pairs.counts"][0])
+            if wanted > stores.AMPLE_ROOM:
+                raise DeviceError(f"the scene has too many contacts for {self._gpu.title}")
             self.fetch(undo=True)
-            wanted = min(results["contacts.pairs.counts"][0], stores.MOST_ROOM)
-            while len(self._keeper.contacts.pairs.keys) < wanted:
-                self._keeper.grown()
+            self._keeper.make_room(wanted)
             self._heap = None
             return False
         self._adopt(results)

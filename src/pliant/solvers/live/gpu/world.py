@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.gpu.heap import Roles
 from pliant.solvers.live import rigid
 from pliant.solvers.live.frame import Group
@@ -67,7 +67,7 @@ def with_scratch(c: Contacts) -> Contacts:
 
 def sorting_of(c: Contacts) -> Sorting:
     skip = c.shell.tree.hierarchy.skip
-    nodes = np.arange(len(skip))
+    nodes = arange(len(skip))
     branches = nodes[(skip > nodes + 1) & np.isin(c.shell.tree.body, c.moving)]
     depths = np.cumsum(1 - np.bincount(skip, minlength=len(skip) + 1)[:-1])[branches]
     return Sorting(
@@ -120,7 +120,7 @@ def roles_of(centre: Array, is_guided: bool) -> Roles:
             **dict.fromkeys([*points, *_under("group", "layout.origins blowing.origins")], centre),
             **dict.fromkeys([*boxes, "contacts.shell.rest_boxes"], np.tile(centre, 4)),
             "group.layout.lines": np.outer([1, 0], centre),
-            "rigids": np.outer(np.arange(rigid.FIELDS) == rigid.CENTRE, centre),
+            "rigids": np.outer(arange(rigid.FIELDS) == rigid.CENTRE, centre),
             "contacts.shell.rules.ground": centre[2],
         },
     )

@@ -12,7 +12,7 @@ from pliant.geometry.vectors import Vector, dot, put, row, scale
 from pliant.solvers.live.frame import Group
 from pliant.solvers.live.step import Step
 from pliant.solvers.live.touch.contacts import LOOK, SLICED, Contacts
-from pliant.solvers.live.touch.stores import COUNT, ERROR, LAW, NORMAL, RIGID, TERMS
+from pliant.solvers.live.touch.stores import COUNT, ERROR, LAW, NORMAL, RIGID, TERMS, slice_of
 
 _MOST_RATIO = 8.0  # Of the heavy side's mass to that of the backed nodes.
 _GROUND = Step._fields.index("ground")
@@ -26,10 +26,9 @@ def back(group: Group, c: Contacts, _turn: Turn) -> None:
         first, last, _, body = group.work.chunks[chunk]
         for slot in range(first * LANES, last * LANES):
             mark_grounded(group, c, body, slot)
-    room = len(c.rows.links) // c.control[SLICED]
     for sweep in range(2):
         for part in range(c.control[SLICED]):
-            for r in range(part * room, part * room + c.rows.counts[part]):
+            for r in range(*slice_of(c.pairs, c.rows.counts, part)):
                 if sweep:
                     stiffen(c, r)
                 else:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.jit import helper
 from pliant.compute.programs import FIRST_GATE, Turn
 from pliant.solvers.live.frame import Group
@@ -28,7 +28,7 @@ DUE, LOOK, FRESH, GATES = range(FIRST_GATE, FIRST_GATE + 4)
 class Held(NamedTuple):
     """What sticky colliders hold; see `contact.holding`."""
 
-    nodes: Array
+    nodes: Int32Array
     weights: Array
     offset: Array
     turn: Array  # What each substep adds to the offset.

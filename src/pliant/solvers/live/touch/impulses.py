@@ -31,6 +31,7 @@ from pliant.solvers.live.touch.stores import (
     TERMS,
     Rows,
     set_vector,
+    slice_of,
 )
 
 _RENEWED = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
@@ -174,11 +175,9 @@ def solve_row(c: Contacts, moves: Array, rows: Rows, r: int, renew: bool) -> Non
 
 
 @helper
-def _solve(c: Contacts, moves: Array, rows: Rows, slices: int, renew: bool) -> None:
-    room = len(rows.links) // slices
-    for part in range(slices):
-        for r in range(part * room, part * room + rows.counts[part]):
-            solve_row(c, moves, rows, r, renew)
+def _solve(c: Contacts, moves: Array, rows: Rows, span: tuple[int, int], renew: bool) -> None:
+    for r in range(*span):
+        solve_row(c, moves, rows, r, renew)
 
 
 @inlined
@@ -192,7 +191,9 @@ def push(group: Group, c: Contacts, turn: Turn) -> None:
     for part in range(c.control[SLICED]):
         count += c.rows.counts[part]
     for sweep in range(turn.repeat, 1 + sweeps_for(c, count)):
-        _solve(c, group.layout.moves, c.rows, c.control[SLICED], sweep == 0)
+        for part in range(c.control[SLICED]):
+            span = slice_of(c.pairs, c.rows.counts, part)
+            _solve(c, group.layout.moves, c.rows, span, sweep == 0)
 
 
 @inlined
@@ -216,9 +217,9 @@ def settle_row(group: Group, c: Contacts, r: int, last: bool) -> None:
 
 @stage(alone=True)
 def settle(group: Group, c: Contacts, turn: Turn) -> None:
-    room, last = len(c.rows.links) // c.control[SLICED], window(group, c, turn) == 1
+    last = window(group, c, turn) == 1
     for part in range(c.control[SLICED]):
-        for r in range(part * room, part * room + c.rows.counts[part]):
+        for r in range(*slice_of(c.pairs, c.rows.counts, part)):
             settle_row(group, c, r, last)
 
 
@@ -252,6 +253,6 @@ def hold(group: Group, c: Contacts, turn: Turn) -> None:
     for r in range(0 if turn.repeat else count):
         begin_hold(c, group.layout, r, turn.round * h, h)
     for sweep in range(turn.repeat, 1 + HOLD_SWEEPS):
-        _solve(c, group.layout.moves, rows, 1, sweep == 0)
+        _solve(c, group.layout.moves, rows, (0, count), sweep == 0)
     for r in range(count):
         end_hold(c, r, h)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.compute.programs import RUNNING
 from pliant.contact.pairs import corners_of
+from pliant.errors import SolveError
 from pliant.model.model import Model
 from pliant.solvers.live.movers import Movers
 from pliant.solvers.live.touch import contacts, stores
@@ -31,7 +32,7 @@ class Keeper:
         self.shell = shell = build_shell(model, movers.softs, movers.rows, enabled)
         start, count = shell.surface.start, len(model.bodies)
         self._leaves = leaves_of(shell.tree.hierarchy)
-        self._vertex_starts = np.searchsorted(shell.surface.body, np.arange(count + 1))
+        self._vertex_starts = np.searchsorted(shell.surface.body, arange(count + 1))
         # A rigid body's vertices can move further than its nodes.
         levers = np.maximum.reduceat(abs(shell.weights).sum(axis=1), self._vertex_starts[:-1])
         self.leeways = shell.traits[:, MARGIN] / levers
@@ -41,7 +42,9 @@ class Keeper:
         self._leads = enabled.copy()
         self._leads[:-1, :-1] &= free[:, None] & (rank[:, None] >= rank)
         self._leads[:-1, -1] &= movers.rows >= 0
-        self._jobs: dict[tuple[int, ...], dict[str, Any]] = {}
+        # By group: its fields of the contacts, and each slice's share of the room for pairs.
+        self._jobs: dict[tuple[int, ...], tuple[dict[str, Any], Array]] = {}
+        self._labels = [body.label for body in model.scene.bodies]
         self.contacts = Contacts(
             shell,
             Vertices(start.copy(), start.copy(), *np.zeros((3, len(start)), np.int64)),
@@ -49,7 +52,7 @@ class Keeper:
             NOTHING_HELD,
             movers.rigids,
             np.zeros((len(movers.layout.places), 3)),
-            np.repeat(np.arange(count), [len(body.form.rest) for body in model.bodies]),
+            np.repeat(arange(count), [len(body.form.rest) for body in model.bodies]),
             np.zeros(enabled.shape),
             self._leads.copy(),
             np.zeros(contacts.CONTROLS, np.int64),
@@ -77,13 +80,17 @@ class Keeper:
     ) -> None:
         if members not in self._jobs:
             self._jobs = dict(list(self._jobs.items())[-len(self._free) :])
-            self._jobs[members] = self._jobs_of(members, moving)
-        c = self.contacts = self.contacts._replace(held=held, **self._jobs[members])
+            jobs = self._jobs_of(members, moving)
+            slices = min(1 + len(jobs["leaves"]) // _LEAVES_A_SLICE, stores.SLICES)
+            self._jobs[members] = jobs, np.ones(slices, np.int64)
+        jobs, self._shares = self._jobs[members]
+        c = self.contacts = self.contacts._replace(held=held, **jobs)
         inside = np.zeros(len(self._free), np.bool_)
         inside[c.moving] = self._free[c.moving]
         mine = inside[self._bodies]
         self._fill(self._keys[mine], self._values[mine])
-        c.control[contacts.SLICED] = min(1 + len(c.leaves) // _LEAVES_A_SLICE, stores.SLICES)
+        self._divide_room()
+        c.control[contacts.SLICED] = len(self._shares)
         c.control[contacts.SPAN] = round(substeps * self._spans[inside].min())
         c.gates[:] = 1
         self._set_rhythm(inside, substeps)
@@ -122,8 +129,8 @@ class Keeper:
         }
 
     def _fill(self, keys: Array, values: Array) -> None:
-        while len(keys) > len(self.contacts.memory.keys):
-            self.grown()
+        if len(keys) > len(self.contacts.memory.keys):
+            self.make_room(len(keys))
         memory, count = self.contacts.memory, len(keys)
         memory.sizes[0], memory.keys[:count], memory.values[:count] = count, keys, values
 
@@ -131,14 +138,35 @@ class Keeper:
         memory = self.contacts.memory
         return memory.keys[: memory.sizes[0]].copy(), memory.values[: memory.sizes[0]].copy()
 
-    def grown(self) -> Contacts:
-        """With more room, and ready to go on from the search that overflowed."""
-        kept = self._remembered()
-        pairs, rows, memory = self._stores(4 * len(self.contacts.pairs.keys))
+    def make_room(self, wanted: int) -> None:
+        """Replaces the lists with longer ones, in which only the memory is kept."""
+        kept, room = self._remembered(), len(self.contacts.pairs.keys)
+        room = max(room, wanted, min(4 * max(room, wanted // 2), stores.AMPLE_ROOM))
+        pairs, rows, memory = self._stores(room)
         self.contacts = self.contacts._replace(pairs=pairs, rows=rows, memory=memory)
         self._fill(*kept)
-        self.contacts.gates[RUNNING], self.contacts.gates[contacts.FRESH] = 1, 0
-        return self.contacts
+
+    def resume_search(self) -> int:
+        """Makes room for what the search that stopped the frame wanted, and gives its substep."""
+        c = self.contacts
+        wanted = c.pairs.counts[: len(self._shares)]
+        if wanted.sum() > stores.MOST_PAIRS:
+            leaf = c.leaves[len(c.leaves) * wanted.argmax() // len(wanted)]
+            raise SolveError(
+                f"{self._labels[self.shell.tree.body[leaf]]} is so crumpled or crowded that over "
+                f"{stores.MOST_PAIRS:,} pairs of its vertices, edges and faces may touch. Use a "
+                "coarser mesh, or turn off its self_contact."
+            )
+        # Half of the room is shared evenly, so three times the need leaves every slice a margin.
+        self._shares[:] = wanted + wanted.sum() // len(wanted) + 1
+        self.make_room(3 * int(self._shares.sum()) // 2)
+        self._divide_room()
+        c.gates[RUNNING], c.gates[contacts.FRESH] = 1, 0
+        return int(c.control[contacts.SUBSTEP])
+
+    def _divide_room(self) -> None:
+        pairs, ends = self.contacts.pairs, np.cumsum(self._shares)
+        pairs.starts[1 : len(ends) + 1] = len(pairs.keys) * ends // ends[-1]
 
     def end_group(self, substeps: int) -> None:
         c = self.contacts

@@ -142,7 +142,7 @@ def place(group: Group, c: Contacts, turn: Turn) -> None:
 def meet(group: Group, c: Contacts, turn: Turn) -> None:
     s, substeps = group.layout, window(group, c, turn)
     for part in range(turn.task, c.control[SLICED], turn.tasks):
-        first = free = part * (len(c.pairs.keys) // c.control[SLICED])
+        first = free = c.pairs.starts[part]
         for pair in range(first, first + c.pairs.counts[part]):
             free += meet_pair(c, s, pair, free, turn.round * group.h, group.h, substeps)
         c.rows.counts[part] = free - first

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.surface import Surface
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest
@@ -25,7 +25,7 @@ def rings(surface: Surface) -> tuple[Array, Array]:
     """
     count, edges = len(surface.start), surface.edges
     starts, around = listed(edges.ravel(), edges[:, ::-1].ravel(), count)
-    hosts = np.arange(count)
+    hosts = arange(count)
     for body in np.unique(surface.body[surface.probe]):
         real, probes = (
             np.flatnonzero((surface.body == body) & (surface.probe == lone)) for lone in (0, 1)
@@ -33,9 +33,7 @@ def rings(surface: Surface) -> tuple[Array, Array]:
         hosts[probes] = real[nearest(surface.start[real], surface.start[probes])]
     sizes = np.diff(starts)[hosts]
     ends = np.cumsum(sizes)
-    return np.append(0, ends), around[
-        np.repeat(starts[hosts + 1] - ends, sizes) + np.arange(ends[-1])
-    ]
+    return np.append(0, ends), around[np.repeat(starts[hosts + 1] - ends, sizes) + arange(ends[-1])]
 
 
 def fans(surface: Surface) -> tuple[Array, Array]:
@@ -61,7 +59,7 @@ class Creases(NamedTuple):
         edge = np.argsort(group[: len(edges)])[group[len(edges) :]]
         side = np.ones(len(edge), np.int64)
         side[np.unique(edge, return_index=True)[1]] = 0
-        facets, wings = np.full((2, len(edges), 2), -1)
+        facets, wings = np.full((2, len(edges), 2), -1, np.int64)
         facets[edge, side] = np.repeat(triangles, 3)
         wings[edge, side] = corners[:, [2, 0, 1]].ravel()
         normals = area_vectors(x, surface.facets)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.boxes import WIDTH
 from pliant.contact.broad_phase import Tree
 from pliant.contact.surface import Surface
@@ -18,14 +18,14 @@ def listed(owners: Array, items: Array, count: int) -> tuple[Array, Array]:
     """Where each of `count` owners' distinct items start, and the items."""
     width = int(items.max(initial=0)) + 1
     owners, items = np.divmod(np.unique(owners.astype(np.int64) * width + items), width)
-    return np.searchsorted(owners, np.arange(count + 1)), items
+    return np.searchsorted(owners, arange(count + 1)), items
 
 
 def _patch_of(surface: Surface, facets: Array, centres: Array) -> Array:
     near = build_hierarchy(centres, PATCH)
-    leaves = near.skip == np.arange(len(near.skip)) + 1
+    leaves = near.skip == arange(len(near.skip)) + 1
     leaf = np.empty(len(facets), np.int64)
-    leaf[near.order] = np.repeat(np.arange(leaves.sum()), (near.last - near.first)[leaves])
+    leaf[near.order] = np.repeat(arange(leaves.sum()), (near.last - near.first)[leaves])
     # Facets of one leaf are joined by a common vertex, and its lone probes with each other.
     keys = leaf[:, None] * (len(surface.start) + 1) + np.where(surface.probe[facets], 0, facets + 1)
     joints = np.unique(keys, return_inverse=True)[1].reshape(-1, 3)
@@ -34,7 +34,7 @@ def _patch_of(surface: Surface, facets: Array, centres: Array) -> Array:
 
 def build_forest(surface: Surface, spare: Array) -> tuple[Tree, Array]:
     """The trees end to end, and the node at which each starts. `spare` marks some probes."""
-    bounds = np.searchsorted(surface.body[surface.facets[:, 0]], np.arange(surface.body[-1] + 2))
+    bounds = np.searchsorted(surface.body[surface.facets[:, 0]], arange(surface.body[-1] + 2))
     parts, roots = [], [0]
     for first, last in pairwise(bounds):
         centres = surface.start[surface.facets[first:last]].mean(axis=1)
@@ -52,12 +52,13 @@ def build_forest(surface: Surface, spare: Array) -> tuple[Tree, Array]:
         roots.append(roots[-1] + len(above.skip))
     hierarchy = Hierarchy(*map(np.concatenate, zip(*parts, strict=True)))
     counts = roots[-1], len(surface.facets), len(surface.edges), len(surface.start)
-    body = np.repeat(np.arange(len(parts)), np.diff(roots))
-    return Tree(hierarchy, body, *(np.zeros((count, WIDTH)) for count in counts)), np.array(roots)
+    body = np.repeat(arange(len(parts)), np.diff(roots))
+    tree = Tree(hierarchy, body, *(np.zeros((count, WIDTH)) for count in counts))
+    return tree, np.array(roots, np.int64)
 
 
 def leaves_of(hierarchy: Hierarchy) -> Array:
-    return np.flatnonzero(hierarchy.skip == np.arange(len(hierarchy.skip)) + 1)
+    return np.flatnonzero(hierarchy.skip == arange(len(hierarchy.skip)) + 1)
 
 
 def adjoining(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
@@ -65,7 +66,7 @@ def adjoining(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
     leaves = leaves_of(hierarchy)
     leaf = np.repeat(leaves, 3 * (hierarchy.last - hierarchy.first)[leaves])
     starts, around = listed(surface.facets[hierarchy.order].ravel(), leaf, len(surface.start))
-    vertex = np.repeat(np.arange(len(surface.start)), np.diff(starts))
+    vertex = np.repeat(arange(len(surface.start)), np.diff(starts))
     pairs = [np.zeros((2, 0), np.int64)]
     for shift in range(1, min(int(np.diff(starts).max()), PATCH)):
         same = vertex[shift:] == vertex[:-shift]

@@ -24,7 +24,6 @@ from pliant.solvers.live.touch.pairing import EVERY, pair_patches, radius_of, sl
 from pliant.solvers.live.touch.placing import place_vertices
 from pliant.solvers.live.touch.shell import APART, DEPTH, MARGIN, SPARE, START, Shell
 from pliant.solvers.live.touch.stores import (
-    MOST_ROOM,
     VERTEX_FIELD,
     enter,
     index_memory,
@@ -131,13 +130,11 @@ def _alike_beyond(shell: Shell, leaf: int, other: int) -> float:
 @inlined
 def _search(c: Contacts, s: Layout, part: int, member: int, time: float, length: float) -> None:
     """Fills one slice, from leaves that lie together and so share what is in the cache."""
-    slices = c.control[SLICED]
-    room = len(c.pairs.keys) // slices
-    pair, end = part * room, (part + 1) * room
+    slices, pair, end = c.control[SLICED], c.pairs.starts[part], c.pairs.starts[part + 1]
     for index in range(len(c.leaves) * part // slices, len(c.leaves) * (part + 1) // slices):
         pair = search_leaf(c, s, c.leaves[index], EVERY, member, time, length, pair, end)
-    c.pairs.counts[part] = min(pair, end) - part * room
-    if pair > end and len(c.pairs.keys) < MOST_ROOM:
+    c.pairs.counts[part] = pair - c.pairs.starts[part]
+    if pair > end:
         c.gates[RUNNING] = 0
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array, arange
 from pliant.contact.broad_phase import Tree, refit
 from pliant.contact.pairs import Rules
 from pliant.contact.surface import Surface, build_surface
@@ -39,7 +39,7 @@ class Shell(NamedTuple):
     surface: Surface
     rules: Rules
     tree: Tree
-    carriers: Array  # By vertex: nodes of the model, and their weights.
+    carriers: Int32Array  # By vertex: nodes of the model, and their weights.
     weights: Array
     lenient: Array  # Whether a crossing there is only kept from deepening; see `starting`.
     ring_starts: Array  # Its neighbours; see `listed`.
@@ -73,7 +73,7 @@ def build_shell(model: Model, softs: Mapping[int, Soft], rigid: Array, enabled: 
     refit(tree, surface, surface.start, surface.start, 2 * scene.contact_distance)
 
     owner = surface.body[surface.edges[:, 0]]
-    lengths = np.split(creases.lengths, np.searchsorted(owner, np.arange(1, len(bodies))))
+    lengths = np.split(creases.lengths, np.searchsorted(owner, arange(1, len(bodies))))
     traits = np.array(
         [
             _traits(model, i, softs.get(i), starts[i], lengths[i], rigid[i] >= 0)
@@ -109,7 +109,7 @@ def build_shell(model: Model, softs: Mapping[int, Soft], rigid: Array, enabled: 
         tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),
         *adjoining(surface, tree.hierarchy),
         roots,
-        np.array([body.nodes.start for body in bodies]),
+        np.array([body.nodes.start for body in bodies], np.int64),
         rigid,
         traits,
         np.array(closed) & ~_enclosed(starts, faces, np.array(closed)),
@@ -124,9 +124,9 @@ def _probed_surface(
     wanted = caged & enabled[:-1, :-1][:, ~caged].any(axis=1)
     probes = [spare_probes(b, faces[i]) if wanted[i] else None for i, b in enumerate(model.bodies)]
     surface, carriers = build_surface(model, model.bodies, faces, probes)
-    ends = np.searchsorted(surface.body, np.arange(len(faces)), "right")
+    ends = np.searchsorted(surface.body, arange(len(faces)), "right")
     firsts = ends - [len(each or ()) for each in probes]
-    return surface, carriers, np.arange(len(surface.body)) >= firsts[surface.body]
+    return surface, carriers, arange(len(surface.body)) >= firsts[surface.body]
 
 
 def _kinds(surface: Surface, hierarchy: Hierarchy, spare: Array, smooth: Array) -> Array:
@@ -135,7 +135,7 @@ def _kinds(surface: Surface, hierarchy: Hierarchy, spare: Array, smooth: Array) 
     rough[surface.edges[~smooth]] = True
     corners = surface.facets[hierarchy.order]
     sharp = rough[corners].any(axis=1) | surface.probe[corners[:, 0]]
-    kinds = np.where(spare[corners[:, 0]], SPARE, np.where(sharp, SHARP, SMOOTH))
+    kinds = np.where(spare[corners[:, 0]], SPARE, np.where(sharp, SHARP, SMOOTH)).astype(np.int64)
     return by_node(hierarchy, np.minimum, kinds)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.crossing import Meetings, meetings, real_facets
 from pliant.contact.insides import hulls_of
 from pliant.contact.overlaps import overlaps_of
@@ -27,7 +27,7 @@ class TangledStart:
     def __init__(self, model: Model, shell: Shell) -> None:
         self._shell, surface = shell, shell.surface
         self._depth = _DEPTH * model.scene.contact_distance
-        firsts = np.searchsorted(surface.body, np.arange(len(model.bodies)))
+        firsts = np.searchsorted(surface.body, arange(len(model.bodies)))
         boxes = [f.reduceat(surface.start, firsts) for f in (np.minimum, np.maximum)]
         self._enabled = shell.rules.enabled[:-1, :-1] & overlapping(np.stack(boxes, axis=1))
         met = self._crossed(surface.start)

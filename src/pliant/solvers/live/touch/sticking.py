@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.contact.holding import Holds, is_sticky, sunken_grounds, updated, weighted
 from pliant.contact.pairs import VERTEX_GROUND, split_keys
 from pliant.geometry.embedding import Embedding
@@ -41,7 +41,7 @@ class Sticking:
         for index in np.flatnonzero(self._grounds < level):
             body = model.bodies[index]
             lowest[index] = body.embedding.apply(start[body.nodes])[:, 2].min() - self._skins[index]
-        members = np.arange(len(lowest))
+        members = arange(len(lowest))
         self._grounds[:] = sunken_grounds(
             model, holds, goal, members, self._grounds, lowest, self._skins
         )
@@ -58,15 +58,15 @@ class Sticking:
     def note(self, c: Contacts) -> None:
         """Keeps the pairs that the last planes were placed for."""
         shell, slices = c.shell, c.control[SLICED]
-        place = np.arange(slices * (len(c.pairs.keys) // slices)).reshape(slices, -1)
-        pairs = c.rows.links[place[place - place[:, :1] < c.rows.counts[:slices, None]], 0]
+        spans = zip(c.pairs.starts[:slices], c.rows.counts[:slices], strict=True)
+        pairs = np.concatenate([c.rows.links[at : at + count, stores.PAIR] for at, count in spans])
         kinds, _, seconds = split_keys(c.pairs.keys[pairs])
         corners, state = c.pairs.corners[pairs], c.pairs.state[pairs]
         nodes = shell.carriers[corners]
         weights = shell.weights[corners] * state[:, stores.WEIGHTS :, None]
         field = (kinds == stores.VERTEX_FIELD) & (state[:, stores.REST] > 0)
         # There the collider's point is the one beneath the vertex, in the tet of its four nodes.
-        nodes[field, 1] = shell.firsts[seconds[field], None] + np.arange(4)
+        nodes[field, 1] = shell.firsts[seconds[field], None] + arange(4)
         real = (kinds < VERTEX_GROUND) | field
         normals = c.pairs.axes[pairs, :3]
         self._touches.append(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Int32Array
 from pliant.compute.jit import helper, inlined
 from pliant.contact.pairs import pair_kind, pair_parts
 from pliant.geometry.vectors import Vector
@@ -23,15 +23,18 @@ REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite wh
 NORMAL, ERROR, IMPULSE, LAW, DRIFT, SHARES, ARMS, TERMS = 0, 1, 2, 3, 4, 5, 6, 8
 PAIR, COUNT, RIGID = range(3)  # Its links.
 MOST_NODES = 16
-FIRST_ROOM, MOST_ROOM = 1 << 14, 1 << 20  # For pairs. Any beyond the most are dropped.
+# Room for pairs, each of which takes 0.8 kB. It grows fourfold until it is ample, and then by need.
+FIRST_ROOM, AMPLE_ROOM = 1 << 14, 1 << 20
+MOST_PAIRS = 1 << 21  # A search that finds more stops the run.
 
 
 class Pairs(NamedTuple):
-    """Features that may meet before the next search, in slices of equal room."""
+    """Features that may meet before the next search, in slices that threads fill apart."""
 
-    counts: Array  # By slice.
+    starts: Array  # By slice, and then the end of the last.
+    counts: Array  # By slice. After a search that has stopped the frame, what each wanted.
     keys: Array
-    corners: Array
+    corners: Int32Array
     axes: Array  # The direction from the second feature to the first when it was last seen.
     state: Array
 
@@ -40,8 +43,8 @@ class Rows(NamedTuple):
     """The pairs that are near in this substep, in the same slices."""
 
     counts: Array
-    links: Array  # The pair, its count of nodes, and two rigid bodies or -1.
-    nodes: Array  # Of the model at first, and then slots.
+    links: Int32Array  # The pair, its count of nodes, and two rigid bodies or -1.
+    nodes: Int32Array  # Of the model at first, and then slots.
     shares: Array  # For each node: its weight, and that times its inverse mass.
     terms: Array
 
@@ -52,13 +55,13 @@ class Memory(NamedTuple):
     sizes: Array  # How many there are, and one less than the used part of the table.
     keys: Array
     values: Array  # The axis, then the lasting state.
-    table: Array  # By the hash of a key: where it is, or -1.
+    table: Int32Array  # By the hash of a key: where it is, or -1.
 
 
 def new_pairs(room: int) -> Pairs:
-    counts, keys = np.zeros(SLICES, np.int64), np.zeros(room, np.int64)
+    starts, counts, keys = (np.zeros(size, np.int64) for size in (SLICES + 1, SLICES, room))
     corners = np.zeros((room, 4), np.int32)
-    return Pairs(counts, keys, corners, np.zeros((room, 4)), np.zeros((room, WEIGHTS + 4)))
+    return Pairs(starts, counts, keys, corners, np.zeros((room, 4)), np.zeros((room, WEIGHTS + 4)))
 
 
 def new_rows(room: int) -> Rows:
@@ -70,6 +73,12 @@ def new_rows(room: int) -> Rows:
 def new_memory(room: int) -> Memory:
     keys, table = np.zeros(room, np.int64), np.zeros(4 * room, np.int32)
     return Memory(np.zeros(2, np.int64), keys, np.zeros((room, 3 + _LASTING)), table)
+
+
+@inlined
+def slice_of(pairs: Pairs, counts: Array, part: int) -> tuple[int, int]:
+    """The first and the end of what a slice holds, by the counts of pairs or of rows."""
+    return pairs.starts[part], pairs.starts[part] + counts[part]
 
 
 @inlined
@@ -97,9 +106,9 @@ def note_pair(pairs: Pairs, pair: int, memory: Memory, entry: int) -> None:
 
 @helper
 def remember(pairs: Pairs, slices: int, memory: Memory) -> None:
-    count, room = 0, len(pairs.keys) // slices
+    count = 0
     for part in range(slices):
-        for pair in range(part * room, part * room + pairs.counts[part]):
+        for pair in range(*slice_of(pairs, pairs.counts, part)):
             if is_engaged(pairs, pair):
                 note_pair(pairs, pair, memory, count)
                 count += 1

@@ -1,0 +1,21 @@
+"""Finds settings that were given to a kind of body that they do not apply to."""
+
+from pliant.scene.body import Body
+from pliant.scene.fingerprint import changed_settings
+from pliant.scene.settings import settings_of
+
+
+def stray_settings(body: Body) -> list[str]:
+    """A message for each."""
+    declared = settings_of(Body)
+    return [
+        f"{body.label}: {name} is ignored on a {body.kind} body. It applies to "
+        f"{_listed(declared[name].kinds)} bodies. Remove it, or change the kind"
+        for name in changed_settings(body)
+        if declared[name].kinds and body.kind not in declared[name].kinds
+    ]
+
+
+def _listed(kinds: tuple[str, ...]) -> str:
+    *others, last = kinds
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,101 @@
+"""Runs Windows' Python under Wine, with the NumPy that Blender has there."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from tools.environments import CONSTRAINTS, ROOT, Environment, TaskError, pinned, run
+
+FOLDER = ROOT / "build" / "windows"
+_PYTHON, _PACKAGES = FOLDER / "python", FOLDER / "packages"
+_VERSION = "3.11"  # Its NumPy is 1.26, whose default integers have 32 bits on Windows.
+# pip judges the markers by this machine, so what only Windows needs is named here.
+_FOR_TESTS = (
+    *("colorama", "tzdata"),
+    *("hypothesis", "ipctk", "pytest", "pytest-xdist", "scipy", "trimesh", "yourdfpy"),
+)
+_FETCH_PYTHON = """
+import asyncio, sys, rattler
+async def fetch(folder, python):
+    records = await rattler.solve(["conda-forge"], [python], platforms=["win-64", "noarch"])
+    await rattler.install(records, folder, platform=rattler.Platform("win-64"), show_progress=False)
+asyncio.run(fetch(*sys.argv[1:]))
+"""
+
+
+def _requirements() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+    return [*project["dependencies"], *(each for extra in extras for each in extra), *_FOR_TESTS]
+
+
+def _install() -> None:
+    requirements, stamp = _requirements(), FOLDER / "installed"
+    wanted = "\n".join([*requirements, CONSTRAINTS.read_text(encoding="utf-8")])
+    if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
+        return
+    # Its Python is that of Windows too, as pip chooses among the constraints by its own.
+    installer = Environment(FOLDER / "installer", _VERSION).install(pinned("py-rattler"))
+    print(f"Installing Python for Windows into {FOLDER}", flush=True)
+    run(installer, "-c", _FETCH_PYTHON, _PYTHON, f"python={_VERSION}")
+    shutil.rmtree(_PACKAGES, ignore_errors=True)
+    options = ["--quiet", "--no-compile", "--only-binary=:all:", "--platform=win_amd64"]
+    options += ["--constraint", CONSTRAINTS.name, "--target", str(_PACKAGES)]
+    run(installer, "-m", "pip", "install", *options, *requirements)
+    stamp.write_text(wanted, encoding="utf-8")
+
+
+def _variables() -> dict[str, str]:
+    def on_windows(*folders: Path) -> str:
+        return ";".join(f"Z:{folder}" for folder in folders)
+
+    # The rest would be this machine's own paths, or kernels compiled for it.
+    inherited = ("PYTHON", "PLIANT_CACHE_DIR")
+    return {name: value for name, value in os.environ.items() if not name.startswith(inherited)} | {
+        "WINEPREFIX": str(FOLDER / "prefix"),
+        "WINEARCH": "win64",
+        "WINEDEBUG": "-all",
+        # Without .NET and a browser, and with Microsoft's C library: Wine's lacks complex maths.
+        "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
+        "WINEPATH": on_windows(_PYTHON, _PYTHON / "Library" / "bin"),
+        "PYTHONPATH": on_windows(ROOT / "src", _PACKAGES),
+    }
+
+
+@contextmanager
+def _server(variables: dict[str, str]) -> Iterator[None]:
+    """Started apart, as its services would hold a command's output open for as long as they run."""
+
+    def quietly(*command: str) -> None:
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        subprocess.run(command, env=variables, **streams)
+
+    Path(variables["WINEPREFIX"]).mkdir(exist_ok=True)
+    quietly("wineserver", "--persistent")
+    try:
+        quietly("wineboot")
+        yield
+    finally:
+        quietly("wineserver", "--kill")
+
+
+def python(arguments: Sequence[str]) -> None:
+    if not shutil.which("wine"):
+        raise TaskError("it needs Wine. On Debian or Ubuntu: apt-get install wine wine64")
+    _install()
+    command, variables = ["wine", _PYTHON / "python.exe", *arguments], _variables()
+    # Python cannot start there unless its output goes to a pipe.
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with _server(variables), subprocess.Popen(command, cwd=ROOT, env=variables, **streams) as wine:
+        while text := wine.stdout.read1():
+            sys.stdout.buffer.write(text)
+            sys.stdout.flush()
+    if wine.returncode:
+        raise TaskError(f"Windows' Python ended with status {wine.returncode}", wine.returncode)
