@@ -25,15 +25,6 @@ SAMPLES = {
 TEXTS = [name for name in SAMPLES if name.startswith("text")]
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(name, data):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return load_mesh(tmp_path / name)
-
-    return load
-
-
 def assert_is_the_box(mesh):
     assert np.array_equal(mesh.vertices[mesh.triangles], BOX.vertices[BOX.triangles])
 

@@ -1,4 +1,4 @@
-"""Cuts polygons into triangles, adding no vertex."""
+"""Cuts polygons, strips and fans into triangles, adding no vertex."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
     starts = np.cumsum(sizes) - sizes
     firsts = np.cumsum(sizes - 2) - (sizes - 2)
     apex = np.repeat(starts, sizes - 2)
-    turn = np.arange(len(apex)) - np.repeat(firsts, sizes - 2)
+    turn = np.arange(len(apex), dtype=np.int64) - np.repeat(firsts, sizes - 2)
     fans = Mesh(vertices, corners[np.stack([apex, apex + turn + 1, apex + turn + 2], axis=1)])
     if (sizes == 3).all():
         return fans
@@ -28,3 +28,21 @@ def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
         ears = clip_ears(fans.vertices[loop], facing[polygon])
         triangles[firsts[polygon] :][: len(ears)] = loop[ears]
     return Mesh(vertices, triangles)
+
+
+def strip_triangles(corners: Array) -> Array:
+    """Every second one is turned, so that all face the same way. A -1 starts another strip."""
+    places = np.arange(len(corners), dtype=np.int64)
+    starts = np.maximum.accumulate(np.where(corners == -1, places + 1, 0))
+    triangles = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
+    odd = (places - starts)[:-2] % 2 == 1
+    triangles[odd] = triangles[odd, ::-1]
+    return triangles[(triangles != -1).all(axis=1)]
+
+
+def fan_triangles(corners: Array) -> Array:
+    return np.column_stack([corners[:1].repeat(len(corners[2:])), corners[1:-1], corners[2:]])
+
+
+def strip_edges(corners: Array) -> Array:
+    return np.column_stack([corners[:-1], corners[1:]])

@@ -1,0 +1,45 @@
+"""Joins the placed parts of a file's scene into one mesh."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.errors import InputError
+from pliant.formats.limits import checked_count
+from pliant.formats.notes import note
+from pliant.scene.mesh import Mesh
+
+LINES_LEFT_OUT = "it holds faces, so its separate lines and points are left out"
+KEYS_LEFT_OUT = "its shape keys (morph targets) are left out. Apply them to keep their shape"
+
+
+class Part(NamedTuple):
+    mesh: Mesh
+    matrices: Array  # (copies, 4, 4)
+
+
+def joined(parts: list[Part]) -> Mesh:
+    """The faces or, in a file that has none, the lines. Mirrored copies still face outward."""
+    surfaces = [part for part in parts if len(part.mesh.triangles)]
+    kept = surfaces or [part for part in parts if len(part.mesh.edges)]
+    if not kept:
+        raise InputError("its scene holds no faces or lines. Export the mesh again, as triangles.")
+    if len(kept) < len(parts):
+        note(LINES_LEFT_OUT if surfaces else "it holds lines, so its separate points are left out")
+    for name in ("vertices", "triangles", "edges"):
+        checked_count(sum(len(getattr(mesh, name)) * len(matrices) for mesh, matrices in kept))
+    vertices, elements, count = [], [], 0
+    for mesh, matrices in kept:
+        linear = matrices[:, :3, :3]
+        placed = mesh.vertices @ linear.swapaxes(1, 2) + matrices[:, None, :3, 3]
+        starts = count + len(mesh.vertices) * np.arange(len(matrices), dtype=np.int64)
+        rows = starts[:, None, None] + (mesh.triangles if surfaces else mesh.edges)
+        if surfaces:
+            mirrored = np.linalg.det(linear) < 0
+            rows[mirrored] = rows[mirrored, :, ::-1]
+        vertices.append(placed.reshape(-1, 3))
+        elements.append(rows.reshape(-1, rows.shape[2]))
+        count += len(vertices[-1])
+    points, rows = np.concatenate(vertices), np.concatenate(elements)
+    return Mesh(points, rows) if surfaces else Mesh(points, edges=rows)
