@@ -1,12 +1,13 @@
 """Wavefront OBJ. Mesh libraries split and reorder its vertices along UV seams; this keeps them."""
 
-import warnings
+import re
 from itertools import chain, pairwise
 
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.errors import InputError, PliantWarning
+from pliant.errors import InputError
+from pliant.formats.notes import note
 from pliant.formats.polygons import polygon_mesh
 from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
@@ -16,6 +17,11 @@ _NEEDS = {
     "f": "three vertex numbers or more",
     "l": "two vertex numbers or more",
 }
+_FREE_FORM = ("curv", "curv2", "surf")
+_PASSED_OVER = ("", "\x1a")  # An empty line, and DOS's end of file.
+_MISTYPED = re.compile(r"\W*[vfl]($|[-\d.,;])", re.IGNORECASE)  # Such as "V", "v0.5" or "f,1,2,3".
+# Only numbers go on in the next line. A comment or a name may end in a Windows path's backslash.
+_CONTINUED = re.compile(r"^[ \t]*(?:v[tnp]?|[flp])\b(?:[^#\n]*\\[ \t]*\n)+", re.MULTILINE)
 
 
 def read_obj(data: bytes) -> Mesh:
@@ -23,7 +29,9 @@ def read_obj(data: bytes) -> Mesh:
     corners: list[int] = []
     sizes: list[int] = []
     edges: list[tuple[int, int]] = []
-    lines = decode(data).replace("\\\n", " ").split("\n")
+    others: dict[str, int] = {}
+    text = decode(data)
+    lines = (_CONTINUED.sub(_in_one_line, text) if "\\" in text else text).split("\n")
     for number, line in enumerate(lines, 1):
         record, *fields = line.partition("#")[0].split() or [""]
         try:
@@ -34,11 +42,14 @@ def read_obj(data: bytes) -> Mesh:
                 sizes.append(len(fields))
             elif record == "l":
                 edges += pairwise(_indices(fields, 2, len(vertices), unfinished=False))
+            elif record not in _PASSED_OVER:
+                others.setdefault(record, number)
         except (ValueError, IndexError):
             raise InputError(
                 f'line {number} reads "{line.strip()[:60]}", but "{record}" needs '
                 f"{_NEEDS[record]}. The file is damaged or cut off; export it again."
             ) from None
+    _check_others(others)
     used = {*corners, *chain(*edges)}
     if used and not 0 <= min(used) <= max(used) < len(vertices):
         raise InputError(
@@ -55,11 +66,7 @@ def read_obj(data: bytes) -> Mesh:
                 "off; export it again, or if it is whole, end it with a new line."
             )
         if not record and lines[-2].startswith("f "):
-            warnings.warn(
-                f"An OBJ file ends with {stranded}, so it may be cut off",
-                PliantWarning,
-                stacklevel=3,
-            )
+            note(f"it ends with {stranded}, so it may be cut off")
     mesh = polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
     return Mesh(mesh.vertices, mesh.triangles, edges=edges) if edges else mesh
 
@@ -71,6 +78,29 @@ def vertex_lines(vertices: Array) -> str:
 def element_lines(record: str, elements: Array) -> str:
     line = record + " %d" * elements.shape[1] + "\n"
     return (line * len(elements)) % tuple((elements + 1).ravel().tolist())
+
+
+def _in_one_line(continued: re.Match[str]) -> str:
+    """Empty lines keep the numbers of those that follow."""
+    return "\n" * continued[0].count("\n") + re.sub(r"\\[ \t]*\n", " ", continued[0])
+
+
+def _check_others(first_lines: dict[str, int]) -> None:
+    """Programs add records of their own, so only those that would hold geometry are refused."""
+    for record, number in first_lines.items():
+        start = f"line {number} starts with {record[:20]!r}"
+        if record in _FREE_FORM:
+            raise InputError(
+                f"{start}, a free-form curve or surface. Convert it to a mesh, and export it again."
+            )
+        if record in ("call", "fo") or _MISTYPED.match(record):
+            raise InputError(
+                f'{start}, which Pliant does not read. Give the mesh as "v", "f" and "l" lines.'
+            )
+    for record, number in first_lines.items():
+        if not record[0].isalpha():  # Such as the rest of a line that an editor has wrapped.
+            note(f"line {number} starts with {record[:20]!r}, not a keyword, so it is left out")
+            break
 
 
 def _indices(fields: list[str], least: int, count: int, unfinished: bool) -> list[int]:
