@@ -12,6 +12,8 @@ INPUTS = '<input semantic="NORMAL" source="#n" offset="0"/>'
 INPUTS += '<input semantic="VERTEX" source="#v" offset="1"/>'
 TRIANGLES = f"<triangles>{INPUTS}<p>9 0 9 1 9 2  9 0 9 2 9 3</p></triangles>"
 USE = '<instance_geometry url="#square"/>'
+SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
+SWAPPED = "1 0 0 0  0 1 0 0  0 0 1 0  5 0 0 1"
 
 
 def collada(faces=TRIANGLES, nodes=f"<node>{USE}</node>", metres=1, library=""):
@@ -60,11 +62,86 @@ def test_a_mirrored_instance_of_a_node_keeps_its_faces_outward():
     assert np.ptp(mesh.vertices[:, 0]) == 2
 
 
+def controlled(weight):
+    """The square, and beside it a skin on a morph of it."""
+    library = f"""<library_controllers><controller id="skin"><skin source="#morph">
+<bind_shape_matrix>2 0 0 0  0 2 0 0  0 0 2 0  0 0 0 1</bind_shape_matrix></skin></controller>
+<controller id="morph"><morph source="#square"><source id="w"><float_array>{weight}</float_array>
+</source><targets><input semantic="MORPH_WEIGHT" source="#w"/></targets></morph></controller>
+</library_controllers><scene>"""
+    skin = '<node><translate>9 0 0</translate><instance_controller url="#skin"/></node>'
+    return collada(nodes=f"<node>{USE}{skin}</node>").replace(b"<scene>", library.encode())
+
+
+def test_a_skin_is_read_as_it_was_bound(load):
+    mesh = load("a.dae", controlled(0))
+    assert (mesh.vertices[:, 0].tolist(), len(mesh.triangles)) == ([0, 1, 1, 0, 9, 11, 11, 9], 4)
+
+
+@pytest.mark.parametrize(
+    ("values", "layout", "names"),
+    [
+        ("0 0 0 1 0 0 1 1 0 0 1 0 7 7 7", 'stride="3"', "XYZ"),
+        ("7 0 0 0 7 1 0 0 7 1 1 0 7 0 1 0", 'stride="4"', " XYZ"),
+        ("7 0 0 0 7 1 0 0 7 1 1 0 7 0 1 0", 'stride="4" offset="1"', "XYZ"),
+    ],
+    ids=["count", "unnamed", "offset"],
+)
+def test_an_accessor_picks_the_positions(values, layout, names):
+    params = "".join(f'<param name="{name}"/>' if name.strip() else "<param/>" for name in names)
+    text = collada().decode().replace("0 0 0 1 0 0 1 1 0 0 1 0", values)
+    text = text.replace('stride="3"/>', f"{layout}>{params}</accessor>")
+    assert read_collada(text.encode()).vertices.tolist() == SQUARE
+
+
+def test_geometries_that_use_the_same_ids_keep_their_own_vertices():
+    text = collada(nodes=f'<node>{USE}<instance_geometry url="#big"/></node>').decode()
+    first = text[text.index("<geometry ") : text.index("</library_geometries>")]
+    second = first.replace("square", "big").replace("1 0 0 1 1 0 0 1 0", "2 0 0 2 2 0 0 2 0")
+    mesh = read_collada(text.replace(first, first + second).encode())
+    assert mesh.vertices[:, 0].tolist() == [0, 1, 1, 0, 0, 2, 2, 0]
+
+
+def test_a_folded_fan_is_not_cut_anew():
+    data = collada(f"<trifans>{INPUTS}<p>9 0 9 1 9 2 9 3</p></trifans>")
+    mesh = read_collada(data.replace(b"1 0 0 1 1 0 0 1 0", b"1 0 0 0 2 0 0.2 1 0"))
+    assert mesh.triangles.tolist() == [[0, 1, 2], [0, 2, 3]]
+
+
+LINES = f"<lines>{INPUTS}<p>9 0 9 1</p></lines><linestrips>{INPUTS}<p>9 1 9 2 9 3</p></linestrips>"
+
+
+def test_lines_alone_make_a_rod():
+    assert read_collada(collada(LINES)).edges.tolist() == [[0, 1], [1, 2], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("data", "warning", "triangles"),
+    [
+        (collada(TRIANGLES + LINES), "lines and points are left out", 2),
+        (collada().replace(b"</mesh>", b"</mesh><spline/>"), "<spline>", 2),
+        (collada().replace(b"<triangles>", b'<triangles count="3">'), "3 faces but holds 2", 2),
+        (controlled(0.5), "shape keys", 4),
+    ],
+    ids=["lines", "spline", "count", "morph"],
+)
+def test_what_is_left_out_is_warned_of(load, data, warning, triangles):
+    with pytest.warns(pliant.PliantWarning, match=rf"a\.dae: .*{warning}"):
+        assert len(load("a.dae", data).triangles) == triangles
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
         (collada(nodes='<node id="a"><instance_node url="#a"/></node>'), "holds itself"),
-        (collada(nodes='<node><instance_geometry url="other.dae#x"/></node>'), "do not add up"),
+        (collada(nodes='<node><instance_geometry url="other.dae#x"/></node>'), "in another file"),
+        (collada(nodes='<node><instance_geometry url="#x"/></node>'), '"#x", but holds none'),
+        (collada().replace(b"</geometry>", b'</geometry><geometry id="square"/>'), "holds 2"),
+        (collada().replace(b"</mesh>", b"</mesh><brep/>"), "<brep>"),
+        (collada(TRIANGLES + "<quads/>"), "<quads>"),
+        (collada(nodes=f'<node><asset><unit meter="2"/></asset>{USE}</node>'), "of its own"),
+        (collada(nodes=f"<node><asset><up_axis>Z_UP</up_axis></asset>{USE}</node>"), "<up_axis>"),
+        (collada(nodes=f"<node><matrix>{SWAPPED}</matrix>{USE}</node>"), "last row"),
         (collada(nodes=""), "no faces"),
         (collada(metres=0), "do not add up"),
         (collada()[:-30], "broken XML"),
