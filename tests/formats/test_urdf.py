@@ -1,4 +1,5 @@
 import math
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import pliant
 from pliant.geometry.measures import signed_volume
 from pliant.model.rigid import rigid_form
+from tests.formats.gltf_files import Gltf
 from tests.fuzzing import damaged, quick
 from tests.robots import ARM, every_public_robot, joint, link, public_urdf, urdf, written
 from tests.scenes import box, obj_text
@@ -155,6 +157,8 @@ REFUSED = [
     (f'<!DOCTYPE r [<!ENTITY e0 "ha">{LAUGHS}]><robot name="&e12;"/>', "never expands"),
     ('<!DOCTYPE r [<!ENTITY e SYSTEM "arm.urdf">]><robot>&e;</robot>', "never expands"),
     ('<!DOCTYPE robot SYSTEM "parts.dtd"><robot name="&e;"/>', "never expands"),
+    (urdf(link("a", BOX), '<xi:include href="hand.urdf"/>'), "<xi:include>, whose links"),
+    (chain("ab", "bc", extra='<origin rpy="0 0 1" quat_xyzw="0 0 0 1"/>'), "both rpy and quat"),
     ("<sdf/>", "not <robot>"),
     (urdf(), "no links"),
     (urdf(link("a", BOX), link("a")), '2 links are named "a"'),
@@ -177,11 +181,12 @@ def test_a_fault_is_refused_by_name(tmp_path, text, message):
     [
         ARM.encode("utf-16"),
         ARM.replace("\n", "\r\n").encode("utf-8-sig"),
-        f"\n<!-- Café -->\n{ARM}".encode("cp1252"),
+        f"\n<!-- Café -->\n{ARM}".replace("?>", ' encoding="windows-1252"?>').encode("cp1252"),
+        ARM.encode() + b"\r\n\0",
         ARM.replace("<robot", "<!DOCTYPE robot><robot").encode(),
         ARM.replace("</robot>", '<gazebo><sensor:eye a="$(env X)"/></gazebo></robot>').encode(),
     ],
-    ids=["UTF-16", "Windows", "comment first", "bare doctype", "Gazebo"],
+    ids=["UTF-16", "Windows", "comment first", "NUL", "bare doctype", "Gazebo"],
 )
 def test_files_as_editors_save_them_are_read(tmp_path, data):
     (tmp_path / "a.urdf").write_bytes(data)
@@ -210,18 +215,57 @@ def test_damage_is_read_or_refused(tmp_path, data):
         assert "a.urdf: " in str(error) or 'robot "r": ' in str(error)
 
 
-def test_a_glb_mesh_is_refused_where_trimesh_is_missing(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["a.glb", "a.gltf"])
+def test_a_gltf_mesh_needs_no_trimesh(tmp_path, monkeypatch, name):
     monkeypatch.setitem(sys.modules, "trimesh", None)
-    written(tmp_path, "glTF", "a.glb")
-    with pytest.raises(pliant.InputError, match=r"a\.glb: reading GLB needs trimesh"):
-        pliant.load_robot(written(tmp_path, mesh_link("a.glb")))
+    (tmp_path / name).write_bytes(Gltf().binary() if name == "a.glb" else Gltf().text().encode())
+    assert volume(only_mesh(written(tmp_path, mesh_link(name)))) == pytest.approx(1 / 6)
 
 
-def test_reading_needs_only_numpy(tmp_path):
+def test_what_a_mesh_leaves_out_is_in_the_messages(tmp_path):
+    (tmp_path / "a.glb").write_bytes(Gltf(weights=[1]).binary())
+    (message,) = pliant.load_robot(written(tmp_path, mesh_link("a.glb"))).messages
+    assert message.startswith('the mesh "a.glb": its shape keys')
+
+
+def test_an_origin_may_turn_by_a_quaternion(tmp_path):
+    text = chain("ab", "bc", extra='<origin xyz="1 0 0" quat_xyzw="0 0 0.7071 0.7071"/>')
+    poses = pliant.load_robot(written(tmp_path, text)).link_poses()
+    assert poses["c"][:3, 3] == pytest.approx((1, 1, 0))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('<origin xyz="0.5', '<orgin xyz="0.5', 'joint "end" has <orgin>, .* may mean <origin>'),
+        ('rpy="0.3', 'ryp="0.3', 'joint "bolt" has <origin ryp=...>, .* may mean rpy'),
+        ('<axis xyz="0 0 1"/>', '<Axis xyz="0 0 1"/>', "may mean <axis>"),
+        ("multiplier", "multiplyer", "may mean multiplier"),
+        ("<inertial>", "<geometry/><inertial>", 'link "base" has a <geometry> in the wrong place'),
+        ('"0.03"/></geometry>', f'"0.03"/></geometry><geometry>{BOX}</geometry>', "2 <geometry>"),
+        ('value="2"', 'value="-2"', 'link "base" has a negative mass'),
+    ],
+    ids=["tag", "attribute", "capital", "mimic", "misplaced", "repeated", "mass"],
+)
+def test_a_slip_that_loses_something_is_reported(tmp_path, old, new, message):
+    (told,) = pliant.load_robot(written(tmp_path, ARM.replace(old, new))).messages
+    assert re.search(message, told)
+
+
+def test_a_simulators_own_elements_are_not_slips(tmp_path):
+    own = "<contact/><self_collision_checking/><collision_checking/><drake:collision/><inertial>"
+    text = ARM.replace("<inertial>", own).replace("<mimic", "<dynamics/><safety_controller/><mimic")
+    assert not pliant.load_robot(written(tmp_path, text)).messages
+
+
+def test_reading_needs_only_what_the_extension_bundles(tmp_path):
     written(tmp_path, obj_text(pliant.Mesh(box().vertices, box().triangles[4:])), "tube.obj")
     path = written(tmp_path, mesh_link("tube.obj"))
     script = (
-        "import sys, pliant; pliant.load_robot(sys.argv[1]).bodies('r');"
+        "import sys, pliant; assert not {'bs4', 'lxml'} & set(sys.modules);"
+        # Beautiful Soup imports these if it finds them, so they are made unavailable.
+        "sys.modules.update(lxml=None, charset_normalizer=None);"
+        "pliant.load_robot(sys.argv[1]).bodies('r'); del sys.modules['lxml'];"
         "assert not {'numba', 'trimesh', 'scipy', 'collada', 'lxml'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)

@@ -7,28 +7,55 @@ from xml.parsers import expat
 from pliant.errors import InputError
 from pliant.formats.text import decode
 
-# It has done its work once the text is decoded, and is often not on the first line as it must be.
-_DECLARATION = re.compile(r"<\?xml\s[^>\n]*\?>")
+# The declaration must come first, but a licence or a blank line is often put above it.
+_LATE_DECLARATION = re.compile(rb"(\xef\xbb\xbf|)((?:\s|<!--(?:-?[^-])*-->)+)(<\?xml\s[^>]*\?>)")
+_PADDING = b"\0\x1a \t\r\n"  # A C string's end, and DOS's end of file.
+_RESAVE = 'Save it as UTF-8, starting with <?xml version="1.0" encoding="UTF-8"?>.'
 
 
 def parse_xml(data: bytes) -> Element:
-    """Prefixes stay part of the tags, and need not be declared."""
-    text = _DECLARATION.sub("", decode(data), count=1)
+    """Obeys the declared encoding. Prefixes stay part of the tags, and need not be declared."""
+    if late := _LATE_DECLARATION.match(data):
+        data = late[1] + late[3] + late[2] + data[late.end() :]
     builder, parser = TreeBuilder(), expat.ParserCreate()
+    unclosed: list[Element] = []
+    closed: list[Element] = []
+    declared: list[str | None] = []
+
+    def end(tag: str) -> None:
+        builder.end(tag)
+        closed[:] = [unclosed.pop()]
+
     parser.buffer_text = True
-    parser.StartElementHandler = builder.start
-    parser.EndElementHandler = builder.end
+    parser.XmlDeclHandler = lambda _version, encoding, _standalone: declared.append(encoding)
+    parser.StartElementHandler = lambda tag, keys: unclosed.append(builder.start(tag, keys))
+    parser.EndElementHandler = end
     parser.CharacterDataHandler = builder.data
     parser.StartDoctypeDeclHandler = _check_doctype
     try:
-        parser.Parse(text, True)
+        parser.Parse(data, True)
     except expat.ExpatError as error:
-        line = text.split("\n")[error.lineno - 1][max(error.offset - 60, 0) : error.offset + 40]
+        if unclosed or not closed or data[parser.ErrorByteIndex :].strip(_PADDING):
+            raise _broken(data, error) from None
+    except InputError:
+        raise
+    except (LookupError, ValueError):  # Expat has no encoding of several bytes but Unicode's.
         raise InputError(
-            f"it is broken XML: {expat.ErrorString(error.code)} at line {error.lineno}, which "
-            f"reads {line.strip()!r}. Mend that line, or export the file again."
+            f'it declares the encoding "{declared[0]}", which Pliant does not read. {_RESAVE}'
         ) from None
-    return builder.close()
+    return closed[0]
+
+
+def _broken(data: bytes, error: expat.ExpatError) -> InputError:
+    cause = expat.ErrorString(error.code)
+    line = "".join(decode(data).split("\n")[error.lineno - 1 : error.lineno])
+    shown = line[max(error.offset - 60, 0) : error.offset + 40].strip()
+    fix = "Mend that line, or export the file again."
+    if "encoding" in cause or not shown.isascii():
+        fix += f" Its text may not be in the encoding that it declares. {_RESAVE}"
+    return InputError(
+        f"it is broken XML: {cause} at line {error.lineno}, which reads {shown!r}. {fix}"
+    )
 
 
 def _check_doctype(name: str, system: str | None, public: str | None, has_subset: bool) -> None:

@@ -12,9 +12,10 @@ import numpy as np
 from pliant.errors import InputError, about
 from pliant.formats.files import read_bytes
 from pliant.formats.markup import parse_xml
-from pliant.formats.meshes import load_mesh
+from pliant.formats.meshes import load_mesh_and_notes
 from pliant.formats.packages import Packages, find_mesh
 from pliant.formats.urdf_shapes import link_mesh
+from pliant.formats.urdf_slips import slips
 from pliant.formats.urdf_values import EXPAND, child, number, numbers, origin, text
 from pliant.scene.joints import Joint, JointKind, Mimic
 from pliant.scene.mesh import Mesh
@@ -35,9 +36,15 @@ def load_robot(path: str | os.PathLike[str], packages: Packages = None) -> Robot
                 raise InputError(f"it has <{element.tag}>, which is unexpanded xacro. {EXPAND}")
         if root.tag != "robot":
             raise InputError(f"it starts with <{root.tag}>, not <robot>. Give a URDF file.")
-        messages: list[str] = []
+        messages = list(slips(root))
+
+        @cache
+        def load(name: str) -> Mesh:
+            mesh, notes = load_mesh_and_notes(find_mesh(name, file.parent, packages))
+            messages.extend(f'the mesh "{name}": {each}' for each in notes)
+            return mesh
+
         joints = [_joint(element, messages) for element in root.findall("joint")]
-        load = cache(lambda name: load_mesh(find_mesh(name, file.parent, packages)))
         links = [_link(element, load, messages) for element in root.findall("link")]
         name = text(root, "name") if root.get("name", "").strip() else file.stem
         return Robot(name, links, joints, messages)
@@ -54,6 +61,8 @@ def _link(element: Element, load: Callable[[str], Mesh], messages: list[str]) ->
     except InputError:
         mass = 0
         messages.append(f"{label} has a mass that is not a number, so it is left out")
+    if mass < 0:
+        messages.append(f"{label} has a negative mass, so it is left out")
     return Link(name, mesh, mass if mass > 0 else None)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
+from pliant.formats.transforms import quaternion_matrices
 from pliant.geometry.rotations import rotation_matrix
 
 EXPAND = "Expand it first: xacro robot.urdf.xacro -o robot.urdf"
@@ -59,5 +60,13 @@ def number(element: Element, key: str, default: float, largest: float = _LARGEST
 def origin(parent: Element) -> Array:
     element, matrix = child(parent, "origin"), np.eye(4)
     matrix[:3, :3] = rotation_matrix(np.degrees(numbers(element, "rpy", (0, 0, 0))).tolist())
+    if "quat_xyzw" in element.attrib:  # URDF 1.1.
+        turn = numbers(element, "quat_xyzw", 4)
+        if "rpy" in element.attrib or not turn.any():
+            raise InputError(
+                "an <origin> has both rpy and quat_xyzw, or a quaternion of no length. "
+                "Give it one rotation."
+            )
+        matrix = quaternion_matrices(turn[None])[0]
     matrix[:3, 3] = numbers(element, "xyz", (0, 0, 0))
     return matrix
