@@ -69,6 +69,25 @@ def test_text_is_read_as_editors_save_it(encoding, newline):
     assert np.array_equal(mesh.vertices, CUBE.vertices) and np.array_equal(mesh.tets, CUBE.tets)
 
 
+def test_sections_may_come_more_than_once():
+    more = b"$Nodes\n1\n99 5 5 5\n$EndNodes\n$Elements\n1\n7 4 2 0 0 70 3 12 99\n$EndElements\n"
+    mesh = read_gmsh(gmsh("2.2", None) + more)
+    assert mesh.vertices[8:].tolist() == [[5, 5, 5]] and sorted(mesh.tets[5]) == [0, 1, 2, 8]
+    with pytest.raises(InputError, match="cut off"):
+        read_gmsh(gmsh("2.2", None) + more[:-14])
+
+
+def test_a_tet_in_two_physical_groups_counts_once():
+    lines = gmsh("2.2", None).replace(b"\n6\n", b"\n11\n").splitlines(keepends=True)
+    again = [line.replace(b"1 4 2 0", b"1 4 2 7") for line in lines[-6:-1]]
+    assert np.array_equal(read_gmsh(b"".join([*lines[:-1], *again, lines[-1]])).tets, CUBE.tets)
+
+
+def test_an_unknown_type_of_element_is_named():
+    with pytest.raises(InputError, match="elements of type 92"):
+        read_gmsh(gmsh("4.1", None).replace(b"3 3 4 5\n", b"3 3 92 5\n"))
+
+
 @pytest.mark.parametrize(
     ("version", "old", "new"),
     [

@@ -132,15 +132,6 @@ SAVES = {
 }
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(name, data):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return pliant.load_mesh(tmp_path / name)
-
-    return load
-
-
 def assert_is_the_cube(mesh):
     assert np.array_equal(mesh.vertices, CUBE.vertices) and np.array_equal(mesh.tets, CUBE.tets)
 
@@ -166,8 +157,31 @@ def test_higher_order_tets_count_by_their_corners(load):
     assert_is_the_cube(load("a.mesh", medit))
 
 
+def test_medit_keeps_tets_of_every_order_side_by_side(load):
+    cubic = np.hstack([CUBE.tets[3:] + 1, np.full((2, 16), 9)])
+    text = MEDIT.partition("Tetrahedra")[0] + "Tetrahedra 3\n" + rows(CUBE.tets[:3] + 1, "{row} 0")
+    assert_is_the_cube(load("a.mesh", text + "TetrahedraP3 2\n" + rows(cubic, "{row} 0")))
+
+
+def test_vtu_values_may_follow_an_information_key(load):
+    key = b'format="ascii"><InformationKey><Value>1</Value></InformationKey>'
+    assert_is_the_cube(load("a.vtu", vtu("ascii").replace(b'format="ascii">', key)))
+
+
+def test_triangles_that_are_not_the_tets_surface_are_left_out_with_a_warning(load):
+    def archive(triangles):
+        np.savez(file := io.BytesIO(), vertices=CUBE.vertices, tets=CUBE.tets, triangles=triangles)
+        return file.getvalue()
+
+    assert_is_the_cube(load("a.npz", archive(CUBE.triangles[::-1, ::-1])))
+    with pytest.warns(pliant.PliantWarning, match="triangles are left out"):
+        assert_is_the_cube(load("a.npz", archive([*CUBE.triangles, (0, 1, 8)])))
+
+
 _BILLION = b"1000000000"
 _TEXT_VTK = SAMPLES["text-2.vtk"]
+_BEFORE_OFFSETS = b'\n</DataArray>\n<DataArray type="Int64"'
+_EDGE_SECOND = "TetrahedraP2Ordering 10\n2 0 0 0\n1 1 0 0\n0 2 0 0\n" + "0 0 1 1\n" * 7
 _FAULTS = [
     ("a.node", NODE, r"it needs a\.ele beside it: no such file"),
     ("a.mesh", "MFEM mesh v1.0\n", "not a Medit text file"),
@@ -179,7 +193,16 @@ _FAULTS = [
     ("a.vtk", _TEXT_VTK.replace(b"5 10 10 1 ", b"5 10 14 1 "), "other solids"),
     ("a.vtk", _TEXT_VTK.replace(b"5 10 10 1 ", b"10 10 10 1 "), "damaged"),
     ("a.vtu", vtu("raw", True).replace(b"ZLib", b"LZ4"), "not compressed with zlib"),
-    ("a.vtu", vtu("ascii").replace(b"?>", b'?><!DOCTYPE a [<!ENTITY b "c">]>'), "damaged"),
+    ("a.vtu", vtu("ascii").replace(b"?>", b'?><!DOCTYPE a [<!ENTITY b "c">]>'), "never expands"),
+    ("a.vtu", vtu("ascii").replace(b"UnstructuredGrid", b"PolyData"), "but PolyData"),
+    (
+        "a.vtu",
+        vtu("ascii").replace(_BEFORE_OFFSETS, b" 0 1 2 3" + _BEFORE_OFFSETS),
+        "do not add up",
+    ),
+    ("a.vtk", _TEXT_VTK.replace(b"5 10 10 1 ", b"5 10 56 1 "), "other solids"),
+    ("a.mesh", MEDIT.replace("Hexahedra\n0", f"PrismsP2\n1\n{'1 ' * 19}"), "other solids"),
+    ("a.mesh", MEDIT.replace("End", f"TetrahedraP2 0\n{_EDGE_SECOND}"), "corners first"),
     ("a.mesh", MEDIT.replace("Vertices 9", "Vertices 1000000000"), "claims more than"),
     ("a.vtk", vtk(2, True).replace(b"POINTS 9", b"POINTS " + _BILLION), "claims more than"),
     ("a.vtu", vtu("raw").replace(b'Points="9', b'Points="' + _BILLION), "claims more than"),

@@ -32,13 +32,8 @@ _INT, _REAL = "i4", "f8"
 class _Section:
     """A cursor over one section's numbers. Text is turned into doubles and read like binary."""
 
-    def __init__(self, data: bytes, name: bytes, byte_order: str | None) -> None:
-        start = re.search(rb"\$" + name + rb"[ \t]*\r?\n", data)
-        if not start or (end := data.find(b"$End" + name, start.end())) < 0:
-            raise InputError(
-                f"it has no whole ${name.decode()} section. The file is cut off; export it again."
-            )
-        self._order, self._offset, self._data = byte_order, 0, data[start.end() : end]
+    def __init__(self, data: bytes, byte_order: str | None) -> None:
+        self._order, self._offset, self._data = byte_order, 0, data
         if byte_order is None:
             self._data = numbers(self._data).tobytes()
 
@@ -75,7 +70,7 @@ class _Section:
         left, window = np.frombuffer(self._data, _REAL, offset=self._offset), 16
         while len(left):
             kind, tags = int(left[1]), abs(int(left[2]))
-            width = 3 + tags + _NODES_IN[kind]
+            width = 3 + tags + _nodes_in(kind)
             rows = left[: width * max(1, min(window, len(left) // width))].reshape(-1, width)
             rows = rows[: np.argmax(np.append((rows[:, 1:3] != rows[0, 1:3]).any(axis=1), True))]
             yield kind, rows[:, 3 + tags :]
@@ -99,16 +94,47 @@ def read_gmsh(data: bytes) -> Mesh:
             "its nodes are parametric. Save it without that option, or as version 4.1."
         )
     with adding_up():
-        listed, joined = _Section(data, b"Nodes", order), _Section(data, b"Elements", order)
-        tags, points = map(np.concatenate, zip(*_nodes(listed, version, size), strict=True))
-        runs = list(_elements(joined, version, size, order is None))
-        listed.check_finished()
-        joined.check_finished()
+        listed, joined = _sections(data, b"Nodes", order), _sections(data, b"Elements", order)
+        blocks = [block for section in listed for block in _nodes(section, version, size)]
+        tags, points = map(np.concatenate, zip(*blocks, strict=True))
+        runs = [run for each in joined for run in _elements(each, version, size, order is None)]
+        for section in (*listed, *joined):
+            section.check_finished()
         tets = np.concatenate(
             [np.zeros((0, 4)), *(nodes[:, :4] for kind, nodes in runs if kind in _TETS)]
         )
         others = any(kind in _OTHER_SOLIDS and len(nodes) for kind, nodes in runs)
+        if version < (4, 0):  # It lists an element again for each physical group that holds it.
+            tets = _once_each(tets)
         return tet_mesh(points, by_tag(tags[:, 0], tets), other_solids=others)
+
+
+def _sections(data: bytes, name: bytes, byte_order: str | None) -> list[_Section]:
+    """The format lets any section come more than once."""
+    heading, sections, end = re.compile(rb"\$" + name + rb"[ \t]*\r?\n"), [], 0
+    while (start := heading.search(data, end)) and (
+        end := data.find(b"$End" + name, start.end())
+    ) > 0:
+        sections.append(_Section(data[start.end() : end], byte_order))
+    if end <= 0:
+        raise InputError(
+            f"it has no whole ${name.decode()} section. The file is cut off; export it again."
+        )
+    return sections
+
+
+def _nodes_in(kind: int) -> int:
+    if kind not in _NODES_IN:
+        raise InputError(
+            f"it has elements of type {kind}, which Pliant does not read. Mesh the volume with "
+            "tetrahedra of order 5 or less, and export it again."
+        )
+    return _NODES_IN[kind]
+
+
+def _once_each(tets: Array) -> Array:
+    ranks = np.lexsort(tets.T)
+    return np.delete(tets, ranks[1:][(tets[ranks[1:]] == tets[ranks[:-1]]).all(axis=1)], axis=0)
 
 
 def _nodes(section: _Section, version: tuple[int, int], size: str) -> Iterator[list[Array]]:
@@ -134,7 +160,7 @@ def _elements(
         tag = _INT if version == (4, 0) else size
         for _ in range(section.integers(*[size] * (2 if version == (4, 0) else 4))[0]):
             _, _, kind, count = section.integers(_INT, _INT, _INT, size)
-            yield kind, section.table(count, (tag, 1), (tag, _NODES_IN[kind]))[1]
+            yield kind, section.table(count, (tag, 1), (tag, _nodes_in(kind)))[1]
         return
     left = section.count_line()
     for kind, nodes in section.text_runs() if text else ():
@@ -143,4 +169,4 @@ def _elements(
     while left:
         kind, count, tags = section.integers(_INT, _INT, _INT)
         left -= count
-        yield kind, section.table(count, (_INT, 1 + tags), (_INT, _NODES_IN[kind]))[1]
+        yield kind, section.table(count, (_INT, 1 + tags), (_INT, _nodes_in(kind)))[1]

@@ -11,8 +11,9 @@ from pliant.formats.volumes import adding_up, numbers, tet_mesh, uncommented
 from pliant.scene.mesh import Mesh
 
 _KEYWORD = re.compile(r"(?<!\S)(?!nan\b|inf\b)([a-z]\w*)")
-_TETS = {"tetrahedra": 4, "tetrahedrap2": 10}  # Nodes in each, the corners first.
-_OTHER_SOLIDS = ("hexahedra", "hexaedra", "hexahedraq2", "prisms", "pentahedra", "pyramids")
+# Nodes in each, the corners first.
+_TETS = {"tetrahedra": 4, "tetrahedrap2": 10, "tetrahedrap3": 20, "tetrahedrap4": 35}
+_SOLID = re.compile(r"((tetra|penta|hexa|poly)h?edra|prisms|pyramids)([pq]\d+)?")
 
 
 def read_medit(data: bytes) -> Mesh:
@@ -27,8 +28,22 @@ def read_medit(data: bytes) -> Mesh:
             raise ValueError
         points = _table(sections["vertices"], int(sections.get("dimension", 3)))
         tets = [_table(sections[name], n)[:, :4] for name, n in _TETS.items() if name in sections]
-        others = any(int(sections.get(name, "0").split()[0]) for name in _OTHER_SOLIDS)
+        for name in _TETS.keys() & sections.keys():
+            _check_ordering(sections.get(f"{name}ordering"))
+        others = any(
+            _SOLID.fullmatch(name) and name not in _TETS and int(section.split(None, 1)[0])
+            for name, section in zip(parts[::2], parts[1::2], strict=True)
+        )
         return tet_mesh(points, np.concatenate([np.zeros((0, 4)), *tets]) - 1, other_solids=others)
+
+
+def _check_ordering(section: str | None) -> None:
+    """It gives each node of a tet as four barycentric indices. A corner has only one above 0."""
+    if section and (np.count_nonzero(numbers(section.encode())[1:17].reshape(4, 4), 1) > 1).any():
+        raise InputError(
+            "its Ordering section does not put each tetrahedron's corners first. "
+            "Export it with tetrahedra of first order."
+        )
 
 
 def _table(section: str, width: int) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.formats.limits import check_size
+from pliant.formats.notes import note
 from pliant.scene.mesh import Mesh
 
 VERSION = 1  # What an archive with no `version` array is read as.
@@ -61,4 +62,13 @@ def read_npz(data: bytes) -> Mesh:
             f"it holds {', '.join(arrays) or 'nothing'}, but a mesh has the arrays vertices and "
             "triangles, edges or tets. Save it with those names."
         )
-    return Mesh(**arrays)
+    mesh = Mesh(**arrays)
+    given = arrays.get("triangles", np.zeros(0)) if len(mesh.tets) else np.zeros(0)
+    if given.size and not np.array_equal(_unordered(given), _unordered(mesh.triangles)):
+        note("its triangles are left out, since they are not the surface of its tets")
+    return mesh
+
+
+def _unordered(triangles: Array) -> Array:
+    rows = np.sort(np.atleast_2d(triangles), axis=1)
+    return rows[np.lexsort(rows.reshape(len(rows), -1).T)]

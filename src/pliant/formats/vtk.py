@@ -16,11 +16,12 @@ _HEADER = re.compile(
 )
 _WORD = re.compile(rb"(?<!\S)(?!nan\b|inf\b)[a-z]", re.I)
 _TYPES = {b"float": "f4", b"double": "f8", b"int": "i4", b"long": "i8"}
+_TYPES |= {b"unsigned_int": "u4", b"vtktypeuint32": "u4", b"vtktypeuint64": "u8"}
 _TYPES |= {b"vtktypeint32": "i4", b"vtktypeint64": "i8", b"vtkidtype": "i4"}
 # By VTK's cell type. A tet of any order lists its corners first.
 _TETS = (10, 24, 64, 71, 78)
-_OTHER_SOLIDS = (*range(11, 17), 25, 26, 27, 29, 31, 32, 33, 37, 41, 42, 65, 66, 67, 72, 73, 74,
-                 79, 80, 81)  # fmt: skip
+_NOT_SOLID = (*range(10), 21, 22, 23, 28, 30, 34, 35, 36, 51, 52, 53, 54, 60, 61, 62, 63, 68, 69,
+              70, 75, 76, 77)  # fmt: skip
 
 
 class _Cursor:
@@ -83,7 +84,7 @@ def _spans(counted: Array, cells: int) -> tuple[Array, Array]:
     runs, at, window = [np.zeros(0, np.int64)], 0, 16
     while at < len(counted):
         stride = 1 + checked_count(counted[at])
-        heads = np.arange(at, min(len(counted), at + window * stride), stride)
+        heads = np.arange(at, min(len(counted), at + window * stride), stride, dtype=np.int64)
         runs.append(heads[: np.argmax(np.append(counted[heads] != stride - 1, True))])
         at, window = int(runs[-1][-1]) + stride, 4 * len(runs[-1]) + 16
     heads = np.concatenate(runs).reshape(cells)
@@ -92,8 +93,12 @@ def _spans(counted: Array, cells: int) -> tuple[Array, Array]:
 
 def grid_mesh(points: Array, corners: Array, spans: tuple[Array, Array], types: Array) -> Mesh:
     """Cells that are points, lines or faces are left out."""
+    if len(types) and spans[1][-1] != len(corners):  # Nodes left over belong to lost cells.
+        raise ValueError
     starts, ends = (each[np.isin(types, _TETS)] for each in spans)
     if (starts < 0).any() or (ends - starts < 4).any() or (ends > len(corners)).any():
         raise ValueError
-    others = bool(np.isin(types, _OTHER_SOLIDS).any())
-    return tet_mesh(points, corners[starts[:, None] + np.arange(4)], other_solids=others)
+    others = not np.isin(types, _TETS + _NOT_SOLID).all()
+    return tet_mesh(
+        points, corners[starts[:, None] + np.arange(4, dtype=np.int64)], other_solids=others
+    )

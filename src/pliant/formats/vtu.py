@@ -3,19 +3,19 @@
 import binascii
 import re
 import zlib
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.formats.limits import check_size, checked_count
-from pliant.formats.text import decode
+from pliant.formats.markup import parse_xml
 from pliant.formats.volumes import adding_up, numbers, whole
 from pliant.formats.vtk import grid_mesh
 from pliant.scene.mesh import Mesh
 
-_APPENDED = re.compile(rb"<AppendedData([^>]{0,200})>\s*_")
+_RAW = re.compile(rb"<AppendedData[^>]{0,200}raw[^>]{0,200}>\s*_")
 _TYPES = {
     f"{sign}Int{8 * n}": f"{sign.lower() or 'i'}{n}" for sign in ("", "U") for n in (1, 2, 4, 8)
 }
@@ -24,25 +24,22 @@ _TYPES |= {"Float32": "f4", "Float64": "f8"}
 
 class _Grid:
     def __init__(self, data: bytes) -> None:
-        self._appended, self._is_raw = b"", False
-        if not (tail := _APPENDED.search(data)) or b"raw" not in tail[1]:
-            tail = _APPENDED.search(data := decode(data).encode())
-        if tail:  # Raw bytes are not XML.
-            self._appended, self._is_raw = data[tail.end() :], b"raw" in tail[1]
-            data = data[: tail.start()] + b"</VTKFile>"
-        text = decode(data).strip()
-        if "<!DOCTYPE" in text:  # No grid has one, and its entities could fill the memory.
-            raise ValueError
-        self.root = ElementTree.fromstring(text)
+        tail = _RAW.search(data)  # Raw bytes are not XML.
+        self.root = parse_xml(data[: tail.start()] + b"</VTKFile>" if tail else data)
+        encoded = self.root.findtext("AppendedData", "").partition("_")[2]
+        self._appended = data[tail.end() :] if tail else encoded.encode()
+        self._is_raw = bool(tail)
         self._order = ">" if self.root.get("byte_order") == "BigEndian" else "<"
         self._size = np.dtype(self._order + _TYPES[self.root.get("header_type", "UInt32")])
         self._compressor = self.root.get("compressor")
         if self._compressor not in (None, "vtkZLibDataCompressor"):
             raise InputError("it is not compressed with zlib. Save it with that, or with none.")
 
-    def array(self, piece: ElementTree.Element, path: str) -> Array:
+    def array(self, piece: Element, path: str) -> Array:
         (element,) = piece.findall(path)
-        text, form = (element.text or "").encode(), element.get("format")
+        # The values may stand before or after an <InformationKey>.
+        text = " ".join([element.text or "", *(each.tail or "" for each in element)]).encode()
+        form = element.get("format")
         if form == "ascii":
             return numbers(text)
         if form != "appended":
@@ -51,7 +48,7 @@ class _Grid:
             start = int(element.attrib["offset"])
             offsets = (int(each.get("offset", 0)) for each in self.root.iter("DataArray"))
             stored = self._appended[start : min((n for n in offsets if n > start), default=None)]
-            stored = stored if self._is_raw else _from_base64(stored.partition(b"<")[0])
+            stored = stored if self._is_raw else _from_base64(stored)
         return np.frombuffer(self._unpacked(stored), self._order + _TYPES[element.attrib["type"]])
 
     def _unpacked(self, stored: bytes) -> bytes:
@@ -79,11 +76,15 @@ def read_vtu(data: bytes) -> Mesh:
     with adding_up():
         try:
             return _mesh(_Grid(data))
-        except (ElementTree.ParseError, zlib.error):
+        except zlib.error:
             raise ValueError from None
 
 
 def _mesh(grid: _Grid) -> Mesh:
+    if (kind := grid.root.get("type", "UnstructuredGrid")) != "UnstructuredGrid":
+        raise InputError(
+            f"it holds no tetrahedra, but {kind}. Save one unstructured grid of tetrahedra."
+        )
     if len(pieces := grid.root.findall("UnstructuredGrid/Piece")) != 1:
         raise InputError(
             f"it holds {len(pieces)} pieces of an unstructured grid. Merge them into one."
