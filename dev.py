@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +15,11 @@ from tools.environments import ROOT, Environment, TaskError, run
 
 VENV = Environment(ROOT / ".venv")
 TESTED_ZIP = ROOT / "build" / "tested-extension.zip"
+# Files keep their order, as Blender's tests must be the last in each process.
+_PYTEST = (
+    *("-m", "pytest", "--numprocesses=auto", "--maxprocesses=8"),
+    *("--dist=loadfile", "--no-loadscope-reorder"),
+)
 
 
 def everything() -> Path:
@@ -40,7 +46,7 @@ def setup(_arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     """Run the tests; further arguments go to pytest"""
-    run(everything(), "-m", "pytest", *arguments)
+    run(everything(), *_PYTEST, *arguments)
 
 
 def check(_arguments: list[str]) -> None:
@@ -74,7 +80,7 @@ def blender(arguments: list[str]) -> None:
 
 def windows(arguments: list[str]) -> None:
     """Run the library's tests on Windows' Python under Wine; further arguments go to pytest"""
-    wine.python(["-m", "pytest", "--ignore", "tests/blender", *arguments])
+    wine.python([*_PYTEST, "--ignore", "tests/blender", *arguments])
 
 
 def window(arguments: list[str]) -> None:
@@ -85,11 +91,24 @@ def window(arguments: list[str]) -> None:
     windowed.test(arguments[0] if arguments else "blender", TESTED_ZIP)
 
 
-TASKS = {
-    t.__name__: t
-    for t in (demo, demos, setup, test, check, bench, extension, blender, window, windows)
-}
-_TAKING_NO_ARGUMENTS = ("setup", "check")
+def release(_arguments: list[str]) -> None:
+    """Run every check, the slow ones too, and then build each platform's ZIP in dist/"""
+    check([])
+    test(["-m", "slow or not slow"])
+    blender([])
+    windows([])
+    demos([])
+    if shutil.which("blender"):
+        window([])
+    else:
+        print("No blender is on PATH, so the checks in a window were not run.", flush=True)
+    extension(["--all"])
+
+
+_FOR_USERS = (demo, demos, extension)
+_FOR_CONTRIBUTORS = (setup, test, check, bench, blender, window, windows, release)
+TASKS = {task.__name__: task for task in (*_FOR_USERS, *_FOR_CONTRIBUTORS)}
+_TAKING_NO_ARGUMENTS = ("setup", "check", "release")
 
 
 def main() -> int:

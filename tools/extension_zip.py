@@ -68,10 +68,14 @@ def _downloaded(package: str, target: str, python: str) -> Path:
     requirement = pinned(package)
     folder = ROOT / "build" / "wheels" / target / python
     pattern = f"{requirement.replace('-', '_').replace('==', '-')}-*.whl"
-    if not any(zipfile.is_zipfile(wheel) for wheel in folder.glob(pattern)):
+    if not any(folder.glob(pattern)):
         options = [f"--platform={tag}" for tag in PLATFORMS[target]]
         options += [f"--python-version={python}", "--only-binary=:all:", "--no-deps", "--quiet"]
-        run(sys.executable, "-m", "pip", "download", *options, "--dest", folder, requirement)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:  # Tests build side by side.
+            run(sys.executable, "-m", "pip", "download", *options, "--dest", scratch, requirement)
+            wheel = next(Path(scratch).iterdir())
+            wheel.replace(folder / wheel.name)
     return next(folder.glob(pattern))
 
 

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 import pliant
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import about
 
 from .. import characters, members, meshes, properties, rigs
@@ -108,7 +108,7 @@ def _weigh_interior(obj: Any, meshed: Meshed, count: int) -> None:
     if not (wanted := {group.index for group in obj.vertex_groups if group.name in names}):
         return
     x, outer = meshed.mesh.vertices, np.unique(meshed.faces)
-    inner = np.setdiff1d(np.arange(count, len(x)), outer)
+    inner = np.setdiff1d(arange(count, len(x)), outer)
     # Blender has no bulk access to weights.
     for node, donor in zip(
         inner.tolist(), outer[nearest(x[outer], x[inner])].tolist(), strict=True

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from pliant import InputError
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.quality import plumpness
 from pliant.scene.fingerprint import array_digest
 
@@ -31,7 +31,7 @@ def store(mesh: Any, tets: Array) -> None:
     mesh[_TETS] = {"version": VERSION, "nodes": nodes, "tets": tets.astype(np.int32).ravel()}
     numbers = mesh.attributes.new(_NUMBERS, "INT", "POINT")
     # From 1, since Blender gives a new vertex 0.
-    numbers.data.foreach_set("value", np.arange(1, nodes + 1, dtype=np.int32))
+    numbers.data.foreach_set("value", arange(1, nodes + 1).astype(np.int32))
 
 
 def discard(mesh: Any) -> None:
@@ -71,7 +71,7 @@ def _numbers(mesh: Any) -> Array:
     try:
         numbers = readable.attributes.get(_NUMBERS)
         if not numbers or (numbers.domain, numbers.data_type) != ("POINT", "INT"):
-            return np.full(len(mesh.vertices), -1)
+            return np.full(len(mesh.vertices), -1, np.int64)
         return read(numbers.data, "value", np.int32, 1)[:, 0] - 1
     finally:
         if readable is not mesh:
@@ -85,7 +85,7 @@ def tets(mesh: Any, vertices: Array) -> Array:
     (nodes, stored), numbers = _stored(mesh), _numbers(mesh)
     present, firsts = np.unique(numbers, return_index=True)
     is_node = (present >= 0) & (present < nodes)
-    vertex = np.full(nodes, -1)
+    vertex = np.full(nodes, -1, np.int64)
     vertex[present[is_node]] = firsts[is_node]
     found = vertex[stored]
     if (broken := (found < 0).any(axis=1)).any():
@@ -94,7 +94,7 @@ def tets(mesh: Any, vertices: Array) -> Array:
             f"or remeshed. {_FIX}",
             vertices=found[broken][found[broken] >= 0],
         )
-    if len(added := np.setdiff1d(np.arange(len(numbers)), vertex)):
+    if len(added := np.setdiff1d(arange(len(numbers)), vertex)):
         raise InputError(
             f"{len(added):,} of its vertices were added after its tets were made. {_FIX}",
             vertices=added,

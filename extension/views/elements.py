@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 
 from .. import properties, stacks
 from ..poses import Pose
@@ -47,7 +47,7 @@ def _join(mesh: Any, rest: Array, elements: Array) -> None:
     mesh.loops.add(elements.size)
     mesh.loops.foreach_set("vertex_index", flat)
     mesh.polygons.add(len(elements))
-    starts = np.arange(0, elements.size, elements.shape[1], dtype=np.int32)
+    starts = arange(0, elements.size, elements.shape[1]).astype(np.int32)
     mesh.polygons.foreach_set("loop_start", starts)
     mesh.update(calc_edges=True)
 

@@ -8,11 +8,12 @@ from pathlib import Path
 import pliant
 
 _PARENT = """
-import subprocess, sys
+import sys
 sys.path[:0] = sys.argv[1:]
 from pliant.compute.processes import start_python
 child = "import pliant.errors, sys; print(sys.flags.no_user_site)"
-sys.exit(start_python(["-c", child]).wait())
+worker = start_python(["-c", child], stdout=sys.stdout, stderr=sys.stderr)
+sys.exit(worker.wait())
 """
 
 

@@ -93,8 +93,8 @@ def test_the_broad_phase_finds_exactly_what_brute_force_does():
 
 def every_pair(surface, enabled):
     """The keys of all pairs of features that share no vertex and may touch."""
-    vertex, facet = np.indices((len(surface.start), len(surface.facets))).reshape(2, -1)
-    first, second = np.triu_indices(len(surface.edges), 1)
+    vertex, facet = np.indices((len(surface.start), len(surface.facets)), np.int64).reshape(2, -1)
+    first, second = np.int64(np.triu_indices(len(surface.edges), 1))
     keys = np.append(
         joined_keys(VERTEX_FACET, vertex, facet), joined_keys(EDGE_EDGE, first, second)
     )

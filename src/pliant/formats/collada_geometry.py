@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.notes import note
 from pliant.formats.polygons import fan_triangles, polygon_mesh, strip_edges, strip_triangles
@@ -104,7 +104,7 @@ def _points(url: str, index: Index) -> Array:
     count = int(layout.get("count", len(values)))
     if len(columns) < 3 or stride <= columns[2] or min(start, count) < 0:
         raise ValueError
-    firsts = np.arange(start, len(values) - columns[2], stride, dtype=np.int64)[:count]
+    firsts = arange(start, len(values) - columns[2], stride)[:count]
     if len(firsts) < count and (len(values) - start) % stride:
         raise ValueError
     return values[firsts[:, None] + columns[:3]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.gltf_data import Document
 from pliant.formats.gltf_nodes import INSTANCING, Tree
@@ -77,7 +77,7 @@ def _shape(document: Document, primitive: Any) -> Mesh:
     if "indices" in primitive:
         corners = document.indices(primitive["indices"])
     else:
-        corners = np.arange(len(vertices), dtype=np.int64)
+        corners = arange(len(vertices))
     if mode in _EDGES:
         return Mesh(vertices, edges=_EDGES[mode](corners))
     return Mesh(vertices, _TRIANGLES[mode](corners))
@@ -86,7 +86,7 @@ def _shape(document: Document, primitive: Any) -> Mesh:
 def _joint_matrices(document: Document, tree: Tree, index: int, attributes: Any) -> Array:
     """Where each joint that carries any vertex takes it."""
     skin = document.item("skins", index)
-    used = np.arange(len(skin["joints"]), dtype=np.int64)
+    used = arange(len(skin["joints"]))
     if "JOINTS_0" in attributes:
         carries = document.numbers(attributes["WEIGHTS_0"], "VEC4").ravel() > 0
         used = np.unique(document.indices(attributes["JOINTS_0"], "VEC4")[carries])

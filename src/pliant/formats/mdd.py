@@ -2,13 +2,11 @@
 
 import struct
 
-import numpy as np
-
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 
 
 def header(points: int, samples: int, fps: float) -> bytes:
-    return struct.pack(">ii", samples, points) + (np.arange(samples) / fps).astype(">f4").tobytes()
+    return struct.pack(">ii", samples, points) + (arange(samples) / fps).astype(">f4").tobytes()
 
 
 def sample_bytes(positions: Array) -> bytes:

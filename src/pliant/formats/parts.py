@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.limits import checked_count
 from pliant.formats.notes import note
@@ -33,7 +33,7 @@ def joined(parts: list[Part]) -> Mesh:
     for mesh, matrices in kept:
         linear = matrices[:, :3, :3]
         placed = mesh.vertices @ linear.swapaxes(1, 2) + matrices[:, None, :3, 3]
-        starts = count + len(mesh.vertices) * np.arange(len(matrices), dtype=np.int64)
+        starts = count + len(mesh.vertices) * arange(len(matrices))
         rows = starts[:, None, None] + (mesh.triangles if surfaces else mesh.edges)
         if surfaces:
             mirrored = np.linalg.det(linear) < 0

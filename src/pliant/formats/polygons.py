@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.ears import clip_ears
 from pliant.scene.mesh import Mesh
 
@@ -12,7 +12,7 @@ def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
     starts = np.cumsum(sizes) - sizes
     firsts = np.cumsum(sizes - 2) - (sizes - 2)
     apex = np.repeat(starts, sizes - 2)
-    turn = np.arange(len(apex), dtype=np.int64) - np.repeat(firsts, sizes - 2)
+    turn = arange(len(apex)) - np.repeat(firsts, sizes - 2)
     fans = Mesh(vertices, corners[np.stack([apex, apex + turn + 1, apex + turn + 2], axis=1)])
     if (sizes == 3).all():
         return fans
@@ -32,7 +32,7 @@ def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
 
 def strip_triangles(corners: Array) -> Array:
     """Every second one is turned, so that all face the same way. A -1 starts another strip."""
-    places = np.arange(len(corners), dtype=np.int64)
+    places = arange(len(corners))
     starts = np.maximum.accumulate(np.where(corners == -1, places + 1, 0))
     triangles = np.column_stack([corners[:-2], corners[1:-1], corners[2:]])
     odd = (places - starts)[:-2] % 2 == 1

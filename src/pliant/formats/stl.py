@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
@@ -31,7 +31,7 @@ def read_stl(data: bytes) -> Mesh:
             f"its header promises {size:,} bytes, but it has {len(data):,}. "
             "The file is cut off or is not STL; export it again."
         )
-    return Mesh(vertices, np.arange(len(vertices), dtype=np.int64).reshape(-1, 3))
+    return Mesh(vertices, arange(len(vertices)).reshape(-1, 3))
 
 
 def _check_rest(rest: bytes, count: int) -> None:

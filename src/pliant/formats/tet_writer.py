@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.files import replacing
 from pliant.formats.npz import write_arrays
@@ -13,7 +13,7 @@ from pliant.scene.mesh import Mesh
 
 
 def _lines(pattern: str, rows: Array, *, numbered: bool = False) -> str:
-    table = np.column_stack([np.arange(1, len(rows) + 1), rows]) if numbered else rows
+    table = np.column_stack([arange(1, len(rows) + 1), rows]) if numbered else rows
     return (f"{pattern}\n" * len(rows)) % tuple(table.ravel().tolist())
 
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.limits import checked_count
 from pliant.formats.text import decode
@@ -84,7 +84,7 @@ def _spans(counted: Array, cells: int) -> tuple[Array, Array]:
     runs, at, window = [np.zeros(0, np.int64)], 0, 16
     while at < len(counted):
         stride = 1 + checked_count(counted[at])
-        heads = np.arange(at, min(len(counted), at + window * stride), stride, dtype=np.int64)
+        heads = arange(at, min(len(counted), at + window * stride), stride)
         runs.append(heads[: np.argmax(np.append(counted[heads] != stride - 1, True))])
         at, window = int(runs[-1][-1]) + stride, 4 * len(runs[-1]) + 16
     heads = np.concatenate(runs).reshape(cells)
@@ -99,6 +99,4 @@ def grid_mesh(points: Array, corners: Array, spans: tuple[Array, Array], types: 
     if (starts < 0).any() or (ends - starts < 4).any() or (ends > len(corners)).any():
         raise ValueError
     others = not np.isin(types, _TETS + _NOT_SOLID).all()
-    return tet_mesh(
-        points, corners[starts[:, None] + np.arange(4, dtype=np.int64)], other_solids=others
-    )
+    return tet_mesh(points, corners[starts[:, None] + arange(4)], other_solids=others)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.geometry.enclosing import encloses
 from pliant.geometry.measures import tet_volumes
 from pliant.geometry.quality import plumpness
@@ -26,7 +26,7 @@ _OTHER_WAYS: tuple[dict[str, Any], ...] = (
 def _tetgen(triangles: Array, holes: list[Array], points: Array, **options: Any) -> Any:
     import tetgen
 
-    markers = np.arange(1, len(triangles) + 1, dtype=np.int32)
+    markers = arange(1, len(triangles) + 1).astype(np.int32)
     mesher = tetgen.TetGen(points, triangles.astype(np.int32), markers)
     for hole in holes:
         mesher.add_hole(hole)
