@@ -8,6 +8,7 @@ import pytest
 import pliant
 from pliant import Body, Mesh
 from pliant.geometry import shapes
+from pliant.scene.settings import settings_of
 from tests.scenes import G, ball, box
 
 
@@ -41,7 +42,10 @@ def straight(length=1.0, count=21):
 
 
 def body(kind, mesh=None, name="it", **settings):
-    """With no mesh, a small one about 0.4 m across. A "cage" is a solid with a surface mesh."""
+    """With no mesh, a small one about 0.4 m across. A "cage" is a solid with a surface mesh.
+
+    So that a test can try every kind, each is given only the settings that it has.
+    """
     defaults = {
         "solid": lambda: block((0.4, 0.3, 0.2)),
         "cage": lambda: box((0.4, 0.3, 0.2)),
@@ -53,7 +57,9 @@ def body(kind, mesh=None, name="it", **settings):
     if kind == "cage":
         settings = {"resolution": 0.1, **settings}
     kind, mesh = kind.replace("cage", "solid"), mesh or defaults[kind]()
-    return Body(name=name, kind=kind, mesh=mesh, **settings)
+    foreign = [n for n, each in settings_of(Body).items() if each.kinds and kind not in each.kinds]
+    own = {n: value for n, value in settings.items() if n not in foreign or n.startswith("pin")}
+    return Body(name=name, kind=kind, mesh=mesh, **own)
 
 
 KINDS = ["solid", "cage", "cloth", "rod", "rigid"]

@@ -11,7 +11,7 @@ _PARENT = """
 import sys
 sys.path[:0] = sys.argv[1:]
 from pliant.compute.processes import start_python
-child = "import pliant.errors, sys; print(sys.flags.no_user_site)"
+child = "import sys; print(sys.flags.no_user_site)"
 worker = start_python(["-c", child], stdout=sys.stdout, stderr=sys.stderr)
 sys.exit(worker.wait())
 """
@@ -25,7 +25,7 @@ def run_parent(flags, **variables):
 
 def test_a_worker_ignores_the_variables_that_its_parent_ignores(tmp_path):
     """As Blender does, while another program may have set them for its own Python."""
-    (tmp_path / "numpy.py").write_text("raise SystemExit('another NumPy')")
+    (tmp_path / "sitecustomize.py").write_text("print('customised')")
     done = run_parent(["-I"], PYTHONHOME=str(tmp_path), PYTHONPATH=str(tmp_path))
     assert (done.returncode, done.stdout.strip()) == (0, "1"), done.stderr
 

@@ -10,7 +10,7 @@ def test_the_force_is_the_slope_of_the_energy_apart_sticking_and_sliding():
     normal = random.normal(size=(count, 3))
     normal /= np.linalg.norm(normal, axis=1, keepdims=True)
     weights = np.column_stack([np.ones(count), -random.dirichlet((1, 1, 1), count)])
-    corners = np.arange(4 * count).reshape(-1, 4)
+    corners = np.arange(4 * count, dtype=np.int64).reshape(-1, 4)
     planes = Planes(corners, weights, normal, *random.random((2, count)))
     springs = Springs(*random.uniform(0.5, 3, (5, count)), random.normal(size=(count, 3)))
     start, x = 0.5 * random.normal(size=(2, 4 * count, 3))
