@@ -12,7 +12,7 @@ import numpy as np
 import pliant
 from benchmarks.measuring import peak_megabytes, report
 from pliant.geometry import shapes
-from pliant.model.collider_shape import collider_shape
+from pliant.model.bodies.collider_sdf import collider_shape
 
 
 def boulder(divisions: int = 92) -> pliant.Mesh:

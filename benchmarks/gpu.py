@@ -17,22 +17,22 @@ def main(name: str, count: str = "16") -> None:
     scene = dataclasses.replace(getattr(scenes, name)(), device="gpu")
     simulation, encoded = pliant.Simulation(scene, warn=False), []
     simulation.step()
-    runner, began = simulation.solver.runner, time.perf_counter()
-    dispatches, waited = runner.dispatches, runner.seconds()["wait"]
+    backend, began = simulation.solver.backend, time.perf_counter()
+    dispatches, waited = backend.dispatches, backend.seconds()["wait"]
     for _ in range(frames):
-        before = runner.seconds()["encode"]
+        before = backend.seconds()["encode"]
         simulation.step()
         for body in scene.bodies:
             simulation.positions(body.name)
-        encoded.append(runner.seconds()["encode"] - before)
+        encoded.append(backend.seconds()["encode"] - before)
     seconds = time.perf_counter() - began
     if simulation.device != "gpu":
         sys.exit("\n".join(simulation.messages))
     print(describe())
     report(
-        dispatches=(runner.dispatches - dispatches) / frames,
+        dispatches=(backend.dispatches - dispatches) / frames,
         encode_ms=1000 * statistics.mean(encoded),
-        wait_ms=1000 * (runner.seconds()["wait"] - waited) / frames,
+        wait_ms=1000 * (backend.seconds()["wait"] - waited) / frames,
         frame_ms=1000 * seconds / frames,
     )
 

@@ -39,7 +39,7 @@ def main(name: str) -> None:
             simulation.positions(body.name)
     seconds = time.perf_counter() - prepared
     report(
-        tets=sum(len(body.form.tets) for body in simulation.model.bodies if body.plan),
+        tets=sum(len(body.discrete.tets) for body in simulation.model.bodies if body.plan),
         nodes=len(simulation.model.positions),
         prepare_ms=1000 * (prepared - began),
         frame_ms=1000 * seconds / frames,

@@ -14,7 +14,7 @@ from .rigs import Rig
 from .runs import Run
 
 if TYPE_CHECKING:
-    from pliant.model.form import Form
+    from pliant.model.discretisation import Form
 
 _players: dict[int, Player] = {}  # By the scene's session_uid.
 # By rig. Holding a form, and so its cage, here is also what lets a restart reuse it.
@@ -94,7 +94,7 @@ def show(scene: Any, found: list[Rig]) -> None:
         key, live = rig.key, is_live(rig)
         if live and time > scene.frame_start and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
-                bind(rig, run.bodies[key].form)
+                bind(rig, run.bodies[key].discrete)
                 rig.show_nodes(run.nodes(key, wanted[1]))
                 rig.show_torn(run.torn(key, wanted[1]))
                 _shown[key] = wanted

@@ -83,7 +83,7 @@ class Batch:
             if rig.is_baked:
                 self.messages.append(f"{obj.name} plays its bake. Detach that to play it live")
             else:
-                live.bind(rig, model.bodies[0].form)
+                live.bind(rig, model.bodies[0].discrete)
             if obj.pliant.kind == "NONE":
                 obj.pliant.kind = "SOLID"
         obj.pliant.format_version = scene.pliant.format_version = properties.FORMAT_VERSION

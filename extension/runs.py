@@ -88,7 +88,7 @@ class Run:
 
     def _nodes_as_in(self, other: Run, key: int, time: float) -> Array:
         """In metres. A quasistatic run has conforming tets where any other has a cage."""
-        own, theirs = self.bodies[key].form, other.bodies[key].form
+        own, theirs = self.bodies[key].discrete, other.bodies[key].discrete
         nodes = other.metres * other.nodes(key, time).astype(np.float64)
         return own.posed(theirs.embedding.apply(nodes)) if own.cage and not theirs.cage else nodes
 

@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from pliant.compute.processes import start_python
-from pliant.solvers.warmup import Stage
+from pliant.solvers.warmup import Milestone
 
 from . import characters, members
 from .redrawing import redraw_sidebars
@@ -59,20 +59,20 @@ def progress() -> float | None:
     return _worker.share if _worker and _worker.process.poll() is None else None
 
 
-def _stage_for(objects: Iterable[Any]) -> Stage:
+def _stage_for(objects: Iterable[Any]) -> Milestone:
     def is_solid(obj: Any) -> bool:
         is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
         return obj.pliant.kind == "SOLID" or is_unset
 
     found = list(objects)
     if bpy.context.scene.pliant.quasistatic:
-        return Stage.FINAL
+        return Milestone.FINAL
     is_plain = all(is_solid(obj) and not characters.uses_any(obj) for obj in found)
     if not is_plain or bpy.context.scene.pliant.fields:
-        return Stage.LIVE
+        return Milestone.LIVE
     touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
     is_checked = any(obj.pliant.meshing == "CONFORMING" for obj in found)
-    return Stage.SOLIDS if touch or is_checked else Stage.LONE_SOLID
+    return Milestone.SOLIDS if touch or is_checked else Milestone.LONE_SOLID
 
 
 def is_ready(objects: Iterable[Any]) -> bool:

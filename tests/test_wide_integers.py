@@ -3,7 +3,7 @@
 import numpy as np
 
 from pliant.geometry import cage, shapes
-from pliant.solvers.final.pattern import build_pattern
+from pliant.solvers.final.linear.sparsity import build_pattern
 
 
 def test_the_pattern_of_a_chain_of_50_000_nodes_joins_only_neighbours():

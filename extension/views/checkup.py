@@ -22,7 +22,7 @@ class _Examiner:
     def __init__(self) -> None:
         self._output = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         streams = {"stdin": subprocess.DEVNULL, "stdout": self._output, "stderr": self._output}
-        self.process = start_python(["-m", "pliant.solvers.checkup"], **streams)
+        self.process = start_python(["-m", "pliant.solvers.doctor"], **streams)
 
     def close(self) -> list[tuple[str, str, bool]]:
         self.process.kill()

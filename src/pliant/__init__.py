@@ -9,7 +9,7 @@ from pliant.formats.scene_file import load_scene
 from pliant.formats.scene_writer import save_scene
 from pliant.formats.tet_writer import save_tets
 from pliant.formats.urdf import load_robot
-from pliant.model.grab import Grab
+from pliant.model.constraints.grab import Grab
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
 from pliant.model.state import State
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from pliant.bakes.exporting import export_bake
     from pliant.bakes.reading import Bake, open_bake
     from pliant.model.meshing.mesher import Meshed, mesh_body
-    from pliant.solvers.estimating import Estimate, estimate
+    from pliant.solvers.estimate import Estimate, estimate
     from pliant.solvers.simulation import Simulation
     from pliant.sweeps.results import Sweep, Trial
     from pliant.sweeps.sweeping import sweep

@@ -148,9 +148,9 @@ def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
 def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, monkeypatch):
     warmup, cube = studio.adapter("warmup"), studio.prepare(studio.add())
     additions = {
-        warmup.Stage.LONE_SOLID: lambda: None,
-        warmup.Stage.SOLIDS: lambda: studio.prepare(studio.add(location=(5, 0, 3))),
-        warmup.Stage.LIVE: lambda: studio.body("COLLIDER", location=(9, 0, 0)),
+        warmup.Milestone.LONE_SOLID: lambda: None,
+        warmup.Milestone.SOLIDS: lambda: studio.prepare(studio.add(location=(5, 0, 3))),
+        warmup.Milestone.LIVE: lambda: studio.body("COLLIDER", location=(9, 0, 0)),
     }
     for stage, add in additions.items():
         add()

@@ -153,7 +153,7 @@ def test_demo_draws_a_picture_and_nothing_else(cli, tmp_path):
 @pytest.mark.parametrize(
     ("target", "failing"),
     [
-        ("live.touch.keeper.Keeper.begin_frame", {"Kernels", "Live contact"}),
+        ("live.collision.pipeline.CollisionPipeline.begin_frame", {"Kernels", "Live contact"}),
         ("live.solver.grip_of", {"Grab"}),
         ("final.solver.advance_frame", {"Kernels", "Final contact"}),
     ],

@@ -5,13 +5,20 @@ import numpy as np
 import pytest
 
 from pliant.compute.team import Team
-from pliant.contact.broad_phase import build_tree, facet_pairs, refit
-from pliant.contact.bundles import build_bundles
-from pliant.contact.ccd import NEVER, separation, time_of_impact
-from pliant.contact.detection import Detector
-from pliant.contact.narrow_phase import CLEAR, trace_pairs
-from pliant.contact.pairs import EDGE_EDGE, VERTEX_FACET, Rules, corners_of, first_key, joined_keys
-from pliant.contact.surface import build_surface
+from pliant.contact.broad_phase.bvh import build_tree, facet_pairs, refit
+from pliant.contact.broad_phase.simd_bvh import build_bundles
+from pliant.contact.candidates import (
+    EDGE_EDGE,
+    VERTEX_FACET,
+    Rules,
+    corners_of,
+    first_key,
+    joined_keys,
+)
+from pliant.contact.collision_mesh import build_surface
+from pliant.contact.narrow_phase.ccd import NEVER, separation, time_of_impact
+from pliant.contact.narrow_phase.ccd_pairs import CLEAR, trace_pairs
+from pliant.contact.narrow_phase.detector import Detector
 from pliant.geometry.vectors import row
 from pliant.model.model import build_model
 from tests.final_scenes import KINDS, body, final

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pliant import Body, Scene
-from pliant.contact.holding import Holds, updated, weighted
+from pliant.contact.adhesion.bonds import AdhesiveBonds, updated, weighted
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.inputs import Inputs
@@ -28,13 +28,13 @@ class Rig:
         vertices = self.block.embedding.apply(self.x[self.block.nodes])
         base = np.flatnonzero(vertices[:, 2] < -0.499)
         own = self.block.embedding[base]
-        under = Embedding.in_tets(vertices[base] - GAP, self.x[floor.nodes], floor.form.tets)
+        under = Embedding.in_tets(vertices[base] - GAP, self.x[floor.nodes], floor.discrete.tets)
         blank = np.zeros((len(base), 8), np.int32)
         self.nodes = np.hstack([own.nodes + self.block.nodes.start, under.nodes, blank])
         self.weights = np.hstack([own.weights, -under.weights, blank])
 
     def update(self, holds=None, sign=1):
-        holds = holds or Holds.none()
+        holds = holds or AdhesiveBonds.none()
         pairs = self.nodes, sign * self.weights
         return updated(self.model, holds, *pairs, self.x, self.inputs, weighted(*pairs, self.x))
 

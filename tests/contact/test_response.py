@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pliant.contact.planes import Planes
-from pliant.contact.response import Response, Springs, respond
+from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response, respond
+from pliant.solvers.final.contact.linearisation import Planes
 
 
 def test_the_force_is_the_slope_of_the_energy_apart_sticking_and_sliding():
@@ -12,7 +12,7 @@ def test_the_force_is_the_slope_of_the_energy_apart_sticking_and_sliding():
     weights = np.column_stack([np.ones(count), -random.dirichlet((1, 1, 1), count)])
     corners = np.arange(4 * count, dtype=np.int64).reshape(-1, 4)
     planes = Planes(corners, weights, normal, *random.random((2, count)))
-    springs = Springs(*random.uniform(0.5, 3, (5, count)), random.normal(size=(count, 3)))
+    springs = Penalties(*random.uniform(0.5, 3, (5, count)), random.normal(size=(count, 3)))
     start, x = 0.5 * random.normal(size=(2, 4 * count, 3))
     x, out = (
         3 * normal.repeat(4, axis=0) * (corners.ravel() % 8 == 0)[:, None] + x,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import pliant
 from pliant.geometry.measures import signed_volume
-from pliant.model.rigid import rigid_form
+from pliant.model.bodies.rigid import rigid_form
 from tests.formats.gltf_files import Gltf
 from tests.fuzzing import damaged, quick
 from tests.robots import ARM, every_public_robot, joint, link, public_urdf, urdf, written

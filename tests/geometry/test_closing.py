@@ -7,7 +7,7 @@ import pliant
 from pliant.geometry import shapes
 from pliant.geometry.closing import Mended, closed, united
 from pliant.geometry.measures import area, signed_volume
-from pliant.model.rigid import rigid_form
+from pliant.model.bodies.rigid import rigid_form
 from tests.fuzzing import quick
 
 CUBE, FACES = shapes.box()

@@ -14,7 +14,7 @@ from pliant.materials.plate import plate_rest
 from pliant.materials.registry import ENERGIES
 from pliant.materials.rod_bend import bend_rest
 from pliant.materials.rod_stretch import stretch_rest
-from pliant.solvers.final.elements import KERNELS
+from pliant.solvers.final.terms.element_kernels import KERNELS
 
 COUNT = 32
 TET = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]

@@ -4,15 +4,17 @@ import pytest
 from pliant import Mesh
 from pliant.geometry import shapes
 from pliant.geometry.measures import signed_volume
-from pliant.model import collider_shape as module
-from pliant.model.collider_shape import collider_shape
-from pliant.model.shelf import Shelf
+from pliant.model.array_cache import ArrayCache
+from pliant.model.bodies import collider_sdf as module
+from pliant.model.bodies.collider_sdf import collider_shape
 from tests.scenes import ball, box, joined
 
 
 def forget(monkeypatch):
     """As in a new process."""
-    monkeypatch.setattr(module, "_SHELF", Shelf("colliders", most_in_memory=1e8, most_on_disk=1e8))
+    monkeypatch.setattr(
+        module, "_SHELF", ArrayCache("colliders", most_in_memory=1e8, most_on_disk=1e8)
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -17,9 +17,9 @@ from pliant.geometry import shapes
 from pliant.geometry.measures import area, signed_volume, tet_volumes
 from pliant.geometry.quality import dihedral_angles, edge_lengths
 from pliant.geometry.rotations import rotation_matrix
+from pliant.model.array_cache import ArrayCache
 from pliant.model.meshing import mesher
 from pliant.model.model import build_model
-from pliant.model.shelf import Shelf
 from tests.baking import until
 from tests.scenes import G, data_file
 
@@ -30,7 +30,9 @@ SLOW = {"resolution": 0.011, "keep_surface": False}  # Many seconds' work.
 @pytest.fixture(autouse=True)
 def shelf(monkeypatch):
     """No test finds tets that another has made."""
-    monkeypatch.setattr(mesher, "_shelf", Shelf("test-tets", most_in_memory=10**8, most_on_disk=0))
+    monkeypatch.setattr(
+        mesher, "_shelf", ArrayCache("test-tets", most_in_memory=10**8, most_on_disk=0)
+    )
 
 
 def solid(vertices, triangles, **settings):
@@ -233,7 +235,9 @@ def test_tets_are_made_once_and_alike_each_time(monkeypatch, tmp_path):
     first = pliant.mesh_body(body).mesh
     monkeypatch.setenv("PLIANT_CACHE_DIR", str(tmp_path))
     for _ in range(2):  # As in two new processes: the first meshes, and the second reads its file.
-        monkeypatch.setattr(mesher, "_shelf", Shelf("tets", most_in_memory=0, most_on_disk=10**8))
+        monkeypatch.setattr(
+            mesher, "_shelf", ArrayCache("tets", most_in_memory=0, most_on_disk=10**8)
+        )
         again = pliant.mesh_body(dataclasses.replace(body, young=1e6, location=(1, 2, 3))).mesh
         assert np.array_equal(again.vertices, first.vertices)
         assert np.array_equal(again.tets, first.tets)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pliant.model.pins import feather_rates
+from pliant.model.constraints.pins import feather_rates
 from tests.scenes import GROUND, G, box, run, simulation, track
 
 BAR = box((1, 0.3, 0.3), (4, 1, 1))

@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from pliant.model.shelf import Shelf
+from pliant.model.array_cache import ArrayCache
 
 
 @pytest.fixture(autouse=True)
@@ -27,11 +27,11 @@ def builds(shelf, key, on_disk=True, count=1000):
 
 
 def disk_only():
-    return Shelf("things", most_in_memory=0, most_on_disk=20_000)
+    return ArrayCache("things", most_in_memory=0, most_on_disk=20_000)
 
 
 def test_memory_keeps_what_was_used_last():
-    shelf = Shelf("things", most_in_memory=20_000, most_on_disk=0)
+    shelf = ArrayCache("things", most_in_memory=20_000, most_on_disk=0)
     assert [builds(shelf, key, on_disk=False) for key in "abacab"] == [1, 1, 0, 1, 0, 1]
 
 

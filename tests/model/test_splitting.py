@@ -13,7 +13,7 @@ from pliant.geometry.components import components
 from pliant.geometry.measures import signed_volume
 from pliant.geometry.rotations import rotation_matrix
 from pliant.geometry.sizing import Extent
-from pliant.model import caging as plans
+from pliant.model.bodies import cage as plans
 from tests.baking import interrupt
 from tests.fingers import fork
 from tests.model.test_caging import UNTIDY, flipped, unwelded

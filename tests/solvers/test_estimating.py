@@ -4,7 +4,7 @@ import pytest
 
 import pliant
 from pliant.geometry.shapes import torus
-from pliant.model import caging
+from pliant.model.bodies import cage as caging
 from tests.scenes import GROUND, ball, box, scene
 
 

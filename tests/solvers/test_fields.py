@@ -7,7 +7,7 @@ import pytest
 
 import pliant
 from pliant import Field, InputError, Inputs, Keys
-from pliant.model import fields
+from pliant.model import force_fields
 from pliant.scene.fingerprint import fingerprint
 from tests.final_scenes import KINDS, body, final, sheet, start
 from tests.scenes import WEIGHTLESS, G, box, run, track
@@ -28,7 +28,7 @@ def after(frames, *bodies, **world):
 
 def row(**settings):
     field = Field(**settings)
-    return fields.row_of(field, Inputs.at(final(body("rod"), fields=[field]), 1).fields[0])
+    return force_fields.row_of(field, Inputs.at(final(body("rod"), fields=[field]), 1).fields[0])
 
 
 @SOLVERS
@@ -155,13 +155,13 @@ def test_a_restored_state_repeats_the_motion():
 def test_a_scene_without_fields_has_no_stage_for_them():
     for blowing in ([], [Field()]):
         stages = start(body("cage"), solver="live", fields=blowing).solver.seconds()
-        assert ("blow" in stages) == bool(blowing)
+        assert ("add_field_forces" in stages) == bool(blowing)
 
 
 @pytest.mark.parametrize("power", [0, 0.3, 2, 10])
 def test_falloff_follows_its_power(power):
     distances = np.geomspace(1e-3, 1e4, 50)
-    pushes = fields.push_at(np.outer(distances, [1, 0, 0]), row(falloff_power=power))[0]
+    pushes = force_fields.push_at(np.outer(distances, [1, 0, 0]), row(falloff_power=power))[0]
     assert pushes[:, 0] == pytest.approx((1 + distances) ** -power, rel=1e-4, abs=1e-10)
 
 
@@ -173,8 +173,10 @@ def test_a_push_is_finite_and_within_its_bound(kind, shape):
     for more in ({}, {"inverse_square": True}, {"falloff": "tube"}):
         terms = row(kind=kind, shape=shape, strength=-3, falloff_power=2, **more)
         for centre in np.array([(0, 0, 0), (2, 1, 3)]):
-            most = np.linalg.norm(fields.push_at(points + centre, terms)[0], axis=1).max()
-            assert 0 < most <= 1.001 * fields.most_push(terms, centre[None], np.array([0.87]))[0]
+            most = np.linalg.norm(force_fields.push_at(points + centre, terms)[0], axis=1).max()
+            assert (
+                0 < most <= 1.001 * force_fields.most_push(terms, centre[None], np.array([0.87]))[0]
+            )
 
 
 def test_a_grabbed_body_is_held_whatever_its_gravity():

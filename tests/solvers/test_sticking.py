@@ -7,7 +7,7 @@ import pytest
 
 import pliant
 from pliant import Body, Keys
-from pliant.contact.holding import Holds
+from pliant.contact.adhesion.bonds import AdhesiveBonds
 from pliant.geometry.rotations import rotation_matrix
 from tests import final_scenes
 from tests.final_scenes import KINDS, body, crosses, run, sheet, where
@@ -49,7 +49,7 @@ def rooted(size=(0.4, 0.4, 0.4), divisions=(4, 4, 4), **settings):
 
 def holds(simulation):
     prefix = "final/0/holds/" if simulation.scene.exact else "live/sticking/holds/"
-    return Holds.recalled(simulation.state().memory, prefix)
+    return AdhesiveBonds.recalled(simulation.state().memory, prefix)
 
 
 @pytest.mark.parametrize("kind", KINDS)

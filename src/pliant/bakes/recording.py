@@ -16,7 +16,7 @@ from pliant.bakes.checkpoint import write_checkpoint
 from pliant.bakes.publishing import CHECKPOINT, RESERVE, SCRATCH, listed
 from pliant.bakes.reading import Bake
 from pliant.bakes.steps import Step, stored_steps
-from pliant.contact.table import effective_pairs
+from pliant.contact.filter import effective_pairs
 from pliant.errors import InputError
 from pliant.formats import pc2
 from pliant.formats.npz import write_arrays
@@ -78,8 +78,8 @@ class Recording:
             "carriers": body.embedding.nodes,
             "weights": body.embedding.weights,
         }
-        if len(body.form.edges):
-            rest["edges"] = body.form.edges
+        if len(body.discrete.edges):
+            rest["edges"] = body.discrete.edges
         for role, array in rest.items():
             np.save(path := self._partial / f"{index}.npy", array, allow_pickle=False)
             files[role] = listed(path, role, self._files)

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pliant.solvers.record import StepRecord
+from pliant.solvers.step_record import StepRecord
 
 Step = dict[str, Any]  # A `StepRecord`'s fields.
 _LISTS_OF_BODIES = ("bodies", "yielded")

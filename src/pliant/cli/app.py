@@ -262,7 +262,7 @@ def sweep(
 @app.command()
 def doctor() -> None:
     """Check the installation."""
-    from pliant.solvers.checkup import examine
+    from pliant.solvers.doctor import examine
 
     healthy = True
     with console.err.status("Checking (the first run also compiles)"):

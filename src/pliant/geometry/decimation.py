@@ -13,7 +13,7 @@ import numpy as np
 
 from pliant.arrays import Array, Int32Array
 from pliant.compute.jit import helper, kernel
-from pliant.geometry.proximity import to_segment, to_triangle
+from pliant.geometry.point_distance import to_segment, to_triangle
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
 
 _WIDEST_FAN = 48  # A vertex with more triangles waits until its neighbours have thinned it.

@@ -12,7 +12,7 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.filling import enclosed_nodes
-from pliant.geometry.proximity import to_triangle
+from pliant.geometry.point_distance import to_triangle
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, row, scale, subtract
 
 PADDING = 3  # Cells beyond the surface's bounding box.

@@ -5,7 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
-from pliant.geometry.proximity import to_triangle
+from pliant.geometry.point_distance import to_triangle
 from pliant.geometry.vectors import Vector, dot, row, subtract
 
 

@@ -15,7 +15,7 @@ from pliant.compute.algebra import Scalar
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, dot, row, scale, subtract
 from pliant.materials.isotropic import tet_rest
-from pliant.model.form import Form
+from pliant.model.discretisation import Discretisation
 
 SLACK = 0.02  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
 
@@ -45,10 +45,10 @@ class Tears(NamedTuple):
 
 
 class Failure:
-    def __init__(self, form: Form, stretch: float) -> None:
-        self._form, self._stretch = form, stretch
-        self._tets = np.ascontiguousarray(form.tets, np.int64)
-        rest = tet_rest(form.rest[form.tets], form.tet_volumes)
+    def __init__(self, discrete: Discretisation, stretch: float) -> None:
+        self._form, self._stretch = discrete, stretch
+        self._tets = np.ascontiguousarray(discrete.tets, np.int64)
+        rest = tet_rest(discrete.rest[discrete.tets], discrete.tet_volumes)
         self._gradients = np.ascontiguousarray(rest[:, :9]).reshape(-1, 3, 3)
 
     def after(self, tears: Tears, x: Array, frame: int) -> Tears:

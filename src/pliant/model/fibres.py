@@ -9,7 +9,7 @@ import numpy as np
 from pliant.arrays import Array, arange, units
 from pliant.geometry.nearest import nearest
 from pliant.geometry.rotations import rotation_matrix
-from pliant.model.form import Form
+from pliant.model.discretisation import Discretisation
 from pliant.scene.body import Body, FibreLayout
 
 _ON_AXIS = 0.25  # Of an element's size.
@@ -30,11 +30,15 @@ class Fibres:
     heading_weights: Array
 
 
-def lay_fibres(body: Body, form: Form) -> Fibres:
-    elements = form.cage.cells if form.cage else form.tets
-    size = float(np.cbrt(6 * np.median(form.tet_volumes))) if not form.cage else form.cage.cell_size
+def lay_fibres(body: Body, discrete: Discretisation) -> Fibres:
+    elements = discrete.cage.cells if discrete.cage else discrete.tets
+    size = (
+        float(np.cbrt(6 * np.median(discrete.tet_volumes)))
+        if not discrete.cage
+        else discrete.cage.cell_size
+    )
     curve = _Curve(body.fibre_curve * body.scale, size)
-    stations, tangents, outward = curve.beside(form.rest[elements].mean(axis=1))
+    stations, tangents, outward = curve.beside(discrete.rest[elements].mean(axis=1))
     distances = np.linalg.norm(outward, axis=1, keepdims=True)
     radial = outward / np.maximum(distances, 1e-300) * (distances > _ON_AXIS * size)
     along, across = {
@@ -44,14 +48,14 @@ def lay_fibres(body: Body, form: Form) -> Fibres:
     }[body.fibre_layout]
     sides = _sides(rotation_matrix(body.rotation), stations / size, tangents, outward / size)
 
-    fullest = np.zeros(len(form.rest), np.int64)
-    order = np.argsort(form.tet_volumes, kind="stable")
-    fullest[form.tets[order].ravel()] = np.repeat(order, 4)
-    corners = form.rest[form.tets[fullest]]
+    fullest = np.zeros(len(discrete.rest), np.int64)
+    order = np.argsort(discrete.tet_volumes, kind="stable")
+    fullest[discrete.tets[order].ravel()] = np.repeat(order, 4)
+    corners = discrete.rest[discrete.tets[fullest]]
     edges = (corners[:, 1:] - corners[:, :1]).swapaxes(1, 2)
-    weights = np.linalg.solve(edges, curve.beside(form.rest)[1][:, :, None])[:, :, 0]
-    sites = arange(len(form.tets)) // (len(form.tets) // len(elements))
-    return Fibres(stations, sides, along, across, sites, form.tets[fullest], weights)
+    weights = np.linalg.solve(edges, curve.beside(discrete.rest)[1][:, :, None])[:, :, 0]
+    sites = arange(len(discrete.tets)) // (len(discrete.tets) // len(elements))
+    return Fibres(stations, sides, along, across, sites, discrete.tets[fullest], weights)
 
 
 class _Curve:

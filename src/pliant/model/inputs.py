@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from pliant.errors import InputError, about
-from pliant.model.grab import Grab, checked_grab
+from pliant.model.constraints.grab import Grab, checked_grab
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body
 from pliant.scene.field import Field

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.model import fields
+from pliant.model import force_fields
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Body
@@ -35,8 +35,10 @@ class Loads(NamedTuple):
             own["field_scale"] * _WATER / body.density
             for own, body in zip(values, scene.bodies, strict=True)
         ]
-        rows = [fields.row_of(*pair) for pair in zip(scene.fields, inputs.fields, strict=True)]
-        return Loads(gravity, np.array(gains), np.array(rows).reshape(-1, fields.WIDTH))
+        rows = [
+            force_fields.row_of(*pair) for pair in zip(scene.fields, inputs.fields, strict=True)
+        ]
+        return Loads(gravity, np.array(gains), np.array(rows).reshape(-1, force_fields.WIDTH))
 
     def taken(self, bodies: Sequence[int] | Array) -> Loads:
         return Loads(self.gravity[bodies], self.gains[bodies], self.rows)
@@ -45,7 +47,7 @@ class Loads(NamedTuple):
         """With a point for each body: its acceleration if at rest, and its rate of drag."""
         acceleration, drag = self.gravity, np.zeros(len(points))
         for row in self.rows:
-            pushes, rate = fields.push_at(points, row)
+            pushes, rate = force_fields.push_at(points, row)
             acceleration = acceleration + self.gains[:, None] * pushes
             drag += self.gains * rate
         return acceleration, drag
@@ -54,9 +56,9 @@ class Loads(NamedTuple):
         """By body, about the most acceleration that the fields give it where it is."""
         most = np.zeros(len(self.gains))
         if len(self.rows):
-            samples = [positions[b.nodes][:: 1 + len(b.form.rest) // 128] for b in model.bodies]
+            samples = [positions[b.nodes][:: 1 + len(b.discrete.rest) // 128] for b in model.bodies]
             low, high = (np.array([end(x, axis=0) for x in samples]) for end in (np.min, np.max))
             centres, radii = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
             for row in self.rows:
-                most += self.gains * fields.most_push(row, centres, radii)
+                most += self.gains * force_fields.most_push(row, centres, radii)
         return most

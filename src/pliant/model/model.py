@@ -13,16 +13,16 @@ from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
 from pliant.geometry.rotations import rotation_matrix
-from pliant.model.caging import CagePlan, check_budget, shaped
-from pliant.model.cloth import cloth_form
-from pliant.model.collider import collider_form
-from pliant.model.conforming import conforming_form, meshed_form
-from pliant.model.form import Form
+from pliant.model.bodies.cage import CagePlan, check_budget, shaped
+from pliant.model.bodies.cloth import cloth_form
+from pliant.model.bodies.collider import collider_form
+from pliant.model.bodies.rigid import rigid_form
+from pliant.model.bodies.rod import rod_form
+from pliant.model.bodies.tet_mesh import conforming_form, meshed_form
+from pliant.model.discretisation import Discretisation
+from pliant.model.mesh_notes import mesh_notes
 from pliant.model.meshing.surface import needs_meshing
 from pliant.model.pose import Pose, as_posed
-from pliant.model.repairs import mesh_notes
-from pliant.model.rigid import rigid_form
-from pliant.model.rod import rod_form
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
@@ -44,7 +44,7 @@ _FORMS = {
 class BodyModel:
     body: Body
     nodes: slice  # Of the model's nodes. The form's indices count from its start.
-    form: Form
+    discrete: Discretisation
     plan: CagePlan | None
     hooked: tuple[Array, ...]  # The nodes that each hook carries.
     lift: float  # How far it was raised to start above the ground.
@@ -52,35 +52,35 @@ class BodyModel:
 
     @property
     def embedding(self) -> Embedding:
-        return self.form.embedding
+        return self.discrete.embedding
 
     @property
     def triangles(self) -> Array:
-        return self.form.triangles
+        return self.discrete.triangles
 
     @property
     def cage(self) -> Cage:
-        if self.form.cage is None:
+        if self.discrete.cage is None:
             raise InputError(f"{self.body.label} has no cage.")
-        return self.form.cage
+        return self.discrete.cage
 
     def painted(self, table: Array) -> Array:
         """By node, from one of the body's tables of weights. With an empty table, all are 1."""
         if not len(table):
-            return np.ones(len(self.form.rest))
-        return self.form.blend(self.body.painted(table)).clip(0, 1)
+            return np.ones(len(self.discrete.rest))
+        return self.discrete.blend(self.body.painted(table)).clip(0, 1)
 
     @cached_property
     def _following_pins(self) -> tuple[Array, Follower] | None:
         """Their nodes, and what poses those, if some of a solid's vertices are such pins."""
         pins = self.body.vertex_pins()
-        if not (self.body.pins_follow and len(self.form.tets)) or pins.all() or not pins.any():
+        if not (self.body.pins_follow and len(self.discrete.tets)) or pins.all() or not pins.any():
             return None
-        return np.flatnonzero(self.form.spread(pins)), self.form.follower(pins > 0)
+        return np.flatnonzero(self.discrete.spread(pins)), self.discrete.follower(pins > 0)
 
     def posed(self, vertices: Array) -> Array:
         """The nodes for a rig's vertices. A pin heeds no vertex that the rig may leave behind."""
-        nodes = self.form.posed(vertices)
+        nodes = self.discrete.posed(vertices)
         if self._following_pins:
             pinned, follower = self._following_pins
             nodes[pinned] = follower.pose(vertices)[pinned]
@@ -107,7 +107,7 @@ class Model:
     @cached_property
     def mesh_notes(self) -> list[str]:
         """What was mended in the meshes, and where their tets are not as asked."""
-        return [note for b in self.bodies for note in mesh_notes(b.body, b.form, b.plan)]
+        return [note for b in self.bodies for note in mesh_notes(b.body, b.discrete, b.plan)]
 
     def start(self) -> State:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())
@@ -135,7 +135,7 @@ def plan_cages(scene: Scene) -> dict[str, CagePlan]:
     return {plan.body.name: plan for plan in plans}
 
 
-def uncaged_form(scene: Scene, body: Body) -> Form:
+def uncaged_form(scene: Scene, body: Body) -> Discretisation:
     body = as_posed(body, scene.frame_start)
     if needs_meshing(body):
         return meshed_form(body, scene.node_budget)
@@ -150,48 +150,58 @@ def build_model(scene: Scene) -> Model:
     forms = {
         body.name: uncaged_form(scene, body) for body in scene.bodies if body.name not in plans
     }
-    forms |= {name: Form.caged(plan.build(), shaped(plan.body)[1]) for name, plan in plans.items()}
+    forms |= {
+        name: Discretisation.caged(plan.build(), shaped(plan.body)[1])
+        for name, plan in plans.items()
+    }
     check_budget(list(plans.values()), [len(forms[name].rest) for name in plans], scene.node_budget)
     starts = {body.name: as_posed(body, scene.frame_start) for body in scene.bodies}
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
     bodies, columns, messages, count = [], [], [], 0
     for body in scene.bodies:
-        form, (positions, _, sunken), lift = forms[body.name], placed[body.name], lifts[body.name]
+        discrete, (positions, _, sunken), lift = (
+            forms[body.name],
+            placed[body.name],
+            lifts[body.name],
+        )
         positions[:, 2] += lift
         messages += stray_settings(body)
         if sunken:
             messages.append(
                 f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
             )
-        vertices = arange(len(form.embedding))
+        vertices = arange(len(discrete.embedding))
         hooked = tuple(
-            np.flatnonzero(form.spread(1.0 * np.isin(vertices, hook.pins))) for hook in body.hooks
+            np.flatnonzero(discrete.spread(1.0 * np.isin(vertices, hook.pins)))
+            for hook in body.hooks
         )
-        pins = form.spread(body.vertex_pins())
-        pins[(form.volumes == 0) | body.fixed] = 1
+        pins = discrete.spread(body.vertex_pins())
+        pins[(discrete.volumes == 0) | body.fixed] = 1
         pins[np.concatenate([np.zeros(0, np.int64), *hooked])] = 1
         columns.append(
-            (positions, np.outer(pins < 1, body.velocity), body.density * form.volumes, pins)
+            (positions, np.outer(pins < 1, body.velocity), body.density * discrete.volumes, pins)
         )
         nodes = slice(count, count := count + len(positions))
         bodies.append(
-            BodyModel(body, nodes, form, plans.get(body.name), hooked, lift, starts[body.name])
+            BodyModel(body, nodes, discrete, plans.get(body.name), hooked, lift, starts[body.name])
         )
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))
     return Model(scene, tuple(bodies), positions, velocities, masses, pins, tuple(messages))
 
 
-def _placed(scene: Scene, body: Body, form: Form) -> tuple[Array, float, bool]:
+def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, float, bool]:
     """The nodes in the world, the lift that clears the ground, and whether to tell the user."""
     if body.kind is Kind.COLLIDER:
-        return Pose.at(body, scene.frame_start).place(form.rest), 0.0, False
-    positions = form.rest @ rotation_matrix(body.rotation).T + body.location
+        return Pose.at(body, scene.frame_start).place(discrete.rest), 0.0, False
+    positions = discrete.rest @ rotation_matrix(body.rotation).T + body.location
     if not meets_ground(scene, body):
         return positions, 0.0, False
-    vertices = form.embedding.apply(positions)
-    if scene.exact and len(form.triangles):  # There, a vertex that is in no face touches nothing.
-        vertices = vertices[np.unique(form.triangles)]
+    vertices = discrete.embedding.apply(positions)
+    if scene.exact and len(
+        discrete.triangles
+    ):  # There, a vertex that is in no face touches nothing.
+        vertices = vertices[np.unique(discrete.triangles)]
     depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
     gap = skin(body) - body.collision_offset + LEAST_GAP * scene.contact_distance * scene.exact
     # Less is rounding, in a body modelled on the ground.

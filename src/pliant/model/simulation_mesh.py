@@ -37,20 +37,20 @@ class SimulationMesh:
 
     @staticmethod
     def of(model: Model, body: BodyModel) -> SimulationMesh:
-        form, kind = body.form, body.body.kind
+        discrete, kind = body.discrete, body.body.kind
         if kind is Kind.SOLID:
-            elements, amounts = form.tets, form.tet_volumes
+            elements, amounts = discrete.tets, discrete.tet_volumes
         elif kind is Kind.CLOTH:
-            elements = form.faces
-            amounts = np.linalg.norm(area_vectors(form.rest, elements), axis=1)
+            elements = discrete.faces
+            amounts = np.linalg.norm(area_vectors(discrete.rest, elements), axis=1)
         elif kind is Kind.ROD:
-            elements = form.edges
-            amounts = np.linalg.norm(np.diff(form.rest[elements], axis=1)[:, 0], axis=1)
+            elements = discrete.edges
+            amounts = np.linalg.norm(np.diff(discrete.rest[elements], axis=1)[:, 0], axis=1)
         else:
             raise InputError(f"{body.body.label} is not a solid, a cloth or a rod.")
         # The solvers also hold nodes that carry nothing, which nobody pinned.
-        held = (model.pins[body.nodes] == 1) & ((form.volumes > 0) | body.body.fixed)
-        return SimulationMesh(form.rest, elements, amounts, held, form.embedding)
+        held = (model.pins[body.nodes] == 1) & ((discrete.volumes > 0) | body.body.fixed)
+        return SimulationMesh(discrete.rest, elements, amounts, held, discrete.embedding)
 
     def stored(self) -> dict[str, Array]:
         return {

@@ -8,12 +8,12 @@ from pliant.model.inputs import Inputs
 from pliant.model.overlap import Overlap
 from pliant.model.state import State
 from pliant.scene.scene import Device
-from pliant.solvers.record import StepRecord
-from pliant.solvers.tissue import Tissue
+from pliant.solvers.material_state import MaterialState
+from pliant.solvers.step_record import StepRecord
 
 
 class Solver(Protocol):
-    tissue: Tissue
+    material_state: MaterialState
 
     @property
     def frame(self) -> int: ...

@@ -109,7 +109,9 @@ class Simulation:
 
     def torn_frames(self, name: str) -> Array:
         """By vertex, the frame on which the material there failed, or infinity."""
-        return self.solver.tissue.torn_frames(self.model.bodies.index(self.model.body(name)))
+        return self.solver.material_state.torn_frames(
+            self.model.bodies.index(self.model.body(name))
+        )
 
     def torn(self, name: str) -> Array:
         """By vertex, whether the material there has failed."""

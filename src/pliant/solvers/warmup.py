@@ -15,7 +15,7 @@ from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene, SolverName
 
 
-class Stage(Enum):
+class Milestone(Enum):
     """What can run without compiling, once the progress has reached its value."""
 
     LONE_SOLID = 0.2  # In Live, with nothing but the ground to touch.
@@ -79,21 +79,21 @@ def _tangled() -> list[Body]:
     ]
 
 
-def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
+def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
     """Simulates a tiny scene for each stage up to `last`, yielding the share done of them all."""
-    from pliant.solvers.estimating import estimate
+    from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
     scenes = {
-        Stage.LONE_SOLID: [_forked()],
-        Stage.SOLIDS: _touching_solids(),
-        Stage.LIVE: _every_kind(24),
-        Stage.FINAL: [*_every_kind(3), *_tangled()],
+        Milestone.LONE_SOLID: [_forked()],
+        Milestone.SOLIDS: _touching_solids(),
+        Milestone.LIVE: _every_kind(24),
+        Milestone.FINAL: [*_every_kind(3), *_tangled()],
     }
     done = 0.0
     for stage, bodies in scenes.items():
-        solver = SolverName.FINAL if stage is Stage.FINAL else SolverName.LIVE
-        fields = [Field()] * (stage is Stage.LIVE)
+        solver = SolverName.FINAL if stage is Milestone.FINAL else SolverName.LIVE
+        fields = [Field()] * (stage is Milestone.LIVE)
         scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5, solver=solver)
         estimate(scene)
         yield done + 0.2 * (stage.value - done)
@@ -107,5 +107,5 @@ def compile_kernels(last: Stage = Stage.LONE_SOLID) -> Iterator[float]:
 
 
 if __name__ == "__main__":
-    for share in compile_kernels(Stage.FINAL):
+    for share in compile_kernels(Milestone.FINAL):
         print(share, flush=True)

@@ -6,7 +6,7 @@ import pytest
 import pliant
 from pliant import Body, InputError, Keys, Mesh, SolveError
 from pliant.geometry import shapes
-from pliant.solvers.final import stepping
+from pliant.solvers.final import time_step
 from tests.final_scenes import KINDS, block, body, crosses, final, run, sheet, start
 from tests.scenes import WEIGHTLESS, G, ball, box
 
@@ -183,7 +183,7 @@ def test_a_body_that_is_hooked_whole_is_still_stopped_by_the_ground():
 def test_a_stop_names_the_collider_that_was_pressing(monkeypatch):
     simulation = start(pebble((0, 0, 1.051)), collider(shape="box", scale=ramp(1, 2)))
     simulation.step()
-    monkeypatch.setattr(stepping, "solve_step", lambda *_: stepping.Trouble([0], np.zeros(3)))
+    monkeypatch.setattr(time_step, "solve_step", lambda *_: time_step.StepFailure([0], np.zeros(3)))
     with pytest.raises(SolveError, match=r'frame 3.*body "it" and body "wall"'):
         simulation.step()
 

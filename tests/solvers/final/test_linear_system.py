@@ -4,9 +4,9 @@ import pytest
 from pliant import Inputs
 from pliant.compute.team import Team
 from pliant.model.model import build_model
-from pliant.solvers.final import conjugate_gradients
-from pliant.solvers.final.world import World
-from pliant.solvers.tissue import Tissue
+from pliant.solvers.final.island import Island
+from pliant.solvers.final.linear import pcg
+from pliant.solvers.material_state import MaterialState
 from tests.final_scenes import KINDS, block, body, final, run, sheet, start
 
 sparse = pytest.importorskip("scipy.sparse")
@@ -24,7 +24,7 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     settings = {"young": 1e4, "rigidity": 1e4, "thickness": 0.05, "radius": 0.05}
     scene = final(*(body(k, name=k, pins=[] if k == "rigid" else [1], **settings) for k in KINDS))
     model = build_model(scene)
-    world = World(model, Tissue(model), range(5), [], np.ones((6, 6)), Team(1))
+    world = Island(model, MaterialState(model), range(5), [], np.ones((6, 6)), Team(1))
     elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
     elasticity.set_materials(Inputs.at(scene, 1).bodies, {})
 
@@ -48,8 +48,8 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
         *(body(k, name=k, location=(0, 0, z)) for k, z in heights.items()), ground=True
     )
     run(simulation, 2, "rod")
-    solve, calls = conjugate_gradients.solve, []
-    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    solve, calls = pcg.solve, []
+    monkeypatch.setattr(pcg, "solve", lambda *a: calls.append(a) or solve(*a))
     simulation.step()
 
     team, system, right, *_ = calls[-1]
@@ -70,8 +70,8 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
 
 @pytest.mark.parametrize(("kind", "most"), [("rod", 2), ("rigid", 2), ("cloth", None)])
 def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch, kind, most):
-    solve, calls = conjugate_gradients.solve, []
-    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    solve, calls = pcg.solve, []
+    monkeypatch.setattr(pcg, "solve", lambda *a: calls.append(a) or solve(*a))
     start(body(kind, young=1e10, rotation=(10, 20, 30))).step()
     *system, right, _, _ = calls[-1]
     _, iterations = solve(*system, np.random.default_rng(0).normal(size=right.shape), 1e-4, 2000)
@@ -81,8 +81,8 @@ def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch
 @pytest.mark.parametrize("kind", ["cloth", "solid"])
 def test_a_halved_body_is_solved_alike_on_any_threads(monkeypatch, kind):
     mesh = sheet((1, 1), (48, 48)) if kind == "cloth" else block(divisions=(14, 13, 12))
-    solve, calls = conjugate_gradients.solve, []
-    monkeypatch.setattr(conjugate_gradients, "solve", lambda *a: calls.append(a) or solve(*a))
+    solve, calls = pcg.solve, []
+    monkeypatch.setattr(pcg, "solve", lambda *a: calls.append(a) or solve(*a))
     start(body(kind, mesh, pins=[0])).step()
     _, system, right, *_ = calls[-1]
     pattern = system.pattern

@@ -6,7 +6,7 @@ import pytest
 
 import pliant
 from pliant import Hook, InputError, Keys, SolveError
-from pliant.solvers.final import stepping
+from pliant.solvers.final import time_step
 from tests.final_scenes import KINDS, block, body, final, run, sheet, start
 from tests.scenes import G, box
 
@@ -147,14 +147,14 @@ def test_custom_settings_under_a_preset_are_not_ignored_silently():
 
 
 def test_a_failed_step_is_rolled_back_and_taken_in_two_halves(monkeypatch):
-    solve = stepping.solve_step
+    solve = time_step.solve_step
 
     def fussy(potential, record):
         x = solve(potential, record)
-        return x if record.length < 1 / 50 else stepping.Trouble([0], x[0])
+        return x if record.length < 1 / 50 else time_step.StepFailure([0], x[0])
 
     control = run(pliant.Simulation(landing(substeps=4)), 7)
-    monkeypatch.setattr(stepping, "solve_step", fussy)
+    monkeypatch.setattr(time_step, "solve_step", fussy)
     simulation = pliant.Simulation(landing())
     assert run(simulation, 7) == pytest.approx(control, abs=1e-3)
     assert [record.solved for record in simulation.solver.records] == [False, True, True] * 2

@@ -141,9 +141,9 @@ def test_a_muscle_repeats_from_a_state(solver):
     wave = {"wavelength": 0.3, "wave_speed": Keys([(1, 1), (5, 3)]), "wave_noise": 1, "thrust": 1}
     simulation = start(solver, flesh(fibre_curve=spine(), **wave))
     assert repeats_from_a_state(simulation)
-    state, memory = simulation.state(), simulation.solver.tissue.memory()
+    state, memory = simulation.state(), simulation.solver.material_state.memory()
     simulation.restore(pliant.State(state.frame, state.positions, state.velocities))
-    assert simulation.solver.tissue.memory()["tissue/0/wave"] == pytest.approx(
+    assert simulation.solver.material_state.memory()["tissue/0/wave"] == pytest.approx(
         memory["tissue/0/wave"]
     )
 

@@ -76,7 +76,10 @@ def test_an_overloaded_bar_gives_way_without_spikes_or_gaining_volume(solver):
     assert not torn[-1][BAR.vertices[:, 2] < -0.05].any()
     assert np.array_equal(torn, failing.torn_frames("it") <= np.arange(2, 11)[:, None])
 
-    form, intact = failing.model.bodies[0].form, failing.solver.tissue.tears[0].frames == np.inf
+    form, intact = (
+        failing.model.bodies[0].discrete,
+        failing.solver.material_state.tears[0].frames == np.inf,
+    )
     assert len(np.unique(form.tets[intact])) == len(form.rest)
 
 
@@ -91,7 +94,7 @@ def test_an_overloaded_bar_gives_way_without_spikes_or_gaining_volume(solver):
     ],
 )
 def test_failure_goes_by_the_largest_principal_stretch_in_any_direction(F, fails):
-    form = build_model(pliant.Scene(bodies=[flesh()])).bodies[0].form
+    form = build_model(pliant.Scene(bodies=[flesh()])).bodies[0].discrete
     for degrees in np.random.default_rng(0).uniform(0, 360, (8, 2, 3)):
         x = form.rest @ rotation_matrix(degrees[0]) @ F @ rotation_matrix(degrees[1])
         tears = Failure(form, 1.5).after(Tears.none(len(form.tets)), x, 7)

@@ -8,7 +8,7 @@ import pytest
 import pliant
 from pliant import ContactPair, Keys, Mesh
 from pliant.geometry import shapes
-from pliant.solvers.live.touch import stores
+from pliant.solvers.live.collision import pair_cache
 from tests.final_scenes import KINDS, body, crosses, line, live, run, sheet, straight, where
 from tests.scenes import WEIGHTLESS, ball, box, joined
 
@@ -352,7 +352,7 @@ def test_the_bits_depend_on_neither_threads_nor_a_restore():
 
 def test_lists_that_overflow_grow_and_change_no_bit(monkeypatch):
     expected = run(busy(), 9, "cloth")
-    monkeypatch.setattr(stores, "FIRST_ROOM", 32)
+    monkeypatch.setattr(pair_cache, "FIRST_ROOM", 32)
     assert np.array_equal(run(busy(), 9, "cloth"), expected)
 
 
@@ -366,16 +366,16 @@ def wad_beside_a_sheet():
 def test_contacts_that_crowd_into_one_slice_are_all_kept(monkeypatch):
     sliced = wad_beside_a_sheet()
     run(sliced, 1, "wad")
-    counts = sliced.solver._keeper.contacts.pairs.counts.copy()
-    monkeypatch.setattr(stores, "SLICES", 1)
+    counts = sliced.solver._collision.contacts.pairs.counts.copy()
+    monkeypatch.setattr(pair_cache, "SLICES", 1)
     whole = wad_beside_a_sheet()
     assert np.array_equal(run(whole, 1, "wad"), sliced.positions("wad"))
-    assert counts.sum() == whole.solver._keeper.contacts.pairs.counts[0]
-    assert counts[-1] and counts.max() > stores.AMPLE_ROOM // len(counts)
+    assert counts.sum() == whole.solver._collision.contacts.pairs.counts[0]
+    assert counts[-1] and counts.max() > pair_cache.AMPLE_ROOM // len(counts)
 
 
 def test_more_contacts_than_can_be_kept_stop_the_run_by_name(monkeypatch):
-    monkeypatch.setattr(stores, "MOST_PAIRS", 20_000)
+    monkeypatch.setattr(pair_cache, "MOST_PAIRS", 20_000)
     with pytest.raises(pliant.SolveError, match=r'body "wad" is so crumpled.* 20,000 pairs'):
         wad_beside_a_sheet().step()
 

@@ -10,9 +10,11 @@ import pytest
 import pliant
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import unpack
-from pliant.solvers.live import cells, ground, nodes, rigid_motion, strains
+from pliant.solvers.live import damping, integrator
+from pliant.solvers.live.collision import ground
+from pliant.solvers.live.elements import strain_elements, tet_cells
 from pliant.solvers.live.layout import BLOCKS, lay_out
-from pliant.solvers.live.step import Step
+from pliant.solvers.live.uniforms import Step
 from tests.final_scenes import body, final, sheet, straight
 from tests.scenes import ROOT, ball, box, joined, simulation
 
@@ -20,20 +22,20 @@ from tests.scenes import ROOT, ball, box, joined, simulation
 def fit_rigid_motion(s, work):
     s.part_moments[:] = 0
     for first, last, part, _ in work.chunks:
-        moments = np.zeros((rigid_motion.MOMENTS, FLOAT32_LANES))
-        rigid_motion.measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], moments))
+        moments = np.zeros((damping.MOMENTS, FLOAT32_LANES))
+        damping.measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], moments))
         s.part_moments[part, :, 0] += moments.sum(axis=1)
-    rigid_motion.fit(0, len(s.rigid), (s.part_moments, s.freedom, s.fitted))
+    damping.fit(0, len(s.rigid), (s.part_moments, s.freedom, s.fitted))
     s.fitted[s.pivots >= 0, :3, 0] = s.places[s.pivots[s.pivots >= 0], :3]
     s.rigid[:] = s.fitted[:, :, 0]
 
 
 SWEEPS = (
-    cells.relax_cells,
-    strains.relax_plates,
-    strains.relax_membranes,
-    strains.relax_bends,
-    strains.relax_stretches,
+    tet_cells.relax_cells,
+    strain_elements.relax_plates,
+    strain_elements.relax_membranes,
+    strain_elements.relax_bends,
+    strain_elements.relax_stretches,
 )
 
 
@@ -56,7 +58,7 @@ def substep(s, work, uniforms):
 
     for first, last, part, _ in work.chunks:
         arrays = (s.places, s.moves, s.forces, s.motion, s.traits, s.rigid[part], uniforms)
-        nodes.predict(first, last, arrays)
+        integrator.predict(first, last, arrays)
     near = []
     for probe in range(len(s.touch) if len(work.grounds) else 0):
         if s.touch[probe, 2, 0] > 0:
@@ -73,7 +75,7 @@ def substep(s, work, uniforms):
             for block in range(*blocks):
                 sweep(block, block + 1, (s.places, s.moves, s.forces, *elements, uniforms))
     solve_ground()
-    nodes.integrate(0, len(s.motion), (s.places, s.moves, s.motion, uniforms))
+    integrator.integrate(0, len(s.motion), (s.places, s.moves, s.motion, uniforms))
     fit_rigid_motion(s, work)
 
 
@@ -105,14 +107,14 @@ def test_compiled_frames_match_float64_numpy(case):
 
     for _ in range(2):
         live.step()
-    soft = live.solver.movers.softs[0]
+    soft = live.solver.dynamics.softs[0]
     s, works = lay_out(live.model, [soft], real=np.float64)
     s.places[s.slots, :3] = x - soft.origin
     s.motion[s.slots // FLOAT32_LANES, :3, s.slots % FLOAT32_LANES] = v
     for _ in range(2):
         fit_rigid_motion(s, works[0])
     for _ in range(2 * WORLD["substeps"]):
-        substep(s, works[0], live.solver.movers.layout.steps[0].astype(np.float64))
+        substep(s, works[0], live.solver.dynamics.layout.steps[0].astype(np.float64))
 
     end = live.state()
     assert s.touch.any() == live.scene.ground

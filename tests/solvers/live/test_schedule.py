@@ -7,7 +7,7 @@ from pliant.compute.host import FLOAT32_LANES
 from pliant.geometry import shapes
 from pliant.geometry.cage import build_cage
 from pliant.geometry.topology import wings
-from pliant.solvers.live.schedule import pack_slabs, schedule, slab_starts
+from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
 from tests.fingers import fork
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import pliant
 from pliant.compute import team
-from pliant.solvers.live.pacing import useful_threads
+from pliant.solvers.live.substep_demand import useful_threads
 from tests.scenes import GROUND, ball, data_file, run, scene, simulation, track, volume_ratio
 
 

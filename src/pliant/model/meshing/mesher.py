@@ -19,18 +19,18 @@ from pliant.geometry.components import components
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.quality import edge_lengths, flat_tets
 from pliant.geometry.topology import boundary, distinct
-from pliant.model.caging import shaped
+from pliant.model.array_cache import ArrayCache, Arrays
+from pliant.model.bodies.cage import shaped
+from pliant.model.mesh_notes import told
 from pliant.model.meshing import worker
 from pliant.model.meshing.plan import TetPlan, over_budget
 from pliant.model.meshing.surface import OFFER, closed_surface, crossed
-from pliant.model.repairs import told
-from pliant.model.shelf import Arrays, Shelf
 from pliant.scene.body import Body
 from pliant.scene.fingerprint import array_digest
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene
 
-_shelf = Shelf("tets", most_in_memory=128_000_000, most_on_disk=512_000_000)
+_shelf = ArrayCache("tets", most_in_memory=128_000_000, most_on_disk=512_000_000)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from pliant.errors import InputError
 from pliant.geometry.measures import area
 from pliant.geometry.sizing import Extent
-from pliant.model.caging import shaped
+from pliant.model.bodies.cage import shaped
 from pliant.model.meshing.surface import closed_surface
 from pliant.scene.body import Body
 

@@ -9,14 +9,14 @@ from pliant.errors import InputError, about
 from pliant.geometry.cleaning import Cleaned, Repairs, cleaned
 from pliant.geometry.piercing import pierced
 from pliant.geometry.topology import distinct, sides
-from pliant.model.caging import shaped
+from pliant.model.array_cache import ArrayCache, Arrays
+from pliant.model.bodies.cage import shaped
 from pliant.model.overlap import place_name
-from pliant.model.shelf import Arrays, Shelf
 from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.fingerprint import array_digest
 
 OFFER = 'or use meshing = "cage", which takes any mesh'
-_shelf = Shelf("surfaces", most_in_memory=64_000_000, most_on_disk=0)
+_shelf = ArrayCache("surfaces", most_in_memory=64_000_000, most_on_disk=0)
 
 
 def needs_meshing(body: Body) -> bool:

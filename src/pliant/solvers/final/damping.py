@@ -5,7 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import Vec3
 from pliant.compute.ports import pack
-from pliant.solvers.live.rigid_motion import CENTRE, DRIFT, SPIN, fit, freedom_of, moments_of
+from pliant.solvers.live.damping import CENTRE, DRIFT, SPIN, fit, freedom_of, moments_of
 
 
 class Damper:

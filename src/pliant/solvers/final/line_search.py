@@ -4,22 +4,22 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.solvers.final.potential import Descent, Potential
-from pliant.solvers.final.turning import along_arcs
-from pliant.solvers.record import StepRecord
+from pliant.solvers.final.rigid_update import along_arcs
+from pliant.solvers.step_record import StepRecord
 
 
 def line_search(
     potential: Potential, x: Array, descent: Descent, record: StepRecord
 ) -> tuple[Array, float]:
     """The new pose, at which the potential was last evaluated, and the share of the step taken."""
-    world, lengths = potential.world, np.sqrt(np.einsum("ij,ij->i", descent.step, descent.step))
+    island, lengths = potential.island, np.sqrt(np.einsum("ij,ij->i", descent.step, descent.step))
     # With no inertia, nothing else keeps a falling body's step within reason.
-    share = min(1.0, 1 / (lengths / world.sizes).max()) if potential.still else 1.0
+    share = min(1.0, 1 / (lengths / island.sizes).max()) if potential.still else 1.0
     share = _past_first_contacts(potential, x, descent, share)
     # Rounding rules the potential there.
     negligible = 1e-3 / (lengths / potential.tolerances).max()
-    for _ in range(world.tolerances.max_line_search):
-        moved = along_arcs(x, share * descent.step, world.rigid)
+    for _ in range(island.tolerances.max_line_search):
+        moved = along_arcs(x, share * descent.step, island.rigid)
         if potential.value(moved) <= descent.value or share <= negligible:
             return moved, share
         share /= 2
@@ -33,10 +33,10 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
 
     Halving would stop short of the contact that is in the way, and meet it again next time.
     """
-    contacts, carriers = potential.contacts, potential.world.carriers
+    contacts, embedding = potential.contacts, potential.island.embedding
     if not len(contacts.pairs.keys):
         return share
-    vertices, moves = carriers.apply(x), carriers.apply(descent.step)
+    vertices, moves = embedding.apply(x), embedding.apply(descent.step)
     pull, curvature = contacts.along(moves)
 
     def slope(at: float) -> float:

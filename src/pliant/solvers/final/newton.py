@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.contact.pairs import corners_of
+from pliant.contact.candidates import corners_of
 from pliant.solvers.final.line_search import line_search
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.record import StepRecord
+from pliant.solvers.step_record import StepRecord
 
 _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
 # A trial has run away if less than this share of the way to it is clear, this many times in a row,
@@ -26,15 +26,15 @@ _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
 _STALLED, _MOST_STALLS, _RUNAWAY = 0.02, 10, 5
 
 
-class Trouble(NamedTuple):
+class StepFailure(NamedTuple):
     """Where a step could not be solved."""
 
     bodies: list[int]  # Of the world; -1 is the ground.
     place: Array
 
 
-def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
-    contacts, limits = potential.contacts, potential.world.tolerances
+def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
+    contacts, limits = potential.contacts, potential.island.tolerances
     safe, trial, glue = potential.motion.x, potential.first_guess(), potential.glue
     contacts.look_ahead(safe, trial, np.inf, record)
     cuts, stalls, step = 0, 0, trial - safe
@@ -43,7 +43,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
         descent = potential.newton_step(trial, record)
         if not np.isfinite(descent.step).all():
             record.hit("not finite")
-            return _trouble(potential, safe, step)
+            return _step_failure(potential, safe, step)
         step = descent.step
         settled = potential.is_small(step, trial, record.newton_iterations)
         with record.timing("line search"):
@@ -67,19 +67,19 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | Trouble:
                 record.hit("early exit")
                 return safe
     record.hit("stalled" if stalls > _MOST_STALLS else "iterations")
-    return _trouble(potential, safe, step)
+    return _step_failure(potential, safe, step)
 
 
-def _trouble(potential: Potential, safe: Array, step: Array) -> Trouble:
+def _step_failure(potential: Potential, safe: Array, step: Array) -> StepFailure:
     """The pair that blocks the way, or the one furthest from its gap, or the least settled node."""
-    world, contacts = potential.world, potential.contacts
+    island, contacts = potential.island, potential.contacts
     if contacts.hits.reach < 1:
         key = contacts.hits.keys[[contacts.hits.times.argmin()]]
     elif contacts.errors.max(initial=0) > 1:
         key = contacts.pairs.keys[[contacts.errors.argmax()]]
     else:
         node = (abs(step).max(axis=1) / potential.tolerances).argmax()
-        return Trouble([world.owner[node]], safe[node])
-    first, _, _, last = corners_of(world.surface, key)[0]
-    bodies = [world.surface.body[first], -1 if first == last else world.surface.body[last]]
-    return Trouble(bodies, world.carriers.apply(safe)[first])
+        return StepFailure([island.owner[node]], safe[node])
+    first, _, _, last = corners_of(island.surface, key)[0]
+    bodies = [island.surface.body[first], -1 if first == last else island.surface.body[last]]
+    return StepFailure(bodies, island.embedding.apply(safe)[first])

@@ -11,28 +11,28 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
-from pliant.contact.holding import Holds, updated
-from pliant.contact.tangles import Tangles
+from pliant.contact.adhesion.bonds import AdhesiveBonds, updated
+from pliant.contact.intersections.exemptions import Exemptions
 from pliant.errors import SolveError
-from pliant.model.driving import followed, remembered_pose, targets
 from pliant.model.inputs import Inputs
+from pliant.model.kinematic_targets import followed, remembered_pose, targets
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, between, is_driven
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
-from pliant.solvers.final.accuracy import ignored_settings, tolerances_of
-from pliant.solvers.final.admission import admit
-from pliant.solvers.final.links import Links
-from pliant.solvers.final.pair_springs import Pairs
+from pliant.solvers.final.contact.multipliers import Multipliers
+from pliant.solvers.final.culled_links import CulledLinks
+from pliant.solvers.final.initial_state import initial_state
+from pliant.solvers.final.island import Island
 from pliant.solvers.final.potential import Motion
-from pliant.solvers.final.stepping import advance_frame
-from pliant.solvers.final.sticking import ground_heights, touching
-from pliant.solvers.final.world import World
-from pliant.solvers.grouping import OUTWARD, groups_of, overlapping, together
-from pliant.solvers.record import StepRecord
-from pliant.solvers.tissue import Tissue
+from pliant.solvers.final.terms.adhesion import ground_heights, touching
+from pliant.solvers.final.time_step import advance_frame
+from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
+from pliant.solvers.islands import OUTWARD, islands_of, overlapping, together
+from pliant.solvers.material_state import MaterialState
+from pliant.solvers.step_record import StepRecord
 
 Memory = dict[str, Array]
 _TANGLES = "final/tangles/"
@@ -46,17 +46,17 @@ class FinalSolver:
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self._team = Team(threads)
         self.records: list[StepRecord] = []
-        self._start = start = admit(model, self._team)
+        self._start = start = initial_state(model, self._team)
         self.model = model = start.model
         self._distances, self._messages = start.distances, start.messages
-        self.overlaps, self.tissue = start.overlaps, Tissue(model)
-        self._tangles: Tangles | None = None
+        self.overlaps, self.material_state = start.overlaps, MaterialState(model)
+        self._tangles: Exemptions | None = None
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
         self._still[self._moved] = False
         self._passive = self._still | [body.body.kind is Kind.COLLIDER for body in model.bodies]
-        self._links = Links(model)
-        self._worlds: dict[tuple[int, ...], World] = {}
+        self._links = CulledLinks(model)
+        self._islands: dict[tuple[int, ...], Island] = {}
         self.restore(model.start())
 
     @property
@@ -66,25 +66,25 @@ class FinalSolver:
     def step(self, inputs: Inputs) -> None:
         state, self.records = self._state, []
         poses = {index: self._poses(index, inputs) for index in self._moved}
-        self.tissue.begin_frame(inputs)
+        self.material_state.begin_frame(inputs)
         goal = state.positions.copy()
         for index, (_, pose) in poses.items():
             goal[self.model.bodies[index].nodes] = targets(
                 self.model, self.model.bodies[index], pose
             )
         reach, joining = self._reach(goal, inputs), self._links.joining
-        met = state.memory["final/met"] | overlapping(reach) & joining | self.tissue.glued
+        met = state.memory["final/met"] | overlapping(reach) & joining | self.material_state.glued
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         while True:
-            groups = self._links.gathered(groups_of(met, self._still), reach)
-            self._worlds = {group: self._world(group, reach) for group in groups}
+            groups = self._links.gathered(islands_of(met, self._still), reach)
+            self._islands = {group: self._island(group, reach) for group in groups}
             after = State(
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
             try:
-                for group, world in self._worlds.items():
+                for group, island in self._islands.items():
                     if not self._passive[list(group)].all():
-                        memory |= self._advance(world, inputs, poses, after)
+                        memory |= self._advance(island, inputs, poses, after)
             except SolveError:
                 if not self.model.scene.quasistatic or together(groups, self._still).all():
                     raise
@@ -98,9 +98,9 @@ class FinalSolver:
             met = met | missed
         for index, (_, pose) in poses.items():
             memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
-        self.tissue.end_frame(after.positions, after.frame)
+        self.material_state.end_frame(after.positions, after.frame)
         if self._tangles:
-            self._tangles = self._tangles.after(self._start.carriers.apply(after.positions))
+            self._tangles = self._tangles.after(self._start.embedding.apply(after.positions))
         self._show(after)
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
@@ -140,46 +140,48 @@ class FinalSolver:
             reach = np.where(ahead > 0, OUTWARD * np.inf, reach)
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
-    def _world(self, group: tuple[int, ...], reach: Array) -> World:
-        bare, world = self._links.touch_nothing(group, reach), self._worlds.get(group)
-        if world and world.bare == bare:
-            return world
-        return World(self.model, self.tissue, group, self._moved, self._distances, self._team, bare)
+    def _island(self, group: tuple[int, ...], reach: Array) -> Island:
+        bare, island = self._links.touch_nothing(group, reach), self._islands.get(group)
+        if island and island.bare == bare:
+            return island
+        return Island(
+            self.model, self.material_state, group, self._moved, self._distances, self._team, bare
+        )
 
     def _advance(
-        self, world: World, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
+        self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
         """Writes the world's nodes into `after`, and returns what else it must remember."""
-        state, prefix = self._state, f"final/{'+'.join(map(str, world.members))}/"
-        prefix += "bare/" * world.bare
-        x, v = state.positions[world.nodes], state.velocities[world.nodes]
-        fresh = {"acceleration": 0 * v, "boost": np.ones(len(world.carriers))}
-        fresh |= Pairs.new(np.zeros(0, np.int64))._asdict()
+        state, prefix = self._state, f"final/{'+'.join(map(str, island.members))}/"
+        prefix += "bare/" * island.bare
+        x, v = state.positions[island.nodes], state.velocities[island.nodes]
+        fresh = {"acceleration": 0 * v, "boost": np.ones(len(island.embedding))}
+        fresh |= Multipliers.new(np.zeros(0, np.int64))._asdict()
         kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
         # These are remembered by body, since worlds merge.
-        paces = [f"final/{world.members[own]}/pace" for own in world.owner[world.links[:, 0]]]
+        paces = [f"final/{island.members[own]}/pace" for own in island.owner[island.links[:, 0]]]
         pace = np.array([state.memory.get(name, np.zeros((4, 3))) for name in paces])
         acceleration, boost = kept.pop("acceleration"), kept.pop("boost")
-        motion = Motion(x, v, acceleration, Pairs(**kept), boost, pace)
+        motion = Motion(x, v, acceleration, Multipliers(**kept), boost, pace)
 
         @cache
         def targets_at(share: float) -> Array:
             places = x.copy()
-            for own, index in enumerate(world.members):
+            for own, index in enumerate(island.members):
                 if index in poses:
-                    pose = between(world.bodies[own].body, *poses[index], share)
-                    places[world.owner == own] = targets(self.model, world.bodies[own], pose)
+                    pose = between(island.bodies[own].body, *poses[index], share)
+                    places[island.owner == own] = targets(self.model, island.bodies[own], pose)
             return places
 
-        untangling = world.untangling(
-            x, state.memory.get(prefix + "untangling", np.zeros(len(world.bodies)))
+        untangling = island.untangling(
+            x, state.memory.get(prefix + "untangling", np.zeros(len(island.bodies)))
         )
-        world.begin_frame(inputs, x, untangling)
+        island.begin_frame(inputs, x, untangling)
         if self._tangles:
-            world.exceptions = self._tangles.among(world.members)
-        holds = self._take_hold(world, inputs, after.positions) if world.is_sticky else None
-        motion = advance_frame(world, motion, targets_at, after.frame, self.records)
-        after.positions[world.nodes], after.velocities[world.nodes] = motion.x, motion.v
+            island.exceptions = self._tangles.among(island.members)
+        holds = self._take_hold(island, inputs, after.positions) if island.is_sticky else None
+        motion = advance_frame(island, motion, targets_at, after.frame, self.records)
+        after.positions[island.nodes], after.velocities[island.nodes] = motion.x, motion.v
         kept = {
             "acceleration": motion.acceleration,
             "boost": motion.boost,
@@ -189,26 +191,30 @@ class FinalSolver:
         memory = {prefix + name: array for name, array in kept.items()}
         memory |= zip(paces, motion.pace, strict=True)
         if holds is not None:
-            holds = self._updated(world, holds, after.positions, inputs)
-            for index, ground in zip(world.members, world.rules.ground, strict=True):
+            holds = self._updated(island, holds, after.positions, inputs)
+            for index, ground in zip(island.members, island.rules.ground, strict=True):
                 if not self._passive[index]:
                     memory |= holds.taken(holds.body == index).remembered(f"final/{index}/holds/")
                     memory[f"final/{index}/ground"] = np.array(ground)
         return memory
 
-    def _take_hold(self, world: World, inputs: Inputs, goal: Array) -> Holds:
+    def _take_hold(self, island: Island, inputs: Inputs, goal: Array) -> AdhesiveBonds:
         """Gives the world its holds. They are remembered by body, since worlds merge."""
-        memory, start, members = self._state.memory, self._state.positions, world.members
-        holds = Holds.joined([Holds.recalled(memory, f"final/{i}/holds/") for i in members])
+        memory, start, members = self._state.memory, self._state.positions, island.members
+        holds = AdhesiveBonds.joined(
+            [AdhesiveBonds.recalled(memory, f"final/{i}/holds/") for i in members]
+        )
         if not any(f"final/{index}/ground" in memory for index in members):
-            holds = self._updated(world, holds, start, inputs)  # What starts out touching.
+            holds = self._updated(island, holds, start, inputs)  # What starts out touching.
         level = self.model.scene.ground_height
         before = np.array([memory.get(f"final/{index}/ground", level) for index in members])
-        world.hold(holds, ground_heights(self.model, world, holds, before, start, goal))
+        island.hold(holds, ground_heights(self.model, island, holds, before, start, goal))
         return holds
 
-    def _updated(self, world: World, holds: Holds, positions: Array, inputs: Inputs) -> Holds:
-        nodes, weights, offsets = touching(world, positions[world.nodes])
+    def _updated(
+        self, island: Island, holds: AdhesiveBonds, positions: Array, inputs: Inputs
+    ) -> AdhesiveBonds:
+        nodes, weights, offsets = touching(island, positions[island.nodes])
         return updated(self.model, holds, nodes, weights, positions, inputs, offsets)
 
     def _show(self, state: State) -> None:
@@ -249,7 +255,7 @@ class FinalSolver:
 
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
-        memory |= self.tissue.memory()
+        memory |= self.material_state.memory()
         memory |= self._tangles.remembered(_TANGLES) if self._tangles else {}
         return _copy(dataclasses.replace(self._state, memory=memory))
 
@@ -261,12 +267,12 @@ class FinalSolver:
 
     def restore(self, state: State) -> None:
         count = len(self.model.bodies)
-        self.tissue.recall(state.memory, state.frame)
+        self.material_state.recall(state.memory, state.frame)
         memory = dict(state.memory)
         if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
             memory = {"final/met": np.zeros((count, count), np.bool_)}
         if untangler := self._start.untangler:
-            vertices = self._start.carriers.apply(state.positions)
+            vertices = self._start.embedding.apply(state.positions)
             self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)
         self._show(_copy(dataclasses.replace(state, memory=memory)))
         self.records = []

@@ -10,13 +10,14 @@ import numpy as np
 from pliant.arrays import Array, Int32Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
+from pliant.model.constraints.pins import feather_rates
 from pliant.model.model import Model
-from pliant.model.pins import feather_rates
-from pliant.solvers.live import ground, nodes, rigid_motion
-from pliant.solvers.live.cells import STRESS_FIELDS
-from pliant.solvers.live.soft import Soft
-from pliant.solvers.live.step import MODULI, Step
-from pliant.solvers.live.strains import STRAINED
+from pliant.solvers.live import damping, integrator
+from pliant.solvers.live.collision import ground
+from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.elements.tet_cells import STRESS_FIELDS
+from pliant.solvers.live.soft_body import SoftBody
+from pliant.solvers.live.uniforms import MODULI, Step
 
 _CHUNK = 512 // LANES  # Blocks whose moments are summed together, whatever the thread count.
 # For cells and then each of `STRAINED`: corners, rest fields, kept fields, and about how many cells
@@ -74,7 +75,7 @@ class Work(NamedTuple):
 
 
 def lay_out(
-    model: Model, softs: Sequence[Soft], real: Any = np.float32
+    model: Model, softs: Sequence[SoftBody], real: Any = np.float32
 ) -> tuple[Layout, dict[int, Work]]:
     """With every node at rest where it starts."""
     slots, origins = np.full(len(model.positions), -1, np.int64), np.zeros((len(model.bodies), 3))
@@ -108,17 +109,20 @@ def lay_out(
     probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 4))]
     for soft in softs:
         rows, pins = slots[soft.body.nodes], model.pins[soft.body.nodes]
-        places[rows, :3] = traits[rows, nodes.ANCHOR] = (
+        places[rows, :3] = traits[rows, integrator.ANCHOR] = (
             model.positions[soft.body.nodes] - soft.origin
         )
-        traits[rows, nodes.MASS] = model.masses[soft.body.nodes] / soft.mass
-        traits[rows, nodes.FREE], traits[rows, nodes.FEATHER] = pins < 1, feather_rates(pins)
+        traits[rows, integrator.MASS] = model.masses[soft.body.nodes] / soft.mass
+        traits[rows, integrator.FREE], traits[rows, integrator.FEATHER] = (
+            pins < 1,
+            feather_rates(pins),
+        )
         heaviest = np.argsort(-soft.probes.weights, axis=1)
         probe_nodes.append(rows[np.take_along_axis(soft.probes.nodes, heaviest, 1)])
         probe_weights.append(np.take_along_axis(soft.probes.weights, heaviest, 1))
 
     pinned = [part[model.pins[part] == 1] for part in parts]
-    freedom = [rigid_motion.freedom_of(model.positions[held]) for held in pinned]
+    freedom = [damping.freedom_of(model.positions[held]) for held in pinned]
     cells, plates, membranes, bends, stretches = (
         _elements(softs, slots, kind, real) for kind in range(KINDS)
     )
@@ -129,7 +133,7 @@ def lay_out(
         motion=aligned_zeros((blocks, 6, LANES), real),
         traits=pack(traits, LANES, real),
         course=aligned_zeros((blocks, 6, LANES), real),
-        part_moments=np.zeros((len(parts), rigid_motion.MOMENTS, 1)),
+        part_moments=np.zeros((len(parts), damping.MOMENTS, 1)),
         freedom=np.array(freedom, np.float64).reshape(-1, 10, 1),
         fitted=np.zeros((len(parts), 9, 1)),
         rigid=np.zeros((len(parts), 9), real),
@@ -151,7 +155,7 @@ def lay_out(
     return layout, work
 
 
-def _batches(soft: Soft, ends: Array) -> Array:
+def _batches(soft: SoftBody, ends: Array) -> Array:
     """Its blocks go after `ends`, which are moved on."""
     count = len(next(iter(soft.packed.values())).blocks) - 1
     batches = np.zeros((count, BLOCKS + 2 * len(_ELEMENTS)), np.int64)
@@ -164,7 +168,7 @@ def _batches(soft: Soft, ends: Array) -> Array:
     return batches
 
 
-def _elements(softs: Sequence[Soft], slots: Array, kind: int, real: Any) -> Elements:
+def _elements(softs: Sequence[SoftBody], slots: Array, kind: int, real: Any) -> Elements:
     owners = [(soft, soft.packed[kind]) for soft in softs if kind in soft.packed]
     count, first = sum(int(packed.blocks[-1]) for _, packed in owners), 0
     types = zip(_ELEMENTS[kind], (np.int32, real, real), strict=False)

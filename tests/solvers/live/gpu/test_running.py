@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant.solvers.live.touch import stores
+from pliant.solvers.live.collision import pair_cache
 from tests.final_scenes import body
 from tests.scenes import G, box, run
 from tests.solvers.live.gpu.scenes import CASES, Case, cage, cloth, gpu_or_skip, rod, scene
@@ -88,16 +88,16 @@ def test_a_frame_is_one_submission_and_one_readback(name, gpu, monkeypatch):
 def test_a_list_of_pairs_that_overflows_grows_and_changes_nothing(name, monkeypatch):
     case = CASES[name]
     roomy = case.end("gpu")
-    monkeypatch.setattr(stores, "FIRST_ROOM", 4)
+    monkeypatch.setattr(pair_cache, "FIRST_ROOM", 4)
     simulation = case.start("gpu")
     assert np.array_equal(case.step(simulation, case.frames), roomy)
-    assert len(simulation.solver._keeper.contacts.pairs.keys) > 4
+    assert len(simulation.solver._collision.contacts.pairs.keys) > 4
 
 
 def test_more_pairs_than_a_gpu_holds_hand_over_to_the_cpu(monkeypatch):
     case = CASES["cloth on a ball"]
-    monkeypatch.setattr(stores, "FIRST_ROOM", 4)
-    monkeypatch.setattr(stores, "AMPLE_ROOM", 16)
+    monkeypatch.setattr(pair_cache, "FIRST_ROOM", 4)
+    monkeypatch.setattr(pair_cache, "AMPLE_ROOM", 16)
     simulation = case.start("gpu")
     assert case.step(simulation, case.frames) == pytest.approx(case.end("cpu"), abs=0.01)
     assert simulation.device == "cpu"

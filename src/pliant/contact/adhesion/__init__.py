@@ -1,0 +1,1 @@
+"""The bonds that sticky colliders make and break."""

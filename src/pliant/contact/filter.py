@@ -1,0 +1,79 @@
+"""The contact settings between each two bodies. The ground counts as one more, after the last."""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.contact.friction import pair_friction
+from pliant.model.inputs import Inputs
+from pliant.model.model import meets_ground
+from pliant.scene.body import Kind
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
+from pliant.scene.glue import layers_under
+from pliant.scene.scene import Scene
+
+
+class ContactTable(NamedTuple):
+    enabled: Array
+    friction: Array
+    resistance: Array
+
+
+def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> ContactTable:
+    """For the bodies at these indices."""
+    bodies = [scene.bodies[index] for index in members]
+    own = np.array(
+        [*(inputs.bodies[index]["friction"] for index in members), inputs.scene["ground_friction"]]
+    )
+    passive = np.array([*(body.fixed or body.kind is Kind.COLLIDER for body in bodies), True])
+    enabled = ~np.outer(passive, passive)
+    friction = pair_friction(own[:, None], own)
+    resistance = np.full(enabled.shape, scene.contact_resistance)
+    for index, body in enumerate(bodies):
+        wanted = (
+            body.self_contact
+            if body.self_contact is not None
+            else scene.exact or body.kind is not Kind.SOLID
+        )
+        enabled[index, index] &= wanted and body.kind is not Kind.RIGID
+        enabled[index, -1] = enabled[-1, index] = meets_ground(scene, body)
+    partners = {body.name: body.partner for body in scene.bodies if body.partner}
+    for index, body in enumerate(bodies):
+        if body.partner and not body.glue_contact:
+            under = layers_under(body.name, partners)
+            apart = [own for own, other in enumerate(bodies) if other.name in under]
+            enabled[index, apart] = enabled[apart, index] = False
+    groups = np.array([*(body.contact_group for body in bodies), ""], object)
+    enabled &= (groups[:, None] != groups) | (groups == "") | np.eye(len(groups), dtype=np.bool_)
+    materials = np.array([*map(material_of, bodies), GROUND], object)
+    for pair in scene.contact_pairs:
+        match = np.outer(*(materials == name for name in pair.materials))
+        match |= match.T
+        enabled[match] &= pair.enabled
+        for table, value in ((friction, pair.friction), (resistance, pair.resistance)):
+            if value is not None:
+                table[match] = value
+    return ContactTable(enabled, friction, resistance)
+
+
+def effective_pairs(scene: Scene, inputs: Inputs) -> list[dict[str, Any]]:
+    """The table for a record: a row for each two kinds of surface, by material and own friction."""
+    surfaces = {
+        (material_of(b), own["friction"])
+        for b, own in zip(scene.bodies, inputs.bodies, strict=True)
+    }
+    surfaces |= {(GROUND, inputs.scene["ground_friction"])} if scene.ground else set()
+    rows = []
+    for (a, first), (b, second) in combinations_with_replacement(sorted(surfaces), 2):
+        row = {
+            "friction": float(pair_friction(first, second)),
+            "resistance": scene.contact_resistance,
+            "enabled": True,
+        }
+        if pair := pair_between(scene.contact_pairs, a, b):
+            row |= {name: getattr(pair, name) for name in row if getattr(pair, name) is not None}
+        rows.append({"materials": [a, b], "own_frictions": [first, second], **row})
+    return rows

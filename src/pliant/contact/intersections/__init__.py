@@ -1,0 +1,1 @@
+"""Surfaces that touch or cross on the start frame."""

@@ -1,0 +1,1 @@
+"""Continuous collision detection between pairs of features."""

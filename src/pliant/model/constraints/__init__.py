@@ -1,0 +1,1 @@
+"""What ties nodes to each other, to an animation or to a hand."""

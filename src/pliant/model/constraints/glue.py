@@ -1,0 +1,156 @@
+"""Glue: the point of its partner's material that each node of a layer rides."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array, Int32Array, arange, matches
+from pliant.compute.jit import inlined, kernel
+from pliant.geometry import lattice
+from pliant.geometry.cage import Cage, repeats
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.measures import area_vectors
+from pliant.geometry.nearest import nearest, nearest_triangles
+from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
+from pliant.materials.attachment import GLUE, spring
+from pliant.model.model import BodyModel, Model
+from pliant.scene.body import Kind
+from pliant.scene.glue import layers_under
+
+
+@dataclass(frozen=True, eq=False)
+class Bond:
+    """Indices are the model's."""
+
+    owner: int  # The body whose settings it has.
+    layer: int
+    partner: int
+    two_way: bool
+    nodes: Array
+    shares: Array  # Of the glue's stiffness.
+    masses: Array  # That each spring carries.
+    anchors: Embedding
+    heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
+
+    def springs(self, values: Mapping[str, Any], h: float) -> tuple[Array, Array]:
+        """From its owner's inputs: each node's stiffness in N/m, and its share of lag kept."""
+        rate, kept = spring(
+            values["glue_stiffness"] * self.shares, values["attach_damping"], h, GLUE
+        )
+        return rate * self.masses, np.asarray(kept)
+
+
+def bonds_of(model: Model) -> list[Bond]:
+    """A layer comes after those under it."""
+    partners = {body.name: body.partner for body in model.scene.bodies}
+    layers = sorted(filter(partners.get, partners), key=lambda n: len(layers_under(n, partners)))
+    return [_bond(model, model.body(name), model.body(partners[name])) for name in layers]
+
+
+def _bond(model: Model, layer: BodyModel, partner: BodyModel) -> Bond:
+    shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
+    nodes, own = layer.nodes.start + np.flatnonzero(shares), model.bodies.index(layer)
+    passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
+    bond = Bond(
+        own,
+        own,
+        model.bodies.index(partner),
+        layer.body.glue_two_way and not passive,
+        nodes,
+        shares[shares > 0],
+        model.masses[nodes],
+        *_anchors(model, nodes, partner),
+    )
+    is_patch = layer.body.kind is Kind.SOLID and partner.body.kind is Kind.CLOTH
+    return _turned_round(model, bond) if bond.two_way and is_patch else bond
+
+
+def _turned_round(model: Model, bond: Bond) -> Bond:
+    """The cloth under a solid rides that solid instead, which pulls both ways alike.
+
+    An anchor high above a triangle passes no torque back, and a solid held by those would rock.
+    """
+    corners, count = bond.anchors.nodes[:, :3].ravel(), len(model.masses)
+    nodes = np.unique(corners[model.pins[corners] < 1])
+    if len(nodes) < 3:
+        return bond
+    masses, shares = np.bincount(corners, np.repeat(bond.masses / 3, 3), count), np.zeros(count)
+    np.maximum.at(shares, corners, np.repeat(bond.shares, 3))
+    anchors = _anchors(model, nodes, model.bodies[bond.layer])
+    return Bond(
+        bond.owner, bond.partner, bond.layer, True, nodes, shares[nodes], masses[nodes], *anchors
+    )
+
+
+def _anchors(model: Model, nodes: Array, partner: BodyModel) -> tuple[Embedding, Array]:
+    """And their heights."""
+    points, x, discrete = model.positions[nodes], model.positions[partner.nodes], partner.discrete
+    if len(discrete.tets):
+        tets = discrete.tets[found := nearest(x[discrete.tets].mean(axis=1), points)]
+        if cage := discrete.cage:
+            is_copy = repeats(cage.places) > 0
+            is_shared = (is_copy | np.roll(is_copy, -1))[found // len(lattice.TETS)]
+            if is_shared.any() and len(discrete.triangles):
+                tets[is_shared] = _under_surface(points[is_shared], x, cage, discrete.triangles)
+        anchors, heights = Embedding.in_tets(points, x, tets), np.zeros(len(nodes))
+    else:
+        faces = (
+            discrete.faces
+            if len(discrete.faces)
+            else discrete.embedding.nodes[discrete.triangles, 0]
+        )
+        anchors, heights = _over_surface(points, x, faces)
+    return Embedding(anchors.nodes + np.int32(partner.nodes.start), anchors.weights), heights
+
+
+def _under_surface(points: Array, nodes: Array, cage: Cage, triangles: Array) -> Array:
+    """Where two fingers have a cell each in one place, a tet of the finger that is nearest.
+
+    It is that of the nearest vertex or cut point around the nearest triangle's corners.
+    """
+    vertices = cage.vertices.apply(nodes)
+    corners = triangles[nearest_triangles(vertices[triangles], points)].ravel()
+    samples = np.concatenate([vertices, cage.cuts.apply(nodes)])
+    hubs = np.append(arange(len(vertices)), cage.cut_supports[:, 0])
+    order = np.argsort(hubs, kind="stable")
+    corner, places = matches(hubs[order], corners)
+    sample, point = order[places], corner // 3
+    ranked = np.lexsort((np.linalg.norm(samples[sample] - points[point], axis=1), point))
+    best = sample[ranked[np.searchsorted(point, arange(len(points)))]]
+    return np.concatenate([cage.vertices.nodes, cage.cuts.nodes])[best]
+
+
+def _over_surface(points: Array, nodes: Array, faces: Array) -> tuple[Embedding, Array]:
+    areas = np.linalg.norm(area_vectors(nodes, faces), axis=1)
+    faces = faces[areas > 1e-6 * areas.max()]
+    faces = faces[nearest_triangles(nodes[faces], points)]
+    normals, (a, b, c) = area_vectors(nodes, faces), nodes[faces].swapaxes(0, 1)
+    frames = np.stack([b - a, c - a, normals / np.linalg.norm(normals, axis=1)[:, None]], axis=2)
+    u, v, heights = np.linalg.solve(frames, (points - a)[:, :, None])[:, :, 0].T
+    weights = np.column_stack([1 - u - v, u, v, 0 * u])
+    return Embedding(faces[:, [0, 1, 2, 0]].astype(np.int32, "C"), weights), heights.copy()
+
+
+@inlined
+def anchor_at(a: Vector, b: Vector, c: Vector, d: Vector, weights: Array, height: float) -> Vector:
+    """From the places of its four nodes."""
+    point = add(scale(weights[0], a), scale(weights[1], b))
+    point = add(point, add(scale(weights[2], c), scale(weights[3], d)))
+    if height:
+        normal = cross(subtract(b, a), subtract(c, a))
+        point = add(point, scale(height / (norm(normal) + 1e-300), normal))
+    return point
+
+
+@kernel
+def anchors_at(x: Array, nodes: Int32Array, weights: Array, heights: Array) -> Array:
+    points = np.empty((len(nodes), 3))
+    for r in range(len(nodes)):
+        a, b = row(x, nodes[r, 0]), row(x, nodes[r, 1])
+        c, d = row(x, nodes[r, 2]), row(x, nodes[r, 3])
+        put(points, r, anchor_at(a, b, c, d, weights[r], heights[r]))
+    return points

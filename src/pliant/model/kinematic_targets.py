@@ -1,0 +1,80 @@
+"""Where animation wants a body's driven nodes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.errors import SolveError
+from pliant.geometry.rotations import rotation_matrix
+from pliant.model.model import BodyModel, Model
+from pliant.model.pose import Pose
+from pliant.scene.body import Kind
+from pliant.scene.keys import value_at
+
+
+def driven_nodes(model: Model, body: BodyModel) -> Array:
+    """Counted from the body's first node."""
+    if body.body.kind is Kind.COLLIDER:
+        return arange(len(body.discrete.rest))
+    following = np.flatnonzero((model.pins[body.nodes] == 1) & body.body.pins_follow)
+    return np.unique(np.concatenate([following, *body.hooked]))
+
+
+def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
+    """For all the body's nodes; those that nothing drives are where they started.
+
+    The pose is one that `followed` or `remembered_pose` has given.
+    """
+    if body.body.kind is Kind.COLLIDER:
+        return pose.place(body.discrete.rest if pose.vertices is None else pose.vertices)
+    if body.body.is_link:
+        location, rotation, _ = pose.transforms[0]
+        return body.discrete.rest @ rotation_matrix(rotation).T + location
+    start, frame = model.positions[body.nodes], model.scene.frame_start
+    positions = start.copy()
+    if body.body.is_rigged:
+        location, rotation, _ = pose.transforms[-1]
+        shape = body.discrete.rest if pose.vertices is None else pose.vertices
+        positions = shape @ rotation_matrix(rotation).T + (location + np.array([0, 0, body.lift]))
+        nailed = (model.pins[body.nodes] == 1) & (not body.body.pins_follow)
+        positions[nailed] = start[nailed]
+    for row, (hook, nodes) in enumerate(zip(body.body.hooks, body.hooked, strict=True)):
+        middle = body.embedding[hook.pins].apply(start).mean(axis=0)
+        location, rotation = value_at(hook.location, frame), value_at(hook.rotation, frame)
+        positions[nodes] = (
+            pose.place((start[nodes] - middle) @ rotation_matrix(rotation), row) + middle - location
+        )
+    return positions
+
+
+def remembered_pose(body: BodyModel, memory: Mapping[str, Array], prefix: str, frame: int) -> Pose:
+    """The pose that a solver was last given, or else the scene's own."""
+    if f"{prefix}transforms" not in memory:
+        return _by_node(body, Pose.at(body.body, frame))
+    return Pose(memory[f"{prefix}transforms"], memory.get(f"{prefix}vertices"))
+
+
+def _by_node(body: BodyModel, pose: Pose) -> Pose:
+    if pose.vertices is None or body.body.kind is Kind.COLLIDER:
+        return pose
+    return Pose(pose.transforms, body.posed(pose.vertices * body.body.scale))
+
+
+def followed(body: BodyModel, before: Pose, pose: Pose, frame: int) -> Pose:
+    """With a rig's vertices turned into nodes. Stops a run whose animation cannot be followed."""
+    problem, shape = None, body.body.mesh.vertices.shape if body.body.deform else None
+    if (
+        getattr(pose.vertices, "shape", None) != shape
+        or pose.transforms.shape != before.transforms.shape
+    ):
+        problem = "changes its topology. Keep its vertices and faces fixed"
+    elif not all(
+        np.isfinite(array).all() for array in (pose.transforms, pose.vertices) if array is not None
+    ):
+        problem = "has a position that is not a number. Mend its animation"
+    elif (pose.transforms[:, 2] * before.transforms[:, 2] <= 0).any():
+        problem = "is scaled through zero. Keep each axis's sign"
+    if problem:
+        raise SolveError(f"On frame {frame}, {body.body.label} {problem}.")
+    return _by_node(body, pose)

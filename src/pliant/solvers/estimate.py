@@ -1,0 +1,104 @@
+"""What a scene will cost, worked out from its meshes' areas and volumes without building it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.errors import InputError, about
+from pliant.model.bodies.cage import CagePlan
+from pliant.model.discretisation import Discretisation
+from pliant.model.inputs import Inputs
+from pliant.model.meshing.plan import TetPlan
+from pliant.model.meshing.surface import check_surfaces, needs_meshing
+from pliant.model.model import plan_cages, uncaged_form
+from pliant.model.pose import is_driven
+from pliant.scene.body import Body, Kind
+from pliant.scene.scene import Scene
+from pliant.solvers.live.substep_demand import Company, DemandEstimator, useful_threads
+
+# Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
+_SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
+_BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
+_CHECKPOINT_BYTES_A_CELL = 320
+_CELLS_A_FACET = 1.5  # Of cloth or a rod, with its contact.
+# Final's time depends on what happens in the scene. This is for steady collisions.
+_FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    resolution: float  # Of a cell, or of the tets to be made, in metres; otherwise 0.
+    nodes: int
+    tets: int
+    substeps: int
+    memory: int  # Bytes while simulating, on top of what Python and Numba take.
+    storage: int  # Bytes of a bake of all frames.
+    seconds_a_frame: float
+    message: str | None
+
+
+def estimate(scene: Scene) -> list[Estimate]:
+    """One estimate for each body. A scene over its node budget raises `InputError`."""
+    if not isinstance(scene, Scene):
+        raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
+    check_surfaces(scene.bodies)
+    inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
+    return [
+        _estimate(scene, body, plans.get(body.name) or _uncaged(scene, body), inputs, values)
+        for body, values in zip(scene.bodies, inputs.bodies, strict=True)
+    ]
+
+
+def _uncaged(scene: Scene, body: Body) -> TetPlan | Discretisation:
+    if not needs_meshing(body):
+        return uncaged_form(scene, body)
+    with about(body.label, body.name):
+        return TetPlan.of(body, scene.node_budget)
+
+
+def _estimate(
+    scene: Scene,
+    body: Body,
+    shape: CagePlan | TetPlan | Discretisation,
+    inputs: Inputs,
+    values: Mapping[str, Any],
+) -> Estimate:
+    if isinstance(shape, CagePlan):
+        resolution, nodes, tets = shape.cell_size, round(shape.nodes), round(5 * shape.cells)
+    elif isinstance(shape, TetPlan):
+        resolution, nodes, tets = shape.edge, shape.nodes, shape.tets
+    else:
+        resolution, nodes, tets = 0.0, len(shape.rest), len(shape.tets) * (body.kind is Kind.SOLID)
+    mesh, passive, message = body.mesh, body.fixed or body.kind is Kind.COLLIDER, None
+    still, facets = passive and not is_driven(body), len(mesh.triangles) + len(mesh.edges)
+    if scene.exact:
+        checkpoint = 72.0 * nodes
+        substeps, work = scene.final_substeps, (0 if still else nodes) + 0.1 * facets
+        memory, seconds = _FINAL_BYTES_A_NODE * work, _FINAL_SECONDS_A_NODE * work * substeps
+    else:
+        substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)
+        if not passive and not isinstance(shape, TetPlan):
+            demand = DemandEstimator(scene, body, shape).demand(inputs.scene, values, Company())
+            substeps = demand.substeps(scene)
+            message = demand.message(body.name, substeps)
+        cells = facets * _CELLS_A_FACET if soft else tets / 5
+        threads = min(thread_count(), useful_threads(cells))
+        memory = (
+            _BYTES_A_CELL * cells + _BYTES_A_NODE * nodes + _BYTES_A_VERTEX * len(mesh.vertices)
+        )
+        seconds = _SECONDS_A_CELL * cells * substeps / threads**0.7
+        checkpoint = _CHECKPOINT_BYTES_A_CELL * cells
+    moving = 12 * nodes * len(scene.frames) + round(checkpoint)
+    return Estimate(
+        name=body.name,
+        resolution=resolution,
+        nodes=nodes,
+        tets=tets,
+        substeps=substeps,
+        memory=round(memory),
+        storage=(12 * nodes if still else moving) + 72 * len(mesh.vertices),
+        seconds_a_frame=seconds,
+        message=message,
+    )

@@ -1,0 +1,1 @@
+"""Final's contact: an augmented Lagrangian over an active set of pairs."""

@@ -1,0 +1,191 @@
+"""The pairs that are held apart, with their estimates of force.
+
+A pair joins when a trial motion would make it collide or bring it close. Between trials its force
+is updated as in the method of multipliers; `contact.response` has the formulas.
+
+Planes, friction limits and forces each depend on the others, and in a violent step they can chase
+each other for ever. So as the trials go on, planes are moved more reluctantly, limits are averaged
+over more of them, and a gap may be further from its target. No gap ever closes.
+"""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+import numpy as np
+
+from pliant.arrays import Array, inner
+from pliant.contact.candidates import corners_of
+from pliant.contact.narrow_phase.ccd_pairs import CLEAR
+from pliant.contact.narrow_phase.detector import Detector, Hits
+from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response, respond
+from pliant.solvers.final.contact.linearisation import Planes, place_planes
+from pliant.solvers.final.contact.multipliers import (
+    Multipliers,
+    Softness,
+    add_cushions,
+    along_moves,
+    carry_over,
+    merge_keys,
+    set_springs,
+)
+from pliant.solvers.final.island import Island
+from pliant.solvers.step_record import StepRecord
+
+_GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
+# In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
+_FREE, _RELUCTANT, _EAGER = 3, 10, 6
+
+
+T = TypeVar("T", Multipliers, Planes, Response)
+
+
+def _taken(table: T, rows: Array) -> T:
+    return type(table)(*(column[rows] for column in table))
+
+
+def joined(first: T, second: T) -> T:
+    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
+
+
+class ActiveSet:
+    def __init__(
+        self,
+        island: Island,
+        x: Array,
+        pairs: Multipliers,
+        compliance: Array,
+        boost: Array,
+        firmest: float,
+    ) -> None:
+        """`compliance` is each vertex's compliance in m/N, and `boost` the factor that cuts it."""
+        self.island, self.pairs, self.planes = island, pairs, Planes.empty(len(pairs.keys))
+        self.boost, self._firmest = boost, firmest
+        self._softness = Softness(
+            island.surface.body, island.surface.area, compliance, boost, firmest
+        )
+        self._start, self._trials = island.embedding.apply(x), 0
+        self._detector = Detector(
+            island.bundles, island.surface, island.rules, island.team, island.exceptions
+        )
+        self.hits = Hits(np.zeros(0, np.int64), np.zeros(0))
+        self._renew(self._start, self._start)
+
+    def look_ahead(self, safe: Array, trial: Array, unrest: float, record: StepRecord) -> float:
+        """Takes in what lies between two poses, and returns the share of the way that is clear.
+
+        `unrest` is how far the trial last moved.
+        """
+        before, after = self.island.embedding.apply(safe), self.island.embedding.apply(trial)
+        with record.timing("collision detection"):
+            self.hits = self._detector.detect(before, after, unrest)
+        with record.timing("contacts"):
+            self._renew(before, after)
+        return self.hits.reach
+
+    def _renew(self, before: Array, after: Array) -> None:
+        """Also sets `errors`, each gap's distance from its target as a share of what is allowed."""
+        island, times = self.island, self._take_in_hits()
+        pairs, planes = self.pairs, self.planes
+        slack = 0.0 if self._trials <= _FREE else 1.0 if self._trials <= _RELUCTANT else np.inf
+        place_planes(
+            island.surface,
+            island.rules,
+            pairs.keys,
+            island.exceptions.rooms(pairs.keys),
+            times,
+            pairs.moment,
+            before,
+            after,
+            slack,
+            planes,
+        )
+
+        self._set_springs()
+        self.energy(after)
+        self._shortfall = (self.springs.target - self.response.gap) * self._movable / planes.resting
+        excess = np.minimum(
+            -self._shortfall, pairs.push / (self.springs.stiffness * planes.resting)
+        )
+        allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
+        self.errors = np.maximum(excess / allowed, self._shortfall / min(allowed, _MOST_SHORTFALL))
+
+    def _take_in_hits(self) -> Array:
+        """Returns each pair's time of impact."""
+        (keys, times), old = self.hits, (self.pairs, self.planes)
+        merged = np.empty((3, len(keys) + len(self.pairs.keys)), np.int64)
+        corners, first = (
+            corners_of(self.island.surface, keys),
+            np.full(len(self.boost), CLEAR),
+        )
+        count = merge_keys(self.pairs, keys, times, corners, first, merged)
+        self.pairs, self.planes = Multipliers.new(merged[0, :count]), Planes.empty(count)
+        carry_over(merged[1, :count], *old, self.pairs, self.planes)
+        return np.append(times, CLEAR)[merged[2, :count]]
+
+    def _set_springs(self) -> None:
+        pairs, count = self.pairs, len(self.pairs.keys)
+        self.springs = Penalties._make((*np.empty((4, count)), pairs.push, pairs.grip))
+        self._friction, self._movable = np.empty((2, count))
+        given = self._softness, self.island.table, pairs, self.planes, self._start
+        set_springs(*given, self.springs, self._friction, self._movable)
+        self.response = Response.empty(count)
+
+    def energy(self, vertices: Array) -> float:
+        """Also leaves the forces there in `response`."""
+        return respond(self.planes, self.springs, self._start, vertices, self.response)
+
+    def along(self, moves: Array) -> tuple[float, float]:
+        return along_moves(self.planes, self.response, moves)
+
+    def anticipate(self) -> None:
+        """Adds stiffness to `response` against what Newton's model does not foresee.
+
+        That does not change the minimum.
+        """
+        response, spacing = self.response, self.island.surface.spacing
+        self._holding = response.push > 0, response.slip < 0
+        add_cushions(self.boost, spacing, self.pairs.recent, self.planes, self.springs, response)
+
+    def learn(self, share: float) -> None:
+        """Takes the forces in `response`, after this share of a Newton step, as the estimates."""
+        pairs, response = self.pairs, self.response
+        self._trials += 1
+        pairs.push[:], pairs.grip[:] = response.push * self._movable, response.grip
+        change = min(1.0, _EAGER / self._trials) * (pairs.push - pairs.load)
+        pairs.load[:] += change
+        # Sliding is often a fine balance of friction and weight, so its total must be steady. And
+        # a Newton step is small, yet far from the end, if it was held by springs that then let go.
+        pressed, stuck = self._holding
+        unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
+        unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
+        self._steady = (
+            unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
+        )
+        pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
+        if share >= 1:
+            self._stiffen()
+        elif share < 0.3:
+            self.boost[:] = np.maximum(1, self.boost / 3)
+
+    def _stiffen(self) -> None:
+        """A light thing pinched by a heavy one needs a stiffer spring than its mass suggests."""
+        before = self._shortfall
+        after = (self.springs.target - self.response.gap) / self.planes.resting
+        slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > 0.6 * before)
+        self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
+
+    @property
+    def settled(self) -> bool:
+        return bool(self._steady and self.errors.max(initial=0) <= 1)
+
+    def advance(self, share: float) -> None:
+        """Notes that this share of the trial motion has been made."""
+        moment = self.pairs.moment
+        moment[:] = np.maximum(moment - share, 0) / (1 - share) if share < 1 else 1
+
+    def lasting(self) -> Multipliers:
+        """The pairs to start the next step with."""
+        pairs = _taken(self.pairs, self.pairs.push > 0)
+        pairs.load[:] = pairs.push
+        return pairs

@@ -1,0 +1,93 @@
+"""Stands a plane between the two features of each pair, which makes their gap linear."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.jit import kernel
+from pliant.contact.candidates import (
+    EDGE_EDGE,
+    VERTEX_GROUND,
+    Rules,
+    clearance_within,
+    pair_corners,
+    pair_kind,
+    points_of,
+)
+from pliant.contact.collision_mesh import Surface
+from pliant.contact.narrow_phase.ccd import NEVER, between, separation
+from pliant.geometry.closest_points import closest, combine
+from pliant.geometry.vectors import dot, norm, row, scale
+
+
+class Planes(NamedTuple):
+    """A pair's gap is `normal . sum(weights * vertices[corners]) - offset`."""
+
+    corners: Array
+    weights: Array
+    normal: Array
+    offset: Array
+    resting: Array  # The gap that it should keep.
+
+    @staticmethod
+    def empty(count: int) -> "Planes":
+        return Planes(
+            np.zeros((count, 4), np.int64),
+            *(np.zeros((count, *shape)) for shape in ((4,), (3,), (), ())),
+        )
+
+
+@kernel
+def place_planes(
+    surface: Surface,
+    rules: Rules,
+    keys: Array,
+    rooms: Array,
+    times: Array,
+    moments: Array,
+    before: Array,
+    after: Array,
+    slack: float,
+    planes: Planes,
+) -> None:
+    """Each plane is placed at a moment of the motion when its pair has not yet collided.
+
+    That is the time of impact if there is one, and the end if the pair is close there. Otherwise
+    it keeps its moment: the end again, unless the plane is what steers the pair clear on the way.
+
+    With any `slack`, a plane is left alone unless it lets its pair get too close, or holds it
+    further off than it should by that many resting gaps.
+    """
+    for pair in range(len(keys)):
+        kind, corners = pair_kind(keys[pair]), pair_corners(surface, keys[pair])
+        if kind == VERTEX_GROUND:
+            weights, normal = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
+            offset = rules.ground[surface.body[corners[0]]] + surface.radius[corners[0]]
+            resting = rules.distance[surface.body[corners[0]], -1]
+        else:
+            edges = kind == EDGE_EDGE
+            start = points_of(before, corners)
+            end = points_of(after, corners)
+            offset, resting = clearance_within(surface, rules, edges, corners, rooms, pair)
+            gap = separation(edges, end)[0] - offset
+            old = planes.weights[pair]
+            seen = (
+                dot(row(planes.normal, pair), combine((old[0], old[1], old[2], old[3]), end))
+                - offset
+            )
+            if times[pair] < NEVER:
+                moments[pair] = times[pair]
+            elif slack and planes.resting[pair] and 0.7 * resting < gap < seen + slack * resting:
+                continue
+            elif gap < 2 * resting:
+                moments[pair] = 1.0
+            now = between(start, end, moments[pair])
+            weights = closest(edges, now)
+            normal = combine(weights, now)
+            normal = scale(1 / (norm(normal) + 1e-300), normal)
+        planes.offset[pair], planes.resting[pair] = offset, resting
+        for k in range(4):
+            planes.corners[pair, k], planes.weights[pair, k] = corners[k], weights[k]
+        for k in range(3):
+            planes.normal[pair, k] = normal[k]

@@ -1,0 +1,115 @@
+"""Makes a scene fit to start: eases apart what it can, and finds what stays tangled."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.team import Team
+from pliant.contact.candidates import Rules
+from pliant.contact.collision_mesh import build_surface
+from pliant.contact.filter import contact_table
+from pliant.contact.intersections.depenetration import Depenetration
+from pliant.contact.intersections.exemptions import Exempter
+from pliant.contact.intersections.initial_gaps import measure_start
+from pliant.contact.intersections.report import (
+    TOUCHING,
+    overlap_messages,
+    refuse_overlaps,
+    touching,
+)
+from pliant.errors import InputError
+from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
+from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads
+from pliant.model.model import LEAST_GAP, Model
+from pliant.model.overlap import Overlap, place_name
+
+
+class InitialState(NamedTuple):
+    model: Model  # With its bodies eased apart.
+    distances: Array  # The resting gap of each two bodies, with the ground last.
+    untangler: Exempter | None
+    embedding: Embedding  # Of the untangler's surface.
+    overlaps: list[Overlap]
+    messages: dict[str, str]
+
+
+def initial_state(model: Model, team: Team) -> InitialState:
+    """Bodies that start nearer than the contact distance keep their own gap, and get no jolt."""
+    scene, count = model.scene, len(model.bodies)
+    inputs = Inputs.at(scene, scene.frame_start + 1)
+    enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
+    if scene.quasistatic:
+        _check_held(model, enabled, Loads.of(model, inputs))
+    surface, embedding = build_surface(model, model.bodies)
+    rules = Rules(enabled, np.full(enabled.shape, full), np.full(count, scene.ground_height))
+    gaps, messages = measure_start(surface, rules, team), {}
+
+    def too_close() -> Array:
+        close = enabled & (gaps < TOUCHING * full)
+        close[-1] = close[:, -1] = False
+        return close
+
+    if too_close().any() and scene.strict_start:
+        refuse_overlaps(model, enabled)
+    if np.triu(too_close(), 1).any():
+        eased = dataclasses.replace(
+            model, positions=Depenetration(model, surface, embedding, enabled).eased()
+        )
+        if messages := _moves(model, eased):
+            model, surface = eased, build_surface(eased, eased.bodies)[0]
+            gaps = measure_start(surface, rules, team)
+    close, untangler, overlaps = too_close(), None, []
+    if close.any():
+        untangler = Exempter(surface, rules._replace(enabled=close), team)
+        overlaps = touching(model, surface, close)
+        messages |= overlap_messages(model, overlaps, ". Those faces are exempt until they part")
+
+    pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
+    # Pins cannot move aside to widen a gap.
+    least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
+    distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
+    return InitialState(model, distances, untangler, embedding, overlaps, messages)
+
+
+def _moves(model: Model, eased: Model) -> dict[str, str]:
+    """A message for each body that easing has moved."""
+    messages = {}
+    for index, body in enumerate(model.bodies):
+        before, after = (body.embedding.apply(m.positions[body.nodes]) for m in (model, eased))
+        moves = after - before
+        if (lengths := np.linalg.norm(moves, axis=1)).any():
+            how = f"moved by {lengths.max():.3g} m"
+            if np.ptp(moves, axis=0).max() > 1e-3 * lengths.max():
+                how = f"{how} at most, near {place_name(before[lengths.argmax()])},"
+            messages[f"{index}/eased"] = (
+                f"{body.body.name} was {how} to start clear of other bodies"
+            )
+    return messages
+
+
+def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
+    """A body needs a chain of contacts or glue to a pin, a collider or a ground beneath it."""
+    falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
+    holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
+    links, names = enabled.copy(), [body.name for body in model.scene.bodies]
+    for index, body in enumerate(model.scene.bodies):
+        holds[index] |= body.is_link or body.attach_stiffness != 0
+        if body.partner and body.glue_two_way:
+            links[index, names.index(body.partner)] = True
+        elif body.partner:
+            holds[index] = True
+    labels = components(np.argwhere(links), len(holds))
+    held = np.isin(labels[:-1], labels[holds])
+    held |= (labels[:-1] == labels[-1]) & (loads.gravity[:, 2] < 0)
+    for index, body in enumerate(model.scene.bodies):
+        if (falls[index] or pushed[index]) and not held[index]:
+            load = "gravity" if falls[index] else "the force fields"
+            raise InputError(
+                f"{body.label}: nothing holds it against {load}, so it has no balance of "
+                "forces to show. Pin it, add a ground, or turn quasistatic off.",
+                body=body.name,
+            )

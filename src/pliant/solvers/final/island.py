@@ -1,0 +1,202 @@
+"""Bodies that are solved together, with their nodes counted through them in turn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.compute.team import Team
+from pliant.contact.adhesion.bonds import AdhesiveBonds, is_sticky
+from pliant.contact.broad_phase.group_merge import merged_alike
+from pliant.contact.broad_phase.simd_bvh import build_bundles
+from pliant.contact.candidates import Rules
+from pliant.contact.collision_mesh import build_surface
+from pliant.contact.filter import contact_table
+from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
+from pliant.geometry.components import components
+from pliant.geometry.measures import tet_volumes
+from pliant.materials.neo_hookean import lame
+from pliant.model.constraints.motor import Motor, cross_section
+from pliant.model.inputs import Inputs
+from pliant.model.kinematic_targets import driven_nodes
+from pliant.model.loads import Loads
+from pliant.model.model import Model
+from pliant.scene.body import Kind
+from pliant.scene.keys import value_at
+from pliant.solvers.final.damping import Damper
+from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
+from pliant.solvers.final.linear.sparsity import block_slots
+from pliant.solvers.final.terms.elasticity import Elasticity
+from pliant.solvers.final.terms.flesh import FleshLoads
+from pliant.solvers.final.tolerances import tolerances_of
+from pliant.solvers.material_state import MaterialState
+
+
+class Island:
+    def __init__(
+        self,
+        model: Model,
+        material_state: MaterialState,
+        members: Sequence[int],
+        moved: Sequence[int],
+        distances: Array,
+        team: Team,
+        bare: bool = False,
+    ) -> None:
+        """`members` and `moved`, the bodies that animation drives, index the model's bodies.
+
+        A `bare` world has nothing to touch, so one triangle stands for each body's surface.
+        """
+        self.scene, self.members, self.team = model.scene, list(members), team
+        self._model, self.bodies = model, [model.bodies[index] for index in members]
+        self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
+        self.tolerances = tolerances_of(model.scene)
+        self.nodes = np.concatenate(
+            [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
+        )
+        counts = np.array([len(body.discrete.rest) for body in self.bodies], np.int64)
+        self.owner = np.repeat(arange(len(counts)), counts)
+        self.firsts = firsts = np.cumsum(counts) - counts
+        self.anchors, self.masses, pins = (
+            a[self.nodes] for a in (model.positions, model.masses, model.pins)
+        )
+        self.free, self.flesh = (
+            pins < 1,
+            FleshLoads(model, material_state, members, self.nodes, self.owner),
+        )
+        self.bonds = [
+            bond for bond in material_state.bonds if bond.layer in members and len(bond.nodes)
+        ]
+        self.driven = np.zeros(len(pins), np.bool_)
+        for index, body, first in zip(members, self.bodies, firsts, strict=True):
+            if index in moved:
+                self.driven[first + driven_nodes(model, body)] = True
+        self.kinds = np.array([body.body.kind for body in self.bodies], object)[self.owner]
+        self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
+
+        tied = [np.column_stack([b.nodes, b.anchors.nodes]) for b in self.bonds if b.two_way]
+        tied_nodes = np.searchsorted(
+            self.nodes, np.concatenate([np.zeros((0, 5), np.int64), *tied])
+        )
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
+        self.pattern = self.elasticity.pattern
+        self.cholesky = Cholesky(self.pattern, team)
+        whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
+        # The four nodes of each moving collider that keeps its shape, and the blocks among them.
+        self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
+        self.frame_blocks = block_slots(self.pattern, self.frames.astype(np.int32)) >> 2
+        self._sections = {
+            own: cross_section(b.discrete) for own, b in enumerate(self.bodies) if b.body.is_link
+        }
+        self.links = firsts[list(self._sections), None] + arange(4)  # Likewise for drives.
+        self.link_blocks = block_slots(self.pattern, self.links.astype(np.int32)) >> 2
+        self.bare, faces = bare, [body.triangles[:1] for body in self.bodies] if bare else None
+        self.surface, self.embedding = build_surface(model, self.bodies, faces)
+        self.exceptions = NO_EXCEPTIONS
+        self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
+        sizes = [
+            np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))
+            for b in self.bodies
+        ]
+        self.sizes = np.array(sizes)[self.owner]
+
+        links = [
+            first
+            + np.column_stack([np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()])
+            for body, first in zip(self.bodies, firsts, strict=True)
+            for elements in (body.discrete.tets, body.discrete.faces, body.discrete.edges)
+        ]
+        self.damper = Damper(
+            components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
+        )
+        start = [
+            {
+                key: value_at(getattr(b.body, key), self.scene.frame_start)
+                for key in ("young", "poisson")
+            }
+            for b in self.bodies
+        ]
+        self.elasticity.set_materials(start, {})
+        self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
+
+    def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
+        self.loads = Loads.of(self._model, inputs).taken(
+            np.array(self.members, np.int64)[self.owner]
+        )
+        self.values = values = [inputs.bodies[index] for index in self.members]
+        self.flesh.begin_frame(values)
+        self.motors = [Motor.of(section, values[own]) for own, section in self._sections.items()]
+        self.damping, self.drag = (
+            np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
+        )
+        self.damping[self.kinds == Kind.RIGID] = 0
+        self.table = contact_table(self.scene, inputs, self.members)
+        ground = np.full(len(self.bodies), self.scene.ground_height)
+        self.rules, self.holds = (
+            Rules(self.table.enabled, self.distances, ground),
+            AdhesiveBonds.none(),
+        )
+        self.bundles = build_bundles(
+            merged_alike(self.surface, self.table.enabled), self.embedding.apply(x)
+        )
+        self.shifts = np.zeros(len(self.pattern.parts) - 1)
+        loose = [
+            {**own, "poisson": 0.0} if left else own
+            for own, left in zip(values, untangling, strict=True)
+        ]
+        self.elasticity.set_materials(loose, self.flesh.tears())
+        self.stiffness = (
+            self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
+        )
+
+    def hold(self, holds: AdhesiveBonds, ground: Array) -> None:
+        """For the frame that has begun. The holds count the model's nodes."""
+        nodes, anchors = (
+            np.searchsorted(self.nodes, a).astype(np.int32) for a in (holds.nodes, holds.anchors)
+        )
+        self.holds = holds._replace(nodes=nodes, anchors=anchors)
+        self.rules = self.rules._replace(ground=ground)
+
+    def untangling(self, x: Array, before: Array) -> Array:
+        """By body, the seconds for which it is let off keeping its volume, given those before.
+
+        That is for a solid with a quarter of its tets inside out, whose folds it would lock in.
+        """
+        seconds = np.maximum(before - 1 / self.scene.fps, 0)
+        for index, body in enumerate(self.bodies):
+            if (
+                body.body.kind is Kind.SOLID
+                and (tet_volumes(x[self.firsts[index] :], body.discrete.tets[::7]) < 0).mean()
+                > 0.25
+            ):
+                seconds[index] = 1
+        return seconds
+
+    def _moduli(self, values: Sequence[Mapping[str, Any]]) -> Array:
+        """By body, what its nodes' stiffness goes by, so that keying it needs no assembly."""
+        young, poisson = np.array([(own["young"], own["poisson"]) for own in values]).T
+        mu, lam = lame(young, poisson)
+        return np.where(self.kinds[self.firsts] == Kind.SOLID, lam + 4 * mu, young)
+
+    def _rest_stiffness(self) -> Array:
+        """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
+        blocks = self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), fresh=True)
+        stiffness = np.zeros(len(self.free))
+        stiffness[self.pattern.nodes] = (
+            np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3
+        )
+        stiffness[self.rigid] = 0
+        return stiffness
+
+    def speed_tolerances(self) -> Array:
+        """By node, in m/s."""
+        given = self.tolerances
+        speeds = (
+            np.full(len(self.free), given.newton_tolerance)
+            if given.newton_tolerance
+            else given.relative_tolerance * self.sizes
+        )
+        if given.rigid_tolerance:
+            speeds[self.rigid] = given.rigid_tolerance * self.sizes[self.rigid]
+        return speeds

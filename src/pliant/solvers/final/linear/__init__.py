@@ -1,0 +1,1 @@
+"""Final's linear solver: conjugate gradients with an incomplete Cholesky preconditioner."""

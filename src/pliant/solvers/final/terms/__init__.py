@@ -1,0 +1,1 @@
+"""The terms of Final's incremental potential."""

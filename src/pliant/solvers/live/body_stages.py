@@ -1,0 +1,187 @@
+"""The stages of a substep that soft bodies take, whether or not they touch anything."""
+
+from typing import Any, NamedTuple
+
+from pliant.arrays import Array
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import helper, inlined
+from pliant.compute.programs import Turn, portion, stage
+from pliant.geometry.vectors import add, row, scale, subtract
+from pliant.solvers.live import integrator
+from pliant.solvers.live.collision.ground import begin_touches, solve_touches
+from pliant.solvers.live.constraints.grab import Grip, pull
+from pliant.solvers.live.damping import CENTRE, DRIFT, fit, measure
+from pliant.solvers.live.elements.flesh import ABSENT, FIBRES, TEARS, Flesh
+from pliant.solvers.live.elements.strain_elements import (
+    relax_bends,
+    relax_membranes,
+    relax_plates,
+    relax_stretches,
+)
+from pliant.solvers.live.elements.tet_cells import relax_cells
+from pliant.solvers.live.force_fields import FieldArrays
+from pliant.solvers.live.layout import BLOCKS, BODY, COST, Layout, Work
+from pliant.solvers.live.uniforms import Step
+
+_ANCHOR, _CENTRE, _DRIFT = integrator.ANCHOR.start, CENTRE.start, DRIFT.start
+_STRIDE, _YIELDING = Step._fields.index("stride"), Step._fields.index("yielding")
+
+
+class Group(NamedTuple):
+    """Bodies that are solved together, for one stretch of a frame."""
+
+    layout: Layout
+    work: Work
+    moments: Array  # By chunk, as is `strayed`.
+    strayed: Array
+    grip: Grip
+    fields: FieldArrays
+    flesh: Flesh
+    motors: Array  # By rigid body, if any is driven.
+    substeps: int
+    h: float
+
+
+@stage(alone=True, both=False)
+def drive(group: Group, _contacts: Any, turn: Turn) -> None:
+    """Moves the anchors of hooked nodes to the substep's end, and pulls what is grabbed."""
+    for hook in range(len(group.work.hooks)):
+        move_anchor(group, hook, turn)
+    pull(group.layout, group.grip, group.h)
+
+
+@inlined
+def move_anchor(group: Group, hook: int, turn: Turn) -> None:
+    s, (body, node), time = group.layout, group.work.hooks[hook], (turn.round + 1) * group.h
+    place = add(row(s.lines, 2 * node), scale(time, row(s.lines, 2 * node + 1)))
+    place, slot = subtract(place, row(s.origins, body)), s.slots[node]
+    for axis in range(3):
+        s.traits[slot // LANES, _ANCHOR + axis, slot % LANES] = place[axis]
+
+
+@stage(both=False)
+def predict(group: Group, _contacts: Any, turn: Turn) -> None:
+    s = group.layout
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, part, body = group.work.chunks[chunk]
+        ports = (s.places, s.moves, s.forces, s.motion, s.traits, s.rigid[part], s.steps[body])
+        integrator.predict(first, last, ports)
+
+
+@stage(alone=True, both=False)
+def ground(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, grounds = group.layout, group.work.grounds
+    for index in range(len(grounds)):
+        body, first, last = grounds[index]
+        ports = (s.places, s.moves, s.probe_nodes, s.probe_weights, s.touch, s.steps[body])
+        if turn.repeat == 0:
+            begin_touches(ports, first, last, s.near[first + body :])
+        for _ in range(ground_sweeps(s, body)):
+            solve_touches(ports, s.near[first + body :])
+
+
+@inlined
+def ground_sweeps(s: Layout, body: int) -> int:
+    """A rig drags a firmly attached body back into the ground in every substep."""
+    return 4 if s.steps[body, _YIELDING] < 0.5 else 1
+
+
+@inlined
+def plates_due(step: Array, substep: int, first: int, last: int) -> tuple[int, int]:
+    """Those of a batch's blocks of plates whose turn it is."""
+    stride = int(step[_STRIDE])
+    low, high = portion(Turn(substep % stride, stride, 0, 0, 0), last - first)
+    return first + low, first + high
+
+
+@helper
+def own_batches(batches: Array, turn: Turn, solids: bool) -> tuple[int, int]:
+    """Of solids or of the rest, those whose middles fall in the task's share of the cost."""
+    whole = first = last = done = 0
+    for batch in range(len(batches)):
+        whole += _cost(batches, batch, solids)
+    low, high = portion(turn, whole)
+    for batch in range(len(batches)):
+        first += done + _cost(batches, batch, solids) // 2 < low
+        last += done + _cost(batches, batch, solids) // 2 < high
+        done += _cost(batches, batch, solids)
+    return first, last
+
+
+@inlined
+def _cost(batches: Array, batch: int, solids: bool) -> int:
+    return int(
+        batches[batch, COST] * ((batches[batch, BLOCKS] < batches[batch, BLOCKS + 1]) == solids)
+    )
+
+
+@stage(both=False)
+def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
+    for batch in range(*own_batches(batches, turn, True)):
+        shifts = group.flesh.shifts[batches[batch, BODY]]
+        if shifts[FIBRES] != ABSENT or shifts[TEARS] != ABSENT:
+            continue
+        b, step, x, d, f = (
+            batches[batch, BLOCKS:],
+            s.steps[batches[batch, BODY]],
+            s.places,
+            s.moves,
+            s.forces,
+        )
+        relax_cells(b[0], b[1], (x, d, f, s.cells.corners, s.cells.rest, s.cells.kept, step))
+
+
+@stage(both=False)
+def relax_strained(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
+    p, m, r, e, x, d, f = s.plates, s.membranes, s.bends, s.stretches, s.places, s.moves, s.forces
+    for batch in range(*own_batches(batches, turn, False)):
+        b, step = batches[batch, BLOCKS:], s.steps[batches[batch, BODY]]
+        first, last = plates_due(step, turn.round, b[2], b[3])
+        relax_plates(first, last, (x, d, f, p.corners, p.rest, p.kept, step))
+        relax_membranes(b[4], b[5], (x, d, f, m.corners, m.rest, m.kept, step))
+        relax_bends(b[6], b[7], (x, d, f, r.corners, r.rest, r.kept, step))
+        relax_stretches(b[8], b[9], (x, d, f, e.corners, e.rest, e.kept, step))
+
+
+@stage(both=False)
+def integrate(group: Group, _contacts: Any, turn: Turn) -> None:
+    """With no substeps, it only measures."""
+    s = group.layout
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, part, body = group.work.chunks[chunk]
+        integrator.integrate(
+            first, last if group.substeps else first, (s.places, s.moves, s.motion, s.steps[body])
+        )
+        measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], group.moments[chunk]))
+
+
+@stage(alone=True, both=False)
+def fit_parts(group: Group, _contacts: Any, _turn: Turn) -> None:
+    s, chunks, moments = group.layout, group.work.chunks, group.moments
+    for chunk in range(len(chunks)):
+        part = chunks[chunk, 2]
+        for field in range(moments.shape[1]):
+            moment = 0.0
+            for lane in range(LANES):
+                moment += moments[chunk, field, lane]
+                moments[chunk, field, lane] = 0
+            s.part_moments[part, field, 0] += moment
+        if chunk + 1 < len(chunks) and chunks[chunk + 1, 2] == part:
+            continue
+        fit(part, part + 1, (s.part_moments, s.freedom, s.fitted))
+        adopt_fit(s, part)
+
+
+@inlined
+def adopt_fit(s: Layout, part: int) -> None:
+    pin = s.pivots[part]
+    for axis in range(3 if pin >= 0 else 0):
+        s.fitted[part, _CENTRE + axis, 0] = s.places[pin, axis]
+        s.fitted[part, _DRIFT + axis, 0] = s.motion[pin // LANES, axis, pin % LANES]
+    for field in range(s.rigid.shape[1]):  # Both copies must round alike.
+        s.rigid[part, field] = s.fitted[part, field, 0]
+        s.fitted[part, field, 0] = s.rigid[part, field]
+    for field in range(s.part_moments.shape[1]):
+        s.part_moments[part, field, 0] = 0

@@ -1,0 +1,1 @@
+"""Live's collision pipeline, from the broad phase to the contact planes."""

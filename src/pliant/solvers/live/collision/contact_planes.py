@@ -1,0 +1,217 @@
+"""Gives each pair that is near in the next few substeps a plane that it must not cross.
+
+A pair keeps the direction in which its features were last seen apart. While that still parts them
+it costs four dot products, and once they have crossed it says which side is the right one.
+"""
+
+import numpy as np
+
+from pliant.compute.jit import inlined
+from pliant.compute.programs import Turn, portion, stage
+from pliant.contact.candidates import (
+    EDGE_EDGE,
+    VERTEX_GROUND,
+    Corners,
+    pair_kind,
+    pair_parts,
+    points_of,
+)
+from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apart
+from pliant.geometry.closest_points import Points, Weights, closest, combine
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
+from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED
+from pliant.solvers.live.collision.data import LOOK, SEARCH, SLICED, CollisionData, window
+from pliant.solvers.live.collision.pair_cache import (
+    ALLOWED,
+    FORCE,
+    HINT,
+    REACH,
+    REST,
+    SLACK,
+    SLIP,
+    UNTANGLE,
+    VERTEX_FIELD,
+    WEIGHTS,
+    set_vector,
+    vector_at,
+)
+from pliant.solvers.live.collision.sdf import sample_sdf
+from pliant.solvers.live.collision.vertex_motion import place_vertices
+from pliant.solvers.live.constraints.impulses import begin_row, bind, join
+from pliant.solvers.live.layout import Layout
+
+_ROUNDS = 3  # Of advancing toward the moment of touching.
+_RECOVERY = 100.0  # 1/s: the rate at which allowed penetration decays.
+
+
+@inlined
+def _facing(edges: bool, p: Points, slack: float) -> tuple[Weights, Vector, float, bool]:
+    """The closest points, the direction and distance between them, and whether both are inner."""
+    w = closest(edges, p)
+    offset = combine(w, p)
+    distance = norm(offset)
+    if edges:
+        normal, inner = (
+            cross(subtract(p[1], p[0]), subtract(p[3], p[2])),
+            w[0] * w[1] * w[2] * w[3] > 0,
+        )
+        exact = distance < 1e-4 * slack
+    else:
+        normal = cross(subtract(p[2], p[1]), subtract(p[3], p[1]))
+        aside = cross(offset, normal)
+        exact = inner = dot(aside, aside) < 0.04 * slack * slack * dot(normal, normal)
+    if not exact:
+        return w, scale(1 / (distance + 1e-300), offset), distance, inner
+    normal = scale((1 if dot(normal, offset) >= 0 else -1) / (norm(normal) + 1e-300), normal)
+    return w, normal, dot(normal, offset), inner
+
+
+@inlined
+def _leads_on(c: CollisionData, v: int, other: int, way: Vector, tolerance: float) -> bool:
+    step = subtract(row(c.vertices.before, other), row(c.vertices.before, v))
+    rise = dot(step, way)
+    return (rise > 0) & (rise * rise > tolerance * tolerance * dot(step, step))
+
+
+@inlined
+def _stands_out(c: CollisionData, v: int, edge: int, way: Vector, tolerance: float) -> bool:
+    """Whether vertex `v`, or the edge from it, is where its surface reaches furthest along `way`.
+
+    If not, the pair would catch on an edge that lies flat within a surface.
+    """
+    beaten = False
+    if edge >= 0:
+        for side in range(2):
+            wing = c.mesh.wings[edge, side]
+            beaten |= wing >= 0 and _leads_on(c, v, wing, way, tolerance)
+    else:
+        for k in range(c.mesh.ring_starts[v], c.mesh.ring_starts[v + 1]):
+            beaten |= _leads_on(c, v, c.mesh.ring[k], way, tolerance)
+    return not beaten
+
+
+@inlined
+def _is_outermost(
+    c: CollisionData, key: int, corners: Corners, w: Weights, normal: Vector, inner: bool
+) -> bool:
+    back = scale(-1.0, normal)
+    if pair_kind(key) != EDGE_EDGE:
+        return inner and _stands_out(c, corners[0], -1, back, 0.5)
+    (first, second), tolerance = pair_parts(key), 0.25 if inner else 0.02
+    v, u = corners[0 if w[0] else 1], corners[2 if w[2] else 3]
+    return _stands_out(c, v, first if w[0] * w[1] else -1, back, tolerance) and _stands_out(
+        c, u, second if w[2] * w[3] else -1, normal, tolerance
+    )
+
+
+@inlined
+def _plane(
+    c: CollisionData, pair: int, corners: Corners, start: Points, end: Points
+) -> tuple[bool, Weights, Vector, float]:
+    """Whether the features need a plane; then its weights, its normal, and their distance."""
+    key, state = c.pairs.keys[pair], c.pairs.state
+    edges, rest, slack = pair_kind(key) == EDGE_EDGE, state[pair, REST], state[pair, SLACK]
+    axis, hint = vector_at(c.pairs.axes, pair, 0), vector_at(state, pair, HINT)
+    now, time = start, 0.0
+    for attempt in range(_ROUNDS):
+        w, normal, distance, inner = _facing(edges, now, slack)
+        if inner and (dot(normal, axis) < -0.3 or (distance < slack and dot(normal, hint) < 0)):
+            normal, distance = scale(-1.0, normal), -distance
+        axis = normal
+        if attempt == 0:
+            set_vector(c.pairs.axes, pair, 0, axis)
+        step = time_apart(edges, now, end, normal, rest)
+        if step == NEVER or step < 0.02:
+            break
+        time += step * (1 - time)
+        now = between(start, end, time)
+    search, tangled = c.control[SEARCH], c.vertices.tangled
+    needed = (
+        min(distance, dot(normal, combine(w, end))) < rest + slack
+        and dot(normal, hint) >= 0
+        # Where sheets have crossed, a plane would hold them so.
+        and (distance < 0 or tangled[corners[0]] != search or tangled[corners[3]] != search)
+        and _is_outermost(c, key, corners, w, normal, inner)
+    )
+    return needed, w, normal, distance
+
+
+@stage(gate=LOOK)
+def place(group: Group, c: CollisionData, turn: Turn) -> None:
+    time, length = turn.round * group.h, window(group, c, turn) * group.h
+    for job in range(*portion(turn, len(c.vertex_spans))):
+        span = c.vertex_spans[job, 0], c.vertex_spans[job, 1]
+        place_vertices(group.layout, c.mesh, c.vertices, span, time, length, c.control[SEARCH])
+
+
+@stage(gate=LOOK)
+def place_planes(group: Group, c: CollisionData, turn: Turn) -> None:
+    s, substeps = group.layout, window(group, c, turn)
+    for part in range(turn.task, c.control[SLICED], turn.tasks):
+        first = free = c.pairs.starts[part]
+        for pair in range(first, first + c.pairs.counts[part]):
+            free += place_plane(c, s, pair, free, turn.round * group.h, group.h, substeps)
+        c.rows.counts[part] = free - first
+        bind(c, s, c.rows, first, free, group.h)
+
+
+@inlined
+def place_plane(
+    c: CollisionData, s: Layout, pair: int, r: int, time: float, h: float, substeps: int
+) -> bool:
+    """Fills row `r` if the pair needs one for these substeps."""
+    pairs, mesh, state = c.pairs, c.mesh, c.pairs.state
+    listed, kind, reach = pairs.corners, pair_kind(pairs.keys[pair]), pairs.axes[pair, REACH]
+    corners = listed[pair, 0], listed[pair, 1], listed[pair, 2], listed[pair, 3]
+    end, normal = points_of(c.vertices.after, corners), vector_at(pairs.axes, pair, 0)
+    if kind <= EDGE_EDGE and gap_along(normal, kind == EDGE_EDGE, end) > reach:
+        return False
+    start, rest = points_of(c.vertices.before, corners), state[pair, REST]
+    a, b = mesh.surface.body[corners[0]], mesh.surface.body[corners[3]]
+    shares, needed, drift = state[pair, WEIGHTS:], True, NULL
+    w, alone = (shares[0], shares[1], shares[2], shares[3]), kind in (VERTEX_GROUND, VERTEX_FIELD)
+    if alone:
+        w = 1.0, 0.0, 0.0, 0.0
+        b, distance = -1, start[0][2] - mesh.rules.ground[a]
+        if kind == VERTEX_FIELD:
+            b = pair_parts(pairs.keys[pair])[1]
+            distance, normal, velocity = sample_sdf(
+                mesh.fields[b], mesh.field_values, s.lines, mesh.firsts[b], time, start[0]
+            )
+            drift = scale(-h, velocity)
+            set_vector(pairs.axes, pair, 0, normal)
+        left = distance + dot(normal, add(subtract(end[0], start[0]), scale(substeps, drift)))
+        needed = min(distance, left) < rest + state[pair, SLACK]
+        gap = distance
+    else:
+        distance = dot(normal, combine(w, start))
+        if kind != UNTANGLE:
+            needed, w, normal, distance = _plane(c, pair, corners, start, end)
+        gap = dot(normal, combine(w, start))
+    if not needed:
+        pairs.axes[pair, REACH] = rest + state[pair, SLACK]
+        return False
+
+    allowed = max(rest - distance, 0.0)
+    if reach == np.inf:
+        allowed = min(allowed, state[pair, ALLOWED])
+    else:
+        pairs.axes[pair, REACH] = np.inf
+        set_vector(state, pair, FORCE, NULL)
+        set_vector(state, pair, SLIP, NULL)
+    exit_speed = min(mesh.traits[a, EXIT_SPEED], mesh.traits[b if b >= 0 else a, EXIT_SPEED])
+    exit_speed *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
+    lenient = mesh.lenient[corners[0]] | mesh.lenient[corners[3]]
+    exit_speed *= 1 - (lenient & ((kind == UNTANGLE) | (distance < 0)))
+    recovered = min(allowed * min(h * _RECOVERY, 1 / substeps), h * exit_speed)
+    state[pair, ALLOWED] = allowed - substeps * recovered
+    slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(recovered, normal))
+    error = add(slip, scale(gap - rest + allowed - dot(normal, slip), normal))
+    guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
+    begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))
+    for k in range(4):
+        shares[k] = w[k]
+        for j in range(4 if w[k] else 0):
+            join(c.rows, r, mesh.embedding[corners[k], j], w[k] * mesh.weights[corners[k], j])
+    return True

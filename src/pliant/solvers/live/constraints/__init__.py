@@ -1,0 +1,1 @@
+"""Live's impulse solver for constraint rows, and its motors, attachments and grab."""

@@ -1,0 +1,95 @@
+"""What runs a substep's stages, and how the CPU does it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pliant.compute.programs import RUNNING, Program, Stage
+from pliant.compute.team import Team
+from pliant.scene.scene import Device
+from pliant.solvers.live import body_stages
+from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.collision.pipeline import CollisionPipeline
+from pliant.solvers.live.layout import COST
+from pliant.solvers.live.pipeline import LOOKING
+from pliant.solvers.live.substep_demand import useful_threads
+
+
+class Backend(Protocol):
+    device: Device
+    is_whole: bool  # Whether it takes all bodies as one group.
+
+    def run(self, group: Group) -> None:
+        """One stretch of a frame."""
+
+    def finish(self) -> bool:
+        """After a frame's last stretch. If it is false, the frame must be run again."""
+
+    def look(self, group: Group) -> None:
+        """Places the planes of the pose as it stands."""
+
+    def fetch(self) -> None:
+        """Makes the host's arrays hold the whole state."""
+
+    def forget(self) -> None:
+        """Says that the state in the host's arrays has been replaced."""
+
+    def seconds(self) -> dict[str, float]: ...
+
+
+class _Apart(NamedTuple):
+    """Stands in for the contacts of a scene that has none."""
+
+    nothing: int = 0
+
+
+_OPEN = np.ones(1, np.int64)
+
+
+class CpuBackend:
+    device, is_whole = Device.CPU, False
+
+    def __init__(
+        self, stages: Sequence[Stage], empty: Group, collision: CollisionPipeline | None, team: Team
+    ) -> None:
+        self._collision, self._team = collision, team
+        self._program = Program(stages, empty, collision.contacts if collision else _Apart())
+
+    def run(self, group: Group) -> None:
+        cells = group.work.even[:, COST].sum() + group.work.odd[:, COST].sum()
+        leaves = len(self._collision.contacts.leaves) if self._collision else 0
+        self._run(self._program, useful_threads(cells, leaves), group)
+
+    def _run(self, program: Program, threads: int, group: Group) -> None:
+        collision, first = self._collision, 0
+        while True:
+            gates, other = (
+                (collision.contacts.gates, collision.contacts) if collision else (_OPEN, _Apart())
+            )
+            program.run(self._team, threads, gates, group, other, range(first, group.substeps))
+            if not collision or gates[RUNNING]:
+                return
+            first = collision.resume_search()
+
+    def finish(self) -> bool:
+        return True
+
+    def look(self, group: Group) -> None:
+        assert self._collision
+        self._run(Program(LOOKING, group, self._collision.contacts), 1, group)
+
+    def fetch(self) -> None:
+        pass
+
+    def forget(self) -> None:
+        pass
+
+    def seconds(self) -> dict[str, float]:
+        return self._program.seconds()
+
+
+def fit_motions(group: Group) -> None:
+    """Fits the parts' rigid motions, twice: the first only finds a centre to measure from."""
+    program = Program([body_stages.integrate, body_stages.fit_parts], group, _Apart())
+    program.run(Team(1), 1, _OPEN, group, _Apart(), range(2))

@@ -1,0 +1,187 @@
+"""The bodies that forces move in Live, and how their state is read and set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.jit import kernel
+from pliant.compute.ports import aligned_zeros, unpack
+from pliant.model.constraints.motor import Motor, cross_section
+from pliant.model.inputs import Inputs
+from pliant.model.loads import Loads, gravity_scale
+from pliant.model.model import Model
+from pliant.model.pose import is_driven
+from pliant.scene.body import Kind
+from pliant.solvers.live import integrator, rigid_body
+from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.constraints import motor_state
+from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
+from pliant.solvers.live.damping import CENTRE, MOMENTS
+from pliant.solvers.live.elements.flesh import no_flesh
+from pliant.solvers.live.force_fields import FieldArrays
+from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
+from pliant.solvers.live.soft_body import SoftBody
+from pliant.solvers.live.substep_demand import Demand
+from pliant.solvers.live.uniforms import Step
+
+_REMAINDER = integrator.REMAINDER.start
+_NO_WORK = Work(*(np.zeros((0, width), np.int64) for width in (4, *[BLOCKS + 2 * KINDS] * 2, 3, 2)))
+
+
+class DynamicBodies:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.indices = [
+            index
+            for index, body in enumerate(model.bodies)
+            if (model.pins[body.nodes] < 1).any()
+            or (is_driven(body.body) and body.body.kind is not Kind.COLLIDER)
+        ]
+        self.rigid = [i for i in self.indices if model.bodies[i].body.kind is Kind.RIGID]
+        self.softs = {i: SoftBody(model, i) for i in self.indices if i not in self.rigid}
+        self.layout, self._work = lay_out(model, [*self.softs.values()])
+        self.elements = [field for field in self.layout if isinstance(field, Elements)]
+        self.rigids = np.zeros((len(self.rigid), rigid_body.FIELDS, 3))
+        links = [index for index in self.rigid if model.bodies[index].body.is_link]
+        self.sections = {index: cross_section(model.bodies[index].discrete) for index in links}
+        self._motors = np.zeros((len(self.rigid) if links else 0, motor_state.FIELDS, 3))
+        self.rows = np.full(len(model.bodies), -1, np.int64)
+        self.rows[self.rigid] = arange(len(self.rigid))
+        firsts = np.array([model.bodies[index].nodes.start for index in self.rigid], np.int64)
+        self._rigid_nodes = firsts[:, None] + arange(4)
+        spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
+        self._spans = np.array(spans, np.int64).reshape(-1, 3)
+        self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
+        self._fields = FieldArrays.of(len(model.bodies), len(model.scene.fields))
+        self._no_flesh = no_flesh(len(model.bodies))
+
+    def group(self, members: tuple[int, ...]) -> Group:
+        own = [self._work[index] for index in members if index in self._work]
+        work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
+        moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
+        strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
+        extras = NO_GRIP, self._fields, self._no_flesh, self._motors
+        return Group(self.layout, work, moments, strayed, *extras, 0, 0.0)
+
+    def prepare(
+        self,
+        index: int,
+        inputs: Inputs,
+        demand: Demand,
+        substeps: int,
+        ground: float,
+        leeway: float,
+    ) -> None:
+        """Writes what is constant for a body throughout a frame."""
+        values = inputs.bodies[index]
+        if inputs.grab and inputs.grab.body == self._model.scene.bodies[index].name:
+            values = {**values, "damping": max(values["damping"], STEADYING)}
+        if soft := self.softs.get(index):
+            constants = soft.constants(inputs.scene, values, demand, substeps, ground, leeway)
+            self.layout.steps[index] = constants
+        else:
+            state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
+            felt = gravity_scale(self._model.scene.bodies[index], values)
+            state[rigid_body.GRAVITY] = np.multiply(inputs.scene["gravity"], felt)
+            state[rigid_body.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
+
+    def prepare_drive(self, index: int, inputs: Inputs, h: float) -> float:
+        """Returns the mass that the driven body has in this frame."""
+        motor = Motor.of(self.sections[index], inputs.bodies[index])
+        mass = float(self._model.masses[self._model.bodies[index].nodes].sum())
+        return motor_state.prepare(self._motors[self.rows[index]], motor, mass, h)
+
+    def prepare_fields(self, index: int, loads: Loads, h: float) -> None:
+        """After `prepare`."""
+        if soft := self.softs.get(index):
+            step = Step(*self.layout.steps[index, : len(Step._fields)].tolist())
+            origin, to_force = soft.origin, h * h / (step.courant_squared * step.cell)
+        else:
+            origin, to_force = self.rigids[self.rows[index], rigid_body.CENTRE], 1.0
+        self._fields.prepare(index, loads, origin, h, to_force)
+
+    def read(self, positions: Array) -> int | None:
+        """Writes the world positions of their nodes, and returns a body that has blown up.
+
+        In `sweeps`, each gets the low and the high corner of its nodes, and their greatest speeds.
+        """
+        s = self.layout
+        _read(s.places, s.motion, s.slots, s.origins, self._spans, positions, self.sweeps)
+        if self.rigid:
+            if not (
+                sane := (abs(self.rigids[:, : rigid_body.GRAVITY]) < 1e15).all(axis=(1, 2))
+            ).all():
+                return self.rigid[int(sane.argmin())]
+            positions[self._rigid_nodes], velocities = rigid_body.nodes_of(self.rigids)
+            self.sweeps[self.rigid, 2] = 2 * abs(velocities).max(axis=1)
+        return next(iter(np.flatnonzero(self.sweeps[:, 2, 0] == np.inf)), None)
+
+    def read_velocities(self, velocities: Array) -> None:
+        soft = self.layout.slots >= 0
+        velocities[soft] = unpack(self.layout.motion[:, integrator.VELOCITY])[
+            self.layout.slots[soft]
+        ]
+        velocities[self._rigid_nodes] = rigid_body.nodes_of(self.rigids)[1]
+
+    def place(self, positions: Array, velocities: Array) -> None:
+        """Starts afresh from a pose. The parts' rigid motions are then still to be fitted."""
+        s = self.layout
+        for array in self._changing().values():
+            array[:] = 0
+        for soft in self.softs.values():
+            slots = s.slots[soft.body.nodes]
+            s.places[slots, :3] = positions[soft.body.nodes] - soft.origin
+            s.motion[slots // LANES, integrator.VELOCITY, slots % LANES] = velocities[
+                soft.body.nodes
+            ]
+        s.rigid[:, CENTRE] = s.fitted[:, CENTRE, 0] = s.places[np.maximum(s.pivots, 0), :3] * (
+            s.pivots[:, None] >= 0
+        )
+        for state, index, own in zip(self.rigids, self.rigid, self._rigid_nodes, strict=True):
+            rigid_body.place(
+                state, self._model.bodies[index].discrete.rest, positions[own], velocities[own]
+            )
+
+    def _changing(self) -> dict[str, Array]:
+        names = ("places", "forces", "motion", "fitted", "rigid", "touch")
+        kept = {f"kept/{k}": each.kept for k, each in enumerate(self.elements)}
+        kept |= {"servos": self._motors} if self.sections else {}
+        return {name: getattr(self.layout, name) for name in names} | kept | {"rigids": self.rigids}
+
+    def memory(self) -> dict[str, Array]:
+        return {name: array.copy() for name, array in self._changing().items()}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        for name, array in self._changing().items():
+            array[:] = memory[name]
+
+
+@kernel
+def _read(
+    places: Array,
+    motion: Array,
+    slots: Array,
+    origins: Array,
+    spans: Array,
+    positions: Array,
+    sweeps: Array,
+) -> None:
+    for span in range(len(spans)):
+        body, sane = spans[span, 0], True
+        for axis in range(3):
+            low, high, speed, origin = np.inf, -np.inf, 0.0, origins[body, axis]
+            for node in range(spans[span, 1], spans[span, 2]):
+                block, lane = slots[node] // LANES, slots[node] % LANES
+                place = places[slots[node], axis]
+                positions[node, axis] = origin + motion[block, _REMAINDER + axis, lane] + place
+                low, high = min(low, place), max(high, place)
+                speed = max(speed, abs(motion[block, axis, lane]))
+                sane &= abs(place) < 1e15
+            sweeps[body, 0, axis], sweeps[body, 1, axis] = origin + low, origin + high
+            sweeps[body, 2, axis] = speed
+        if not sane:
+            sweeps[body, 2, 0] = np.inf

@@ -1,0 +1,115 @@
+"""The elastic update of cloth and rods, for any energy that is given as strains.
+
+Each element takes back the force that it kept from the substep before, and solves its own implicit
+equation afresh. The kept force spreads a load without iterations, but it lags by about `K`
+substeps, where `K` is the element's stiffness over its nodes' inertia, and a lag of one substep is
+unstable. So a stiff element keeps only a share, and is then softer than it should be.
+
+Final's long steps smother ripples as short as the mesh's edges. Here a viscosity in bending does.
+It fades with the fourth power of the wavelength, and changes no resting shape.
+"""
+
+import numpy as np
+
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, select, total
+from pliant.compute.elements import Sweep, element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.materials.energy import Energy, Strains
+from pliant.materials.membrane import MEMBRANE
+from pliant.materials.plate import PLATE
+from pliant.materials.rod_bend import ROD_BEND
+from pliant.materials.rod_stretch import ROD_STRETCH
+from pliant.solvers.live.uniforms import MODULI, Step
+
+STRAINED = (PLATE, MEMBRANE, ROD_BEND, ROD_STRETCH)  # Stretch has the last word.
+LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
+_CAUTION = (0.1, 2.0)  # The second is for plates, whose angles wrap around.
+_STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
+
+
+def stiffness_ratio(strains: Strains, compliances: list[Scalar]) -> tuple[Mat3, Scalar]:
+    """The matrix `K`, and about its largest eigenvalue."""
+    pairs = zip(compliances, strains.slopes, strict=True)
+    K = strains.stiffness @ total(compliance * (slope.T @ slope) for compliance, slope in pairs)
+    shares = (1 / (K.dot(IDENTITY) + 1e-30)) * K
+    return K, shares.dot(K.T)
+
+
+def kept_share(ratio: Scalar) -> Scalar:
+    """Of the force of an element with this stiffness ratio."""
+    return select(ratio > 0.1, np.minimum(LAG + LAG / ratio, 1.0), 1.0)
+
+
+def _sweep_of(energy: Energy) -> Sweep:
+    first = len(Step._fields) + MODULI * STRAINED.index(energy)
+    count, fields = energy.corners, energy.rest_fields
+
+    def relax(
+        places: Rows,
+        moves: Rows,
+        forces: Rows,
+        corners: Columns,
+        rest: Columns,
+        kept: Columns,
+        uniforms: Uniforms,
+    ) -> None:
+        """Lengths are in cells, from corner 0. The last two rest fields are one over the square of
+        the element's least width, or 0 in an idle lane, and its painted share of the stiffness.
+        """
+        assert energy.strains
+        step, nodes = Step.read(uniforms), corners[:count]
+        per_cell, rows = 1 / step.cell, [moves.get(node) for node in nodes]
+        compliances = [step.courant_squared * row[3] for row in rows]
+        old = [Vec3(*kept[3 * a : 3 * a + 3]) for a in range(count - 1)]
+        old = [-total(old), *old]
+        x, d = (
+            [ZERO, *(per_cell * (v - vectors[0]) for v in vectors[1:])]
+            for vectors in (
+                [Vec3(*places.get(node)[:3]) for node in nodes],
+                [Vec3(*row[:3]) for row in rows],
+            )
+        )
+        # Slopes from the substep's start keep angular momentum. Those from its end cannot
+        # overshoot, so they take over in an element that turns fast.
+        ahead = ramp(
+            rest[fields] * total(v.dot(v) for v in d[1:]), 4e-3 * (count - 1), 4e-2 * (count - 1)
+        )
+        pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
+        strains = energy.strains(pose, rest[:fields], uniforms[first : first + energy.moduli])
+        strains = strains._replace(stiffness=rest[fields + 1] * strains.stiffness)
+        K, largest = stiffness_ratio(strains, compliances)
+        eased, viscous = (
+            select(rest[fields] > 0, _STIFFEST, 0.0) / np.maximum(largest, _STIFFEST),
+            0.0,
+        )
+        share = kept_share(largest)
+        if energy is PLATE:
+            eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
+            viscous = np.minimum(np.maximum(step.calming / largest - 1, 0.0), 1e12)
+        values = strains.values + total(
+            slope.T.apply((1 - ahead + viscous) * move + ((1 + viscous) * compliance) * force)
+            for slope, move, compliance, force in zip(
+                strains.slopes, d, compliances, old, strict=True
+            )
+        )
+        # There the strains are far from linear too, and a sliver's are nearly alike.
+        caution = 1 + _CAUTION[energy is PLATE] * ahead * eased * largest
+        system = caution * IDENTITY + (eased * (1 + viscous)) * K
+        stress = (eased / system.det()) * system.cofactor().T.apply(strains.stiffness.apply(values))
+        new = [slope.apply(stress) for slope in strains.slopes[1:]]
+        sound = total(force.dot(force) for force in new) < 1e36  # False for NaN too.
+        new = [select(sound, force, ZERO) for force in new]
+        share = select(sound, share, 0.0)
+        kept[0 : 3 * count - 3] = [entry for force in new for entry in share * force]
+        for node, compliance, before, after in zip(
+            nodes, compliances, old, [-total(new), *new], strict=True
+        ):
+            moves.add([*((step.cell * compliance) * (before - after)), 0.0], node)
+            forces.add([*(-share * after), 0.0], node)
+
+    relax.__qualname__ += f".{energy.name}"
+    return element(FLOAT32_LANES)(relax)
+
+
+relax_plates, relax_membranes, relax_bends, relax_stretches = map(_sweep_of, STRAINED)

@@ -1,0 +1,123 @@
+"""The elastic update of a lattice cell: its five tets in turn, with eight nodes read once.
+
+Each tet takes one Newton step on its own implicit equation `P = stress(F)`, starting from the
+stress `P` that it kept from the substep before. Keeping the stress is what lets a single sweep
+agree with converged finite elements at a Courant number of a half; starting from zero, as plain
+XPBD does, sags by a further 40%.
+
+Letters: `F` the deformation gradient, `C` its cofactor, `J` its determinant; `Fn`, `Cn`, `Jn` the
+same at the start of the substep; `b` the shape gradients; `d` a node's move in this substep.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.geometry import lattice
+from pliant.materials.failure import slackened
+from pliant.materials.neo_hookean import stress
+from pliant.solvers.live.uniforms import Step
+
+_TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
+STRESS_FIELDS = 9 * len(lattice.TETS)
+WHOLE = [1.0] * len(lattice.TETS)  # The shears and sizes of tets that have not failed.
+
+
+def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
+    """Subtracting before scaling keeps float32's digits where the values are large."""
+    return total(
+        (value - values[0]).outer(b_a) for value, b_a in zip(values[1:], b[1:], strict=True)
+    )
+
+
+def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar) -> Mat3:
+    """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 mu I + lam C C`.
+
+    `K` says how far a unit of stress moves `F`, given the nodes' masses.
+    """
+    C, Jn = F.cofactor(), Fn.det()
+    sound = ramp(np.minimum(F.det(), Jn), 0.2, 0.5) * ramp(Fn.dot(Fn), 8.0, 5.0)
+    R = stress(F, mu, lam) - P
+    E = (IDENTITY + (2.0 * mu) * K).symmetric_inverse()
+    G = (1 / mu) * (C - C @ E)  # 2 C K E
+    # Far from rest, nothing cancels the `mu C C` in the true stiffness.
+    bulk = lam + mu * np.maximum(1 - sound, ramp(F.dot(F), 3.3, 4.5))
+    D = (R - (bulk * G.dot(R) / (2 + bulk * G.dot(C))) * C) @ E
+
+    # A stress with `P Fn^T` symmetric exerts no torque, which keeps angular momentum. The
+    # correction divides by Jn, so it fades out in badly distorted tets.
+    torque = total(a.cross(f) for a, f in zip(P + D, Fn, strict=True))
+    torque = (0.5 * sound / np.maximum(Jn, 0.2)) * torque
+    return D + Mat3(*(torque.cross(c) for c in Fn.cofactor()))
+
+
+def _kept(P: Mat3, F: Mat3, Fn: Mat3, relief: Scalar) -> Mat3:
+    """The stress for the next substep. Pressure is too stiff to be kept whole.
+
+    A tet forgets its stress as it flattens: gradually, or it would chatter under a steady load.
+    """
+    Cn = Fn.cofactor()
+    kept: Mat3 = ramp(F.det(), 0.0, 0.3) * (P - (relief * P.dot(Cn) / (Cn.dot(Cn) + 1e-12)) * Cn)
+    return kept
+
+
+def relax_tets(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    corners: Columns,
+    fill: Columns,
+    stresses: Columns,
+    step: Step,
+    shears: Sequence[Scalar],
+    sizes: Sequence[Scalar],
+    fibre: Callable[..., tuple[list[Vec3], list[Vec3]]] | None = None,
+) -> None:
+    """Moves the cells' nodes, and adds the kept stress to the next substep's forces.
+
+    Each tet has a share of the shear modulus, and a size at rest; see `materials.failure`.
+    """
+    nodes = corners[:8]
+    x = [Vec3(*places.get(node)[:3]) for node in nodes]
+    rows = [moves.get(node) for node in nodes]
+    d, inverse_mass = [Vec3(*row[:3]) for row in rows], [row[3] for row in rows]
+    force, share, per_cell = [ZERO] * 8, fill[0], 1 / step.cell
+    if fibre:
+        d, force = fibre(x, d, inverse_mass)
+
+    for t, (tet, shear, size) in enumerate(zip(lattice.TETS, shears, sizes, strict=True)):
+        b = [Vec3(*gradient) for gradient in lattice.GRADIENTS[t].tolist()]
+        volume = share * float(lattice.VOLUMES[t]) * (size * size)
+        compliance = [step.courant_squared * volume * inverse_mass[a] for a in tet]
+        Fn = (per_cell / size) * gradient_of([x[a] for a in tet], b)
+        F = Fn + (per_cell / size) * gradient_of([d[a] for a in tet], b)
+        K = (1 / size) * total(u * b_a.outer(b_a) for u, b_a in zip(compliance, b, strict=True))
+        P = Mat3.of(stresses[9 * t : 9 * t + 9])
+        D = _stress_change(F, Fn, P, K, *slackened(1.0, step.lam, shear))
+        P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
+        stresses[9 * t : 9 * t + 9] = P.entries()
+        for a, u, b_a in zip(tet, compliance, b, strict=True):
+            d[a] = d[a] - (step.cell * u) * D.apply(b_a)
+            force[a] = force[a] - volume * P.apply(b_a)
+
+    for a, node in enumerate(nodes):
+        moves.set([*d[a], inverse_mass[a]], node)
+        *before, spare = forces.get(node)
+        forces.set([*(Vec3(*before) + force[a]), spare], node)
+
+
+@element(FLOAT32_LANES)
+def relax_cells(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    corners: Columns,
+    fill: Columns,
+    stresses: Columns,
+    uniforms: Uniforms,
+) -> None:
+    relax_tets(places, moves, forces, corners, fill, stresses, Step.read(uniforms), WHOLE, WHOLE)

@@ -1,0 +1,118 @@
+"""The shaders that solve contacts and holds.
+
+Rows that share a node or a rigid body must take turns. So whenever the planes are placed, a crew
+sorts the rows into colours: each has a ticket, and joins the next colour once no row that it meets
+has a better one (Luby 1986). The tickets are fixed, and so then is the result.
+"""
+
+from pliant.compute.gpu.primitives import atomic_add, atomic_max, barrier
+from pliant.compute.gpu.shaders import shader
+from pliant.compute.programs import Turn
+from pliant.solvers.live.collision import mass_scaling
+from pliant.solvers.live.collision.data import LOOK, window
+from pliant.solvers.live.collision.pair_cache import COUNT, RIGID, ConstraintRows
+from pliant.solvers.live.constraints import impulses
+from pliant.solvers.live.gpu.buffers import Buffers, Queue
+from pliant.solvers.live.gpu.collision_shaders import LISTED, PLACED
+from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
+
+_COLOURS, _ROWS = range(2)  # Of a queue's sizes.
+_MASK = (1 << 30) - 1
+
+
+def _ticket(r: int) -> int:
+    """Positive, well shuffled, and different for every row."""
+    mixed = r * 747796405 & _MASK
+    return 1 + ((mixed ^ mixed >> 15) * 277803737 & _MASK)
+
+
+def _claim(w: Buffers, rows: ConstraintRows, r: int, k: int) -> int:
+    """What a row moves: its nodes, and then two rigid bodies or -1."""
+    c, count = w.contacts, rows.links[r, COUNT]
+    if k < count:
+        return rows.nodes[r, k]
+    body = rows.links[r, RIGID + k - count]
+    return len(c.backing) + c.mesh.rigid[body] if body >= 0 else -1
+
+
+def _sort(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, count: int) -> None:
+    claims, tally, colour, placed = w.sorting.claims, w.sorting.tally, 0, 0
+    tally[PLACED] = 0
+    while placed < count and colour < count:
+        for job in shared(turn, 0, count):
+            r = queue.waiting[job]
+            for k in range(rows.links[r, COUNT] + 2 if r >= 0 else 0):
+                claim = _claim(w, rows, r, k)
+                if claim >= 0:
+                    atomic_max(claims, claim, _ticket(r))
+        barrier()
+        for job in shared(turn, 0, count):
+            r = queue.waiting[job]
+            wins = r >= 0
+            for k in range(rows.links[r, COUNT] + 2 if wins else 0):
+                claim = _claim(w, rows, r, k)
+                wins &= claim < 0 or claims[claim] == _ticket(r)
+            if wins:
+                queue.waiting[job], queue.jobs[atomic_add(tally, PLACED, 1)] = -1, r
+                for k in range(rows.links[r, COUNT] + 2):
+                    claim = _claim(w, rows, r, k)
+                    if claim >= 0:
+                        claims[claim] = 0
+        barrier()
+        placed, colour = tally[PLACED], colour + 1
+        queue.starts[colour] = placed
+    queue.sizes[_COLOURS], queue.sizes[_ROWS] = colour, count
+    barrier()
+
+
+def _solve(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, sweeps: int) -> None:
+    for sweep in range(turn.repeat, 1 + sweeps):
+        for colour in range(queue.sizes[_COLOURS]):
+            for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
+                r = queue.jobs[job]
+                impulses.solve_row(w.contacts, w.group.layout.moves, rows, r, sweep == 0)
+            barrier()
+
+
+@shader(CREW, LOOK)
+def sort_rows(w: Buffers, turn: Turn) -> None:
+    _sort(w, turn, w.contacts.rows, w.sorting.rows, w.sorting.tally[LISTED])
+
+
+@shader(CREW, LOOK)
+def back(w: Buffers, turn: Turn) -> None:
+    queue = w.sorting.rows
+    for colour in range(queue.sizes[_COLOURS]):
+        for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
+            mass_scaling.mark(w.contacts, queue.jobs[job])
+        barrier()
+    for job in shared(turn, 0, queue.sizes[_ROWS]):
+        mass_scaling.stiffen(w.contacts, queue.jobs[job])
+
+
+@shader(CREW)
+def push(w: Buffers, turn: Turn) -> None:
+    c, queue = w.contacts, w.sorting.rows
+    _solve(w, turn, c.rows, queue, impulses.sweeps_for(c, queue.sizes[_ROWS]))
+
+
+@shader(WIDE)
+def settle(w: Buffers, turn: Turn) -> None:
+    queue, last = w.sorting.rows, window(w.group, w.contacts, turn) == 1
+    for job in spread(turn, 0, queue.sizes[_ROWS]):
+        impulses.settle_row(w.group, w.contacts, queue.jobs[job], last)
+
+
+@shader(CREW)
+def hold(w: Buffers, turn: Turn) -> None:
+    c, queue, count, h = w.contacts, w.sorting.holds, len(w.contacts.held.nodes), w.group.h
+    if turn.repeat == 0:
+        for r in shared(turn, 0, count):
+            impulses.begin_hold(c, w.group.layout, r, turn.round * h, h)
+            queue.waiting[r] = r
+        barrier()
+        if turn.round == 0:
+            _sort(w, turn, c.held.rows, queue, count)
+    _solve(w, turn, c.held.rows, queue, impulses.HOLD_SWEEPS)
+    for r in shared(turn, 0, count):
+        impulses.end_hold(c, r, h)

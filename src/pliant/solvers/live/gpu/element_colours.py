@@ -1,0 +1,106 @@
+"""The colours in which the elements, the ground's probes and the glue are swept."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.ports import unpack
+from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.constraints import glue
+from pliant.solvers.live.elements.flesh import ABSENT, FIBRES, TEARS, Glue
+from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.gpu.colouring import CREW, Colouring, in_any_order, in_order
+from pliant.solvers.live.layout import BLOCKS, BODY, Elements
+
+
+class ElementColours(NamedTuple):
+    cells: Colouring  # An element and its body. The owner is 2 for fibres, plus 1 for failure.
+    slabs: Array  # The batches of cloth and rods.
+    halves: Array  # Where the even and the odd ones start, and their total.
+    strained: Colouring  # An owner is one kind of element in one slab.
+    probes: Colouring  # By row of the work's grounds.
+    probe_places: Array  # By probe: its body, and its colour.
+    near_counts: Array  # By colour.
+    bonds: Colouring  # By link.
+    parts: Array  # The part, and its first and end chunk.
+    partial: Array  # What each thread of a crew hands to the others.
+
+
+def element_colours(group: Group) -> ElementColours:
+    s, work = group.layout, group.work
+    batches = np.concatenate([work.even, work.odd])
+    is_solid = batches[:, BLOCKS] < batches[:, BLOCKS + 1]
+    slabs, even = batches[~is_solid], int((~is_solid[: len(work.even)]).sum())
+    probes, probe_places = _probes(group)
+    parts, firsts = np.unique(work.chunks[:, 2], return_index=True)
+    return ElementColours(
+        _cells(group, batches[is_solid]),
+        slabs,
+        np.array([0, even, len(slabs)], np.int64),
+        _strained([s.plates, s.membranes, s.bends, s.stretches], slabs),
+        probes,
+        probe_places,
+        np.zeros(len(probes.starts), np.int64),
+        _bonds(group.flesh.glue),
+        np.column_stack([parts, firsts, np.append(firsts, len(work.chunks))[1:]]),
+        np.zeros((CREW, 3, 3)),
+    )
+
+
+def _listed(elements: Elements, batches: Array, kind: int) -> tuple[Array, Array, Array]:
+    """In the CPU's order and without its padding: each element, its nodes, and its batch."""
+    corners, firsts = unpack(elements.corners), batches[:, BLOCKS + 2 * kind]
+    own = arange(len(corners))
+    own = own[(own % LANES == 0) | (corners != np.roll(corners, 1, axis=0)).any(axis=1)]
+    filled = np.flatnonzero(firsts < batches[:, BLOCKS + 2 * kind + 1])
+    filled = filled[np.argsort(firsts[filled])]
+    return own, corners[own], filled[np.searchsorted(firsts[filled], own // LANES, "right") - 1]
+
+
+def _cells(group: Group, batches: Array) -> Colouring:
+    elements, nodes, batch = _listed(group.layout.cells, batches, 0)
+    bodies = batches[batch, BODY]
+    cases = (group.flesh.shifts[:, [FIBRES, TEARS]] != ABSENT) @ [2, 1]
+    return Colouring.of(
+        np.column_stack([elements, bodies]), cases[bodies], in_order(nodes, bodies), 4
+    )
+
+
+def _strained(kinds: list[Elements], slabs: Array) -> Colouring:
+    columns = []
+    for kind, elements in enumerate(kinds):
+        own, nodes, slab = _listed(elements, slabs, 1 + kind)
+        columns.append((own, len(STRAINED) * slab + kind, in_order(nodes, slab)))
+    jobs, owners, colours = map(np.concatenate, zip(*columns, strict=True))
+    return Colouring.of(jobs, owners, colours, len(STRAINED) * len(slabs))
+
+
+def _rows_of(firsts: Array, lasts: Array) -> tuple[Array, Array]:
+    """All that lies in these spans, and the span of each."""
+    spans = np.repeat(arange(len(firsts)), lasts - firsts)
+    return arange(len(spans)) - np.searchsorted(spans, spans) + firsts[spans], spans
+
+
+def _probes(group: Group) -> tuple[Colouring, Array]:
+    bodies, firsts, lasts = group.work.grounds.T
+    probes, owners = _rows_of(firsts, lasts)
+    colours = in_any_order(group.layout.probe_nodes[probes, :, 0])
+    colouring = Colouring.of(probes, owners, colours, len(bodies))
+    places = np.full((len(group.layout.touch), 2), -1, np.int64)
+    places[probes] = np.column_stack([bodies[owners], colouring.firsts[owners] + colours])
+    return colouring, places
+
+
+def _bonds(g: Glue) -> Colouring:
+    """One-way glue only reads its partner, so all of it runs at once."""
+    links = g.links.reshape(-1, glue.FIRST_NODE + 1)
+    rows, owners = _rows_of(links[:, glue.FIRST], links[:, glue.LAST])
+    colours = np.zeros(len(rows), np.int64)
+    for link in links[links[:, glue.TWO_WAY] != 0]:
+        own = slice(link[glue.FIRST], link[glue.LAST])
+        colours[own] = in_any_order(g.nodes[own])
+    return Colouring.of(rows, owners, colours, len(links))

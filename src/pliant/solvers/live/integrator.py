@@ -1,0 +1,76 @@
+"""What happens to each node at the two ends of a substep.
+
+A node is at `x + d`: `places` holds `x`, and `moves` holds `d` and the inverse mass. Velocity
+never comes from a difference of float32 positions, which far from the origin would round to zero.
+"""
+
+import numpy as np
+
+from pliant.compute.algebra import Vec3, rounded
+from pliant.compute.elements import element
+from pliant.compute.host import FLOAT32_LANES
+from pliant.compute.ports import Columns, Rows, Sums, Uniforms
+from pliant.solvers.live.damping import rigid_velocity
+from pliant.solvers.live.uniforms import Step
+
+# Fields of `motion`. The remainder is what rounding has left out of `x`.
+VELOCITY, REMAINDER = slice(0, 3), slice(3, 6)
+# Fields of `traits`.
+MASS, FREE, FEATHER, ANCHOR = 0, 1, 2, slice(3, 6)
+
+
+@element(FLOAT32_LANES)
+def predict(
+    places: Rows,
+    moves: Rows,
+    forces: Rows,
+    motion: Columns,
+    traits: Columns,
+    rigid: Uniforms,
+    uniforms: Uniforms,
+) -> None:
+    """Damps, then moves each node by its velocity, gravity, pin and the kept stress."""
+    step, x, v = Step.read(uniforms), Vec3(*places.get()[:3]), Vec3(*motion[VELOCITY])
+    v = v + step.damping * (rigid_velocity(rigid, x) - v)
+    v = (step.drag * traits[FREE]) * (
+        v + step.h * Vec3(step.gravity_x, step.gravity_y, step.gravity_z)
+    )
+    motion[VELOCITY] = v
+
+    # A pin's spring is implicit, so it acts as extra mass that would rather be at the anchor.
+    # Drag is implicit too: it resists every force alike, and so changes no resting shape.
+    freedom = traits[FREE] / (1 + step.h * step.h * step.drag * traits[FEATHER])
+    inverse_mass = step.drag * freedom / (traits[MASS] + 1e-20)
+    d = freedom * (Vec3(*motion[REMAINDER]) + step.h * v) + (1 - freedom) * (
+        Vec3(*traits[ANCHOR]) - x
+    )
+    d = d + (step.courant_squared * step.cell * inverse_mass) * Vec3(*forces.get()[:3])
+    moves.set([*d, inverse_mass])
+    forces.set([0.0] * 4)
+
+
+@element(FLOAT32_LANES)
+def integrate(places: Rows, moves: Rows, motion: Columns, uniforms: Uniforms) -> None:
+    """Turns the corrections into velocity and adds the move to `x`, with compensation."""
+    step, v = Step.read(uniforms), Vec3(*motion[VELOCITY])
+    x, d = Vec3(*places.get()[:3]), Vec3(*moves.get()[:3])
+    free = rounded(Vec3(*motion[REMAINDER]) + step.h * v)
+    motion[VELOCITY] = v + (1 / step.h) * rounded(d - free)
+    moved = rounded(x + d)
+    motion[REMAINDER] = d - rounded(moved - x)
+    places.set([*moved, 0.0])
+
+
+@element(FLOAT32_LANES)
+def set_course(places: Rows, motion: Columns, course: Columns) -> None:
+    """Notes the straight line along which contacts have been sought."""
+    course[0:6] = [*places.get()[:3], *motion[VELOCITY]]
+
+
+@element(FLOAT32_LANES)
+def check_course(places: Rows, course: Columns, uniforms: Uniforms, strayed: Sums) -> None:
+    step = Step.read(uniforms)
+    expected = Vec3(*course[0:3]) + step.h * Vec3(*course[3:6])
+    course[0:3] = expected
+    off = Vec3(*places.get()[:3]) - expected
+    strayed.add([np.maximum(off.dot(off) - step.leeway * step.leeway, 0.0)])

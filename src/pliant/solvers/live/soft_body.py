@@ -1,0 +1,145 @@
+"""One solid, cloth or rod in Live: its units, and its elements in the order they are swept."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.contact.friction import pair_friction
+from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
+from pliant.geometry.measures import area_vectors
+from pliant.materials.attachment import RIG, spring
+from pliant.materials.neo_hookean import lame
+from pliant.model.discretisation import Discretisation
+from pliant.model.elements import elements_of, firmness_of, moduli_of
+from pliant.model.model import Model, meets_ground, skin
+from pliant.scene.contact_pair import GROUND, material_of, pair_between
+from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
+from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.substep_demand import (
+    COURANT,
+    Demand,
+    pacing_modulus,
+    pressure_relief,
+    typical_edge,
+)
+from pliant.solvers.live.uniforms import MODULI, Step
+
+
+class Packed(NamedTuple):
+    nodes: Array  # By element.
+    lanes: Array  # The element of each lane.
+    rest: Array  # By lane.
+    blocks: Array  # The first block of each batch, then their total.
+
+
+def _least_widths(discrete: Discretisation) -> Array:
+    """By node: the length of its shortest edge, or the height of its thinnest triangle."""
+    elements = discrete.edges if len(discrete.edges) else discrete.faces
+    corners = discrete.rest[elements]
+    widths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    if not len(discrete.edges):
+        widths = 2 * np.linalg.norm(area_vectors(discrete.rest, elements), axis=1) / widths
+    least = np.full(len(discrete.rest), np.inf)
+    np.minimum.at(least, elements, widths[:, None])
+    return least
+
+
+class SoftBody:
+    """Positions are kept relative to where the body starts, so its place costs no precision."""
+
+    parts: list[Array]  # The nodes of each connected part, in the order they are stored.
+    packed: dict[int, Packed]  # Under 0 for cells, and from 1 on for `STRAINED`.
+    even: int  # The batches in the first half of a sweep.
+
+    def __init__(self, model: Model, index: int) -> None:
+        self.index, self.body, self._scene = index, model.bodies[index], model.scene
+        pair = pair_between(model.scene.contact_pairs, material_of(self.body.body), GROUND)
+        self._friction = pair.friction if pair else None
+        self.grounded = meets_ground(model.scene, self.body.body)
+        self.origin = model.positions[self.body.nodes].mean(axis=0)
+        if cage := self.body.discrete.cage:
+            self.cell, self.probes = cage.cell_size, cage.probes
+            self.mass = self.body.body.density * self.cell**3
+            self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
+            lanes, blocks, halves = schedule(cage.places)
+            stiffness = cage.fill * firmness_of(self.body, cage.cells)
+            self.packed = {0: Packed(cage.cells, lanes, stiffness[lanes, None], blocks)}
+            self.even = int(halves[1])
+        else:
+            self.cell = typical_edge(self.body.discrete)
+            self.mass = float(model.masses[self.body.nodes].max())
+            self._pack_strained()
+
+    def _pack_strained(self) -> None:
+        discrete = self.body.discrete
+        found = elements_of(
+            self.body.body, dataclasses.replace(discrete, rest=discrete.rest / self.cell)
+        )
+        part = components(found[0].nodes, len(discrete.rest))
+        part[discrete.volumes == 0] = part[found[0].nodes[0, 0]]  # A loose node is held.
+        order = np.lexsort((discrete.rest[:, np.ptp(discrete.rest, axis=0).argmax()], part))
+        self.parts = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
+        self.probes, rank = Embedding.at_nodes(order), np.argsort(order)
+        starts = slab_starts([rank[elements.nodes] for elements in found], len(rank))
+        widths = _least_widths(discrete) / self.cell
+        self.packed, self.even = {}, -(-len(starts) // 2)
+        for energy, nodes, rest in found:
+            lanes, blocks = pack_slabs(rank[nodes], starts)
+            # An idle lane repeats the element before it, whose nodes are its thread's own.
+            shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, arange(len(lanes))))]
+            fineness = (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2
+            fields = np.column_stack([rest[shown], fineness, firmness_of(self.body, nodes)[shown]])
+            self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)
+
+    def constants(
+        self,
+        world: Mapping[str, Any],
+        values: Mapping[str, Any],
+        demand: Demand,
+        substeps: int,
+        ground: float,
+        leeway: float,
+    ) -> list[float]:
+        """A `Step`, then for cloth and rods the moduli."""
+        body, fps = self.body.body, self._scene.fps
+        h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
+        courant, moduli = 1 / substeps, [0.0] * (MODULI * len(STRAINED))
+        if self.body.discrete.cage:
+            most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
+            courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
+        else:
+            given, joules = moduli_of(body, values), self.mass * (self.cell * fps) ** 2
+            for kind, energy in enumerate(STRAINED):
+                moduli[MODULI * kind : MODULI * kind + energy.moduli] = [
+                    modulus if power is None else modulus / (joules * self.cell**power)
+                    for modulus, power in zip(given[energy], energy.lengths, strict=True)
+                ]
+        attached = spring(values["attach_stiffness"], values["attach_damping"], h, RIG)[0]
+        step = Step(
+            h=h,
+            cell=self.cell,
+            courant_squared=courant**2,
+            lam=lam / mu,
+            relief=pressure_relief(lam / mu),
+            damping=-math.expm1(-h * values["damping"]),
+            drag=1 / (1 + h * values["air_drag"]),
+            gravity_x=world["gravity"][0] * values["gravity_scale"],
+            gravity_y=world["gravity"][1] * values["gravity_scale"],
+            gravity_z=world["gravity"][2] * values["gravity_scale"],
+            ground=ground + skin(body) - self.origin[2],
+            friction=pair_friction(world["ground_friction"], values["friction"])
+            if self._friction is None
+            else self._friction,
+            stride=demand.stride(substeps),
+            calming=min(demand.calming * h, 1.5 / demand.stride(substeps)),
+            yielding=1 / (1 + h * h * attached),
+            leeway=leeway,
+        )
+        return [*step, *moduli]

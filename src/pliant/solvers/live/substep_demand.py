@@ -1,0 +1,161 @@
+"""How many substeps a body asks for, and how much softer it is shown when it cannot have them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pliant.compute.algebra import Vec3
+from pliant.geometry.topology import sides
+from pliant.materials.energy import Energy
+from pliant.materials.neo_hookean import lame
+from pliant.model.bodies.cage import CagePlan
+from pliant.model.discretisation import Discretisation
+from pliant.model.elements import elements_of, moduli_of
+from pliant.scene.body import Body, Kind
+from pliant.scene.scene import Scene
+from pliant.solvers.live.constraints.motor_state import MOST_ACCELERATION
+from pliant.solvers.live.elements.strain_elements import LAG, stiffness_ratio
+
+# The cells that a shear wave may cross in one substep. The sweep turns unstable at 0.55.
+COURANT = 0.5
+_EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
+_WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep their whole force.
+_STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
+_FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
+_SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
+
+
+class Company(NamedTuple):
+    """What a body is solved with."""
+
+    touches: bool = False
+    mass: float = 0.0  # Of the other moving bodies.
+    push: float = 0.0  # m/s²: the most that force fields give it.
+
+
+@dataclass(frozen=True)
+class Demand:
+    wanted: int  # Substeps, if they are automatic.
+    needed: float  # The fewest that show the true stiffness.
+    thin: bool = False  # Whether it is cloth or a rod, for which `needed` is that of bending.
+    stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
+    calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
+    remark: str | None = None
+
+    def substeps(self, scene: Scene) -> int:
+        return scene.substeps or max(1, min(self.wanted, scene.substep_budget))
+
+    def stride(self, substeps: int) -> int:
+        """How seldom bending may be relaxed: five times as often as it must be, at least."""
+        return max(1, min(int(substeps / max(5 * self.needed, 1e-9)), substeps // 20))
+
+    def softening(self, substeps: int) -> float:
+        """The true stiffness over the simulated one."""
+        return max(1.0, (self.needed / substeps) ** 2)
+
+    def message(self, name: str, substeps: int) -> str | None:
+        fewest = max(self.needed, math.sqrt(self.stretch / _STRETCH))
+        cure = f"it needs {math.ceil(fewest):,} substeps or a coarser "
+        cure += "mesh" if self.thin else "resolution"
+        if (softening := self.softening(substeps)) >= (1.2 if self.thin else 1.01):
+            times = f"{softening:,.0f}" if softening >= 10 else f"{softening:.3g}"
+            how = " in bending" if self.thin else ""
+            return f"Live shows {name} {times}x softer than Final{how}; {cure}"
+        if (strain := self.stretch / substeps**2) >= _VISIBLE:
+            return f"Live lets {name} stretch up to {strain:,.0%} more than Final; {cure}"
+        return self.remark and f"Live shows {name} {self.remark}"
+
+
+class DemandEstimator:
+    """Works out one body's demand, from its cage's plan if it has one and else from its form."""
+
+    def __init__(self, scene: Scene, body: Body, shape: CagePlan | Discretisation) -> None:
+        self._scene, self._body, self._shape = scene, body, shape
+        self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks or body.partner)
+        if isinstance(shape, CagePlan):
+            self.size = float(shape.extent.size.max())
+            return
+        self.size = float(np.ptp(shape.embedding.apply(shape.rest), axis=0).max())
+        if body.kind is not Kind.RIGID:
+            self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape)
+            self._mass = body.density * float(shape.volumes.sum())
+
+    def demand(
+        self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
+    ) -> Demand:
+        """`world` and `values` are the scene's and the body's inputs for a frame."""
+        scene, body = self._scene, self._body
+        gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
+        force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
+        resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
+        if isinstance(self._shape, CagePlan):
+            reach = scene.fps * self._shape.cell_size * COURANT
+            speed_squared = pacing_modulus(body, values) / body.density
+            # Pressure stiffens the material, so a body under its own weight carries faster waves.
+            load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
+            wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
+            return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach)
+        if body.kind is Kind.RIGID:
+            soft = body.density * gravity * self.size > _VISIBLE * body.rigidity
+            remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
+            return Demand(math.ceil(resting), 0.0, remark=remark if soft else None)
+
+        moduli = moduli_of(body, values)
+        pulling, *bending = (
+            math.sqrt(ratio * moduli[energy][0] / _WHOLE) / scene.fps
+            for energy, ratio in self._ratios.items()
+        )
+        # Hanging from one end, with all that it may have to carry. A wave crosses an edge or so
+        # in each substep.
+        load = force * self.size * (1 + self._pinned * company.mass / self._mass)
+        stretch = (1 - LAG) * load / (self._edge * scene.fps) ** 2
+        needed = max(bending, default=0.0)
+        enough = pulling if pulling <= scene.substep_budget else math.sqrt(stretch / _STRETCH)
+        wanted = max(resting, needed, min(pulling, enough))
+        exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
+        # As Final's steps damp the waves that a sheet's own weight lets it carry.
+        calming = force * self.size / (self._edge**2 * scene.fps)
+        return Demand(math.ceil(wanted), needed, True, 0.0 if exact else stretch, calming)
+
+
+def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
+    """The shear modulus, or what the fibres ask of a substep in its place."""
+    mu: float = lame(values["young"], values["poisson"])[0]
+    return max(mu, _FIBRE_SHARE * values["fibre_young"]) if body.has_fibres else mu
+
+
+def typical_edge(discrete: Discretisation) -> float:
+    edges = discrete.edges if len(discrete.edges) else sides(discrete.faces)
+    return float(np.quantile(np.linalg.norm(np.diff(discrete.rest[edges], axis=1), axis=2), 0.4))
+
+
+def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
+    """The stiffness ratio of all but the stiffest few elements, for a modulus and a step of 1."""
+    masses, ratios = np.maximum(body.density * discrete.volumes, 1e-100), {}
+    for energy, nodes, rest in elements_of(body, discrete):
+        assert energy.strains
+        sample = slice(None, None, 1 + len(nodes) // 509)
+        x = [Vec3(*corner) for corner in discrete.rest[nodes[sample]].transpose(1, 2, 0)]
+        moduli = [1.0, 0.0, 0.5, 0.0][: energy.moduli]
+        strains = energy.strains(x, list(rest[sample].T), moduli)
+        largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]
+        ratios[energy] = float(np.quantile(largest, 0.8))
+    return ratios
+
+
+def useful_threads(cells: float, patches: int = 0) -> int:
+    """With less work than 1,500 cells each, threads lose more in waiting than they gain."""
+    return max(1, int(cells + 6 * patches) // 1500)
+
+
+def pressure_relief(lam: float) -> float:
+    """The share of stored pressure to forget each substep, for `lam` = lambda / mu.
+
+    Forgetting costs accuracy. A half is stable up to Poisson 0.45, and 0.68 up to 0.499.
+    """
+    return 0.5 + 0.25 * max(0.0, 1 - 9 / max(lam, 9))

@@ -1,1 +1,0 @@
-"""Contact in Live: a search now and then, and in each substep planes and impulses."""

@@ -1,0 +1,100 @@
+"""What flesh remembers in either solver: where each muscle's wave is, and what has failed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.materials.failure import Failure, Tears
+from pliant.materials.wave import WAVE_FIELDS, Clock, wave_of
+from pliant.model.constraints.glue import bonds_of
+from pliant.model.fibres import lay_fibres
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.scene.body import Body, FibreLayout
+from pliant.scene.keys import value_at
+
+_RELAXED = [0.0] * WAVE_FIELDS
+
+
+def pitch_of(body: Body, values: Mapping[str, Any]) -> tuple[float, float]:
+    """The cosine and the sine of the fibres' lean."""
+    degrees = values["fibre_pitch"] if body.fibre_layout is FibreLayout.HELICAL else 45
+    return math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+
+
+class MaterialState:
+    """Its tables are by body. Only `end_frame` changes what it remembers."""
+
+    tears: dict[int, Tears]
+    waves: dict[int, tuple[list[float], list[float]]]  # At the start and the end of the frame.
+    _muscles: dict[int, tuple[Clock, list[float]]]
+
+    def __init__(self, model: Model) -> None:
+        self._model, bodies = model, list(enumerate(model.bodies))
+        self.fibres = {
+            i: lay_fibres(b.at_start, b.discrete) for i, b in bodies if b.body.has_fibres
+        }
+        self._failures = {
+            i: Failure(b.discrete, b.body.fail_stretch) for i, b in bodies if b.body.can_fail
+        }
+        self.bonds = bonds_of(model)
+        self.glued = np.zeros((len(bodies),) * 2, np.bool_)
+        for bond in self.bonds:
+            self.glued[bond.layer, bond.partner] = self.glued[bond.partner, bond.layer] = True
+        self.recall({}, model.scene.frame_start)
+
+    def begin_frame(self, inputs: Inputs) -> None:
+        self._next, seconds = {}, 1 / self._model.scene.fps
+        for index, (clock, wave) in self._muscles.items():
+            clock = clock.after(inputs.bodies[index], seconds)
+            self._next[index] = clock, wave_of(inputs.bodies[index], clock)
+            self.waves[index] = wave, self._next[index][1]
+
+    def end_frame(self, positions: Array, frame: int) -> None:
+        self._muscles = self._next
+        for index, failure in self._failures.items():
+            x = positions[self._model.bodies[index].nodes]
+            self.tears[index] = failure.after(self.tears[index], x, frame)
+
+    def fibred(self, index: int) -> Array:
+        """By site, whether it still has its fibre."""
+        sites = self.fibres[index].sites
+        torn = self.tears[index].frames < np.inf if index in self.tears else 0 * sites
+        return np.bincount(sites, torn) == 0
+
+    def torn_frames(self, index: int) -> Array:
+        if index not in self.tears:
+            return np.full(len(self._model.bodies[index].embedding), np.inf)
+        return self._failures[index].vertex_frames(self.tears[index])
+
+    def memory(self) -> dict[str, Array]:
+        waves = {f"tissue/{i}/wave": np.concatenate(own) for i, own in self._muscles.items()}
+        return waves | {f"tissue/{i}/tears": np.array(own) for i, own in self.tears.items()}
+
+    def recall(self, memory: Mapping[str, Array], frame: int) -> None:
+        """What does not fit this model is left out. An edited pose stays as torn as it was."""
+        self.tears, self.waves, self._muscles = {}, {}, {}
+        for index in self._failures:
+            fresh = Tears.none(len(self._model.bodies[index].discrete.tets))
+            kept = np.array(memory.get(f"tissue/{index}/tears", ()), np.float64)
+            self.tears[index] = Tears(*kept) if kept.shape == np.shape(fresh) else fresh
+        for index in self.fibres:
+            wave = [*map(float, memory.get(f"tissue/{index}/wave", ()))]
+            known = len(wave) == 2 + WAVE_FIELDS
+            self._muscles[index] = (Clock(*wave[:2]), wave[2:]) if known else self._at(index, frame)
+
+    def _at(self, index: int, frame: int) -> tuple[Clock, list[float]]:
+        """By the scene's own keys. A muscle is relaxed on the start frame."""
+        scene, clock, wave = self._model.scene, Clock(), _RELAXED
+        for each in range(scene.frame_start + 1, frame + 1):
+            values = {
+                k: value_at(v, each) for k, v in vars(scene.bodies[index]).items() if k != "deform"
+            }
+            clock = clock.after(values, 1 / scene.fps)
+            wave = wave_of(values, clock)
+        return clock, wave
