@@ -14,11 +14,11 @@ from .rigs import Rig
 from .runs import Run
 
 if TYPE_CHECKING:
-    from pliant.model.discretisation import Form
+    from pliant.model.discretisation import Discretisation
 
 _players: dict[int, Player] = {}  # By the scene's session_uid.
 # By rig. Holding a form, and so its cage, here is also what lets a restart reuse it.
-_bound: dict[int, Form] = {}
+_bound: dict[int, Discretisation] = {}
 _shown: dict[int, tuple[Run, float]] = {}
 _unsure: set[int] = set()  # Rigs whose helpers an undo may have put back.
 
@@ -51,7 +51,7 @@ def release_unused() -> None:
         del _players[scene]
 
 
-def bind(rig: Rig, form: Form) -> None:
+def bind(rig: Rig, form: Discretisation) -> None:
     bound = _bound.get(rig.key)
     if not bound or bound.embedding is not form.embedding or rig.key in _unsure:
         rig.bind(form.embedding)

@@ -22,7 +22,7 @@ def _cost(nodes: int, chosen: list[dict[str, Any]], seconds: float | None) -> tu
 def _of_run(run: Run) -> tuple[str, ...]:
     simulation = run.simulation
     nodes = sum(
-        len(body.discrete.rest) for key, body in run.bodies.items() if key not in run.colliders
+        len(body.discrete.positions) for key, body in run.bodies.items() if key not in run.colliders
     )
     chosen = simulation.solver.effective(pliant.Inputs.at(simulation.scene, simulation.frame))
     size, pace = _cost(nodes, chosen, run.seconds_a_frame)

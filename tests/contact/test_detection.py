@@ -15,7 +15,7 @@ from pliant.contact.candidates import (
     first_key,
     joined_keys,
 )
-from pliant.contact.collision_mesh import build_surface
+from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.narrow_phase.ccd import NEVER, separation, time_of_impact
 from pliant.contact.narrow_phase.ccd_pairs import CLEAR, trace_pairs
 from pliant.contact.narrow_phase.detector import Detector

@@ -128,3 +128,9 @@ def _facing(surface: Surface, vertex: int, direction: Vector) -> float:
     """From 0 for a direction that runs along the body at a vertex, to 1 for one straight off it."""
     along_axis = dot(row(surface.axis, vertex), direction) ** 2
     return 1 - along_axis if surface.on_rod[vertex] else along_axis
+
+
+class ContactTable(NamedTuple):
+    enabled: Array
+    friction: Array
+    resistance: Array

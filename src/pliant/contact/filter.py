@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.contact.candidates import ContactTable
 from pliant.contact.friction import pair_friction
 from pliant.model.inputs import Inputs
 from pliant.model.model import meets_ground
@@ -14,12 +14,6 @@ from pliant.scene.body import Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.glue import layers_under
 from pliant.scene.scene import Scene
-
-
-class ContactTable(NamedTuple):
-    enabled: Array
-    friction: Array
-    resistance: Array
 
 
 def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> ContactTable:

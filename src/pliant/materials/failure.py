@@ -13,9 +13,10 @@ import numpy as np
 from pliant.arrays import Array, matches
 from pliant.compute.algebra import Scalar
 from pliant.compute.jit import kernel
+from pliant.geometry.embedding import Embedding
 from pliant.geometry.vectors import add, dot, row, scale, subtract
 from pliant.materials.isotropic import tet_rest
-from pliant.model.discretisation import Discretisation
+from pliant.materials.rest_shape import RestShape
 
 SLACK = 0.02  # Of the shear modulus. With none at all, a failed tet's nodes would wander.
 
@@ -45,10 +46,10 @@ class Tears(NamedTuple):
 
 
 class Failure:
-    def __init__(self, discrete: Discretisation, stretch: float) -> None:
-        self._form, self._stretch = discrete, stretch
-        self._tets = np.ascontiguousarray(discrete.tets, np.int64)
-        rest = tet_rest(discrete.rest[discrete.tets], discrete.tet_volumes)
+    def __init__(self, shape: RestShape, embedding: Embedding, stretch: float) -> None:
+        self._embedding, self._stretch = embedding, stretch
+        self._tets = np.ascontiguousarray(shape.tets, np.int64)
+        rest = tet_rest(shape.positions[shape.tets], shape.tet_volumes)
         self._gradients = np.ascontiguousarray(rest[:, :9]).reshape(-1, 3, 3)
 
     def after(self, tears: Tears, x: Array, frame: int) -> Tears:
@@ -70,15 +71,15 @@ class Failure:
 
     def vertex_frames(self, tears: Tears) -> Array:
         """When the first tet failed that each vertex lies in or on."""
-        carriers, weights = self._form.embedding.nodes, self._form.embedding.weights
+        nodes, weights = self._embedding.nodes, self._embedding.weights
         failed = np.flatnonzero(tears.frames < np.inf)
         corners = self._tets[failed].ravel()
         order = np.argsort(corners)
-        vertices, rows = matches(corners[order], self._form.embedding.heaviest())
+        vertices, rows = matches(corners[order], self._embedding.heaviest())
         tets = failed[order[rows] // 4]
-        shared = (carriers[vertices, :, None] == self._tets[tets, None]).any(axis=2)
+        shared = (nodes[vertices, :, None] == self._tets[tets, None]).any(axis=2)
         within = (shared | (abs(weights[vertices]) < 1e-3)).all(axis=1)
-        frames = np.full(len(carriers), np.inf)
+        frames = np.full(len(nodes), np.inf)
         np.minimum.at(frames, vertices[within], tears.frames[tets[within]])
         return frames
 

@@ -13,6 +13,7 @@ from pliant.geometry import lattice
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
+from pliant.materials.rest_shape import RestShape
 
 
 def _none(*shape: int) -> Callable[[], Array]:
@@ -21,7 +22,7 @@ def _none(*shape: int) -> Callable[[], Array]:
 
 @dataclass(frozen=True, eq=False)
 class Discretisation:
-    rest: Array  # The nodes.
+    positions: Array  # Of the nodes, as the body starts.
     volumes: Array  # The material that each node carries.
     embedding: Embedding  # The mesh's vertices.
     triangles: Array  # The visible faces, by vertex.
@@ -30,6 +31,12 @@ class Discretisation:
     tets: Array = field(default_factory=_none(4))
     tet_volumes: Array = field(default_factory=_none())
     cage: Cage | None = None
+    unstressed: RestShape | None = None  # Unless the body starts free of stress.
+
+    @property
+    def rest_shape(self) -> RestShape:
+        elements = self.edges, self.faces, self.tets, self.tet_volumes
+        return self.unstressed or RestShape(self.positions, *elements)
 
     @staticmethod
     def caged(cage: Cage, triangles: Array) -> Discretisation:
@@ -48,7 +55,7 @@ class Discretisation:
         """The highest weight that each node carries."""
         if self.cage:
             return self.cage.spread(vertex_weights)
-        weights = np.zeros(len(self.rest))
+        weights = np.zeros(len(self.positions))
         vertex, corner = np.nonzero(abs(self.embedding.weights) > 1e-3)
         np.maximum.at(weights, self.embedding.nodes[vertex, corner], vertex_weights[vertex])
         return weights
@@ -56,7 +63,9 @@ class Discretisation:
     def follower(self, heeded: Array | None = None) -> Follower:
         none = self.embedding[:0], np.zeros(0, np.int64)
         cuts, faces = (self.cage.cuts, self.cage.cut_triangles) if self.cage else none
-        return Follower(self.rest, self.tets, self.triangles, self.embedding, cuts, faces, heeded)
+        return Follower(
+            self.positions, self.tets, self.triangles, self.embedding, cuts, faces, heeded
+        )
 
     @cached_property
     def _follower(self) -> Follower:

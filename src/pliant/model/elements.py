@@ -31,7 +31,7 @@ class Elements(NamedTuple):
 
 
 def elements_of(body: Body, discrete: Discretisation) -> list[Elements]:
-    x, found = discrete.rest, []
+    x, found = discrete.positions, []
     if body.kind in (Kind.SOLID, Kind.RIGID):
         energy = NEO_HOOKEAN if body.kind is Kind.SOLID else RIGIDITY
         found.append(

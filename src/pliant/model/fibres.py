@@ -38,7 +38,7 @@ def lay_fibres(body: Body, discrete: Discretisation) -> Fibres:
         else discrete.cage.cell_size
     )
     curve = _Curve(body.fibre_curve * body.scale, size)
-    stations, tangents, outward = curve.beside(discrete.rest[elements].mean(axis=1))
+    stations, tangents, outward = curve.beside(discrete.positions[elements].mean(axis=1))
     distances = np.linalg.norm(outward, axis=1, keepdims=True)
     radial = outward / np.maximum(distances, 1e-300) * (distances > _ON_AXIS * size)
     along, across = {
@@ -48,12 +48,12 @@ def lay_fibres(body: Body, discrete: Discretisation) -> Fibres:
     }[body.fibre_layout]
     sides = _sides(rotation_matrix(body.rotation), stations / size, tangents, outward / size)
 
-    fullest = np.zeros(len(discrete.rest), np.int64)
+    fullest = np.zeros(len(discrete.positions), np.int64)
     order = np.argsort(discrete.tet_volumes, kind="stable")
     fullest[discrete.tets[order].ravel()] = np.repeat(order, 4)
-    corners = discrete.rest[discrete.tets[fullest]]
+    corners = discrete.positions[discrete.tets[fullest]]
     edges = (corners[:, 1:] - corners[:, :1]).swapaxes(1, 2)
-    weights = np.linalg.solve(edges, curve.beside(discrete.rest)[1][:, :, None])[:, :, 0]
+    weights = np.linalg.solve(edges, curve.beside(discrete.positions)[1][:, :, None])[:, :, 0]
     sites = arange(len(discrete.tets)) // (len(discrete.tets) // len(elements))
     return Fibres(stations, sides, along, across, sites, discrete.tets[fullest], weights)
 

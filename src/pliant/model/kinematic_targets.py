@@ -16,7 +16,7 @@ from pliant.scene.keys import value_at
 def driven_nodes(model: Model, body: BodyModel) -> Array:
     """Counted from the body's first node."""
     if body.body.kind is Kind.COLLIDER:
-        return arange(len(body.discrete.rest))
+        return arange(len(body.discrete.positions))
     following = np.flatnonzero((model.pins[body.nodes] == 1) & body.body.pins_follow)
     return np.unique(np.concatenate([following, *body.hooked]))
 
@@ -27,15 +27,15 @@ def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
     The pose is one that `followed` or `remembered_pose` has given.
     """
     if body.body.kind is Kind.COLLIDER:
-        return pose.place(body.discrete.rest if pose.vertices is None else pose.vertices)
+        return pose.place(body.discrete.positions if pose.vertices is None else pose.vertices)
     if body.body.is_link:
         location, rotation, _ = pose.transforms[0]
-        return body.discrete.rest @ rotation_matrix(rotation).T + location
+        return body.discrete.positions @ rotation_matrix(rotation).T + location
     start, frame = model.positions[body.nodes], model.scene.frame_start
     positions = start.copy()
     if body.body.is_rigged:
         location, rotation, _ = pose.transforms[-1]
-        shape = body.discrete.rest if pose.vertices is None else pose.vertices
+        shape = body.discrete.positions if pose.vertices is None else pose.vertices
         positions = shape @ rotation_matrix(rotation).T + (location + np.array([0, 0, body.lift]))
         nailed = (model.pins[body.nodes] == 1) & (not body.body.pins_follow)
         positions[nailed] = start[nailed]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.materials.force_field import WIDTH
 from pliant.model import force_fields
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
@@ -24,7 +25,7 @@ def gravity_scale(body: Body, values: Mapping[str, Any]) -> float:
 class Loads(NamedTuple):
     gravity: Array  # By body.
     gains: Array  # By body: its acceleration over a particle's.
-    rows: Array  # By field; see `fields.Terms`.
+    rows: Array  # By field; see `materials.force_field.Terms`.
 
     @staticmethod
     def of(model: Model, inputs: Inputs) -> Loads:
@@ -38,7 +39,7 @@ class Loads(NamedTuple):
         rows = [
             force_fields.row_of(*pair) for pair in zip(scene.fields, inputs.fields, strict=True)
         ]
-        return Loads(gravity, np.array(gains), np.array(rows).reshape(-1, force_fields.WIDTH))
+        return Loads(gravity, np.array(gains), np.array(rows).reshape(-1, WIDTH))
 
     def taken(self, bodies: Sequence[int] | Array) -> Loads:
         return Loads(self.gravity[bodies], self.gains[bodies], self.rows)
@@ -56,7 +57,9 @@ class Loads(NamedTuple):
         """By body, about the most acceleration that the fields give it where it is."""
         most = np.zeros(len(self.gains))
         if len(self.rows):
-            samples = [positions[b.nodes][:: 1 + len(b.discrete.rest) // 128] for b in model.bodies]
+            samples = [
+                positions[b.nodes][:: 1 + len(b.discrete.positions) // 128] for b in model.bodies
+            ]
             low, high = (np.array([end(x, axis=0) for x in samples]) for end in (np.min, np.max))
             centres, radii = (low + high) / 2, np.linalg.norm(high - low, axis=1) / 2
             for row in self.rows:

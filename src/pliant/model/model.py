@@ -13,6 +13,7 @@ from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
 from pliant.geometry.rotations import rotation_matrix
+from pliant.materials.contact_gap import LEAST_GAP
 from pliant.model.bodies.cage import CagePlan, check_budget, shaped
 from pliant.model.bodies.cloth import cloth_form
 from pliant.model.bodies.collider import collider_form
@@ -31,7 +32,6 @@ from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 from pliant.scene.stray import stray_settings
 
-LEAST_GAP = 0.25  # Of the contact distance: the least that Final lets resting surfaces keep.
 _FORMS = {
     Kind.SOLID: conforming_form,
     Kind.CLOTH: cloth_form,
@@ -67,7 +67,7 @@ class BodyModel:
     def painted(self, table: Array) -> Array:
         """By node, from one of the body's tables of weights. With an empty table, all are 1."""
         if not len(table):
-            return np.ones(len(self.discrete.rest))
+            return np.ones(len(self.discrete.positions))
         return self.discrete.blend(self.body.painted(table)).clip(0, 1)
 
     @cached_property
@@ -154,7 +154,9 @@ def build_model(scene: Scene) -> Model:
         name: Discretisation.caged(plan.build(), shaped(plan.body)[1])
         for name, plan in plans.items()
     }
-    check_budget(list(plans.values()), [len(forms[name].rest) for name in plans], scene.node_budget)
+    check_budget(
+        list(plans.values()), [len(forms[name].positions) for name in plans], scene.node_budget
+    )
     starts = {body.name: as_posed(body, scene.frame_start) for body in scene.bodies}
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
@@ -193,8 +195,8 @@ def build_model(scene: Scene) -> Model:
 def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, float, bool]:
     """The nodes in the world, the lift that clears the ground, and whether to tell the user."""
     if body.kind is Kind.COLLIDER:
-        return Pose.at(body, scene.frame_start).place(discrete.rest), 0.0, False
-    positions = discrete.rest @ rotation_matrix(body.rotation).T + body.location
+        return Pose.at(body, scene.frame_start).place(discrete.positions), 0.0, False
+    positions = discrete.positions @ rotation_matrix(body.rotation).T + body.location
     if not meets_ground(scene, body):
         return positions, 0.0, False
     vertices = discrete.embedding.apply(positions)

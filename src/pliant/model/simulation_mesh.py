@@ -42,15 +42,15 @@ class SimulationMesh:
             elements, amounts = discrete.tets, discrete.tet_volumes
         elif kind is Kind.CLOTH:
             elements = discrete.faces
-            amounts = np.linalg.norm(area_vectors(discrete.rest, elements), axis=1)
+            amounts = np.linalg.norm(area_vectors(discrete.positions, elements), axis=1)
         elif kind is Kind.ROD:
             elements = discrete.edges
-            amounts = np.linalg.norm(np.diff(discrete.rest[elements], axis=1)[:, 0], axis=1)
+            amounts = np.linalg.norm(np.diff(discrete.positions[elements], axis=1)[:, 0], axis=1)
         else:
             raise InputError(f"{body.body.label} is not a solid, a cloth or a rod.")
         # The solvers also hold nodes that carry nothing, which nobody pinned.
         held = (model.pins[body.nodes] == 1) & ((discrete.volumes > 0) | body.body.fixed)
-        return SimulationMesh(discrete.rest, elements, amounts, held, discrete.embedding)
+        return SimulationMesh(discrete.positions, elements, amounts, held, discrete.embedding)
 
     def stored(self) -> dict[str, Array]:
         return {

@@ -70,7 +70,11 @@ def _estimate(
     elif isinstance(shape, TetPlan):
         resolution, nodes, tets = shape.edge, shape.nodes, shape.tets
     else:
-        resolution, nodes, tets = 0.0, len(shape.rest), len(shape.tets) * (body.kind is Kind.SOLID)
+        resolution, nodes, tets = (
+            0.0,
+            len(shape.positions),
+            len(shape.tets) * (body.kind is Kind.SOLID),
+        )
     mesh, passive, message = body.mesh, body.fixed or body.kind is Kind.COLLIDER, None
     still, facets = passive and not is_driven(body), len(mesh.triangles) + len(mesh.edges)
     if scene.exact:

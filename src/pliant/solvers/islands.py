@@ -17,9 +17,9 @@ OUTWARD = np.array([[-1.0], [1.0]])  # For a box's low corner and its high one.
 
 def hull_weights(body: BodyModel) -> Array:
     """For a body that four nodes carry, the weights of the corners of a box around it."""
-    points = body.embedding.apply(body.discrete.rest)
+    points = body.embedding.apply(body.discrete.positions)
     corners = itertools.product(*zip(points.min(axis=0), points.max(axis=0), strict=True))
-    return Embedding.in_tets(np.array([*corners]), body.discrete.rest, TET).weights
+    return Embedding.in_tets(np.array([*corners]), body.discrete.positions, TET).weights
 
 
 def overlapping(boxes: Array) -> Array:

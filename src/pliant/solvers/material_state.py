@@ -40,7 +40,9 @@ class MaterialState:
             i: lay_fibres(b.at_start, b.discrete) for i, b in bodies if b.body.has_fibres
         }
         self._failures = {
-            i: Failure(b.discrete, b.body.fail_stretch) for i, b in bodies if b.body.can_fail
+            i: Failure(b.discrete.rest_shape, b.discrete.embedding, b.body.fail_stretch)
+            for i, b in bodies
+            if b.body.can_fail
         }
         self.bonds = bonds_of(model)
         self.glued = np.zeros((len(bodies),) * 2, np.bool_)

@@ -139,7 +139,9 @@ def test_pins_follow_a_rig_that_moves_nothing_else_though_a_cell_straddles_their
 def test_the_cells_of_pins_turn_with_a_rig_that_turns_all_the_mesh(held):
     limb = flesh(FINE, resolution=0.05, pins=HELD[held], pins_follow=True)
     posed, turn = build_model(pliant.Scene(bodies=[limb])).bodies[0], rotation_matrix((30, 70, -50))
-    assert posed.posed(FINE.vertices @ turn + 2) == pytest.approx(posed.discrete.rest @ turn + 2)
+    assert posed.posed(FINE.vertices @ turn + 2) == pytest.approx(
+        posed.discrete.positions @ turn + 2
+    )
 
 
 @both_solvers
@@ -188,7 +190,9 @@ def test_a_rigged_run_repeats_from_a_state(solver):
 def test_every_node_follows_a_turn_and_a_change_of_size_exactly(mesh):
     scene = pliant.Scene(bodies=[flesh(mesh, resolution=0.05)], solver="final")
     form, turn = build_model(scene).bodies[0].discrete, 1.3 * rotation_matrix((30, 170, -50))
-    assert form.posed(mesh.vertices @ turn + 2) == pytest.approx(form.rest @ turn + 2, abs=1e-5)
+    assert form.posed(mesh.vertices @ turn + 2) == pytest.approx(
+        form.positions @ turn + 2, abs=1e-5
+    )
     assert form.blend(np.full(len(mesh.vertices), 0.7)) == pytest.approx(0.7)
 
 

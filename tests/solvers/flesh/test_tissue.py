@@ -80,7 +80,7 @@ def test_an_overloaded_bar_gives_way_without_spikes_or_gaining_volume(solver):
         failing.model.bodies[0].discrete,
         failing.solver.material_state.tears[0].frames == np.inf,
     )
-    assert len(np.unique(form.tets[intact])) == len(form.rest)
+    assert len(np.unique(form.tets[intact])) == len(form.positions)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_an_overloaded_bar_gives_way_without_spikes_or_gaining_volume(solver):
 def test_failure_goes_by_the_largest_principal_stretch_in_any_direction(F, fails):
     form = build_model(pliant.Scene(bodies=[flesh()])).bodies[0].discrete
     for degrees in np.random.default_rng(0).uniform(0, 360, (8, 2, 3)):
-        x = form.rest @ rotation_matrix(degrees[0]) @ F @ rotation_matrix(degrees[1])
+        x = form.positions @ rotation_matrix(degrees[0]) @ F @ rotation_matrix(degrees[1])
         tears = Failure(form, 1.5).after(Tears.none(len(form.tets)), x, 7)
         assert ((tears.frames == 7).mean() > 0.7) if fails else (tears.frames == np.inf).all()
 

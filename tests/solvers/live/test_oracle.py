@@ -13,7 +13,8 @@ from pliant.compute.ports import unpack
 from pliant.solvers.live import damping, integrator
 from pliant.solvers.live.collision import ground
 from pliant.solvers.live.elements import strain_elements, tet_cells
-from pliant.solvers.live.layout import BLOCKS, lay_out
+from pliant.solvers.live.layout import BLOCKS
+from pliant.solvers.live.layout_setup import lay_out
 from pliant.solvers.live.uniforms import Step
 from tests.final_scenes import body, final, sheet, straight
 from tests.scenes import ROOT, ball, box, joined, simulation

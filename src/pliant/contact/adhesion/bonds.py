@@ -184,10 +184,10 @@ def _renewed(
     body, collider = model.bodies[holds.body[0]], model.bodies[holds.collider[0]]
     marks, own = landmarks_of(body), body_weights(model, holds)
     rest = np.zeros_like(positions)
-    rest[body.nodes] = body.discrete.rest
+    rest[body.nodes] = body.discrete.positions
     spots = weighted(holds.nodes, own, rest)
     reach = np.ptp(collider.embedding.apply(model.positions[collider.nodes]), axis=0).max()
-    cells = (spots - body.discrete.rest[0]) / min(marks.spacing, reach / _LEAST_ACROSS)
+    cells = (spots - body.discrete.positions[0]) / min(marks.spacing, reach / _LEAST_ACROSS)
     rows = _vacant(cells, is_new, np.linalg.norm(holds.offset, axis=1))
     holds, is_new, own, spots = holds.taken(rows), is_new[rows], own[rows], spots[rows]
 

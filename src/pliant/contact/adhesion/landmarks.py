@@ -40,7 +40,7 @@ def _find(body: BodyModel) -> Landmarks:
         points = discrete.embedding[
             np.unique(discrete.triangles if len(discrete.triangles) else discrete.edges)
         ]
-    rest = points.apply(discrete.rest)
+    rest = points.apply(discrete.positions)
     spread, gaps = [], np.linalg.norm(rest - rest.mean(axis=0), axis=1)
     for turn in range(min(_SPREAD, len(rest))):
         spread.append(gaps.argmax())
@@ -54,8 +54,8 @@ def _find(body: BodyModel) -> Landmarks:
     elif discrete.cage:
         spacing = discrete.cage.cell_size
     else:
-        edges = discrete.rest[elements] - discrete.rest[np.roll(elements, 1, axis=1)]
+        edges = discrete.positions[elements] - discrete.positions[np.roll(elements, 1, axis=1)]
         spacing = float(np.quantile(np.linalg.norm(edges, axis=2), 0.25))
     chosen = points[np.concatenate([spread, others])]
-    parts = components(elements, len(discrete.rest))
+    parts = components(elements, len(discrete.positions))
     return Landmarks(chosen, arange(len(spread)), parts, spacing)

@@ -15,7 +15,8 @@ from pliant.contact.intersections.static_query import CROSSED, Meetings, meeting
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
-from pliant.model.model import LEAST_GAP, BodyModel, Model
+from pliant.materials.contact_gap import LEAST_GAP
+from pliant.model.model import BodyModel, Model
 from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
 
@@ -31,7 +32,7 @@ class Depenetration:
         self._enabled, self._hulls = enabled, hulls_of(surface)
         self._between = enabled & ~np.eye(len(enabled), dtype=np.bool_)
         self._gap = LEAST_GAP * model.scene.contact_distance
-        counts = [len(body.discrete.rest) for body in model.bodies]
+        counts = [len(body.discrete.positions) for body in model.bodies]
         self._owner = np.repeat(arange(len(counts)), counts)
         names = [body.name for body in model.scene.bodies]
         glued = [(i, names.index(b.partner)) for i, b in enumerate(model.scene.bodies) if b.partner]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.contact.collision_mesh import Surface, build_surface
+from pliant.contact.collision_mesh import Surface
+from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.intersections.static_query import CROSSED, Meetings, meetings, real_facets
 from pliant.errors import InputError
 from pliant.geometry.nearest import nearest

@@ -93,3 +93,9 @@ def wound_inward(corners: Array, volumes: Array, part: Array) -> Array:
             if encloses(corners[part == outer], corners[firsts[inner]].mean(axis=0)):
                 inward[inner] = volume[outer] < 0
     return inward[part]
+
+
+def cross_section(discrete: Discretisation) -> float:
+    """A convex body's shadow has a quarter of its surface's area, on average (Cauchy)."""
+    a, b, c = discrete.embedding.apply(discrete.positions)[discrete.triangles.T]
+    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 8)

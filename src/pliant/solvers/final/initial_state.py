@@ -8,7 +8,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.candidates import Rules
-from pliant.contact.collision_mesh import build_surface
+from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.depenetration import Depenetration
 from pliant.contact.intersections.exemptions import Exempter
@@ -22,9 +22,10 @@ from pliant.contact.intersections.report import (
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
+from pliant.materials.contact_gap import LEAST_GAP
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
-from pliant.model.model import LEAST_GAP, Model
+from pliant.model.model import Model
 from pliant.model.overlap import Overlap, place_name
 
 

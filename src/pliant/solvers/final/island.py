@@ -11,13 +11,14 @@ from pliant.contact.adhesion.bonds import AdhesiveBonds, is_sticky
 from pliant.contact.broad_phase.group_merge import merged_alike
 from pliant.contact.broad_phase.simd_bvh import build_bundles
 from pliant.contact.candidates import Rules
-from pliant.contact.collision_mesh import build_surface
+from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import contact_table
 from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
 from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
+from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
-from pliant.model.constraints.motor import Motor, cross_section
+from pliant.model.bodies.rigid import cross_section
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import driven_nodes
 from pliant.model.loads import Loads
@@ -55,7 +56,7 @@ class Island:
         self.nodes = np.concatenate(
             [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
         )
-        counts = np.array([len(body.discrete.rest) for body in self.bodies], np.int64)
+        counts = np.array([len(body.discrete.positions) for body in self.bodies], np.int64)
         self.owner = np.repeat(arange(len(counts)), counts)
         self.firsts = firsts = np.cumsum(counts) - counts
         self.anchors, self.masses, pins = (

@@ -8,9 +8,9 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import kernel
 from pliant.compute.ports import aligned_zeros, unpack
-from pliant.model.constraints.motor import Motor, cross_section
+from pliant.materials.motor import Motor
+from pliant.model.bodies.rigid import cross_section
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads, gravity_scale
 from pliant.model.model import Model
@@ -23,12 +23,13 @@ from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
 from pliant.solvers.live.damping import CENTRE, MOMENTS
 from pliant.solvers.live.elements.flesh import no_flesh
 from pliant.solvers.live.force_fields import FieldArrays
-from pliant.solvers.live.layout import BLOCKS, KINDS, Elements, Work, lay_out
+from pliant.solvers.live.layout import BLOCKS, Elements, Work
+from pliant.solvers.live.layout_setup import KINDS, lay_out
+from pliant.solvers.live.readout import read_positions
 from pliant.solvers.live.soft_body import SoftBody
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.uniforms import Step
 
-_REMAINDER = integrator.REMAINDER.start
 _NO_WORK = Work(*(np.zeros((0, width), np.int64) for width in (4, *[BLOCKS + 2 * KINDS] * 2, 3, 2)))
 
 
@@ -102,7 +103,7 @@ class DynamicBodies:
             origin, to_force = soft.origin, h * h / (step.courant_squared * step.cell)
         else:
             origin, to_force = self.rigids[self.rows[index], rigid_body.CENTRE], 1.0
-        self._fields.prepare(index, loads, origin, h, to_force)
+        self._fields.prepare(index, loads.rows, loads.gains[index], origin, h, to_force)
 
     def read(self, positions: Array) -> int | None:
         """Writes the world positions of their nodes, and returns a body that has blown up.
@@ -110,7 +111,7 @@ class DynamicBodies:
         In `sweeps`, each gets the low and the high corner of its nodes, and their greatest speeds.
         """
         s = self.layout
-        _read(s.places, s.motion, s.slots, s.origins, self._spans, positions, self.sweeps)
+        read_positions(s.places, s.motion, s.slots, s.origins, self._spans, positions, self.sweeps)
         if self.rigid:
             if not (
                 sane := (abs(self.rigids[:, : rigid_body.GRAVITY]) < 1e15).all(axis=(1, 2))
@@ -143,7 +144,7 @@ class DynamicBodies:
         )
         for state, index, own in zip(self.rigids, self.rigid, self._rigid_nodes, strict=True):
             rigid_body.place(
-                state, self._model.bodies[index].discrete.rest, positions[own], velocities[own]
+                state, self._model.bodies[index].discrete.positions, positions[own], velocities[own]
             )
 
     def _changing(self) -> dict[str, Array]:
@@ -158,30 +159,3 @@ class DynamicBodies:
     def recall(self, memory: Mapping[str, Array]) -> None:
         for name, array in self._changing().items():
             array[:] = memory[name]
-
-
-@kernel
-def _read(
-    places: Array,
-    motion: Array,
-    slots: Array,
-    origins: Array,
-    spans: Array,
-    positions: Array,
-    sweeps: Array,
-) -> None:
-    for span in range(len(spans)):
-        body, sane = spans[span, 0], True
-        for axis in range(3):
-            low, high, speed, origin = np.inf, -np.inf, 0.0, origins[body, axis]
-            for node in range(spans[span, 1], spans[span, 2]):
-                block, lane = slots[node] // LANES, slots[node] % LANES
-                place = places[slots[node], axis]
-                positions[node, axis] = origin + motion[block, _REMAINDER + axis, lane] + place
-                low, high = min(low, place), max(high, place)
-                speed = max(speed, abs(motion[block, axis, lane]))
-                sane &= abs(place) < 1e15
-            sweeps[body, 0, axis], sweeps[body, 1, axis] = origin + low, origin + high
-            sweeps[body, 2, axis] = speed
-        if not sane:
-            sweeps[body, 2, 0] = np.inf

@@ -12,8 +12,7 @@ from pliant.compute.elements import Sweep, element
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import helper
 from pliant.compute.ports import Columns, Rows, Uniforms, aligned_zeros
-from pliant.model.force_fields import WIDTH, Terms, push
-from pliant.model.loads import Loads
+from pliant.materials.force_field import WIDTH, Terms, push
 from pliant.solvers.live.integrator import MASS, VELOCITY
 
 # After a field's own row: the force for a unit of mass and acceleration, and the time in which its
@@ -40,11 +39,14 @@ class FieldArrays(NamedTuple):
         rows = np.zeros((bodies, fields, _SOONEST + 1), np.float32)
         return FieldArrays(rows, np.zeros((bodies, 3)), places, motion, traits, forces)
 
-    def prepare(self, body: int, loads: Loads, origin: Array, h: float, to_force: float) -> None:
-        rows, dragging = self.rows[body], loads.rows[:, [_FLOW, _CALMING]].any(axis=1).sum()
-        rows[:, :WIDTH], self.origins[body] = loads.rows, origin
-        rows[:, :3] = loads.rows[:, :3] - origin
-        rows[:, _GAIN] *= loads.gains[body]
+    def prepare(
+        self, body: int, given: Array, gain: float, origin: Array, h: float, to_force: float
+    ) -> None:
+        """`given` has a row for each field, in world space."""
+        rows, dragging = self.rows[body], given[:, [_FLOW, _CALMING]].any(axis=1).sum()
+        rows[:, :WIDTH], self.origins[body] = given, origin
+        rows[:, :3] = given[:, :3] - origin
+        rows[:, _GAIN] *= gain
         rows[:, _TO_FORCE], rows[:, _SOONEST] = to_force, h * dragging
 
 

@@ -42,11 +42,11 @@ class Packed(NamedTuple):
 def _least_widths(discrete: Discretisation) -> Array:
     """By node: the length of its shortest edge, or the height of its thinnest triangle."""
     elements = discrete.edges if len(discrete.edges) else discrete.faces
-    corners = discrete.rest[elements]
+    corners = discrete.positions[elements]
     widths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     if not len(discrete.edges):
-        widths = 2 * np.linalg.norm(area_vectors(discrete.rest, elements), axis=1) / widths
-    least = np.full(len(discrete.rest), np.inf)
+        widths = 2 * np.linalg.norm(area_vectors(discrete.positions, elements), axis=1) / widths
+    least = np.full(len(discrete.positions), np.inf)
     np.minimum.at(least, elements, widths[:, None])
     return least
 
@@ -80,11 +80,13 @@ class SoftBody:
     def _pack_strained(self) -> None:
         discrete = self.body.discrete
         found = elements_of(
-            self.body.body, dataclasses.replace(discrete, rest=discrete.rest / self.cell)
+            self.body.body, dataclasses.replace(discrete, positions=discrete.positions / self.cell)
         )
-        part = components(found[0].nodes, len(discrete.rest))
+        part = components(found[0].nodes, len(discrete.positions))
         part[discrete.volumes == 0] = part[found[0].nodes[0, 0]]  # A loose node is held.
-        order = np.lexsort((discrete.rest[:, np.ptp(discrete.rest, axis=0).argmax()], part))
+        order = np.lexsort(
+            (discrete.positions[:, np.ptp(discrete.positions, axis=0).argmax()], part)
+        )
         self.parts = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
         self.probes, rank = Embedding.at_nodes(order), np.argsort(order)
         starts = slab_starts([rank[elements.nodes] for elements in found], len(rank))

@@ -11,7 +11,8 @@ from pliant.arrays import Array, arange
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.adhesion.bonds import is_sticky
-from pliant.contact.filter import ContactTable, contact_table
+from pliant.contact.candidates import ContactTable
+from pliant.contact.filter import contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
@@ -27,7 +28,7 @@ from pliant.solvers.live.collision.collision_mesh import INVERSE_MASS
 from pliant.solvers.live.collision.data import NOTHING_HELD
 from pliant.solvers.live.collision.initial_intersections import InitialIntersections
 from pliant.solvers.live.collision.pipeline import CollisionPipeline
-from pliant.solvers.live.constraints.grab import grip_of
+from pliant.solvers.live.constraints.grab_setup import grip_of
 from pliant.solvers.live.cpu_backend import Backend, CpuBackend, fit_motions
 from pliant.solvers.live.devices import gpu_for
 from pliant.solvers.live.dynamic_bodies import DynamicBodies

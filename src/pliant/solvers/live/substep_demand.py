@@ -80,7 +80,7 @@ class DemandEstimator:
         if isinstance(shape, CagePlan):
             self.size = float(shape.extent.size.max())
             return
-        self.size = float(np.ptp(shape.embedding.apply(shape.rest), axis=0).max())
+        self.size = float(np.ptp(shape.embedding.apply(shape.positions), axis=0).max())
         if body.kind is not Kind.RIGID:
             self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape)
             self._mass = body.density * float(shape.volumes.sum())
@@ -131,7 +131,9 @@ def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
 
 def typical_edge(discrete: Discretisation) -> float:
     edges = discrete.edges if len(discrete.edges) else sides(discrete.faces)
-    return float(np.quantile(np.linalg.norm(np.diff(discrete.rest[edges], axis=1), axis=2), 0.4))
+    return float(
+        np.quantile(np.linalg.norm(np.diff(discrete.positions[edges], axis=1), axis=2), 0.4)
+    )
 
 
 def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
@@ -140,7 +142,7 @@ def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
     for energy, nodes, rest in elements_of(body, discrete):
         assert energy.strains
         sample = slice(None, None, 1 + len(nodes) // 509)
-        x = [Vec3(*corner) for corner in discrete.rest[nodes[sample]].transpose(1, 2, 0)]
+        x = [Vec3(*corner) for corner in discrete.positions[nodes[sample]].transpose(1, 2, 0)]
         moduli = [1.0, 0.0, 0.5, 0.0][: energy.moduli]
         strains = energy.strains(x, list(rest[sample].T), moduli)
         largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.model.constraints.motor import Motor
+from pliant.materials.motor import Motor
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Kind

@@ -8,11 +8,10 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import kernel
-from pliant.contact.candidates import VERTEX_GROUND, pair_kind
-from pliant.contact.filter import ContactTable
+from pliant.contact.candidates import VERTEX_GROUND, ContactTable, pair_kind
 from pliant.contact.narrow_phase.ccd import NEVER
 from pliant.geometry.vectors import add, dot, put, row, scale
-from pliant.model.model import LEAST_GAP
+from pliant.materials.contact_gap import LEAST_GAP
 from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.linear.blocks import block, times

@@ -68,7 +68,7 @@ class Elasticity:
                     firmness_of(body, nodes),
                 )
                 found.setdefault(energy, []).append((nodes + first, rest, *own))
-            first += len(body.discrete.rest)
+            first += len(body.discrete.positions)
         tables = {
             energy: [*map(np.concatenate, zip(*parts, strict=True))]
             for energy, parts in found.items()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.model.constraints.motor import given_share
+from pliant.materials.motor import given_share
 from pliant.solvers.final.island import Island
 
 _LOWER = np.tril_indices(4)

@@ -2,26 +2,12 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from pliant.arrays import Array, Int32Array, arange
-from pliant.contact.broad_phase.bvh import Tree, refit
+from pliant.arrays import Array, Int32Array
+from pliant.contact.broad_phase.bvh import Tree
 from pliant.contact.candidates import Rules
-from pliant.contact.collision_mesh import Surface, build_surface
-from pliant.geometry.bvh import Hierarchy, by_node
-from pliant.geometry.embedding import Embedding
-from pliant.geometry.enclosing import encloses
-from pliant.model.bodies.collider_sdf import collider_shape
-from pliant.model.model import BodyModel, Model, skin
-from pliant.model.pose import keeps_shape
-from pliant.solvers.live.collision.adjacency import Creases, fans, rings
-from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest
-from pliant.solvers.live.collision.proxy_mesh import inset, spare_probes, touching_faces
-from pliant.solvers.live.soft_body import SoftBody
+from pliant.contact.collision_mesh import Surface
 
 # Columns of `traits`. The margin is searched around a moving body. Its depenetration is capped at
 # the exit speed. Features of a cage that start closer than `APART` may share nodes.
@@ -32,7 +18,6 @@ SHARP, SMOOTH, SPARE = range(3)
 # Columns of `fields`: where its values start, their shape, the first node's place in cells, cells
 # along the collider's tet, a cell's size, and the depth in cells from which it acts.
 START, SHAPE, CORNER, CELLS, CELL, DEPTH = 0, 1, 4, 7, 8, 9
-_MARGIN = 0.15  # Of the spacing.
 
 
 class CollisionMesh(NamedTuple):
@@ -61,119 +46,3 @@ class CollisionMesh(NamedTuple):
     sided: Array  # Whether the body of the row belongs outside that of the column.
     fields: Array
     field_values: Array
-
-
-def build_collision_mesh(
-    model: Model, softs: Mapping[int, SoftBody], rigid: Array, enabled: Array
-) -> CollisionMesh:
-    scene, bodies = model.scene, model.bodies
-    starts = [body.embedding.apply(model.positions[body.nodes]) for body in bodies]
-    faces, closed = zip(*map(touching_faces, bodies, starts), strict=True)
-    caged = np.array([i in softs and body.plan is not None for i, body in enumerate(bodies)])
-    surface, embedding, spare = _probed_surface(model, faces, caged, enabled)
-    (tree, roots), creases = build_forest(surface, spare), Creases.of(surface)
-    refit(tree, surface, surface.start, surface.start, 2 * scene.contact_distance)
-
-    owner = surface.body[surface.edges[:, 0]]
-    lengths = np.split(creases.lengths, np.searchsorted(owner, arange(1, len(bodies))))
-    traits = np.array(
-        [
-            _traits(model, i, softs.get(i), starts[i], lengths[i], rigid[i] >= 0)
-            for i in range(len(bodies))
-        ]
-    )
-    smooth = (creases.cosines > 0.5) & (creases.lengths < 2.5 * (caged * traits[:, SPACING])[owner])
-    # An edge within a face that stays flat is never the first to touch.
-    stiff = np.array([i not in softs and not body.body.deform for i, body in enumerate(bodies)])
-    hidden = np.append(stiff[owner] & (creases.cosines > 1 - 1e-9), False)
-    surface.own_edges[hidden[surface.own_edges]] = -1
-
-    # Thinning shrinks a rounded cage. Against anything else, its spare probes make up for that.
-    insets = [inset(body, faces[i]) if caged[i] else 0.0 for i, body in enumerate(bodies)]
-    distance = np.full(enabled.shape, scene.contact_distance)
-    distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
-    skins = np.array([skin(body.body) for body in bodies]) + scene.contact_distance
-    closeness = traits[:, APART] / 2 + 3 * skins
-    return CollisionMesh(
-        surface,
-        Rules(enabled, distance, np.full(len(bodies), scene.ground_height)),
-        tree,
-        embedding.nodes,
-        embedding.weights,
-        np.zeros(len(surface.start), np.bool_),
-        *rings(surface),
-        *fans(surface),
-        creases.facets,
-        creases.wings,
-        creases.normals,
-        np.zeros((len(tree.body), 4)),
-        _kinds(surface, tree.hierarchy, spare, smooth),
-        tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),
-        *adjoining(surface, tree.hierarchy),
-        roots,
-        np.array([body.nodes.start for body in bodies], np.int64),
-        rigid,
-        traits,
-        np.array(closed) & ~_enclosed(starts, faces, np.array(closed)),
-        *_fields(bodies),
-    )
-
-
-def _probed_surface(
-    model: Model, faces: Sequence[Array], caged: Array, enabled: Array
-) -> tuple[Surface, Embedding, Array]:
-    """And which of its vertices are spare probes."""
-    wanted = caged & enabled[:-1, :-1][:, ~caged].any(axis=1)
-    probes = [spare_probes(b, faces[i]) if wanted[i] else None for i, b in enumerate(model.bodies)]
-    surface, embedding = build_surface(model, model.bodies, faces, probes)
-    ends = np.searchsorted(surface.body, arange(len(faces)), "right")
-    firsts = ends - [len(each or ()) for each in probes]
-    return surface, embedding, arange(len(surface.body)) >= firsts[surface.body]
-
-
-def _kinds(surface: Surface, hierarchy: Hierarchy, spare: Array, smooth: Array) -> Array:
-    """By node, from which vertices are spare probes and which edges are smooth."""
-    rough = np.zeros(len(spare), np.bool_)
-    rough[surface.edges[~smooth]] = True
-    corners = surface.facets[hierarchy.order]
-    sharp = rough[corners].any(axis=1) | surface.probe[corners[:, 0]]
-    kinds = np.where(spare[corners[:, 0]], SPARE, np.where(sharp, SHARP, SMOOTH)).astype(np.int64)
-    return by_node(hierarchy, np.minimum, kinds)
-
-
-def _traits(
-    model: Model, index: int, soft: SoftBody | None, start: Array, lengths: Array, is_rigid: bool
-) -> list[float]:
-    body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
-    spacing = soft.cell if soft else min(float(np.median(lengths)), 0.15 * size)
-    if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0, 0.0]
-    mass = soft.mass if soft else float(model.masses[body.nodes].sum())
-    apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 1 / mass]
-
-
-def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:
-    """Which bodies start within which, as a ball does in a room."""
-    low, high = (np.array([f(points, axis=0) for points in starts]) for f in (np.min, np.max))
-    within = closed & (low[:, None] >= low).all(axis=2) & (high[:, None] <= high).all(axis=2)
-    np.fill_diagonal(within, False)
-    for inner, outer in np.argwhere(within):
-        samples = starts[inner][:: 1 + len(starts[inner]) // 8]
-        samples = 0.99 * samples + 0.01 * samples.mean(axis=0)  # It may rest on the floor.
-        within[inner, outer] = all(encloses(starts[outer][faces[outer]], p) for p in samples)
-    return within
-
-
-def _fields(bodies: tuple[BodyModel, ...]) -> tuple[Array, Array]:
-    fields, values = np.full((len(bodies), DEPTH + 1), -1.0), [np.zeros(0, np.float32)]
-    for row, body in zip(fields, bodies, strict=True):
-        shape = collider_shape(body.body.mesh) if keeps_shape(body.body) else None
-        if shape and (field := shape.field):
-            first, second = (body.discrete.rest[:2] - field.corner) / field.cell
-            # Beside exact triangles, a field is only for vertices that have got past them.
-            depth = 0.0 if shape.is_thinned else 0.75
-            start = sum(map(len, values))
-            row[:] = [start, *field.values.shape, *first, (second - first)[0], field.cell, depth]
-            values.append(field.values.ravel())
-    return fields, np.concatenate(values)

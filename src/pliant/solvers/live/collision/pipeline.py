@@ -13,12 +13,8 @@ from pliant.contact.candidates import corners_of
 from pliant.errors import SolveError
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
-from pliant.solvers.live.collision.collision_mesh import (
-    APART,
-    MARGIN,
-    SPACING,
-    build_collision_mesh,
-)
+from pliant.solvers.live.collision.collision_mesh import APART, MARGIN, SPACING
+from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
 from pliant.solvers.live.collision.data import NOTHING_HELD, CollisionData, Held
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
 from pliant.solvers.live.collision.vertex_motion import Vertices
@@ -57,7 +53,7 @@ class CollisionPipeline:
             NOTHING_HELD,
             dynamics.rigids,
             np.zeros((len(dynamics.layout.places), 3)),
-            np.repeat(arange(count), [len(body.discrete.rest) for body in model.bodies]),
+            np.repeat(arange(count), [len(body.discrete.positions) for body in model.bodies]),
             np.zeros(enabled.shape),
             self._leads.copy(),
             np.zeros(data.CONTROLS, np.int64),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.contact.collision_mesh import contact_faces
+from pliant.contact.collision_mesh_setup import contact_faces
 from pliant.contact.intersections.containment import facing_out
 from pliant.geometry.cage import repeats, voxel_keys
 from pliant.geometry.decimation import decimated
@@ -57,6 +57,6 @@ def spare_probes(body: BodyModel, triangles: Array) -> Embedding:
 
 def inset(body: BodyModel, triangles: Array) -> float:
     """How far a cage's thinned triangles lie within its own, on average."""
-    points = body.embedding.apply(body.discrete.rest)
+    points = body.embedding.apply(body.discrete.positions)
     lost = abs(signed_volume(points, body.triangles)) - abs(signed_volume(points, triangles))
     return float(np.clip(lost / area(points, triangles), 0, _CELL_SHARE * body.cage.cell_size))

@@ -5,7 +5,7 @@ Like a rigid body, a drive is a row of vectors, and all is for a unit of mass.
 """
 
 from pliant.arrays import Array
-from pliant.model.constraints.motor import Motor
+from pliant.materials.motor import Motor
 
 # In m/s². A lighter body is given more mass, as a geared motor gives a finger. Otherwise its drive
 # would press it deep into things within one substep.

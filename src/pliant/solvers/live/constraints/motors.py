@@ -6,7 +6,7 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper
 from pliant.compute.programs import Turn, stage
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, put, row, scale, subtract
-from pliant.model.constraints.motor import given_share
+from pliant.materials.motor import given_share
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.data import FRESH, CollisionData

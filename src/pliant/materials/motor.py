@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pliant.compute.algebra import Scalar
-from pliant.model.discretisation import Discretisation
 
 RETURN = 0.05  # Seconds. A body that is set free glides back to its target, and does not snap.
 _SLACK = 0.01  # Of the root of the cross-section.
@@ -34,12 +33,6 @@ class Motor(NamedTuple):
         """An implicit step pulls toward this share of its first lag, and has this slack."""
         kept = RETURN / (RETURN + h)
         return kept, (1 - kept) * self.slack
-
-
-def cross_section(discrete: Discretisation) -> float:
-    """A convex body's shadow has a quarter of its surface's area, on average (Cauchy)."""
-    a, b, c = discrete.embedding.apply(discrete.rest)[discrete.triangles.T]
-    return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 8)
 
 
 def given_share(lack: Scalar, change: Scalar) -> Scalar:

@@ -1,0 +1,137 @@
+"""Lays the soft bodies out for vector lanes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.compute.host import FLOAT32_LANES as LANES
+from pliant.compute.ports import aligned_zeros, pack
+from pliant.model.constraints.pins import feather_rates
+from pliant.model.model import Model
+from pliant.solvers.live import damping, integrator
+from pliant.solvers.live.collision import ground
+from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.elements.tet_cells import STRESS_FIELDS
+from pliant.solvers.live.layout import BLOCKS, BODY, COST, Elements, Layout, Work
+from pliant.solvers.live.soft_body import SoftBody
+from pliant.solvers.live.uniforms import MODULI, Step
+
+_CHUNK = 512 // LANES  # Blocks whose moments are summed together, whatever the thread count.
+# For cells and then each of `STRAINED`: corners, rest fields, kept fields, and about how many cells
+# a block costs.
+_ELEMENTS = [
+    (8, 1, STRESS_FIELDS, LANES),
+    *((e.corners, e.rest_fields + 2, 3 * e.corners - 3, LANES // 4) for e in STRAINED),
+]
+KINDS = len(_ELEMENTS)
+
+
+def lay_out(
+    model: Model, softs: Sequence[SoftBody], real: Any = np.float32
+) -> tuple[Layout, dict[int, Work]]:
+    """With every node at rest where it starts."""
+    slots, origins = np.full(len(model.positions), -1, np.int64), np.zeros((len(model.bodies), 3))
+    ends = np.zeros(len(_ELEMENTS), np.int64)
+    blocks, probes, work = 0, 0, {}
+    parts: list[Array] = []
+    for soft in softs:
+        own, chunks = soft.body.nodes, []
+        origins[soft.index] = soft.origin
+        for members in soft.parts:
+            slots[own.start + members] = blocks * LANES + arange(len(members))
+            first, blocks = blocks, blocks + -(-len(members) // LANES)
+            chunks += [
+                (start, min(start + _CHUNK, blocks), len(parts), soft.index)
+                for start in range(first, blocks, _CHUNK)
+            ]
+            parts.append(own.start + members)
+        batches = _batches(soft, ends)
+        grounds = [(soft.index, probes, probes := probes + len(soft.probes))]
+        hooked = own.start + np.unique(np.concatenate([np.zeros(0, np.int64), *soft.body.hooked]))
+        work[soft.index] = Work(
+            np.array(chunks, np.int64),
+            batches[: soft.even],
+            batches[soft.even :],
+            np.array(grounds if soft.grounded else [], np.int64).reshape(-1, 3),
+            np.column_stack([np.full(len(hooked), soft.index, np.int64), hooked]),
+        )
+
+    places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))
+    traits = np.zeros((len(places), 6))
+    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 4))]
+    for soft in softs:
+        rows, pins = slots[soft.body.nodes], model.pins[soft.body.nodes]
+        places[rows, :3] = traits[rows, integrator.ANCHOR] = (
+            model.positions[soft.body.nodes] - soft.origin
+        )
+        traits[rows, integrator.MASS] = model.masses[soft.body.nodes] / soft.mass
+        traits[rows, integrator.FREE], traits[rows, integrator.FEATHER] = (
+            pins < 1,
+            feather_rates(pins),
+        )
+        heaviest = np.argsort(-soft.probes.weights, axis=1)
+        probe_nodes.append(rows[np.take_along_axis(soft.probes.nodes, heaviest, 1)])
+        probe_weights.append(np.take_along_axis(soft.probes.weights, heaviest, 1))
+
+    pinned = [part[model.pins[part] == 1] for part in parts]
+    freedom = [damping.freedom_of(model.positions[held]) for held in pinned]
+    cells, plates, membranes, bends, stretches = (
+        _elements(softs, slots, kind, real) for kind in range(KINDS)
+    )
+    layout = Layout(
+        places=places,
+        moves=moves,
+        forces=forces,
+        motion=aligned_zeros((blocks, 6, LANES), real),
+        traits=pack(traits, LANES, real),
+        course=aligned_zeros((blocks, 6, LANES), real),
+        part_moments=np.zeros((len(parts), damping.MOMENTS, 1)),
+        freedom=np.array(freedom, np.float64).reshape(-1, 10, 1),
+        fitted=np.zeros((len(parts), 9, 1)),
+        rigid=np.zeros((len(parts), 9), real),
+        pivots=np.array([slots[held[0]] if len(held) else -1 for held in pinned], np.int64),
+        cells=cells,
+        plates=plates,
+        membranes=membranes,
+        bends=bends,
+        stretches=stretches,
+        probe_nodes=pack(np.concatenate(probe_nodes), 1, np.int32),
+        probe_weights=pack(np.concatenate(probe_weights), 1, real),
+        touch=np.zeros((probes, ground.TOUCH_FIELDS, 1), real),
+        near=np.full(probes + len(model.bodies), -1, np.int64),
+        steps=np.zeros((len(model.bodies), len(Step._fields) + MODULI * len(STRAINED)), real),
+        origins=origins,
+        slots=slots,
+        lines=np.zeros((len(model.positions), 2, 3)),
+    )
+    return layout, work
+
+
+def _batches(soft: SoftBody, ends: Array) -> Array:
+    """Its blocks go after `ends`, which are moved on."""
+    count = len(next(iter(soft.packed.values())).blocks) - 1
+    batches = np.zeros((count, BLOCKS + 2 * len(_ELEMENTS)), np.int64)
+    batches[:, BODY] = soft.index
+    for kind, packed in soft.packed.items():
+        batches[:, BLOCKS + 2 * kind] = ends[kind] + packed.blocks[:-1]
+        batches[:, BLOCKS + 2 * kind + 1] = ends[kind] + packed.blocks[1:]
+        batches[:, COST] += _ELEMENTS[kind][3] * np.diff(packed.blocks)
+        ends[kind] += packed.blocks[-1]
+    return batches
+
+
+def _elements(softs: Sequence[SoftBody], slots: Array, kind: int, real: Any) -> Elements:
+    owners = [(soft, soft.packed[kind]) for soft in softs if kind in soft.packed]
+    count, first = sum(int(packed.blocks[-1]) for _, packed in owners), 0
+    types = zip(_ELEMENTS[kind], (np.int32, real, real), strict=False)
+    elements = Elements(*(aligned_zeros((count, fields, LANES), dtype) for fields, dtype in types))
+    for soft, packed in owners:
+        own = slice(first, first := first + packed.blocks[-1])
+        corners = slots[soft.body.nodes].astype(np.int32)[packed.nodes[packed.lanes]]
+        elements.corners[own] = pack(corners, LANES, np.int32)
+        elements.rest[own] = pack(packed.rest, LANES, real)
+    return elements
