@@ -7,7 +7,7 @@ import numpy as np
 
 from pliant import InputError
 from pliant.arrays import Array
-from pliant.scene.glue import layers_under
+from pliant.scene.coupling import layers_under
 
 from . import meshes
 from .versions import every_curve

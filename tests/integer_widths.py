@@ -4,11 +4,9 @@ import inspect
 
 from numba.core import types
 
-from pliant.arrays import Int32Array
-
 
 def misdeclared(function, signature):
-    """Names each array of 32-bit integers that is no `Int32Array`, and the other way round."""
+    """Names each array of 32-bit integers that is no `Int32`, and the other way round."""
     parameters = inspect.signature(function).parameters.values()
     return [
         fault
@@ -26,6 +24,6 @@ def _faults(path, annotation, kind):
         for place, part in enumerate(kind):
             yield from _faults(f"{path}[{place}]", annotation, part)
     elif isinstance(kind, types.Array):
-        is_narrow = annotation == Int32Array or "Int32Array" in str(annotation)
+        is_narrow = "int32" in str(annotation).lower()
         if is_narrow != (kind.dtype == types.int32):
             yield f"{path} as {kind.dtype}"

@@ -6,7 +6,11 @@ import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
 # A kernel's integers have 64 bits unless it says otherwise. The tests hold every call to that.
-Int32Array: TypeAlias = Annotated[Array, np.int32]
+Int32: TypeAlias = Annotated[Array, np.int32]
+Int64: TypeAlias = Annotated[Array, np.int64]
+Float32: TypeAlias = Annotated[Array, np.float32]
+Float64: TypeAlias = Annotated[Array, np.float64]
+Bools: TypeAlias = Annotated[Array, np.bool_]
 
 
 def arange(*bounds: Any) -> Array:

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from numba import typeof
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Int32, Int64
+from pliant.compute.declared import State
 from pliant.compute.programs import Program, portion, stage
 from pliant.compute.team import Team
 from tests.integer_widths import misdeclared
 
 
 class Inner(NamedTuple):
-    values: Array
+    values: State[Int64]
 
 
 class Outer(NamedTuple):
@@ -66,7 +67,7 @@ def test_an_exception_in_a_stage_is_raised():
 
 
 def test_the_check_of_integer_widths_sees_both_kinds_of_fault():
-    def kernel(outer: Outer, narrow: Int32Array): ...
+    def kernel(outer: Outer, narrow: Int32): ...
 
     wide, narrow = np.zeros(1, np.int64), np.zeros(1, np.int32)
     assert misdeclared(kernel, (typeof(Outer(Inner(wide), 0)), typeof(narrow))) == []

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from pliant import Body, Scene
-from pliant.contact.adhesion.bonds import AdhesiveBonds, updated, weighted
+from pliant.contact.adhesion.bonds import AdhesiveBonds, updated
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.rotations import rotation_matrix
+from pliant.model.constraints.table import weighted
 from pliant.model.inputs import Inputs
 from pliant.model.model import build_model
 from tests.final_scenes import body

@@ -88,14 +88,14 @@ def test_the_gradient_is_the_slope_of_the_value(sample):
         assert sample.gradient(x) == pytest.approx(expected, rel=1e-5, abs=1e-5)
 
 
-@pytest.mark.parametrize("energy", [e for e in ENERGIES if e.strains], ids=lambda e: e.name)
+@pytest.mark.parametrize("energy", [e for e in ENERGIES if e.relaxation], ids=lambda e: e.name)
 def test_strains_give_the_same_forces_in_any_unit_of_length(energy):
     sample, unit = Sample(energy), 7.0
     x = sample.poses()[0]
     rest = CASES[energy.name][1](sample.X / unit)
-    moduli = [m / unit ** (n or 0) for m, n in zip(sample.moduli, energy.lengths, strict=True)]
+    moduli = [m / unit ** (n or 0) for m, n in zip(sample.moduli, energy.units, strict=True)]
     corners = [Vec3(*corner) for corner in x.transpose(1, 2, 0) / unit]
-    values, slopes, stiffness = energy.strains(corners, list(rest.T), moduli)
+    values, slopes, stiffness = energy.relaxation.strains(corners, list(rest.T), moduli)
     forces = [entry for slope in slopes for entry in slope.apply(stiffness.apply(values))]
     assert np.column_stack(forces) / unit == pytest.approx(sample.gradient(x), abs=1e-9)
 

@@ -48,8 +48,7 @@ def rooted(size=(0.4, 0.4, 0.4), divisions=(4, 4, 4), **settings):
 
 
 def holds(simulation):
-    prefix = "final/0/holds/" if simulation.scene.exact else "live/sticking/holds/"
-    return AdhesiveBonds.recalled(simulation.state().memory, prefix)
+    return AdhesiveBonds.recalled(simulation.state().memory, "constraints/bonds/")
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import kernel
 from pliant.formats import pc2
 from pliant.geometry.embedding import Embedding
@@ -35,7 +35,7 @@ def motion_peaks(
 
 
 @kernel
-def _longest(carriers: Int32Array, weights: Array, changes: Array) -> tuple[float, int, int]:
+def _longest(carriers: Int32, weights: Array, changes: Array) -> tuple[float, int, int]:
     """The greatest squared length of a change at any vertex, with its sample and vertex."""
     most, when, where = 0.0, 0, 0
     for sample in range(len(changes)):

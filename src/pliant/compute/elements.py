@@ -46,7 +46,10 @@ def element(width: int) -> Callable[[Callable[..., None]], Sweep]:
 
         compiled = _compile(function, kinds, width)
 
-        @overload(sweep, jit_options={"_nrt": False})
+        # A caller that is inlined would hand that on, but a wide sweep keeps a frame of its own.
+        options = {"_nrt": False} | ({"forceinline": False} if width > 1 else {})
+
+        @overload(sweep, jit_options=options)
         def _(start, stop, arrays):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
             def call(start, stop, arrays):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
                 compiled(start, stop, arrays)

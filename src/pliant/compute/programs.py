@@ -19,12 +19,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pliant.arrays import Array
+from pliant.compute.declared import check_types
 from pliant.compute.jit import entry, helper, kernel
 from pliant.compute.native import nanoseconds
 from pliant.compute.references import Reference, address_of
 from pliant.compute.team import Team, claim, tasks, wait
 
-RUNNING, FIRST_GATE = 0, 1  # Entries of `gates`. With the first off, no stage runs.
+# Entries of `gates`. With the first off, no stage runs. The second is off while a round is taken up
+# again, which the stages that must not run twice are gated on.
+RUNNING, FRESH, FIRST_GATE = range(3)
 _ADDRESS, _ALONE, _GATE, _REPEAT, _NANOSECONDS, _FAILED = range(6)  # Columns, by stage.
 
 
@@ -65,6 +68,8 @@ class Program:
     """
 
     def __init__(self, stages: Sequence[Stage], first: Any, second: Any) -> None:
+        check_types(first)
+        check_types(second)
         self.stages, self._types = stages, (numba.typeof(first), numba.typeof(second))
         own, other = map(Reference, self._types)
         rows, turn = [], numba.typeof(Turn(0, 0, 0, 0, 0))

@@ -10,8 +10,15 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    lower_getattr_generic,
+    models,
+    register_model,
+)
 
 ADDRESS = cgutils.voidptr_t
 
@@ -49,6 +56,25 @@ class _Fields(AttributeTemplate):
 
     def generic_resolve(self, kind: Reference, name: str) -> Any:
         return kind.field(name) if name in kind.target.fields else None
+
+
+@infer
+class _Items(AbstractTemplate):
+    """A field by its place, if that is known beforehand."""
+
+    key = "static_getitem"
+
+    def generic(self, arguments: Any, _keywords: Any) -> Any:
+        kind, place = arguments
+        if isinstance(kind, Reference) and isinstance(place, int):
+            return kind.field(kind.target.fields[place])(*arguments)
+        return None
+
+
+@lower_builtin("static_getitem", Reference, types.IntegerLiteral)
+def _read_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, (address, place) = signature.args[0], arguments
+    return _read(context, builder, kind, address, kind.target.fields[place])
 
 
 @lower_getattr_generic(Reference)

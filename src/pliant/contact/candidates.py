@@ -1,10 +1,14 @@
 """Pairs of features that can touch, each named by one integer key."""
 
-from typing import NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Bools, Float64
+from pliant.compute.declared import (
+    Input,
+    InWorld,
+)
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.contact.collision_mesh import Surface
 from pliant.contact.narrow_phase.ccd import separation
@@ -14,14 +18,15 @@ from pliant.geometry.vectors import Vector, dot, row
 VERTEX_FACET, EDGE_EDGE, VERTEX_GROUND = range(3)
 BITS = 30
 Corners: TypeAlias = tuple[int, int, int, int]
+Heights: TypeAlias = Annotated[Float64, InWorld(lambda centre: centre[2])]
 
 
 class Rules(NamedTuple):
     """By pair of bodies, with the ground last."""
 
-    enabled: Array
-    distance: Array  # The gap that resting surfaces keep.
-    ground: Array  # By body: its height.
+    enabled: Bools
+    distance: Float64  # The gap that resting surfaces keep.
+    ground: Input[Heights]  # By body: its height.
 
 
 def first_key(kind: int) -> int:

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from pliant.arrays import Array
+from pliant.arrays import Bools, Float64, Int64
+from pliant.compute.declared import (
+    WorldPoints,
+)
 
 
 class Surface(NamedTuple):
@@ -11,15 +14,15 @@ class Surface(NamedTuple):
     Each vertex and edge belongs to one facet only, so that a pair of them is met only once.
     """
 
-    start: Array  # By vertex: its position on the start frame,
-    axis: Array  # and there its normal, or on a rod its tangent.
-    on_rod: Array
-    radius: Array
-    area: Array
-    body: Array
-    probe: Array  # Whether it only helps a coarse mesh to carry its cage.
-    edges: Array
-    facets: Array
-    own_vertices: Array  # By facet, three each, with -1 for none.
-    own_edges: Array
+    start: WorldPoints  # By vertex: its position on the start frame,
+    axis: Float64  # and there its normal, or on a rod its tangent.
+    on_rod: Bools
+    radius: Float64
+    area: Float64
+    body: Int64
+    probe: Bools  # Whether it only helps a coarse mesh to carry its cage.
+    edges: Int64
+    facets: Int64
+    own_vertices: Int64  # By facet, three each, with -1 for none.
+    own_edges: Int64
     spacing: float  # The median length of an edge.

@@ -12,7 +12,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import meets_ground
 from pliant.scene.body import Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.scene.glue import layers_under
+from pliant.scene.coupling import CouplingGraph
 from pliant.scene.scene import Scene
 
 
@@ -34,12 +34,11 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
         )
         enabled[index, index] &= wanted and body.kind is not Kind.RIGID
         enabled[index, -1] = enabled[-1, index] = meets_ground(scene, body)
-    partners = {body.name: body.partner for body in scene.bodies if body.partner}
-    for index, body in enumerate(bodies):
-        if body.partner and not body.glue_contact:
-            under = layers_under(body.name, partners)
-            apart = [own for own, other in enumerate(bodies) if other.name in under]
-            enabled[index, apart] = enabled[apart, index] = False
+    graph, places = CouplingGraph(scene.bodies), {index: own for own, index in enumerate(members)}
+    for rider in (tie.rider for tie in graph.ties if tie.rider in places):
+        if not scene.bodies[rider].glue_contact:
+            apart = [places[each] for each in graph.carriers(rider) if each in places]
+            enabled[places[rider], apart] = enabled[apart, places[rider]] = False
     groups = np.array([*(body.contact_group for body in bodies), ""], object)
     enabled &= (groups[:, None] != groups) | (groups == "") | np.eye(len(groups), dtype=np.bool_)
     materials = np.array([*map(material_of, bodies), GROUND], object)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, Int64, arange
 from pliant.compute.jit import helper, kernel
 
 
@@ -14,10 +14,10 @@ class Hierarchy(NamedTuple):
     Its children are `i + 1` and `skip[i + 1]`. It is a leaf if `skip[i] == i + 1`.
     """
 
-    order: Array
-    first: Array
-    last: Array
-    skip: Array
+    order: Int64
+    first: Int64
+    last: Int64
+    skip: Int64
 
 
 def build_hierarchy(centres: Array, leaf_size: int) -> Hierarchy:

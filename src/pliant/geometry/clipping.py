@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.lattice import SNAP
 from pliant.geometry.measures import area_vectors, signed_volume
@@ -109,7 +109,7 @@ def _note(found: Pieces, piece: int, first: int, polygon: Array, size: int) -> N
 @kernel
 def _cut(
     points: Array,
-    triangles: Int32Array,
+    triangles: Int32,
     inward: Array,
     shape: tuple[int, ...],
     scratch: Array,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.point_distance import to_segment, to_triangle
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale, subtract
@@ -28,22 +28,22 @@ class _Surface(NamedTuple):
     """Corner `c` belongs to triangle `c // 3`. Lists are linked, and end with -1."""
 
     points: Array  # The vertices, and then room for the other witnesses.
-    corners: Int32Array  # Each corner's vertex, or -1 once its triangle has gone.
-    first_corner: Int32Array  # By vertex.
-    next_corner: Int32Array
+    corners: Int32  # Each corner's vertex, or -1 once its triangle has gone.
+    first_corner: Int32  # By vertex.
+    next_corner: Int32
     valence: Array
-    first_witness: Int32Array  # By triangle.
-    next_witness: Int32Array  # By point.
-    home: Int32Array  # The side of the fan that a witness would move to.
+    first_witness: Int32  # By triangle.
+    next_witness: Int32  # By point.
+    home: Int32  # The side of the fan that a witness would move to.
     drift: Array  # By vertex: how far the boundary beside it may be from the original.
-    due: Int32Array  # The sweep in which to try a vertex.
+    due: Int32  # The sweep in which to try a vertex.
 
 
 class _Fan(NamedTuple):
     """The triangles around a vertex. Side `i` runs from `rim[i]` to `rim[i + 1]`."""
 
-    rim: Int32Array
-    corners: Int32Array  # The vertex's corner in each side's triangle.
+    rim: Int32
+    corners: Int32  # The vertex's corner in each side's triangle.
     spokes: Array  # From the vertex to the rim.
     normals: Array  # Of unit length, or zero where the corners are nearly in line.
     merit: Array  # Of collapsing onto each rim vertex; 0 where that is ruled out.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, put, row, scale
 
@@ -56,7 +56,7 @@ class Embedding:
 
 
 @kernel
-def _interpolate(nodes: Int32Array, weights: Array, node_values: Array, values: Array) -> None:
+def _interpolate(nodes: Int32, weights: Array, node_values: Array, values: Array) -> None:
     for point in range(len(nodes)):
         value = (0.0, 0.0, 0.0)
         for corner in range(4):

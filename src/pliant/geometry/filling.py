@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array, arange
+from pliant.arrays import Array, Int32, arange
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.winding import WindingTree, hole_caps, winding_number, winding_tree
 
@@ -48,7 +48,7 @@ def _columns(closed: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
 
 
 @kernel
-def _bin(columns: Array, width: int, starts: Array, shift: int, members: Int32Array) -> None:
+def _bin(columns: Array, width: int, starts: Array, shift: int, members: Int32) -> None:
     """One pass of a counting sort of triangles into the columns under their bounding boxes."""
     for t in range(len(columns)):
         for i in range(columns[t, 0], columns[t, 2] + 1):
@@ -85,7 +85,7 @@ def _cast(closed: Array, members: Array, x: float, y: float, crossings: Array) -
 def _fill(
     closed: Array,
     starts: Array,
-    members: Int32Array,
+    members: Int32,
     caps: WindingTree,
     touched: Array,
     rays: Array,
@@ -119,9 +119,7 @@ def _fill(
 
 
 @kernel
-def _enclose(
-    closed: Array, starts: Array, members: Int32Array, crossings: Array, inside: Array
-) -> None:
+def _enclose(closed: Array, starts: Array, members: Int32, crossings: Array, inside: Array) -> None:
     nx, ny, nz = inside.shape
     for column in range(nx * ny):
         i, j = divmod(column, ny)

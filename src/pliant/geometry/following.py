@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array, arange
+from pliant.arrays import Array, Int32, arange
 from pliant.compute.jit import kernel
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
@@ -193,7 +193,7 @@ def _move(maps: Array, nodes: Array) -> None:
 
 
 @kernel
-def _fit(carriers: Int32Array, weights: Array, goals: Array, nodes: Array, sweeps: int) -> None:
+def _fit(carriers: Int32, weights: Array, goals: Array, nodes: Array, sweeps: int) -> None:
     """Moves each node again and again by its samples' mean error."""
     totals, sums = np.full(len(nodes), 1e-9), np.zeros_like(nodes)
     for sample in range(len(goals)):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.geometry.components import root_of
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
@@ -104,7 +104,7 @@ def _join_along(
 def label_sides(
     skin: Skin,
     tree: WindingTree,
-    stars: Int32Array,
+    stars: Int32,
     scratch: tuple[Array, Array, Array, Array],
     labels: Array,
     counts: Array,

@@ -13,13 +13,18 @@ _HALFWAY = 25.0  # rad/s, at a stiffness of a half.
 RIG, GLUE = 20_000.0, 3000.0
 
 
+def frequency(stiffness: Scalar, firmest: float) -> Scalar:
+    """In rad/s, for a stiffness from 0 to 1."""
+    return _HALFWAY * stiffness / (1 - stiffness + _HALFWAY / firmest * stiffness)
+
+
 def spring(stiffness: Scalar, damping: Scalar, h: Scalar, firmest: float) -> tuple[Scalar, Scalar]:
     """An implicit step's stiffness over mass in 1/s², and the share of its lag that it keeps.
 
     An implicit step damps by itself, and that counts toward the damping ratio. So the swing is the
     same at any step short enough to show it.
     """
-    omega = _HALFWAY * stiffness / (1 - stiffness + _HALFWAY / firmest * stiffness)
+    omega = frequency(stiffness, firmest)
     viscous = np.maximum(2 * damping * omega / h - omega * omega, 0.0)
     rate = omega * omega + viscous
     return rate, viscous / (rate + 1e-20)

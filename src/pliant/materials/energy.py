@@ -1,13 +1,16 @@
 """What an elastic energy provides. Those listed in `registry` are compiled and tested."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from pliant.arrays import Array
 from pliant.compute.algebra import Mat3, Scalar, Vec3, total
+from pliant.materials.rest_shape import RestShape
 
 # The gradient by corner, and the Hessian's blocks in the order of `lower_blocks`.
 Derivatives: TypeAlias = tuple[list[Vec3], list[Mat3]]
+Settings: TypeAlias = Mapping[str, Any]  # A body's, by name, with those of the frame in hand.
 
 
 class Strains(NamedTuple):
@@ -30,23 +33,55 @@ class Strains(NamedTuple):
         return from_edges(gradient, lambda a, b: slopes[a] @ stiff[b].T)
 
 
-@dataclass(frozen=True)
+class Evolution(NamedTuple):
+    """How an element's rest fields change for good, as they do in plastic flow.
+
+    `update` is element maths of the corners, the rest fields and the parameters, and gives the new
+    rest fields. Solvers apply it only to poses that they have accepted.
+    """
+
+    update: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Sequence[Scalar]]
+    width: int  # The number of its parameters, which have no unit.
+    parameters: Callable[[Settings], tuple[float, ...] | None]  # None for a body that has it off.
+
+
+class Relaxation(NamedTuple):
+    """What Live needs to relax the elements of cloth and rods."""
+
+    strains: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Strains]  # In float32.
+    unit_moduli: tuple[float, ...]  # Typical ones, scaled so that the first is 1.
+    bends: bool = False  # If it does not, it carries the body's weight.
+    # Whether it is so limp that it may be relaxed in only some substeps, and needs a viscosity.
+    is_limp: bool = False
+    caution: float = 0.1  # How much the update of an element that turns fast is under-relaxed.
+
+
+@dataclass(frozen=True, eq=False)
 class Energy:
-    """Its functions are element maths of the corners' positions, the rest shape and the moduli.
+    """`value` and `derivatives` are element maths of the corners, the rest fields and the moduli.
 
     The Hessian is positive semi-definite. It is exact in an element that is free of stress.
     """
 
     name: str
+    kind: str  # Of the bodies that have it.
     corners: int
     rest_fields: int
-    moduli: int
+    # Each modulus is in joules times metres to this power, or None if it is a pure number.
+    units: tuple[int | None, ...]
+    elements: Callable[[RestShape, Settings], tuple[Array, Array] | None]  # Nodes and rest fields.
+    moduli: Callable[[Settings], tuple[float, ...]]
     value: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Scalar]
     derivatives: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Derivatives]
-    # What Live relaxes in cloth and rods. It must hold up in float32.
-    strains: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Strains] | None = None
-    # With `strains`: each modulus is in joules times metres to this power, or None if it is pure.
-    lengths: tuple[int | None, ...] = ()
+    relaxation: Relaxation | None = None
+    evolution: Evolution | None = None
+    # Within a step, Final keeps a dear Hessian until an edge has changed by this share.
+    kept_until: float | None = None
+
+
+def own_or(settings: Settings, name: str, otherwise: str) -> float:
+    """A setting that is the same as another unless it is set."""
+    return settings[otherwise] if settings[name] is None else settings[name]
 
 
 def lower_blocks(corners: int) -> list[tuple[int, int]]:

@@ -9,10 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, from_edges
-from pliant.materials.isotropic import deformation
+from pliant.materials.energy import Derivatives, Energy, Settings, from_edges
+from pliant.materials.isotropic import deformation, every_tet
+from pliant.materials.rest_shape import RestShape
 
 
 def fibre_strain(F: Mat3, direction: Vec3, length: Scalar) -> tuple[Scalar, Mat3]:
@@ -41,5 +43,19 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     )
 
 
-# Its moduli are the Young's modulus, the wanted length and the direction.
-FIBRE = Energy("fibre", 4, 10, 5, _value, _derivatives)
+def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
+    return every_tet(shape, settings) if len(settings["fibre_curve"]) else None
+
+
+FIBRE = Energy(
+    name="fibre",
+    kind="solid",
+    corners=4,
+    rest_fields=10,
+    units=(-3, None, None, None, None),  # The Young's modulus, the wanted length and the direction.
+    elements=_elements,
+    moduli=lambda _settings: (0.0,) * 5,  # The wave sets them, tet by tet and step by step.
+    value=_value,
+    derivatives=_derivatives,
+    kept_until=0.2,
+)

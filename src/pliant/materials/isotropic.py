@@ -1,14 +1,15 @@
 """Tets of an isotropic material, whose Hessian has an analytic eigensystem (Smith et al. 2019)."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.algebra import Mat3, Scalar, Vec3
 from pliant.compute.spectral import positive_part, signed_svd
-from pliant.materials.energy import Derivatives, Energy, from_edges
+from pliant.materials.energy import Derivatives, Energy, Settings, from_edges
+from pliant.materials.rest_shape import RestShape
 
 # From the principal stretches and the moduli: the second derivatives by those stretches, then the
 # eigenvalues of the three twists and of the three flips, each about the axis of its index.
@@ -25,13 +26,15 @@ def deformation(x: list[Vec3], rest: Sequence[Scalar]) -> Mat3:
     return Mat3(x[1] - x[0], x[2] - x[0], x[3] - x[0]) @ Mat3.of(rest).T
 
 
+def every_tet(shape: RestShape, _settings: Settings) -> tuple[Array, Array]:
+    return shape.tets, tet_rest(shape.positions[shape.tets], shape.tet_volumes)
+
+
 def isotropic_tet(
-    name: str,
-    moduli: int,
-    density: Callable[..., Scalar],
-    stress: Callable[..., Mat3],
-    spectrum: Spectrum,
+    density: Callable[..., Scalar], stress: Callable[..., Mat3], spectrum: Spectrum, **declared: Any
 ) -> Energy:
+    """`declared` are the fields of the energy that do not follow from its being one of tets."""
+
     def value(x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]) -> Scalar:
         return rest[9] * density(deformation(x, rest), *material)
 
@@ -60,4 +63,11 @@ def isotropic_tet(
 
         return from_edges(list(stress(F, *scaled) @ Mat3.of(rest)), block)
 
-    return Energy(name, 4, 10, moduli, value, derivatives)
+    return Energy(
+        corners=4,
+        rest_fields=10,
+        elements=every_tet,
+        value=value,
+        derivatives=derivatives,
+        **declared,
+    )

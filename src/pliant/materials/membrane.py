@@ -15,19 +15,30 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import positive_part_2x2, unit
-from pliant.materials.energy import Derivatives, Energy, Strains, from_edges
+from pliant.materials.energy import (
+    Derivatives,
+    Energy,
+    Relaxation,
+    Settings,
+    Strains,
+    from_edges,
+    own_or,
+)
+from pliant.materials.rest_shape import RestShape
 
 
-def membrane_rest(corners: Array) -> Array:
+def membrane_rest(corners: Array, warp: Array | None = None) -> Array:
     """From rest positions (n, 3, 3): the warp and weft gradients of corners 1 and 2, then the area.
 
-    The warp runs up the mesh's own Z axis, or along its X axis where a face is nearly level.
+    By default the warp runs up the mesh's own Z axis, or along X where a face is nearly level.
     """
     edges = corners[:, 1:] - corners[:, :1]
     normal = np.cross(edges[:, 0], edges[:, 1])
     double_area = np.linalg.norm(normal, axis=1, keepdims=True)
     normal /= double_area
-    weft = np.cross(normal, np.where(abs(normal[:, 2:]) > 0.95, [1, 0, 0], [0, 0, 1]))
+    if warp is None:
+        warp = np.where(abs(normal[:, 2:]) > 0.95, [1.0, 0, 0], [0.0, 0, 1])
+    weft = np.cross(normal, warp)
     weft /= np.linalg.norm(weft, axis=1, keepdims=True)
     flat = edges @ np.stack([np.cross(weft, normal), weft], axis=2)
     return np.column_stack([np.linalg.inv(flat).reshape(-1, 4), 0.5 * double_area])
@@ -86,4 +97,26 @@ def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) ->
     return Strains.of_edges(Vec3(eu, ev, u.dot(v)), slopes, stiffness)
 
 
-MEMBRANE = Energy("membrane", 3, 5, 4, _value, _derivatives, _strains, (-2, None, -2, None))
+def _elements(shape: RestShape, _settings: Settings) -> tuple[Array, Array]:
+    return shape.faces, membrane_rest(shape.positions[shape.faces], shape.warp)
+
+
+def _moduli(settings: Settings) -> tuple[float, ...]:
+    young, poisson, t = settings["young"], settings["poisson"], settings["thickness"]
+    shear = own_or(settings, "shear_young", "young") * t
+    shear /= 2 * (1 + own_or(settings, "shear_poisson", "poisson"))
+    return young * t / (1 - poisson**2), poisson, shear, settings["stretch_stiffening"]
+
+
+MEMBRANE = Energy(
+    name="membrane",
+    kind="cloth",
+    corners=3,
+    rest_fields=5,
+    units=(-2, None, -2, None),
+    elements=_elements,
+    moduli=_moduli,
+    value=_value,
+    derivatives=_derivatives,
+    relaxation=Relaxation(_strains, (1.0, 0.0, 0.5, 0.0)),
+)

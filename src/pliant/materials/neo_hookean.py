@@ -42,4 +42,13 @@ def spectrum(sigma: Vec3, mu: Scalar, lam: Scalar) -> tuple[Mat3, Vec3, Vec3]:
     return scaling, even + pressure * sigma, even - pressure * sigma
 
 
-NEO_HOOKEAN = isotropic_tet("neo_hookean", 2, energy, stress, spectrum)
+NEO_HOOKEAN = isotropic_tet(
+    energy,
+    stress,
+    spectrum,
+    name="neo_hookean",
+    kind="solid",
+    units=(-3, -3),
+    moduli=lambda settings: lame(settings["young"], settings["poisson"]),
+    kept_until=0.2,
+)

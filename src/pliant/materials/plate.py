@@ -17,7 +17,9 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, Strains
+from pliant.geometry.topology import wings
+from pliant.materials.energy import Derivatives, Energy, Relaxation, Settings, Strains, own_or
+from pliant.materials.rest_shape import RestShape
 
 # Each hinge's edge, then its far corners.
 _HINGES = ((1, 2, 0, 3), (2, 0, 1, 4), (0, 1, 2, 5))
@@ -100,4 +102,30 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     return _strains(x, rest, moduli).derivatives()
 
 
-PLATE = Energy("plate", 6, 15, 2, _value, _derivatives, _strains, (0, None))
+def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
+    if settings["bending_young"] == 0:
+        return None
+    patches = np.column_stack([shape.faces, wings(shape.faces)])
+    return patches, plate_rest(shape.positions[patches])
+
+
+def _moduli(settings: Settings) -> tuple[float, ...]:
+    young = own_or(settings, "bending_young", "young")
+    poisson = own_or(settings, "bending_poisson", "poisson")
+    return young * settings["thickness"] ** 3 / (12 * (1 - poisson**2)), poisson
+
+
+PLATE = Energy(
+    name="plate",
+    kind="cloth",
+    corners=6,
+    rest_fields=15,
+    units=(0, None),
+    elements=_elements,
+    moduli=_moduli,
+    value=_value,
+    derivatives=_derivatives,
+    # Its angles wrap around, which calls for more caution.
+    relaxation=Relaxation(_strains, (1.0, 0.0), bends=True, is_limp=True, caution=2.0),
+    kept_until=0.5,
+)

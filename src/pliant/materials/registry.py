@@ -1,4 +1,4 @@
-"""Every energy."""
+"""Every energy. Both solvers build their layouts and kernels from this list."""
 
 from pliant.materials.fibre import FIBRE
 from pliant.materials.membrane import MEMBRANE
@@ -8,4 +8,5 @@ from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND
 from pliant.materials.rod_stretch import ROD_STRETCH
 
+# A kind's first energy joins all its nodes. Live sweeps that one last, to have the last word.
 ENERGIES = (NEO_HOOKEAN, FIBRE, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)

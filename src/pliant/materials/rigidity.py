@@ -25,4 +25,12 @@ def spectrum(sigma: Vec3, rigidity: Scalar) -> tuple[Mat3, Vec3, Vec3]:
     return Mat3.of([xx, 0.0, 0.0, 0.0, yy, 0.0, 0.0, 0.0, zz]), even - odd, even + odd
 
 
-RIGIDITY = isotropic_tet("rigidity", 1, energy, stress, spectrum)
+RIGIDITY = isotropic_tet(
+    energy,
+    stress,
+    spectrum,
+    name="rigidity",
+    kind="rigid",
+    units=(-3,),
+    moduli=lambda settings: (settings["rigidity"],),
+)

@@ -4,6 +4,7 @@ Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so a
 bends keeps their angles but not their planes. The Hessian is Gauss-Newton's.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Energy, Strains
+from pliant.geometry.topology import joints
+from pliant.materials.energy import Energy, Relaxation, Settings, Strains, own_or
+from pliant.materials.rest_shape import RestShape
 
 
 def _curvature(x: list[Vec3]) -> tuple[Vec3, Scalar]:
@@ -51,6 +54,26 @@ def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) ->
     return Strains.of_edges(share * kappa, [s.T for s in slopes], stiffness)
 
 
+def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
+    if settings["bending_young"] == 0:
+        return None
+    bends = joints(shape.edges)
+    return bends, bend_rest(shape.positions[bends], settings["keep_bends"])
+
+
+def _moduli(settings: Settings) -> tuple[float, ...]:
+    return (own_or(settings, "bending_young", "young") * math.pi * settings["radius"] ** 4 / 4,)
+
+
 ROD_BEND = Energy(
-    "rod_bend", 3, 2, 1, _value, lambda *given: _strains(*given).derivatives(), _strains, (1,)
+    name="rod_bend",
+    kind="rod",
+    corners=3,
+    rest_fields=2,
+    units=(1,),
+    elements=_elements,
+    moduli=_moduli,
+    value=_value,
+    derivatives=lambda *given: _strains(*given).derivatives(),
+    relaxation=Relaxation(_strains, (1.0,), bends=True),
 )

@@ -1,5 +1,6 @@
 """A rod edge's stretch: `E A (L - L0)^2 / (2 L0)`."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,7 +8,13 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
-from pliant.materials.energy import Derivatives, Energy, Strains, from_edges
+from pliant.materials.energy import (
+    Derivatives,
+    Energy,
+    Relaxation,
+    Strains,
+    from_edges,
+)
 
 
 def stretch_rest(corners: Array) -> Array:
@@ -33,4 +40,15 @@ def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) ->
     return Strains.of_edges(extension, [Mat3(unit(edge), ZERO, ZERO)], stiffness)
 
 
-ROD_STRETCH = Energy("rod_stretch", 2, 1, 1, _value, _derivatives, _strains, (-1,))
+ROD_STRETCH = Energy(
+    name="rod_stretch",
+    kind="rod",
+    corners=2,
+    rest_fields=1,
+    units=(-1,),
+    elements=lambda shape, _settings: (shape.edges, stretch_rest(shape.positions[shape.edges])),
+    moduli=lambda settings: (settings["young"] * math.pi * settings["radius"] ** 2,),
+    value=_value,
+    derivatives=_derivatives,
+    relaxation=Relaxation(_strains, (1.0,)),
+)

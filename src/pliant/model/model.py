@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from pliant.model.bodies.collider import collider_form
 from pliant.model.bodies.rigid import rigid_form
 from pliant.model.bodies.rod import rod_form
 from pliant.model.bodies.tet_mesh import conforming_form, meshed_form
+from pliant.model.constraints.glue import glue_of
+from pliant.model.constraints.table import Source
 from pliant.model.discretisation import Discretisation
 from pliant.model.mesh_notes import mesh_notes
 from pliant.model.meshing.surface import needs_meshing
@@ -27,7 +31,7 @@ from pliant.model.pose import Pose, as_posed
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.scene.glue import layers_under
+from pliant.scene.coupling import CouplingGraph
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 from pliant.scene.stray import stray_settings
@@ -108,6 +112,11 @@ class Model:
     def mesh_notes(self) -> list[str]:
         """What was mended in the meshes, and where their tets are not as asked."""
         return [note for b in self.bodies for note in mesh_notes(b.body, b.discrete, b.plan)]
+
+    @cached_property
+    def constraints(self) -> Sequence[Source]:
+        """Where the constraint table's lasting rows come from, in the order they are solved."""
+        return glue_of(self)
 
     def start(self) -> State:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())
@@ -212,9 +221,11 @@ def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, 
 
 def _shared_by_glue(scene: Scene, lifts: dict[str, float]) -> dict[str, float]:
     """Layers are lifted together, so that they stay as they were modelled."""
-    movable = {body.name for body in scene.bodies if meets_ground(scene, body)}
-    partners = {b.name: b.partner for b in scene.bodies if {b.name, b.partner} <= movable}
-    roots = {name: [name, *layers_under(name, partners)][-1] for name in lifts}
+    graph, bodies = CouplingGraph(scene.bodies), scene.bodies
+    roots = {}
+    for index, body in enumerate(bodies):
+        chain = (bodies[each] for each in (index, *graph.carriers(index)))
+        roots[body.name] = [body, *takewhile(partial(meets_ground, scene), chain)][-1].name
     most = dict.fromkeys(roots.values(), 0.0)
     for name, root in roots.items():
         most[root] = max(most[root], lifts[name])

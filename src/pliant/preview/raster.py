@@ -2,14 +2,14 @@
 
 import math
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import row
 
 
 @kernel
 def rasterise(
-    points: Array, triangles: Int32Array, depth: Array, nearest: Int32Array, weights: Array
+    points: Array, triangles: Int32, depth: Array, nearest: Int32, weights: Array
 ) -> None:
     """Lowers `depth` to the surface, noting each pixel's triangle and its weights there."""
     height, width = depth.shape

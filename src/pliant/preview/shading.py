@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, kernel
 from pliant.geometry.measures import area_vectors, vertex_normals
 from pliant.geometry.vectors import Vector, add, dot, norm, row, scale, subtract
@@ -20,7 +20,7 @@ class _View(NamedTuple):
     axes: Array
     offset: Array
     depth: Array
-    nearest: Int32Array
+    nearest: Int32
     weights: Array
 
 

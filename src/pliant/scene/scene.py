@@ -11,8 +11,8 @@ from typing import Any
 from pliant.errors import InputError
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair, checked_pairs
+from pliant.scene.coupling import check_glue
 from pliant.scene.field import Field
-from pliant.scene.glue import check_glue
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 

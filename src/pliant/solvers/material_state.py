@@ -11,7 +11,6 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.materials.failure import Failure, Tears
 from pliant.materials.wave import WAVE_FIELDS, Clock, wave_of
-from pliant.model.constraints.glue import bonds_of
 from pliant.model.fibres import lay_fibres
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
@@ -44,10 +43,6 @@ class MaterialState:
             for i, b in bodies
             if b.body.can_fail
         }
-        self.bonds = bonds_of(model)
-        self.glued = np.zeros((len(bodies),) * 2, np.bool_)
-        for bond in self.bonds:
-            self.glued[bond.layer, bond.partner] = self.glued[bond.partner, bond.layer] = True
         self.recall({}, model.scene.frame_start)
 
     def begin_frame(self, inputs: Inputs) -> None:

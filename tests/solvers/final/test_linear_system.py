@@ -3,6 +3,7 @@ import pytest
 
 from pliant import Inputs
 from pliant.compute.team import Team
+from pliant.model.constraints.table import NO_ROWS
 from pliant.model.model import build_model
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
@@ -24,21 +25,21 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     settings = {"young": 1e4, "rigidity": 1e4, "thickness": 0.05, "radius": 0.05}
     scene = final(*(body(k, name=k, pins=[] if k == "rigid" else [1], **settings) for k in KINDS))
     model = build_model(scene)
-    world = Island(model, MaterialState(model), range(5), [], np.ones((6, 6)), Team(1))
+    world = Island(model, MaterialState(model), NO_ROWS, range(5), [], np.ones((6, 6)), Team(1))
     elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
     elasticity.set_materials(Inputs.at(scene, 1).bodies, {})
 
     def gradient(x):
-        elasticity.assemble(x, total := np.zeros_like(x), fresh=True)
+        elasticity.derivatives(x, total := np.zeros_like(x), fresh=True)
         return total
 
     X = model.positions
     d = 1e-8 * random.normal(size=X.shape) * world.free[:, None]
-    hessian = matrix_of(world.pattern, elasticity.assemble(X, 0 * X, fresh=True))
+    hessian = matrix_of(world.pattern, elasticity.derivatives(X, 0 * X, fresh=True))
     change = (gradient(X + d) - gradient(X - d))[rows].ravel() / 2
     assert hessian @ d[rows].ravel() == pytest.approx(change, abs=1e-5 * abs(change).max())
     x = X + 0.01 * random.normal(size=X.shape)
-    slope = (elasticity.energy(x + d) - elasticity.energy(x - d)) / 2
+    slope = (elasticity.value(x + d) - elasticity.value(x - d)) / 2
     assert np.vdot(gradient(x), d) == pytest.approx(slope, rel=1e-5)
 
 

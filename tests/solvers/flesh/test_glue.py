@@ -211,7 +211,7 @@ def test_a_layer_keeps_up_with_a_partner_that_lands_and_skids(solver):
     core = flesh(ball(0.1), "core", location=(0, 0, 0.15), velocity=(1, 0, -2))
     cap = flesh(PAD, location=(0, 0, 0.22), young=5e3, glue_to="core")
     simulation = start(solver, core, cap, ground=True)
-    bond = simulation.solver.material_state.bonds[0]
+    bond = simulation.solver.model.constraints[0]
     for _ in range(8):
         simulation.step()
         x = simulation.solver.positions()

@@ -12,7 +12,9 @@ from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import unpack
 from pliant.solvers.live import damping, integrator
 from pliant.solvers.live.collision import ground
-from pliant.solvers.live.elements import strain_elements, tet_cells
+from pliant.solvers.live.elements import strain_elements
+from pliant.solvers.live.elements.cell_variants import cell_sweep
+from pliant.solvers.live.elements.kinds import CELLS, STRAIN_KINDS
 from pliant.solvers.live.layout import BLOCKS
 from pliant.solvers.live.layout_setup import lay_out
 from pliant.solvers.live.uniforms import Step
@@ -31,13 +33,7 @@ def fit_rigid_motion(s, work):
     s.rigid[:] = s.fitted[:, :, 0]
 
 
-SWEEPS = (
-    tet_cells.relax_cells,
-    strain_elements.relax_plates,
-    strain_elements.relax_membranes,
-    strain_elements.relax_bends,
-    strain_elements.relax_stretches,
-)
+SWEEPS = (cell_sweep(CELLS), *map(strain_elements.sweep_of, STRAIN_KINDS))
 
 
 def substep(s, work, uniforms):
@@ -68,7 +64,7 @@ def substep(s, work, uniforms):
             continue
         near.append(probe)
     solve_ground()
-    kinds = (s.cells, s.plates, s.membranes, s.bends, s.stretches)
+    kinds = ((*s.cells, *[None] * 3), *s.strained)
     for batch in (*work.even, *work.odd):
         for sweep, elements, blocks in zip(
             SWEEPS, kinds, batch[BLOCKS:].reshape(-1, 2), strict=True

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.declared import Role, declared_arrays
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.gpu.values import HUGE, Bundle, Kind, Value, View
 
@@ -33,6 +34,30 @@ class Roles:
     atomic: Collection[str]  # Counters, which start at zero and are never sent or read.
     aliases: Mapping[str, str]  # Paths that lead to the same array as another.
     origins: Mapping[str, Array]  # What is taken off an array before it is rounded to float32.
+    outputs: Sequence[str] = ()  # Read back after each submission.
+
+    @staticmethod
+    def declared_by(root: Any, centre: Array, aliases: Mapping[str, str]) -> Roles:
+        """`aliases` may lead to whole tuples. World coordinates are measured from `centre`."""
+        arrays, same = [*declared_arrays(root)], dict[str, str]()
+        for alias, own in aliases.items():
+            paths = [each.path for each in arrays if _under(each.path, [alias])]
+            same |= {path: own + path.removeprefix(alias) for path in paths}
+
+        def having(role: Role, lacking: Role = Role.CONSTANT) -> list[str]:
+            found = (each for each in arrays if role in each.role and lacking not in each.role)
+            return [each.path for each in found if each.path not in same]
+
+        return Roles(
+            state=having(Role.STATE, lacking=Role.INPUT),
+            inputs=having(Role.INPUT),
+            stretched=having(Role.STRETCHED),
+            wide=[each.path for each in arrays if each.is_wide],
+            atomic=having(Role.ATOMIC),
+            aliases=same,
+            origins={each.path: each.in_world.origin(centre) for each in arrays if each.in_world},
+            outputs=having(Role.OUTPUT),
+        )
 
 
 def _leaves(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:

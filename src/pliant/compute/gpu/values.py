@@ -65,6 +65,9 @@ class Bundle:
     def __init__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields)
 
+    def __getitem__(self, place: int) -> Any:
+        return [*vars(self).values()][place]
+
 
 class MismatchError(TypeError):
     """Two paths give one name things of different build."""

@@ -1,10 +1,10 @@
 """Where sticky colliders hold bodies: taking hold, turning with the collider, and letting go.
 
-A hold lets go when the body has been drawn out by more than the break distance, that is, when a
-landmark on its surface is that much farther from the hold than it is at rest. The rule knows no
-forces, so solvers agree on it however stiff their holds are.
+A bond lets go when the body has been drawn out by more than the break distance, that is, when a
+landmark on its surface is that much farther from the bond than it is at rest. The rule knows no
+forces, so solvers agree on it however stiff their bonds are.
 
-A squashed solid bulges, which also carries landmarks away. So each hold on a solid watches the
+A squashed solid bulges, which also carries landmarks away. So each bond on a solid watches the
 point straight across the body from it. That point's height counts in full, and where it has come
 nearer by some factor, the other landmarks may be farther by the same factor.
 """
@@ -19,26 +19,27 @@ import numpy as np
 from pliant.arrays import Array, arange, units
 from pliant.contact.adhesion.landmarks import landmarks_of
 from pliant.geometry.measures import area_vectors
+from pliant.model.constraints.table import Constraints, triangle_axes, weighted
 from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel, Model
 from pliant.scene.body import Body, Kind
 
-_LEAST_ACROSS = 3  # Holds along a collider that is smaller than a cell, so that it can turn a body.
+_LEAST_ACROSS = 3  # Bonds along a collider that is smaller than a cell, so that it can turn a body.
 _STRAIGHT = 0.7  # The least cosine at which a point counts as across the body.
 
 
 class AdhesiveBonds(NamedTuple):
     """The sum of `weights * x[nodes]` runs from the collider's point to the body's."""
 
-    nodes: Array  # (holds, 16) int32, of the whole model.
-    weights: Array  # (holds, 16). The body's sum to 1, and the collider's to -1.
-    offset: Array  # (holds, 3): what that vector should stay.
+    nodes: Array  # (bonds, 16) int32, of the whole model.
+    weights: Array  # (bonds, 16). The body's sum to 1, and the collider's to -1.
+    offset: Array  # (bonds, 3): what that vector should stay.
     body: Array  # Of the scene's bodies.
     collider: Array
-    anchors: Array  # (holds, 3): the nodes of the collider whose triangle the offset turns with,
+    anchors: Array  # (bonds, 3): the nodes of the collider whose triangle the offset turns with,
     local: Array  # and the offset in that triangle's axes.
     across: Array  # The point of the body's landmarks that is opposite, or -1.
-    squash: Array  # The factor by which the body was squashed when the hold was made.
+    squash: Array  # The factor by which the body was squashed when the bond was made.
 
     @staticmethod
     def none() -> AdhesiveBonds:
@@ -66,7 +67,13 @@ class AdhesiveBonds(NamedTuple):
 
     def turned(self, positions: Array) -> Array:
         """The offsets, for the colliders' nodes at these positions."""
-        return np.einsum("ha,hax->hx", self.local, _axes(positions[self.anchors]))
+        return np.einsum("ha,hax->hx", self.local, triangle_axes(positions[self.anchors]))
+
+
+def rows_of(model: Model, bonds: AdhesiveBonds) -> Constraints:
+    is_second = _owners(model, bonds.nodes) != bonds.body[:, None]
+    bodies = np.column_stack([bonds.body, bonds.collider])
+    return Constraints.of(bonds.nodes, bonds.weights, is_second, bodies, bonds.anchors, bonds.local)
 
 
 def is_sticky(body: Body) -> bool:
@@ -77,58 +84,31 @@ def is_moving(body: Body) -> bool:
     return body.kind is not Kind.COLLIDER and not body.fixed
 
 
-def weighted(nodes: Array, weights: Array, positions: Array) -> Array:
-    return np.einsum("hn,hnx->hx", weights, positions[nodes])
-
-
-def body_weights(model: Model, holds: AdhesiveBonds) -> Array:
+def body_weights(model: Model, bonds: AdhesiveBonds) -> Array:
     """The weights, less the collider's."""
-    return holds.weights * (_owners(model, holds.nodes) == holds.body[:, None])
-
-
-def sunken_grounds(
-    model: Model,
-    holds: AdhesiveBonds,
-    goal: Array,
-    members: Array,
-    before: Array,
-    lowest: Array,
-    rooms: Array,
-) -> Array:
-    """The ground's height for each of some bodies, with the colliders' nodes at `goal`.
-
-    A hold outranks the ground. So under a body that is held from below or from the side, the ground
-    sinks with the lowest hold, and it comes back up as the body does. For each body, `before` is
-    the last height, `lowest` the most that it leaves room for, and `rooms` the gap that it keeps.
-    """
-    heights = np.minimum(np.maximum(before, lowest), model.scene.ground_height)
-    offset, owner = holds.turned(goal), np.searchsorted(members, holds.body)
-    wanted = weighted(holds.nodes, body_weights(model, holds) - holds.weights, goal) + offset
-    pulling = offset[:, 2] > -0.5 * np.linalg.norm(offset, axis=1)
-    np.minimum.at(heights, owner[pulling], (wanted[:, 2] - rooms[owner])[pulling])
-    return heights
+    return bonds.weights * (_owners(model, bonds.nodes) == bonds.body[:, None])
 
 
 def updated(
     model: Model,
-    holds: AdhesiveBonds,
+    bonds: AdhesiveBonds,
     nodes: Array,
     weights: Array,
     positions: Array,
     inputs: Inputs,
     offsets: Array,
 ) -> AdhesiveBonds:
-    """The holds for the next frame, given the pairs that touch at the end of this one.
+    """The bonds for the next frame, given the pairs that touch at the end of this one.
 
-    Pairs are in the form of holds, but either way round and between any bodies. `offsets` are the
+    Pairs are in the form of bonds, but either way round and between any bodies. `offsets` are the
     vectors that they would keep: along their normals, and no shorter than their resting gaps, or a
-    hold would pull against the contact beside it.
+    bond would pull against the contact beside it.
     """
     if not any(map(is_sticky, model.scene.bodies)):
-        return holds
+        return bonds
     touching = _touching(model, nodes, weights, offsets)
-    both = AdhesiveBonds.joined([holds._replace(offset=holds.turned(positions)), touching])
-    is_new = arange(len(both.body)) >= len(holds.body)
+    both = AdhesiveBonds.joined([bonds._replace(offset=bonds.turned(positions)), touching])
+    is_new = arange(len(both.body)) >= len(bonds.body)
     couples, kept = (
         both.body.astype(np.int64) * len(model.bodies) + both.collider,
         [AdhesiveBonds.none()],
@@ -147,14 +127,8 @@ def _heaviest(values: Array, weights: Array) -> Array:
     return np.take_along_axis(values, abs(weights).argmax(axis=1)[:, None], axis=1)[:, 0]
 
 
-def _axes(corners: Array) -> Array:
-    along = units(corners[:, 1] - corners[:, 0])
-    normal = units(np.cross(along, corners[:, 2] - corners[:, 0]))
-    return np.stack([along, np.cross(normal, along), normal], axis=1)
-
-
 def _touching(model: Model, nodes: Array, weights: Array, offsets: Array) -> AdhesiveBonds:
-    """The pairs of a sticky collider and a point that can move, as holds yet to be anchored."""
+    """The pairs of a sticky collider and a point that can move, as bonds yet to be anchored."""
     owners, bodies = _owners(model, nodes), model.scene.bodies
     sticky, moving = (np.array([*map(test, bodies)])[owners] for test in (is_sticky, is_moving))
     free = moving & (model.pins[nodes] < 1) & (abs(weights) > 1e-3)
@@ -178,55 +152,55 @@ def _touching(model: Model, nodes: Array, weights: Array, offsets: Array) -> Adh
 
 
 def _renewed(
-    model: Model, holds: AdhesiveBonds, is_new: Array, positions: Array, inputs: Inputs
+    model: Model, bonds: AdhesiveBonds, is_new: Array, positions: Array, inputs: Inputs
 ) -> AdhesiveBonds:
     """For one body and one collider."""
-    body, collider = model.bodies[holds.body[0]], model.bodies[holds.collider[0]]
-    marks, own = landmarks_of(body), body_weights(model, holds)
+    body, collider = model.bodies[bonds.body[0]], model.bodies[bonds.collider[0]]
+    marks, own = landmarks_of(body), body_weights(model, bonds)
     rest = np.zeros_like(positions)
     rest[body.nodes] = body.discrete.positions
-    spots = weighted(holds.nodes, own, rest)
+    spots = weighted(bonds.nodes, own, rest)
     reach = np.ptp(collider.embedding.apply(model.positions[collider.nodes]), axis=0).max()
     cells = (spots - body.discrete.positions[0]) / min(marks.spacing, reach / _LEAST_ACROSS)
-    rows = _vacant(cells, is_new, np.linalg.norm(holds.offset, axis=1))
-    holds, is_new, own, spots = holds.taken(rows), is_new[rows], own[rows], spots[rows]
+    rows = _vacant(cells, is_new, np.linalg.norm(bonds.offset, axis=1))
+    bonds, is_new, own, spots = bonds.taken(rows), is_new[rows], own[rows], spots[rows]
 
-    # The points as they are and at rest, and where each hold wants its spot to be.
+    # The points as they are and at rest, and where each bond wants its spot to be.
     points, at_rest = (marks.points.apply(x[body.nodes]) for x in (positions, rest))
-    opening = weighted(holds.nodes, holds.weights, positions) - holds.offset
-    wanted = weighted(holds.nodes, own, positions) - opening
+    opening = weighted(bonds.nodes, bonds.weights, positions) - bonds.offset
+    wanted = weighted(bonds.nodes, own, positions) - opening
     joined = (
-        marks.parts[_heaviest(holds.nodes, own) - body.nodes.start, None]
+        marks.parts[_heaviest(bonds.nodes, own) - body.nodes.start, None]
         == marks.parts[marks.points.nodes[:, 0]]
     )
     if is_new.any():
-        _anchor(collider, holds, is_new, holds.weights - own, positions)
+        _anchor(collider, bonds, is_new, bonds.weights - own, positions)
         if body.body.kind is Kind.SOLID:
-            holds.across[is_new] = _across(
-                points, wanted[is_new], holds.offset[is_new], joined[is_new]
+            bonds.across[is_new] = _across(
+                points, wanted[is_new], bonds.offset[is_new], joined[is_new]
             )
 
-    has_across, way = holds.across >= 0, points[holds.across] - wanted
-    depth = np.linalg.norm(at_rest[holds.across] - spots, axis=1)
-    height = abs(np.einsum("hx,hx->h", way, units(holds.offset)))
+    has_across, way = bonds.across >= 0, points[bonds.across] - wanted
+    depth = np.linalg.norm(at_rest[bonds.across] - spots, axis=1)
+    height = abs(np.einsum("hx,hx->h", way, units(bonds.offset)))
     squash = (depth / (np.linalg.norm(way, axis=1) + 1e-300))[has_across].max(initial=1)
-    holds.squash[is_new] = squash
-    if not (limit := inputs.bodies[holds.collider[0]]["break_distance"]):
-        return holds
+    bonds.squash[is_new] = squash
+    if not (limit := inputs.bodies[bonds.collider[0]]["break_distance"]):
+        return bonds
 
     now, before = (
         np.linalg.norm(marked[marks.spread] - held[:, None], axis=2)
         for marked, held in ((points, wanted), (at_rest, spots))
     )
-    longer = (now - np.maximum(holds.squash, squash)[:, None] * before) * joined[:, marks.spread]
+    longer = (now - np.maximum(bonds.squash, squash)[:, None] * before) * joined[:, marks.spread]
     drawn = [longer.max(axis=1), (height - depth) * has_across, np.linalg.norm(opening, axis=1)]
     broken = np.max(drawn, axis=0) > limit
     # What has just been let go still touches, and must not be caught again at once.
-    return holds.taken(~broken & ~(is_new & broken[~is_new].any()))
+    return bonds.taken(~broken & ~(is_new & broken[~is_new].any()))
 
 
 def _vacant(cells: Array, is_new: Array, lengths: Array) -> Array:
-    """The rows of the old holds, and of one new one in each cell that has none.
+    """The rows of the old bonds, and of one new one in each cell that has none.
 
     The nearest pair is the most square to the surfaces. Among equals, the most central is taken.
     """
@@ -239,18 +213,20 @@ def _vacant(cells: Array, is_new: Array, lengths: Array) -> Array:
 
 
 def _anchor(
-    collider: BodyModel, holds: AdhesiveBonds, rows: Array, weights: Array, x: Array
+    collider: BodyModel, bonds: AdhesiveBonds, rows: Array, weights: Array, x: Array
 ) -> None:
-    """On a deforming collider, a hold turns with the largest face at its nearest vertex."""
+    """On a deforming collider, a bond turns with the largest face at its nearest vertex."""
     if len(collider.discrete.tets):
-        holds.anchors[rows] = collider.nodes.start + arange(3)
+        bonds.anchors[rows] = collider.nodes.start + arange(3)
     else:
         faces = collider.triangles + collider.nodes.start
         faces = faces[np.argsort(-np.linalg.norm(area_vectors(x, faces), axis=1), kind="stable")]
         vertices, corners = np.unique(faces, return_index=True)
-        nearest = _heaviest(holds.nodes[rows], weights[rows])
-        holds.anchors[rows] = faces[corners[np.searchsorted(vertices, nearest)] // 3]
-    holds.local[rows] = np.einsum("hax,hx->ha", _axes(x[holds.anchors[rows]]), holds.offset[rows])
+        nearest = _heaviest(bonds.nodes[rows], weights[rows])
+        bonds.anchors[rows] = faces[corners[np.searchsorted(vertices, nearest)] // 3]
+    bonds.local[rows] = np.einsum(
+        "hax,hx->ha", triangle_axes(x[bonds.anchors[rows]]), bonds.offset[rows]
+    )
 
 
 def _across(points: Array, spots: Array, offsets: Array, joined: Array) -> Array:

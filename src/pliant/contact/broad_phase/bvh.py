@@ -1,23 +1,29 @@
 """Finds the facets that may meet while vertices move in straight lines."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Float64, Int64
+from pliant.compute.declared import (
+    InWorld,
+    Scratch,
+)
 from pliant.compute.jit import helper, kernel
 from pliant.contact.broad_phase.swept_aabb import WIDTH, join, may_meet
 from pliant.contact.collision_mesh import Surface
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
 
+Boxes: TypeAlias = Annotated[Float64, InWorld(lambda centre: np.tile(centre, 4))]
+
 
 class Tree(NamedTuple):
     hierarchy: Hierarchy
-    body: Array  # By node: the one body that it holds, or -1.
-    node_boxes: Array
-    facet_boxes: Array  # In the hierarchy's order.
-    edge_boxes: Array
-    vertex_boxes: Array
+    body: Int64  # By node: the one body that it holds, or -1.
+    node_boxes: Scratch[Boxes]
+    facet_boxes: Scratch[Boxes]  # In the hierarchy's order.
+    edge_boxes: Scratch[Boxes]
+    vertex_boxes: Scratch[Boxes]
 
 
 def build_tree(surface: Surface, vertices: Array) -> Tree:

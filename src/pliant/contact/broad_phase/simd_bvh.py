@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import kernel
@@ -31,8 +31,8 @@ class Bundles(NamedTuple):
     node_boxes: Array
     starts: Array  # By node and kind of feature: its first bundle. The next entry ends them.
     used: Array  # By bundle: a bit for each lane that holds a feature.
-    features: Int32Array  # By bundle and lane.
-    corners: Int32Array  # By bundle, corner and lane. A feature with fewer than three repeats one.
+    features: Int32  # By bundle and lane.
+    corners: Int32  # By bundle, corner and lane. A feature with fewer than three repeats one.
     boxes: Array  # By bundle, entry of a box, and lane.
 
 
@@ -64,8 +64,8 @@ def _fill(
     surface: Surface,
     starts: Array,
     used: Array,
-    features: Int32Array,
-    corners: Int32Array,
+    features: Int32,
+    corners: Int32,
 ) -> None:
     for entry in range(len(starts) - 1):
         node, kind = divmod(entry, 3)

@@ -19,6 +19,7 @@ from pliant.materials.contact_gap import LEAST_GAP
 from pliant.model.model import BodyModel, Model
 from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
+from pliant.scene.coupling import CouplingGraph
 
 # The deepest overlap that counts as slight. For a whole move, as a share of the smaller body; for
 # a dent, of the dented body and of its edges.
@@ -34,9 +35,7 @@ class Depenetration:
         self._gap = LEAST_GAP * model.scene.contact_distance
         counts = [len(body.discrete.positions) for body in model.bodies]
         self._owner = np.repeat(arange(len(counts)), counts)
-        names = [body.name for body in model.scene.bodies]
-        glued = [(i, names.index(b.partner)) for i, b in enumerate(model.scene.bodies) if b.partner]
-        self._glued = np.array(glued, np.int64).reshape(-1, 2)
+        self._glued = CouplingGraph(model.scene.bodies).pairs()
 
     def eased(self) -> Array:
         """The model's nodes."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.algebra import Scalar, Vec3, select
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES as LANES
@@ -83,7 +83,7 @@ def _keep_near(
     start: Array,
     end: Array,
     keys: Array,
-    corners: Int32Array,
+    corners: Int32,
     room: Array,
     kept: Array,
 ) -> int:

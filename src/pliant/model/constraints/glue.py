@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array, arange, matches
-from pliant.compute.jit import inlined, kernel
+from pliant.arrays import Array, arange, matches
 from pliant.geometry import lattice
 from pliant.geometry.cage import Cage, repeats
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest, nearest_triangles
-from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
-from pliant.materials.attachment import GLUE, spring
-from pliant.model.model import BodyModel, Model
+from pliant.materials.attachment import GLUE, frequency
+from pliant.model.constraints.table import Constraints
+from pliant.model.inputs import Inputs
 from pliant.scene.body import Kind
-from pliant.scene.glue import layers_under
+from pliant.scene.coupling import CouplingGraph
+
+if TYPE_CHECKING:
+    from pliant.model.model import BodyModel, Model
 
 
 @dataclass(frozen=True, eq=False)
-class Bond:
+class Glue:
     """Indices are the model's."""
 
     owner: int  # The body whose settings it has.
@@ -36,26 +37,34 @@ class Bond:
     anchors: Embedding
     heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
 
-    def springs(self, values: Mapping[str, Any], h: float) -> tuple[Array, Array]:
-        """From its owner's inputs: each node's stiffness in N/m, and its share of lag kept."""
-        rate, kept = spring(
-            values["glue_stiffness"] * self.shares, values["attach_damping"], h, GLUE
+    def rows(self, inputs: Inputs) -> Constraints:
+        values, own = inputs.bodies[self.owner], Embedding.at_nodes(self.nodes)
+        omega = frequency(values["glue_stiffness"] * self.shares, GLUE)
+        return Constraints.of(
+            np.column_stack([own.nodes, self.anchors.nodes]),
+            np.column_stack([own.weights, -self.anchors.weights]),
+            arange(8) >= 4,
+            (self.layer, self.partner),
+            self.anchors.nodes[:, :3],
+            np.outer(self.heights, (0, 0, 1)),
+            stiffness=self.masses * omega * omega,
+            damping=2 * values["attach_damping"] * self.masses * omega,
+            one_way=not self.two_way,
         )
-        return rate * self.masses, np.asarray(kept)
 
 
-def bonds_of(model: Model) -> list[Bond]:
+def glue_of(model: Model) -> list[Glue]:
     """A layer comes after those under it."""
-    partners = {body.name: body.partner for body in model.scene.bodies}
-    layers = sorted(filter(partners.get, partners), key=lambda n: len(layers_under(n, partners)))
-    return [_bond(model, model.body(name), model.body(partners[name])) for name in layers]
+    graph = CouplingGraph(model.scene.bodies)
+    ties = sorted(graph.ties, key=lambda tie: len(graph.carriers(tie.rider)))
+    return [_glue(model, model.bodies[tie.rider], model.bodies[tie.carrier]) for tie in ties]
 
 
-def _bond(model: Model, layer: BodyModel, partner: BodyModel) -> Bond:
+def _glue(model: Model, layer: BodyModel, partner: BodyModel) -> Glue:
     shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
     nodes, own = layer.nodes.start + np.flatnonzero(shares), model.bodies.index(layer)
     passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
-    bond = Bond(
+    glue = Glue(
         own,
         own,
         model.bodies.index(partner),
@@ -66,23 +75,23 @@ def _bond(model: Model, layer: BodyModel, partner: BodyModel) -> Bond:
         *_anchors(model, nodes, partner),
     )
     is_patch = layer.body.kind is Kind.SOLID and partner.body.kind is Kind.CLOTH
-    return _turned_round(model, bond) if bond.two_way and is_patch else bond
+    return _turned_round(model, glue) if glue.two_way and is_patch else glue
 
 
-def _turned_round(model: Model, bond: Bond) -> Bond:
+def _turned_round(model: Model, glue: Glue) -> Glue:
     """The cloth under a solid rides that solid instead, which pulls both ways alike.
 
     An anchor high above a triangle passes no torque back, and a solid held by those would rock.
     """
-    corners, count = bond.anchors.nodes[:, :3].ravel(), len(model.masses)
+    corners, count = glue.anchors.nodes[:, :3].ravel(), len(model.masses)
     nodes = np.unique(corners[model.pins[corners] < 1])
     if len(nodes) < 3:
-        return bond
-    masses, shares = np.bincount(corners, np.repeat(bond.masses / 3, 3), count), np.zeros(count)
-    np.maximum.at(shares, corners, np.repeat(bond.shares, 3))
-    anchors = _anchors(model, nodes, model.bodies[bond.layer])
-    return Bond(
-        bond.owner, bond.partner, bond.layer, True, nodes, shares[nodes], masses[nodes], *anchors
+        return glue
+    masses, shares = np.bincount(corners, np.repeat(glue.masses / 3, 3), count), np.zeros(count)
+    np.maximum.at(shares, corners, np.repeat(glue.shares, 3))
+    anchors = _anchors(model, nodes, model.bodies[glue.layer])
+    return Glue(
+        glue.owner, glue.partner, glue.layer, True, nodes, shares[nodes], masses[nodes], *anchors
     )
 
 
@@ -133,24 +142,3 @@ def _over_surface(points: Array, nodes: Array, faces: Array) -> tuple[Embedding,
     u, v, heights = np.linalg.solve(frames, (points - a)[:, :, None])[:, :, 0].T
     weights = np.column_stack([1 - u - v, u, v, 0 * u])
     return Embedding(faces[:, [0, 1, 2, 0]].astype(np.int32, "C"), weights), heights.copy()
-
-
-@inlined
-def anchor_at(a: Vector, b: Vector, c: Vector, d: Vector, weights: Array, height: float) -> Vector:
-    """From the places of its four nodes."""
-    point = add(scale(weights[0], a), scale(weights[1], b))
-    point = add(point, add(scale(weights[2], c), scale(weights[3], d)))
-    if height:
-        normal = cross(subtract(b, a), subtract(c, a))
-        point = add(point, scale(height / (norm(normal) + 1e-300), normal))
-    return point
-
-
-@kernel
-def anchors_at(x: Array, nodes: Int32Array, weights: Array, heights: Array) -> Array:
-    points = np.empty((len(nodes), 3))
-    for r in range(len(nodes)):
-        a, b = row(x, nodes[r, 0]), row(x, nodes[r, 1])
-        c, d = row(x, nodes[r, 2]), row(x, nodes[r, 3])
-        put(points, r, anchor_at(a, b, c, d, weights[r], heights[r]))
-    return points

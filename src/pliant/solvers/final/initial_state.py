@@ -27,6 +27,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap, place_name
+from pliant.scene.coupling import CouplingGraph
 
 
 class InitialState(NamedTuple):
@@ -96,13 +97,11 @@ def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
     """A body needs a chain of contacts or glue to a pin, a collider or a ground beneath it."""
     falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
     holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
-    links, names = enabled.copy(), [body.name for body in model.scene.bodies]
-    for index, body in enumerate(model.scene.bodies):
-        holds[index] |= body.is_link or body.attach_stiffness != 0
-        if body.partner and body.glue_two_way:
-            links[index, names.index(body.partner)] = True
-        elif body.partner:
-            holds[index] = True
+    holds[:-1] |= [body.is_link or body.attach_stiffness != 0 for body in model.scene.bodies]
+    links = enabled.copy()
+    for rider, carrier, two_way in CouplingGraph(model.scene.bodies).ties:
+        links[rider, carrier] |= two_way
+        holds[rider] |= not two_way
     labels = components(np.argwhere(links), len(holds))
     held = np.isin(labels[:-1], labels[holds])
     held |= (labels[:-1] == labels[-1]) & (loads.gravity[:, 2] < 0)

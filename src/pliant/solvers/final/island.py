@@ -7,7 +7,6 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 from pliant.compute.team import Team
-from pliant.contact.adhesion.bonds import AdhesiveBonds, is_sticky
 from pliant.contact.broad_phase.group_merge import merged_alike
 from pliant.contact.broad_phase.simd_bvh import build_bundles
 from pliant.contact.candidates import Rules
@@ -19,12 +18,12 @@ from pliant.geometry.measures import tet_volumes
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.rigid import cross_section
+from pliant.model.constraints.table import NO_ROWS, Constraints
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import driven_nodes
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.scene.body import Kind
-from pliant.scene.keys import value_at
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
@@ -39,6 +38,7 @@ class Island:
         self,
         model: Model,
         material_state: MaterialState,
+        lasting: Constraints,
         members: Sequence[int],
         moved: Sequence[int],
         distances: Array,
@@ -47,11 +47,10 @@ class Island:
     ) -> None:
         """`members` and `moved`, the bodies that animation drives, index the model's bodies.
 
-        A `bare` world has nothing to touch, so one triangle stands for each body's surface.
+        A `bare` island has nothing to touch, so one triangle stands for each body's surface.
         """
         self.scene, self.members, self.team = model.scene, list(members), team
         self._model, self.bodies = model, [model.bodies[index] for index in members]
-        self.is_sticky = any(is_sticky(body.body) for body in self.bodies)
         self.tolerances = tolerances_of(model.scene)
         self.nodes = np.concatenate(
             [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
@@ -62,13 +61,8 @@ class Island:
         self.anchors, self.masses, pins = (
             a[self.nodes] for a in (model.positions, model.masses, model.pins)
         )
-        self.free, self.flesh = (
-            pins < 1,
-            FleshLoads(model, material_state, members, self.nodes, self.owner),
-        )
-        self.bonds = [
-            bond for bond in material_state.bonds if bond.layer in members and len(bond.nodes)
-        ]
+        self.free = pins < 1
+        self.flesh = FleshLoads(model, material_state, members, self.nodes, self.owner)
         self.driven = np.zeros(len(pins), np.bool_)
         for index, body, first in zip(members, self.bodies, firsts, strict=True):
             if index in moved:
@@ -76,11 +70,10 @@ class Island:
         self.kinds = np.array([body.body.kind for body in self.bodies], object)[self.owner]
         self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
 
-        tied = [np.column_stack([b.nodes, b.anchors.nodes]) for b in self.bonds if b.two_way]
-        tied_nodes = np.searchsorted(
-            self.nodes, np.concatenate([np.zeros((0, 5), np.int64), *tied])
-        )
-        self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied_nodes, team)
+        # The preconditioner sees the lasting two-way constraints whole.
+        tied = lasting.nodes[np.isin(lasting.bodies, members).all(axis=1) & ~lasting.one_way]
+        tied = np.searchsorted(self.nodes, np.unique(tied, axis=1) if len(tied) else tied[:, :1])
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied, team)
         self.pattern = self.elasticity.pattern
         self.cholesky = Cholesky(self.pattern, team)
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
@@ -111,13 +104,8 @@ class Island:
         self.damper = Damper(
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
-        start = [
-            {
-                key: value_at(getattr(b.body, key), self.scene.frame_start)
-                for key in ("young", "poisson")
-            }
-            for b in self.bodies
-        ]
+        first_inputs = Inputs.at(self.scene, self.scene.frame_start).bodies
+        start = [first_inputs[index] for index in members]
         self.elasticity.set_materials(start, {})
         self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
 
@@ -134,10 +122,8 @@ class Island:
         self.damping[self.kinds == Kind.RIGID] = 0
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
-        self.rules, self.holds = (
-            Rules(self.table.enabled, self.distances, ground),
-            AdhesiveBonds.none(),
-        )
+        self.rules = Rules(self.table.enabled, self.distances, ground)
+        self.constraints, self.constraint_forces = NO_ROWS, np.zeros((0, 3))
         self.bundles = build_bundles(
             merged_alike(self.surface, self.table.enabled), self.embedding.apply(x)
         )
@@ -151,13 +137,12 @@ class Island:
             self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
         )
 
-    def hold(self, holds: AdhesiveBonds, ground: Array) -> None:
-        """For the frame that has begun. The holds count the model's nodes."""
-        nodes, anchors = (
-            np.searchsorted(self.nodes, a).astype(np.int32) for a in (holds.nodes, holds.anchors)
+    def constrain(self, rows: Constraints) -> None:
+        """For the frame that has begun. The rows count the model's nodes."""
+        nodes, frames = (
+            np.searchsorted(self.nodes, a).astype(np.int32) for a in (rows.nodes, rows.frames)
         )
-        self.holds = holds._replace(nodes=nodes, anchors=anchors)
-        self.rules = self.rules._replace(ground=ground)
+        self.constraints = rows._replace(nodes=nodes, frames=frames)
 
     def untangling(self, x: Array, before: Array) -> Array:
         """By body, the seconds for which it is let off keeping its volume, given those before.
@@ -182,7 +167,7 @@ class Island:
 
     def _rest_stiffness(self) -> Array:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
-        blocks = self.elasticity.assemble(self.anchors, np.zeros_like(self.anchors), fresh=True)
+        blocks = self.elasticity.derivatives(self.anchors, np.zeros_like(self.anchors), fresh=True)
         stiffness = np.zeros(len(self.free))
         stiffness[self.pattern.nodes] = (
             np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3

@@ -29,13 +29,13 @@ _STALLED, _MOST_STALLS, _RUNAWAY = 0.02, 10, 5
 class StepFailure(NamedTuple):
     """Where a step could not be solved."""
 
-    bodies: list[int]  # Of the world; -1 is the ground.
+    bodies: list[int]  # Of the island; -1 is the ground.
     place: Array
 
 
 def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
     contacts, limits = potential.contacts, potential.island.tolerances
-    safe, trial, glue = potential.motion.x, potential.first_guess(), potential.glue
+    safe, trial = potential.motion.x, potential.first_guess()
     contacts.look_ahead(safe, trial, np.inf, record)
     cuts, stalls, step = 0, 0, trial - safe
     while record.newton_iterations < limits.max_iterations and stalls <= _MOST_STALLS:
@@ -61,7 +61,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
         safe = trial if reach == 1 else safe + reach * (trial - safe)
         stalls = stalls + 1 if reach < _STALLED else 0
         if reach == 1 and record.newton_iterations >= limits.min_iterations:
-            if settled and contacts.settled and (not glue or glue.keeps_up(safe)):
+            if settled and contacts.settled and potential.keeps_up(safe):
                 return safe
             if 0 < limits.early_exit <= record.newton_iterations:
                 record.hit("early exit")

@@ -1,4 +1,4 @@
-"""The Final solver: groups the bodies, and steps each group's world."""
+"""The Final solver: groups the bodies into islands, and steps each."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.team import Team
-from pliant.contact.adhesion.bonds import AdhesiveBonds, updated
 from pliant.contact.intersections.exemptions import Exemptions
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
@@ -22,12 +21,13 @@ from pliant.model.pose import Pose, between, is_driven
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
+from pliant.solvers.constraint_set import ConstraintSet, Touches
 from pliant.solvers.final.contact.multipliers import Multipliers
+from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
 from pliant.solvers.final.initial_state import initial_state
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.potential import Motion
-from pliant.solvers.final.terms.adhesion import ground_heights, touching
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, overlapping, together
@@ -36,6 +36,7 @@ from pliant.solvers.step_record import StepRecord
 
 Memory = dict[str, Array]
 _TANGLES = "final/tangles/"
+_EVOLVED = "final/evolved/"  # Rest shapes belong to the material, and outlive a change of pose.
 
 
 class FinalSolver:
@@ -50,6 +51,7 @@ class FinalSolver:
         self.model = model = start.model
         self._distances, self._messages = start.distances, start.messages
         self.overlaps, self.material_state = start.overlaps, MaterialState(model)
+        self.constraints = ConstraintSet(model)
         self._tangles: Exemptions | None = None
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
@@ -73,7 +75,8 @@ class FinalSolver:
                 self.model, self.model.bodies[index], pose
             )
         reach, joining = self._reach(goal, inputs), self._links.joining
-        met = state.memory["final/met"] | overlapping(reach) & joining | self.material_state.glued
+        self.constraints.begin_frame(inputs)
+        met = state.memory["final/met"] | overlapping(reach) & joining | self.constraints.coupled()
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         while True:
             groups = self._links.gathered(islands_of(met, self._still), reach)
@@ -81,6 +84,7 @@ class FinalSolver:
             after = State(
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
+            self._touches: list[Touches] = []
             try:
                 for group, island in self._islands.items():
                     if not self._passive[list(group)].all():
@@ -99,6 +103,7 @@ class FinalSolver:
         for index, (_, pose) in poses.items():
             memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
         self.material_state.end_frame(after.positions, after.frame)
+        self.constraints.end_frame(self._touches, after.positions)
         if self._tangles:
             self._tangles = self._tangles.after(self._start.embedding.apply(after.positions))
         self._show(after)
@@ -144,21 +149,20 @@ class FinalSolver:
         bare, island = self._links.touch_nothing(group, reach), self._islands.get(group)
         if island and island.bare == bare:
             return island
-        return Island(
-            self.model, self.material_state, group, self._moved, self._distances, self._team, bare
-        )
+        shared = self.model, self.material_state, self.constraints.lasting
+        return Island(*shared, group, self._moved, self._distances, self._team, bare)
 
     def _advance(
         self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
-        """Writes the world's nodes into `after`, and returns what else it must remember."""
+        """Writes the island's nodes into `after`, and returns what else it must remember."""
         state, prefix = self._state, f"final/{'+'.join(map(str, island.members))}/"
         prefix += "bare/" * island.bare
         x, v = state.positions[island.nodes], state.velocities[island.nodes]
         fresh = {"acceleration": 0 * v, "boost": np.ones(len(island.embedding))}
         fresh |= Multipliers.new(np.zeros(0, np.int64))._asdict()
         kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
-        # These are remembered by body, since worlds merge.
+        # These are remembered by body, since islands merge.
         paces = [f"final/{island.members[own]}/pace" for own in island.owner[island.links[:, 0]]]
         pace = np.array([state.memory.get(name, np.zeros((4, 3))) for name in paces])
         acceleration, boost = kept.pop("acceleration"), kept.pop("boost")
@@ -179,7 +183,14 @@ class FinalSolver:
         island.begin_frame(inputs, x, untangling)
         if self._tangles:
             island.exceptions = self._tangles.among(island.members)
-        holds = self._take_hold(island, inputs, after.positions) if island.is_sticky else None
+        names = {
+            key: f"{_EVOLVED}{island.members[key[0]]}/{key[1]}"
+            for key in island.elasticity.evolved()
+        }
+        island.elasticity.set_evolved(
+            {key: state.memory[name] for key, name in names.items() if name in state.memory}
+        )
+        rows = self._constrain(island, after.positions)
         motion = advance_frame(island, motion, targets_at, after.frame, self.records)
         after.positions[island.nodes], after.velocities[island.nodes] = motion.x, motion.v
         kept = {
@@ -190,32 +201,24 @@ class FinalSolver:
         kept["untangling"] = untangling
         memory = {prefix + name: array for name, array in kept.items()}
         memory |= zip(paces, motion.pace, strict=True)
-        if holds is not None:
-            holds = self._updated(island, holds, after.positions, inputs)
-            for index, ground in zip(island.members, island.rules.ground, strict=True):
-                if not self._passive[index]:
-                    memory |= holds.taken(holds.body == index).remembered(f"final/{index}/holds/")
-                    memory[f"final/{index}/ground"] = np.array(ground)
+        memory |= {names[key]: rest for key, rest in island.elasticity.evolved().items()}
+        self.constraints.forces[rows] = island.constraint_forces
+        if self.constraints.senses[island.members].any():
+            self._touches.append(touching(island, self.constraints.senses, motion.x))
         return memory
 
-    def _take_hold(self, island: Island, inputs: Inputs, goal: Array) -> AdhesiveBonds:
-        """Gives the world its holds. They are remembered by body, since worlds merge."""
-        memory, start, members = self._state.memory, self._state.positions, island.members
-        holds = AdhesiveBonds.joined(
-            [AdhesiveBonds.recalled(memory, f"final/{i}/holds/") for i in members]
-        )
-        if not any(f"final/{index}/ground" in memory for index in members):
-            holds = self._updated(island, holds, start, inputs)  # What starts out touching.
-        level = self.model.scene.ground_height
-        before = np.array([memory.get(f"final/{index}/ground", level) for index in members])
-        island.hold(holds, ground_heights(self.model, island, holds, before, start, goal))
-        return holds
-
-    def _updated(
-        self, island: Island, holds: AdhesiveBonds, positions: Array, inputs: Inputs
-    ) -> AdhesiveBonds:
-        nodes, weights, offsets = touching(island, positions[island.nodes])
-        return updated(self.model, holds, nodes, weights, positions, inputs, offsets)
+    def _constrain(self, island: Island, goal: Array) -> Array:
+        """Gives the island its rows of the constraint table, and returns which they are."""
+        constraints, start = self.constraints, self._state.positions
+        if constraints.senses[island.members].any():
+            x, members = start[island.nodes], np.array(island.members, np.int64)
+            if constraints.wants_start:
+                constraints.take_hold([touching(island, constraints.senses, x)], start)
+            heights = constraints.ground_heights(members, goal, *ground_room(island, x))
+            island.rules = island.rules._replace(ground=heights)
+        if len(rows := constraints.rows_among(island.members)):
+            island.constrain(constraints.table.taken(rows))
+        return rows
 
     def _show(self, state: State) -> None:
         state.positions.flags.writeable = False
@@ -255,7 +258,7 @@ class FinalSolver:
 
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
-        memory |= self.material_state.memory()
+        memory |= self.material_state.memory() | self.constraints.memory()
         memory |= self._tangles.remembered(_TANGLES) if self._tangles else {}
         return _copy(dataclasses.replace(self._state, memory=memory))
 
@@ -270,7 +273,9 @@ class FinalSolver:
         self.material_state.recall(state.memory, state.frame)
         memory = dict(state.memory)
         if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
-            memory = {"final/met": np.zeros((count, count), np.bool_)}
+            memory = {name: rest for name, rest in memory.items() if name.startswith(_EVOLVED)}
+            memory["final/met"] = np.zeros((count, count), np.bool_)
+        self.constraints.recall(memory)
         if untangler := self._start.untangler:
             vertices = self._start.embedding.apply(state.positions)
             self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)

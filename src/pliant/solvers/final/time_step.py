@@ -1,4 +1,4 @@
-"""Takes one world through one frame, retrying a failed step at half the length."""
+"""Takes one island through one frame, retrying a failed step at half the length."""
 
 import contextlib
 import math
@@ -86,6 +86,9 @@ def _substeps(
         acceleration = (v - potential.velocity) / h
         pace = potential.motors.pace if potential.motors else motion.pace
         motion = Motion(x, v, acceleration, contacts.lasting(), contacts.boost, pace)
+        island.elasticity.evolve(x)
+        if potential.constraints:
+            island.constraint_forces = potential.constraints.forces(x)
         record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
         lag = np.linalg.norm(x[island.driven] - driven(end / substeps), axis=1)
         for owner in np.unique(island.owner[island.driven][lag > scene.contact_distance]):

@@ -2,42 +2,46 @@
 
 from typing import Any, NamedTuple
 
-from pliant.arrays import Array
+from pliant.arrays import Float32, Float64
+from pliant.compute.declared import (
+    Constant,
+    Input,
+    Output,
+    Scratch,
+    State,
+)
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import helper, inlined
+from pliant.compute.jit import inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.geometry.vectors import add, row, scale, subtract
 from pliant.solvers.live import integrator
 from pliant.solvers.live.collision.ground import begin_touches, solve_touches
 from pliant.solvers.live.constraints.grab import Grip, pull
+from pliant.solvers.live.constraints.table import ConstraintTable
 from pliant.solvers.live.damping import CENTRE, DRIFT, fit, measure
-from pliant.solvers.live.elements.flesh import ABSENT, FIBRES, TEARS, Flesh
-from pliant.solvers.live.elements.strain_elements import (
-    relax_bends,
-    relax_membranes,
-    relax_plates,
-    relax_stretches,
-)
-from pliant.solvers.live.elements.tet_cells import relax_cells
+from pliant.solvers.live.elements.flesh import Flesh
 from pliant.solvers.live.force_fields import FieldArrays
-from pliant.solvers.live.layout import BLOCKS, BODY, COST, Layout, Work
+from pliant.solvers.live.layout import Layout, Work
+from pliant.solvers.live.rigid_body import Bodies
 from pliant.solvers.live.uniforms import Step
 
+_YIELDING = Step._fields.index("yielding")
 _ANCHOR, _CENTRE, _DRIFT = integrator.ANCHOR.start, CENTRE.start, DRIFT.start
-_STRIDE, _YIELDING = Step._fields.index("stride"), Step._fields.index("yielding")
 
 
 class Group(NamedTuple):
     """Bodies that are solved together, for one stretch of a frame."""
 
     layout: Layout
-    work: Work
-    moments: Array  # By chunk, as is `strayed`.
-    strayed: Array
-    grip: Grip
+    bodies: Bodies
+    work: Constant[Work]
+    moments: Scratch[Float32]  # By chunk, as is `strayed`.
+    strayed: Scratch[Float32]
+    grip: Input[Grip]
     fields: FieldArrays
     flesh: Flesh
-    motors: Array  # By rigid body, if any is driven.
+    motors: Output[Input[State[Float64]]]  # By rigid body, if any is driven.
+    constraints: Input[ConstraintTable]
     substeps: int
     h: float
 
@@ -84,65 +88,6 @@ def ground(group: Group, _contacts: Any, turn: Turn) -> None:
 def ground_sweeps(s: Layout, body: int) -> int:
     """A rig drags a firmly attached body back into the ground in every substep."""
     return 4 if s.steps[body, _YIELDING] < 0.5 else 1
-
-
-@inlined
-def plates_due(step: Array, substep: int, first: int, last: int) -> tuple[int, int]:
-    """Those of a batch's blocks of plates whose turn it is."""
-    stride = int(step[_STRIDE])
-    low, high = portion(Turn(substep % stride, stride, 0, 0, 0), last - first)
-    return first + low, first + high
-
-
-@helper
-def own_batches(batches: Array, turn: Turn, solids: bool) -> tuple[int, int]:
-    """Of solids or of the rest, those whose middles fall in the task's share of the cost."""
-    whole = first = last = done = 0
-    for batch in range(len(batches)):
-        whole += _cost(batches, batch, solids)
-    low, high = portion(turn, whole)
-    for batch in range(len(batches)):
-        first += done + _cost(batches, batch, solids) // 2 < low
-        last += done + _cost(batches, batch, solids) // 2 < high
-        done += _cost(batches, batch, solids)
-    return first, last
-
-
-@inlined
-def _cost(batches: Array, batch: int, solids: bool) -> int:
-    return int(
-        batches[batch, COST] * ((batches[batch, BLOCKS] < batches[batch, BLOCKS + 1]) == solids)
-    )
-
-
-@stage(both=False)
-def relax_solids(group: Group, _contacts: Any, turn: Turn) -> None:
-    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
-    for batch in range(*own_batches(batches, turn, True)):
-        shifts = group.flesh.shifts[batches[batch, BODY]]
-        if shifts[FIBRES] != ABSENT or shifts[TEARS] != ABSENT:
-            continue
-        b, step, x, d, f = (
-            batches[batch, BLOCKS:],
-            s.steps[batches[batch, BODY]],
-            s.places,
-            s.moves,
-            s.forces,
-        )
-        relax_cells(b[0], b[1], (x, d, f, s.cells.corners, s.cells.rest, s.cells.kept, step))
-
-
-@stage(both=False)
-def relax_strained(group: Group, _contacts: Any, turn: Turn) -> None:
-    s, batches = group.layout, group.work.odd if turn.repeat else group.work.even
-    p, m, r, e, x, d, f = s.plates, s.membranes, s.bends, s.stretches, s.places, s.moves, s.forces
-    for batch in range(*own_batches(batches, turn, False)):
-        b, step = batches[batch, BLOCKS:], s.steps[batches[batch, BODY]]
-        first, last = plates_due(step, turn.round, b[2], b[3])
-        relax_plates(first, last, (x, d, f, p.corners, p.rest, p.kept, step))
-        relax_membranes(b[4], b[5], (x, d, f, m.corners, m.rest, m.kept, step))
-        relax_bends(b[6], b[7], (x, d, f, r.corners, r.rest, r.kept, step))
-        relax_stretches(b[8], b[9], (x, d, f, e.corners, e.rest, e.kept, step))
 
 
 @stage(both=False)

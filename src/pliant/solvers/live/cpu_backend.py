@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pliant.compute.programs import RUNNING, Program, Stage
+from pliant.compute.programs import FIRST_GATE, RUNNING, Program, Stage
 from pliant.compute.team import Team
 from pliant.scene.scene import Device
 from pliant.solvers.live import body_stages
@@ -44,7 +44,7 @@ class _Apart(NamedTuple):
     nothing: int = 0
 
 
-_OPEN = np.ones(1, np.int64)
+_OPEN = np.ones(FIRST_GATE, np.int64)
 
 
 class CpuBackend:

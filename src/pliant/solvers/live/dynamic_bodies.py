@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from pliant.arrays import Array, arange
@@ -20,17 +18,17 @@ from pliant.solvers.live import integrator, rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.constraints import motor_state
 from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
+from pliant.solvers.live.constraints.table import NO_CONSTRAINTS
 from pliant.solvers.live.damping import CENTRE, MOMENTS
 from pliant.solvers.live.elements.flesh import no_flesh
 from pliant.solvers.live.force_fields import FieldArrays
-from pliant.solvers.live.layout import BLOCKS, Elements, Work
-from pliant.solvers.live.layout_setup import KINDS, lay_out
+from pliant.solvers.live.layout import Work
+from pliant.solvers.live.layout_setup import NO_WORK, lay_out
 from pliant.solvers.live.readout import read_positions
+from pliant.solvers.live.rigid_body import Bodies
 from pliant.solvers.live.soft_body import SoftBody
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.uniforms import Step
-
-_NO_WORK = Work(*(np.zeros((0, width), np.int64) for width in (4, *[BLOCKS + 2 * KINDS] * 2, 3, 2)))
 
 
 class DynamicBodies:
@@ -45,7 +43,6 @@ class DynamicBodies:
         self.rigid = [i for i in self.indices if model.bodies[i].body.kind is Kind.RIGID]
         self.softs = {i: SoftBody(model, i) for i in self.indices if i not in self.rigid}
         self.layout, self._work = lay_out(model, [*self.softs.values()])
-        self.elements = [field for field in self.layout if isinstance(field, Elements)]
         self.rigids = np.zeros((len(self.rigid), rigid_body.FIELDS, 3))
         links = [index for index in self.rigid if model.bodies[index].body.is_link]
         self.sections = {index: cross_section(model.bodies[index].discrete) for index in links}
@@ -58,15 +55,26 @@ class DynamicBodies:
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
         self._fields = FieldArrays.of(len(model.bodies), len(model.scene.fields))
-        self._no_flesh = no_flesh(len(model.bodies))
+        self.flesh = no_flesh(len(model.bodies))
+        units = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        units[[*self.softs]] = [soft.mass for soft in self.softs.values()]
+        counts = [len(body.discrete.positions) for body in model.bodies]
+        self.bodies = Bodies(
+            np.repeat(arange(len(counts)), counts),
+            np.array([body.nodes.start for body in model.bodies], np.int64),
+            self.rows,
+            np.divide(1, units, out=np.zeros_like(units), where=units > 0),
+            self.rigids,
+        )
 
     def group(self, members: tuple[int, ...]) -> Group:
         own = [self._work[index] for index in members if index in self._work]
-        work = Work(*map(np.concatenate, zip(_NO_WORK, *own, strict=True)))
+        rigids = np.array([index for index in members if self.rows[index] >= 0], np.int64)
+        work = Work(*map(np.concatenate, zip(NO_WORK._replace(rigids=rigids), *own, strict=True)))
         moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
-        extras = NO_GRIP, self._fields, self._no_flesh, self._motors
-        return Group(self.layout, work, moments, strayed, *extras, 0, 0.0)
+        extras = NO_GRIP, self._fields, self.flesh, self._motors, NO_CONSTRAINTS
+        return Group(self.layout, self.bodies, work, moments, strayed, *extras, 0, 0.0)
 
     def prepare(
         self,
@@ -90,11 +98,12 @@ class DynamicBodies:
             state[rigid_body.GRAVITY] = np.multiply(inputs.scene["gravity"], felt)
             state[rigid_body.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
 
-    def prepare_drive(self, index: int, inputs: Inputs, h: float) -> float:
-        """Returns the mass that the driven body has in this frame."""
+    def prepare_drive(self, index: int, inputs: Inputs, h: float) -> None:
+        """Also gives the body the mass that it has in this frame."""
         motor = Motor.of(self.sections[index], inputs.bodies[index])
         mass = float(self._model.masses[self._model.bodies[index].nodes].sum())
-        return motor_state.prepare(self._motors[self.rows[index]], motor, mass, h)
+        mass = motor_state.prepare(self._motors[self.rows[index]], motor, mass, h)
+        self.bodies.inverse_masses[index] = 1 / mass
 
     def prepare_fields(self, index: int, loads: Loads, h: float) -> None:
         """After `prepare`."""
@@ -129,10 +138,8 @@ class DynamicBodies:
         velocities[self._rigid_nodes] = rigid_body.nodes_of(self.rigids)[1]
 
     def place(self, positions: Array, velocities: Array) -> None:
-        """Starts afresh from a pose. The parts' rigid motions are then still to be fitted."""
+        """Into state that has been cleared. The parts' rigid motions are still to be fitted."""
         s = self.layout
-        for array in self._changing().values():
-            array[:] = 0
         for soft in self.softs.values():
             slots = s.slots[soft.body.nodes]
             s.places[slots, :3] = positions[soft.body.nodes] - soft.origin
@@ -146,16 +153,3 @@ class DynamicBodies:
             rigid_body.place(
                 state, self._model.bodies[index].discrete.positions, positions[own], velocities[own]
             )
-
-    def _changing(self) -> dict[str, Array]:
-        names = ("places", "forces", "motion", "fitted", "rigid", "touch")
-        kept = {f"kept/{k}": each.kept for k, each in enumerate(self.elements)}
-        kept |= {"servos": self._motors} if self.sections else {}
-        return {name: getattr(self.layout, name) for name in names} | kept | {"rigids": self.rigids}
-
-    def memory(self) -> dict[str, Array]:
-        return {name: array.copy() for name, array in self._changing().items()}
-
-    def recall(self, memory: Mapping[str, Array]) -> None:
-        for name, array in self._changing().items():
-            array[:] = memory[name]

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from pliant.compute.programs import Turn, portion, stage
+from pliant.compute.programs import FRESH, Turn, portion, stage
 from pliant.geometry.vectors import add, cross, put, row, scale, subtract
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.data import FRESH, CollisionData
 from pliant.solvers.live.force_fields import add_pushes
 
 
@@ -18,14 +17,12 @@ def add_field_forces(group: Group, _contacts: Any, turn: Turn) -> None:
         add_pushes(first, last, (s.places, s.motion, s.traits, s.forces), group.fields.rows[body])
 
 
-@stage(alone=True, gate=FRESH)
-def add_rigid_field_forces(group: Group, c: CollisionData, _turn: Turn) -> None:
+@stage(alone=True, gate=FRESH, both=False)
+def add_rigid_field_forces(group: Group, _contacts: Any, _turn: Turn) -> None:
     """A rigid body feels the fields at its four nodes, as it does in Final."""
-    b, states = group.fields, c.rigids
-    for body in c.moving:
-        first = rigid_body.FIELDS * c.mesh.rigid[body]
-        if first < 0:
-            continue
+    b, states = group.fields, group.bodies.states
+    for body in group.work.rigids:
+        first = rigid_body.FIELDS * group.bodies.rows[body]
         rigid_body.invert_inertia(states, first)
         velocity = row(states, first + rigid_body.VELOCITY)
         momentum = row(states, first + rigid_body.MOMENTUM)

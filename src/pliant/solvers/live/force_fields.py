@@ -6,8 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Float32
 from pliant.compute.algebra import Vec3
+from pliant.compute.declared import (
+    Input,
+    Scratch,
+    WorldPoints,
+)
 from pliant.compute.elements import Sweep, element
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import helper
@@ -24,12 +29,12 @@ _GAIN, _STIRRING, _IS_RADIAL, _FLOW, _CALMING = map(
 
 
 class FieldArrays(NamedTuple):
-    rows: Array  # By body and field, from the body's origin.
-    origins: Array
-    places: Array  # The rest is one block of nodes, which rigid bodies borrow in turn.
-    motion: Array
-    traits: Array
-    forces: Array
+    rows: Input[Float32]  # By body and field, from the body's origin.
+    origins: Input[WorldPoints]
+    places: Scratch[Float32]  # The rest is one block of nodes, which rigid bodies borrow in turn.
+    motion: Scratch[Float32]
+    traits: Scratch[Float32]
+    forces: Scratch[Float32]
 
     @staticmethod
     def of(bodies: int, fields: int) -> FieldArrays:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,20 +14,40 @@ from pliant.model.constraints.pins import feather_rates
 from pliant.model.model import Model
 from pliant.solvers.live import damping, integrator
 from pliant.solvers.live.collision import ground
-from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.elements.kinds import STRAIN_KINDS, UNIFORMS, StrainKind
 from pliant.solvers.live.elements.tet_cells import STRESS_FIELDS
-from pliant.solvers.live.layout import BLOCKS, BODY, COST, Elements, Layout, Work
+from pliant.solvers.live.layout import (
+    BLOCKS,
+    BODY,
+    COST,
+    SIGNATURE,
+    Elements,
+    EvolvingElements,
+    Layout,
+    Strained,
+    Work,
+)
 from pliant.solvers.live.soft_body import SoftBody
-from pliant.solvers.live.uniforms import MODULI, Step
 
 _CHUNK = 512 // LANES  # Blocks whose moments are summed together, whatever the thread count.
-# For cells and then each of `STRAINED`: corners, rest fields, kept fields, and about how many cells
-# a block costs.
-_ELEMENTS = [
-    (8, 1, STRESS_FIELDS, LANES),
-    *((e.corners, e.rest_fields + 2, 3 * e.corners - 3, LANES // 4) for e in STRAINED),
-]
-KINDS = len(_ELEMENTS)
+
+
+class _Shape(NamedTuple):
+    """Of one kind of element."""
+
+    holder: type
+    fields: tuple[int, int, int]  # Corners, rest fields and kept fields.
+    cost: int  # Of a block, in cells.
+
+
+def _shape(kind: StrainKind) -> _Shape:
+    corners, holder = kind.energy.corners, EvolvingElements if kind.evolves else Elements
+    return _Shape(holder, (corners, kind.energy.rest_fields + 2, 3 * corners - 3), LANES // 4)
+
+
+_ELEMENTS = [_Shape(Elements, (8, 1, STRESS_FIELDS), LANES), *map(_shape, STRAIN_KINDS)]
+_BATCH = (BLOCKS + 2 * len(_ELEMENTS),)
+NO_WORK = Work(*(np.zeros((0, *row), np.int64) for row in ((4,), _BATCH, _BATCH, (3,), (2,), ())))
 
 
 def lay_out(
@@ -58,6 +78,7 @@ def lay_out(
             batches[soft.even :],
             np.array(grounds if soft.grounded else [], np.int64).reshape(-1, 3),
             np.column_stack([np.full(len(hooked), soft.index, np.int64), hooked]),
+            NO_WORK.rigids,
         )
 
     places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))
@@ -79,9 +100,7 @@ def lay_out(
 
     pinned = [part[model.pins[part] == 1] for part in parts]
     freedom = [damping.freedom_of(model.positions[held]) for held in pinned]
-    cells, plates, membranes, bends, stretches = (
-        _elements(softs, slots, kind, real) for kind in range(KINDS)
-    )
+    cells, *strained = (_elements(softs, slots, kind, real) for kind in range(len(_ELEMENTS)))
     layout = Layout(
         places=places,
         moves=moves,
@@ -95,15 +114,12 @@ def lay_out(
         rigid=np.zeros((len(parts), 9), real),
         pivots=np.array([slots[held[0]] if len(held) else -1 for held in pinned], np.int64),
         cells=cells,
-        plates=plates,
-        membranes=membranes,
-        bends=bends,
-        stretches=stretches,
+        strained=Strained(*strained),
         probe_nodes=pack(np.concatenate(probe_nodes), 1, np.int32),
         probe_weights=pack(np.concatenate(probe_weights), 1, real),
         touch=np.zeros((probes, ground.TOUCH_FIELDS, 1), real),
         near=np.full(probes + len(model.bodies), -1, np.int64),
-        steps=np.zeros((len(model.bodies), len(Step._fields) + MODULI * len(STRAINED)), real),
+        steps=np.zeros((len(model.bodies), UNIFORMS), real),
         origins=origins,
         slots=slots,
         lines=np.zeros((len(model.positions), 2, 3)),
@@ -114,21 +130,23 @@ def lay_out(
 def _batches(soft: SoftBody, ends: Array) -> Array:
     """Its blocks go after `ends`, which are moved on."""
     count = len(next(iter(soft.packed.values())).blocks) - 1
-    batches = np.zeros((count, BLOCKS + 2 * len(_ELEMENTS)), np.int64)
-    batches[:, BODY] = soft.index
+    batches = np.zeros((count, *_BATCH), np.int64)
+    batches[:, BODY], batches[:, SIGNATURE] = soft.index, soft.signature
     for kind, packed in soft.packed.items():
         batches[:, BLOCKS + 2 * kind] = ends[kind] + packed.blocks[:-1]
         batches[:, BLOCKS + 2 * kind + 1] = ends[kind] + packed.blocks[1:]
-        batches[:, COST] += _ELEMENTS[kind][3] * np.diff(packed.blocks)
+        batches[:, COST] += _ELEMENTS[kind].cost * np.diff(packed.blocks)
         ends[kind] += packed.blocks[-1]
     return batches
 
 
-def _elements(softs: Sequence[SoftBody], slots: Array, kind: int, real: Any) -> Elements:
+def _elements(softs: Sequence[SoftBody], slots: Array, kind: int, real: Any) -> Any:
     owners = [(soft, soft.packed[kind]) for soft in softs if kind in soft.packed]
     count, first = sum(int(packed.blocks[-1]) for _, packed in owners), 0
-    types = zip(_ELEMENTS[kind], (np.int32, real, real), strict=False)
-    elements = Elements(*(aligned_zeros((count, fields, LANES), dtype) for fields, dtype in types))
+    types = zip(_ELEMENTS[kind].fields, (np.int32, real, real), strict=True)
+    elements = _ELEMENTS[kind].holder(
+        *(aligned_zeros((count, fields, LANES), dtype) for fields, dtype in types)
+    )
     for soft, packed in owners:
         own = slice(first, first := first + packed.blocks[-1])
         corners = slots[soft.body.nodes].astype(np.int32)[packed.nodes[packed.lanes]]

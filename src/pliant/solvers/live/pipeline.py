@@ -1,57 +1,74 @@
 """The order of a substep's stages, with those left out that a scene does not need."""
 
 from pliant.compute.programs import Stage
-from pliant.contact.adhesion.bonds import is_sticky
 from pliant.model.model import Model
-from pliant.solvers.live import body_stages, force_field_stages
-from pliant.solvers.live.collision import broad_phase, contact_planes, mass_scaling, refresh
-from pliant.solvers.live.constraints import attachment, glue, impulses, motors
+from pliant.solvers.live import body_stages, force_field_stages, rigid_stages
+from pliant.solvers.live.collision import (
+    broad_phase,
+    contact_planes,
+    contact_solver,
+    mass_scaling,
+    refresh,
+)
+from pliant.solvers.live.constraints import attachment, motors, table_solver
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
-from pliant.solvers.live.elements import cell_variants, fibres
+from pliant.solvers.live.elements import fibres
+from pliant.solvers.live.elements.cell_variants import cell_stage
 from pliant.solvers.live.elements.flesh import Flesh
+from pliant.solvers.live.elements.kinds import CELLS
+from pliant.solvers.live.elements.strain_stages import strain_stage
 
-_SEARCH = (
+_BROAD_PHASE = (
     refresh.begin,
     broad_phase.box,
     broad_phase.fit_patches,
     broad_phase.fit_trees,
     broad_phase.find,
 )
-LOOKING = (
-    *_SEARCH,
-    contact_planes.place,
-    contact_planes.place_planes,
-)  # They place the planes and move nothing.
+_NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)
+LOOKING = (*_BROAD_PHASE, *_NARROW_PHASE)  # They place the planes and move nothing.
 
 
-def stages_of(model: Model, dynamics: DynamicBodies, flesh: Flesh, touch: bool) -> list[Stage]:
-    s = dynamics.layout
-    ground = [body_stages.ground] * any(soft.grounded for soft in dynamics.softs.values())
-    holds = [impulses.hold] * (touch and any(map(is_sticky, model.scene.bodies)))
-    strained = bool(len(s.membranes.corners) + len(s.stretches.corners))
-    # Contact comes before the sweep, so that elements feel it, and again to have the last word.
-    glued, blown = bool(len(flesh.glue.links)), bool(model.scene.fields)
-    pushes = [*[glue.glue] * glued, *holds, *[impulses.push] * touch, *ground]
-    pulls = [motors.pull] * bool(dynamics.sections)
-    pushes += pulls
+def elastic_stage(signature: int) -> Stage:
+    return cell_stage(signature) if signature & CELLS else strain_stage(signature)
+
+
+def _if(is_needed: object, *stages: Stage) -> tuple[Stage, ...]:
+    return stages if is_needed else ()
+
+
+def stages_of(
+    model: Model, dynamics: DynamicBodies, flesh: Flesh, *, collides: bool, constrained: bool
+) -> list[Stage]:
+    softs, fields = dynamics.softs.values(), model.scene.fields
+    signatures = sorted({soft.signature for soft in softs})
+    has_thin = any(not signature & CELLS for signature in signatures)
+    # These come before the elastic sweep, so that elements feel them, and again after it.
+    impulses = [
+        *_if(constrained, table_solver.solve_constraints),
+        *_if(collides, contact_solver.push),
+        *_if(any(soft.grounded for soft in softs), body_stages.ground),
+        *_if(dynamics.sections, motors.pull),
+    ]
     return [
-        *[motors.steer] * bool(pulls),
-        *[force_field_stages.add_rigid_field_forces] * (blown and bool(dynamics.rigid)),
-        *_SEARCH * touch,
-        *[attachment.tether] * bool(len(flesh.tethers)),
-        *[fibres.propel] * bool(len(flesh.fibres)),
+        *_if(dynamics.sections, motors.steer),
+        *_if(dynamics.rigid and fields, force_field_stages.add_rigid_field_forces),
+        *_if(dynamics.rigid, rigid_stages.predict_rigid),
+        *_if(collides, *_BROAD_PHASE),
+        *_if(len(flesh.tethers), attachment.tether),
+        *_if(len(flesh.fibres), fibres.propel),
         body_stages.drive,
-        *[force_field_stages.add_field_forces] * (blown and bool(dynamics.softs)),
+        *_if(softs and fields, force_field_stages.add_field_forces),
         body_stages.predict,
-        *[contact_planes.place, contact_planes.place_planes] * touch,
-        *[mass_scaling.back] * (touch and strained and len(dynamics.indices) > 1),
-        *pulls,
-        *pushes,
-        *cell_variants.stages_for(flesh, [i for i in dynamics.softs if model.bodies[i].plan]),
-        *[body_stages.relax_strained] * (2 * strained),
-        *pushes,
-        *[impulses.settle] * touch,
+        *_if(collides, *_NARROW_PHASE),
+        *_if(collides and has_thin and len(dynamics.indices) > 1, mass_scaling.back),
+        *_if(dynamics.sections, motors.pull),
+        *impulses,
+        *(elastic_stage(signature) for signature in signatures for _half in ("even", "odd")),
+        *impulses,
+        *_if(collides, contact_solver.settle),
         body_stages.integrate,
         body_stages.fit_parts,
-        *[refresh.check_course, refresh.end] * touch,
+        *_if(dynamics.rigid, rigid_stages.integrate_rigid),
+        *_if(collides, refresh.check_course, refresh.end),
     ]

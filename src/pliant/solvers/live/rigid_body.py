@@ -6,9 +6,18 @@ substep, which turns a thin one inside out. So contacts shift and twist it whole
 A body is a row of vectors. Moments are for a unit of mass.
 """
 
+from typing import Annotated, NamedTuple, TypeAlias
+
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Float64, Int64, arange
+from pliant.compute.declared import (
+    Constant,
+    Input,
+    InWorld,
+    Output,
+    State,
+)
 from pliant.compute.jit import helper, inlined
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
 
@@ -18,6 +27,19 @@ SHIFT, TWIST, KICK = range(10, 13)  # What contacts have added in this substep.
 INVERSE = 13  # Three columns of the inverse inertia.
 COURSE = 16  # For each node, the place and the velocity that contacts were sought for.
 FIELDS = 24
+Rigids: TypeAlias = Annotated[
+    Float64, InWorld(lambda centre: np.outer(arange(FIELDS) == CENTRE, centre))
+]
+
+
+class Bodies(NamedTuple):
+    """What an impulse on any node of the model needs to know."""
+
+    owners: Constant[Int64]  # By node.
+    firsts: Constant[Int64]  # By body: its first node,
+    rows: Constant[Int64]  # its row of `states` if it is rigid, or else -1,
+    inverse_masses: Input[Float64]  # and one over its unit of mass.
+    states: Output[Input[State[Rigids]]]
 
 
 def place(state: Array, rest: Array, positions: Array, velocities: Array) -> None:
@@ -124,18 +146,24 @@ def set_course(states: Array, first: int, lines: Array, node: int) -> None:
 
 
 @helper
-def end(states: Array, first: int, time: float, h: float) -> bool:
-    """Completes the substep that ends at `time`. Says whether the body has left its course."""
+def end(states: Array, first: int, h: float) -> None:
+    """Completes the substep."""
     velocity = add(row(states, first + VELOCITY), scale(1 / h, row(states, first + SHIFT)))
     momentum = add(row(states, first + MOMENTUM), scale(1 / h, row(states, first + KICK)))
-    centre = add(row(states, first + CENTRE), scale(h, velocity))
-    turn, strayed = add(row(states, first + TURN), row(states, first + TWIST)), False
+    turn = add(row(states, first + TURN), row(states, first + TWIST))
     put(states, first + VELOCITY, velocity)
     put(states, first + MOMENTUM, momentum)
-    put(states, first + CENTRE, centre)
+    put(states, first + CENTRE, add(row(states, first + CENTRE), scale(h, velocity)))
     for k in range(4):
-        arm, course = _turned(turn, row(states, first + ARMS + k)), first + COURSE + 2 * k
-        put(states, first + ARMS + k, arm)
+        put(states, first + ARMS + k, _turned(turn, row(states, first + ARMS + k)))
+
+
+@helper
+def has_strayed(states: Array, first: int, time: float) -> bool:
+    """From the course along which its contacts were sought."""
+    centre, strayed = row(states, first + CENTRE), False
+    for k in range(4):
+        arm, course = row(states, first + ARMS + k), first + COURSE + 2 * k
         expected = add(row(states, course), scale(time, row(states, course + 1)))
         strayed |= norm(subtract(add(centre, arm), expected)) > row(states, first + TRAITS)[1]
     return strayed

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -17,11 +16,24 @@ from pliant.geometry.measures import area_vectors
 from pliant.materials.attachment import RIG, spring
 from pliant.materials.neo_hookean import lame
 from pliant.model.discretisation import Discretisation
-from pliant.model.elements import elements_of, firmness_of, moduli_of
+from pliant.model.elements import (
+    elements_of,
+    evolution_parameters,
+    firmness_of,
+    settings_in,
+)
 from pliant.model.model import Model, meets_ground, skin
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
-from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.elements.kinds import (
+    CELLS,
+    FAILING,
+    FIBRED,
+    UNIFORMS,
+    StrainKind,
+    signature_of,
+    strain_kind,
+)
 from pliant.solvers.live.substep_demand import (
     COURANT,
     Demand,
@@ -29,7 +41,7 @@ from pliant.solvers.live.substep_demand import (
     pressure_relief,
     typical_edge,
 )
-from pliant.solvers.live.uniforms import MODULI, Step
+from pliant.solvers.live.uniforms import Step
 
 
 class Packed(NamedTuple):
@@ -55,7 +67,8 @@ class SoftBody:
     """Positions are kept relative to where the body starts, so its place costs no precision."""
 
     parts: list[Array]  # The nodes of each connected part, in the order they are stored.
-    packed: dict[int, Packed]  # Under 0 for cells, and from 1 on for `STRAINED`.
+    packed: dict[int, Packed]  # Under 0 for cells, and from 1 on for the kinds of strain element.
+    signature: int
     even: int  # The batches in the first half of a sweep.
 
     def __init__(self, model: Model, index: int) -> None:
@@ -64,7 +77,10 @@ class SoftBody:
         self._friction = pair.friction if pair else None
         self.grounded = meets_ground(model.scene, self.body.body)
         self.origin = model.positions[self.body.nodes].mean(axis=0)
+        self._kinds: list[StrainKind] = []
         if cage := self.body.discrete.cage:
+            settings = self.body.body
+            self.signature = CELLS | FIBRED * settings.has_fibres | FAILING * settings.can_fail
             self.cell, self.probes = cage.cell_size, cage.probes
             self.mass = self.body.body.density * self.cell**3
             self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
@@ -79,9 +95,7 @@ class SoftBody:
 
     def _pack_strained(self) -> None:
         discrete = self.body.discrete
-        found = elements_of(
-            self.body.body, dataclasses.replace(discrete, positions=discrete.positions / self.cell)
-        )
+        found = elements_of(self.body.body, discrete.rest_shape.in_units_of(self.cell))
         part = components(found[0].nodes, len(discrete.positions))
         part[discrete.volumes == 0] = part[found[0].nodes[0, 0]]  # A loose node is held.
         order = np.lexsort(
@@ -98,7 +112,10 @@ class SoftBody:
             shown = lanes[np.maximum.accumulate(np.where(lanes < 0, 0, arange(len(lanes))))]
             fineness = (lanes >= 0) / widths[nodes[shown]].min(axis=1) ** 2
             fields = np.column_stack([rest[shown], fineness, firmness_of(self.body, nodes)[shown]])
-            self.packed[1 + STRAINED.index(energy)] = Packed(nodes, shown, fields, blocks)
+            kind = strain_kind(energy, evolution_parameters(self.body.body, energy) is not None)
+            self.packed[1 + kind.place] = Packed(nodes, shown, fields, blocks)
+            self._kinds.append(kind)
+        self.signature = signature_of(self._kinds)
 
     def constants(
         self,
@@ -112,17 +129,18 @@ class SoftBody:
         """A `Step`, then for cloth and rods the moduli."""
         body, fps = self.body.body, self._scene.fps
         h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
-        courant, moduli = 1 / substeps, [0.0] * (MODULI * len(STRAINED))
+        courant, uniforms = 1 / substeps, [0.0] * UNIFORMS
         if self.body.discrete.cage:
             most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
             courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
-        else:
-            given, joules = moduli_of(body, values), self.mass * (self.cell * fps) ** 2
-            for kind, energy in enumerate(STRAINED):
-                moduli[MODULI * kind : MODULI * kind + energy.moduli] = [
-                    modulus if power is None else modulus / (joules * self.cell**power)
-                    for modulus, power in zip(given[energy], energy.lengths, strict=True)
-                ]
+        settings, joules = settings_in(body, values), self.mass * (self.cell * fps) ** 2
+        for energy, first in ((kind.energy, kind.uniforms.start) for kind in self._kinds):
+            own = [
+                modulus if power is None else modulus / (joules * self.cell**power)
+                for modulus, power in zip(energy.moduli(settings), energy.units, strict=True)
+            ]
+            own += evolution_parameters(body, energy) or ()
+            uniforms[first : first + len(own)] = own
         attached = spring(values["attach_stiffness"], values["attach_damping"], h, RIG)[0]
         step = Step(
             h=h,
@@ -144,4 +162,4 @@ class SoftBody:
             yielding=1 / (1 + h * h * attached),
             leeway=leeway,
         )
-        return [*step, *moduli]
+        return [*step, *uniforms[len(step) :]]

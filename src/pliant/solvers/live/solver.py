@@ -10,25 +10,25 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
-from pliant.contact.adhesion.bonds import is_sticky
 from pliant.contact.candidates import ContactTable
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
-from pliant.model.model import Model
+from pliant.model.model import Model, skin
 from pliant.model.state import State, memory_digest
 from pliant.scene.scene import Device
+from pliant.solvers.constraint_set import ConstraintSet
 from pliant.solvers.islands import islands_of
 from pliant.solvers.live.body_broad_phase import BodyBroadPhase
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.adhesion import Sticking
-from pliant.solvers.live.collision.collision_mesh import INVERSE_MASS
-from pliant.solvers.live.collision.data import NOTHING_HELD
+from pliant.solvers.live.checkpoint import StateArrays
 from pliant.solvers.live.collision.initial_intersections import InitialIntersections
 from pliant.solvers.live.collision.pipeline import CollisionPipeline
+from pliant.solvers.live.collision.touches import NearPairs
 from pliant.solvers.live.constraints.grab_setup import grip_of
+from pliant.solvers.live.constraints.table_setup import table_for
 from pliant.solvers.live.cpu_backend import Backend, CpuBackend, fit_motions
 from pliant.solvers.live.devices import gpu_for
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
@@ -55,19 +55,23 @@ class LiveSolver:
         self._free = np.isin(arange(len(model.bodies)), dynamics.indices)
         self._groups: dict[Members, Group] = {}
         self._collision: CollisionPipeline | None = None
-        self._sticking: Sticking | None = None
+        self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
         enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
         if scene.strict_start:
             refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
             self._collision = CollisionPipeline(model, dynamics, enabled, self._team.threads)
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
-            if any(map(is_sticky, scene.bodies)):
-                self._sticking = Sticking(model, self._collision.mesh.rules.ground)
         self._start = InitialIntersections(model, self._collision.mesh) if self._collision else None
         self.overlaps = self._start.overlaps if self._start else []
         self._notes = overlap_messages(model, self.overlaps, "")
-        self._stages = stages_of(model, dynamics, self._flesh.flesh, bool(self._collision))
+        self._stages = stages_of(
+            model,
+            dynamics,
+            dynamics.flesh,
+            collides=bool(self._collision),
+            constrained=self.constraints.is_needed,
+        )
         gpu = gpu_for(scene.device, len(dynamics.layout.places))
         self.backend = self._gpu_backend(gpu) if gpu and dynamics.indices else self._cpu_backend()
         self.restore(model.start())
@@ -87,7 +91,8 @@ class LiveSolver:
                 f"Live runs on {gpu.title}, which is software. The device CPU is much faster"
             )
         moving, guided = self.model.positions[self.model.pins < 1], bool(self._kinematics.bodies)
-        return GpuBackend(gpu, self._stages, self.dynamics.rigids, self._collision, moving, guided)
+        senses = bool(self.constraints.senses.any())
+        return GpuBackend(gpu, self._stages, self._collision, moving, guided, senses)
 
     def _leave_gpu(self, error: DeviceError) -> None:
         """Goes on from the last places and velocities. Stresses and contacts build up again."""
@@ -95,11 +100,11 @@ class LiveSolver:
         self.backend, velocities = self._cpu_backend(), np.zeros_like(self._positions)
         self.dynamics.read_velocities(velocities)
         self._place(self._positions, velocities)
-        self._flesh.recall({})
         if self._collision:
             self._collision.recall({})
 
     def _place(self, positions: Array, velocities: Array) -> None:
+        self._arrays.recall_pose({})
         self.dynamics.place(positions, velocities)
         fit_motions(self.dynamics.group(tuple(self.dynamics.indices)))
 
@@ -113,7 +118,8 @@ class LiveSolver:
     def step(self, inputs: Inputs) -> None:
         self._kinematics.begin_frame(inputs, self.frame + 1)
         self.material_state.begin_frame(inputs)
-        positions, collision, sticking = self._positions.copy(), self._collision, self._sticking
+        self.constraints.begin_frame(inputs)
+        positions, collision = self._positions.copy(), self._collision
         for index in self._kinematics.bodies:
             positions[self.model.bodies[index].nodes] = self._kinematics.place(index, 1.0)
         near, sweeps = np.eye(len(self._free), dtype=np.bool_), self.dynamics.sweeps
@@ -142,45 +148,56 @@ class LiveSolver:
         self.material_state.end_frame(positions, self.frame + 1)
         if collision:
             collision.end_frame()
-        if sticking:
-            sticking.update(positions, inputs)
+        self.constraints.end_frame([each.touching(positions) for each in self._near], positions)
         self._show(positions)
         self.frame += 1
         if self._start:
             self._start.follow(self.frame - self.model.scene.frame_start, positions)
 
     def _solve(self, near: Array, goal: Array, inputs: Inputs) -> None:
-        collision, sticking = self._collision, self._sticking
-        if collision and sticking and sticking.is_new:
-            self._take_first_hold(collision, sticking, near, inputs)
-        if sticking:
-            sticking.begin_frame(near, self._positions, goal)
+        self._near: list[NearPairs] = []  # Of the groups whose touches are wanted.
+        if self._collision and self.constraints.senses.any():
+            if self.constraints.wants_start:
+                self._report_start(self._collision, near)
+            self._collision.mesh.rules.ground[:] = self._ground_heights(goal)
         for members, group, parts in self._regrouped(near):
             demands, substeps = self._planner.agree_all(parts, inputs)
             while not self._advance(members, group, inputs, demands, substeps):
                 pass
 
     def _regrouped(self, near: Array) -> list[tuple[Members, Group, list[Members]]]:
-        """What the runner takes at a time, and the parts of that which may touch."""
+        """What the backend takes at a time, and the parts of that which may touch."""
         apart: list[Members] = [(index,) for index in self.dynamics.indices]
-        near = near | self.material_state.glued
+        near = near | self.constraints.coupled() if self.constraints.is_needed else near
         parts = islands_of(near, ~self._free) if near.sum() > len(near) else apart
         whole = self.backend.is_whole
         groups = {tuple(range(len(near))): parts} if whole else {part: [part] for part in parts}
         self._groups = {g: self._groups.get(g) or self.dynamics.group(g) for g in groups}
         return [(members, self._groups[members], own) for members, own in groups.items()]
 
-    def _take_first_hold(
-        self, collision: CollisionPipeline, sticking: Sticking, near: Array, inputs: Inputs
-    ) -> None:
-        self.dynamics.layout.lines[:, 0], self.dynamics.layout.lines[:, 1] = self._positions, 0
+    def _report_start(self, collision: CollisionPipeline, near: Array) -> None:
+        """Tells the constraints what starts out touching."""
+        lines, touches = self.dynamics.layout.lines, []
+        lines[:, 0], lines[:, 1] = self._positions, 0
         for members, group, _ in self._regrouped(near):
-            collision.begin_group(members, self._moving(members), 1, NOTHING_HELD)
-            flesh = self._flesh.flesh  # A GPU keeps what it is first given.
-            self.backend.look(group._replace(flesh=flesh, substeps=1, h=1e-12))
-            sticking.note(collision.contacts)
-        sticking.update(self._positions, inputs)
-        sticking.is_new = False
+            collision.begin_group(members, self._moving(members), 1)
+            self.backend.look(group._replace(substeps=1, h=1e-12))
+            touches.append(NearPairs.of(collision.contacts).touching(self._positions))
+        self.constraints.take_hold(touches, self._positions)
+
+    def _ground_heights(self, goal: Array) -> Array:
+        bodies = self.model.bodies
+        skins = np.array([skin(body.body) for body in bodies])
+        lowest = np.full(len(bodies), self.model.scene.ground_height)
+        for index in self.constraints.sunken:
+            vertices = bodies[index].embedding.apply(self._positions[bodies[index].nodes])
+            lowest[index] = vertices[:, 2].min() - skins[index]
+        return self.constraints.ground_heights(arange(len(bodies)), goal, lowest, skins)
+
+    def _constrained(self, group: Group, rows: Array, h: float) -> Group:
+        given, forces = self.constraints.table.taken(rows), self.constraints.forces[rows]
+        reaches = self._collision.reaches if self._collision else np.full(len(self._free), np.inf)
+        return group._replace(constraints=table_for(given, forces, h, reaches))
 
     def _moving(self, members: Members) -> list[int]:
         return [index for index in members if self._free[index] or index in self._kinematics.bodies]
@@ -200,9 +217,8 @@ class LiveSolver:
             leeway = collision.leeways[index] if collision else 0.0
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
             self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway)
-            if collision and index in self.dynamics.sections:
-                mass = self.dynamics.prepare_drive(index, inputs, h)
-                collision.mesh.traits[index, INVERSE_MASS] = 1 / mass
+            if index in self.dynamics.sections:
+                self.dynamics.prepare_drive(index, inputs, h)
             if scene.fields:
                 self.dynamics.prepare_fields(index, self._loads, h)
             if inputs.grab and inputs.grab.body == scene.bodies[index].name:
@@ -210,12 +226,13 @@ class LiveSolver:
                 grip = grip_of(self.model, layout, inputs, self._positions, group.work.chunks, row)
                 group = group._replace(grip=grip)
 
-        sticking = self._sticking if self._sticking and self._sticking.concerns(members) else None
+        constraints = self.constraints
+        if constraints.is_needed:
+            group = self._constrained(group, rows := constraints.rows_among(members), h)
         if collision:
-            held = sticking.held(members, substeps) if sticking else NOTHING_HELD
-            collision.begin_group(members, self._moving(members), substeps, held)
+            collision.begin_group(members, self._moving(members), substeps)
         if self._flesh.is_needed:
-            group = group._replace(flesh=self._flesh.prepared(members, inputs, substeps))
+            self._flesh.prepare(members, inputs, substeps)
         for count in self._kinematics.stretches(members, substeps, h):
             self._flesh.begin_stretch(members)
             self.backend.run(group._replace(substeps=count, h=h))
@@ -223,8 +240,10 @@ class LiveSolver:
             return False
         if collision:
             collision.end_group(substeps)
-        if collision and sticking:
-            sticking.end_group(collision.contacts, members)
+        if constraints.is_needed:
+            constraints.forces[rows] = group.constraints.forces
+            if collision and constraints.senses[list(members)].any():
+                self._near.append(NearPairs.of(collision.contacts))
         return True
 
     def positions(self) -> Array:
@@ -251,18 +270,16 @@ class LiveSolver:
 
     def _digest(self, positions: Array, velocities: Array) -> Array:
         """Ties a memory to its pose and layout, so that an edited or foreign state drops it."""
-        s, surface = (
-            self.dynamics.layout,
-            [self._collision.mesh.surface.facets] if self._collision else [],
+        s, mesh = self.dynamics.layout, self._collision.mesh if self._collision else None
+        layout = [s.origins, s.slots, s.probe_nodes, self.dynamics.rows, self._arrays.outline()]
+        layout += [elements.corners for elements in (s.cells, *s.strained)]
+        return memory_digest(
+            positions, velocities, *layout, *([mesh.surface.facets] if mesh else [])
         )
-        corners = [elements.corners for elements in self.dynamics.elements]
-        layout = [s.origins, s.slots, s.probe_nodes, self.dynamics.rows, *corners, *surface]
-        return memory_digest(positions, velocities, *layout)
 
     def _keeping(self) -> dict[str, Any]:
         """The parts that can start from no memory at all."""
-        parts: dict[str, Any] = {"flesh": self._flesh, "start": self._start}
-        parts |= {"paces": self._planner, "contact": self._collision, "sticking": self._sticking}
+        parts = {"start": self._start, "substeps": self._planner, "contact": self._collision}
         return {name: part for name, part in parts.items() if part}
 
     def state(self) -> State:
@@ -272,7 +289,7 @@ class LiveSolver:
             self._leave_gpu(error)
         velocities = np.zeros_like(self._positions)
         self.dynamics.read_velocities(velocities)
-        parts = {"movers": self.dynamics, "guide": self._kinematics, **self._keeping()}
+        parts = {"arrays": self._arrays, "kinematics": self._kinematics, **self._keeping()}
         memory = {
             f"live/{part}/{name}": array
             for part, owner in parts.items()
@@ -281,6 +298,7 @@ class LiveSolver:
         memory |= {
             "live/digest": self._digest(self._positions, velocities),
             **self.material_state.memory(),
+            **self.constraints.memory(),
         }
         return State(self.frame, self._positions.copy(), velocities, memory)
 
@@ -291,11 +309,13 @@ class LiveSolver:
         )
         memory = state.memory if known else {}
         self.material_state.recall(state.memory, state.frame)
-        self._kinematics.recall(_under(memory, "live/guide/"), state.frame)
+        self._kinematics.recall(_under(memory, "live/kinematics/"), state.frame)
         for part, owner in self._keeping().items():
             owner.recall(_under(memory, f"live/{part}/"))
+        self.constraints.recall(memory)
+        self._arrays.recall_material(_under(state.memory, "live/arrays/"))
         if known:
-            self.dynamics.recall(_under(memory, "live/movers/"))
+            self._arrays.recall_pose(_under(memory, "live/arrays/"))
         else:
             self._place(state.positions, state.velocities)
         self.backend.forget()

@@ -15,7 +15,7 @@ from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.cage import CagePlan
 from pliant.model.discretisation import Discretisation
-from pliant.model.elements import elements_of, moduli_of
+from pliant.model.elements import elements_of, settings_in
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.constraints.motor_state import MOST_ACCELERATION
@@ -72,7 +72,7 @@ class Demand:
 
 
 class DemandEstimator:
-    """Works out one body's demand, from its cage's plan if it has one and else from its form."""
+    """Works out one body's demand, from its cage's plan or else from its elements."""
 
     def __init__(self, scene: Scene, body: Body, shape: CagePlan | Discretisation) -> None:
         self._scene, self._body, self._shape = scene, body, shape
@@ -105,16 +105,17 @@ class DemandEstimator:
             remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
             return Demand(math.ceil(resting), 0.0, remark=remark if soft else None)
 
-        moduli = moduli_of(body, values)
-        pulling, *bending = (
-            math.sqrt(ratio * moduli[energy][0] / _WHOLE) / scene.fps
-            for energy, ratio in self._ratios.items()
-        )
+        settings = settings_in(body, values)
+        asked: dict[bool, list[float]] = {False: [], True: []}  # By whether the energy bends.
+        for energy, ratio in self._ratios.items():
+            assert energy.relaxation
+            substeps = math.sqrt(ratio * energy.moduli(settings)[0] / _WHOLE) / scene.fps
+            asked[energy.relaxation.bends].append(substeps)
+        pulling, needed = max(asked[False]), max(asked[True], default=0.0)
         # Hanging from one end, with all that it may have to carry. A wave crosses an edge or so
         # in each substep.
         load = force * self.size * (1 + self._pinned * company.mass / self._mass)
         stretch = (1 - LAG) * load / (self._edge * scene.fps) ** 2
-        needed = max(bending, default=0.0)
         enough = pulling if pulling <= scene.substep_budget else math.sqrt(stretch / _STRETCH)
         wanted = max(resting, needed, min(pulling, enough))
         exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
@@ -139,12 +140,11 @@ def typical_edge(discrete: Discretisation) -> float:
 def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
     """The stiffness ratio of all but the stiffest few elements, for a modulus and a step of 1."""
     masses, ratios = np.maximum(body.density * discrete.volumes, 1e-100), {}
-    for energy, nodes, rest in elements_of(body, discrete):
-        assert energy.strains
+    for energy, nodes, rest in elements_of(body, discrete.rest_shape):
+        assert energy.relaxation
         sample = slice(None, None, 1 + len(nodes) // 509)
         x = [Vec3(*corner) for corner in discrete.positions[nodes[sample]].transpose(1, 2, 0)]
-        moduli = [1.0, 0.0, 0.5, 0.0][: energy.moduli]
-        strains = energy.strains(x, list(rest[sample].T), moduli)
+        strains = energy.relaxation.strains(x, list(rest[sample].T), energy.relaxation.unit_moduli)
         largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]
         ratios[energy] = float(np.quantile(largest, 0.8))
     return ratios

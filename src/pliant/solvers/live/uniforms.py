@@ -9,7 +9,7 @@ from pliant.compute.ports import Uniforms
 
 
 class Step(NamedTuple):
-    """Its units suit float32 at any scale.
+    """The moduli of cloth and rods follow it in a body's row. Its units suit float32 at any scale.
 
     A solid's masses are in full cells and its stresses in shear moduli. For cloth and rods, a cell
     is a typical edge, masses are in that of the heaviest node, and time is in frames.
@@ -35,7 +35,3 @@ class Step(NamedTuple):
     @staticmethod
     def read(uniforms: Uniforms) -> Step:
         return Step(*uniforms[: len(Step._fields)])
-
-
-# The moduli of each energy follow a step's own fields, this many apart.
-MODULI = 4

@@ -10,8 +10,6 @@ over more of them, and a gap may be further from its target. No gap ever closes.
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
 from pliant.arrays import Array, inner
@@ -35,17 +33,6 @@ from pliant.solvers.step_record import StepRecord
 _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
 _FREE, _RELUCTANT, _EAGER = 3, 10, 6
-
-
-T = TypeVar("T", Multipliers, Planes, Response)
-
-
-def _taken(table: T, rows: Array) -> T:
-    return type(table)(*(column[rows] for column in table))
-
-
-def joined(first: T, second: T) -> T:
-    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
 
 
 class ActiveSet:
@@ -186,6 +173,6 @@ class ActiveSet:
 
     def lasting(self) -> Multipliers:
         """The pairs to start the next step with."""
-        pairs = _taken(self.pairs, self.pairs.push > 0)
+        pairs = Multipliers(*(column[self.pairs.push > 0] for column in self.pairs))
         pairs.load[:] = pairs.push
         return pairs

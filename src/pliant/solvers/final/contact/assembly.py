@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
 from pliant.geometry.embedding import Embedding
@@ -69,7 +69,7 @@ def _joined(pattern: Pattern, rows: Array, first: int, middle: int, last: int) -
 @kernel
 def _add(
     pattern: Pattern,
-    nodes: Int32Array,
+    nodes: Int32,
     shares: Array,
     planes: Planes,
     response: Response,

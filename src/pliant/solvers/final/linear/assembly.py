@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.algebra import Vec3
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES as LANES
@@ -38,7 +38,7 @@ def _change(before: Rows, after: Rows, nodes: Columns, out: Columns) -> None:
 
 
 @kernel
-def measure_changes(before: Array, after: Array, nodes: Int32Array, out: Array) -> None:
+def measure_changes(before: Array, after: Array, nodes: Int32, out: Array) -> None:
     _change(0, len(nodes), (before, after, nodes, out))
 
 
@@ -53,7 +53,7 @@ def _lane(values: Array, first: int, step: int) -> Vector:
 
 
 @kernel
-def scatter(values: Array, slots: Int32Array, blocks: Array) -> None:
+def scatter(values: Array, slots: Int32, blocks: Array) -> None:
     count = slots.shape[1]
     for own in range(len(slots)):
         for k in range(count):

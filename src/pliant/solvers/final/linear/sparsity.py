@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array, arange
+from pliant.arrays import Array, Int32, arange
 from pliant.compute.jit import inlined, kernel
 from pliant.materials.energy import lower_blocks
 
@@ -139,7 +139,7 @@ def block_slots(pattern: Pattern, elements: Array) -> Array:
 
 
 @kernel
-def _find_slots(pattern: Pattern, elements: Int32Array, pairs: Array, slots: Int32Array) -> None:
+def _find_slots(pattern: Pattern, elements: Int32, pairs: Array, slots: Int32) -> None:
     for element in range(len(elements)):
         for k in range(len(pairs)):
             row = pattern.rows[elements[element, pairs[k, 0]]]

@@ -1,34 +1,110 @@
-"""Springs between weighted sums of nodes. To the linear system, each is one more contact."""
+"""The rows of the constraint table, as springs whose force levels off at their limit.
 
-from typing import NamedTuple
+A one-way row has no potential, since its second body must not feel it. So that body's part, and
+each turning offset, stands still until the step is solved. Then it catches up, and the step goes
+on until it has stopped. Moving it at each iteration would give the first body so much to gain that
+the line search would accept anything.
+"""
 
 import numpy as np
 
-from pliant.arrays import Array, arange
-from pliant.geometry.embedding import Embedding
-from pliant.solvers.final.contact.active_set import joined
-from pliant.solvers.final.contact.augmented_lagrangian import Response
-from pliant.solvers.final.contact.linearisation import Planes
+from pliant.arrays import Array, inner
+from pliant.model.constraints.table import Constraints, weighted
+from pliant.solvers.final.terms.springs import Springs
+from pliant.solvers.final.terms.term import Assembly, Term
+
+_TRAIL = 0.25  # Of the contact distance: how far what stands still may end up behind.
+_EASING = 1.3  # A body in a hard collision never quite stops, so each time this much more may be.
+_FIRMNESS = 100  # Of a hard row, times that of a contact's spring.
+_TIGHTENING = 0.1  # The large residual of an elastic row would hide that of the bodies it joins.
 
 
-class Springs(NamedTuple):
-    nodes: Array  # Up to four fours for each, and every four joined in the matrix.
-    weights: Array
-    stiffness: Array
-    openings: Array
+def _excess(vectors: Array, lengths: Array) -> Array:
+    """The part of each that lies beyond its length."""
+    shares = 1 - lengths / (np.linalg.norm(vectors, axis=1) + 1e-300)
+    return np.maximum(shares, 0)[:, None] * vectors
 
-    def beside(
-        self, embedding: Embedding, planes: Planes, response: Response
-    ) -> tuple[Embedding, Planes, Response]:
-        """The contacts, and after them the springs, with a further vertex for each four nodes."""
-        count, fours, zero = len(self.nodes), self.nodes.shape[1] // 4, 0 * self.stiffness
-        vertices = len(embedding) + fours * arange(count)[:, None] + arange(4) % fours
-        weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
-        force = -self.stiffness[:, None] * self.openings
-        hessian = self.stiffness[:, None, None] * np.eye(3)
-        own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))
-        return (
-            Embedding.joined(embedding, own),
-            joined(planes, Planes.empty(count)._replace(corners=vertices, weights=weights)),
-            joined(response, Response(zero, zero, force, zero, zero, hessian)),
-        )
+
+class ConstraintSprings(Term):
+    def __init__(self, rows: Constraints, x: Array, h: float, gap: float) -> None:
+        """`x` is the step's start. With an endless `h` there is no damping."""
+        self._rows, self._elastic, self._trail = rows, ~rows.is_hard, _TRAIL * gap
+        self.tightening = _TIGHTENING if self._elastic.any() else 1.0
+        (self._stiffness, kept), self._limits = rows.stepped(h), rows.force_limit.copy()
+        width = 4 * (1 + np.flatnonzero(rows.weights.any(axis=0))[-1] // 4)
+        self._nodes, weights = rows.nodes[:, :width], rows.weights[:, :width]
+        self._passive = weights * (rows.is_second[:, :width] & rows.one_way[:, None])
+        self._active = weights - self._passive
+        lag = weighted(self._nodes, weights, x) - rows.world_offsets(x)
+        self._kept = kept[:, None] * _excess(lag, rows.max_length)
+        self._standing = self._standing_at(x)
+
+    def add_stiffness(self, by_node: Array) -> None:
+        """Of the elastic rows, on their first sides."""
+        rows = self._rows.taken(self._elastic)
+        squares = rows.weights**2 * ~rows.is_second
+        np.add.at(by_node, rows.nodes, self._stiffness[self._elastic, None] * squares)
+
+    def set_scales(self, inertia: Array, compliance: Array, strength: float) -> None:
+        """Given each node's, in N/m and m/N, and the force at which animation would yield.
+
+        The hard rows on one body share less than that force.
+        """
+        hard, seconds, self._inertia = ~self._elastic, self._rows.bodies[:, 1], inertia
+        own = np.einsum("rn,rn->r", self._active[hard] ** 2, compliance[self._nodes[hard]])
+        self._stiffness[hard] = _FIRMNESS / own
+        shares = strength / np.bincount(seconds[hard])[seconds[hard]]
+        self._limits[hard] = np.minimum(self._limits[hard], shares)
+
+    def _standing_at(self, x: Array) -> Array:
+        """What the active nodes' sum should be."""
+        return self._rows.world_offsets(x) + self._kept - weighted(self._nodes, self._passive, x)
+
+    def _openings(self, x: Array) -> tuple[Array, Array]:
+        """And by how much the limit has softened each spring."""
+        opening = weighted(self._nodes, self._active, x) - self._standing
+        opening = _excess(opening, self._rows.max_length)
+        pull = self._stiffness * np.linalg.norm(opening, axis=1)
+        return opening, np.hypot(1, pull / (self._limits + 1e-300))
+
+    def _value(self, x: Array, counted: Array | float) -> float:
+        opening, softening = self._openings(x)
+        return inner((counted * self._stiffness / (1 + softening))[:, None] * opening, opening)
+
+    def value(self, x: Array) -> float:
+        return self._value(x, 1.0)
+
+    def forces(self, x: Array) -> Array:
+        opening, softening = self._openings(x)
+        return -(self._stiffness / softening)[:, None] * opening
+
+    def assemble(self, x: Array, system: Assembly) -> None:
+        opening, softening = self._openings(x)
+        is_taut = opening.any(axis=1) | (self._rows.max_length == 0)
+        secant = is_taut * self._stiffness / softening
+        system.springs.append(Springs(self._nodes, self._active, secant, opening))
+
+    def attract(self, guess: Array) -> None:
+        self._standing = self._standing_at(guess)
+
+    def merit(self, guess: Array) -> float:
+        """What a layer would rather do must not choose its partner's guess."""
+        return self._value(guess, ~self._elastic)
+
+    def begin(self, guess: Array) -> None:
+        """Moves each node that rides an elastic row to where that and its inertia balance."""
+        self.attract(guess)
+        rides = self._elastic & (self._rows.weights[:, 0] == 1)
+        for first, last in zip(*self._rows.runs(), strict=True):
+            if len(own := first + np.flatnonzero(rides[first:last])):
+                (opening, softening), nodes = self._openings(guess), self._nodes[own, 0]
+                secant = (self._stiffness / softening)[own]
+                guess[nodes] -= (secant / (secant + self._inertia[nodes]))[:, None] * opening[own]
+                self.attract(guess)
+
+    def keeps_up(self, x: Array) -> bool:
+        standing = self._standing_at(x)
+        if abs(standing - self._standing).max() <= self._trail:
+            return True
+        self._trail, self._standing = _EASING * self._trail, standing
+        return False

@@ -9,9 +9,10 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.terms.term import Assembly, Term
 
 
-class Dirichlet:
+class Dirichlet(Term):
     def __init__(self, island: Island, targets: Array, travel: float) -> None:
         """`targets` are for the driven nodes, in order. They move up to `travel` in a substep."""
         self._island, self.targets, scene = island, targets, island.scene
@@ -39,14 +40,17 @@ class Dirichlet:
         pull = self.strength * (length - self._slack).sum()
         return pull + 0.5 * self.stiffness * inner(warp, warp)
 
-    def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
+    def assemble(self, x: Array, system: Assembly) -> None:
         if not len(self.targets):
             return
         island, (lag, length, warp) = self._island, self._lags(x)
         # The true stiffness vanishes along the lag, and overshoots.
         secant = self.strength / length
-        gradient[island.driven] += secant[:, None] * lag + self.stiffness * warp
+        system.gradient[island.driven] += secant[:, None] * lag + self.stiffness * warp
         diagonal = island.pattern.starts[island.pattern.rows[island.driven] + 1] - 1
-        blocks[diagonal] += secant[:, None, None] * np.eye(3)
+        system.blocks[diagonal] += secant[:, None, None] * np.eye(3)
         shares = (np.eye(4) - 0.25)[np.tril_indices(4)]
-        blocks[island.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
+        system.blocks[island.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
+
+    def attract(self, guess: Array) -> None:
+        guess[self._island.driven] = self.targets

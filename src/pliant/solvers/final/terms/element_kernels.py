@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Int32
 from pliant.compute.algebra import Vec3
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT64_LANES
@@ -19,13 +19,14 @@ class Kernels(NamedTuple):
     value: Callable[..., None]
     gradient: Callable[..., None]  # Adds to node rows.
     hessian: Callable[..., None]  # Writes the lower blocks, row by row.
+    evolve: Callable[..., None]  # Writes new rest fields. It takes parameters in place of moduli.
 
 
 def _compile(name: str, each: Callable[..., None]) -> Callable[..., None]:
     each.__qualname__ = f"{name}_each"
     sweep = element(FLOAT64_LANES)(each)
 
-    def run(points: Array, nodes: Int32Array, rest: Array, moduli: Array, out: Array) -> None:
+    def run(points: Array, nodes: Int32, rest: Array, moduli: Array, out: Array) -> None:
         sweep(0, len(nodes), (points, nodes, rest, moduli, out))
 
     run.__name__ = run.__qualname__ = name
@@ -37,7 +38,7 @@ def _kernels(energy: Energy) -> Kernels:
 
     def given(points: Rows, nodes: Columns, rest: Columns, moduli: Columns) -> tuple[Any, Any, Any]:
         x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
-        return x, rest[: energy.rest_fields], moduli[: energy.moduli]
+        return x, rest[: energy.rest_fields], moduli[: len(energy.units)]
 
     def value(points: Rows, nodes: Columns, rest: Columns, moduli: Columns, out: Columns) -> None:
         out[0] = energy.value(*given(points, nodes, rest, moduli))
@@ -50,9 +51,14 @@ def _kernels(energy: Energy) -> Kernels:
         blocks = energy.derivatives(*given(points, nodes, rest, moduli))[1]
         out[0:] = [entry for m in blocks for entry in m.T.entries()]
 
-    return Kernels(
-        *(_compile(f"{energy.name}_{each.__name__}", each) for each in (value, gradient, hessian))
-    )
+    def evolve(points: Rows, nodes: Columns, rest: Columns, own: Columns, out: Columns) -> None:
+        assert energy.evolution
+        x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
+        fields, parameters = rest[: energy.rest_fields], own[: energy.evolution.width]
+        out[0:] = energy.evolution.update(x, fields, parameters)
+
+    functions = value, gradient, hessian, evolve
+    return Kernels(*(_compile(f"{energy.name}_{each.__name__}", each) for each in functions))
 
 
 KERNELS = {energy: _kernels(energy) for energy in ENERGIES}

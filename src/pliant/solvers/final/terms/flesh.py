@@ -1,4 +1,4 @@
-"""A world's attachments, soft pins and muscles, as each step of Final needs them."""
+"""An island's attachments, soft pins and muscles, as each step of Final needs them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ def _rows(vector: Vec3) -> Array:
 
 
 class FleshLoads:
-    """Its tables are by the world's bodies, and its arrays by the world's nodes."""
+    """Its tables are by the island's bodies, and its arrays by the island's nodes."""
 
     def __init__(
         self,

@@ -1,42 +1,22 @@
-"""The terms of the potential that each node has to itself."""
-
-from typing import NamedTuple
+"""Inertia, loads, attachments and soft pins: the terms that each node has to itself."""
 
 from pliant.arrays import Array
-from pliant.compute.jit import kernel
-from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.linear.sparsity import Pattern
+from pliant.solvers.final.terms.node_kernels import Pulls, add_pulls, pull_energy
+from pliant.solvers.final.terms.term import Assembly, Term
 
 
-class Pulls(NamedTuple):
-    """By node: a spring to where it would coast, a constant force, and a spring to its anchor."""
+class Inertia(Term):
+    def __init__(self, pulls: Pulls, pattern: Pattern) -> None:
+        self.pulls, self._pattern = pulls, pattern
 
-    inertia: Array
-    coasting: Array
-    weight: Array
-    tethers: Array
-    anchors: Array
+    def value(self, x: Array) -> float:
+        return pull_energy(self.pulls, x)
 
+    def assemble(self, x: Array, system: Assembly) -> None:
+        add_pulls(self.pulls, self._pattern, x, system.gradient, system.blocks)
 
-@kernel
-def pull_energy(pulls: Pulls, x: Array) -> float:
-    total = 0.0
-    for node in range(len(x)):
-        drift = subtract(row(x, node), row(pulls.coasting, node))
-        slack = subtract(row(x, node), row(pulls.anchors, node))
-        own = pulls.inertia[node] * dot(drift, drift) + pulls.tethers[node] * dot(slack, slack)
-        total += 0.5 * own - dot(drift, row(pulls.weight, node))
-    return total
-
-
-@kernel
-def add_pulls(pulls: Pulls, pattern: Pattern, x: Array, gradient: Array, blocks: Array) -> None:
-    for i, node in enumerate(pattern.nodes):
-        drift = scale(pulls.inertia[node], subtract(row(x, node), row(pulls.coasting, node)))
-        slack = scale(pulls.tethers[node], subtract(row(x, node), row(pulls.anchors, node)))
-        own = subtract(add(drift, slack), row(pulls.weight, node))
-        put(gradient, node, add(row(gradient, node), own))
-        for axis in range(3):
-            blocks[pattern.starts[i + 1] - 1, axis, axis] += (
-                pulls.inertia[node] + pulls.tethers[node]
-            )
+    def attract(self, guess: Array) -> None:
+        inertia, _, _, tethers, anchors = self.pulls
+        if tethers.any():
+            guess += (tethers / (tethers + inertia + 1e-300))[:, None] * (anchors - guess)

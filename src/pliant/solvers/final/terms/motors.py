@@ -1,10 +1,11 @@
-"""The drives of a world's rigid bodies, for one step. `model.servo` has the law."""
+"""The drives of an island's rigid bodies, for one step. `materials.motor` has the law."""
 
 import numpy as np
 
 from pliant.arrays import Array
 from pliant.materials.motor import given_share
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.terms.term import Assembly, Term
 
 _LOWER = np.tril_indices(4)
 _TURNING = ((np.eye(4) - 0.25) / 4)[_LOWER][:, None, None] * np.eye(3)
@@ -21,7 +22,7 @@ def _inner(first: Array, second: Array) -> Array:
     return np.einsum("pbcx,pbcx->pb", first, second) / 4
 
 
-class Motors:
+class Motors(Term):
     """Its arrays are by spring, the centre's first, and then by body."""
 
     def __init__(self, island: Island, x: Array, before: Array, after: Array, h: float) -> None:
@@ -52,15 +53,15 @@ class Motors:
     def value(self, x: Array) -> float:
         return float((self._forces * (self._lags(x[self._nodes])[1] - self._slacks)).sum())
 
-    def assemble(self, x: Array, gradient: Array, blocks: Array) -> None:
+    def assemble(self, x: Array, system: Assembly) -> None:
         lags, lengths = self._lags(x[self._nodes])
         secants = self._forces / lengths
-        gradient[self._nodes] += np.einsum("pb,pbcx->bcx", secants / 4, lags)
+        system.gradient[self._nodes] += np.einsum("pb,pbcx->bcx", secants / 4, lags)
         # The true stiffness vanishes along the lag, and overshoots. It fades only as far as the
         # last iteration agrees.
         way = lags[0, :, 0] / lengths[0, :, None]
         agreed = _TRUST * np.einsum("bx,bx->b", way, self._way).clip(0)
         centre = np.eye(3) - np.einsum("b,bi,bj->bij", agreed, way, way)
-        blocks[self._blocks] += secants[0, :, None, None, None] / 16 * centre[:, None]
-        blocks[self._blocks] += secants[1, :, None, None, None] * _TURNING
+        system.blocks[self._blocks] += secants[0, :, None, None, None] / 16 * centre[:, None]
+        system.blocks[self._blocks] += secants[1, :, None, None, None] * _TURNING
         self._way = way

@@ -207,7 +207,7 @@ def _vertices(
         nearest = start[2] + min(move[2], 0) - mesh.rules.ground[a]
         if b >= 0:
             distance, _, velocity = sample_sdf(
-                mesh.fields[b], mesh.field_values, s.lines, mesh.firsts[b], time, start
+                mesh.fields[b], mesh.field_values, s.lines, c.bodies.firsts[b], time, start
             )
             key, nearest = pair_key(VERTEX_FIELD, v, b), distance
             if mesh.fields[b, DEPTH]:

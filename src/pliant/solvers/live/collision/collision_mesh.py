@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pliant.arrays import Array, Int32Array
-from pliant.contact.broad_phase.bvh import Tree
+from pliant.arrays import Bools, Float32, Float64, Int32, Int64
+from pliant.compute.declared import Input, Scratch
+from pliant.contact.broad_phase.bvh import Boxes, Tree
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh import Surface
 
 # Columns of `traits`. The margin is searched around a moving body. Its depenetration is capped at
 # the exit speed. Features of a cage that start closer than `APART` may share nodes.
 # The slack is how far the elastic sweep may close a gap, as a share of the spacing.
-MARGIN, SPACING, SIZE, EXIT_SPEED, APART, SLACK, INVERSE_MASS = range(7)
+MARGIN, SPACING, SIZE, EXIT_SPEED, APART, SLACK = range(6)
 # Kinds of patch. A smooth one is a cage's. Spare probes do not touch cages.
 SHARP, SMOOTH, SPARE = range(3)
 # Columns of `fields`: where its values start, their shape, the first node's place in cells, cells
@@ -24,25 +25,23 @@ class CollisionMesh(NamedTuple):
     surface: Surface
     rules: Rules
     tree: Tree
-    embedding: Int32Array  # By vertex: nodes of the model, and their weights.
-    weights: Array
-    lenient: Array  # Whether a crossing there is only kept from deepening; see `starting`.
-    ring_starts: Array  # Its neighbours; see `listed`.
-    ring: Array
-    fan_starts: Array  # Its triangles.
-    fan: Array
-    edge_facets: Array  # By edge: a triangle on each side, and its far corner; -1 for none.
-    wings: Array
-    normals: Array  # By facet, as of the last search.
-    cones: Array  # By leaf: the axis and the half angle that hold its normals.
-    kinds: Array
-    rest_boxes: Array  # By node. Patches whose boxes meet may hold features that start close.
-    adjoining_starts: Array
-    adjoining: Array
-    roots: Array  # By body, as is the rest: the first node of its tree, then the total.
-    firsts: Array  # Its first node in the model.
-    rigid: Array  # Its row among the rigid bodies, or -1.
-    traits: Array
-    sided: Array  # Whether the body of the row belongs outside that of the column.
-    fields: Array
-    field_values: Array
+    embedding: Int32  # By vertex: nodes of the model, and their weights.
+    weights: Float64
+    lenient: Input[Bools]  # Where crossings only may not deepen; see `initial_intersections`.
+    ring_starts: Int64  # Its neighbours; see `listed`.
+    ring: Int64
+    fan_starts: Int64  # Its triangles.
+    fan: Int64
+    edge_facets: Int64  # By edge: a triangle on each side, and its far corner; -1 for none.
+    wings: Int64
+    normals: Scratch[Float64]  # By facet, as of the last search.
+    cones: Scratch[Float64]  # By leaf: the axis and the half angle that hold its normals.
+    kinds: Int64
+    rest_boxes: Boxes  # By node. Patches whose boxes meet may hold features that start close.
+    adjoining_starts: Int64
+    adjoining: Int64
+    roots: Int64  # By body, as is the rest: the first node of its tree, then the total.
+    traits: Float64
+    sided: Bools  # Whether the body of the row belongs outside that of the column.
+    fields: Float64
+    field_values: Float32

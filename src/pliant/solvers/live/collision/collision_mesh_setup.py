@@ -83,8 +83,6 @@ def build_collision_mesh(
         tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),
         *adjoining(surface, tree.hierarchy),
         roots,
-        np.array([body.nodes.start for body in bodies], np.int64),
-        rigid,
         traits,
         np.array(closed) & ~_enclosed(starts, faces, np.array(closed)),
         *_fields(bodies),
@@ -119,10 +117,9 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), 0.15 * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0, 0.0]
-    mass = soft.mass if soft else float(model.masses[body.nodes].sum())
+        return [0.0, spacing, size, math.inf, 0.0, 0.0]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 1 / mass]
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack]
 
 
 def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:

@@ -39,6 +39,7 @@ from pliant.solvers.live.collision.pair_cache import (
 from pliant.solvers.live.collision.sdf import sample_sdf
 from pliant.solvers.live.collision.vertex_motion import place_vertices
 from pliant.solvers.live.constraints.impulses import begin_row, bind, join
+from pliant.solvers.live.constraints.rows import NO_BODY
 from pliant.solvers.live.layout import Layout
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
@@ -153,7 +154,7 @@ def place_planes(group: Group, c: CollisionData, turn: Turn) -> None:
         for pair in range(first, first + c.pairs.counts[part]):
             free += place_plane(c, s, pair, free, turn.round * group.h, group.h, substeps)
         c.rows.counts[part] = free - first
-        bind(c, s, c.rows, first, free, group.h)
+        bind(c.bodies, s, c.rows, (first, free), group.h, NO_BODY)
 
 
 @inlined
@@ -177,7 +178,7 @@ def place_plane(
         if kind == VERTEX_FIELD:
             b = pair_parts(pairs.keys[pair])[1]
             distance, normal, velocity = sample_sdf(
-                mesh.fields[b], mesh.field_values, s.lines, mesh.firsts[b], time, start[0]
+                mesh.fields[b], mesh.field_values, s.lines, c.bodies.firsts[b], time, start[0]
             )
             drift = scale(-h, velocity)
             set_vector(pairs.axes, pair, 0, normal)

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Bools, Float64, Int64
+from pliant.compute.declared import Constant, Input, Keys64, Output, Scratch, State
 from pliant.compute.jit import helper
 from pliant.compute.programs import FIRST_GATE, Turn
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import CollisionMesh
-from pliant.solvers.live.collision.pair_cache import ConstraintRows, PairCache, WarmStart, new_rows
+from pliant.solvers.live.collision.pair_cache import PairCache, WarmStart
 from pliant.solvers.live.collision.vertex_motion import Vertices
+from pliant.solvers.live.constraints.rows import ConstraintRows
+from pliant.solvers.live.rigid_body import Bodies
 
 # Entries of `control`. First, the number of the last search and the slices that it fills.
 SEARCH, SLICED = range(2)
@@ -20,51 +21,30 @@ STRAYED = 2  # Whether a node has left its course.
 AHEAD, SINCE, SPAN, LEAST, WINDOW, SUBSTEP = range(3, 9)
 SWEEPS = 9  # The fewest over the contacts, before the elastic sweep and again after it.
 CONTROLS = 10
-# Gates: to search in this substep; to place new planes in it; and to begin it, unless it is being
-# taken up again with more room.
-DUE, LOOK, FRESH, GATES = range(FIRST_GATE, FIRST_GATE + 4)
-
-
-class Held(NamedTuple):
-    """What sticky colliders hold; see `contact.holding`."""
-
-    nodes: Int32Array
-    weights: Array
-    offset: Array
-    turn: Array  # What each substep adds to the offset.
-    force: Array
-    rows: ConstraintRows
-
-
-def held_by(nodes: Array, weights: Array, offset: Array, turn: Array, force: Array) -> Held:
-    return Held(nodes, weights, offset, turn, force, new_rows(len(nodes)))
-
-
-NOTHING_HELD = held_by(np.zeros((0, 16), np.int32), np.zeros((0, 16)), *np.zeros((3, 0, 3)))
+# Gates: to search in this substep, and to place new planes in it.
+DUE, LOOK, GATES = range(FIRST_GATE, FIRST_GATE + 3)
 
 
 class CollisionData(NamedTuple):
-    mesh: CollisionMesh
-    vertices: Vertices
-    pairs: PairCache
-    rows: ConstraintRows
-    memory: WarmStart
-    held: Held
-    rigids: Array
-    backing: Array  # By slot: the normal of what lies immovably behind it, or zero.
-    owners: Array  # The body of each node of the model.
-    friction: Array  # By two bodies, with the ground last.
-    leads: Array  # Whether the first's patches are to be tried against the second.
-    control: Array
-    gates: Array
-    facet_pairs: Array  # Scratch, by thread.
-    feature_keys: Array
+    mesh: Constant[CollisionMesh]
+    vertices: Scratch[Vertices]
+    pairs: Scratch[PairCache]
+    rows: Scratch[ConstraintRows]
+    memory: State[WarmStart]
+    bodies: Bodies  # The group's own.
+    backing: Scratch[Float64]  # By slot: the normal of what lies immovably behind it, or zero.
+    friction: Input[Float64]  # By two bodies, with the ground last.
+    leads: Input[Bools]  # Whether the first's patches are to be tried against the second.
+    control: Output[Input[Int64]]
+    gates: Input[Int64]
+    facet_pairs: Scratch[Int64]  # By thread.
+    feature_keys: Scratch[Keys64]
     # Of the group that is being solved:
-    members: Array
-    moving: Array
-    leaves: Array  # Those of the bodies that forces move.
-    vertex_spans: Array  # First and end, of all that moves.
-    node_spans: Array
+    members: Constant[Int64]
+    moving: Constant[Int64]
+    leaves: Constant[Int64]  # Those of the bodies that forces move.
+    vertex_spans: Constant[Int64]  # First and end, of all that moves.
+    node_spans: Constant[Int64]
 
 
 @helper

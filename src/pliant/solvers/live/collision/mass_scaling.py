@@ -11,15 +11,8 @@ from pliant.compute.programs import Turn, stage
 from pliant.geometry.vectors import Vector, dot, put, row, scale
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.data import LOOK, SLICED, CollisionData
-from pliant.solvers.live.collision.pair_cache import (
-    COUNT,
-    ERROR,
-    LAW,
-    NORMAL,
-    RIGID,
-    TERMS,
-    slice_of,
-)
+from pliant.solvers.live.collision.pair_cache import slice_of
+from pliant.solvers.live.constraints.rows import COUNT, ERROR, LAW, NORMAL, RIGID, TERMS
 from pliant.solvers.live.uniforms import Step
 
 _MOST_RATIO = 8.0  # Of the heavy side's mass to that of the backed nodes.

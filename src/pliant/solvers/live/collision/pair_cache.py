@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, Int32Array
+from pliant.arrays import Array, Float64, Int32, Int64
+from pliant.compute.declared import (
+    Atomic,
+    Keys64,
+    Output,
+    Scratch,
+)
 from pliant.compute.jit import helper, inlined
 from pliant.contact.candidates import pair_kind, pair_parts
 from pliant.geometry.vectors import Vector
@@ -17,12 +23,6 @@ SLICES = 32  # The most lists that a search fills, whatever the thread count.
 FORCE, SLIP, ALLOWED, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 12
 _LASTING = 7  # The columns that outlive a search.
 REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite while one is engaged.
-# A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
-# what each substep adds to that. `LAW` is the friction, and the masses along and across the
-# normal. Each rigid body has an arm, and a share that is 1 or -1.
-NORMAL, ERROR, IMPULSE, LAW, DRIFT, SHARES, ARMS, TERMS = 0, 1, 2, 3, 4, 5, 6, 8
-PAIR, COUNT, RIGID = range(3)  # Its links.
-MOST_NODES = 16
 # Room for pairs, each of which takes 0.8 kB. It grows fourfold until it is ample, and then by need.
 FIRST_ROOM, AMPLE_ROOM = 1 << 14, 1 << 20
 MOST_PAIRS = 1 << 21  # A search that finds more stops the run.
@@ -31,31 +31,23 @@ MOST_PAIRS = 1 << 21  # A search that finds more stops the run.
 class PairCache(NamedTuple):
     """Features that may meet before the next search, in slices that threads fill apart."""
 
-    starts: Array  # By slice, and then the end of the last.
-    counts: Array  # By slice. After a search that has stopped the frame, what each wanted.
-    keys: Array
-    corners: Int32Array
-    axes: Array  # The direction from the second feature to the first when it was last seen.
-    state: Array
-
-
-class ConstraintRows(NamedTuple):
-    """The pairs that are near in this substep, in the same slices."""
-
-    counts: Array
-    links: Int32Array  # The pair, its count of nodes, and two rigid bodies or -1.
-    nodes: Int32Array  # Of the model at first, and then slots.
-    shares: Array  # For each node: its weight, and that times its inverse mass.
-    terms: Array
+    starts: Int64  # By slice, and then the end of the last.
+    counts: Output[
+        Scratch[Int64]
+    ]  # By slice. After a search that has stopped the frame, what each wanted.
+    keys: Keys64
+    corners: Int32
+    axes: Float64  # The direction from the second feature to the first when it was last seen.
+    state: Float64
 
 
 class WarmStart(NamedTuple):
     """The engaged pairs, from one search to the next."""
 
-    sizes: Array  # How many there are, and one less than the used part of the table.
-    keys: Array
-    values: Array  # The axis, then the lasting state.
-    table: Int32Array  # By the hash of a key: where it is, or -1.
+    sizes: Int64  # How many there are, and one less than the used part of the table.
+    keys: Keys64
+    values: Float64  # The axis, then the lasting state.
+    table: Atomic[Int32]  # By the hash of a key: where it is, or -1.
 
 
 def new_pairs(room: int) -> PairCache:
@@ -64,12 +56,6 @@ def new_pairs(room: int) -> PairCache:
     return PairCache(
         starts, counts, keys, corners, np.zeros((room, 4)), np.zeros((room, WEIGHTS + 4))
     )
-
-
-def new_rows(room: int) -> ConstraintRows:
-    links, nodes = np.zeros((room, 4), np.int32), np.zeros((room, MOST_NODES), np.int32)
-    shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, TERMS, 3))
-    return ConstraintRows(np.zeros(SLICES, np.int64), links, nodes, shares, terms)
 
 
 def new_memory(room: int) -> WarmStart:

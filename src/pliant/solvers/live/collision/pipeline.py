@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array, arange
-from pliant.compute.programs import RUNNING
+from pliant.compute.programs import FRESH, RUNNING
 from pliant.contact.candidates import corners_of
 from pliant.errors import SolveError
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
 from pliant.solvers.live.collision.collision_mesh import APART, MARGIN, SPACING
 from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
-from pliant.solvers.live.collision.data import NOTHING_HELD, CollisionData, Held
+from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
 from pliant.solvers.live.collision.vertex_motion import Vertices
+from pliant.solvers.live.constraints.rows import ConstraintRows, new_rows
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
 
 _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
@@ -25,6 +26,7 @@ _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 _LOOKS, _TRAVEL = 12, 0.8
 _MOST_SEARCHES, _CAGE_SEARCHES = 24, 3  # In a frame.
 _CAGE_TRAVEL = 6.4  # In cells a frame: the most at which cages make do with fewer.
+_REACHES = 0.1, 3.0  # In margins: for a rigid body, and for a soft one.
 _NONE = np.zeros(0, np.int64)
 
 
@@ -50,10 +52,8 @@ class CollisionPipeline:
             mesh,
             Vertices(start.copy(), start.copy(), *np.zeros((3, len(start)), np.int64)),
             *self._stores(pair_cache.FIRST_ROOM),
-            NOTHING_HELD,
-            dynamics.rigids,
+            dynamics.bodies,
             np.zeros((len(dynamics.layout.places), 3)),
-            np.repeat(arange(count), [len(body.discrete.positions) for body in model.bodies]),
             np.zeros(enabled.shape),
             self._leads.copy(),
             np.zeros(data.CONTROLS, np.int64),
@@ -64,13 +64,19 @@ class CollisionPipeline:
             *(_NONE.reshape(0, 2),) * 2,
         )
         self._fps = model.scene.fps
+        # By body, the most error that a hard constraint corrects in a substep.
+        self.reaches = mesh.traits[:, MARGIN] * np.where(dynamics.rows >= 0, *_REACHES)
         self.recall({})
 
     @staticmethod
     def _stores(
         room: int,
-    ) -> tuple[pair_cache.PairCache, pair_cache.ConstraintRows, pair_cache.WarmStart]:
-        return pair_cache.new_pairs(room), pair_cache.new_rows(room), pair_cache.new_memory(room)
+    ) -> tuple[pair_cache.PairCache, ConstraintRows, pair_cache.WarmStart]:
+        return (
+            pair_cache.new_pairs(room),
+            new_rows(room, pair_cache.SLICES),
+            pair_cache.new_memory(room),
+        )
 
     def begin_frame(self, friction: Array, near: Array, speeds: Array) -> None:
         self._speeds = speeds
@@ -78,16 +84,14 @@ class CollisionPipeline:
         self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
         self._engaged: list[tuple[Array, Array, Array]] = []
 
-    def begin_group(
-        self, members: tuple[int, ...], moving: Sequence[int], substeps: int, held: Held
-    ) -> None:
+    def begin_group(self, members: tuple[int, ...], moving: Sequence[int], substeps: int) -> None:
         if members not in self._jobs:
             self._jobs = dict(list(self._jobs.items())[-len(self._free) :])
             jobs = self._jobs_of(members, moving)
             slices = min(1 + len(jobs["leaves"]) // _LEAVES_A_SLICE, pair_cache.SLICES)
             self._jobs[members] = jobs, np.ones(slices, np.int64)
         jobs, self._shares = self._jobs[members]
-        c = self.contacts = self.contacts._replace(held=held, **jobs)
+        c = self.contacts = self.contacts._replace(**jobs)
         inside = np.zeros(len(self._free), np.bool_)
         inside[c.moving] = self._free[c.moving]
         mine = inside[self._bodies]
@@ -101,7 +105,7 @@ class CollisionPipeline:
     def _set_rhythm(self, inside: Array, substeps: int) -> None:
         """How often to search, place planes and sweep them, for the bodies that forces move."""
         control, traits = self.contacts.control, self.mesh.traits[inside]
-        rigid, caged = (self.mesh.rigid[inside] >= 0).any(), traits[:, APART] > 0
+        rigid, caged = (self.contacts.bodies.rows[inside] >= 0).any(), traits[:, APART] > 0
         travel = self._speeds[self.contacts.moving].max() / (self._fps * traits[:, SPACING].min())
         window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
         # A plane on a rigid body is for one substep's predicted move.
@@ -164,7 +168,7 @@ class CollisionPipeline:
         self._shares[:] = wanted + wanted.sum() // len(wanted) + 1
         self.make_room(3 * int(self._shares.sum()) // 2)
         self._divide_room()
-        c.gates[RUNNING], c.gates[data.FRESH] = 1, 0
+        c.gates[RUNNING], c.gates[FRESH] = 1, 0
         return int(c.control[data.SUBSTEP])
 
     def _divide_room(self) -> None:

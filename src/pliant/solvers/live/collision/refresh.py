@@ -5,13 +5,12 @@ A search holds for as long as every node stays near the straight course that it 
 
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import inlined
-from pliant.compute.programs import Turn, portion, stage
+from pliant.compute.programs import FRESH, Turn, portion, stage
 from pliant.solvers.live import integrator, rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.data import (
     AHEAD,
     DUE,
-    FRESH,
     LEAST,
     LOOK,
     SINCE,
@@ -23,7 +22,6 @@ from pliant.solvers.live.collision.data import (
     CollisionData,
 )
 from pliant.solvers.live.collision.pair_cache import remember
-from pliant.solvers.live.constraints.grab import pull_rigid
 
 
 @stage(alone=True, gate=FRESH)
@@ -34,8 +32,8 @@ def begin(group: Group, c: CollisionData, turn: Turn) -> None:
 
 @inlined
 def begin_substep(group: Group, c: CollisionData, turn: Turn) -> bool:
-    """Also predicts the rigid bodies. Says whether a search is about to replace the last."""
-    control, mesh, lines, h = c.control, c.mesh, group.layout.lines, group.h
+    """Says whether a search is about to replace the last."""
+    control = c.control
     control[SUBSTEP] = substep = turn.round
     c.gates[LOOK] = look = substep % control[WINDOW] == 0
     strayed = control[STRAYED] and control[SINCE] >= control[LEAST]
@@ -47,13 +45,10 @@ def begin_substep(group: Group, c: CollisionData, turn: Turn) -> bool:
         windows = -(-max(control[SPAN], control[LEAST]) // control[WINDOW])
         control[AHEAD] = min(windows * control[WINDOW], group.substeps - substep)
         control[SINCE] = control[STRAYED] = 0
-    pull_rigid(c.rigids, group.grip, h)
-    for body in c.moving:
-        if mesh.rigid[body] >= 0:
-            first = rigid_body.FIELDS * mesh.rigid[body]
-            rigid_body.begin(c.rigids, first, lines, mesh.firsts[body], substep * h, h)
-            if due:
-                rigid_body.set_course(c.rigids, first, lines, mesh.firsts[body])
+        b = group.bodies
+        for body in group.work.rigids:
+            first = rigid_body.FIELDS * b.rows[body]
+            rigid_body.set_course(b.states, first, group.layout.lines, b.firsts[body])
     return bool(due and substep)
 
 
@@ -77,13 +72,11 @@ def end(group: Group, c: CollisionData, turn: Turn) -> None:
 
 @inlined
 def end_substep(group: Group, c: CollisionData, turn: Turn) -> None:
-    """Also completes the rigid bodies' moves."""
     control, h = c.control, group.h
     control[SINCE] += 1
     c.gates[FRESH] = 1
-    for body in c.moving:
-        if c.mesh.rigid[body] >= 0:
-            first = rigid_body.FIELDS * c.mesh.rigid[body]
-            control[STRAYED] |= rigid_body.end(c.rigids, first, (turn.round + 1) * h, h)
+    for body in group.work.rigids:
+        first = rigid_body.FIELDS * group.bodies.rows[body]
+        control[STRAYED] |= rigid_body.has_strayed(group.bodies.states, first, (turn.round + 1) * h)
     if turn.round == group.substeps - 1 and not control[STRAYED]:
         control[SPAN] = max(control[SPAN], 2 * control[SINCE])

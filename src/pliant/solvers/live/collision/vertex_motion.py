@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-from pliant.arrays import Array
+from pliant.arrays import Int64
+from pliant.compute.declared import (
+    WorldPoints,
+)
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import helper, inlined
 from pliant.geometry.vectors import Vector, add, put, row, scale
@@ -11,12 +14,12 @@ from pliant.solvers.live.layout import Layout
 
 
 class Vertices(NamedTuple):
-    before: Array
-    after: Array
+    before: WorldPoints
+    after: WorldPoints
     # The number of the last search that found the vertex:
-    used: Array  # in a pair,
-    awake: Array  # in or beside a pair,
-    tangled: Array  # or where two open surfaces cross.
+    used: Int64  # in a pair,
+    awake: Int64  # in or beside a pair,
+    tangled: Int64  # or where two open surfaces cross.
 
 
 @inlined

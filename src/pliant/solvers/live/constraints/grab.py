@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, Float64, Int64
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import helper
 from pliant.geometry.vectors import Vector, add, cross, norm, put, row, scale, subtract
@@ -24,11 +24,11 @@ _DRIFT, _SPIN = DRIFT.start, SPIN.start
 
 
 class Grip(NamedTuple):
-    nodes: Array  # Slots. A rigid body has none, but has shares for its four nodes.
-    shares: Array  # By node: its weight in the mean, and its acceleration over the body's.
-    goal: Array  # For the mean, or the point of a rigid body.
-    lift: Array  # What cancels the weight of a body that is not pinned.
-    parts: Array  # A hand also steadies what it holds, so their spin is damped.
+    nodes: Int64  # Slots. A rigid body has none, but has shares for its four nodes.
+    shares: Float64  # By node: its weight in the mean, and its acceleration over the body's.
+    goal: Float64  # For the mean, or the point of a rigid body.
+    lift: Float64  # What cancels the weight of a body that is not pinned.
+    parts: Int64  # A hand also steadies what it holds, so their spin is damped.
     rigid: int  # The first vector of a rigid body, or -1.
 
 

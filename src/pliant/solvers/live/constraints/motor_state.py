@@ -1,4 +1,4 @@
-"""The drives of rigid bodies in Live. `model.servo` has the law.
+"""The drives of rigid bodies in Live. `materials.motor` has the law.
 
 A drive's two springs take turns with the contacts, and start each substep from their last pull.
 Like a rigid body, a drive is a row of vectors, and all is for a unit of mass.

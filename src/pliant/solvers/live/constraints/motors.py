@@ -1,15 +1,15 @@
 """The stages that only a scene with driven rigid bodies has."""
 
 import math
+from typing import Any
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper
-from pliant.compute.programs import Turn, stage
+from pliant.compute.programs import FRESH, Turn, stage
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, put, row, scale, subtract
 from pliant.materials.motor import given_share
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.data import FRESH, CollisionData
 from pliant.solvers.live.constraints.motor_state import ERROR, FIELDS, GOAL, LAW, PACE, PULL
 
 _given_share = helper(given_share)
@@ -34,17 +34,23 @@ def _weighed(states: Array, first: int, spring: int, a: Vector, b: Vector) -> fl
     return dot(a, rigid_body.spin_of(states, first, b) if spring else b)
 
 
-@stage(alone=True, gate=FRESH)
-def steer(group: Group, c: CollisionData, turn: Turn) -> None:
+@stage(alone=True, gate=FRESH, both=False)
+def steer(group: Group, _contacts: Any, turn: Turn) -> None:
     """Gives each body its target's change of pace. It comes before the bodies are predicted."""
-    motors, states, time = group.motors, c.rigids, (turn.round + 0.5) * group.h
-    for body in c.moving:
-        first, own = rigid_body.FIELDS * c.mesh.rigid[body], FIELDS * c.mesh.rigid[body]
-        if first < 0 or row(motors, own + LAW)[2] == 0:
+    motors, states, time = group.motors, group.bodies.states, (turn.round + 0.5) * group.h
+    for body in group.work.rigids:
+        first, own = rigid_body.FIELDS * group.bodies.rows[body], FIELDS * group.bodies.rows[body]
+        if row(motors, own + LAW)[2] == 0:
             continue
-        if turn.round == 0:  # The guide has just written the targets over the body's own lines.
+        if (
+            turn.round == 0
+        ):  # The kinematics have just written the targets over the body's own lines.
             for k in range(8):
-                put(motors, own + GOAL + k, row(group.layout.lines, 2 * c.mesh.firsts[body] + k))
+                put(
+                    motors,
+                    own + GOAL + k,
+                    row(group.layout.lines, 2 * group.bodies.firsts[body] + k),
+                )
         centre, velocity, momentum = _centre(motors, own + GOAL, time), NULL, NULL
         for line in range(own + GOAL, own + GOAL + 8, 2):
             speed = scale(0.25, row(motors, line + 1))
@@ -81,16 +87,16 @@ def _closed_share(lag: float, most: float, slack: float) -> float:
     return most / (most + math.sqrt(slack * slack + left * left))
 
 
-@stage(alone=True)
-def pull(group: Group, c: CollisionData, turn: Turn) -> None:
+@stage(alone=True, both=False)
+def pull(group: Group, _contacts: Any, turn: Turn) -> None:
     """The first time in a substep, it repeats the last pulls. After that, it corrects them."""
-    motors, states, lines, h = group.motors, c.rigids, group.layout.lines, group.h
-    for body in c.moving:
-        first, own = rigid_body.FIELDS * c.mesh.rigid[body], FIELDS * c.mesh.rigid[body]
-        if first < 0 or row(motors, own + LAW)[2] == 0:
+    motors, states, lines, h = group.motors, group.bodies.states, group.layout.lines, group.h
+    for body in group.work.rigids:
+        first, own = rigid_body.FIELDS * group.bodies.rows[body], FIELDS * group.bodies.rows[body]
+        if row(motors, own + LAW)[2] == 0:
             continue
         if turn.repeat == 0:
-            line, kept = 2 * c.mesh.firsts[body], row(motors, own + LAW)[1]
+            line, kept = 2 * group.bodies.firsts[body], row(motors, own + LAW)[1]
             before = _lag(motors, own + GOAL, lines, line, turn.round * h)
             after = _lag(motors, own + GOAL, lines, line, (turn.round + 1) * h)
             for spring in range(2):

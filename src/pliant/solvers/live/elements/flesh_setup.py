@@ -14,18 +14,14 @@ from pliant.materials.neo_hookean import lame
 from pliant.model.constraints.pins import feather_rates
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.solvers.live import rigid_body
-from pliant.solvers.live.constraints import attachment, glue
+from pliant.solvers.live.constraints import attachment
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
-from pliant.solvers.live.elements import cell_variants
-from pliant.solvers.live.elements import fibres as muscle
+from pliant.solvers.live.elements import cell_variants, fibres
 from pliant.solvers.live.elements.flesh import (
     FIBRES,
     HEADINGS,
     TEARS,
     TETHERS,
-    Flesh,
-    Glue,
     no_flesh,
 )
 from pliant.solvers.live.layout import BLOCKS
@@ -45,21 +41,19 @@ class FleshSetup:
             FIBRES: self._shift(FIBRES, [*material_state.fibres]),
             TEARS: self._shift(TEARS, [*material_state.tears]),
         }
-        self._bonds = [bond for bond in material_state.bonds if len(bond.nodes)]
-        self.flesh = self.flesh._replace(
+        self.flesh = dynamics.flesh = self.flesh._replace(
             tethers=self._columns(TETHERS, attachment.FIELDS),
             heading_nodes=self._columns(HEADINGS, 4, np.int32),
             heading_weights=self._columns(HEADINGS, 3),
-            fibres=self._columns(FIBRES, muscle.FIELDS),
+            fibres=self._columns(FIBRES, fibres.FIELDS),
             tensions=self._columns(FIBRES, 9),
             tears=self._columns(TEARS, cell_variants.TEAR_FIELDS),
-            glue=self._glue() if self._bonds else self.flesh.glue,
         )
         for index in rigged:
             self._lay_tethers(index)
         self._sites = {index: self._lay_muscle(index) for index in self._blocks[FIBRES]}
         self._shown: dict[int, Tears] = {}
-        self.is_needed = bool(self._bonds or any(self._blocks.values()))
+        self.is_needed = any(self._blocks.values())
 
     def _shift(self, kind: int, bodies: Sequence[int]) -> dict[int, slice]:
         """Gives each of these bodies that moves its blocks."""
@@ -97,70 +91,33 @@ class FleshSetup:
 
     def _lay_muscle(self, index: int) -> Array:
         """Returns its sites, with directions in each cell's own frame."""
-        body, fibres = self._model.bodies[index], self._material_state.fibres[index]
+        body, laid = self._model.bodies[index], self._material_state.fibres[index]
         blocks, lanes = divmod(self._slots(index, HEADINGS), LANES)
         slots, cage = self._dynamics.layout.slots[body.nodes], body.cage
-        self.flesh.heading_nodes[blocks, :, lanes] = slots[fibres.heading_tets]
-        self.flesh.heading_weights[blocks, :, lanes] = fibres.heading_weights * cage.cell_size
+        self.flesh.heading_nodes[blocks, :, lanes] = slots[laid.heading_tets]
+        self.flesh.heading_weights[blocks, :, lanes] = laid.heading_weights * cage.cell_size
         axes = cage.nodes[cage.cells[:, [4, 2, 1]]] - cage.nodes[cage.cells[:, :1]]
         along, across = (
             np.einsum("cax,cx->ca", axes / cage.cell_size, each)
-            for each in (fibres.along, fibres.across)
+            for each in (laid.along, laid.across)
         )
-        table = np.column_stack([fibres.stations, fibres.sides, along, across, cage.fill])
+        table = np.column_stack([laid.stations, laid.sides, along, across, cage.fill])
         return self._by_lane(index, table)
 
     def _by_lane(self, index: int, by_cell: Array) -> Array:
         return pack(by_cell[self._dynamics.softs[index].packed[0].lanes], LANES, np.float32)
 
-    def _glue(self) -> Glue:
-        model, dynamics, bonds = self._model, self._dynamics, self._bonds
-        ends = np.cumsum([len(bond.nodes) for bond in bonds])
-        links = [
-            (
-                *(end - len(bond.nodes), end, bond.layer, bond.partner, bond.two_way),
-                max(rigid_body.FIELDS * dynamics.rows[bond.partner], -1),
-                model.bodies[bond.partner].nodes.start,
-            )
-            for bond, end in zip(bonds, ends, strict=True)
-        ]
-        units = [
-            dynamics.softs[index].mass
-            if index in dynamics.softs
-            else model.masses[body.nodes].sum()
-            for index, body in enumerate(model.bodies)
-        ]
-        nodes = np.concatenate([np.column_stack([b.nodes, b.anchors.nodes]) for b in bonds])
-        return Glue(
-            np.array(links, np.int64),
-            nodes.astype(np.int64),
-            np.concatenate([bond.anchors.weights for bond in bonds]),
-            np.concatenate([bond.heights for bond in bonds]),
-            np.zeros((len(nodes), 2)),
-            np.zeros((len(nodes), 2, 3)),
-            1 / np.maximum(units, 1e-100),
-            dynamics.rigids,
-        )
-
-    def prepared(self, members: Sequence[int], inputs: Inputs, substeps: int) -> Flesh:
+    def prepare(self, members: Sequence[int], inputs: Inputs, substeps: int) -> None:
         """For a group's frame."""
-        flesh, h = self.flesh, 1 / (self._model.scene.fps * substeps)
         for index in members:
-            values, own = inputs.bodies[index], flesh.uniforms[index]
+            values, own = inputs.bodies[index], self.flesh.uniforms[index]
             own[attachment.STIFFNESS] = values["attach_stiffness"]
             own[attachment.DAMPING] = values["attach_damping"]
             if index in self._blocks[TEARS]:
                 self._show_tears(index)
             if index in self._sites:
-                own[muscle.THRUST], own[muscle.TOP_SPEED] = values["thrust"], values["top_speed"]
+                own[fibres.THRUST], own[fibres.TOP_SPEED] = values["thrust"], values["top_speed"]
                 self._tune(index, values, substeps)
-        links = flesh.glue.links
-        present = [number for number, bond in enumerate(self._bonds) if bond.layer in members]
-        for number in present:
-            bond, own = self._bonds[number], slice(*links[number, [glue.FIRST, glue.LAST]])
-            stiffness, kept = bond.springs(inputs.bodies[bond.owner], h)
-            flesh.glue.springs[own, 0], flesh.glue.springs[own, 1] = h * h * stiffness, kept
-        return flesh._replace(glue=flesh.glue._replace(links=links[present]))
 
     def _show_tears(self, index: int) -> None:
         tears = self._material_state.tears[index]
@@ -178,7 +135,7 @@ class FleshSetup:
         modulus = values["fibre_young"] / lame(values["young"], values["poisson"])[0]
         pitch = pitch_of(self._model.scene.bodies[index], values)
         frame = np.array([*before, *after, *pitch, modulus, 1 / substeps], np.float32)
-        muscle.tune(self._sites[index], self.flesh.fibres[self._blocks[FIBRES][index]], frame)
+        fibres.tune(self._sites[index], self.flesh.fibres[self._blocks[FIBRES][index]], frame)
 
     def begin_stretch(self, members: Sequence[int]) -> None:
         """Once the rigs' lines are written."""
@@ -186,10 +143,3 @@ class FleshSetup:
         for index in (index for index in members if index in self._blocks[TETHERS]):
             lines, slots = s.lines[self._model.bodies[index].nodes], self._slots(index, TETHERS)
             attachment.set_targets(lines, s.origins[index], slots, self.flesh.tethers)
-
-    def memory(self) -> dict[str, Array]:
-        return {"tensions": self.flesh.tensions.copy()} if self._sites else {}
-
-    def recall(self, memory: Mapping[str, Array]) -> None:
-        kept = memory.get("tensions", ())
-        self.flesh.tensions[:] = kept if np.shape(kept) == self.flesh.tensions.shape else 0

@@ -9,22 +9,19 @@ Final's long steps smother ripples as short as the mesh's edges. Here a viscosit
 It fades with the fourth power of the wavelength, and changes no resting shape.
 """
 
+from functools import cache
+
 import numpy as np
 
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, select, total
 from pliant.compute.elements import Sweep, element
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import Columns, Rows, Uniforms
-from pliant.materials.energy import Energy, Strains
-from pliant.materials.membrane import MEMBRANE
-from pliant.materials.plate import PLATE
-from pliant.materials.rod_bend import ROD_BEND
-from pliant.materials.rod_stretch import ROD_STRETCH
-from pliant.solvers.live.uniforms import MODULI, Step
+from pliant.materials.energy import Strains
+from pliant.solvers.live.elements.kinds import StrainKind
+from pliant.solvers.live.uniforms import Step
 
-STRAINED = (PLATE, MEMBRANE, ROD_BEND, ROD_STRETCH)  # Stretch has the last word.
 LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
-_CAUTION = (0.1, 2.0)  # The second is for plates, whose angles wrap around.
 _STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
 
 
@@ -41,9 +38,10 @@ def kept_share(ratio: Scalar) -> Scalar:
     return select(ratio > 0.1, np.minimum(LAG + LAG / ratio, 1.0), 1.0)
 
 
-def _sweep_of(energy: Energy) -> Sweep:
-    first = len(Step._fields) + MODULI * STRAINED.index(energy)
-    count, fields = energy.corners, energy.rest_fields
+@cache
+def sweep_of(kind: StrainKind) -> Sweep:
+    energy, hints, first = kind.energy, kind.relaxation, kind.uniforms.start
+    count, fields, moduli = energy.corners, energy.rest_fields, len(energy.units)
 
     def relax(
         places: Rows,
@@ -57,7 +55,6 @@ def _sweep_of(energy: Energy) -> Sweep:
         """Lengths are in cells, from corner 0. The last two rest fields are one over the square of
         the element's least width, or 0 in an idle lane, and its painted share of the stiffness.
         """
-        assert energy.strains
         step, nodes = Step.read(uniforms), corners[:count]
         per_cell, rows = 1 / step.cell, [moves.get(node) for node in nodes]
         compliances = [step.courant_squared * row[3] for row in rows]
@@ -76,7 +73,12 @@ def _sweep_of(energy: Energy) -> Sweep:
             rest[fields] * total(v.dot(v) for v in d[1:]), 4e-3 * (count - 1), 4e-2 * (count - 1)
         )
         pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
-        strains = energy.strains(pose, rest[:fields], uniforms[first : first + energy.moduli])
+        shape = rest[:fields]
+        if kind.evolves:  # The substep's start is a pose that has been accepted.
+            assert energy.evolution
+            parameters = uniforms[first + moduli : kind.uniforms.stop]
+            rest[0:fields] = shape = energy.evolution.update(x, shape, parameters)
+        strains = hints.strains(pose, shape, uniforms[first : first + moduli])
         strains = strains._replace(stiffness=rest[fields + 1] * strains.stiffness)
         K, largest = stiffness_ratio(strains, compliances)
         eased, viscous = (
@@ -84,7 +86,7 @@ def _sweep_of(energy: Energy) -> Sweep:
             0.0,
         )
         share = kept_share(largest)
-        if energy is PLATE:
+        if hints.is_limp:
             eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
             viscous = np.minimum(np.maximum(step.calming / largest - 1, 0.0), 1e12)
         values = strains.values + total(
@@ -94,7 +96,7 @@ def _sweep_of(energy: Energy) -> Sweep:
             )
         )
         # There the strains are far from linear too, and a sliver's are nearly alike.
-        caution = 1 + _CAUTION[energy is PLATE] * ahead * eased * largest
+        caution = 1 + hints.caution * ahead * eased * largest
         system = caution * IDENTITY + (eased * (1 + viscous)) * K
         stress = (eased / system.det()) * system.cofactor().T.apply(strains.stiffness.apply(values))
         new = [slope.apply(stress) for slope in strains.slopes[1:]]
@@ -108,8 +110,5 @@ def _sweep_of(energy: Energy) -> Sweep:
             moves.add([*((step.cell * compliance) * (before - after)), 0.0], node)
             forces.add([*(-share * after), 0.0], node)
 
-    relax.__qualname__ += f".{energy.name}"
+    relax.__qualname__ += f".{kind.name}"
     return element(FLOAT32_LANES)(relax)
-
-
-relax_plates, relax_membranes, relax_bends, relax_stretches = map(_sweep_of, STRAINED)

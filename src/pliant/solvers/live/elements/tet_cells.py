@@ -14,9 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
-from pliant.compute.elements import element
-from pliant.compute.host import FLOAT32_LANES
-from pliant.compute.ports import Columns, Rows, Uniforms
+from pliant.compute.ports import Columns, Rows
 from pliant.geometry import lattice
 from pliant.materials.failure import slackened
 from pliant.materials.neo_hookean import stress
@@ -108,16 +106,3 @@ def relax_tets(
         moves.set([*d[a], inverse_mass[a]], node)
         *before, spare = forces.get(node)
         forces.set([*(Vec3(*before) + force[a]), spare], node)
-
-
-@element(FLOAT32_LANES)
-def relax_cells(
-    places: Rows,
-    moves: Rows,
-    forces: Rows,
-    corners: Columns,
-    fill: Columns,
-    stresses: Columns,
-    uniforms: Uniforms,
-) -> None:
-    relax_tets(places, moves, forces, corners, fill, stresses, Step.read(uniforms), WHOLE, WHOLE)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import Any, cast
 
@@ -15,19 +16,19 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.gpu.device import DeviceError, Gpu
-from pliant.compute.gpu.heap import Heap, stand_in
+from pliant.compute.gpu.heap import Heap, Roles, stand_in
 from pliant.compute.gpu.shaders import UNFINISHED, Dispatch, Recorder, make_pipeline
-from pliant.compute.programs import RUNNING, Stage
+from pliant.compute.programs import FIRST_GATE, RUNNING, Stage
 from pliant.scene.scene import Device
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision import pair_cache
+from pliant.solvers.live.collision import pair_cache, touches
 from pliant.solvers.live.collision.data import DUE, LOOK, SLICED, WINDOW, CollisionData
 from pliant.solvers.live.collision.pipeline import CollisionPipeline
-from pliant.solvers.live.constraints import impulses
+from pliant.solvers.live.constraints.rows import PAIR
 from pliant.solvers.live.gpu import buffers, collision_shaders
 from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.dispatch import dispatches_of
-from pliant.solvers.live.gpu.element_colours import element_colours
+from pliant.solvers.live.gpu.element_colours import constraint_colours, element_colours
 from pliant.solvers.live.gpu.intrinsics import INTRINSICS
 from pliant.solvers.live.pipeline import LOOKING
 
@@ -39,21 +40,19 @@ class GpuBackend:
         self,
         gpu: Gpu,
         stages: Sequence[Stage],
-        rigids: Array,
         collision: CollisionPipeline | None,
         points: Array,
         is_guided: bool,
+        reads_touches: bool,
     ) -> None:
-        self._gpu, self._stages, self._rigids, self._collision = gpu, stages, rigids, collision
-        self._centre = buffers.centre_of(points)
-        self._roles = buffers.roles_of(self._centre, is_guided)
-        self._results = buffers.RESULTS + buffers.TOUCH_RESULTS * bool(collision)
-        self._results += buffers.STICKY_RESULTS * (impulses.hold in stages)
+        self._gpu, self._stages, self._collision = gpu, stages, collision
+        self._centre, self._is_guided = buffers.centre_of(points), is_guided
+        self._reads_touches = reads_touches and bool(collision)
         self._recorder, self._seconds = Recorder(gpu), {"encode": 0.0, "wait": 0.0}
         self._programs: dict[tuple[bool, bool], list[Dispatch]] = {}
         self._heap: Heap | None = None  # While there is none, the host has the state.
         self._encoder: Any = None
-        self._world = cast(Buffers, None)
+        self._buffers = cast(Buffers, None)
 
     @property
     def dispatches(self) -> int:
@@ -63,30 +62,35 @@ class GpuBackend:
     def seconds(self) -> dict[str, float]:
         return dict(self._seconds)
 
-    def _world_of(self, group: Group) -> Buffers:
+    def _buffers_of(self, group: Group) -> Buffers:
         if group.grip.rigid >= 0:
             group = group._replace(grip=group.grip._replace(goal=group.grip.goal - self._centre))
-        w, c = self._world, self._collision.contacts if self._collision else None
+        w, c = self._buffers, self._collision.contacts if self._collision else None
         if not w:
             nothing: Any = None
-            w = Buffers(
-                np.ones(1, np.int64), self._rigids, group, element_colours(group), nothing, nothing
-            )
-        if not c:
-            return w._replace(group=group)
-        c.control[SLICED] = 1
-        if not w.contacts or w.contacts.pairs is not c.pairs:
-            w = w._replace(contacts=buffers.with_scratch(c), sorting=buffers.sorting_of(c))
-        sorting = w.sorting._replace(holds=buffers.new_queue(len(c.held.nodes)))
-        contacts = w.contacts._replace(held=c.held)
-        return w._replace(gates=c.gates, group=group, contacts=contacts, sorting=sorting)
+            gates, colours = np.ones(FIRST_GATE, np.int64), constraint_colours(group)
+            w = Buffers(gates, group, element_colours(group), colours, nothing, nothing)
+        rows, last = group.constraints, w.group.constraints
+        if not (
+            np.array_equal(rows.nodes, last.nodes) and np.array_equal(rows.weights, last.weights)
+        ):
+            w = w._replace(constraint_colours=constraint_colours(group))
+        if c:
+            c.control[SLICED] = 1
+            if not w.contacts or w.contacts.pairs is not c.pairs:
+                w = w._replace(contacts=buffers.with_scratch(c), sorting=buffers.sorting_of(c))
+        return w._replace(gates=c.gates if c else w.gates, group=group)
+
+    @cached_property
+    def _roles(self) -> Roles:
+        return buffers.roles_of(self._buffers, self._centre, self._is_guided)
 
     def _program(self, is_look: bool) -> list[Dispatch]:
-        key = is_look, bool(len(self._world.group.grip.nodes))
+        key = is_look, bool(len(self._buffers.group.grip.nodes))
         if key not in self._programs:
             stages = [stage for stage in self._stages if stage in LOOKING or not is_look]
-            self._programs[key] = program = dispatches_of(stages, self._world)
-            root = stand_in(self._world, self._roles)
+            self._programs[key] = program = dispatches_of(stages, self._buffers)
+            root = stand_in(self._buffers, self._roles)
             last = [collision_shaders.remember] if self._collision else []
             for shader in [each.shader for each in program] + last:
                 make_pipeline(self._gpu, shader, root, INTRINSICS)
@@ -113,14 +117,14 @@ class GpuBackend:
     def run(self, group: Group, is_look: bool = False) -> None:
         """Records one stretch of the frame."""
         with self._gpu.guarded():
-            began, self._world = time.perf_counter(), self._world_of(group)
+            began, self._buffers = time.perf_counter(), self._buffers_of(group)
             whole = self._program(is_look)
             if self._heap and self._encoder:
-                (heap := self._heap).feed_again(self._encoder, self._world)
+                (heap := self._heap).feed_again(self._encoder, self._buffers)
             else:
-                heap = self._begin(self._world)
+                heap = self._begin(self._buffers)
             brief = [each for each in whole if each.shader.gate not in (DUE, LOOK)]
-            window = self._world.contacts.control[WINDOW] if self._collision else 1
+            window = self._buffers.contacts.control[WINDOW] if self._collision else 1
             rounds = [brief if number % window else whole for number in range(group.substeps)]
             if self._collision and not is_look:
                 rounds[-1] = [*rounds[-1], Dispatch(collision_shaders.remember)]
@@ -132,7 +136,8 @@ class GpuBackend:
         assert self._heap
         with self._gpu.guarded():
             began, encoder, self._encoder = time.perf_counter(), self._encoder, None
-            self._heap.submit(encoder, self._world, self._results)
+            more = [f"contacts.{path}" for path in touches.READ if self._reads_touches]
+            self._heap.submit(encoder, self._buffers, [*self._roles.outputs, *more])
             submitted, results = time.perf_counter(), self._heap.received()
             self._seconds["encode"] += submitted - began
             self._seconds["wait"] += time.perf_counter() - submitted
@@ -147,8 +152,8 @@ class GpuBackend:
             self._heap = None
             return False
         self._adopt(results)
-        if impulses.hold in self._stages:
-            _list_rows(self._world.contacts)
+        if self._reads_touches:
+            _list_rows(self._buffers.contacts)
         return True
 
     def look(self, group: Group) -> None:
@@ -160,7 +165,7 @@ class GpuBackend:
 
     def _adopt(self, arrays: Mapping[str, Array]) -> None:
         for path, array in arrays.items():
-            attrgetter(path)(self._world)[:] = array
+            attrgetter(path)(self._buffers)[:] = array
 
     def fetch(self, undo: bool = False) -> None:
         """Brings the whole state to the host."""
@@ -170,7 +175,7 @@ class GpuBackend:
             encoder = self._gpu.device.create_command_encoder()
             if undo:
                 encoder.copy_buffer_to_buffer(self._saved, 0, heap.buffer, 0, self._saved.size)
-            heap.submit(encoder, self._world, heap.state)
+            heap.submit(encoder, self._buffers, heap.state)
             self._adopt(heap.received())
         if self._collision:
             self._collision.recollect()
@@ -182,5 +187,5 @@ class GpuBackend:
 
 def _list_rows(c: CollisionData) -> None:
     """Closes the gaps between the rows, as the CPU leaves them."""
-    pairs = np.flatnonzero(c.rows.links[: c.pairs.counts[0], pair_cache.PAIR] >= 0)
-    c.rows.links[: len(pairs), pair_cache.PAIR], c.rows.counts[0] = pairs, len(pairs)
+    pairs = np.flatnonzero(c.rows.links[: c.pairs.counts[0], PAIR] >= 0)
+    c.rows.links[: len(pairs), PAIR], c.rows.counts[0] = pairs, len(pairs)

@@ -1,14 +1,21 @@
-"""All that Live's shaders are given, and how each array of it travels."""
+"""All that Live's shaders are given."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, Int32, Int64, arange
+from pliant.compute.declared import (
+    Atomic,
+    Constant,
+    Input,
+    Output,
+    Scratch,
+)
 from pliant.compute.gpu.heap import Roles
-from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH
@@ -22,10 +29,10 @@ _GRID = 8.0  # Metres. A scene that lies near the origin is not moved at all.
 class Queue(NamedTuple):
     """Rows of contact, on their way into colours."""
 
-    waiting: Array
-    jobs: Array
-    starts: Array
-    sizes: Array  # How many colours there are, and how many rows.
+    waiting: Int32
+    jobs: Int32
+    starts: Int32
+    sizes: Int32  # How many colours there are, and how many rows.
 
 
 def new_queue(room: int) -> Queue:
@@ -33,24 +40,25 @@ def new_queue(room: int) -> Queue:
 
 
 class Sorting(NamedTuple):
-    branches: Colouring  # Of the trees that move, from the leaves up.
-    places: Array  # By facet of each leaf, the pairs that it finds; later, where they go.
-    sums: Array  # By thread of a crew.
-    tally: Array
-    claims: Array  # By slot, and then by rigid body: the best ticket of the rows that wait for it.
+    branches: Constant[Colouring]  # Of the trees that move, from the leaves up.
+    places: Int32  # By facet of each leaf, the pairs that it finds; later, where they go.
+    sums: Int32  # By thread of a crew.
+    tally: Atomic[Int32]
+    claims: Atomic[
+        Int32
+    ]  # By slot, and then by rigid body: the best ticket of the rows that wait for it.
     rows: Queue
-    holds: Queue
 
 
 class Buffers(NamedTuple):
     """Contact comes last, so that the rest is found in the same place without it."""
 
-    gates: Array
-    rigids: Array
+    gates: Output[Input[Int64]]
     group: Group
-    plan: ElementColours
+    plan: Constant[ElementColours]
+    constraint_colours: Input[Colouring]  # By run of the constraint table.
     contacts: CollisionData
-    sorting: Sorting
+    sorting: Scratch[Sorting]
 
 
 def searchers(c: CollisionData) -> int:
@@ -75,9 +83,8 @@ def sorting_of(c: CollisionData) -> Sorting:
         places=np.zeros(PATCH * len(c.leaves) + 1, np.int32),
         sums=np.zeros(CREW, np.int32),
         tally=np.zeros(2, np.int32),
-        claims=np.zeros(len(c.backing) + len(c.rigids), np.int32),
+        claims=np.zeros(len(c.backing) + len(c.bodies.states), np.int32),
         rows=new_queue(len(c.pairs.keys)),
-        holds=new_queue(0),
     )
 
 
@@ -86,41 +93,8 @@ def centre_of(points: Array) -> Array:
     return _GRID * np.round(np.median(points, axis=0) / _GRID) if len(points) else np.zeros(3)
 
 
-def _under(root: str, names: str) -> list[str]:
-    return [f"{root}.{name}" for name in names.split()]
-
-
-MEMORY = _under("contacts.memory", "sizes keys values")
-# What each frame reads back; and with contact; and with sticky colliders.
-RESULTS = ["gates", "rigids", *_under("group", "layout.places layout.motion motors")]
-TOUCH_RESULTS = _under("contacts", "control pairs.counts")
-STICKY_RESULTS = _under("contacts", "held.force rows.links pairs.keys pairs.corners")
-STICKY_RESULTS += _under("contacts.pairs", "axes state")
-
-
-def roles_of(centre: Array, is_guided: bool) -> Roles:
-    """`is_guided` says whether anything follows an animation."""
-    kept = [f"{kind}.kept" for kind in ("cells", "plates", "membranes", "bends", "stretches")]
-    state = _under("group.layout", " ".join(["places forces motion fitted rigid touch", *kept]))
-    inputs = _under("group", "layout.steps grip fields.rows fields.origins motors")
-    inputs += _under("group.flesh", "uniforms fibres tears glue.springs")
-    inputs += _under("contacts", "held friction leads control")
-    inputs += _under("contacts.mesh", "traits lenient rules.ground")
-    points = _under("contacts", "mesh.surface.start vertices.before vertices.after")
-    boxes = _under("contacts.mesh.tree", "node_boxes facet_boxes edge_boxes vertex_boxes")
-    return Roles(
-        state=[*state, "group.flesh.tensions", *MEMORY],
-        inputs=["gates", "rigids", "sorting.holds", *inputs],
-        stretched=["group.flesh.tethers", *["group.layout.lines"] * is_guided],
-        wide=_under("contacts", "pairs.keys memory.keys feature_keys"),
-        atomic=["plan.near_counts", "contacts.memory.table", "sorting.tally", "sorting.claims"],
-        aliases={"contacts.gates": "gates"}
-        | dict.fromkeys(["contacts.rigids", "group.flesh.glue.rigids"], "rigids"),
-        origins={
-            **dict.fromkeys([*points, *_under("group", "layout.origins fields.origins")], centre),
-            **dict.fromkeys([*boxes, "contacts.mesh.rest_boxes"], np.tile(centre, 4)),
-            "group.layout.lines": np.outer([1, 0], centre),
-            "rigids": np.outer(arange(rigid_body.FIELDS) == rigid_body.CENTRE, centre),
-            "contacts.mesh.rules.ground": centre[2],
-        },
-    )
+def roles_of(w: Buffers, centre: Array, is_guided: bool) -> Roles:
+    """`is_guided` says whether anything follows an animation. If not, no line ever changes."""
+    aliases = {"contacts.gates": "gates", "contacts.bodies": "group.bodies"}
+    roles = Roles.declared_by(w, centre, aliases)
+    return roles if is_guided else replace(roles, stretched=())

@@ -16,6 +16,7 @@ from pliant.solvers.live.collision.mass_scaling import mark_grounded
 from pliant.solvers.live.collision.patch_bvh import PATCH
 from pliant.solvers.live.collision.vertex_motion import place_vertices
 from pliant.solvers.live.constraints.impulses import bind
+from pliant.solvers.live.constraints.rows import NO_BODY, PAIR
 from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
 
@@ -136,9 +137,9 @@ def place_planes(w: Buffers, turn: Turn) -> None:
     """A pair's row has the pair's own number."""
     c, s, h, substeps = w.contacts, w.group.layout, w.group.h, window(w.group, w.contacts, turn)
     for pair in spread(turn, 0, c.pairs.counts[0]):
-        c.rows.links[pair, pair_cache.PAIR] = -1
+        c.rows.links[pair, PAIR] = -1
         if place_plane(c, s, pair, pair, turn.round * h, h, substeps):
-            bind(c, s, c.rows, pair, pair + 1, h)
+            bind(c.bodies, s, c.rows, (pair, pair + 1), h, NO_BODY)
             w.sorting.rows.waiting[atomic_add(w.sorting.tally, LISTED, 1)] = pair
 
 

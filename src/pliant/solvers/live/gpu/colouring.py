@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, Int64, arange
 from pliant.compute.gpu.primitives import threads
 from pliant.compute.jit import kernel
 from pliant.compute.programs import Turn
@@ -15,9 +15,9 @@ WIDE, CREW = 64, 256  # Threads in each of many workgroups, and in one that work
 
 
 class Colouring(NamedTuple):
-    jobs: Array
-    starts: Array  # By colour, its first job; then the total.
-    firsts: Array  # By owner, its first colour; then the total.
+    jobs: Int64
+    starts: Int64  # By colour, its first job; then the total.
+    firsts: Int64  # By owner, its first colour; then the total.
 
     @staticmethod
     def of(jobs: Array, owners: Array, colours: Array, count: int) -> Colouring:

@@ -1,17 +1,22 @@
-"""The shaders that solve contacts and holds.
+"""The shaders that solve contacts and constraints.
 
-Rows that share a node or a rigid body must take turns. So whenever the planes are placed, a crew
-sorts the rows into colours: each has a ticket, and joins the next colour once no row that it meets
+Contacts that share a node or a rigid body must take turns. Whenever the planes are placed, a crew
+sorts them into colours: each has a ticket, and joins the next colour once no row that it meets
 has a better one (Luby 1986). The tickets are fixed, and so then is the result.
 """
 
 from pliant.compute.gpu.primitives import atomic_add, atomic_max, barrier
 from pliant.compute.gpu.shaders import shader
 from pliant.compute.programs import Turn
-from pliant.solvers.live.collision import mass_scaling
+from pliant.solvers.live.collision import contact_solver, mass_scaling
 from pliant.solvers.live.collision.data import LOOK, window
-from pliant.solvers.live.collision.pair_cache import COUNT, RIGID, ConstraintRows
-from pliant.solvers.live.constraints import impulses
+from pliant.solvers.live.constraints.rows import COUNT, RIGID, ConstraintRows
+from pliant.solvers.live.constraints.table import PASSIVE
+from pliant.solvers.live.constraints.table_solver import (
+    begin_constraint,
+    solve_constraint,
+    warm_start,
+)
 from pliant.solvers.live.gpu.buffers import Buffers, Queue
 from pliant.solvers.live.gpu.collision_shaders import LISTED, PLACED
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
@@ -32,7 +37,7 @@ def _claim(w: Buffers, rows: ConstraintRows, r: int, k: int) -> int:
     if k < count:
         return rows.nodes[r, k]
     body = rows.links[r, RIGID + k - count]
-    return len(c.backing) + c.mesh.rigid[body] if body >= 0 else -1
+    return len(c.backing) + c.bodies.rows[body] if body >= 0 else -1
 
 
 def _sort(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, count: int) -> None:
@@ -70,7 +75,7 @@ def _solve(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, sweeps: i
         for colour in range(queue.sizes[_COLOURS]):
             for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
                 r = queue.jobs[job]
-                impulses.solve_row(w.contacts, w.group.layout.moves, rows, r, sweep == 0)
+                contact_solver.solve_row(w.contacts, w.group.layout.moves, rows, r, sweep == 0)
             barrier()
 
 
@@ -93,26 +98,29 @@ def back(w: Buffers, turn: Turn) -> None:
 @shader(CREW)
 def push(w: Buffers, turn: Turn) -> None:
     c, queue = w.contacts, w.sorting.rows
-    _solve(w, turn, c.rows, queue, impulses.sweeps_for(c, queue.sizes[_ROWS]))
+    _solve(w, turn, c.rows, queue, contact_solver.sweeps_for(c, queue.sizes[_ROWS]))
 
 
 @shader(WIDE)
 def settle(w: Buffers, turn: Turn) -> None:
     queue, last = w.sorting.rows, window(w.group, w.contacts, turn) == 1
     for job in spread(turn, 0, queue.sizes[_ROWS]):
-        impulses.settle_row(w.group, w.contacts, queue.jobs[job], last)
+        contact_solver.settle_row(w.group, w.contacts, queue.jobs[job], last)
 
 
 @shader(CREW)
-def hold(w: Buffers, turn: Turn) -> None:
-    c, queue, count, h = w.contacts, w.sorting.holds, len(w.contacts.held.nodes), w.group.h
-    if turn.repeat == 0:
-        for r in shared(turn, 0, count):
-            impulses.begin_hold(c, w.group.layout, r, turn.round * h, h)
-            queue.waiting[r] = r
-        barrier()
-        if turn.round == 0:
-            _sort(w, turn, c.held.rows, queue, count)
-    _solve(w, turn, c.held.rows, queue, impulses.HOLD_SWEEPS)
-    for r in shared(turn, 0, count):
-        impulses.end_hold(c, r, h)
+def solve_constraints(w: Buffers, turn: Turn) -> None:
+    """The host has coloured each run. Two-way rows come back through their colours."""
+    group, colours, runs = w.group, w.constraint_colours, w.group.constraints.runs
+    for run in range(len(runs)):
+        first, last, passive = colours.firsts[run], colours.firsts[run + 1], runs[run, PASSIVE]
+        for colour in range(first, first if turn.repeat else last):
+            for job in shared(turn, colours.starts[colour], colours.starts[colour + 1]):
+                begin_constraint(group, colours.jobs[job], passive, turn.round * group.h)
+                warm_start(group, colours.jobs[job], passive)
+            barrier()
+        for visit in range(first, last if passive >= 0 else 2 * last - first):
+            colour = min(visit, 2 * last - 1 - visit)
+            for job in shared(turn, colours.starts[colour], colours.starts[colour + 1]):
+                solve_constraint(group, colours.jobs[job], passive)
+            barrier()

@@ -10,19 +10,23 @@ import numpy as np
 from pliant.compute.gpu.shaders import MOST_GROUPS, Dispatch, Shader
 from pliant.compute.programs import Stage, Turn
 from pliant.solvers.live import body_stages
-from pliant.solvers.live.collision import broad_phase, contact_planes, mass_scaling, refresh
-from pliant.solvers.live.constraints import glue, impulses
-from pliant.solvers.live.elements import cell_variants
+from pliant.solvers.live.collision import (
+    broad_phase,
+    contact_planes,
+    contact_solver,
+    mass_scaling,
+    refresh,
+)
+from pliant.solvers.live.constraints import table_solver
+from pliant.solvers.live.elements.kinds import CELLS
 from pliant.solvers.live.gpu import collision_shaders, constraint_shaders, element_shaders
 from pliant.solvers.live.gpu.buffers import Buffers, searchers
 from pliant.solvers.live.gpu.colouring import WIDE
+from pliant.solvers.live.layout import SIGNATURE
+from pliant.solvers.live.pipeline import elastic_stage
 
 _CHUNK_THREADS = 128
 _ROW_GROUPS = 256  # For lists whose length only the GPU knows.
-_CELL_STAGES = [
-    body_stages.relax_solids,
-    *(cell_variants.STAGES[case] for case in sorted(cell_variants.STAGES)),
-]
 
 
 @cache
@@ -40,22 +44,27 @@ def _groups(jobs: int) -> int:
     return -(-int(jobs) // WIDE)
 
 
+def _of_elements(w: Buffers, signature: int, repeat: int) -> list[Dispatch]:
+    if not signature & CELLS:
+        slabs = np.diff(w.plan.halves)[repeat]
+        return [Dispatch(element_shaders.slab_shader(signature), slabs, repeat)]
+    own, sizes = element_shaders.cell_shader(signature), np.diff(w.plan.cells.starts)
+    colours = range(*w.plan.cells.firsts[signature : signature + 2]) if repeat == 0 else ()
+    return [Dispatch(own, _groups(sizes[colour]), colour) for colour in colours]
+
+
 def _of_bodies(w: Buffers, stage: Stage, repeat: int) -> list[Dispatch] | None:
     plan, work = w.plan, w.group.work
-    if stage in _CELL_STAGES:
-        case, sizes = _CELL_STAGES.index(stage), np.diff(plan.cells.starts)
-        colours = range(*plan.cells.firsts[case : case + 2]) if repeat == 0 else ()
-        return [Dispatch(element_shaders.RELAX_CELLS[case], _groups(sizes[k]), k) for k in colours]
+    for signature in np.unique(np.concatenate([work.even, work.odd])[:, SIGNATURE]).tolist():
+        if stage is elastic_stage(signature):
+            return _of_elements(w, signature, repeat)
     probes = Dispatch(element_shaders.list_probes, _groups(len(plan.probe_places)) * (repeat == 0))
     return {
         body_stages.drive: [
             Dispatch(element_shaders.drive, int(len(work.hooks) + len(w.group.grip.nodes) > 0))
         ],
         body_stages.ground: [probes, Dispatch(element_shaders.ground, len(work.grounds), repeat)],
-        body_stages.relax_strained: [
-            Dispatch(element_shaders.relax_slabs, np.diff(plan.halves)[repeat % 2], repeat)
-        ],
-        glue.glue: [Dispatch(element_shaders.bond, 1, repeat)],
+        table_solver.solve_constraints: [Dispatch(constraint_shaders.solve_constraints, 1, repeat)],
         body_stages.fit_parts: [Dispatch(element_shaders.fit_parts, len(plan.parts))],
     }.get(stage)
 
@@ -83,9 +92,8 @@ def _of_contact(w: Buffers, stage: Stage, repeat: int) -> list[Dispatch] | None:
             Dispatch(collision_shaders.find_backing, chunks),
             Dispatch(constraint_shaders.back),
         ],
-        impulses.hold: [Dispatch(constraint_shaders.hold, 1, repeat)],
-        impulses.push: [Dispatch(constraint_shaders.push, 1, repeat)],
-        impulses.settle: [Dispatch(constraint_shaders.settle, rows)],
+        contact_solver.push: [Dispatch(constraint_shaders.push, 1, repeat)],
+        contact_solver.settle: [Dispatch(constraint_shaders.settle, rows)],
         refresh.end: [Dispatch(collision_shaders.end)],
     }.get(stage)
 

@@ -1,4 +1,4 @@
-"""The colours in which the elements, the ground's probes and the glue are swept."""
+"""The colours in which the elements, the ground's probes and the constraints are swept."""
 
 from __future__ import annotations
 
@@ -6,28 +6,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, Float64, Int64, arange
+from pliant.compute.declared import (
+    Atomic,
+    Scratch,
+)
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import unpack
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.constraints import glue
-from pliant.solvers.live.elements.flesh import ABSENT, FIBRES, TEARS, Glue
-from pliant.solvers.live.elements.strain_elements import STRAINED
+from pliant.solvers.live.constraints.table import FIRST, LAST, PASSIVE
+from pliant.solvers.live.elements.kinds import CELL_SIGNATURES
 from pliant.solvers.live.gpu.colouring import CREW, Colouring, in_any_order, in_order
-from pliant.solvers.live.layout import BLOCKS, BODY, Elements
+from pliant.solvers.live.layout import BLOCKS, BODY, SIGNATURE, Elements
 
 
 class ElementColours(NamedTuple):
-    cells: Colouring  # An element and its body. The owner is 2 for fibres, plus 1 for failure.
-    slabs: Array  # The batches of cloth and rods.
-    halves: Array  # Where the even and the odd ones start, and their total.
+    cells: Colouring  # An element and its body. The owner is the signature.
+    slabs: Int64  # The batches of cloth and rods.
+    halves: Int64  # Where the even and the odd ones start, and their total.
     strained: Colouring  # An owner is one kind of element in one slab.
     probes: Colouring  # By row of the work's grounds.
-    probe_places: Array  # By probe: its body, and its colour.
-    near_counts: Array  # By colour.
-    bonds: Colouring  # By link.
-    parts: Array  # The part, and its first and end chunk.
-    partial: Array  # What each thread of a crew hands to the others.
+    probe_places: Int64  # By probe: its body, and its colour.
+    near_counts: Atomic[Int64]  # By colour.
+    parts: Int64  # The part, and its first and end chunk.
+    partial: Scratch[Float64]  # What each thread of a crew hands to the others.
 
 
 def element_colours(group: Group) -> ElementColours:
@@ -41,11 +43,10 @@ def element_colours(group: Group) -> ElementColours:
         _cells(group, batches[is_solid]),
         slabs,
         np.array([0, even, len(slabs)], np.int64),
-        _strained([s.plates, s.membranes, s.bends, s.stretches], slabs),
+        _strained([*s.strained], slabs),
         probes,
         probe_places,
         np.zeros(len(probes.starts), np.int64),
-        _bonds(group.flesh.glue),
         np.column_stack([parts, firsts, np.append(firsts, len(work.chunks))[1:]]),
         np.zeros((CREW, 3, 3)),
     )
@@ -64,19 +65,17 @@ def _listed(elements: Elements, batches: Array, kind: int) -> tuple[Array, Array
 def _cells(group: Group, batches: Array) -> Colouring:
     elements, nodes, batch = _listed(group.layout.cells, batches, 0)
     bodies = batches[batch, BODY]
-    cases = (group.flesh.shifts[:, [FIBRES, TEARS]] != ABSENT) @ [2, 1]
-    return Colouring.of(
-        np.column_stack([elements, bodies]), cases[bodies], in_order(nodes, bodies), 4
-    )
+    jobs, signatures = np.column_stack([elements, bodies]), batches[batch, SIGNATURE]
+    return Colouring.of(jobs, signatures, in_order(nodes, bodies), CELL_SIGNATURES)
 
 
 def _strained(kinds: list[Elements], slabs: Array) -> Colouring:
     columns = []
     for kind, elements in enumerate(kinds):
         own, nodes, slab = _listed(elements, slabs, 1 + kind)
-        columns.append((own, len(STRAINED) * slab + kind, in_order(nodes, slab)))
+        columns.append((own, len(kinds) * slab + kind, in_order(nodes, slab)))
     jobs, owners, colours = map(np.concatenate, zip(*columns, strict=True))
-    return Colouring.of(jobs, owners, colours, len(STRAINED) * len(slabs))
+    return Colouring.of(jobs, owners, colours, len(kinds) * len(slabs))
 
 
 def _rows_of(firsts: Array, lasts: Array) -> tuple[Array, Array]:
@@ -95,12 +94,17 @@ def _probes(group: Group) -> tuple[Colouring, Array]:
     return colouring, places
 
 
-def _bonds(g: Glue) -> Colouring:
-    """One-way glue only reads its partner, so all of it runs at once."""
-    links = g.links.reshape(-1, glue.FIRST_NODE + 1)
-    rows, owners = _rows_of(links[:, glue.FIRST], links[:, glue.LAST])
+def constraint_colours(group: Group) -> Colouring:
+    """A row claims only what it moves, so all the rows of one-way glue run at once."""
+    table, bodies = group.constraints, group.bodies
+    owners = bodies.owners[table.nodes]
+    is_rigid = bodies.rows[owners] >= 0
+    moves = (table.weights != 0) & (is_rigid | (group.layout.slots[table.nodes] >= 0))
+    claims = np.where(is_rigid, bodies.firsts[owners], table.nodes)
+    rows, runs = _rows_of(table.runs[:, FIRST], table.runs[:, LAST])
+    moves &= owners != table.runs[runs, PASSIVE, None]
+    claims = np.where(moves, claims, len(bodies.owners) + rows[:, None])
     colours = np.zeros(len(rows), np.int64)
-    for link in links[links[:, glue.TWO_WAY] != 0]:
-        own = slice(link[glue.FIRST], link[glue.LAST])
-        colours[own] = in_any_order(g.nodes[own])
-    return Colouring.of(rows, owners, colours, len(links))
+    for first, last in table.runs[:, [FIRST, LAST]]:
+        colours[first:last] = in_any_order(claims[first:last])
+    return Colouring.of(rows, runs, colours, len(table.runs))

@@ -1,5 +1,7 @@
-"""The shaders that sweep elements, the ground and glue, colour by colour."""
+"""The shaders that sweep elements and the ground, colour by colour."""
 
+from collections.abc import Callable
+from functools import cache, reduce
 from typing import Any
 
 from pliant.compute.gpu.primitives import atomic_add, barrier, one, threads
@@ -7,66 +9,70 @@ from pliant.compute.gpu.shaders import Shader, shader
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.programs import Turn
 from pliant.geometry.vectors import add, put, row, subtract
-from pliant.solvers.live.body_stages import adopt_fit, ground_sweeps, move_anchor, plates_due
+from pliant.solvers.live.body_stages import adopt_fit, ground_sweeps, move_anchor
 from pliant.solvers.live.collision.ground import is_near, is_touching, renew_touch, solve_probe
-from pliant.solvers.live.constraints import glue, grab
+from pliant.solvers.live.constraints import grab
 from pliant.solvers.live.damping import MOMENTS, fit_in_float32
-from pliant.solvers.live.elements import cell_variants, strain_elements
-from pliant.solvers.live.elements.flesh import FIBRES, TEARS
-from pliant.solvers.live.elements.tet_cells import relax_cells
+from pliant.solvers.live.elements.cell_variants import cell_ports, cell_sweep
+from pliant.solvers.live.elements.kinds import STRAIN_KINDS, StrainKind, kinds_in
+from pliant.solvers.live.elements.strain_elements import sweep_of
+from pliant.solvers.live.elements.strain_stages import blocks_due
 from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
-from pliant.solvers.live.layout import BLOCKS, BODY, Elements, Layout
+from pliant.solvers.live.layout import BODY, SIGNATURE, Layout
 
 _SLAB = 32  # Threads, which is about the elements in one of its colours.
 
 
-def _cell_shader(sweep: Any, is_plain: bool) -> Shader:
+@cache
+def cell_shader(signature: int) -> Shader:
+    """The repeat is the colour."""
+    sweep = cell_sweep(signature)
+
     def relax_colour(w: Buffers, turn: Turn) -> None:
-        s, flesh, colours = w.group.layout, w.group.flesh, w.plan.cells
+        colours = w.plan.cells
         for job in spread(turn, colours.starts[turn.repeat], colours.starts[turn.repeat + 1]):
             element, body = colours.jobs[job]
-            ports = s.places, s.moves, s.forces, s.cells.corners, s.cells.rest, s.cells.kept
-            if is_plain:
-                one(sweep, element, (*ports, s.steps[body]))
-            else:
-                muscle, tear = flesh.shifts[body, FIBRES], flesh.shifts[body, TEARS]
-                own = flesh.fibres[muscle:], flesh.tensions[muscle:], flesh.tears[tear:]
-                one(sweep, element, (*ports, *own, s.steps[body]))
+            one(sweep, element, cell_ports(w.group, body, 0))
 
     return shader(WIDE)(relax_colour)
 
 
-# By the owners of `Plan.cells`. The repeat is the colour.
-RELAX_CELLS = [_cell_shader(relax_cells, True)]
-RELAX_CELLS += [_cell_shader(sweep, False) for _, sweep in sorted(cell_variants.SWEEPS.items())]
+def _nothing(_w: Buffers, _turn: Turn, _slab: int) -> None:
+    return
 
 
-def _relax_kind(
-    w: Buffers, turn: Turn, slab: int, kind: int, sweep: Any, own: Elements, blocks: tuple[int, int]
-) -> None:
-    s, colours, owner = w.group.layout, w.plan.strained, len(strain_elements.STRAINED) * slab + kind
-    step = s.steps[w.plan.slabs[slab, BODY]]
-    for colour in range(colours.firsts[owner], colours.firsts[owner + 1]):
-        for job in shared(turn, colours.starts[colour], colours.starts[colour + 1]):
-            element = colours.jobs[job]
-            if LANES * blocks[0] <= element < LANES * blocks[1]:
-                ports = s.places, s.moves, s.forces, own.corners, own.rest, own.kept, step
-                one(sweep, element, ports)
-        barrier()
+def _followed_by(before: Callable[..., None], kind: StrainKind) -> Callable[..., None]:
+    sweep, place, is_limp = sweep_of(kind), kind.place, kind.relaxation.is_limp
+
+    def relax_kind(w: Buffers, turn: Turn, slab: int) -> None:
+        before(w, turn, slab)
+        s, colours, owner = w.group.layout, w.plan.strained, len(STRAIN_KINDS) * slab + place
+        own, step = s.strained[place], s.steps[w.plan.slabs[slab, BODY]]
+        first, last = blocks_due(w.plan.slabs[slab], place, is_limp, step, turn.round)
+        for colour in range(colours.firsts[owner], colours.firsts[owner + 1]):
+            for job in shared(turn, colours.starts[colour], colours.starts[colour + 1]):
+                element = colours.jobs[job]
+                if LANES * first <= element < LANES * last:
+                    ports = s.places, s.moves, s.forces, own.corners, own.rest, own.kept, step
+                    one(sweep, element, ports)
+            barrier()
+
+    return relax_kind
 
 
-@shader(_SLAB)
-def relax_slabs(w: Buffers, turn: Turn) -> None:
+@cache
+def slab_shader(signature: int) -> Shader:
     """Cloth has some forty colours, too many for a dispatch each. So a workgroup takes a slab."""
-    s, halves = w.group.layout, w.plan.halves
-    for slab in range(halves[turn.repeat] + turn.task, halves[turn.repeat + 1], turn.tasks):
-        b = w.plan.slabs[slab, BLOCKS:]
-        due = plates_due(s.steps[w.plan.slabs[slab, BODY]], turn.round, b[2], b[3])
-        _relax_kind(w, turn, slab, 0, strain_elements.relax_plates, s.plates, due)
-        _relax_kind(w, turn, slab, 1, strain_elements.relax_membranes, s.membranes, (b[4], b[5]))
-        _relax_kind(w, turn, slab, 2, strain_elements.relax_bends, s.bends, (b[6], b[7]))
-        _relax_kind(w, turn, slab, 3, strain_elements.relax_stretches, s.stretches, (b[8], b[9]))
+    relax_slab: Callable[..., None] = reduce(_followed_by, kinds_in(signature), _nothing)
+
+    def relax_slabs(w: Buffers, turn: Turn) -> None:
+        halves = w.plan.halves
+        for slab in range(halves[turn.repeat] + turn.task, halves[turn.repeat + 1], turn.tasks):
+            if w.plan.slabs[slab, SIGNATURE] == signature:
+                relax_slab(w, turn, slab)
+
+    return shader(_SLAB)(relax_slabs)
 
 
 @shader(CREW)
@@ -128,21 +134,6 @@ def ground(w: Buffers, turn: Turn) -> None:
         barrier()
         for colour in shared(turn, first, last if turn.repeat else first):
             counts[colour] = 0
-
-
-@shader(CREW)
-def bond(w: Buffers, turn: Turn) -> None:
-    """Two-way glue goes back through its colours, as the CPU does through its nodes."""
-    s, g, colours, h = w.group.layout, w.group.flesh.glue, w.plan.bonds, w.group.h
-    for index in range(len(g.links)):
-        link, first, last = g.links[index], colours.firsts[index], colours.firsts[index + 1]
-        for visit in range(first, 2 * last - first - 1 if link[glue.TWO_WAY] else last):
-            colour = min(visit, 2 * last - 2 - visit)
-            for job in shared(turn, colours.starts[colour], colours.starts[colour + 1]):
-                if turn.repeat == 0 and visit < last:
-                    glue.begin_bond(s, g, link, colours.jobs[job], turn.round * h)
-                glue.solve_bond(s, g, link, colours.jobs[job], turn.round * h + h)
-            barrier()
 
 
 @shader(MOMENTS)

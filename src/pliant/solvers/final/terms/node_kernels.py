@@ -1,0 +1,42 @@
+"""The kernels of the terms that each node has to itself."""
+
+from typing import NamedTuple
+
+from pliant.arrays import Array
+from pliant.compute.jit import kernel
+from pliant.geometry.vectors import add, dot, put, row, scale, subtract
+from pliant.solvers.final.linear.sparsity import Pattern
+
+
+class Pulls(NamedTuple):
+    """By node: a spring to where it would coast, a constant force, and a spring to its anchor."""
+
+    inertia: Array
+    coasting: Array
+    weight: Array
+    tethers: Array
+    anchors: Array
+
+
+@kernel
+def pull_energy(pulls: Pulls, x: Array) -> float:
+    total = 0.0
+    for node in range(len(x)):
+        drift = subtract(row(x, node), row(pulls.coasting, node))
+        slack = subtract(row(x, node), row(pulls.anchors, node))
+        own = pulls.inertia[node] * dot(drift, drift) + pulls.tethers[node] * dot(slack, slack)
+        total += 0.5 * own - dot(drift, row(pulls.weight, node))
+    return total
+
+
+@kernel
+def add_pulls(pulls: Pulls, pattern: Pattern, x: Array, gradient: Array, blocks: Array) -> None:
+    for i, node in enumerate(pattern.nodes):
+        drift = scale(pulls.inertia[node], subtract(row(x, node), row(pulls.coasting, node)))
+        slack = scale(pulls.tethers[node], subtract(row(x, node), row(pulls.anchors, node)))
+        own = subtract(add(drift, slack), row(pulls.weight, node))
+        put(gradient, node, add(row(gradient, node), own))
+        for axis in range(3):
+            blocks[pattern.starts[i + 1] - 1, axis, axis] += (
+                pulls.inertia[node] + pulls.tethers[node]
+            )

@@ -1,0 +1,39 @@
+"""Springs between weighted sums of nodes. To the linear system, each is one more contact."""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.geometry.embedding import Embedding
+from pliant.solvers.final.contact.augmented_lagrangian import Response
+from pliant.solvers.final.contact.linearisation import Planes
+
+T = TypeVar("T", Planes, Response)
+
+
+def _joined(first: T, second: T) -> T:
+    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
+
+
+class Springs(NamedTuple):
+    nodes: Array  # Up to four fours for each, and every four joined in the matrix.
+    weights: Array
+    stiffness: Array
+    openings: Array
+
+    def beside(
+        self, embedding: Embedding, planes: Planes, response: Response
+    ) -> tuple[Embedding, Planes, Response]:
+        """The contacts, and after them the springs, with a further vertex for each four nodes."""
+        count, fours, zero = len(self.nodes), self.nodes.shape[1] // 4, 0 * self.stiffness
+        vertices = len(embedding) + fours * arange(count)[:, None] + arange(4) % fours
+        weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
+        force = -self.stiffness[:, None] * self.openings
+        hessian = self.stiffness[:, None, None] * np.eye(3)
+        own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))
+        return (
+            Embedding.joined(embedding, own),
+            _joined(planes, Planes.empty(count)._replace(corners=vertices, weights=weights)),
+            _joined(response, Response(zero, zero, force, zero, zero, hessian)),
+        )

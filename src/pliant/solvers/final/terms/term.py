@@ -1,0 +1,46 @@
+"""What a term of the incremental potential provides. Newton's method knows no term by name."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.solvers.final.contact.assembly import CrossBlocks
+from pliant.solvers.final.terms.springs import Springs
+
+
+@dataclass
+class Assembly:
+    """The linear system of one Newton iteration, as the terms fill it in turn."""
+
+    gradient: Array
+    is_first: bool  # Of the step.
+    blocks: Array = field(default_factory=lambda: np.zeros((0, 3, 3)))  # The first term sets them.
+    # Couplings that may lie outside the sparsity pattern. The last term makes cross blocks of them.
+    springs: list[Springs] = field(default_factory=list)
+    cross_blocks: CrossBlocks | None = None
+
+
+class Term:
+    tightening = 1.0  # A factor on the linear solve's tolerance.
+
+    def value(self, x: Array) -> float:
+        raise NotImplementedError
+
+    def assemble(self, x: Array, system: Assembly) -> None:
+        """Adds its gradient and a positive semi-definite Hessian, just after `value(x)`."""
+        raise NotImplementedError
+
+    def attract(self, guess: Array) -> None:
+        """May move a first guess toward its own minimum, before the guesses are compared."""
+
+    def merit(self, guess: Array) -> float:
+        """Its part in that comparison."""
+        return self.value(guess)
+
+    def begin(self, guess: Array) -> None:
+        """Is told which guess was chosen, and may move it further."""
+
+    def keeps_up(self, x: Array) -> bool:
+        """Whether what it holds fixed in the solve is still true. If not, it catches up."""
+        return True
