@@ -8,17 +8,28 @@ twist as it bends, and it sags 22% too far.
 
 Corners 0 to 2 are the triangle. Corner 3 + i lies beyond the edge that faces corner i. The Hessian
 is Gauss-Newton's.
+
+Plasticity is perfect: a hinge's rest angle is dragged along, never more than `yield_angle` behind.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3
+from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, select
 from pliant.compute.spectral import unit
 from pliant.geometry.topology import wings
-from pliant.materials.energy import Derivatives, Energy, Relaxation, Settings, Strains, own_or
+from pliant.materials.energy import (
+    Derivatives,
+    Energy,
+    Evolution,
+    Relaxation,
+    Settings,
+    Strains,
+    own_or,
+)
 from pliant.materials.rest_shape import RestShape
 
 # Each hinge's edge, then its far corners.
@@ -102,6 +113,28 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     return _strains(x, rest, moduli).derivatives()
 
 
+def _creased(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
+    """`limit` is the sine and cosine of the yield angle. Angles are turned as complex numbers."""
+    fields, (most_sine, most_cosine) = list(rest), limit
+    for index in range(3):
+        hinge, sine, cosine = _Hinge(x, index), rest[5 * index], rest[5 * index + 1]
+        size = np.sqrt(hinge.sine * hinge.sine + hinge.cosine * hinge.cosine)
+        across = hinge.sine * cosine - hinge.cosine * sine
+        along = hinge.cosine * cosine + hinge.sine * sine
+        yields = np.maximum(across, -across) * most_cosine > along * most_sine
+        back, scale = select(across > 0, most_sine, -most_sine), 1 / np.maximum(size, 1e-36)
+        new_sine = scale * (hinge.sine * most_cosine - hinge.cosine * back)
+        new_cosine = scale * (hinge.cosine * most_cosine + hinge.sine * back)
+        fields[5 * index] = select(yields, new_sine, sine)
+        fields[5 * index + 1] = select(yields, new_cosine, cosine)
+    return fields
+
+
+def _yield_limit(settings: Settings) -> tuple[float, ...] | None:
+    angle = math.radians(settings["yield_angle"])
+    return (math.sin(angle), math.cos(angle)) if angle else None
+
+
 def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
     if settings["bending_young"] == 0:
         return None
@@ -127,5 +160,6 @@ PLATE = Energy(
     derivatives=_derivatives,
     # Its angles wrap around, which calls for more caution.
     relaxation=Relaxation(_strains, (1.0, 0.0), bends=True, is_limp=True, caution=2.0),
+    evolution=Evolution(_creased, 2, _yield_limit),
     kept_until=0.5,
 )

@@ -2,6 +2,8 @@
 
 Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so a rod that keeps its
 bends keeps their angles but not their planes. The Hessian is Gauss-Newton's.
+
+Plasticity is perfect: a joint's rest angle is dragged along, never more than `yield_angle` behind.
 """
 
 import math
@@ -13,7 +15,7 @@ from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3
 from pliant.compute.spectral import unit
 from pliant.geometry.topology import joints
-from pliant.materials.energy import Energy, Relaxation, Settings, Strains, own_or
+from pliant.materials.energy import Energy, Evolution, Relaxation, Settings, Strains, own_or
 from pliant.materials.rest_shape import RestShape
 
 
@@ -54,6 +56,19 @@ def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) ->
     return Strains.of_edges(share * kappa, [s.T for s in slopes], stiffness)
 
 
+def _kinked(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
+    """Half the curvature is the tangent of half the angle, as `limit` is of the yield angle's."""
+    now, most = 0.5 * _curvature(x)[0].norm(), limit[0]
+    least = 2 * (now - most) / (1 + now * most)
+    greatest = 2 * (now + most) / np.maximum(1 - now * most, 1e-12)
+    return [np.minimum(np.maximum(rest[0], least), greatest), rest[1]]
+
+
+def _yield_limit(settings: Settings) -> tuple[float, ...] | None:
+    angle = math.radians(settings["yield_angle"])
+    return (math.tan(angle / 2),) if angle else None
+
+
 def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
     if settings["bending_young"] == 0:
         return None
@@ -76,4 +91,5 @@ ROD_BEND = Energy(
     value=_value,
     derivatives=lambda *given: _strains(*given).derivatives(),
     relaxation=Relaxation(_strains, (1.0,), bends=True),
+    evolution=Evolution(_kinked, 1, _yield_limit),
 )

@@ -267,6 +267,10 @@ class Body:
     bending_young: float | None = setting(
         None, Number(0, 1e13), "Pa", Effect.RESTART,
         "Young's modulus in bending. Unset, it is the same as in stretch", (Kind.CLOTH, Kind.ROD))
+    yield_angle: float = setting(
+        0.0, Number(0, 90), "degrees", Effect.RESTART,
+        "An edge or a joint springs back by this much at most, and keeps the rest of a bend. "
+        "0 keeps none", (Kind.CLOTH, Kind.ROD))
     keep_bends: bool = setting(
         False, Switch(), "", Effect.RESTART,
         "Keeps the modelled bend angles instead of springing straight", (Kind.ROD,))
