@@ -41,7 +41,8 @@ def isotropic_tet(
     def derivatives(
         x: list[Vec3], rest: Sequence[Scalar], material: Sequence[Scalar]
     ) -> Derivatives:
-        F, scaled = deformation(x, rest), [rest[9] * modulus for modulus in material]
+        moduli = zip(material, declared["units"], strict=True)
+        F, scaled = deformation(x, rest), [m if unit is None else rest[9] * m for m, unit in moduli]
         U, sigma, V = signed_svd(F)
         scaling, twists, flips = spectrum(sigma, *scaled)
         A = [list(column) for column in positive_part(scaling)]
@@ -63,11 +64,5 @@ def isotropic_tet(
 
         return from_edges(list(stress(F, *scaled) @ Mat3.of(rest)), block)
 
-    return Energy(
-        corners=4,
-        rest_fields=10,
-        elements=every_tet,
-        value=value,
-        derivatives=derivatives,
-        **declared,
-    )
+    declared.setdefault("elements", every_tet)
+    return Energy(corners=4, rest_fields=10, value=value, derivatives=derivatives, **declared)

@@ -10,7 +10,7 @@ no element reaches before it has lost 46% of its volume, and turns into a push b
 import numpy as np
 
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3, select
-from pliant.materials.isotropic import isotropic_tet
+from pliant.materials.isotropic import every_tet, isotropic_tet
 
 
 def lame(young: Scalar, poisson: Scalar) -> tuple[Scalar, Scalar]:
@@ -49,6 +49,7 @@ NEO_HOOKEAN = isotropic_tet(
     name="neo_hookean",
     kind="solid",
     units=(-3, -3),
+    elements=lambda shape, body: None if body["yield_stretch"] else every_tet(shape, body),
     moduli=lambda settings: lame(settings["young"], settings["poisson"]),
     kept_until=0.2,
 )

@@ -1,5 +1,6 @@
 """Every energy. Both solvers build their layouts and kernels from this list."""
 
+from pliant.materials.elastoplastic import ELASTOPLASTIC
 from pliant.materials.fibre import FIBRE
 from pliant.materials.membrane import MEMBRANE
 from pliant.materials.neo_hookean import NEO_HOOKEAN
@@ -9,4 +10,4 @@ from pliant.materials.rod_bend import ROD_BEND
 from pliant.materials.rod_stretch import ROD_STRETCH
 
 # A kind's first energy joins all its nodes. Live sweeps that one last, to have the last word.
-ENERGIES = (NEO_HOOKEAN, FIBRE, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)
+ENERGIES = (NEO_HOOKEAN, ELASTOPLASTIC, FIBRE, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)

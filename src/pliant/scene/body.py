@@ -176,6 +176,10 @@ class Body:
     softest: float = setting(
         0.1, Number(0, 1), "", Effect.RESTART,
         "The share of the stiffness that is left where the painted weight is 0", _SOFT)
+    yield_stretch: float = setting(
+        0.0, Number(0, 10), "", Effect.RESTART,
+        "Material springs back from this many times its length at most, and keeps the rest of a "
+        "stretch or a dent. 0 keeps none", _SOLID)
     fail_stretch: float = setting(
         0.0, Number(0, 1e3), "", Effect.RESTART,
         "Material that is drawn out to this many times its length goes slack for good. "
@@ -316,10 +320,14 @@ class Body:
                 )
             self._check_motion()
             self._check_pins()
-            if 0 < self.fail_stretch <= 1:
+            self._check_stretches()
+
+    def _check_stretches(self) -> None:
+        for verb, example in (("yield", 1.03), ("fail", 1.5)):
+            if 0 < (stretch := getattr(self, f"{verb}_stretch")) <= 1:
                 raise InputError(
-                    f"fail_stretch is {self.fail_stretch:g}, so it would fail at rest. Give a "
-                    "length ratio above 1, such as 1.5, or 0 for never."
+                    f"{verb}_stretch is {stretch:g}, so it would {verb} at rest. Give a length "
+                    f"ratio above 1, such as {example}, or 0 for never."
                 )
 
     def _check_motion(self) -> None:
@@ -401,6 +409,10 @@ class Body:
     @property
     def can_fail(self) -> bool:
         return self.kind is Kind.SOLID and not self.fixed and self.fail_stretch > 0
+
+    @property
+    def can_flow(self) -> bool:
+        return self.kind is Kind.SOLID and not self.fixed and self.yield_stretch > 0
 
     def painted(self, table: Array) -> Array:
         """By vertex, from rows of an index and a weight. Of two for one vertex, the higher wins."""

@@ -14,7 +14,8 @@ from pliant.scene.settings import Setting, settings_of, suggestion
 # What a body is made of, as against its size, its place, its meshing and how it meets others.
 _MATERIAL = (
     "young", "poisson", "density", "damping", "thickness", "shear_young", "shear_poisson",
-    "bending_young", "bending_poisson", "stretch_stiffening", "rigidity",
+    "bending_young", "bending_poisson", "stretch_stiffening", "rigidity", "yield_stretch",
+    "yield_angle",
 )  # fmt: skip
 
 
@@ -64,10 +65,10 @@ class Recipe:
 
     @staticmethod
     def named(name: str) -> Recipe:
-        """The built-in recipe of that name, in any case."""
+        """The built-in recipe of that name, in any case, and with spaces or underscores."""
         if not isinstance(name, str):
             raise InputError(f'recipe is {name!r}, but must be a name in quotes, such as "jelly".')
-        if (found := RECIPES.get(name.strip().lower())) is None:
+        if (found := RECIPES.get("_".join(name.lower().split()))) is None:
             raise InputError(f'there is no recipe "{name}". {suggestion(name, RECIPES)}')
         return found
 
@@ -144,6 +145,10 @@ def _rigid(name: str, about: str, rigidity: float, density: float) -> Recipe:
     return Recipe(name, Kind.RIGID, {"rigidity": rigidity, "density": density}, about)
 
 
+def _yielding(recipe: Recipe, **limit: float) -> Recipe:
+    return dataclasses.replace(recipe, values={**recipe.values, **limit})
+
+
 # Blender numbers them by their place, so new ones go last.
 # fmt: off
 _BUILT_IN = (
@@ -176,6 +181,16 @@ _BUILT_IN = (
     _rigid("plastic", "Solid ABS, as in toy bricks", 2.2e9, 1050),
     _rigid("stone", "Granite", 5e10, 2700),
     _rigid("steel", "Solid steel", 2e11, 7850),
+    _yielding(_sheet("paper", "Office paper, which keeps a crease",
+                     grams=80, millimetres=0.1, stretch=2e4, shear=7700, bending=300, poisson=0.3),
+              yield_angle=20),
+    _yielding(_sheet("foil", "Kitchen foil, which keeps every wrinkle",
+                     grams=43, millimetres=0.016, stretch=2e4, shear=7700, bending=26, poisson=0.3),
+              yield_angle=3),
+    _yielding(_solid("clay", "Soft modelling clay, which keeps a dent", 5e5, 0.45, 1700, 10),
+              yield_stretch=1.03),
+    _yielding(_rod("soft_wire", "Aluminium craft wire, which stays bent", 7e10, None, 2700, 4),
+              yield_angle=2),
 )
 # fmt: on
 RECIPES: Mapping[str, Recipe] = MappingProxyType({recipe.name: recipe for recipe in _BUILT_IN})

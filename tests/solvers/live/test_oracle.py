@@ -64,7 +64,7 @@ def substep(s, work, uniforms):
             continue
         near.append(probe)
     solve_ground()
-    kinds = ((*s.cells, *[None] * 3), *s.strained)
+    kinds = ((*s.cells, *[None] * 4), *s.strained)
     for batch in (*work.even, *work.odd):
         for sweep, elements, blocks in zip(
             SWEEPS, kinds, batch[BLOCKS:].reshape(-1, 2), strict=True

@@ -14,6 +14,7 @@ from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.materials.attachment import RIG, spring
+from pliant.materials.elastoplastic import distortion_limit
 from pliant.materials.neo_hookean import lame
 from pliant.model.discretisation import Discretisation
 from pliant.model.elements import (
@@ -27,8 +28,10 @@ from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
 from pliant.solvers.live.elements.kinds import (
     CELLS,
+    DISTORTION_LIMIT,
     FAILING,
     FIBRED,
+    FLOWING,
     UNIFORMS,
     StrainKind,
     signature_of,
@@ -81,6 +84,7 @@ class SoftBody:
         if cage := self.body.discrete.cage:
             settings = self.body.body
             self.signature = CELLS | FIBRED * settings.has_fibres | FAILING * settings.can_fail
+            self.signature |= FLOWING * settings.can_flow
             self.cell, self.probes = cage.cell_size, cage.probes
             self.mass = self.body.body.density * self.cell**3
             self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
@@ -126,13 +130,15 @@ class SoftBody:
         ground: float,
         leeway: float,
     ) -> list[float]:
-        """A `Step`, then for cloth and rods the moduli."""
+        """A `Step`, then the moduli and limits of its kind."""
         body, fps = self.body.body, self._scene.fps
         h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
         courant, uniforms = 1 / substeps, [0.0] * UNIFORMS
         if self.body.discrete.cage:
             most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
             courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
+        if body.can_flow:
+            uniforms[DISTORTION_LIMIT] = distortion_limit(body.yield_stretch)
         settings, joules = settings_in(body, values), self.mass * (self.cell * fps) ** 2
         for energy, first in ((kind.energy, kind.uniforms.start) for kind in self._kinds):
             own = [

@@ -10,6 +10,7 @@ from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack, unpack
 from pliant.compute.team import Team
+from pliant.materials.elastoplastic import ELASTOPLASTIC
 from pliant.materials.energy import Energy
 from pliant.materials.failure import Tears, slackened
 from pliant.materials.fibre import FIBRE
@@ -125,7 +126,7 @@ class Elasticity(Term):
         for part, by_body in zip(self._parts, moduli, strict=True):
             pure = np.array([power is None for power in part.energy.units])
             table = np.array(by_body)[part.owners] * np.where(pure, 1, part.firmness[:, None])
-            if tears and part.energy is NEO_HOOKEAN:
+            if tears and part.energy in (NEO_HOOKEAN, ELASTOPLASTIC):
                 table = _failed(part, table, tears)
             part.moduli = pack(table, LANES, np.float64)
 
@@ -133,9 +134,9 @@ class Elasticity(Term):
         """Lets the rest shapes flow, at a pose that has been accepted."""
         for part in self._evolving:
             widen(x, self._points)
-            given = part.packed_nodes, part.unfailed_rest, part.parameters
+            given = part.packed_nodes, part.rest, part.parameters
             KERNELS[part.energy].evolve(self._points, *given, out := np.empty_like(part.rest))
-            self._set_rest(part, np.where(part.evolves, out, part.unfailed_rest))
+            self._set_rest(part, np.where(part.evolves, out / part.shrinkage, part.unfailed_rest))
 
     def _set_rest(self, part: _EnergyElements, rest: Array) -> None:
         part.unfailed_rest, part.rest, self._known = rest, rest * part.shrinkage, (None, 0.0)
@@ -245,4 +246,4 @@ def _failed(part: _EnergyElements, moduli: Array, tears: Mapping[int, Tears]) ->
     factors = np.column_stack([*[1 / sizes] * 9, sizes**3])
     part.shrinkage = pack(factors, LANES, np.float64)
     part.rest = part.unfailed_rest * part.shrinkage
-    return np.column_stack(slackened(moduli[:, 0], moduli[:, 1], shares))
+    return np.column_stack([*slackened(moduli[:, 0], moduli[:, 1], shares), moduli[:, 2:]])

@@ -1,4 +1,4 @@
-"""The elastic sweep of solids, generated for each signature: with fibres, failure, or both.
+"""The elastic sweep of solids, generated for each signature: with fibres, failure and flow.
 
 Each is compiled whole, so that a cell's nodes are read once.
 """
@@ -14,14 +14,15 @@ from pliant.compute.programs import Stage, Turn, stage
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.elements.batches import own_batches
 from pliant.solvers.live.elements.fibres import relax_fibre
-from pliant.solvers.live.elements.flesh import FIBRES, TEARS
-from pliant.solvers.live.elements.kinds import FAILING, FIBRED
+from pliant.solvers.live.elements.flesh import DENTS, FIBRES, TEARS
+from pliant.solvers.live.elements.kinds import DISTORTION_LIMIT, FAILING, FIBRED, FLOWING
+from pliant.solvers.live.elements.plastic_flow import Dents
 from pliant.solvers.live.elements.tet_cells import WHOLE, relax_tets
 from pliant.solvers.live.layout import BLOCKS, BODY, SIGNATURE
 from pliant.solvers.live.uniforms import Step
 
 TEAR_FIELDS = 10  # The share of each tet's shear modulus that is left, and then each one's size.
-_FEATURES = {FIBRED: "fibred", FAILING: "failing"}
+_FEATURES = {FIBRED: "fibred", FAILING: "failing", FLOWING: "flowing"}
 
 
 def _name(signature: int) -> str:
@@ -41,12 +42,14 @@ def cell_sweep(signature: int) -> Sweep:
         fibres: Columns,
         tensions: Columns,
         tears: Columns,
+        dents: Columns,
         uniforms: Uniforms,
     ) -> None:
         step, ports = Step.read(uniforms), (places, moves, forces, corners, fill, stresses)
         shears, sizes = (tears[:5], tears[5:TEAR_FIELDS]) if signature & FAILING else (WHOLE, WHOLE)
         fibre = partial(relax_fibre, fibres, tensions, step) if signature & FIBRED else None
-        relax_tets(*ports, step, shears, sizes, fibre)
+        plastic = Dents(dents, uniforms[DISTORTION_LIMIT]) if signature & FLOWING else None
+        relax_tets(*ports, step, shears, sizes, fibre, plastic)
 
     relax.__qualname__ = _name(signature)
     return element(FLOAT32_LANES)(relax)
@@ -58,7 +61,8 @@ def cell_ports(group: Group, body: int, first: int) -> Any:
     s, flesh = group.layout, group.flesh
     muscle, tear = first + flesh.shifts[body, FIBRES], first + flesh.shifts[body, TEARS]
     cells = s.cells.corners[first:], s.cells.rest[first:], s.cells.kept[first:]
-    features = flesh.fibres[muscle:], flesh.tensions[muscle:], flesh.tears[tear:]
+    dents = flesh.dents[first + flesh.shifts[body, DENTS] :]
+    features = flesh.fibres[muscle:], flesh.tensions[muscle:], flesh.tears[tear:], dents
     return (s.places, s.moves, s.forces, *cells, *features, s.steps[body])
 
 

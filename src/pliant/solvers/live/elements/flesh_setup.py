@@ -18,12 +18,14 @@ from pliant.solvers.live.constraints import attachment
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
 from pliant.solvers.live.elements import cell_variants, fibres
 from pliant.solvers.live.elements.flesh import (
+    DENTS,
     FIBRES,
     HEADINGS,
     TEARS,
     TETHERS,
     no_flesh,
 )
+from pliant.solvers.live.elements.plastic_flow import DENT_FIELDS
 from pliant.solvers.live.layout import BLOCKS
 from pliant.solvers.material_state import MaterialState, pitch_of
 
@@ -35,11 +37,13 @@ class FleshSetup:
         self._model, self._dynamics, self._material_state = model, dynamics, material_state
         self.flesh = no_flesh(len(model.bodies))
         rigged = [index for index, soft in dynamics.softs.items() if soft.body.body.is_rigged]
+        flowing = [index for index, soft in dynamics.softs.items() if soft.body.body.can_flow]
         self._blocks = {
             TETHERS: self._shift(TETHERS, rigged),
             HEADINGS: self._shift(HEADINGS, [*material_state.fibres]),
             FIBRES: self._shift(FIBRES, [*material_state.fibres]),
             TEARS: self._shift(TEARS, [*material_state.tears]),
+            DENTS: self._shift(DENTS, flowing),
         }
         self.flesh = dynamics.flesh = self.flesh._replace(
             tethers=self._columns(TETHERS, attachment.FIELDS),
@@ -48,6 +52,7 @@ class FleshSetup:
             fibres=self._columns(FIBRES, fibres.FIELDS),
             tensions=self._columns(FIBRES, 9),
             tears=self._columns(TEARS, cell_variants.TEAR_FIELDS),
+            dents=self._columns(DENTS, DENT_FIELDS),
         )
         for index in rigged:
             self._lay_tethers(index)
@@ -61,7 +66,7 @@ class FleshSetup:
         for index in (index for index in bodies if index in self._dynamics.softs):
             work = self._dynamics.group((index,)).work
             cells = np.concatenate([work.even, work.odd])[:, BLOCKS : BLOCKS + 2]
-            spans = cells if kind in (FIBRES, TEARS) else work.chunks[:, :2]
+            spans = cells if kind in (FIBRES, TEARS, DENTS) else work.chunks[:, :2]
             self.flesh.shifts[index, kind] = count - spans.min()
             blocks[index] = slice(count, count := count + int(np.ptp(spans)))
         return blocks

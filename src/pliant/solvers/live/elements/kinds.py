@@ -14,7 +14,8 @@ from pliant.materials.energy import Energy, Relaxation
 from pliant.materials.registry import ENERGIES
 from pliant.solvers.live.uniforms import Step
 
-CELLS, FIBRED, FAILING = 1, 2, 4  # Bits of a solid's signature.
+CELLS, FIBRED, FAILING, FLOWING = 1, 2, 4, 8  # Bits of a solid's signature.
+DISTORTION_LIMIT = len(Step._fields)  # Its place in a flowing solid's row of uniforms.
 CELL_SIGNATURES = 16  # All of theirs are below this.
 
 

@@ -16,8 +16,10 @@ import numpy as np
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
 from pliant.compute.ports import Columns, Rows
 from pliant.geometry import lattice
+from pliant.materials.elastoplastic import elastic_share, secant
 from pliant.materials.failure import slackened
 from pliant.materials.neo_hookean import stress
+from pliant.solvers.live.elements.plastic_flow import Dents
 from pliant.solvers.live.uniforms import Step
 
 _TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
@@ -74,6 +76,7 @@ def relax_tets(
     shears: Sequence[Scalar],
     sizes: Sequence[Scalar],
     fibre: Callable[..., tuple[list[Vec3], list[Vec3]]] | None = None,
+    dents: Dents | None = None,
 ) -> None:
     """Moves the cells' nodes, and adds the kept stress to the next substep's forces.
 
@@ -92,11 +95,18 @@ def relax_tets(
         volume = share * float(lattice.VOLUMES[t]) * (size * size)
         compliance = [step.courant_squared * volume * inverse_mass[a] for a in tet]
         Fn = (per_cell / size) * gradient_of([x[a] for a in tet], b)
+        if dents:
+            b, Fn, keeping = dents.flowed(t, b, Fn)
         F = Fn + (per_cell / size) * gradient_of([d[a] for a in tet], b)
         K = (1 / size) * total(u * b_a.outer(b_a) for u, b_a in zip(compliance, b, strict=True))
         P = Mat3.of(stresses[9 * t : 9 * t + 9])
-        D = _stress_change(F, Fn, P, K, *slackened(1.0, step.lam, shear))
+        moduli = slackened(1.0, step.lam, shear)
+        if dents:
+            moduli = secant(*moduli, elastic_share(F, dents.limit))
+        D = _stress_change(F, Fn, P, K, *moduli)
         P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
+        if dents:
+            P = keeping * P
         stresses[9 * t : 9 * t + 9] = P.entries()
         for a, u, b_a in zip(tet, compliance, b, strict=True):
             d[a] = d[a] - (step.cell * u) * D.apply(b_a)

@@ -1,0 +1,107 @@
+"""A neo-Hookean solid that flows past a von Mises limit, without hardening or change of volume.
+
+The deformation is split as `F = Fe Fp`, and a tet's shape gradients are those of `Fe`. The
+*distortion* `s` is the neo-Hookean energy of a unit shear modulus and no bulk modulus. Up to its
+limit `sy` the material is exactly neo-Hookean.
+
+A step of Final can be long enough to hold a whole impact, so the flow has to be part of its energy
+(Ortiz and Stainier 1999). Past the limit, `mu s` therefore goes on as `mu (2 sqrt(sy s) - sy)`,
+whose stress is neo-Hookean with the secant shear modulus `mu sqrt(sy / s)`. Once a pose has been
+accepted, `flow` moves the rest shape until the distortion is back at its limit.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3, ramp, select
+from pliant.materials import neo_hookean
+from pliant.materials.energy import Evolution, Settings
+from pliant.materials.isotropic import deformation, every_tet, isotropic_tet
+from pliant.materials.rest_shape import RestShape
+
+_NO_BULK = 1.0, -2 / 3  # Lame constants.
+# Along the flow the true stiffness is zero, and a Newton step would run away. This share is kept.
+_ALONG_FLOW = 0.1
+
+
+def distortion_limit(yield_stretch: float) -> float:
+    """The distortion of a bar that is drawn out this far at a constant volume."""
+    return 0.5 * (yield_stretch**2 + 2 / yield_stretch - 3)
+
+
+def elastic_share(F: Mat3, limit: Scalar) -> Scalar:
+    """Of the shear strain."""
+    return np.sqrt(limit / np.maximum(neo_hookean.energy(F, *_NO_BULK), limit))
+
+
+def secant(mu: Scalar, lam: Scalar, share: Scalar) -> tuple[Scalar, Scalar]:
+    """The Lame constants with this share of the shear modulus, and the same bulk modulus."""
+    return mu * share, lam + (2 / 3) * mu * (1 - share)
+
+
+def flow(F: Mat3, limit: Scalar) -> Mat3:
+    """The symmetric `M` of determinant 1 that brings `F M` back to the limit, or the identity.
+
+    It is the radial return `exp(-(1 - share) dev log U)`, with a rational form in place of the
+    logarithm and the exponential. A crushed tet does not flow, so that it can recover.
+    """
+    C = F.T @ F
+    amount = (0.5 - 0.5 * elastic_share(F, limit)) * ramp(F.det(), 0.3, 0.6)
+    N = IDENTITY + amount * ((3 / (C.dot(IDENTITY) + 1e-12)) * C - IDENTITY)
+    volume, root = N.det(), 1.0  # The volume lies between 1/2 and 1.
+    for _ in range(5):
+        root = root + root * (1 - volume * root * root * root) * (1 / 3)
+    M: Mat3 = (root * root) * N.cofactor()
+    return M
+
+
+def _energy(F: Mat3, mu: Scalar, lam: Scalar, limit: Scalar) -> Scalar:
+    share = elastic_share(F, limit)
+    return neo_hookean.energy(F, *secant(mu, lam, share)) + mu * limit * (1 / share - 1)
+
+
+def _stress(F: Mat3, mu: Scalar, lam: Scalar, limit: Scalar) -> Mat3:
+    return neo_hookean.stress(F, *secant(mu, lam, elastic_share(F, limit)))
+
+
+def _spectrum(sigma: Vec3, mu: Scalar, lam: Scalar, limit: Scalar) -> tuple[Mat3, Vec3, Vec3]:
+    S = Mat3(*(stretch * axis for stretch, axis in zip(sigma, IDENTITY, strict=True)))
+    share = elastic_share(S, limit)
+    scaling, twists, flips = neo_hookean.spectrum(sigma, *secant(mu, lam, share))
+    slope = neo_hookean.stress(S, *_NO_BULK).apply(Vec3(1.0, 1.0, 1.0))
+    softening = select(share < 1, (0.5 - 0.5 * _ALONG_FLOW) * mu * share**2 * share / limit, 0.0)
+    return scaling - softening * slope.outer(slope), twists, flips
+
+
+def _flowed(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
+    gradients = Mat3.of(rest)
+    for _ in range(3):  # Each leaves about a tenth of a large excess.
+        gradients = flow(deformation(x, gradients.entries()), limit[0]) @ gradients
+    return [*gradients.entries(), rest[9]]
+
+
+def _limit(settings: Settings) -> tuple[float, ...] | None:
+    return (distortion_limit(settings["yield_stretch"]),) if settings["yield_stretch"] else None
+
+
+def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
+    return every_tet(shape, settings) if settings["yield_stretch"] else None
+
+
+def _moduli(settings: Settings) -> tuple[float, ...]:
+    return *neo_hookean.lame(settings["young"], settings["poisson"]), *(_limit(settings) or (1.0,))
+
+
+ELASTOPLASTIC = isotropic_tet(
+    _energy,
+    _stress,
+    _spectrum,
+    name="elastoplastic",
+    kind="solid",
+    units=(-3, -3, None),
+    elements=_elements,
+    moduli=_moduli,
+    evolution=Evolution(_flowed, 1, _limit),
+)
