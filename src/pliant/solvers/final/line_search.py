@@ -7,6 +7,9 @@ from pliant.solvers.final.potential import Descent, Potential
 from pliant.solvers.final.rigid_update import along_arcs
 from pliant.solvers.step_record import StepRecord
 
+_NEGLIGIBLE = 1e-3  # Of the tolerance. Rounding rules the potential over a shorter step.
+_BRACKET = 1.03  # The ratio to which the minimum is bracketed. Newton's next step mends the rest.
+
 
 def line_search(
     potential: Potential, x: Array, descent: Descent, record: StepRecord
@@ -16,8 +19,7 @@ def line_search(
     # With no inertia, nothing else keeps a falling body's step within reason.
     share = min(1.0, 1 / (lengths / island.sizes).max()) if potential.still else 1.0
     share = _past_first_contacts(potential, x, descent, share)
-    # Rounding rules the potential there.
-    negligible = 1e-3 / (lengths / potential.tolerances).max()
+    negligible = _NEGLIGIBLE / (lengths / potential.tolerances).max()
     for _ in range(island.tolerances.max_line_search):
         moved = along_arcs(x, share * descent.step, island.rigid)
         if potential.value(moved) <= descent.value or share <= negligible:
@@ -49,6 +51,6 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
     for _ in range(10):
         middle = 0.5 * (low + high) if low else high / 3
         low, high = (low, middle) if slope(middle) > 0 else (middle, high)
-        if high < 1.03 * low:
+        if high < _BRACKET * low:
             break
     return high

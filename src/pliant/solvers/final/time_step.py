@@ -19,6 +19,7 @@ from pliant.solvers.step_record import StepRecord
 
 _MOST_HALVINGS = 7
 _MOST_SETTLING, _KEPT_SPEED = 240, 0.8  # In frames, and the share that each hands to the next.
+_CATCHING_UP = 0.1  # The share of a driven body's lag that one substep makes up.
 
 
 def advance_frame(
@@ -114,7 +115,7 @@ def _drive(
     travel = np.linalg.norm(moves, axis=1).max(initial=0)
     lag = targets((end - length) / substeps) - x[island.driven]
     behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
-    made_up = length * max(island.scene.contact_distance, 0.1 * behind) / behind
+    made_up = length * max(island.scene.contact_distance, _CATCHING_UP * behind) / behind
     return Dirichlet(island, targets(end / substeps) - max(0, 1 - made_up) * lag, travel)
 
 

@@ -9,6 +9,10 @@ from pliant.scene.body import Kind
 from pliant.solvers.islands import OUTWARD, hull_weights, overlapping
 from pliant.solvers.live.kinematics import Kinematics
 
+_SWELLING = (
+    0.05  # Of a body's size: how far it may bulge in a frame, beyond what its speed foretells.
+)
+
 
 def _hull(body: BodyModel) -> Array | None:
     return hull_weights(body) if keeps_shape(body.body) or body.body.kind is Kind.RIGID else None
@@ -52,7 +56,7 @@ class BodyBroadPhase:
         near = np.eye(len(boxes), dtype=np.bool_)
         for _ in range(2):  # The second time, each may have been struck by what it is near.
             fastest = (near * speeds).max(axis=1, keepdims=True)
-            reach = (2 * fastest + pulls * seconds) * seconds + 0.05 * sizes
+            reach = (2 * fastest + pulls * seconds) * seconds + _SWELLING * sizes
             grown = boxes + self._skins + (reach * self._free[:, None])[:, None] * OUTWARD
             near = overlapping(grown) & self._enabled | np.eye(len(boxes), dtype=np.bool_)
         return near, speeds

@@ -14,6 +14,7 @@ from pliant.model.model import Model
 from pliant.model.pose import Pose, between, degrees_between, is_driven
 
 _DEGREES = 5.0  # Between knots. A chord then cuts its arc by a thousandth of the radius.
+_MOST_STRETCHES = 72  # In a frame. Each places every animated vertex, so a wild spin is capped.
 
 
 class Kinematics:
@@ -47,7 +48,7 @@ class Kinematics:
     def knots(self, members: Sequence[int]) -> int:
         """The stretches that a frame needs."""
         most = max((self._turns[index] for index in members), default=0.0)
-        return min(max(1, math.ceil(most / _DEGREES)), 72)
+        return min(max(1, math.ceil(most / _DEGREES)), _MOST_STRETCHES)
 
     def stretches(self, members: Sequence[int], substeps: int, h: float) -> Iterator[int]:
         """Writes the lines of each stretch of the frame in turn, and yields its substeps."""

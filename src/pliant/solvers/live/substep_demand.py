@@ -28,6 +28,10 @@ _WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep thei
 _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
+_EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
+_STIFF_QUANTILE = 0.8  # A few slivers must not set the pace of a whole sheet.
+_SAMPLES = 509  # Elements that suffice for that quantile.
+_CELLS_A_THREAD = 1500  # With less work each, threads lose more in waiting than they gain.
 
 
 class Company(NamedTuple):
@@ -132,9 +136,8 @@ def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
 
 def typical_edge(discrete: Discretisation) -> float:
     edges = discrete.edges if len(discrete.edges) else sides(discrete.faces)
-    return float(
-        np.quantile(np.linalg.norm(np.diff(discrete.positions[edges], axis=1), axis=2), 0.4)
-    )
+    lengths = np.linalg.norm(np.diff(discrete.positions[edges], axis=1), axis=2)
+    return float(np.quantile(lengths, _EDGE_QUANTILE))
 
 
 def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
@@ -142,17 +145,16 @@ def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
     masses, ratios = np.maximum(body.density * discrete.volumes, 1e-100), {}
     for energy, nodes, rest in elements_of(body, discrete.rest_shape):
         assert energy.relaxation
-        sample = slice(None, None, 1 + len(nodes) // 509)
+        sample = slice(None, None, 1 + len(nodes) // _SAMPLES)
         x = [Vec3(*corner) for corner in discrete.positions[nodes[sample]].transpose(1, 2, 0)]
         strains = energy.relaxation.strains(x, list(rest[sample].T), energy.relaxation.unit_moduli)
         largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]
-        ratios[energy] = float(np.quantile(largest, 0.8))
+        ratios[energy] = float(np.quantile(largest, _STIFF_QUANTILE))
     return ratios
 
 
 def useful_threads(cells: float, patches: int = 0) -> int:
-    """With less work than 1,500 cells each, threads lose more in waiting than they gain."""
-    return max(1, int(cells + 6 * patches) // 1500)
+    return max(1, int(cells + 6 * patches) // _CELLS_A_THREAD)
 
 
 def pressure_relief(lam: float) -> float:

@@ -1,7 +1,7 @@
 """The pairs that are held apart, with their estimates of force.
 
 A pair joins when a trial motion would make it collide or bring it close. Between trials its force
-is updated as in the method of multipliers; `contact.response` has the formulas.
+is updated as in the method of multipliers; `augmented_lagrangian` has the formulas.
 
 Planes, friction limits and forces each depend on the others, and in a violent step they can chase
 each other for ever. So as the trials go on, planes are moved more reluctantly, limits are averaged
@@ -33,6 +33,11 @@ from pliant.solvers.step_record import StepRecord
 _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
 _FREE, _RELUCTANT, _EAGER = 3, 10, 6
+# The forces are steady once they change by less than this share of the whole load. After a few
+# trials that share grows with each, so that a contact which chatters cannot hold a step up for ever.
+_STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
+_SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
+_STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
 
 
 class ActiveSet:
@@ -146,20 +151,19 @@ class ActiveSet:
         pressed, stuck = self._holding
         unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
         unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
-        self._steady = (
-            unforeseen <= 2e-4 * 5.0 ** min(max(self._trials - 4, 0), 9) * pairs.load.sum()
-        )
+        easings = min(max(self._trials - _PATIENT_TRIALS, 0), _MOST_EASINGS)
+        self._steady = unforeseen <= _STEADY * _EASING**easings * pairs.load.sum()
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             self._stiffen()
-        elif share < 0.3:
+        elif share < _SHORT_STEP:
             self.boost[:] = np.maximum(1, self.boost / 3)
 
     def _stiffen(self) -> None:
         """A light thing pinched by a heavy one needs a stiffer spring than its mass suggests."""
         before = self._shortfall
         after = (self.springs.target - self.response.gap) / self.planes.resting
-        slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > 0.6 * before)
+        slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > _STALLED * before)
         self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
 
     @property

@@ -20,6 +20,8 @@ from pliant.contact.narrow_phase.ccd import NEVER, between, separation
 from pliant.geometry.closest_points import closest, combine
 from pliant.geometry.vectors import dot, norm, row, scale
 
+_SAFE_GAP = 0.7  # Of the resting gap. A pair that is closer always gets a fresh plane.
+
 
 class Planes(NamedTuple):
     """A pair's gap is `normal . sum(weights * vertices[corners]) - offset`."""
@@ -78,7 +80,11 @@ def place_planes(
             )
             if times[pair] < NEVER:
                 moments[pair] = times[pair]
-            elif slack and planes.resting[pair] and 0.7 * resting < gap < seen + slack * resting:
+            elif (
+                slack
+                and planes.resting[pair]
+                and _SAFE_GAP * resting < gap < seen + slack * resting
+            ):
                 continue
             elif gap < 2 * resting:
                 moments[pair] = 1.0

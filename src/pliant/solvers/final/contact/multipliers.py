@@ -17,6 +17,10 @@ from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.linear.blocks import block, times
 
 _IDLE = 12  # In trials: a pair that bears nothing is then forgotten.
+# Closing a leftover shortfall at once would kick the bodies, and a stack would never rest. So a
+# step forgives this share of it, up to this share of the gap.
+_FORGIVEN, _MOST_FORGIVEN = 0.9, 0.3
+_CUSHION_FADE = 0.3  # The share of a released pair's force that the next iteration remembers.
 
 
 class Multipliers(NamedTuple):
@@ -123,8 +127,8 @@ def set_springs(
             left = 1 / (1 + 2 / halving * pairs.push[pair])
             stiffness = 1 / (1 / stiffness + target * (1 - LEAST_GAP) * 2 / halving * left * left)
             target *= LEAST_GAP + (1 - LEAST_GAP) * left
-        # Closing a leftover shortfall at once would kick the bodies, and a stack would never rest.
-        target -= 0.9 * min(max(target + planes.offset[pair] - first_gap, 0.0), 0.3 * target)
+        shortfall = max(target + planes.offset[pair] - first_gap, 0.0)
+        target -= _FORGIVEN * min(shortfall, _MOST_FORGIVEN * target)
         frictions[pair], movable[pair] = table.friction[softness.body[a], other], compliance > 0
         springs.stiffness[pair], springs.target[pair] = stiffness, target
         springs.limit[pair] = frictions[pair] * pairs.load[pair]
@@ -144,7 +148,7 @@ def add_cushions(
     light body would shoot out sideways.
     """
     for pair in range(len(recent)):
-        force = recent[pair] = max(response.push[pair], 0.3 * recent[pair])
+        force = recent[pair] = max(response.push[pair], _CUSHION_FADE * recent[pair])
         if force == 0:
             continue
         k, normal, pinched = springs.stiffness[pair], row(planes.normal, pair), False

@@ -11,6 +11,11 @@ from pliant.arrays import Array, inner
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.terms.term import Assembly, Term
 
+# A driven body must be able to crush what it meets, and to fling it, but its force must be finite,
+# or a pinch would have no solution. These scale the two forces, from stiffness and from inertia.
+_CRUSHING, _INERTIA_AS_STIFFNESS, _FLINGING = 0.006, 50, 100
+_FULL_FORCE_LAG = 1e-3  # Of the contact distance.
+
 
 class Dirichlet(Term):
     def __init__(self, island: Island, targets: Array, travel: float) -> None:
@@ -20,9 +25,10 @@ class Dirichlet(Term):
         h, gap = 1 / (scene.fps * scene.final_substeps), scene.contact_distance
         fall = np.linalg.norm(island.loads.gravity, axis=1).max()
         self.travel, reach = travel, travel + gap + fall * h * h
-        crushing = 0.006 * inner(island.sizes, island.stiffness + 50 * island.masses / h**2)
-        self.strength = float(crushing + 100 * island.masses.sum() * reach / h**2)
-        self._slack = 1e-3 * gap
+        stiffness = island.stiffness + _INERTIA_AS_STIFFNESS * island.masses / h**2
+        crushing = _CRUSHING * inner(island.sizes, stiffness)
+        self.strength = float(crushing + _FLINGING * island.masses.sum() * reach / h**2)
+        self._slack = _FULL_FORCE_LAG * gap
         self.stiffness = self.strength / self._slack
         self._frames = np.searchsorted(np.flatnonzero(island.driven), island.frames)
 

@@ -33,6 +33,10 @@ from pliant.solvers.live.collision.proxy_mesh import inset, spare_probes, touchi
 from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
+_COARSEST = 0.15  # Of a rigid body's size: the most that its spacing can be, however few its faces.
+# An edge that bends by less than 60 degrees, and is shorter than this many cells, is left to its
+# vertices' probes: a cage could not wrap around it anyway.
+_SMOOTH_COSINE, _SMOOTH_CELLS = 0.5, 2.5
 
 
 def build_collision_mesh(
@@ -54,7 +58,8 @@ def build_collision_mesh(
             for i in range(len(bodies))
         ]
     )
-    smooth = (creases.cosines > 0.5) & (creases.lengths < 2.5 * (caged * traits[:, SPACING])[owner])
+    longest = _SMOOTH_CELLS * (caged * traits[:, SPACING])[owner]
+    smooth = (creases.cosines > _SMOOTH_COSINE) & (creases.lengths < longest)
     # An edge within a face that stays flat is never the first to touch.
     stiff = np.array([i not in softs and not body.body.deform for i, body in enumerate(bodies)])
     hidden = np.append(stiff[owner] & (creases.cosines > 1 - 1e-9), False)
@@ -115,7 +120,7 @@ def _traits(
     model: Model, index: int, soft: SoftBody | None, start: Array, lengths: Array, is_rigid: bool
 ) -> list[float]:
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
-    spacing = soft.cell if soft else min(float(np.median(lengths)), 0.15 * size)
+    spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
         return [0.0, spacing, size, math.inf, 0.0, 0.0]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)

@@ -44,6 +44,8 @@ from pliant.solvers.live.layout import Layout
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
 _RECOVERY = 100.0  # 1/s: the rate at which allowed penetration decays.
+_FLIPPED = -0.3  # A normal whose cosine with the last one is below this has passed through.
+_LEAST_ADVANCE = 0.02  # Of the time left. Conservative advancement that gains less has arrived.
 
 
 @inlined
@@ -117,13 +119,13 @@ def _plane(
     now, time = start, 0.0
     for attempt in range(_ROUNDS):
         w, normal, distance, inner = _facing(edges, now, slack)
-        if inner and (dot(normal, axis) < -0.3 or (distance < slack and dot(normal, hint) < 0)):
+        if inner and (dot(normal, axis) < _FLIPPED or (distance < slack and dot(normal, hint) < 0)):
             normal, distance = scale(-1.0, normal), -distance
         axis = normal
         if attempt == 0:
             set_vector(c.pairs.axes, pair, 0, axis)
         step = time_apart(edges, now, end, normal, rest)
-        if step == NEVER or step < 0.02:
+        if step == NEVER or step < _LEAST_ADVANCE:
             break
         time += step * (1 - time)
         now = between(start, end, time)

@@ -22,6 +22,10 @@ _CELL, _GROUND = Step._fields.index("cell"), Step._fields.index("ground")
 _RENEWED = 0.7  # A whole impulse keeps crushed, light cells chattering.
 _FAR = 3.0  # In cells: a probe whose heaviest node is this high cannot be near the ground.
 _NEAR = 0.25  # In cells: how far the elastic sweep is expected to move a probe.
+_STUCK = 0.999  # Of the friction cone. A sliding impulse lies on it, to within rounding.
+_LEAST_COMPLIANCE = (
+    0.02  # A probe that hangs almost wholly on pins would lever its free nodes away.
+)
 
 
 def _push(moves: Rows, nodes: Columns, weights: Columns, impulse: Vec3) -> None:
@@ -43,7 +47,7 @@ def renew_touch(
     impulse, here = Vec3(*touch[_IMPULSE]), Vec3(*places.get(nodes[0])[:3])
     here = here + _offset(places, nodes, weights, here)
     stuck = (
-        Vec3(impulse.x, impulse.y, 0.0).norm() < 0.999 * Step.read(uniforms).friction * impulse.z
+        Vec3(impulse.x, impulse.y, 0.0).norm() < _STUCK * Step.read(uniforms).friction * impulse.z
     )
     touch[_SPOT] = [
         select(stuck, old, new) for old, new in zip(touch[_SPOT], (here.x, here.y), strict=True)
@@ -63,10 +67,8 @@ def solve_touch(
     error = _offset(places, nodes, weights, Vec3(spot_x, spot_y, step.ground))
     error = error + total(weight * Vec3(*row[:3]) for weight, row in rows)
     compliance: Scalar = total(weight * weight * row[3] for weight, row in rows)
-    # A probe that hangs almost wholly on pinned nodes would lever the others far away.
-    wanted = (
-        before - select(compliance > 0.02 * step.drag * step.yielding, 1 / compliance, 0.0) * error
-    )
+    is_free = compliance > _LEAST_COMPLIANCE * step.drag * step.yielding
+    wanted = before - select(is_free, 1 / compliance, 0.0) * error
     push = np.maximum(wanted.z, 0.0)
     grip = within_cone(Vec3(wanted.x, wanted.y, 0.0), step.friction * push)
     impulse = Vec3(grip.x, grip.y, push)

@@ -15,7 +15,7 @@ from pliant.compute.jit import helper, inlined
 from pliant.contact.candidates import pair_kind, pair_parts
 from pliant.geometry.vectors import Vector
 
-# Kinds of pair, after those of `contact.pairs`. The second pushes a crossing back.
+# Kinds of pair, after those of `contact.candidates`. The second pushes a crossing back.
 VERTEX_FIELD, UNTANGLE = 3, 4
 SLICES = 32  # The most lists that a search fills, whatever the thread count.
 # Columns of a pair's state. Initial penetration is allowed, and decays at 100/s.

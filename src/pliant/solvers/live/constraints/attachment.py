@@ -1,4 +1,4 @@
-"""Attachment and pins that follow. Each substep aims the spring that `nodes.predict` applies."""
+"""Attachment and pins that follow. Each substep aims a spring for `integrator.predict`."""
 
 from typing import Any
 

@@ -22,6 +22,7 @@ from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.rigid_body import Bodies
 
 WARM_START = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
+_LEAST_LEVERAGE = 0.15  # A point that hangs almost wholly on pins would lever its free nodes away.
 
 
 @inlined
@@ -105,8 +106,7 @@ def bind(
                 along += b.inverse_masses[body] * (1 + turning)
                 across += b.inverse_masses[body] * (1 + whole - turning)
                 leverage = 1.0
-        # A point that hangs almost wholly on pinned nodes would lever the others far away.
-        free = leverage > 0.15
+        free = leverage > _LEAST_LEVERAGE
         rows.links[r, COUNT] = count
         terms[r, LAW, 1], terms[r, LAW, 2] = (1 / along, 1 / across) if free else (0.0, 0.0)
         put(terms, at + DRIFT, drift)

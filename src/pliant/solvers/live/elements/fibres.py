@@ -60,7 +60,7 @@ def relax_fibre(
     d: list[Vec3],
     inverse_mass: list[Scalar],
 ) -> tuple[list[Vec3], list[Vec3]]:
-    """The corners' new moves and kept forces. Letters are as in `cells`; a stress has the fill."""
+    """The corners' moves and kept forces. Letters are `tet_cells`'s; a stress has the fill."""
     b = [Vec3(*each) for each in _MEAN_GRADIENTS.tolist()]
     compliances = [step.courant_squared * each for each in inverse_mass]
     K = total(compliance * b_a.outer(b_a) for compliance, b_a in zip(compliances, b, strict=True))

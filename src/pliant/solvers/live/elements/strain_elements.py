@@ -23,6 +23,8 @@ from pliant.solvers.live.uniforms import Step
 
 LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
 _STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
+# A corner's squared move, over the element's squared width, at which it counts as turning fast.
+_TURNING = 4e-3, 4e-2
 
 
 def stiffness_ratio(strains: Strains, compliances: list[Scalar]) -> tuple[Mat3, Scalar]:
@@ -70,7 +72,8 @@ def sweep_of(kind: StrainKind) -> Sweep:
         # Slopes from the substep's start keep angular momentum. Those from its end cannot
         # overshoot, so they take over in an element that turns fast.
         ahead = ramp(
-            rest[fields] * total(v.dot(v) for v in d[1:]), 4e-3 * (count - 1), 4e-2 * (count - 1)
+            rest[fields] * total(v.dot(v) for v in d[1:]),
+            *(each * (count - 1) for each in _TURNING),
         )
         pose = [a + ahead * b for a, b in zip(x, d, strict=True)]
         shape = rest[:fields]

@@ -25,6 +25,9 @@ from pliant.solvers.live.uniforms import Step
 _TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
 STRESS_FIELDS = 9 * len(lattice.TETS)
 WHOLE = [1.0] * len(lattice.TETS)  # The shears and sizes of tets that have not failed.
+# Ranges over which a term that assumes a tet near its rest shape is faded in or out.
+_CRUSHED, _FLAT = (0.2, 0.5), (0.0, 0.3)  # Of J.
+_DRAWN_OUT, _STRAINED = (8.0, 5.0), (3.3, 4.5)  # Of |F|^2, which is 3 at rest.
 
 
 def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
@@ -40,18 +43,18 @@ def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar)
     `K` says how far a unit of stress moves `F`, given the nodes' masses.
     """
     C, Jn = F.cofactor(), Fn.det()
-    sound = ramp(np.minimum(F.det(), Jn), 0.2, 0.5) * ramp(Fn.dot(Fn), 8.0, 5.0)
+    sound = ramp(np.minimum(F.det(), Jn), *_CRUSHED) * ramp(Fn.dot(Fn), *_DRAWN_OUT)
     R = stress(F, mu, lam) - P
     E = (IDENTITY + (2.0 * mu) * K).symmetric_inverse()
     G = (1 / mu) * (C - C @ E)  # 2 C K E
     # Far from rest, nothing cancels the `mu C C` in the true stiffness.
-    bulk = lam + mu * np.maximum(1 - sound, ramp(F.dot(F), 3.3, 4.5))
+    bulk = lam + mu * np.maximum(1 - sound, ramp(F.dot(F), *_STRAINED))
     D = (R - (bulk * G.dot(R) / (2 + bulk * G.dot(C))) * C) @ E
 
     # A stress with `P Fn^T` symmetric exerts no torque, which keeps angular momentum. The
     # correction divides by Jn, so it fades out in badly distorted tets.
     torque = total(a.cross(f) for a, f in zip(P + D, Fn, strict=True))
-    torque = (0.5 * sound / np.maximum(Jn, 0.2)) * torque
+    torque = (0.5 * sound / np.maximum(Jn, _CRUSHED[0])) * torque
     return D + Mat3(*(torque.cross(c) for c in Fn.cofactor()))
 
 
@@ -61,7 +64,7 @@ def _kept(P: Mat3, F: Mat3, Fn: Mat3, relief: Scalar) -> Mat3:
     A tet forgets its stress as it flattens: gradually, or it would chatter under a steady load.
     """
     Cn = Fn.cofactor()
-    kept: Mat3 = ramp(F.det(), 0.0, 0.3) * (P - (relief * P.dot(Cn) / (Cn.dot(Cn) + 1e-12)) * Cn)
+    kept: Mat3 = ramp(F.det(), *_FLAT) * (P - (relief * P.dot(Cn) / (Cn.dot(Cn) + 1e-12)) * Cn)
     return kept
 
 
