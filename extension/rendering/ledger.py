@@ -1,7 +1,7 @@
 """A render job's folder: its manifest, and a receipt for each image.
 
 The background Blender runs without Pliant and loads this file by its path, so it imports only the
-standard library. `docs/rendering.md` describes the format.
+standard library and `retrying`. `docs/rendering.md` describes the format.
 """
 
 import hashlib
@@ -12,6 +12,8 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pliant.formats.retrying import opened, replace
 
 FORMAT, VERSION = "pliant-render", 1
 MANIFEST, SNAPSHOT, LOG, SCRATCH = "job.json", "snapshot.blend", "render.log", ".scratch"
@@ -34,7 +36,7 @@ def checksum(path: Path) -> str | None:
     """None where there is no such file."""
     if not path.is_file():
         return None
-    with path.open("rb") as file:
+    with opened(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -46,7 +48,7 @@ def _digest(document: dict[str, Any]) -> str:
 def _write(path: Path, document: dict[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     (scratch := path.with_suffix(".partial")).write_text(json.dumps(document, indent=1), "utf-8")
-    scratch.replace(path)
+    replace(scratch, path)
 
 
 def write_job(folder: Path, contents: dict[str, Any]) -> None:
@@ -142,5 +144,5 @@ class Ledger:
                 "room, and resume."
             )
         image.path.parent.mkdir(parents=True, exist_ok=True)
-        rendered.replace(image.path)
+        replace(rendered, image.path)
         _write(image.receipt, self._receipt(image, data))

@@ -4,7 +4,6 @@ import atexit
 import contextlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -14,7 +13,9 @@ from typing import Any
 import bpy
 
 import pliant
+from pliant.bakes import waiting
 from pliant.bakes.locking import locked
+from pliant.formats import retrying
 from pliant.formats.files import unwritable
 
 from .. import background
@@ -25,11 +26,11 @@ _LOCK = ".pliant-lock"
 
 
 def _command(folder: Path) -> list[str]:
-    script = str(Path(__file__).with_name("worker.py"))
+    script, arguments = str(Path(__file__).with_name("worker.py")), [retrying.__file__, str(folder)]
     if not bpy.app.binary_path:  # Blender as a Python module.
-        return [sys.executable, "-P", script, str(folder)]
+        return [sys.executable, "-P", script, *arguments]
     options = ["--background", "--factory-startup", "--disable-autoexec", "--python-exit-code", "1"]
-    return [bpy.app.binary_path, *options, "--python", script, "--", str(folder)]
+    return [bpy.app.binary_path, *options, "--python", script, "--", *arguments]
 
 
 class Render:
@@ -53,7 +54,7 @@ class Render:
         busy = f"{self.folder} is being rendered by another Blender. Wait for it, or cancel it."
         held.enter_context(locked(self.folder / _LOCK, busy))
         (scratch := self.folder / ledger.SCRATCH).mkdir(exist_ok=True)
-        held.callback(shutil.rmtree, scratch, ignore_errors=True)
+        held.callback(retrying.tidy_tree, scratch)
         # With a home of its own it neither loads the user's extensions nor tidies their wheels.
         homes = dict.fromkeys(("BLENDER_USER_RESOURCES", "TMPDIR", "TEMP"), str(scratch))
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("BLENDER_USER_")}
@@ -90,8 +91,8 @@ class Render:
         assert self.process.stdin
         self.process.kill()
         self.process.stdin.close()
-        self.process.wait()
-        self._listener.join()
+        waiting.for_process(self.process)
+        waiting.for_thread(self._listener)
         self._held.close()
 
     def outcome(self) -> str:
@@ -133,7 +134,7 @@ def wait() -> str:
     render = running
     assert render
     try:
-        render.process.wait()
+        waiting.for_process(render.process)
     finally:
         stop()
     return render.outcome()

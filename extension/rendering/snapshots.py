@@ -1,6 +1,5 @@
 """Makes a render job: a new folder with a copy of the open file, and its manifest."""
 
-import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import bpy
 
 from pliant import InputError
+from pliant.formats import retrying
 from pliant.formats.files import file_names, unwritable
 
 from .. import validating
@@ -110,7 +110,7 @@ def make_job(scene: Any) -> Path:
             _save_copy(folder / ledger.SNAPSHOT)
             ledger.write_job(folder, contents | {"inputs": _inputs(folder, outside)})
         except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
+            retrying.tidy_tree(folder)
             raise
     except OSError as error:
         raise unwritable(folder.parent, error) from None

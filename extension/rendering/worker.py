@@ -1,7 +1,8 @@
 """Renders a job's missing images in a background Blender that has no Pliant.
 
-It is run as a script, with the job's folder as its last argument. It writes lines of JSON, and ends
-when its standard input closes, as that does on a cancel and on the death of its parent.
+It is run as a script. Its last arguments are the library's `retrying.py` and the job's folder. It
+writes lines of JSON, and ends when its standard input closes, as that does on a cancel and on the
+death of its parent.
 """
 
 import importlib.util
@@ -16,11 +17,22 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+
+def _load(name: str, path: Path) -> Any:
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
 if TYPE_CHECKING:
+    from pliant.formats import retrying
+
     from . import ledger
 else:
-    _spec = importlib.util.spec_from_file_location("ledger", Path(__file__).with_name("ledger.py"))
-    _spec.loader.exec_module(ledger := importlib.util.module_from_spec(_spec))
+    retrying = _load("pliant.formats.retrying", Path(sys.argv[-2]))
+    ledger = _load("ledger", Path(__file__).with_name("ledger.py"))
 
 
 def _end_with_parent() -> None:
@@ -89,7 +101,7 @@ def _render(book: "ledger.Ledger", tell: Callable[..., None]) -> None:
         if image.shot["camera"]:
             scene.camera = _find(bpy.data.objects, image.shot["camera"])
         scene.frame_set(image.frame)
-        scratch.unlink(missing_ok=True)
+        retrying.delete(scratch)
         bpy.ops.render.render(scene=scene.name)
         # Blender's own output path would expand a # or braces in the folder's name.
         result = next(each for each in bpy.data.images if each.type == "RENDER_RESULT")

@@ -91,8 +91,10 @@ def _record(
                 progress(frame)
         except BaseException:  # Between frames the state is sound, so nothing need be solved twice.
             with contextlib.suppress(OSError):
+                recording.catch_up()
                 recording.checkpoint()
             raise
+    recording.catch_up()
     recording.checkpoint()
     recording.note_effective()
     publish(folder, folder, recording.plan, recording.count)
@@ -101,6 +103,7 @@ def _record(
 def _kept(error: SolveError, recording: Recording, folder: Path, frames: range) -> SolveError:
     """Publishes the frames before a failed one."""
     target = unfinished_folder(folder) if (folder / manifest.NAME).exists() else folder
+    recording.catch_up()
     recording.note_effective()
     publish(folder, target, recording.plan, recording.count, str(error), recording.steps())
     return SolveError(f"{error} Frames {frames[0]} to {frames[-1]} are in {target}.")

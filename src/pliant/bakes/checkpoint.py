@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pliant.errors import InputError, about
+from pliant.formats import retrying
 from pliant.formats.npz import read_arrays, write_arrays
 from pliant.model.state import State
 
@@ -18,7 +19,7 @@ def write_checkpoint(path: Path, state: State) -> None:
 
 
 def read_checkpoint(path: Path) -> State:
-    with about(path.name), path.open("rb") as file:
+    with about(path.name), retrying.opened(path, "rb") as file:
         arrays = read_arrays(file)
         try:
             own = int(arrays.pop("frame")), arrays.pop("positions"), arrays.pop("velocities")

@@ -3,12 +3,14 @@
 import contextlib
 import json
 import re
+import secrets
 import stat
 from collections.abc import Container, Iterator
 from pathlib import Path
 
 from pliant.bakes import manifest
 from pliant.errors import InputError, about
+from pliant.formats import retrying
 
 UNFINISHED = "unfinished"  # The finished frames of a bake that stopped early, as a shorter bake.
 PARTIAL = ".pliant-partial"  # The bake in progress.
@@ -19,12 +21,17 @@ PLAN = "plan.json"  # In the partial folder. Without it the rest there is litter
 _OLD_PARTIAL = re.compile(r"\.partial-[0-9a-f]{8}")
 _PARTIAL_FILE = re.compile(
     rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|np[yz])|(plan|manifest)\.json|(journal|steps)\.jsonl"
-    r"|(steps|timings)\.jsonl\.gz|checkpoint\.npz|reserve|scratch"
+    r"|(steps|timings)\.jsonl\.gz|checkpoint\.npz|reserve|scratch(-[0-9a-f]{8})?"
 )
 _JOB_FILE = re.compile(
     r"scene\.toml|worker\.log|(mesh|keys|list)-[0-9a-f]{16}\.npz|\.partial-[0-9a-f]{8}\.(npz|toml)"
 )
 _JUNCTION = 0xA0000003  # The reparse tag of Windows' other kind of link to a folder.
+
+
+def new_scratch(partial: Path) -> Path:
+    """Never the same twice, since another program may still be holding the last."""
+    return partial / f"scratch-{secrets.token_hex(4)}"
 
 
 def _mode(path: Path) -> int:
@@ -120,8 +127,8 @@ def made(folder: Path) -> Iterator[None]:
 
 def remove_if_empty(folder: Path) -> None:
     with contextlib.suppress(OSError):
-        if is_folder(folder):
-            folder.rmdir()
+        if is_folder(folder) and not any(folder.iterdir()):
+            retrying.tidy([folder], Path.rmdir)
 
 
 def _delete(paths: list[Path]) -> int:
@@ -129,16 +136,13 @@ def _delete(paths: list[Path]) -> int:
     freed = 0
     for path in paths:
         status = path.lstat()
-        path.unlink()
+        retrying.delete(path)
         freed += status.st_size * (status.st_nlink <= 1)
     return freed
 
 
 def delete_unlisted(folder: Path, listed: Container[str]) -> None:
-    for path in _files(folder, manifest.DATA_FILE):
-        if path.name not in listed:
-            with contextlib.suppress(OSError):  # Windows keeps a file that is being played.
-                path.unlink()
+    retrying.tidy(path for path in _files(folder, manifest.DATA_FILE) if path.name not in listed)
 
 
 def delete_bake(folder: Path) -> int:

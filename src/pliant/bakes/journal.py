@@ -11,40 +11,62 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pliant.formats import pc2
+from pliant.formats import pc2, retrying
 
 NAME = "journal.jsonl"
+_MOST_WAITING = 2**28  # Bytes.
 
 
 def nodes_path(partial: Path, body: int) -> Path:
     return partial / f"{body}.pc2"
 
 
-def append_frame(partial: Path, samples: Sequence[bytes], entry: dict[str, Any]) -> None:
-    """`samples` has the nodes of each body, or nothing for one that stores no more."""
-    text = json.dumps(entry).encode()
-    crc = zlib.crc32(text)
-    for body, sample in enumerate(samples):
-        if sample:
-            with nodes_path(partial, body).open("ab") as file:
-                file.write(sample)
-            crc = zlib.crc32(sample, crc)
-    with (partial / NAME).open("ab") as file:
-        file.write(b"%08x %s\n" % (crc, text))
+class Writer:
+    """Frames wait in memory while another program keeps one of the files from being opened."""
+
+    def __init__(self, partial: Path) -> None:
+        self._partial, self._waiting = partial, dict[Path, bytearray]()
+
+    def append(self, samples: Sequence[bytes], entry: dict[str, Any]) -> None:
+        """`samples` has the nodes of each body, or nothing for one that stores no more."""
+        text = json.dumps(entry).encode()
+        crc = zlib.crc32(text)
+        for body, sample in enumerate(samples):
+            if sample:
+                self._add(nodes_path(self._partial, body), sample)
+                crc = zlib.crc32(sample, crc)
+        self._add(self._partial / NAME, b"%08x %s\n" % (crc, text))
+        self.write(must=sum(map(len, self._waiting.values())) > _MOST_WAITING)
+
+    def _add(self, path: Path, data: bytes) -> None:
+        self._waiting.setdefault(path, bytearray()).extend(data)
+
+    def write(self, *, must: bool) -> bool:
+        """Whether every frame is now in the files."""
+        for path in list(self._waiting):
+            try:
+                file = retrying.opened(path, "ab") if must else path.open("ab")
+            except OSError as error:
+                if must or not retrying.is_held(error):
+                    raise
+                continue
+            with file:
+                file.write(self._waiting.pop(path))
+        return not self._waiting
 
 
 def entries(partial: Path, count: int) -> Iterator[dict[str, Any]]:
-    with (partial / NAME).open("rb") as file:
+    with retrying.opened(partial / NAME, "rb") as file:
         yield from (json.loads(line[9:]) for line in islice(file, count))
 
 
 def count_finished(partial: Path, bodies: Sequence[dict[str, Any]]) -> int:
     """How many frames there are before the first that is torn or damaged."""
-    with (partial / NAME).open("rb") as file:
+    with retrying.opened(partial / NAME, "rb") as file:
         lines = [(line[:8], zlib.crc32(line[9:-1])) for line in file]
     crcs = [crc for _, crc in lines]
     for index, body in enumerate(bodies):
-        with nodes_path(partial, index).open("rb") as file:
+        with retrying.opened(nodes_path(partial, index), "rb") as file:
             file.seek(pc2.file_size(body["nodes"], 0))
             for frame in range(len(crcs))[: 1 if body["still"] else None]:
                 crcs[frame] = zlib.crc32(file.read(12 * body["nodes"]), crcs[frame])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pliant.errors import InputError, about
+from pliant.formats import retrying
 from pliant.formats.files import read_bytes
 
 NAME, FORMAT, VERSION = "manifest.json", "pliant-bake", 1
@@ -24,7 +25,7 @@ class NewerFormatError(InputError):
 
 
 def checksum(path: Path) -> str:
-    with path.open("rb") as file:
+    with retrying.opened(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -44,12 +45,13 @@ def is_intact(document: dict[str, Any]) -> bool:
 def write_manifest(path: Path, contents: dict[str, Any]) -> None:
     document = {"format": FORMAT, "version": VERSION, **contents}
     document["sha256"] = _own_checksum(document)
-    path.write_text(json.dumps(document, indent=1), encoding="utf-8")
+    with retrying.opened(path, "wb") as file:
+        file.write(json.dumps(document, indent=1).encode())
     flush(path)
 
 
 def flush(path: Path) -> None:
-    with path.open("r+b") as file:
+    with retrying.opened(path, "r+b") as file:
         os.fsync(file.fileno())
 
 

@@ -13,14 +13,15 @@ from pliant.bakes import folders, journal, manifest
 from pliant.bakes.checkpoint import read_checkpoint
 from pliant.bakes.steps import Step, summarise, write_steps
 from pliant.errors import InputError
-from pliant.formats import pc2
+from pliant.formats import pc2, retrying
 
-CHECKPOINT, RESERVE, SCRATCH = "checkpoint.npz", "reserve", "scratch"
+CHECKPOINT, RESERVE = "checkpoint.npz", "reserve"
 
 
-def listed(path: Path, role: str, files: dict[str, Any]) -> str:
+def listed(path: Path, role: str, files: dict[str, Any], *, sync: bool = True) -> str:
     """Enters a finished data file in `files`, and returns the name that its checksum gives it."""
-    manifest.flush(path)
+    if sync:
+        manifest.flush(path)
     digest = manifest.checksum(path)
     name = f"{role}-{digest[:16]}{''.join(path.suffixes)}"
     files[name] = {"bytes": path.stat().st_size, "sha256": digest}
@@ -37,8 +38,7 @@ def publish(
 ) -> None:
     """Makes the first `count` frames of the bake in progress in `folder` the bake in `target`."""
     partial = folder / folders.PARTIAL
-    for name in (RESERVE, SCRATCH):
-        (partial / name).unlink(missing_ok=True)
+    retrying.tidy([partial / RESERVE, *partial.glob("scratch*")])
     sealing = _Sealing(partial, plan, count)
     contents = sealing.contents(failure, failed_steps)
     manifest.write_manifest(partial / manifest.NAME, contents)
@@ -59,7 +59,7 @@ def discard_unfinished(folder: Path) -> None:
                 if not manifest.read_manifest(unfinished).get("failure"):
                     return  # A whole bake that the user put there.
             if folders.is_folder(unfinished) and folders.holds_bake(unfinished):
-                (unfinished / manifest.NAME).unlink()
+                retrying.delete(unfinished / manifest.NAME)
             else:
                 return
         folders.delete_unlisted(unfinished, ())
@@ -76,17 +76,21 @@ def _move_in(partial: Path, target: Path, sources: dict[str, Path], files: dict[
         for name, source in sources.items():
             # A sound file is left in place: Blender may have it open.
             if name in added or manifest.checksum(target / name) != files[name]["sha256"]:
-                try:
-                    os.link(source, partial / SCRATCH)
-                except OSError:  # FAT and many network drives have no hard links.
-                    shutil.copyfile(source, partial / SCRATCH)
-                    manifest.flush(partial / SCRATCH)
-                (partial / SCRATCH).replace(target / name)
-        (partial / manifest.NAME).replace(target / manifest.NAME)
+                _share(source, target / name)
+        retrying.replace(partial / manifest.NAME, target / manifest.NAME)
     finally:
         if (partial / manifest.NAME).exists():
-            for name in added:
-                (target / name).unlink(missing_ok=True)
+            retrying.tidy(target / name for name in added)
+
+
+def _share(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # A damaged file is there, or as on FAT, the disk has no hard links.
+        scratch = folders.new_scratch(source.parent)
+        retrying.patiently(lambda: shutil.copyfile(source, scratch))
+        manifest.flush(scratch)
+        retrying.replace(scratch, target)
 
 
 class _Sealing:
@@ -97,8 +101,8 @@ class _Sealing:
         self._frames = range(start := plan["settings"]["frame_start"], start + count)
         self.sources = {name: partial / name for name in self._files}
 
-    def _add(self, path: Path, role: str) -> str:
-        self.sources[name := listed(path, role, self._files)] = path
+    def _add(self, path: Path, role: str, *, sync: bool = True) -> str:
+        self.sources[name := listed(path, role, self._files, sync=sync)] = path
         return name
 
     def contents(self, failure: str | None, failed_steps: Sequence[Step]) -> dict[str, Any]:
@@ -129,7 +133,7 @@ class _Sealing:
 
         path, nodes = journal.nodes_path(self._partial, index), entry["nodes"]
         frames = self._frames[: 1 if entry["still"] else None]
-        with path.open("r+b") as file:
+        with retrying.opened(path, "r+b") as file:
             file.write(pc2.header(nodes, len(frames)))
             file.truncate(pc2.file_size(nodes, len(frames)))
         embedding = Embedding(
@@ -147,8 +151,9 @@ class _Sealing:
         for frame, entry in zip(self._frames, self._entries(), strict=True):
             frames[entry["torn"][str(index)]] = frame
         path = self._partial / f"{index}.npy"
-        path.unlink(missing_ok=True)  # It may be linked to a published file.
-        np.save(path, frames, allow_pickle=False)
+        retrying.delete(path)  # It may be linked to a published file.
+        with retrying.opened(path, "wb") as file:
+            np.save(file, frames, allow_pickle=False)
         return self._add(path, "torn")
 
     def _substeps(self, failed: Sequence[Step]) -> dict[str, Any]:
@@ -161,7 +166,7 @@ class _Sealing:
             return {}
         paths = {role: self._partial / f"{role}.jsonl.gz" for role in ("steps", "timings")}
         for path in paths.values():
-            path.unlink(missing_ok=True)  # It may be linked to a published file.
+            retrying.delete(path)  # It may be linked to a published file.
         write_steps(steps(), *paths.values())
         files = {role: self._add(path, role) for role, path in paths.items()}
         return {"substeps": {**summarise(steps()), "files": files}}
@@ -169,9 +174,9 @@ class _Sealing:
     def _checkpoint(self) -> dict[str, Any]:
         try:
             frame = read_checkpoint(self._partial / CHECKPOINT).frame
-        except (InputError, FileNotFoundError):
+            if frame not in self._frames:
+                return {}
+            files = {"checkpoint": self._add(self._partial / CHECKPOINT, "checkpoint", sync=False)}
+        except (InputError, OSError):
             return {}
-        if frame not in self._frames:
-            return {}
-        files = {"checkpoint": self._add(self._partial / CHECKPOINT, "checkpoint")}
         return {"checkpoint": {"frame": frame, "files": files}}

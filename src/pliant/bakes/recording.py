@@ -1,6 +1,5 @@
 """Writes a bake in progress, a frame at a time, so that any kill leaves its finished frames."""
 
-import contextlib
 import os
 import time
 from collections.abc import Iterable, Sequence
@@ -13,12 +12,12 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.bakes import folders, journal, manifest
 from pliant.bakes.checkpoint import write_checkpoint
-from pliant.bakes.publishing import CHECKPOINT, RESERVE, SCRATCH, listed
+from pliant.bakes.publishing import CHECKPOINT, RESERVE, listed
 from pliant.bakes.reading import Bake
 from pliant.bakes.steps import Step, stored_steps
 from pliant.contact.filter import effective_pairs
 from pliant.errors import InputError
-from pliant.formats import pc2
+from pliant.formats import pc2, retrying
 from pliant.formats.npz import write_arrays
 from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel
@@ -38,6 +37,7 @@ class Recording:
     def __init__(self, folder: Path, simulation: Simulation, prepare_seconds: float) -> None:
         self._partial, self._simulation = folder / folders.PARTIAL, simulation
         self._partial.mkdir(exist_ok=True)
+        self._journal = journal.Writer(self._partial)
         scene, self._files = simulation.scene, dict[str, Any]()
         self._places = {body.name: place for place, body in enumerate(scene.bodies)}
         self._causes: set[str] = set()
@@ -82,13 +82,11 @@ class Recording:
             rest["edges"] = body.discrete.edges
         for role, array in rest.items():
             np.save(path := self._partial / f"{index}.npy", array, allow_pickle=False)
-            files[role] = listed(path, role, self._files)
-            path.replace(self._partial / files[role])
+            files[role] = self._name(path, role)
         if body.body.kind in SOFT:
             stored = SimulationMesh.of(model, body).stored()
             write_arrays(path := self._partial / f"{index}.npz", stored, compressed=True)
-            files["elements"] = listed(path, "elements", self._files)
-            path.replace(self._partial / files["elements"])
+            files["elements"] = self._name(path, "elements")
         nodes = body.nodes.stop - body.nodes.start
         journal.nodes_path(self._partial, index).write_bytes(pc2.header(nodes, 0))
         return {
@@ -103,6 +101,10 @@ class Recording:
             "files": files,
         }
 
+    def _name(self, path: Path, role: str) -> str:
+        retrying.replace(path, self._partial / (name := listed(path, role, self._files)))
+        return name
+
     def note_effective(self) -> None:
         """Records what the solver has chosen by now."""
         simulation = self._simulation
@@ -116,9 +118,9 @@ class Recording:
         try:  # Given back before publishing, so that a full disk has room for the manifest.
             reserve.write_bytes(os.urandom(2**15 + 2**12 * len(self._bodies)))
         except OSError:
-            reserve.unlink(missing_ok=True)
-        manifest.write_manifest(self._partial / SCRATCH, self.plan)
-        (self._partial / SCRATCH).replace(self._partial / folders.PLAN)
+            retrying.tidy([reserve])
+        manifest.write_manifest(scratch := folders.new_scratch(self._partial), self.plan)
+        retrying.replace(scratch, self._partial / folders.PLAN)
 
     def steps(self) -> list[Step]:
         """Of the last frame that was tried."""
@@ -156,7 +158,7 @@ class Recording:
                 str(place): np.flatnonzero(now & ~self._torn[place]).tolist()
                 for place, now in torn.items()
             }
-        journal.append_frame(self._partial, samples, entry)
+        self._journal.append(samples, entry)
         self._torn = torn
         self._causes |= new.keys()
         self.count += 1
@@ -191,17 +193,25 @@ class Recording:
             self._append(samples, steps, said, {at: each <= frame for at, each in failed.items()})
         self.checkpoint()
 
+    def catch_up(self) -> None:
+        """Writes any frames that have had to wait."""
+        self._journal.write(must=True)
+
     def checkpoint(self) -> None:
-        """The frames reach the disk first, so that a checkpoint is never ahead of them."""
-        began, scratch = time.perf_counter(), self._partial / SCRATCH
+        """The frames reach the disk first, so that a checkpoint is never ahead of them.
+
+        One that cannot be written leaves the last in place, which costs a resume only time.
+        """
+        if not self._journal.write(must=False):
+            return
+        began, scratch = time.perf_counter(), folders.new_scratch(self._partial)
         nodes = (journal.nodes_path(self._partial, n) for n in range(len(self._bodies)))
         try:
             write_checkpoint(scratch, self._simulation.state())
             for path in (*nodes, self._partial / journal.NAME, scratch):
                 manifest.flush(path)
-            scratch.replace(self._partial / CHECKPOINT)
-        finally:
-            with contextlib.suppress(OSError):
-                scratch.unlink()
+            retrying.replace(scratch, self._partial / CHECKPOINT)
+        except OSError:
+            retrying.tidy([scratch])
         now = time.perf_counter()
         self._checkpoint_due = now + max(CHECKPOINT_SECONDS, (now - began) / CHECKPOINT_SHARE)

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pliant.formats import retrying
 from pliant.solvers.step_record import StepRecord
 
 Step = dict[str, Any]  # A `StepRecord`'s fields.
@@ -27,8 +28,8 @@ def stored_steps(records: Sequence[StepRecord], places: dict[str, int]) -> list[
 def write_steps(steps: Iterable[Step], counts: Path, timings: Path) -> None:
     """Timings go apart, since all else repeats bit for bit. Two digits keep them small."""
     with (
-        counts.open("wb") as first,
-        timings.open("wb") as second,
+        retrying.opened(counts, "wb") as first,
+        retrying.opened(timings, "wb") as second,
         gzip.GzipFile("", "wb", fileobj=first, mtime=0) as counts_file,
         gzip.GzipFile("", "wb", fileobj=second, mtime=0) as timings_file,
     ):

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pliant.errors import InputError
+from pliant.formats import retrying
 from pliant.formats.limits import check_size
 
 BACKSLASHES = "Put a path with backslashes in 'single quotes'."
@@ -61,7 +62,8 @@ def file_names(names: Iterable[str]) -> list[str]:
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"{path}: it cannot be written ({error.strerror}). Choose another place.")
+    fix = "Close what is using it, or choose" if retrying.is_held(error) else "Choose"
+    return InputError(f"{path}: it cannot be written ({error.strerror}). {fix} another place.")
 
 
 @contextmanager
@@ -73,8 +75,8 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.touch()
         try:
             yield scratch
-            scratch.replace(path)
+            retrying.replace(scratch, path)
         finally:
-            scratch.unlink(missing_ok=True)
+            retrying.tidy([scratch])
     except OSError as error:
         raise unwritable(path, error) from None

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import secrets
-import shutil
 import time
 import warnings
 from collections import deque
@@ -19,6 +18,7 @@ from distributed import KilledWorker
 from pliant.bakes import manifest
 from pliant.bakes.reading import Bake
 from pliant.errors import InputError, PliantWarning
+from pliant.formats import retrying
 from pliant.scene.scene import Scene
 from pliant.sweeps import station
 from pliant.sweeps.cluster import release_fault
@@ -69,7 +69,7 @@ class Dispatcher:
     """A thread of a Dask worker counts as a core. Each bake takes one or more."""
 
     def __init__(self, client: Any, work: Path, jobs: int | None, wait: float) -> None:
-        self._client, self._arrival = client, work / "arrival"
+        self._client, self._work, self._arrival = client, work, work / "arrival"
         self._jobs, self._wait = jobs or math.inf, wait
         self._workers: dict[str, _Worker] = {}
         self._unfit: dict[str, str] = {}  # Why not, by address.
@@ -251,7 +251,8 @@ class Dispatcher:
     def _fetch(self, run: _Run, files: dict[str, int]) -> Bake | None:
         if not files:
             return None
-        shutil.rmtree(self._arrival, ignore_errors=True)
+        retrying.tidy_tree(self._arrival)
+        self._arrival = self._work / f"arrival-{secrets.token_hex(4)}"  # The last may be held.
         self._arrival.mkdir()
         for name, size in files.items():
             if name != manifest.NAME and not manifest.DATA_FILE.fullmatch(name):

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count
@@ -16,6 +15,7 @@ from pliant.bakes.freeing import free
 from pliant.bakes.locking import locked
 from pliant.bakes.reading import Bake
 from pliant.errors import InputError, about
+from pliant.formats import retrying
 from pliant.formats.files import file_names, replacing, unwritable
 from pliant.scene.fingerprint import fingerprint
 from pliant.scene.scene import Scene
@@ -73,7 +73,8 @@ class SweepFolder:
                 free(bake.folder)
         name = f"{file_names([title])[0][:_LONGEST_TITLE]}-{identity}"
         paths = (self.path / (f"{name}-{n}" if n > 1 else name) for n in count(1))
-        return Bake(arrived.folder.rename(next(p for p in paths if not os.path.lexists(p))))
+        unused = next(path for path in paths if not os.path.lexists(path))
+        return Bake(retrying.replace(arrived.folder, unused))
 
     def mark(self) -> None:
         """Called before anything is left in the folder, so that a sweep that fails leaves none."""
@@ -91,12 +92,12 @@ def opened(path: Path) -> Iterator[SweepFolder]:
             _check_ours(path)
         with folders.made(path), locked(path / folders.LOCK, busy):
             folder = SweepFolder(path)
-            shutil.rmtree(folder.work, ignore_errors=True)  # What a killed sweep left.
-            folder.work.mkdir()
+            retrying.tidy_tree(folder.work)  # What a killed sweep left.
+            folder.work.mkdir(exist_ok=True)
             try:
                 yield folder
             finally:
-                shutil.rmtree(folder.work, ignore_errors=True)
+                retrying.tidy_tree(folder.work)
     except OSError as error:
         raise unwritable(path, error) from None
 

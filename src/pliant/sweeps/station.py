@@ -4,7 +4,6 @@ Each bake has a process of its own there. So a crash takes neither the worker no
 with it, the memory comes back, and a bake can be stopped, which a Dask task cannot.
 """
 
-import shutil
 import socket
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ from pliant.bakes import folders, manifest
 from pliant.bakes.job import LOG, Job
 from pliant.bakes.reading import Bake
 from pliant.errors import InputError
+from pliant.formats import retrying
 from pliant.scene.scene import Scene
 
 TOPIC = "pliant-sweep"  # Of the events that tell a task's key and its last finished frame.
@@ -91,10 +91,10 @@ def _receipt(job: Job) -> Receipt:
 
 
 def read(key: str, name: str, start: int, size: int, dask_worker: Any) -> bytes:
-    with (_folder(dask_worker, key) / name).open("rb") as file:
+    with retrying.opened(_folder(dask_worker, key) / name, "rb") as file:
         file.seek(start)
         return file.read(size)
 
 
 def discard(key: str, dask_worker: Any) -> None:
-    shutil.rmtree(_folder(dask_worker, key), ignore_errors=True)
+    retrying.tidy_tree(_folder(dask_worker, key))

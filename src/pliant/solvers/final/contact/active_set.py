@@ -34,7 +34,7 @@ _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
 _FREE, _RELUCTANT, _EAGER = 3, 10, 6
 # The forces are steady once they change by less than this share of the whole load. After a few
-# trials that share grows with each, so that a contact which chatters cannot hold a step up for ever.
+# trials that share grows with each, so that a contact which chatters cannot stall a step.
 _STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
 _STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
