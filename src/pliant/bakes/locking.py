@@ -1,53 +1,67 @@
-"""Locks that the system lets go of when their process ends, however it ends."""
+"""Locks that end with their process, however it ends."""
 
 import contextlib
 import errno
-import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
+
 from pliant.errors import InputError
+from pliant.formats import retrying
 
-_HELD = (errno.EAGAIN, errno.EACCES, errno.EDEADLK)
-
-if sys.platform == "win32":
-    import msvcrt
-
-    def _take(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-
-else:
-    import fcntl
-
-    def _take(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+_SECONDS = 0.3  # Windows lets go of a killed process's lock a moment later.
+# What a disk that has no locks answers. `FileLock` itself knows only the first.
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 
 
 @contextlib.contextmanager
 def locked(path: Path, refusal: str) -> Iterator[None]:
     """Holds the lock file at `path`, or raises `InputError(refusal)` if another does."""
-    while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
-        try:
-            _take(descriptor)
-        except OSError as error:
-            if error.errno in _HELD:  # Any other means a network drive that has no locks.
-                os.close(descriptor)
-                raise InputError(refusal) from None
-        with contextlib.suppress(FileNotFoundError):  # Its last holder may just have deleted it.
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                break
-        os.close(descriptor)
+    lock: BaseFileLock = FileLock(path, thread_local=False, fallback_to_soft=False)
+    try:
+        lock.acquire(_SECONDS)
+    except Timeout:
+        raise InputError(refusal) from None
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        lock = _marked(path.with_name(f"{path.name}-owner"), refusal)
     try:
         yield
     finally:
+        files = {path, Path(lock.lock_file)}
         if sys.platform == "win32":  # It deletes a file only once nobody has it open.
-            os.close(descriptor)
-        with contextlib.suppress(OSError):
-            path.unlink()
-        if sys.platform != "win32":
-            os.close(descriptor)
+            lock.release()
+            retrying.tidy(files)
+        else:
+            retrying.tidy(files)
+            lock.release()
+
+
+def _marked(marker: Path, refusal: str) -> SoftFileLock:
+    """Holds a file that names this process and its machine."""
+    lock = SoftFileLock(marker, thread_local=False)
+    if _is_abandoned(marker):
+        lock.break_lock()
+    try:
+        lock.acquire(_SECONDS)
+    except Timeout:
+        raise InputError(f"{refusal} If it has ended, delete {marker}.") from None
+    return lock
+
+
+def _is_abandoned(marker: Path) -> bool:
+    """Asks of a local copy: `SoftFileLock` takes over by a swap, which network drives lack."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as local:
+        try:
+            with SoftFileLock(shutil.copy(marker, local), timeout=_SECONDS):
+                return True
+        except OSError:  # There is no marker, or its process may be alive.
+            return False
 
 
 def busy(folder: Path) -> str:
