@@ -59,7 +59,7 @@ class PLIANT_OT_prepare(OnSelection):
     def execute(self, context: Any) -> set[str]:
         batch = self._begin(context)
         while not batch.is_done:
-            batch.work(context.scene, None)
+            batch.work(context.scene, POLL_SECONDS)
         return self._conclude(context, batch)
 
     def invoke(self, context: Any, _event: Any) -> set[str]:

@@ -9,6 +9,7 @@ import bpy
 from bpy_extras.io_utils import ImportHelper
 
 import pliant
+from pliant.bakes import waiting
 
 from .. import background, live, members
 from ..operators import LET_THROUGH, POLL_SECONDS
@@ -90,6 +91,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
 
     def _conclude(self, context: Any) -> set[str]:
         try:
+            waiting.until(self._meshing.done)
             meshed = self._meshing.result()
         except pliant.PliantError as error:
             return self.refuse(error)

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 
+from pliant.bakes import waiting
 from pliant.compute.processes import start_python
 
 from .. import background
@@ -26,7 +27,7 @@ class _Examiner:
 
     def close(self) -> list[tuple[str, str, bool]]:
         self.process.kill()
-        code = self.process.wait()
+        code = waiting.for_process(self.process)
         with self._output as output:
             output.seek(0)
             lines = output.read().splitlines()
@@ -81,7 +82,11 @@ class PLIANT_OT_check_installation(bpy.types.Operator):
 
     def execute(self, _context: Any) -> set[str]:
         if examiner := self._start():
-            examiner.process.wait()
+            try:
+                waiting.for_process(examiner.process)
+            except BaseException:
+                stop()
+                raise
             _poll()
         for subject, finding, passed in findings:
             self.report({"INFO" if passed else "WARNING"}, f"{subject}: {finding}")

@@ -1,8 +1,8 @@
-import os
+import _thread
 import random
-import signal
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from pliant.compute.processes import start_python
 from tests.baking import final_scene, live_scene, outcome, until
 from tests.scenes import contents, drop
 
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals or limits")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit or mode")
 ENDLESS = drop({"frame_end": 1_000_000})
 
 
@@ -41,7 +41,7 @@ def worker_first_runs(code, monkeypatch):
 
 
 def kill(job):
-    os.kill(job.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+    job._process.kill()
     job.wait()
 
 
@@ -105,6 +105,19 @@ def test_cancelling_does_not_wait_for_a_long_frame(start, tmp_path, monkeypatch)
     job.cancel()
     assert job.cancelled
     assert finished_frames(tmp_path).frames == range(1, 2)
+
+
+def test_ctrl_c_ends_a_wait_and_cancels_the_job(start, tmp_path):
+    """As on Windows, where it only sets a flag that a blocked thread does not see."""
+    job = start(ENDLESS, tmp_path)
+    until(lambda: job.poll() or job.frame)
+    rescue = threading.Timer(30, job._process.kill)
+    with pytest.raises(KeyboardInterrupt):
+        rescue.start()
+        threading.Timer(0.2, _thread.interrupt_main).start()
+        job.wait()
+    rescue.cancel()
+    assert job.cancelled and finished_frames(tmp_path).frames[-1] >= job.frame
 
 
 def test_one_folder_takes_one_bake_at_a_time(start, tmp_path):

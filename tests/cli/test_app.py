@@ -1,7 +1,5 @@
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,6 @@ import pliant
 from pliant.solvers.live.solver import LiveSolver
 from tests.scenes import box, contents, obj_text
 
-real_signal = signal.signal
 CUBE = obj_text(box())
 SCENE = """[scene]
 ground = true
@@ -118,27 +115,33 @@ def test_a_failed_solve_exits_1_and_its_frames_can_be_drawn(cli, monkeypatch):
     assert "It blew up." in err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGBREAK" if sys.platform == "win32" else "SIGTERM"])
 def test_an_interrupted_bake_keeps_its_frames_and_the_last_bake(cli, tmp_path, ending):
     cli("bake scene.toml -o out")
     Path("scene.toml").write_text(SCENE.replace("= 6", "= 20000"))
     before = contents(tmp_path)
-    with subprocess.Popen(
-        [sys.executable, "-m", "pliant", "bake", "scene.toml", "-o", "out"],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: real_signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        journal = Path("out/.pliant-partial/journal.jsonl")
-        while process.poll() is None and not (journal.exists() and journal.stat().st_size > 500):
-            time.sleep(0.02)
-        process.send_signal(ending)
-        said = process.communicate()[1].decode()
+    # The process signals itself, since on Windows only one that shares its console could.
+    program = f"""
+import pathlib, signal, threading, time
+from pliant.cli.app import main
+
+def interrupt(journal=pathlib.Path("out/.pliant-partial/journal.jsonl")):
+    while not (journal.exists() and journal.stat().st_size > 500):
+        time.sleep(0.02)
+    signal.raise_signal(signal.{ending})
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, daemon=True).start()
+main()
+"""
+    command = [sys.executable, "-c", program, "bake", "scene.toml", "-o", "out"]
+    process = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    said = process.stderr
     assert process.returncode == 130
     assert before.items() <= contents(tmp_path).items()
     last = pliant.open_bake("out/unfinished").frames[-1]
     assert said == (
-        f"Interrupted.\nFrames 1 to {last} are in out/unfinished. "
+        f"Interrupted.\nFrames 1 to {last} are in {Path('out/unfinished')}. "
         "To go on, run the same command with --resume.\n"
     )
 

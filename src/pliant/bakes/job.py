@@ -7,10 +7,11 @@ import subprocess
 import threading
 from pathlib import Path
 
-from pliant.bakes import folders
+from pliant.bakes import folders, waiting
 from pliant.bakes.locking import busy, locked
 from pliant.compute.processes import start_python
 from pliant.errors import InputError
+from pliant.formats import retrying
 from pliant.formats.files import unwritable
 from pliant.formats.scene_writer import save_scene
 from pliant.scene.scene import Scene
@@ -64,7 +65,7 @@ class Job:
             save_scene(scene, own / SCENE)
         arguments = ["-m", "pliant.bakes.worker", str(self.folder), *["--resume"] * resume]
         variables = dict(os.environ) | ({"PLIANT_THREADS": str(threads)} if threads else {})
-        with (own / LOG).open("xb") as log:
+        with retrying.opened(own / LOG, "xb") as log:
             return start_python(
                 arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=variables
             )
@@ -103,17 +104,15 @@ class Job:
     def wait(self) -> None:
         """Until the worker has ended. Ctrl-C cancels it."""
         try:
-            self._process.wait()
+            waiting.until(self.poll)
         except BaseException:
             self.cancel()
             raise
-        self._listener.join()
-        self.poll()
 
     def cancel(self) -> None:
         """Returns once the worker is gone. Its finished frames are kept."""
         if self._process.poll() is not None:
-            self.wait()
+            waiting.until(self.poll)
             return
         assert self._process.stdin
         self._process.stdin.close()
@@ -121,8 +120,8 @@ class Job:
             self._process.wait(_CANCEL_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
-            self._process.wait()
-        self._listener.join()
+            waiting.for_process(self._process)
+        waiting.for_thread(self._listener)
         self._end(cancelled=True)
 
     def _end(self, cancelled: bool) -> None:

@@ -286,7 +286,7 @@ def demo(
     from pliant.preview.pictures import check_picture_path
 
     check_picture_path(output)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         _preview(_bake(demo_scene(), Path(folder)), output, None, 480)
 
 
@@ -314,7 +314,9 @@ def _preview(
 
 def main() -> None:
     console.tolerate_any_text()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # It then ends as on Ctrl-C.
+    # These then end it as Ctrl-C does. Ctrl-Break is how one program stops another on Windows.
+    for ending in {signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)}:
+        signal.signal(ending, signal.default_int_handler)
     try:
         with console.plain_warnings():
             app(prog_name="pliant")
