@@ -1,5 +1,6 @@
 """Writes a bake for other programs, and a scene for `pliant bake` on another machine."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,11 @@ class PLIANT_OT_export(OnFolder):
 
     def run(self, context: Any) -> list[str]:
         bake = validating.attached_bake(context.scene)
-        written = pliant.export_bake(bake, self.folder, self.format.lower())
-        return [f"Wrote {len(written):,} files to {self.folder}"]
+        with warnings.catch_warnings(record=True) as given:
+            warnings.simplefilter("always", pliant.PliantWarning)
+            written = pliant.export_bake(bake, self.folder, self.format.lower())
+        said = (str(each.message) for each in given if each.category is pliant.PliantWarning)
+        return [f"Wrote {len(written):,} files to {self.folder}", *said]
 
 
 class PLIANT_OT_export_scene(BakeOperator):

@@ -78,3 +78,30 @@ def test_what_cannot_be_exported_writes_nothing(tmp_path):
         with pytest.raises(InputError, match=cause):
             export_bake(*arguments, **options)
     assert contents(tmp_path) == before
+
+
+def shot(folder, first, last):
+    return pliant.bake(drop({"frame_start": first, "frame_end": last}), folder)
+
+
+def test_a_shorter_export_leaves_no_frame_of_an_earlier_one(tmp_path):
+    export_bake(shot(tmp_path / "bake", -2, 12), out := tmp_path / "out", "obj")
+    files = export_bake(shot(tmp_path / "bake", 2, 6), out, "obj")
+    assert sorted(out.iterdir()) == files and len(files) == 5
+
+
+def test_a_shorter_export_deletes_nothing_else_and_names_what_would_play(tmp_path):
+    other = pliant.bake(drop(name="jelly_1"), tmp_path / "other")
+    export_bake(other, out := tmp_path / "out", "obj")
+    export_bake(shot(tmp_path / "bake", 1, 4), out, "obj")
+    stale, edited = out / "jelly_0003.obj", out / "jelly_0004.obj"
+    edited.write_bytes(edited.read_bytes() + b"v 0 0 0\n")
+    (out / "jelly_0005.obj").write_bytes(stale.read_bytes())
+    for name in ("jelly_0006.obj", "jelly_3.obj", "jelly_0003.mtl"):
+        (out / name).write_text("o jelly\nv 0 0 0\n")
+    (out / "jelly_0007.obj").mkdir()
+    before = contents(out)
+    with pytest.warns(pliant.PliantWarning, match=r"jelly_0004\.obj and 3 more: .* kept"):
+        export_bake(shot(tmp_path / "bake", 1, 2), out, "obj")
+    del before[stale.relative_to(out)]
+    assert contents(out) == before

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pliant.bakes import manifest
 from pliant.bakes.reading import Bake
+from pliant.bakes.sequences import write_sequence
 from pliant.errors import InputError
-from pliant.formats import mdd, obj, pc2
+from pliant.formats import mdd, pc2
 from pliant.formats.files import file_names, replacing
 from pliant.scene.settings import suggestion
 
@@ -30,7 +31,7 @@ def export_bake(
     """Writes `<body>.mdd`, `<body>.pc2` or `<body>_<frame>.obj`, in world space and metres.
 
     Returns the files. The bake is validated first, and `progress(frame)` is called for each frame
-    of each body.
+    of each body. A body's OBJ files replace all those of an earlier export, however long it was.
     """
     if not isinstance(bake, Bake):
         raise InputError("export_bake needs a pliant.Bake; pliant.open_bake opens a folder.")
@@ -54,7 +55,7 @@ def export_bake(
     written: list[Path] = []
     for name, count in counts.items():
         if kind == ExportFormat.OBJ:
-            written += _write_sequence(bake, name, target, stems[name], frames())
+            written += write_sequence(bake, name, target, stems[name], frames())
         else:
             written.append(target / f"{stems[name]}.{kind}")
             _write_cache(bake, name, count, written[-1], frames())
@@ -69,14 +70,3 @@ def _write_cache(bake: Bake, name: str, points: int, path: Path, frames: Iterabl
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(header)
         file.writelines(encode(bake.positions(name, frame)) for frame in frames)
-
-
-def _write_sequence(
-    bake: Bake, name: str, folder: Path, stem: str, frames: Iterable[int]
-) -> Iterator[Path]:
-    faces = obj.element_lines("f", bake.triangles(name)) + obj.element_lines("l", bake.edges(name))
-    for frame in frames:
-        text = f"o {stem}\n{obj.vertex_lines(bake.positions(name, frame))}{faces}"
-        with replacing(path := folder / f"{stem}_{frame:04}.obj") as scratch:
-            scratch.write_bytes(text.encode())
-        yield path
