@@ -14,6 +14,7 @@ from pliant import InputError, Keys, bake, open_bake
 from pliant.bakes import recording, resuming
 from pliant.bakes.freeing import free
 from pliant.bakes.resuming import finished_frames
+from pliant.solvers import simulation
 from tests.baking import cut, final_scene, flip, interrupt, live_scene, outcome
 from tests.final_scenes import body, final
 from tests.scenes import contents, drop
@@ -55,17 +56,49 @@ def test_a_bake_lists_the_warnings_that_it_gave(tmp_path):
 
 
 @pytest.mark.parametrize("make", [live_scene, final_scene])
-def test_a_whole_bake_is_extended_kept_or_shortened(tmp_path, make):
+def test_a_whole_bake_is_extended_or_kept_and_never_shortened(tmp_path, make):
     folder, expected = tmp_path / "out", outcome(bake(make(14), tmp_path / "whole").folder)
-    short = outcome(bake(make(8), folder).folder)
+    bake(make(8), folder)
     interrupt(make(14), folder, 10, resume=True)
     assert open_bake(folder).frames == range(1, 9)
     assert resumed(make(14), folder) == [11, 12, 13, 14]
     assert outcome(folder) == expected
     before = contents(folder)
     assert (resumed(make(14), folder), contents(folder)) == ([], before)
-    assert resumed(make(8), folder) == list(range(1, 9))
-    assert outcome(folder) == short
+    assert (resumed(make(8), folder), contents(folder)) == ([], before)
+
+
+def test_a_lower_frame_end_loses_no_frame_of_a_bake_that_stopped(killed, tmp_path):
+    assert resumed(drop({"frame_end": 6}), killed) == [6]
+    assert outcome(killed) == outcome(bake(drop({"frame_end": 8}), tmp_path / "short").folder)
+    interrupt(drop(), killed, 10, resume=True)
+    assert resumed(drop({"frame_end": 8}), killed) == []
+    assert resumed(drop(), killed) == [11, 12]
+
+
+def test_a_longer_bake_takes_new_names_and_keeps_its_frames(tmp_path):
+    bake(drop(), tmp_path / "out")
+    assert resumed(drop({"frame_end": 6}, name="new"), tmp_path / "out") == []
+    assert outcome(tmp_path / "out") == outcome(bake(drop(name="new"), tmp_path / "whole").folder)
+
+
+@pytest.mark.parametrize("error", [1e-13, 1e-3])
+def test_a_body_may_be_rounded_otherwise_but_not_built_otherwise(tmp_path, monkeypatch, error):
+    def build(scene, real=simulation.build_model):
+        model = real(scene)
+        body = model.bodies[0]
+        embedding = replace(body.embedding, weights=body.embedding.weights * (1 + error))
+        form = replace(body.form, embedding=embedding)
+        return replace(model, bodies=[replace(body, form=form)])
+
+    interrupt(drop(), tmp_path, 10)
+    monkeypatch.setattr(simulation, "build_model", build)
+    if error < 1e-9:
+        assert resumed(drop(), tmp_path) == [11, 12]
+    else:
+        with pytest.raises(InputError, match='"jelly" is built otherwise here'):
+            resumed(drop(), tmp_path)
+        assert finished_frames(tmp_path).frames[-1] == 10
 
 
 def test_a_resumed_bake_takes_the_new_names(tmp_path):
@@ -78,13 +111,13 @@ def test_a_resumed_bake_takes_the_new_names(tmp_path):
     assert open_bake(tmp_path / "out").bodies[0] == "rope"
 
 
-def test_another_scene_or_release_is_refused_and_nothing_is_lost(tmp_path, monkeypatch):
+def test_another_scene_or_a_later_release_is_refused_and_nothing_is_lost(tmp_path, monkeypatch):
     interrupt(drop(), tmp_path, 4)
     before = contents(tmp_path)
     with pytest.raises(InputError, match=r'cannot resume: .* body "jelly": young is 100000, but'):
         bake(drop(young=1e5), tmp_path, resume=True)
-    monkeypatch.setattr(resuming, "__version__", "99")
-    with pytest.raises(InputError, match="99 may not continue it alike"):
+    monkeypatch.setattr(resuming, "__version__", "0.0.9")
+    with pytest.raises(InputError, match="9 may not continue it alike"):
         bake(drop(), tmp_path, resume=True)
     assert contents(tmp_path) == before
 
@@ -106,6 +139,13 @@ def test_a_shorter_run_of_the_same_scene_does_not_displace_a_longer(tmp_path):
     finished_frames(tmp_path).validate(drop(young=1e5))
 
 
+def as_killed(folder, copy):
+    """Windows lets nobody read a lock that is held."""
+    shutil.copytree(folder, copy, ignore=shutil.ignore_patterns(".pliant-lock"))
+    (copy / ".pliant-lock").touch()
+    return copy
+
+
 @pytest.fixture
 def killed(tmp_path, monkeypatch):
     """As a kill after frame 8 leaves a folder, with a checkpoint at frame 5."""
@@ -116,7 +156,7 @@ def killed(tmp_path, monkeypatch):
         if self.count == 5:
             self.checkpoint()
         if self.count == 8:
-            shutil.copytree(tmp_path / "whole", folder)
+            as_killed(tmp_path / "whole", folder)
 
     with monkeypatch.context() as patch:
         patch.setattr(recording, "CHECKPOINT_SECONDS", 1e9)
@@ -164,14 +204,14 @@ def test_a_newer_release_s_bake_in_progress_is_left_alone(killed):
 def test_a_kill_between_any_two_changes_to_the_folder_loses_nothing(
     killed, tmp_path, monkeypatch, links
 ):
-    """Copies the folder before each rename and delete, as a resume salvages, copies and ends."""
+    """Copies the folder before each flush, link, rename and delete that a resume makes."""
     last_good = bake(drop(young=1e5), tmp_path / "old").folder
     shutil.copytree(last_good, killed, dirs_exist_ok=True)
     copies = []
 
     def copying(change):
         def changed(*arguments, **options):
-            copies.append(shutil.copytree(killed, tmp_path / f"copy-{len(copies)}"))
+            copies.append(as_killed(killed, tmp_path / f"copy-{len(copies)}"))
             return change(*arguments, **options)
 
         return changed
@@ -182,7 +222,8 @@ def test_a_kill_between_any_two_changes_to_the_folder_loses_nothing(
     with monkeypatch.context() as patch:
         for name in ("replace", "unlink", "rmdir"):
             patch.setattr(Path, name, copying(getattr(Path, name)))
-        patch.setattr(os, "link", os.link if links else unsupported)
+        patch.setattr(os, "link", copying(os.link if links else unsupported))
+        patch.setattr(os, "fsync", copying(os.fsync))
         bake(drop(), killed, resume=True)
     assert len(copies) > 40
     expected = outcome(tmp_path / "whole")

@@ -6,6 +6,7 @@ import pytest
 
 import pliant
 from tests.baking import flip, interrupt, outcome
+from tests.scenes import contents
 
 SCENE = """[scene]
 frame_end = 6
@@ -84,3 +85,10 @@ def test_a_newer_format_asks_for_an_update(cli, command):
     Path("out/manifest.json").write_text('{"format": "pliant-bake", "version": 2}')
     code, _, err = cli(f"{command} out")
     assert code == 2 and "format version 2, but this Pliant reads up to 1. Update Pliant." in err
+
+
+def test_resuming_with_a_lower_frame_end_keeps_the_longer_bake(cli):
+    before = contents(Path("out"))
+    Path("scene.toml").write_text(SCENE.replace("= 6", "= 3"))
+    code, out, _ = cli("bake scene.toml -o out --resume")
+    assert code == 0 and "frames 1 to 6" in out and contents(Path("out")) == before

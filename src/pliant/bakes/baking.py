@@ -5,6 +5,7 @@ import errno
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pliant.bakes import folders, manifest
@@ -12,7 +13,7 @@ from pliant.bakes.locking import busy, locked
 from pliant.bakes.publishing import discard_unfinished, publish
 from pliant.bakes.reading import Bake, open_bake
 from pliant.bakes.recording import Recording
-from pliant.bakes.resuming import resume_point, salvage, unfinished_folder
+from pliant.bakes.resuming import has_further_run, resume_point, salvage, unfinished_folder
 from pliant.errors import InputError, SolveError
 from pliant.formats.files import unwritable
 from pliant.scene.scene import Scene
@@ -34,7 +35,8 @@ def bake(
 
     A bake already there is replaced only once the new one is whole. However a bake stops early,
     its finished frames are kept without displacing that one, and `resume` goes on from their last
-    checkpoint. It also goes on from a whole bake whose `frame_end` has been raised.
+    checkpoint. It also goes on from a whole bake whose `frame_end` has been raised, and keeps every
+    frame of one whose `frame_end` has been lowered.
     """
     if not isinstance(scene, Scene):
         raise InputError("bake needs a pliant.Scene; pliant.load_scene reads one from a file.")
@@ -44,8 +46,12 @@ def bake(
         with folders.made(target), locked(target / folders.LOCK, busy(target)):
             salvage(target)
             earlier = resume_point(scene, target) if resume else None
+            if earlier and earlier.frames[-1] > scene.frame_end:
+                progress = _only_for(scene.frames, progress)
+                scene = replace(scene, frame_end=earlier.frames[-1])
             if earlier and _is_done(earlier, scene, target):
-                discard_unfinished(target)
+                if not has_further_run(earlier):
+                    discard_unfinished(target)
                 folders.delete_unlisted(target.resolve(), earlier.manifest["files"])
                 return earlier
             try:
@@ -62,6 +68,10 @@ def bake(
             ) from None
         raise unwritable(target, error) from None
     return open_bake(target)
+
+
+def _only_for(frames: range, progress: Progress | None) -> Progress:
+    return lambda frame: progress(frame) if progress and frame in frames else None
 
 
 def _is_done(earlier: Bake, scene: Scene, folder: Path) -> bool:

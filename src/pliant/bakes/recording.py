@@ -1,6 +1,7 @@
 """Writes a bake in progress, a frame at a time, so that any kill leaves its finished frames."""
 
 import os
+import shutil
 import time
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -29,6 +30,20 @@ from pliant.version import __version__
 
 # Checkpoints come at most this often, and less often where they would take more of the time.
 CHECKPOINT_SECONDS, CHECKPOINT_SHARE = 1.0, 0.02
+_ROUNDING = 1e-6  # Of a body's size. Nodes are stored as float32.
+
+
+def _is_built_alike(body: BodyModel, entry: dict[str, Any], earlier: Bake, name: str) -> bool:
+    """Whether an earlier bake's nodes are this body's. Another processor rounds otherwise."""
+    last = earlier.frames[-1]
+    nodes, shown = earlier.nodes(name, last), earlier.positions(name, last)
+    if len(nodes) != entry["nodes"] or not np.array_equal(body.triangles, earlier.triangles(name)):
+        return False
+    carried = body.embedding.apply(nodes)
+    if carried.shape != shown.shape:
+        return False
+    gap = max(abs(carried - shown).max(), abs(earlier.origin(name) - entry["origin"]).max())
+    return bool(gap <= _ROUNDING * np.ptp(nodes, axis=0).max())
 
 
 class Recording:
@@ -165,10 +180,8 @@ class Recording:
 
     def take_over(self, earlier: Bake) -> None:
         """Copies an earlier bake of this scene up to its checkpoint, and goes on from there."""
-        for own, other in zip(self._bodies, earlier.manifest["bodies"], strict=True):
-            # The earliest bakes have no elements, and each zlib packs them in its own way.
-            unlike = dict(own["files"].items() - other["files"].items()).keys() - {"elements"}
-            if own["origin"] != other["origin"] or unlike:
+        for own, body in zip(self._bodies, self._simulation.model.bodies, strict=True):
+            if not _is_built_alike(body, own, earlier, earlier.bodies[self._places[own["name"]]]):
                 raise InputError(
                     f'{earlier.folder}: body "{own["name"]}" is built otherwise here than where '
                     "this bake was begun. Resume it there, or bake afresh."
@@ -191,6 +204,10 @@ class Recording:
             ]
             said = ((cause, text) for (at, cause), text in notes if at == frame)
             self._append(samples, steps, said, {at: each <= frame for at, each in failed.items()})
+        self.catch_up()
+        # It stands until a later one can be written.
+        stored = earlier.folder / earlier.manifest["checkpoint"]["files"]["checkpoint"]
+        retrying.patiently(lambda: shutil.copyfile(stored, self._partial / CHECKPOINT))
         self.checkpoint()
 
     def catch_up(self) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,7 @@ def _survey(partial: Path) -> tuple[dict[str, Any], int]:
     """The plan and the number of sound frames."""
     try:
         plan = manifest.read_manifest(partial, folders.PLAN)
-        sound = "sha256" in plan and manifest.is_intact(plan)
-        if sound and all(
+        if manifest.is_intact(plan) and all(
             manifest.DATA_FILE.fullmatch(name) and manifest.checksum(partial / name) == e["sha256"]
             for name, e in plan["files"].items()
         ):
@@ -92,12 +92,18 @@ def _covers(bake: Bake, plan: dict[str, Any], count: int) -> bool:
     return covers
 
 
+def has_further_run(whole: Bake) -> bool:
+    """Whether the unfinished bake beside a whole one is of the same scene, and has more frames."""
+    runs = (bake for bake in _bakes(whole.folder) if bake.fingerprint == whole.fingerprint)
+    return any(len(bake.frames) > len(whole.frames) for bake in runs)
+
+
 def resume_point(scene: Scene, folder: Path) -> Bake | None:
     """The checked bake of this scene that gets furthest, or None if there is nothing to go on from.
 
-    It is either the whole bake that the scene asks for, or has a checkpoint among its frames.
+    It is either whole and has all the frames that the scene asks for, or has a checkpoint.
     """
-    usable: list[tuple[float, Bake]] = []
+    usable: list[Bake] = []
     refusals = []
     for place in (folder / folders.UNFINISHED, folder):
         if not (place / manifest.NAME).exists():
@@ -105,19 +111,23 @@ def resume_point(scene: Scene, folder: Path) -> Bake | None:
         try:
             bake = Bake(place)
             bake.validate(scene)
-            frame = bake.manifest.get("checkpoint", {}).get("frame")
-            if place == folder and bake.is_complete and bake.frames == scene.frames:
+            if place == folder and bake.is_complete and scene.frame_end in bake.frames:
                 return bake
-            if frame is not None and bake.manifest["pliant"] != __version__:
+            if "checkpoint" in bake.manifest and _is_later(bake.manifest["pliant"]):
                 raise InputError(
                     f"{place}: Pliant {bake.manifest['pliant']} began this bake, and "
-                    f"{__version__} may not continue it alike. Bake again."
+                    f"{__version__} may not continue it alike. Update Pliant, or bake again."
                 )
         except InputError as error:
             refusals.append(error)
         else:
-            usable.append((frame if frame in scene.frames else -float("inf"), bake))
+            usable.append(bake)
     if refusals and not usable:
         raise InputError(f"cannot resume: {refusals[0]}")
-    frame, furthest = max(usable, key=lambda pair: pair[0], default=(None, None))
-    return furthest if frame in scene.frames else None
+    kept = (bake for bake in usable if "checkpoint" in bake.manifest)
+    return max(kept, key=lambda bake: bake.manifest["checkpoint"]["frame"], default=None)
+
+
+def _is_later(release: str) -> bool:
+    theirs, ours = ([*map(int, re.findall(r"\d+", text)[:3])] for text in (release, __version__))
+    return theirs > ours
