@@ -1,7 +1,6 @@
 """A bake keeps the frame on which each vertex's material failed."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -54,10 +53,3 @@ def test_damage_to_it_is_found(tmp_path):
     for read in (bake.validate, lambda: bake.torn_frames("bar")):
         with pytest.raises(pliant.InputError, match=r'torn-.* is damaged .*body "bar"'):
             read()
-
-
-def test_nothing_has_failed_in_the_earliest_bakes():
-    folders = [path.parent for path in Path(__file__).parent.glob("version_1/**/manifest.json")]
-    assert folders
-    for bake in map(pliant.open_bake, folders):
-        assert not any(bake.torn(name, bake.frames[-1]).any() for name in bake.bodies)

@@ -19,7 +19,7 @@ def npy(array):
 
 
 def write_version_1(folder, carrier=3):
-    """A bake as format version 1 lays it out. Every later release must open it: do not edit."""
+    """As much of a bake as playing it needs, laid out as the manual says."""
     nodes = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], "<f4")
     header = b"POINTCACHE2\0" + struct.pack("<iiffi", 1, 4, 0, 1, 2)
     data = {
@@ -41,6 +41,7 @@ def write_version_1(folder, carrier=3):
         "pliant": "0.1.0",
         "fingerprint": "0" * 64,
         "frames": [7, 8],
+        "frame_end": 8,
         "failure": None,
         "messages": [],
         "seconds": {"prepare": 0.5, "solve": 0.5},

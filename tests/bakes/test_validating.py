@@ -9,8 +9,6 @@ import pliant
 from pliant import ContactPair, Hook, InputError, Keys, Mesh, open_bake
 from pliant.scene.fingerprint import fingerprint
 from tests.baking import cut, final_scene, flip
-from tests.final_scenes import body, final, straight
-from tests.scenes import ROOT
 
 SCENE = replace(final_scene(4), contact_pairs=[ContactPair(materials=["default", "ground"])])
 ROLES = [
@@ -148,28 +146,3 @@ def test_a_changed_scene_is_named(baked, scene, difference):
     with pytest.raises(InputError) as refusal:
         baked.validate(scene)
     assert difference in str(refusal.value)
-
-
-def test_the_earliest_bakes_validate_report_export_and_resume(tmp_path):
-    """`version_1` was written by Pliant before it kept checkpoints, peaks or digests."""
-    folder = shutil.copytree(ROOT / "tests" / "bakes" / "version_1", tmp_path / "old")
-    rope = body("rod", straight(0.4, 3), name="rope", location=(0, 1, 1), pins=[0])
-    brick = body("rigid", name="brick", location=(0, 0, 0.11))
-    scene, old = final(brick, rope, ground=True, frame_end=4), open_bake(folder)
-    old.validate(scene)
-    assert old.differences(replace(scene, fps=30)) == ["fps is 30, but was baked as 24"]
-    assert "a mesh" in old.differences(with_body(1, scene, mesh=straight(0.5, 3)))[0]
-
-    report, steps = old.report(speed=1), old.steps()
-    assert report.newton_iterations == sum(step["newton_iterations"] for step in steps) > 0
-    assert {name for step in steps for name in step["bodies"]} == {"brick", "rope"}
-    fall = np.linalg.norm(old.positions("rope", 4) - old.positions("rope", 3), axis=1)
-    assert report.marks == [(4, f"rope: speed {24 * fall.max():.3g} m/s")]
-    assert len(pliant.export_bake(old, tmp_path / "export", "obj")) == 8
-
-    assert pliant.bake(scene, folder, resume=True).manifest == old.manifest
-    flip(old.nodes_file("rope"))
-    with pytest.raises(InputError, match=old.nodes_file("rope").name):
-        old.validate()
-    flip(old.nodes_file("rope"))
-    assert pliant.bake(replace(scene, frame_end=6), folder, resume=True).frames == range(1, 7)

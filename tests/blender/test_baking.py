@@ -219,19 +219,6 @@ def test_blenders_own_exporters_carry_the_motion(studio, cube, tmp_path, extensi
     assert abs(expected - studio.modelled(imported)).max() > 0.1
 
 
-def test_a_file_of_the_first_release_plays_and_bakes(studio, tmp_path):
-    studio.open(shutil.copy(HERE / "version-1.blend", tmp_path))
-    jelly, block = studio["Jelly"], studio["Block"]
-    saved = studio.shown(jelly)
-    assert saved[1] == pytest.approx([-1.00224, -1.00228, 1.72942], abs=1e-5)
-    assert studio.scene.pliant.linear_tolerance_text == "1e-08"
-    studio.replay(8)
-    assert_allclose(studio.shown(jelly), saved, atol=1e-3)
-    studio.scene.pliant.solver = "FINAL"
-    studio.assert_plays(studio.bake(), "Jelly", 12)
-    assert not block.modifiers and studio.bpy.ops.pliant.validate() == {"FINISHED"}
-
-
 def test_remove_takes_the_playback_off_and_keeps_the_files(studio, cube):
     census, modelled = studio.census(), studio.shown(cube)
     bake = studio.bake()
@@ -315,3 +302,14 @@ def test_what_cannot_be_baked_is_named_and_leaves_nothing(studio, tmp_path):
     with pytest.raises(RuntimeError, match=r'body "Lid": .*closed surface'):
         studio.bake()
     assert studio.census() == census and [*tmp_path.iterdir()] == [tmp_path / "shot.blend"]
+
+
+def test_a_shorter_export_replaces_a_longer_and_names_what_it_kept(studio, cube, tmp_path, capsys):
+    studio.bake()
+    studio.bpy.ops.pliant.export(directory=str(tmp_path), format="OBJ")
+    (tmp_path / "Cube_0010.obj").write_text("mine")
+    studio.scene.frame_end = 2
+    studio.bake()
+    studio.bpy.ops.pliant.export(directory=str(tmp_path), format="OBJ")
+    assert sorted(path.stem[-2:] for path in tmp_path.iterdir()) == ["01", "02", "10"]
+    assert "Cube_0010.obj: not a frame of this export" in capsys.readouterr().out

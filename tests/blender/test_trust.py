@@ -4,7 +4,6 @@ import dataclasses
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from numpy.testing import assert_array_equal
@@ -281,14 +280,12 @@ def test_a_deleted_body_is_named(shot):
     assert "Brick" not in shot.bake().bodies
 
 
-def test_a_bake_that_blender_4_2_saved_is_valid_in_this_one(studio, tmp_path):
-    """It has every kind of body, and colliders that are skinned, sheared and constrained."""
-    shutil.unpack_archive(Path(__file__).with_name("baked-in-4.2.zip"), tmp_path)
-    studio.open(tmp_path / "baked.blend")
-    assert _is_valid(studio) and not studio.attached.differences(studio.described)
-    studio.assert_plays(studio.attached, "Sheet", 4)
-    studio["Constrained"].constraints[0].influence = 0.5
-    assert "Constrained" in studio.stale and "Constrained" in _refusal(studio)
+def test_a_first_target_is_named_at_once(shot):
+    wrap = shot["Ramp"].modifiers.new("Wrap", "SHRINKWRAP")
+    target = shot.add(name="Target", location=(9, 0, 0), resolution=0)
+    shot.bake()
+    wrap.target = target
+    assert '"Ramp": its curve or target has changed' in shot.stale
 
 
 def test_only_noise_in_the_last_digits_is_forgiven(shot):

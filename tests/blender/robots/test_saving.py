@@ -1,10 +1,7 @@
 """Robots survive renaming, saving and reopening."""
 
-from pathlib import Path
-
 from tests.blender.robots.arms import rush
-
-SUITE = Path(__file__).parents[1]
+from tests.release.archives import unpack
 
 
 def test_all_of_it_survives_renaming_duplicating_saving_and_reopening(arm, studio, tmp_path):
@@ -39,9 +36,10 @@ def test_all_of_it_survives_renaming_duplicating_saving_and_reopening(arm, studi
     assert arm["shoulder"].value == 1
 
 
-def test_a_robot_that_blender_4_5_saved_in_format_1_opens_whole(arm, studio):
+def test_a_robot_of_the_first_release_opens_whole(arm, studio, tmp_path):
     """The file holds the arm after `rush`, with its last pose saved and a review."""
-    studio.open(SUITE / "robot-version-1.blend")
+    unpack("blender", tmp_path)
+    studio.open(tmp_path / "robot.blend")
     assert arm.findings["shoulder", "speed"].exceeds and "Review again" not in arm.panel[1]
     arm.ops.apply_pose(name="Reach")
     reach = {"shoulder": 1, "wrist": 0.1, "slide": 0.04}

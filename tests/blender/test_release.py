@@ -1,0 +1,73 @@
+"""What the first release saved in Blender 4.2 opens whole in this one."""
+
+import json
+
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.release.archives import unpack
+
+
+@pytest.fixture(autouse=True)
+def recorded(tmp_path):
+    return unpack("blender", tmp_path)
+
+
+def test_a_live_scene_keeps_its_settings_and_pose_and_plays_and_bakes(studio, tmp_path, recorded):
+    studio.open(tmp_path / "live.blend")
+    jelly, block = studio["Jelly"], studio["Block"]
+    saved = studio.shown(jelly)
+    assert_allclose(saved[[0, -1]], recorded["live"], atol=1e-5)
+    assert studio.scene.pliant.linear_tolerance_text == "1e-08"
+    scene = studio.described
+    body = next(body for body in scene.bodies if body.name == "Jelly")
+    assert (body.young, body.damping, body.friction, body.density) == (2e4, 2, 0.3, 900)
+    (pair,) = scene.contact_pairs
+    assert (set(pair.materials), pair.friction) == ({"ice", "default"}, 0.02)
+    studio.replay(8)
+    assert_allclose(studio.shown(jelly), saved, atol=1e-3)
+    studio.scene.pliant.solver = "FINAL"
+    studio.assert_plays(studio.bake(), "Jelly", 12)
+    assert not block.modifiers and studio.bpy.ops.pliant.validate() == {"FINISHED"}
+
+
+def test_a_preset_applies(studio, tmp_path):
+    studio.open(tmp_path / "live.blend")
+    studio.select(other := studio.body("SOLID"))
+    assert studio.bpy.ops.pliant.apply_preset(name="Wobbly") == {"FINISHED"}
+    assert (other.pliant.young, other.pliant.damping, other.pliant.density) == (2e4, 2, 900)
+
+
+def test_a_bake_is_valid_plays_reports_and_exports(studio, tmp_path, recorded):
+    """It has every kind of body, and colliders that are skinned, sheared and constrained."""
+    studio.open(tmp_path / "baked.blend")
+    ops, bake = studio.bpy.ops.pliant, studio.attached
+    assert not studio.stale and ops.validate() == {"FINISHED"}
+    assert not bake.differences(studio.described)
+    for name, ends in recorded["baked"].items():
+        studio.assert_plays(bake, name, 4)
+        assert_allclose(studio.shown(studio[name])[[0, -1]], ends, atol=1e-5)
+    studio.scene.pliant.speed_threshold = 0.5
+    assert ops.mark_frames() == {"FINISHED"} and studio.scene.timeline_markers
+    ops.export(directory=str(tmp_path / "export"), format="MDD")
+    assert (tmp_path / "export" / "Sheet.mdd").is_file()
+    studio["Constrained"].constraints[0].influence = 0.5
+    assert "Constrained" in studio.stale
+    with pytest.raises(RuntimeError, match="Constrained"):
+        ops.validate()
+
+
+def test_a_render_job_keeps_its_images_and_resumes(studio, tmp_path, monkeypatch):
+    studio.open(tmp_path / "baked.blend")
+    (job,) = tmp_path.glob("baked_renders/*")
+    ledger, queue = studio.adapter("rendering.ledger").Ledger, studio.bpy.ops.pliant.render_queue
+    before = {path: path.stat().st_mtime_ns for path in job.glob("images/*/*")}
+    if tuple(json.loads((job / "job.json").read_bytes())["blender"]) != studio.bpy.app.version:
+        with pytest.raises(RuntimeError, match=r"queued in Blender 4\.2"):
+            queue(resume=True)
+        monkeypatch.setattr(studio.adapter("rendering.snapshots"), "open_job", ledger)
+    book = ledger(job)
+    assert [book.is_done(image) for image in book.images()] == [True, True, False]
+    assert queue(resume=True) == {"FINISHED"}
+    assert all(map(book.is_done, book.images()))
+    assert before == {path: path.stat().st_mtime_ns for path in before}
