@@ -119,6 +119,4 @@ def changes(before: Sketch, now: Sketch) -> list[str]:
     """The names of what differs."""
     if before.get("kind") != now.get("kind"):
         return ["kind"]
-    unrecorded = {_CURVES, _NODES} - before.keys()  # The earliest sketches lack them.
-    names = (name for name in before | now if name not in unrecorded)
-    return [name for name in names if before.get(name) != now.get(name)]
+    return [name for name in before | now if before.get(name) != now.get(name)]

@@ -25,11 +25,9 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
             found += [f"{body.label}: {text}" for text in _body(body, entry, names)]
     else:
         found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
-    if "contact_pairs" in manifest:
-        found += _pairs(scene, manifest["contact_pairs"])
+    found += _pairs(scene, manifest["contact_pairs"])
     found += _fields(scene, manifest.get("fields", []))
-    # The earliest bakes have no digest for each of these, only the fingerprint of them all.
-    return found or ["a mesh, hook, deformation or contact pair has changed"]
+    return found or ["its fingerprint has changed"]
 
 
 def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:
@@ -43,11 +41,10 @@ def _body(body: Body, entry: Mapping[str, Any], names: Mapping[str, str]) -> Ite
     """`names` gives each baked body's name now."""
     if body.kind != entry["kind"]:
         yield f'kind is "{body.kind}", but was baked as "{entry["kind"]}"'
-    if "digests" in entry:
-        digests = part_digests(body)
-        for part, subject in _PARTS.items():
-            if digests.get(part) != entry["digests"].get(part):
-                yield f"{subject} changed"
+    digests = part_digests(body)
+    for part, subject in _PARTS.items():
+        if digests.get(part) != entry["digests"].get(part):
+            yield f"{subject} changed"
     partner = entry["settings"].get("glue_to", "")
     yield from _settings(body, entry["settings"] | {"glue_to": names.get(partner, partner)})
 

@@ -18,9 +18,8 @@ JOB = ".pliant-job"  # A worker's scene and log.
 LOCK = ".pliant-lock"
 PLAN = "plan.json"  # In the partial folder. Without it the rest there is litter.
 
-_OLD_PARTIAL = re.compile(r"\.partial-[0-9a-f]{8}")
 _PARTIAL_FILE = re.compile(
-    rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|np[yz])|(plan|manifest)\.json|(journal|steps)\.jsonl"
+    rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|np[yz])|(plan|manifest)\.json|journal\.jsonl"
     r"|(steps|timings)\.jsonl\.gz|checkpoint\.npz|reserve|scratch(-[0-9a-f]{8})?"
 )
 _JOB_FILE = re.compile(
@@ -154,12 +153,9 @@ def delete_bake(folder: Path) -> int:
 
 
 def delete_partial(folder: Path) -> int:
-    """Of the bake in `folder`, and any that an earlier release left there."""
-    freed = 0
-    for path in list(folder.iterdir()):
-        if path.name == PARTIAL or _OLD_PARTIAL.fullmatch(path.name):
-            freed += _delete(sorted(_scratch(path, _PARTIAL_FILE), key=lambda p: p.name != PLAN))
-            remove_if_empty(path)
+    files = _scratch(folder / PARTIAL, _PARTIAL_FILE)
+    freed = _delete(sorted(files, key=lambda path: path.name != PLAN))
+    remove_if_empty(folder / PARTIAL)
     return freed
 
 

@@ -16,7 +16,7 @@ NAME, FORMAT, VERSION = "manifest.json", "pliant-bake", 1
 # Data files are named by role and checksum, never by anything that a user typed.
 DATA_FILE = re.compile(
     r"(nodes|carriers|weights|triangles|edges|elements|torn|steps|timings|checkpoint)"
-    r"-(?P<digest>[0-9a-f]{16})\.(pc2|npy|npz|jsonl|jsonl\.gz)"
+    r"-(?P<digest>[0-9a-f]{16})\.(pc2|npy|npz|jsonl\.gz)"
 )
 
 
@@ -36,9 +36,6 @@ def _own_checksum(document: dict[str, Any]) -> str:
 
 
 def is_intact(document: dict[str, Any]) -> bool:
-    """A manifest from before `frame_end` was recorded has no checksum of its own."""
-    if document.keys().isdisjoint({"sha256", "frame_end"}):
-        return True
     return document.get("sha256") == _own_checksum(document)
 
 

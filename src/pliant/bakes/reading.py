@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from pliant.bakes.checkpoint import read_checkpoint
 from pliant.bakes.comparing import differences
 from pliant.bakes.folders import PARTIAL, UNFINISHED
 from pliant.bakes.report import ACCELERATION, SPEED, Report, check_thresholds, make_report
-from pliant.bakes.steps import Step, read_steps, relabelled, summarise
+from pliant.bakes.steps import Step, read_steps, relabelled
 from pliant.errors import InputError, about
 from pliant.formats import pc2
 from pliant.formats.npz import read_arrays
@@ -48,10 +47,10 @@ class Bake:
             self.ground = float(settings["ground_height"]) if settings["ground"] else None
             self.messages: list[str] = list(self.manifest["messages"])
             self.fingerprint: str = self.manifest["fingerprint"]
-            self.failure: str | None = self.manifest.get("failure")  # Why it stopped early.
+            self.failure: str | None = self.manifest["failure"]  # Why it stopped early.
             self._entries = {entry["name"]: entry for entry in self.manifest["bodies"]}
             self.bodies: list[str] = list(self._entries)
-            if not (self.fps > 0 and self.bodies):
+            if not (self.fps > 0 and self.bodies and self.manifest["frame_end"] >= last):
                 raise ValueError
             for entry in self._entries.values():
                 size = self._file(entry, "nodes").stat().st_size
@@ -189,8 +188,6 @@ class Bake:
                 entry = self._entry(name)
                 if entry["kind"] not in SOFT:
                     raise InputError(f'body "{name}" is not a solid, a cloth or a rod.')
-                if "elements" not in entry["files"]:
-                    raise InputError(f'it predates views of the cage of "{name}". Bake again.')
                 with self._checked_file(entry, "elements").open("rb") as file:
                     arrays = read_arrays(file)
                 self._meshes[name] = SimulationMesh.restored(arrays, embedding, entry["nodes"])
@@ -226,10 +223,6 @@ class Bake:
         with self._reading():
             if entry := self.manifest.get("substeps"):
                 yield from read_steps(*(self._checked_file(entry, r) for r in ("steps", "timings")))
-            elif "steps" in self.manifest:  # The earliest bakes have plain text, with names.
-                places = {name: place for place, name in enumerate(self.bodies)}
-                with self._checked_file({"files": self.manifest}, "steps").open("rb") as file:
-                    yield from (relabelled(json.loads(line), places) for line in file)
 
     def steps(self) -> list[dict[str, Any]]:
         """What Final recorded of each substep, rolled-back ones too. Live records none."""
@@ -275,21 +268,8 @@ class Bake:
     def report(self, *, speed: float = SPEED, acceleration: float = ACCELERATION) -> Report:
         """Peaks are held against these thresholds, in m/s and m/s². 0 turns one off."""
         check_thresholds(thresholds := {"speed": speed, "acceleration": acceleration})
-        peaks = [self._peaks(name) for name in self.bodies]
-        summary = self.manifest.get("substeps") or summarise(self.stored_steps())
         with self._reading():
-            return make_report(self.manifest, peaks, summary, thresholds)
-
-    def _peaks(self, name: str) -> Any:
-        entry = self._entries[name]
-        if "peaks" in entry:
-            return entry["peaks"]
-        from pliant.bakes.motion import motion_peaks  # The earliest bakes did not record them.
-
-        embedding, frames = self.embedding(name), self.frames[: entry["samples"]]
-        with self._reading():
-            path = self._checked_file(entry, "nodes")
-            return motion_peaks(path, entry["nodes"], frames, self.fps, embedding)
+            return make_report(self.manifest, thresholds)
 
 
 def open_bake(folder: str | os.PathLike[str]) -> Bake:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 from pliant.arrays import Array
+from pliant.bakes.steps import summarise
 from pliant.errors import InputError
 from pliant.model.overlap import Overlap
 
@@ -96,24 +97,19 @@ def _one_line(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def make_report(
-    manifest: Mapping[str, Any],
-    found: Sequence[Mapping[str, Any]],
-    summary: Mapping[str, Any],
-    thresholds: dict[str, float],
-) -> Report:
-    """From each body's peaks and the summary of the substeps."""
+def make_report(manifest: Mapping[str, Any], thresholds: dict[str, float]) -> Report:
+    summary = manifest.get("substeps") or summarise(())
     names, (first, last) = [body["name"] for body in manifest["bodies"]], manifest["frames"]
     peaks = [
         Peak(name, quantity, **peak, exceeds=0 < thresholds[quantity] < peak["value"])
-        for name, own in zip(names, found, strict=True)
-        for quantity, peak in own.items()
+        for name, body in zip(names, manifest["bodies"], strict=True)
+        for quantity, peak in body["peaks"].items()
     ]
     marks = [(peak.frame, str(peak)) for peak in peaks if peak.exceeds]
     return Report(
         solver=str(manifest["settings"]["solver"]),
         frames=range(first, last + 1),
-        failure=manifest.get("failure"),
+        failure=manifest["failure"],
         messages=list(manifest["messages"]),
         thresholds=thresholds,
         peaks=peaks,
@@ -123,7 +119,7 @@ def make_report(
         seconds=float(sum(manifest["seconds"].values())),
         stages={k: float(s) for k, s in (manifest["seconds"] | summary["seconds"]).items()},
         bytes=sum(file["bytes"] for file in manifest["files"].values()),
-        overlaps=[Overlap.from_plain(each, names) for each in manifest.get("overlaps", ())],
+        overlaps=[Overlap.from_plain(each, names) for each in manifest["overlaps"]],
     )
 
 

@@ -33,7 +33,7 @@ def identity(scene: Scene) -> str:
 
 
 def baked_identity(bake: Bake) -> str:
-    return _identity(bake.fingerprint, bake.manifest.get("frame_end"), bake.bodies)
+    return _identity(bake.fingerprint, bake.manifest["frame_end"], bake.bodies)
 
 
 def _identity(*parts: object) -> str:
