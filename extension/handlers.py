@@ -121,10 +121,16 @@ def _before_save(blend: str, *_: Any) -> None:
 
 
 @persistent
-def _after_save(blend: str, *_: Any) -> None:
-    carrying.after_save(blend)
+def _after_save(blend: str, *_: Any, is_saved: bool = True) -> None:
+    carrying.after_save(blend, is_saved=is_saved)
     watching.forget()
     shelf.forget()
+    jobs.keep_interrupted()
+
+
+@persistent
+def _after_failed_save(blend: str, *_: Any) -> None:
+    _after_save(blend, is_saved=False)
 
 
 def forget() -> None:
@@ -144,7 +150,7 @@ _HANDLERS = {
     "load_post": _after_load,
     "save_pre": _before_save,
     "save_post": _after_save,
-    "save_post_fail": _after_save,
+    "save_post_fail": _after_failed_save,
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pliant
 
 from . import live, rigs
-from .baking import jobs, record, watching
+from .baking import carrying, jobs, record, watching
 from .runs import Run
 from .widgets import count, duration
 
@@ -35,7 +35,7 @@ def _of_bake(folder: Path, _last_frame: int) -> tuple[str, ...]:
         bake = pliant.open_bake(folder)
         bodies = [each for each in bake.manifest["bodies"] if each["kind"] != "collider"]
         seconds = bake.manifest["seconds"]["solve"] / max(1, len(bake.frames) - 1)
-        chosen = [each.get("effective", {}) for each in bodies]
+        chosen = [each["effective"] for each in bodies]
         return _cost(sum(each["nodes"] for each in bodies), chosen, seconds)
     except (pliant.InputError, KeyError):
         return "Its files cannot be read", "Press Validate"
@@ -49,6 +49,8 @@ def _bake_state(scene: Any) -> tuple[str, str]:
         return "no bake", "PHYSICS"
     if watching.problems(scene):
         return "bake is stale", "ERROR"
+    if carrying.warning(scene):
+        return "bake not copied", "ERROR"
     return "partly baked" if kept.last_finished < kept.last else "baked", "CHECKMARK"
 
 

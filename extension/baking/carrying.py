@@ -1,14 +1,83 @@
 """Takes a bake along when its file is saved somewhere new, so that each .blend owns its bakes."""
 
+import contextlib
 from pathlib import Path
+from typing import Any
 
 import bpy
 
 from pliant.bakes import manifest
+from pliant.formats import retrying
 
-from . import folders, record
+from ..redrawing import redraw_sidebars
+from . import folders, record, shelf
 
 _carried: list[tuple[int, Path, Path]] = []  # A scene's session_uid, from where, and to where.
+_failures: dict[str, str] = {}  # Why a bake could not be copied, by its folder's name.
+
+
+def carry(source: Path, blend: str = "") -> Path:
+    """Copies a bake beside a .blend, or failing that sees that it lasts. Returns where it is."""
+    try:
+        target = folders.copy(source, folders.root(blend) / source.name)
+    except OSError as error:
+        _failures[source.name] = error.strerror or str(error)
+        return _sheltered(source, blend) if folders.is_temporary(source) else source
+    _failures.pop(source.name, None)
+    return target
+
+
+def _sheltered(source: Path, blend: str) -> Path:
+    lasting, near = (place / source.name for place in folders.refuges(blend))
+    with contextlib.suppress(OSError):
+        return folders.copy(source, lasting)
+    with contextlib.suppress(OSError):
+        near.parent.mkdir(exist_ok=True)
+        return retrying.replace(source, near)
+    return source
+
+
+def bring_home(source: Path) -> Path:
+    """Moves a bake that nothing plays yet, if the file was saved somewhere new since it began."""
+    if folders.is_same(source.parent, folders.root()) or not source.is_dir():
+        return source
+    if (target := carry(source)) != source:
+        shelf.discard(source)
+    return target
+
+
+def warning(scene: Any) -> str | None:
+    """What to say while a saved file's bake could not be put beside it."""
+    if not bpy.data.filepath or not record.is_attached(scene):
+        return None
+    folder = record.folder(scene)
+    is_left = folder.name in _failures and folder.parent != folders.root()
+    return _explained(folder, "") if is_left or folders.is_in_refuge(folder) else None
+
+
+def _explained(folder: Path, blend: str) -> str:
+    why = f" ({_failures[folder.name]})" if folder.name in _failures else ""
+    if folders.is_temporary(folder):
+        fate = f"It is still in {folder}, which Blender deletes on closing."
+    else:
+        fate = f"It is kept in {folder}, and plays from there."
+    return (
+        f"The bake could not be copied to {folders.root(blend)}{why}. {fate} Make room or save "
+        "elsewhere: each save tries again."
+    )
+
+
+def _tell(text: str) -> None:
+    """A handler has no operator to report through."""
+    print(f"Pliant: {text}")
+    if bpy.context.window and not bpy.app.background:
+
+        def draw(menu: Any, _context: Any) -> None:
+            for sentence in text.split(". "):
+                menu.layout.label(text=sentence, translate=False)
+
+        bpy.context.window_manager.popup_menu(draw, title="Pliant", icon="ERROR")
+        redraw_sidebars()
 
 
 def before_save(blend: str) -> None:
@@ -17,41 +86,43 @@ def before_save(blend: str) -> None:
         if scene.library or not record.is_attached(scene):
             continue
         source = record.folder(scene)
-        target = folders.root(blend) / source.name
-        if (
-            not folders.is_ours(source)
-            or not source.is_dir()
-            or target.resolve() == source.resolve()
-        ):
+        own = folders.root(blend) / source.name
+        if not folders.is_ours(source) or folders.is_same(own, source):
             continue
-        try:
-            folders.copy(source, target)
-        except OSError as error:
-            print(
-                f"Pliant: the bake could not be copied to {target}, and stays in {source}: {error}"
-            )
-            continue
-        record.repoint(scene, source, target, blend)
-        _carried.append((scene.session_uid, source, target))
+        # A scene that shares the bake may already have had it moved.
+        known = (target for _, earlier, target in _carried if earlier == source)
+        if target := next(known, None) or (source.is_dir() and carry(source, blend)):
+            record.repoint(scene, source, target, blend, absolute=target != own)
+            _carried.append((scene.session_uid, source, target))
 
 
-def after_save(blend: str) -> None:
+def after_save(blend: str, *, is_saved: bool) -> None:
     """After Save Copy, or a save that failed, the open file goes on with the folder that it had."""
     scenes = {scene.session_uid: scene for scene in bpy.data.scenes}
+    is_open = bpy.data.filepath == blend
     for scene, source, target in _carried:
-        record.repoint(scenes[scene], source, target if bpy.data.filepath == blend else source)
+        is_home = target.parent == folders.root(blend)
+        played = target if is_open or not source.is_dir() else source
+        record.repoint(scenes[scene], source, played, absolute=is_open and not is_home)
+        if is_saved and not is_home:
+            _tell(_explained(target, blend))
+        elif is_saved and is_open and source.parent in folders.refuges():
+            shelf.discard(source)
     _carried.clear()
 
 
 def reclaim() -> None:
     """Plays the file's own copy of a bake again, where its paths lead elsewhere.
 
-    They do after an undo to before Save As, and in a file saved without Remap Relative.
+    They do after an undo to before Save As, in a file saved without Remap Relative, and in one that
+    was moved away from a bake in a refuge.
     """
     for scene in bpy.data.scenes:
         if not scene.library and record.is_attached(scene):
             source = record.folder(scene)
-            own = folders.root() / source.name
+            places = [place / source.name for place in (folders.root(), *folders.refuges())]
+            places += [source] * folders.is_in_refuge(source)
+            own = next((place for place in places if (place / manifest.NAME).is_file()), None)
             is_astray = record.played_folders(scene) != [own]
-            if is_astray and folders.is_ours(source) and (own / manifest.NAME).is_file():
+            if own and is_astray and folders.is_ours(source):
                 record.repoint(scene, source, own)

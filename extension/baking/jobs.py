@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from pliant.bakes.job import LOG, Job
 from .. import background, members, rigs
 from ..meshing import faults
 from ..redrawing import redraw_sidebars, redraw_status_bars
-from . import folders, record, shelf, watching
+from . import carrying, folders, record, shelf, watching
 from .sampling import describe_shot, timeline_of
 
 
@@ -76,7 +75,16 @@ def stop() -> Running | None:
         if ended.is_fruitless:
             shelf.discard(ended.folder)
         shelf.note(ended.folder)
+        if ended.job.error or ended.job.cancelled:
+            keep_interrupted()
     return ended
+
+
+def keep_interrupted() -> None:
+    """Takes a bake that stopped early out of the temporary folder, once the file has a home."""
+    folder = shelf.interrupted() if bpy.data.filepath and not running else None
+    if folder and folders.is_temporary(folder):
+        shelf.note(carrying.carry(folder))
 
 
 def cancel() -> bool:
@@ -88,7 +96,7 @@ def cancel() -> bool:
 
 def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> list[str]:
     """Attaches a bake if it is one of the scene as it is now. Returns what to tell the user."""
-    first, last = bake.frames.start, bake.manifest.get("frame_end", bake.frames[-1])
+    first, last = bake.frames.start, bake.manifest["frame_end"]
     shot = describe_shot(scene, range(first, last + 1))
     if objects is not None and objects != [obj.session_uid for obj in shot.objects]:
         raise InputError("bodies or colliders were added or removed. Bake again.")
@@ -116,17 +124,16 @@ def conclude() -> list[str]:
     if ended.job.error or ended.job.cancelled:
         raise ended.job.refusal or pliant.PliantError(ended.job.error or "The bake was cancelled.")
     scene = next((each for each in bpy.data.scenes if each.session_uid == ended.scene), None)
+    folder = carrying.bring_home(ended.folder)
     if not scene:
-        raise InputError(f"The scene is gone. Its bake is in {ended.folder}.")
-    folder = ended.folder
-    if folder.parent != folders.root():  # The file was saved somewhere new meanwhile.
-        with contextlib.suppress(OSError):
-            folder = folders.copy(folder, folders.root() / folder.name)
-            shelf.discard(ended.folder)
+        raise InputError(f"The scene is gone. Its bake is in {folder}.")
     try:
-        return attach(scene, pliant.open_bake(folder), ended.objects)
+        said = attach(scene, pliant.open_bake(folder), ended.objects)
     except InputError as error:
         raise InputError(f"The new bake was not attached: {error}") from None
+    if warning := carrying.warning(scene):
+        print(f"Pliant: {warning}")
+    return said
 
 
 def wait() -> list[str]:

@@ -10,7 +10,7 @@ from pliant.bakes.report import UNITS, Report
 from .. import properties
 from ..meshing.panels import draw_faults
 from ..widgets import Panel, facts, fields, megabytes, say
-from . import jobs, quality, record, shelf, watching
+from . import carrying, jobs, quality, record, shelf, watching
 
 _MOST_PROBLEMS, _MOST_PEAKS = 4, 8
 
@@ -63,6 +63,8 @@ class PLIANT_PT_bake(Panel):
         say(layout, context, problems[:_MOST_PROBLEMS], "ERROR")
         if not bpy.data.filepath:
             say(layout, context, ["Save the file to keep the bake."], "INFO")
+        elif warning := carrying.warning(context.scene):
+            say(layout, context, [warning], "ERROR")
         row = layout.row(align=True)
         for name in ("validate", "detach", "free"):
             row.operator(f"pliant.{name}")

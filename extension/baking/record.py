@@ -47,12 +47,18 @@ def folder(scene: Any) -> Path:
     return next((place for place in places if (place / manifest.NAME).is_file()), places[0])
 
 
-def repoint(scene: Any, source: Path, target: Path, blend: str = "") -> None:
+def repoint(
+    scene: Any, source: Path, target: Path, blend: str = "", *, absolute: bool = False
+) -> None:
     """Plays the same files from another folder. `blend` is where the file is about to be saved."""
+
+    def stored(path: Path, beside: str) -> str:
+        return str(path) if absolute else folders.stored(path, beside)
+
     for modifier in _mesh_caches(scene):  # Saving remaps these, but not the record's own path.
         if (path := playback.file_of(modifier)).parent.name == source.name:
-            modifier.filepath = folders.stored(target / path.name, bpy.data.filepath or blend)
-    scene.pliant.bake.folder = folders.stored(target, blend)
+            modifier.filepath = stored(target / path.name, bpy.data.filepath or blend)
+    scene.pliant.bake.folder = stored(target, blend)
 
 
 def _put_back(obj: Any, tree: Any, stack: list[Any], order: str) -> None:

@@ -10,6 +10,7 @@ import bpy
 
 import pliant
 from pliant.bakes import freeing, manifest, resuming
+from pliant.bakes.folders import remove_if_empty
 from pliant.formats.files import unwritable
 
 from . import folders, playback, record
@@ -71,9 +72,8 @@ def free(folder: Path) -> int:
         return freeing.free(folder)
     finally:
         forget()
-        with contextlib.suppress(OSError):
-            if folders.is_ours(folder):
-                folder.parent.rmdir()  # Only if it is empty.
+        if folders.is_ours(folder):
+            remove_if_empty(folder.parent)
 
 
 def discard(folder: Path) -> None:
