@@ -39,6 +39,15 @@ def _resized(mesh: Any, count: int) -> Any:
     return mesh
 
 
+def _write(attribute: Any, field: str, values: Array) -> None:
+    if not attribute.id_data.library:
+        attribute.data.foreach_set(field, values.ravel())
+        return
+    # On a linked body's helper `foreach_set` does nothing, and says nothing.
+    for entry, value in zip(attribute.data, values.tolist(), strict=True):
+        setattr(entry, field, value)
+
+
 def _new_helpers() -> Any:
     helpers = []
     for role in ("nodes", "binding"):
@@ -85,6 +94,11 @@ class Rig:
         return self.helper(node_tree.NODES).session_uid
 
     @property
+    def nodes(self) -> Any:
+        """The mesh whose vertices are the cage's nodes."""
+        return self.helper(node_tree.NODES).data
+
+    @property
     def bound_vertices(self) -> int:
         return len(self.helper(node_tree.BINDING).data.vertices)
 
@@ -96,13 +110,13 @@ class Rig:
                 (weight_name, "FLOAT", embedding.weights[:, corner].astype(np.float32)),
             ):
                 attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-                attribute.data.foreach_set("value", column)
+                _write(attribute, "value", column)
         mesh.update()
 
     def show_nodes(self, nodes: Array) -> None:
         """`nodes` are float32, in world space and Blender units."""
-        mesh = _resized(self.helper(node_tree.NODES).data, len(nodes))
-        mesh.attributes["position"].data.foreach_set("vector", nodes.ravel())
+        mesh = _resized(self.nodes, len(nodes))
+        _write(mesh.attributes["position"], "vector", nodes)
         mesh.update()
         self._set(node_tree.PLAYING, 1)
         self._set(node_tree.FLOOR, node_tree.NO_FLOOR)
@@ -115,7 +129,7 @@ class Rig:
         mesh, column = self.helper(node_tree.BINDING).data, node_tree.stored_frames(frames)
         name, attributes = node_tree.TORN_FRAME, mesh.attributes
         attribute = attributes.get(name) or attributes.new(name, "FLOAT", "POINT")
-        attribute.data.foreach_set("value", column)
+        _write(attribute, "value", column)
         mesh.update()
 
     def show_torn(self, torn: Array | None) -> None:
@@ -190,22 +204,27 @@ def detach(obj: Any) -> None:
 
 
 def separate_copies() -> None:
-    """A duplicate starts out with its original's helpers. The one that was baked keeps them, or
-    else the older one."""
+    """A duplicate or a library override starts out with its original's helpers.
+
+    A linked body keeps them, or else the one that was baked, or else the older one. A linked bake
+    is never written to, so it passes to one override.
+    """
     trees = _trees()
     sockets = (node.inputs["Object"] for t in trees if (node := t.nodes.get(node_tree.NODES)))
-    helpers = [socket.default_value for socket in sockets]
-    if all(tree.users <= 1 for tree in trees) and len(set(helpers)) == len(helpers):
+    meshes = [socket.default_value and socket.default_value.data for socket in sockets]
+    if all(tree.users <= 1 for tree in trees) and len(set(meshes)) == len(meshes):
         return
     records = (scene.pliant.bake for scene in bpy.data.scenes)
     owners = {member.object: record for record in records for member in record.members}
-    taken, whole = set(), [rig for rig in every_rig(bpy.data.objects) if rig.is_whole]
-    for rig in sorted(whole, key=lambda rig: (rig.obj not in owners, rig.obj.session_uid)):
-        if rig.key in taken and not rig.obj.library and not rig.obj.override_library:
+    whole = [rig for rig in every_rig(bpy.data.objects) if rig.is_whole]
+    taken = {rig.nodes for rig in whole if rig.obj.library and not rig.is_baked}
+    own = (rig for rig in whole if not rig.obj.library)
+    for rig in sorted(own, key=lambda rig: (rig.obj not in owners, rig.obj.session_uid)):
+        if rig.nodes in taken:
             rig.renew()
             if rig.obj in owners:  # Its whole scene was copied.
                 owners[rig.obj].members.clear()
-        taken.add(rig.key)
+        taken.add(rig.nodes)
 
 
 def purge() -> None:
