@@ -5,12 +5,13 @@ import json
 import os
 import subprocess
 
-import psutil
-from distributed import Client
+import pytest
 
 from pliant.compute.processes import start_python
 from tests.baking import until
 
+Client = pytest.importorskip("distributed").Client
+psutil = pytest.importorskip("psutil")  # Dask brings it.
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

@@ -1,10 +1,7 @@
 import csv
-import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
-from signal import signal as real_signal
 
 import pytest
 
@@ -70,15 +67,27 @@ def test_without_dask_it_says_how_to_install_it(cli, monkeypatch):
     assert code == 2 and 'pip install ".[cluster]"' in err
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups to signal")
 def test_ctrl_c_stops_every_bake_and_keeps_the_finished(cli):
+    # On Windows it reaches no worker, since each has its own console. Elsewhere it reaches all.
+    program = """
+import os, signal, threading, time
+from pliant.cli.app import main
+
+def interrupt():
+    while not os.path.exists("now"):
+        time.sleep(0.02)
+    signal.raise_signal(signal.SIGINT) if os.name == "nt" else os.killpg(0, signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, daemon=True).start()
+main()
+"""
     vary = ["--vary", "scene.frame_end=3,1000000", "--jobs", "1"]
     with subprocess.Popen(
-        [sys.executable, "-m", "pliant", "sweep", "scene.toml", *vary],
+        [sys.executable, "-c", program, "sweep", "scene.toml", *vary],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: real_signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             baked = process.stderr.readline()
@@ -86,7 +95,7 @@ def test_ctrl_c_stops_every_bake_and_keeps_the_finished(cli):
             until(lambda: bakes_of(process.pid), 60)
             (bake,) = bakes_of(process.pid)
         finally:
-            os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+            Path("now").touch()
         said = process.stderr.read().removeprefix(baked)  # Rich repeats a line that is interrupted.
     assert process.returncode == 130 and has_ended(bake)
     assert said.startswith("Interrupted.\nFinished bakes are kept") and said.count("\n") == 2

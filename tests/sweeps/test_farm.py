@@ -1,18 +1,19 @@
 """Sweeps on a real scheduler whose workers have folders of their own."""
 
 import socket
+import sys
 from dataclasses import replace
 
 import pytest
 
 import pliant
 from pliant import InputError, PliantWarning
-from pliant.sweeps import dispatching
 from tests.baking import outcome, until
 from tests.farms import has_ended, running_farm
 from tests.robots import written
 from tests.scenes import box, drop, obj_text
 
+dispatching = pytest.importorskip("pliant.sweeps.dispatching")
 SHORT, ENDLESS = drop({"frame_end": 3}), drop({"frame_end": 1_000_000}, resolution=1)
 ONE = {"jelly.young": [1e4]}
 
@@ -80,7 +81,8 @@ def test_a_crashed_bake_is_reported_and_takes_no_worker_with_it(farm, tmp_path):
     crashed, baked = pliant.sweep(
         SHORT, vary, tmp_path, scheduler=farm.address, progress=crash
     ).trials
-    assert crashed.error == "The bake's process was killed (signal 9)." and baked.status == "baked"
+    how = "crashed (exit code 15)" if sys.platform == "win32" else "was killed (signal 9)"
+    assert crashed.error == f"The bake's process {how}." and baked.status == "baked"
     assert len(farm.client.nthreads()) == 2 and not farm.litter()
 
 

@@ -8,18 +8,19 @@ import sys
 from dataclasses import replace
 
 import numpy as np
-import psutil
 import pytest
 from PIL import Image
 
 import pliant
 from pliant.bakes.locking import locked
 from pliant.preview.sheets import Panel, write_sheet
-from pliant.sweeps import cluster, dispatching
 from tests.baking import final_scene, flip, outcome
-from tests.farms import bakes_of
+from tests.disks import Scanner
+from tests.farms import bakes_of, psutil
 from tests.scenes import box, contents, drop, scene
 
+cluster = pytest.importorskip("pliant.sweeps.cluster")
+dispatching = pytest.importorskip("pliant.sweeps.dispatching")
 SCENE, VARY = drop({"frame_end": 4}), {"jelly.young": [1e4, 2e5]}
 
 
@@ -117,6 +118,14 @@ def test_a_damaged_bake_is_replaced_but_anothers_folder_is_not(swept, folder):
     assert statuses(again) == ["baked", "baked"] and contents(taken) == before
     assert [trial.folder.name for trial in again.trials] == [damaged.name, f"{taken.name}-2"]
     assert outcome(damaged) == outcome(swept[0].trials[0].folder)
+
+
+def test_a_scanner_on_every_file_fails_no_sweep(swept, tmp_path, monkeypatch):
+    scanner = Scanner(monkeypatch, tmp_path)
+    sweep = pliant.sweep(SCENE, VARY, tmp_path, jobs=1)
+    for trial, undisturbed in zip(sweep.trials, swept[0].trials, strict=True):
+        assert outcome(trial.folder) == outcome(undisturbed.folder)
+    assert {"sweep.csv", "sweep.png", sweep.trials[0].folder.name} < set(scanner.refused)
 
 
 def test_a_failed_solve_and_a_refused_scene_leave_the_others_alone(tmp_path):
