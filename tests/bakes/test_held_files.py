@@ -2,7 +2,7 @@
 
 import errno
 import os
-import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -116,20 +116,21 @@ def test_a_manifest_that_is_never_let_go_costs_neither_bake(whole, scanner, impa
 
 @pytest.mark.skipif(os.name != "nt", reason="only on Windows does an open file hinder a change")
 @pytest.mark.parametrize("change", [lambda folder: bake(drop(young=1e5), folder), free])
-def test_a_bake_that_is_being_played_is_replaced_or_freed(tmp_path, change):
+def test_a_bake_that_is_being_played_is_replaced_or_freed(tmp_path, monkeypatch, change):
     played = bake(drop(), tmp_path / "out")
     played.positions("jelly", 3), played.stretch("jelly", 3), played.checkpoint(), played.steps()
     nodes = played.nodes_file("jelly")
     with nodes.open("rb") as first, (played.folder / "manifest.json").open("rb") as second:
 
-        def let_go_once_refused(frame, event, argument):
-            if event == "c_exception" and argument in (os.replace, os.unlink):
+        def letting_go(real, *arguments):
+            try:
+                return real(*arguments)
+            except PermissionError:
                 first.close(), second.close()
+                raise
 
-        sys.setprofile(let_go_once_refused)
-        try:
-            change(played.folder)
-        finally:
-            sys.setprofile(None)
+        for name in ("replace", "unlink"):
+            monkeypatch.setattr(os, name, partial(letting_go, getattr(os, name)))
+        change(played.folder)
         assert first.closed
     assert not nodes.exists()
