@@ -12,6 +12,7 @@ class Scanner:
     """Has a file open just as it is renamed, replaced or deleted, and lets go after one try.
 
     On Windows that is a real handle. Elsewhere a handle stops nothing, so the error is made up.
+    So it is for a folder, which Wine, unlike Windows, renames while a file in it is open.
     """
 
     def __init__(self, monkeypatch, folder):
@@ -31,7 +32,7 @@ class Scanner:
                 return change(*arguments, **options)
             self._last.add(paths)
             self.refused.append(paths[-1].name)
-            if sys.platform != "win32":
+            if sys.platform != "win32" or paths[0].is_dir():
                 raise PermissionError(errno.EACCES, "It is in use", str(paths[0]))
             with files[-1].open("rb"):
                 change(*arguments, **options)

@@ -68,7 +68,8 @@ class Farm:
 def bakes_of(pid):
     found = []
     for child in psutil.Process(pid).children():
-        with contextlib.suppress(psutil.NoSuchProcess):
+        # Windows denies a look at one that is starting or ending.
+        with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
             found += [child] * ("pliant.bakes.worker" in child.cmdline())
     return found
 

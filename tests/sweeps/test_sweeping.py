@@ -3,6 +3,7 @@
 import csv
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -68,7 +69,11 @@ def test_each_bake_equals_one_made_alone(swept, tmp_path):
 
 def test_the_cluster_keeps_to_loopback_and_to_its_jobs_and_then_goes(swept):
     _, listening, most = swept
-    assert {address.ip for address in listening} == {"127.0.0.1"} and most == 1
+    assert most == 1
+    with socket.create_server(("127.0.0.1", 0)):
+        if not _listeners():
+            pytest.skip("this system does not list a process's sockets; Wine is one")
+    assert {address.ip for address in listening} == {"127.0.0.1"}
     assert not {8786, 8787} & {address.port for address in listening}
     assert not listening & set(_listeners())
 
