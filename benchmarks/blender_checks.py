@@ -71,7 +71,7 @@ def _edit(bpy: Any, problems: Any) -> float:
 def main() -> None:
     with installed() as bpy:
         _stage(bpy)
-        problems = import_module(f"{MODULE}.baking.watching").problems
+        problems = import_module(f"{MODULE}.bake.watcher").problems
         frame = float(np.median([_play(bpy, problems) for _ in range(_PASSES)]))
         edit = float(np.median([_edit(bpy, problems) for _ in range(_PASSES)]))
     report(bodies=_BODIES, frame_ms=1000 * frame, edit_ms=1000 * edit)

@@ -2,41 +2,31 @@
 
 import bpy
 
-from . import (
-    background,
-    buttons,
-    character_panels,
-    contacts,
-    demos,
-    drag_tool,
-    force_panel,
-    handlers,
-    operators,
-    panels,
-    property_groups,
-    tangles,
-    versions,
-    warmup,
-)
-from .baking import interface as baking
-from .meshing import interface as meshing
-from .preparing import Batch
-from .recipes import interface as recipes
-from .rendering import interface as rendering
-from .robots import interface as robots
-from .views import interface as views
+from . import compat, handlers
+from .bake import register as baking
+from .bodies import buttons, operators
+from .controls import property_groups
+from .live import drag_operator, warmup
+from .live.prepare_batch import Batch
+from .meshing import register as meshing
+from .recipes import register as recipes
+from .render import register as rendering
+from .robots import register as robots
+from .ui import character_panels, collision_panels, demos, force_panel, intersection_overlay, panels
+from .views import register as views
+from .window import modal_jobs
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *property_groups.CLASSES,
         *operators.CLASSES,
         *buttons.CLASSES,
-        *drag_tool.CLASSES,
+        *drag_operator.CLASSES,
         *panels.CLASSES,
         *character_panels.CLASSES,
         *force_panel.CLASSES,
-        *tangles.CLASSES,
-        *contacts.CLASSES,
+        *intersection_overlay.CLASSES,
+        *collision_panels.CLASSES,
         *baking.CLASSES,
         *meshing.CLASSES,
         *recipes.CLASSES,
@@ -52,7 +42,7 @@ def register() -> None:
     property_groups.attach()
     robots.attach()
     handlers.attach()
-    tangles.attach()
+    intersection_overlay.attach()
     baking.attach()
     meshing.attach()
     rendering.attach()
@@ -63,17 +53,17 @@ def register() -> None:
 
 def unregister() -> None:
     warmup.stop()
-    drag_tool.put_away()
+    drag_operator.put_away()
     Batch.current = None
-    background.release_escape()
+    modal_jobs.release_escape()
     views.detach()
     rendering.detach()
     meshing.detach()
     baking.detach()
-    tangles.detach()
+    intersection_overlay.detach()
     handlers.detach()
     handlers.forget()
     robots.detach()
     _unregister_classes()
     property_groups.detach()
-    versions.allow_clean_exit()
+    compat.allow_clean_exit()

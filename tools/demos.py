@@ -45,7 +45,10 @@ def save(bpy: Any, name: str, folder: Path) -> Path:
 
 
 def _complaints(scene: Any) -> list[str]:
-    live, rigs = (importlib.import_module(f"{MODULE}.{name}") for name in ("live", "rigs"))
+    live, rigs = (
+        importlib.import_module(f"{MODULE}.{name}")
+        for name in ("live.manager", "playback.helper_objects")
+    )
     errors = (text for rig in rigs.every_rig(scene.objects) for text in live.errors(scene, rig))
     return [*errors, *live.messages(scene)]
 

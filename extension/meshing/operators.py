@@ -11,12 +11,15 @@ from bpy_extras.io_utils import ImportHelper
 import pliant
 from pliant.bakes import waiting
 
-from .. import background, live, members
-from ..operators import LET_THROUGH, POLL_SECONDS
-from ..preparing import Batch
-from ..redrawing import redraw_sidebars
-from ..selecting import select_only
-from . import faults, making, storing
+from ..bodies.operators import LET_THROUGH, POLL_SECONDS
+from ..export import members, mesh_faults
+from ..geometry import tet_attributes
+from ..live import manager
+from ..live.prepare_batch import Batch
+from ..window import modal_jobs
+from ..window.redraw import redraw_sidebars
+from ..window.selection import select_only
+from . import tet_objects
 
 
 class _InObjectMode(bpy.types.Operator):
@@ -28,7 +31,7 @@ class _InObjectMode(bpy.types.Operator):
         return context.mode == "OBJECT"
 
     def refuse(self, error: pliant.PliantError) -> set[str]:
-        self.report({"ERROR"}, faults.noted(error))
+        self.report({"ERROR"}, mesh_faults.noted(error))
         redraw_sidebars()
         return {"CANCELLED"}
 
@@ -53,10 +56,10 @@ class PLIANT_OT_import_tets(_InObjectMode, ImportHelper):
 
     def execute(self, context: Any) -> set[str]:
         try:
-            obj = making.imported(context, Path(bpy.path.abspath(self.filepath)))
+            obj = tet_objects.imported(context, Path(bpy.path.abspath(self.filepath)))
         except pliant.PliantError as error:
             return self.refuse(error)
-        return self.show(context, obj, storing.count(obj.data))
+        return self.show(context, obj, tet_attributes.count(obj.data))
 
 
 class PLIANT_OT_make_tets(_InObjectMode):
@@ -70,7 +73,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
         obj = context.object
         if not obj or obj.type != "MESH" or members.kind_of(context.scene, obj) != "SOLID":
             cls.poll_message_set("Select a mesh that is a solid")
-        elif storing.has_tets(obj.data):
+        elif tet_attributes.has_tets(obj.data):
             cls.poll_message_set("It has tets already")
         elif Batch.current:
             cls.poll_message_set("Pliant is still preparing")
@@ -82,7 +85,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
         scene = context.scene
         scene.frame_set(scene.frame_start)
         self._key, self._stop = context.object.session_uid, threading.Event()
-        self._source = making.Source.of(scene, context.object)
+        self._source = tet_objects.Source.of(scene, context.object)
         thread, budget = ThreadPoolExecutor(1, "pliant-mesh"), scene.pliant.node_budget
         self._meshing = thread.submit(
             pliant.mesh_body, self._source.body, node_budget=budget, cancel=self._stop
@@ -100,9 +103,9 @@ class PLIANT_OT_make_tets(_InObjectMode):
         obj = next((obj for obj in context.scene.objects if obj.session_uid == self._key), None)
         if not obj:
             return {"CANCELLED"}
-        made = making.with_tets(context.scene, obj, self._source, meshed)
-        faults.clear(obj)
-        live.release_unused()
+        made = tet_objects.with_tets(context.scene, obj, self._source, meshed)
+        mesh_faults.clear(obj)
+        manager.release_unused()
         said = [f"{obj.name} is hidden", *meshed.messages]
         said += ["Its shape keys stay with it"] * bool(obj.data.shape_keys)
         return self.show(context, made, len(meshed.mesh.tets), *said)
@@ -117,7 +120,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
     def invoke(self, context: Any, _event: Any) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
-        background.stop_playback(context)
+        modal_jobs.stop_playback(context)
         try:
             self._begin(context)
         except pliant.PliantError as error:
@@ -154,7 +157,7 @@ class PLIANT_OT_discard_tets(_InObjectMode):
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        if not (obj and obj.type == "MESH" and storing.has_tets(obj.data)):
+        if not (obj and obj.type == "MESH" and tet_attributes.has_tets(obj.data)):
             cls.poll_message_set("Select a mesh that has tets of its own")
         elif obj.data.library:
             cls.poll_message_set("The mesh is linked. Make it local first")
@@ -163,7 +166,7 @@ class PLIANT_OT_discard_tets(_InObjectMode):
         return False
 
     def execute(self, context: Any) -> set[str]:
-        storing.discard(context.object.data)
+        tet_attributes.discard(context.object.data)
         return {"FINISHED"}
 
 
@@ -183,15 +186,17 @@ class PLIANT_OT_select_fault(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("No refusal points at a part of a mesh")
-        return bool(faults.among(context.scene))
+        return bool(mesh_faults.among(context.scene))
 
     def execute(self, context: Any) -> set[str]:
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        found = [obj for obj in faults.among(context.scene) if self.object in ("", obj.name_full)]
+        found = [
+            obj for obj in mesh_faults.among(context.scene) if self.object in ("", obj.name_full)
+        ]
         if obj := context.object if context.object in found else next(iter(found), None):
-            faults.review(obj)
-        if not obj or not (fault := faults.of(obj)):
+            mesh_faults.review(obj)
+        if not obj or not (fault := mesh_faults.of(obj)):
             self.report({"WARNING"}, "The mesh has changed since it was refused. Try it again.")
             return {"CANCELLED"}
         if obj.library or obj.data.library or obj.hide_viewport or obj.hide_select:
@@ -199,7 +204,7 @@ class PLIANT_OT_select_fault(bpy.types.Operator):
                 {"ERROR"}, f"{obj.name} is linked, disabled or locked, so cannot be edited."
             )
             return {"CANCELLED"}
-        count = faults.select(context, obj)
+        count = mesh_faults.select(context, obj)
         self.report({"INFO"}, f"{fault.kind} at fault in {obj.name}: {count:,}")
         return {"FINISHED"}
 

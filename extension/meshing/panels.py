@@ -1,26 +1,12 @@
-"""The Meshing panel, and the buttons that follow a refusal."""
+"""The Meshing panel."""
 
 from typing import Any
 
-from .. import members
-from ..widgets import Panel, fields, say
-from . import faults, storing
+from ..controls.widgets import Panel, fields, say
+from ..export import members
+from ..geometry import tet_attributes
 
 CONFORMING = ("keep_surface", "quality_passes", "meshing_seconds")
-
-
-def draw_faults(layout: Any, context: Any, said: list[str]) -> None:
-    """A button for each body that was refused, under its refusal unless that is `said` already."""
-    for obj in faults.among(context.scene):
-        fault = faults.of(obj)
-        assert fault
-        say(layout, context, {str(fault.error)} - {*said} if obj == context.object else (), "ERROR")
-        whose = "" if obj == context.object else f" of {obj.name}"
-        text = f"Select Faulty {fault.kind}{whose}"
-        button = layout.operator(
-            "pliant.select_fault", text=text, icon="RESTRICT_SELECT_OFF", translate=False
-        )
-        button.object = obj.name_full
 
 
 def draw_import(menu: Any, _context: Any) -> None:
@@ -39,10 +25,10 @@ class PLIANT_PT_meshing(Panel):
 
     def draw(self, context: Any) -> None:
         layout, obj = self.layout, context.object
-        has_tets = storing.has_tets(obj.data)
+        has_tets = tet_attributes.has_tets(obj.data)
         if has_tets:
             layout.label(
-                text=f"It has {storing.count(obj.data):,} tets of its own", icon="MESH_DATA"
+                text=f"It has {tet_attributes.count(obj.data):,} tets of its own", icon="MESH_DATA"
             )
             layout.operator("pliant.discard_tets", icon="X")
         else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from .. import meshes
+from ..geometry import meshes
 
 if TYPE_CHECKING:
     from pliant.model.meshing.mesher import Meshed

@@ -7,8 +7,9 @@ import pliant
 from pliant.errors import about
 from pliant.scene.recipes import material_settings
 
-from .. import members, properties
-from ..versions import every_curve
+from ..compat import every_curve
+from ..export import members
+from ..props import setting_values
 
 
 def kind_of(scene: Any, obj: Any) -> str:
@@ -18,7 +19,7 @@ def kind_of(scene: Any, obj: Any) -> str:
 def material_of(scene: Any, obj: Any) -> dict[str, Any]:
     """In SI units, with None for what is left to Pliant."""
     settings = material_settings(kind_of(scene, obj))
-    own = properties.values(obj.pliant, settings, properties.metres_a_unit(scene))
+    own = setting_values.values(obj.pliant, settings, setting_values.metres_a_unit(scene))
     return dict.fromkeys(settings) | own
 
 
@@ -35,13 +36,13 @@ def give(scene: Any, obj: Any, recipe: pliant.Recipe) -> None:
     with about(obj.name):
         if obj.library or obj.override_library:
             raise pliant.InputError("it is linked. Choose its material in its own file.")
-        properties.check_format(obj.pliant)
+        setting_values.check_format(obj.pliant)
         values = recipe.values_for(kind_of(scene, obj))
     for name, value in values.items():
         if value is None:
             obj.pliant.property_unset(name)
-        elif properties.BODY_SETTINGS[name].unit in properties.SCALED_UNITS:
-            setattr(obj.pliant, name, value / properties.metres_a_unit(scene))
+        elif setting_values.BODY_SETTINGS[name].unit in setting_values.SCALED_UNITS:
+            setattr(obj.pliant, name, value / setting_values.metres_a_unit(scene))
         else:
             setattr(obj.pliant, name, value)
 
@@ -49,4 +50,4 @@ def give(scene: Any, obj: Any, recipe: pliant.Recipe) -> None:
 def animated(obj: Any, recipe: pliant.Recipe) -> list[str]:
     """The labels of the recipe's settings that the object's keys or drivers overwrite."""
     paths = {curve.data_path for curve in every_curve(obj) if not curve.mute}
-    return [properties.label(name) for name in recipe.values if f"pliant.{name}" in paths]
+    return [setting_values.label(name) for name in recipe.values if f"pliant.{name}" in paths]

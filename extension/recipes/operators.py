@@ -8,7 +8,7 @@ from bpy import props
 
 import pliant
 
-from ..operators import OnSelection, selection
+from ..bodies.operators import OnSelection, selection
 from . import copying, presets
 
 _RECIPES = [

@@ -11,10 +11,11 @@ from bpy_extras.io_utils import ImportHelper
 import pliant
 from pliant.errors import about
 
-from ..baking.bases import BakeOperator
-from ..preparing import Batch
-from ..selecting import select_only
-from . import importing, parts, posing, reviewing
+from ..bake.operator_bases import BakeOperator
+from ..export import robot_parts
+from ..live.prepare_batch import Batch
+from ..window.selection import select_only
+from . import posing, review, urdf_import
 
 
 def _text(title: str, description: str, **options: Any) -> Any:
@@ -48,10 +49,11 @@ class PLIANT_OT_import_urdf(BakeOperator, ImportHelper):
             raise pliant.InputError("No file is chosen. Set `filepath`.")
         packages = bpy.path.abspath(self.packages) if self.packages else None
         robot = pliant.load_robot(Path(bpy.path.abspath(self.filepath)), packages)
-        root = importing.add(context.scene, robot, context.scene.cursor.location)
+        root = urdf_import.add(context.scene, robot, context.scene.cursor.location)
         context.view_layer.update()
         select_only(root)
-        counts = f"{len(parts.links(root))} bodies and {len(parts.joints(root))} moving joints"
+        links, joints = robot_parts.links(root), robot_parts.joints(root)
+        counts = f"{len(links)} bodies and {len(joints)} moving joints"
         return [f"{root.name} has {counts}", *robot.messages]
 
 
@@ -62,7 +64,7 @@ class _OnRobot(BakeOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if not (root := parts.current(context)):
+        if not (root := robot_parts.current(context)):
             cls.poll_message_set("Select a part of a robot")
         elif root.library or root.override_library:
             cls.poll_message_set("The robot is linked. Make it local first")
@@ -71,8 +73,8 @@ class _OnRobot(BakeOperator):
         return False
 
     def run(self, context: Any) -> list[str]:
-        root = parts.current(context)
-        with about(parts.label(root)):
+        root = robot_parts.current(context)
+        with about(robot_parts.label(root)):
             return [self.act(context, root)]
 
 
@@ -153,8 +155,8 @@ class PLIANT_OT_review_joints(_OnRobot):
     bl_label = "Review Trajectory"
 
     def act(self, context: Any, root: Any) -> str:
-        reviewing.review(context.scene, root)
-        return reviewing.verdict(root)
+        review.review(context.scene, root)
+        return review.verdict(root)
 
 
 class PLIANT_OT_jump_to_finding(_OnRobot):
@@ -172,8 +174,8 @@ class PLIANT_OT_jump_to_finding(_OnRobot):
         finding, root.pliant_robot.active_finding = findings[self.index], self.index
         stretch = scene.render.frame_map_new / scene.render.frame_map_old
         scene.frame_set(math.floor(finding.frame * stretch + 0.5))
-        select_only(next((j.obj for j in parts.joints(root) if j.name == finding.name), None))
-        return f"{finding.name}: {reviewing.in_words(finding)}"
+        select_only(next((j.obj for j in robot_parts.joints(root) if j.name == finding.name), None))
+        return f"{finding.name}: {review.in_words(finding)}"
 
 
 CLASSES = (

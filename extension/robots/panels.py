@@ -7,10 +7,11 @@ import bpy
 from pliant import InputError
 from pliant.errors import about
 
-from ..versions import keyed_curves
-from ..widgets import Panel, fields, say
-from . import parts, reviewing, sliders, storage
-from .parts import AXIS, Joint
+from ..compat import keyed_curves
+from ..controls.widgets import Panel, fields, say
+from ..export import robot_parts
+from ..export.robot_parts import AXIS, Joint
+from . import properties, review, sliders
 
 
 def draw_import(menu: Any, _context: Any) -> None:
@@ -25,12 +26,12 @@ class PLIANT_PT_robot(Panel):
     def draw(self, context: Any) -> None:
         layout = self.layout
         layout.operator("pliant.import_urdf", icon="IMPORT")
-        if not (root := parts.current(context)):
+        if not (root := robot_parts.current(context)):
             return
         layout.label(text=root.name, icon="EMPTY_ARROWS", translate=False)
         try:
-            with about(parts.label(root)):
-                parts.checked_joints(root)
+            with about(robot_parts.label(root)):
+                robot_parts.checked_joints(root)
         except InputError as error:
             say(layout, context, [str(error)], "ERROR")
 
@@ -40,7 +41,7 @@ class _RobotPanel(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return parts.current(context) is not None
+        return robot_parts.current(context) is not None
 
 
 def _key_icon(joint: Joint, frame: int) -> str:
@@ -57,12 +58,12 @@ class PLIANT_PT_joints(_RobotPanel):
     bl_label = "Joints"
 
     def draw(self, context: Any) -> None:
-        layout, root, scene = self.layout, parts.current(context), context.scene
+        layout, root, scene = self.layout, robot_parts.current(context), context.scene
         row = layout.row()
         row.prop(root.pliant_robot, "preview")
         row.prop(scene.tool_settings, "use_keyframe_insert_auto", text="Auto Key")
         column, icons = layout.column(align=True), set()
-        for joint in parts.joints(root):
+        for joint in robot_parts.joints(root):
             row = column.row(align=True)
             row.enabled = joint.is_free
             sliders.draw(row, joint)
@@ -89,7 +90,7 @@ class PLIANT_PT_poses(_RobotPanel):
     bl_label = "Poses"
 
     def draw(self, context: Any) -> None:
-        layout, robot = self.layout, parts.current(context).pliant_robot
+        layout, robot = self.layout, robot_parts.current(context).pliant_robot
         row = layout.row()
         row.template_list("PLIANT_UL_poses", "", robot, "poses", robot, "active_pose", rows=2)
         column = row.column(align=True)
@@ -106,10 +107,12 @@ class PLIANT_PT_links(_RobotPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, root = self.layout, parts.current(context)
-        fields(layout, root.pliant_robot, *storage.SHARED)
-        links = parts.links(root)
-        if any(len({getattr(link.pliant, name) for link in links}) > 1 for name in storage.SHARED):
+        layout, root = self.layout, robot_parts.current(context)
+        fields(layout, root.pliant_robot, *properties.SHARED)
+        links = robot_parts.links(root)
+        if any(
+            len({getattr(link.pliant, name) for link in links}) > 1 for name in properties.SHARED
+        ):
             note = f"The links differ. These are {links[0].name}'s, and a change sets them all."
             say(layout, context, [note], "INFO")
 
@@ -122,7 +125,7 @@ class PLIANT_UL_findings(bpy.types.UIList):
         row = layout.row(align=True)
         row.alert = finding.exceeds
         row.label(text=finding.name, translate=False)
-        row.label(text=reviewing.amount(finding, finding.value), translate=False)
+        row.label(text=review.amount(finding, finding.value), translate=False)
         row.operator("pliant.jump_to_finding", text="", icon="TIME", emboss=False).index = index
 
 
@@ -131,8 +134,8 @@ class PLIANT_PT_review(_RobotPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, root = self.layout, parts.current(context)
-        robot, motions = root.pliant_robot, {joint.slides for joint in parts.joints(root)}
+        layout, root = self.layout, robot_parts.current(context)
+        robot, motions = root.pliant_robot, {joint.slides for joint in robot_parts.joints(root)}
         for slides, word in ((False, "turn"), (True, "slide")):
             if slides in motions:
                 layout.label(text="Sliding joints" if slides else "Turning joints")
@@ -140,15 +143,15 @@ class PLIANT_PT_review(_RobotPanel):
         layout.operator("pliant.review_joints", icon="VIEWZOOM")
         if not robot.reviewed:
             return
-        if not context.screen.is_animation_playing and reviewing.is_outdated(context.scene, root):
+        if not context.screen.is_animation_playing and review.is_outdated(context.scene, root):
             say(layout, context, ["The motion or a threshold has changed. Review again."], "ERROR")
-        layout.label(text=reviewing.verdict(root))
+        layout.label(text=review.verdict(root))
         if robot.findings:
             layout.template_list(
                 "PLIANT_UL_findings", "", robot, "findings", robot, "active_finding"
             )
         for finding in robot.findings[robot.active_finding :][:1]:
-            say(layout, context, [f"{finding.name}: {reviewing.in_words(finding)}."], "INFO")
+            say(layout, context, [f"{finding.name}: {review.in_words(finding)}."], "INFO")
 
 
 class PLIANT_PT_import_notes(_RobotPanel):
@@ -156,11 +159,16 @@ class PLIANT_PT_import_notes(_RobotPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        root = parts.current(context)
+        root = robot_parts.current(context)
         return bool(root and root.pliant_robot.messages)
 
     def draw(self, context: Any) -> None:
-        say(self.layout, context, parts.current(context).pliant_robot.messages.splitlines(), "INFO")
+        say(
+            self.layout,
+            context,
+            robot_parts.current(context).pliant_robot.messages.splitlines(),
+            "INFO",
+        )
 
 
 CLASSES = (

@@ -4,8 +4,8 @@ from typing import Any
 
 from pliant import InputError
 
-from . import parts
-from .parts import Joint
+from ..export import robot_parts
+from ..export.robot_parts import Joint
 
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
@@ -35,7 +35,7 @@ def unused_name(root: Any) -> str:
 
 def save(root: Any, name: str) -> str:
     """Replaces a pose of that name. With no name, it replaces the highlighted one."""
-    robot, joints = root.pliant_robot, parts.checked_joints(root)
+    robot, joints = root.pliant_robot, robot_parts.checked_joints(root)
     name = name.strip() or robot.poses[_pose(root, "")].name
     free = [joint for joint in joints.values() if joint.is_free]
     for joint in free:
@@ -54,7 +54,7 @@ def save(root: Any, name: str) -> str:
 
 def apply(root: Any, name: str) -> str:
     """All of it or none. The root stays where it is, and a joint with a driver keeps to that."""
-    joints, pose = parts.checked_joints(root), root.pliant_robot.poses[_pose(root, name)]
+    joints, pose = robot_parts.checked_joints(root), root.pliant_robot.poses[_pose(root, name)]
     for entry in pose.joints:
         if not (joint := joints.get(entry.name)) or joint.stored.kind != entry.kind:
             raise InputError(
@@ -69,7 +69,7 @@ def apply(root: Any, name: str) -> str:
 
 
 def delete(root: Any, name: str) -> str:
-    parts.checked_joints(root)
+    robot_parts.checked_joints(root)
     robot, place = root.pliant_robot, _pose(root, name)
     name = robot.poses[place].name
     robot.poses.remove(place)
@@ -79,7 +79,9 @@ def delete(root: Any, name: str) -> str:
 
 def key(root: Any, name: str, *, with_root: bool) -> int:
     """Keys one joint, or with no name each that takes a value. Returns how many."""
-    free = {joint.name: joint for joint in parts.checked_joints(root).values() if joint.is_free}
+    free = {
+        joint.name: joint for joint in robot_parts.checked_joints(root).values() if joint.is_free
+    }
     if name and name not in free:
         raise InputError(f'it has no joint "{name}" that can be keyed. Choose one with a slider.')
     chosen = [free[name]] if name else [*free.values()]

@@ -11,8 +11,9 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from .. import meshes, properties
-from . import parts
+from ..export import robot_parts
+from ..geometry import meshes
+from ..props import setting_values
 
 _COLOUR = (1.0, 0.55, 0.1, 0.25)
 _LEAST_GAP = 1e-3  # Metres. A free link tracks closer than this.
@@ -21,12 +22,12 @@ _handles: list[Any] = []
 
 def ghosts(context: Any) -> list[tuple[Array, Array]]:
     """The vertices, in the world, and the triangles of each link to draw."""
-    root = parts.root_of(context.object)
+    root = robot_parts.root_of(context.object)
     if not root or not root.pliant_robot.preview:
         return []
     depsgraph, found = context.evaluated_depsgraph_get(), []
-    least = _LEAST_GAP / properties.metres_a_unit(context.scene)
-    for link in parts.links(root):
+    least = _LEAST_GAP / setting_values.metres_a_unit(context.scene)
+    for link in robot_parts.links(root):
         if not link.visible_get() or link.mode != "OBJECT" or not link.data.polygons:
             continue
         evaluated = link.evaluated_get(depsgraph)

@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
-from ..redrawing import redraw_sidebars
-from .parts import Joint
+from ..export.robot_parts import Joint
+from ..window.redraw import redraw_sidebars
 
 _Range = tuple[bool, float, float]  # Whether it slides, and its limits.
 _named: dict[_Range, str | None] = {}  # None until it is registered.

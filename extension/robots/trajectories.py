@@ -6,10 +6,10 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from ..baking.sampling import stepping_through
-from ..versions import keyed_curves
-from .importing import mimic_expression
-from .parts import AXIS, Joint
+from ..bake.shot import stepping_through
+from ..compat import keyed_curves
+from ..export.robot_parts import AXIS, Joint
+from .urdf_import import mimic_expression
 
 
 def _leader(joint: Joint, joints: dict[str, Joint]) -> Joint | None:

@@ -10,9 +10,9 @@ import bpy
 from pliant.bakes import waiting
 from pliant.compute.processes import start_python
 
-from .. import background
-from ..redrawing import redraw_sidebars
-from ..widgets import Panel, say
+from ..controls.widgets import Panel, say
+from ..window import modal_jobs
+from ..window.redraw import redraw_sidebars
 
 findings: list[tuple[str, str, bool]] = []  # Each check's subject, finding, and whether it passed.
 
@@ -44,7 +44,7 @@ _examiner: _Examiner | None = None
 def _poll() -> float | None:
     global _examiner
     if _examiner and _examiner.process.poll() is None:
-        return background.POLL_SECONDS
+        return modal_jobs.POLL_SECONDS
     if _examiner:
         findings[:] = [("Blender", bpy.app.version_string, True), *_examiner.close()]
         _examiner = None
@@ -54,7 +54,7 @@ def _poll() -> float | None:
 
 def stop() -> None:
     global _examiner
-    background.unwatch(_poll)
+    modal_jobs.unwatch(_poll)
     if _examiner:
         _examiner.close()
         _examiner = None

@@ -12,8 +12,8 @@ from mathutils import Color
 
 from pliant.preview.false_colour import STOPS, colours_at
 
-from .. import stacks
-from ..node_tree import Builder
+from ..playback import modifier_stack
+from ..playback.node_tree import Builder
 
 PLACE = "pliant_false_colour"  # The attribute that holds the place along the scale, from 0 to 1.
 BANDS = 15
@@ -26,7 +26,7 @@ def _linear(colour: Any) -> tuple[float, ...]:
 
 def _new_material(band: int) -> Any:
     material = bpy.data.materials.new(f".Pliant false colour {band}")
-    material[stacks.MARK], material[_BAND] = True, band
+    material[modifier_stack.MARK], material[_BAND] = True, band
     material.diffuse_color = _linear(colours_at(np.array([band / (BANDS - 1)]))[0])
     material.roughness = 1
     if not material.node_tree:  # From Blender 5.0 it always has one.

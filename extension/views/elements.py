@@ -11,9 +11,10 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 
-from .. import properties, stacks
-from ..poses import Pose
-from .sources import Source
+from ..export.transforms import Pose
+from ..playback import modifier_stack
+from ..props import setting_values
+from .display_data import Source
 
 SHARE, QUALITY, FILL, DEPTH = "share", "quality", "fill", "depth"
 NODES = [f"node_{corner}" for corner in range(4)]
@@ -27,13 +28,13 @@ def domain(corners: int) -> str:
 
 def new_helper() -> Any:
     helper = bpy.data.objects.new(".Pliant elements", bpy.data.meshes.new(".Pliant elements"))
-    helper[stacks.MARK] = helper.data[stacks.MARK] = True
+    helper[modifier_stack.MARK] = helper.data[modifier_stack.MARK] = True
     return helper
 
 
 def _in_own_space(scene: Any, obj: Any, rest: Array) -> Array:
     stretch, mirror, _ = Pose(np.array(obj.matrix_world, np.float64), (), None, None).split()
-    return (rest * mirror) @ np.linalg.inv(properties.metres_a_unit(scene) * stretch).T
+    return (rest * mirror) @ np.linalg.inv(setting_values.metres_a_unit(scene) * stretch).T
 
 
 def _join(mesh: Any, rest: Array, elements: Array) -> None:

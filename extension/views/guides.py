@@ -6,7 +6,7 @@ from pliant.arrays import Array
 from pliant.geometry.measures import vertex_normals
 from pliant.geometry.topology import sides
 
-from .sources import Source
+from .display_data import Source
 
 MOST_GUIDES = 512
 

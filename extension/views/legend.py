@@ -8,8 +8,8 @@ import numpy as np
 
 from pliant.preview.false_colour import colours_at
 
-from ..rigs import Rig
-from . import groups, showing
+from ..playback.helper_objects import Rig
+from . import node_groups, sync
 
 _WIDTH, _HEIGHT, _MARGIN, _LETTERS, _STEPS = 240, 12, 24, 12, 33  # In pixels, but for the last.
 
@@ -23,12 +23,12 @@ class Legend(NamedTuple):
 def legend_of(obj: Any) -> Legend | None:
     if not obj or not Rig.of(obj) or obj.mode == "EDIT" or not obj.visible_get():
         return None
-    cage, reach = showing.cage_of(obj), obj.pliant.view.range
+    cage, reach = sync.cage_of(obj), obj.pliant.view.range
     if cage == "QUALITY":
-        return Legend("Tet quality", ("0: flat", "0.5", "1: regular"), groups.SPANS[cage])
+        return Legend("Tet quality", ("0: flat", "0.5", "1: regular"), node_groups.SPANS[cage])
     if cage == "TETS":
-        return Legend("Share inside the body", ("0%", "50%", "100%"), groups.SPANS[cage])
-    if cage == "STRAIN" or showing.has_colour(obj):
+        return Legend("Share inside the body", ("0%", "50%", "100%"), node_groups.SPANS[cage])
+    if cage == "STRAIN" or sync.has_colour(obj):
         return Legend("Stretch", (f"{1 / reach:.3f}", "1: at rest", f"{reach:.3f}"), (0, 1))
     return None
 

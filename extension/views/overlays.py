@@ -8,9 +8,12 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from .. import members, properties, rigs, shaders
-from . import guides, sources
-from .sources import Source
+from ..export import members
+from ..playback import helper_objects
+from ..props import setting_values
+from ..window import shaders
+from . import display_data, guides
+from .display_data import Source
 
 
 class _Style(NamedTuple):
@@ -36,24 +39,24 @@ def forget() -> None:
     batches.clear()
 
 
-def wanted(context: Any) -> list[tuple[rigs.Rig, Source, str]]:
+def wanted(context: Any) -> list[tuple[helper_objects.Rig, Source, str]]:
     scene = context.scene
     names = [name for name in _STYLES if getattr(scene.pliant.overlays, name)]
     if not names or context.mode.startswith("EDIT"):
         return []
     depsgraph, found = context.evaluated_depsgraph_get(), []
-    for rig in rigs.every_rig(context.selected_objects):
+    for rig in helper_objects.every_rig(context.selected_objects):
         is_shown = rig.is_whole and members.is_body(rig.obj) and rig.modifier.show_viewport
-        if is_shown and isinstance(source := sources.of(scene, rig, depsgraph), Source):
+        if is_shown and isinstance(source := display_data.of(scene, rig, depsgraph), Source):
             found += [(rig, source, name) for name in names]
     return found
 
 
-def points(context: Any, rig: rigs.Rig, source: Source, name: str) -> Array:
+def points(context: Any, rig: helper_objects.Rig, source: Source, name: str) -> Array:
     """In the world, in Blender units."""
-    nodes = sources.nodes(context.scene, rig, source, context.evaluated_depsgraph_get())
+    nodes = display_data.nodes(context.scene, rig, source, context.evaluated_depsgraph_get())
     found = np.zeros((0, 3)) if nodes is None else _STYLES[name].points(source, nodes)
-    return (found / properties.metres_a_unit(context.scene)).astype(np.float32)
+    return (found / setting_values.metres_a_unit(context.scene)).astype(np.float32)
 
 
 def _shader(style: _Style) -> Any:

@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import members
-from ..rigs import Rig
-from ..widgets import Panel, fields, say
-from . import showing, sources
-from .sources import Source
+from ..controls.widgets import Panel, fields, say
+from ..export import members
+from ..playback.helper_objects import Rig
+from . import display_data, sync
+from .display_data import Source
 
 _FITTED = 99  # The percentile that is fitted, so that one crushed tet does not pale the rest.
 
@@ -30,19 +30,23 @@ class PLIANT_OT_fit_range(bpy.types.Operator):
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Play or bake a solid, a cloth or a rod, and select it")
         return bool(
-            (rig := _rig(context)) and showing.can_show(rig.obj) and sources.is_playing(rig)
+            (rig := _rig(context)) and sync.can_show(rig.obj) and display_data.is_playing(rig)
         )
 
     def execute(self, context: Any) -> set[str]:
         scene, rig, depsgraph = context.scene, _rig(context), context.evaluated_depsgraph_get()
         assert rig
-        source = sources.of(scene, rig, depsgraph)
+        source = display_data.of(scene, rig, depsgraph)
         soft = source.soft if isinstance(source, Source) else None
-        nodes = sources.nodes(scene, rig, source, depsgraph) if isinstance(source, Source) else None
+        nodes = (
+            display_data.nodes(scene, rig, source, depsgraph)
+            if isinstance(source, Source)
+            else None
+        )
         if not soft or nodes is None:
             self.report({"ERROR"}, source if isinstance(source, str) else "Play it again first.")
             return {"CANCELLED"}
-        found = soft.strain(nodes) if showing.cage_of(rig.obj) == "STRAIN" else soft.stretch(nodes)
+        found = soft.strain(nodes) if sync.cage_of(rig.obj) == "STRAIN" else soft.stretch(nodes)
         rig.obj.pliant.view.range = np.exp(np.percentile(abs(np.log(found)), _FITTED))
         self.report({"INFO"}, f"The stretch runs from {found.min():.3f} to {found.max():.3f}")
         return {"FINISHED"}
@@ -59,10 +63,10 @@ class PLIANT_PT_display(Panel):
 
     def draw(self, context: Any) -> None:
         layout, scene, obj, rig = self.layout, context.scene, context.object, _rig(context)
-        view, cage = obj.pliant.view, showing.cage_of(obj)
-        if showing.can_show(obj):
+        view, cage = obj.pliant.view, sync.cage_of(obj)
+        if sync.can_show(obj):
             fields(layout, view, "false_colour", *["cage"] * (obj.pliant.kind == "SOLID"))
-        if cage == "STRAIN" or showing.has_colour(obj):
+        if cage == "STRAIN" or sync.has_colour(obj):
             row = fields(layout, view).row(align=True)
             row.prop(view, "range")
             row.operator("pliant.fit_range", text="", icon="ARROW_LEFTRIGHT")
@@ -71,7 +75,7 @@ class PLIANT_PT_display(Panel):
         overlays = scene.pliant.overlays
         layout.label(text="Overlays")
         fields(layout, overlays, "mesh", "fixed", "thickness")
-        is_needed = showing.has_colour(obj) or cage != "NONE" or overlays.mesh or overlays.fixed
+        is_needed = sync.has_colour(obj) or cage != "NONE" or overlays.mesh or overlays.fixed
         if rig and (is_needed or overlays.thickness):
-            found = sources.of(scene, rig, context.evaluated_depsgraph_get())
+            found = display_data.of(scene, rig, context.evaluated_depsgraph_get())
             say(layout, context, [found] if isinstance(found, str) else [], "INFO")

@@ -135,11 +135,14 @@ class Studio:
 
     @property
     def run(self):
-        return self.adapter("live").player(self.scene).run
+        return self.adapter("live.manager").player(self.scene).run
 
     def said(self, obj):
         """The errors and messages that the panel shows for a body."""
-        live, rig = self.adapter("live"), self.adapter("rigs").Rig.of(obj)
+        live, rig = (
+            self.adapter("live.manager"),
+            self.adapter("playback.helper_objects").Rig.of(obj),
+        )
         return " ".join([*live.errors(self.scene, rig), *live.messages(self.scene)])
 
     def body(self, kind, shape="cube", name=None, settings=None, **options):
@@ -203,19 +206,19 @@ class Studio:
 
     @property
     def attached(self):
-        return self.adapter("validating").attached_bake(self.scene)
+        return self.adapter("bake.validate").attached_bake(self.scene)
 
     @property
     def described(self):
         """The `pliant.Scene` that a bake would be given."""
-        sampling = self.adapter("baking.sampling")
+        sampling = self.adapter("bake.shot")
         return sampling.describe_shot(self.scene, sampling.timeline_of(self.scene)).scene
 
     @property
     def stale(self):
         """Why the panel calls the bake stale."""
         self.bpy.context.view_layer.update()
-        return " ".join(self.adapter("baking.watching").problems(self.scene))
+        return " ".join(self.adapter("bake.watcher").problems(self.scene))
 
     def assert_plays(self, bake, name, frame, obj=None, metres=1):
         self.scene.frame_set(frame)

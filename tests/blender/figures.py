@@ -127,13 +127,13 @@ def begin(studio, solver):
     if solver == "FINAL":
         studio.bake()
     else:
-        studio.prepare(*filter(studio.adapter("members").is_body, studio.scene.objects))
+        studio.prepare(*filter(studio.adapter("export.members").is_body, studio.scene.objects))
 
 
 def simulated(studio, solver, *objects):
     begin(studio, solver)
     found = animated(studio, *objects)
-    assert not any(studio.adapter("live").player(studio.scene).errors.values())
+    assert not any(studio.adapter("live.manager").player(studio.scene).errors.values())
     assert solver == "FINAL" or studio.run.cached[-1] == studio.scene.frame_end, studio.run.failure
     return found
 
@@ -176,7 +176,7 @@ class Layout:
 
 
 def sidebar(studio, obj):
-    return drawn(studio, obj, "panels", "character_panels")
+    return drawn(studio, obj, "ui.panels", "ui.character_panels")
 
 
 def drawn(studio, obj, *modules):

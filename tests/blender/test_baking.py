@@ -41,7 +41,7 @@ def test_every_kind_plays_and_renders_moved_and_without_the_extension(studio, tm
     _stage(studio)
     for name in ("Jelly", "Sheet"):
         studio[name].modifiers.new("Smooth", "SUBSURF")
-    studio.adapter("tubes").add(studio["Rope"])
+    studio.adapter("playback.tubes").add(studio["Rope"])
     studio.save(tmp_path / "here" / "shot.blend")
     bake = studio.bake()
     studio.bpy.ops.wm.save_mainfile()
@@ -178,7 +178,7 @@ def test_a_file_copied_outside_blender_cannot_free_the_originals_bake(studio, cu
     bake = studio.bake()
     studio.open(shutil.copy(studio.save(path), tmp_path / "copy.blend"))
     assert studio.bpy.ops.pliant.free() == {"FINISHED"}
-    assert not studio.adapter("baking.record").is_attached(studio.scene)
+    assert not studio.adapter("bake.attachment").is_attached(studio.scene)
     bake.validate()
     path.unlink()  # As if it had been renamed.
     studio.open(tmp_path / "copy.blend")

@@ -49,7 +49,7 @@ def assert_reopens(studio, blend, expected):
 
 
 def start(studio):
-    jobs = studio.adapter("baking.jobs")
+    jobs = studio.adapter("bake.jobs")
     jobs.start(studio.scene)
     while not ((jobs.running.job.frame or 0) > 2 or jobs.running.job.poll()):
         time.sleep(0.01)
@@ -90,7 +90,7 @@ def test_the_next_save_that_can_brings_it_home(studio, cube, blocked):
     ops.ed.undo()
     kept = studio.attached.folder
     assert "could not be copied" in panel(studio) and f"kept in {kept}" in panel(studio)
-    assert "bake not copied" in studio.adapter("status").status_of(studio.scene)[1]
+    assert "bake not copied" in studio.adapter("ui.status").status_of(studio.scene)[1]
     blocked.with_name("shot_pliant").unlink()
     ops.wm.save_mainfile()
     assert "could not be copied" not in panel(studio) and not kept.parent.exists()

@@ -88,7 +88,7 @@ def test_a_posed_bone_makes_the_bake_stale_and_playing_does_not(world):
     _skinned(world, world.body("COLLIDER", name="Hand", location=(5, 0, 0)))
     world.bake()
     world.play(6)
-    world.adapter("baking.watching").forget()
+    world.adapter("bake.watcher").forget()
     assert not world.stale
     world["Armature"].pose.bones[0].scale.x = 2
     assert 'body "Hand": its place or animation' in world.stale
@@ -187,7 +187,7 @@ def test_the_collection_its_buttons_and_what_is_skipped(world):
         inner.objects.link(obj)
     scene.collection.objects.unlink(deep)
     world.prepare(table, ball, world["Jelly"])
-    said = " ".join(world.adapter("baking.sampling").describe_shot(scene, range(1, 3)).messages)
+    said = " ".join(world.adapter("bake.shot").describe_shot(scene, range(1, 3)).messages)
     assert "Wire has no faces" in said and "Jelly is in the collider collection" in said
     scene.frame_end = 14
     bake = world.bake()
@@ -253,7 +253,7 @@ def test_saving_and_reopening_keeps_the_fingerprint(world, tmp_path):
 
 
 def _node_tree(studio, name, *inputs):
-    tree = studio.adapter("node_tree").empty_tree(name)
+    tree = studio.adapter("playback.node_tree").empty_tree(name)
     for kind in inputs:
         tree.interface.new_socket(kind, socket_type=f"NodeSocket{kind}")
     given, move, result = map(

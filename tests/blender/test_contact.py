@@ -106,7 +106,7 @@ def test_a_moving_collider_pushes_as_in_a_bake_even_over_skipped_frames(studio, 
     expected = _baked_by_the_library(studio, 9).positions("Jelly")
     assert expected[:, 0].mean() > 0.4
     for frames in (range(2, 10), [9], [3, 8, 9]):
-        studio.adapter("live").forget()
+        studio.adapter("live.manager").forget()
         for frame in (1, *frames):
             studio.scene.frame_set(frame)
             assert studio.scene.frame_current == frame
@@ -118,7 +118,7 @@ def test_the_cache_outlasts_a_restart_only_while_the_colliders_move_alike(studio
     _skinned(studio, paddle := _paddle(studio))
     _jelly(studio)
     rock, update = studio.body("COLLIDER", location=(9, 0, 0)), studio.bpy.context.view_layer.update
-    key = studio.adapter("versions").keyed_curves(studio["Armature"])[0].keyframe_points[1]
+    key = studio.adapter("compat").keyed_curves(studio["Armature"])[0].keyframe_points[1]
     edits = {
         "key": lambda: setattr(key.co, "y", 0.5),
         "weight": lambda: (paddle.vertex_groups[0].add([4], 0, "REPLACE"), update()),
@@ -142,8 +142,8 @@ def test_the_cache_outlasts_a_restart_only_while_the_colliders_move_alike(studio
 
 
 def test_a_node_tree_edited_just_before_the_restart_drops_the_cache(studio):
-    tree = studio.adapter("node_tree").empty_tree("Slide")
-    build = studio.adapter("node_tree").Builder(tree)
+    tree = studio.adapter("playback.node_tree").empty_tree("Slide")
+    build = studio.adapter("playback.node_tree").Builder(tree)
     offset = build.add("ShaderNodeMath", {0: build.add("GeometryNodeInputSceneTime")[0]})
     moved = build.add("GeometryNodeSetPosition", {0: build.add("NodeGroupInput")[0], 3: offset[0]})
     build.add("NodeGroupOutput", {0: moved[0]})
@@ -165,18 +165,18 @@ def test_a_still_collider_is_not_read_while_playing(studio, monkeypatch):
     rock = studio.body("COLLIDER", size=1, location=(0, 0, 0.5))
     rock.modifiers.new("Round", "BEVEL")
     rock.modifiers.new("Twice", "MIRROR")
-    tree = rock.modifiers.new("Nodes", "NODES").node_group = studio.adapter("node_tree").empty_tree(
-        "Plain"
-    )
+    tree = rock.modifiers.new("Nodes", "NODES").node_group = studio.adapter(
+        "playback.node_tree"
+    ).empty_tree("Plain")
     ends = [tree.nodes.new(f"NodeGroup{end}") for end in ("Input", "Output")]
     tree.links.new(ends[0].outputs[0], ends[1].inputs[0])
     jelly = _jelly(studio, location=(0, 0, 1.5))
     studio.play(2)
-    monkeypatch.delattr(studio.adapter("feeding"), "read_pose")
+    monkeypatch.delattr(studio.adapter("live.frame_inputs"), "read_pose")
     studio.play(30)
     assert studio.shown(jelly)[:, 2].min() == pytest.approx(1, abs=0.02)
     tree.nodes.new("GeometryNodeInputSceneTime")
-    assert studio.adapter("colliders").can_deform(rock)
+    assert studio.adapter("export.colliders").can_deform(rock)
 
 
 @pytest.mark.parametrize("cause", ["topology changes", "through zero"])

@@ -23,7 +23,7 @@ def test_a_saved_demo_reopens_plays_and_beats_its_control(studio, name, tmp_path
     assert scene.camera and "LIGHT" in {obj.type for obj in scene.objects}
     assert scene.frame_current == scene.frame_start < demo.POSTER <= scene.frame_end
     assert [text.as_string() for text in studio.bpy.data.texts] == [demo.__doc__]
-    assert studio.adapter("rigs").Rig.of(studio.bpy.context.object)
+    assert studio.adapter("playback.helper_objects").Rig.of(studio.bpy.context.object)
     trial = demos.try_out(scene, demo)
     assert not trial.complaints
     assert demo.CHECK.holds(trial.value, trial.control), trial
@@ -50,13 +50,13 @@ def test_opening_a_demo_leaves_the_users_scene_alone_and_can_be_undone_and_redon
     bpy.ops.ed.undo_push()
     assert studio.scene.name == "Sticky Stretch" and before < _blocks(bpy)
     assert bpy.data.scenes[own].objects.keys() == ["Gum"]
-    assert "Control: turn off the press's Sticky" in figures.drawn(studio, None, "demos")[1]
+    assert "Control: turn off the press's Sticky" in figures.drawn(studio, None, "ui.demos")[1]
     studio.play(3)
 
     bpy.ops.ed.undo()
     assert studio.scene.name == own and _blocks(bpy) == before
     assert np.array_equal(studio.shown(studio["Gum"]), shown)
-    assert not figures.drawn(studio, None, "demos")[1]
+    assert not figures.drawn(studio, None, "ui.demos")[1]
 
     bpy.ops.ed.redo()
     bpy.context.window.scene = bpy.data.scenes["Sticky Stretch"]
@@ -74,7 +74,7 @@ def test_all_the_demos_fit_in_one_file_whatever_the_users_keys_are_like(studio):
             assert studio.run.cached[-1] == 2 and not studio.said(bpy.context.object)
     finally:
         edit.keyframe_new_interpolation_type = "BEZIER"
-    curves = (c for obj in bpy.data.objects for c in studio.adapter("versions").keyed_curves(obj))
+    curves = (c for obj in bpy.data.objects for c in studio.adapter("compat").keyed_curves(obj))
     assert {key.interpolation for curve in curves for key in curve.keyframe_points} == {"BEZIER"}
     demo = demos.catalogue().DEMOS["hooked_creature"]
     assert demo.measure() >= demo.CHECK.at_least

@@ -9,12 +9,12 @@ class Hand:
     """It looks along Y from (0, -8, 1), and aims at points of the world."""
 
     def __init__(self, studio, metres=1, *, flat=False):
-        self.studio, self.dragging = studio, studio.adapter("dragging")
+        self.studio, self.dragging = studio, studio.adapter("live.drag_session")
         to_eye = np.array([[1, 0, 0, 0], [0, 0, 1, -1], [0, -1, 0, -8], [0, 0, 0, 1]])
         lens = np.array([[2, 0, 0, 0], [0, 2, 0, 0], [0, 0, -1.0002, -0.02], [0, 0, -1, 0]])
         lens = np.diag([0.25, 0.25, -0.01, 1]) if flat else lens
         matrix = lens @ to_eye @ np.diag([metres, metres, metres, 1])
-        self.view = studio.adapter("picking").View(matrix, (800, 800))
+        self.view = studio.adapter("live.picking").View(matrix, (800, 800))
         self.session = self.dragging.start(studio.scene)
 
     def grab(self, point, off=(0, 0)):
@@ -159,7 +159,7 @@ def test_it_goes_on_from_the_frame_on_show_and_leaves_no_trace(studio):
     assert studio.run is run and studio.census() == census and not cube.animation_data
     assert_array_equal(studio.shown(cube), played)
     assert_array_equal(studio.modelled(cube), modelled)
-    fingerprint = studio.adapter("players").fingerprint
+    fingerprint = studio.adapter("live.player").fingerprint
     assert fingerprint(studio.described) == fingerprint(described)
 
 

@@ -82,7 +82,7 @@ def test_a_keyed_strength_lets_go_and_an_undriven_body_ignores_its_keys(studio):
 
 
 def _lift_last_key(studio, obj):
-    curve = studio.adapter("versions").keyed_curves(obj)[2]
+    curve = studio.adapter("compat").keyed_curves(obj)[2]
     curve.keyframe_points[-1].co.y += 0.05
     curve.update()
 

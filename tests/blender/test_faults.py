@@ -20,13 +20,13 @@ class Shot:
     """A saved scene that has a short good bake, and whose next bake is longer."""
 
     def __init__(self, studio, path):
-        self.studio, self.jobs, self.path = studio, studio.adapter("baking.jobs"), path
+        self.studio, self.jobs, self.path = studio, studio.adapter("bake.jobs"), path
         studio.open(path)
         self.good = studio.attached
 
     def start(self, until=3, resume=False):
         """As the Bake button does, and then waits for a frame."""
-        shelf = self.studio.adapter("baking.shelf")
+        shelf = self.studio.adapter("bake.unused_bakes")
         self.jobs.start(self.studio.scene, shelf.interrupted() if resume else None)
         job = self.jobs.running.job
         _wait(lambda: (job.frame or 0) >= until or job.poll())
@@ -111,7 +111,7 @@ def test_a_cancelled_bakes_frames_play_and_it_resumes(shot, studio):
     studio.assert_plays(part, "Cube", 6)
     with pytest.raises(RuntimeError, match="interrupted"):
         ops.validate()
-    studio.adapter("validating").require_valid(studio.scene, range(2, 7))
+    studio.adapter("bake.validate").require_valid(studio.scene, range(2, 7))
     studio.scene.frame_end = part.frames[-1] + 5
     ops.resume()
     resumed = studio.attached
@@ -156,10 +156,10 @@ def test_a_read_only_folder_is_named(shot, studio):
 def test_loading_another_file_ends_the_worker(shot, studio):
     job = shot.start()
     studio.bpy.ops.wm.read_homefile(use_empty=True)
-    assert _is_gone(job.pid) and not studio.adapter("baking.shelf").interrupted()
+    assert _is_gone(job.pid) and not studio.adapter("bake.unused_bakes").interrupted()
     studio.open(shot.path)
     shot.assert_unharmed()
-    assert studio.adapter("baking.shelf").interrupted() == job.folder
+    assert studio.adapter("bake.unused_bakes").interrupted() == job.folder
 
 
 _BAKING = """
@@ -167,7 +167,7 @@ import importlib, os, sys, time, bpy, addon_utils
 name = "bl_ext.user_default.pliant"
 addon_utils.enable(name, default_set=True)
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
-jobs = importlib.import_module(name + ".baking.jobs")
+jobs = importlib.import_module(name + ".bake.jobs")
 jobs.start(bpy.context.scene)
 job = jobs.running.job
 while (job.frame or 0) < 3 and not job.poll():

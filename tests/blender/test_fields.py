@@ -163,11 +163,11 @@ def test_a_change_to_a_field_makes_a_bake_stale(studio, tmp_path):
     wind.name = "Renamed"
     studio.scene.frame_set(5)
     assert not studio.stale
-    studio.adapter("validating").require_valid(studio.scene)
+    studio.adapter("bake.validate").require_valid(studio.scene)
     wind.field.flow = 3
     assert "set of force fields has changed" in studio.stale
     with pytest.raises(studio.pliant.InputError, match='field "Renamed": flow is 3'):
-        studio.adapter("validating").require_valid(studio.scene)
+        studio.adapter("bake.validate").require_valid(studio.scene)
 
 
 def test_the_panel_counts_what_acts_and_names_what_does_not(studio):
@@ -175,7 +175,7 @@ def test_the_panel_counts_what_acts_and_names_what_does_not(studio):
     add_field(studio, "VORTEX")
     add_field(studio, "MAGNET", "Magnet")
     studio.scene.pliant.fields.objects.link(studio.empty("Stray"))
-    count, notes = studio.adapter("force_panel").summary(studio.scene)
+    count, notes = studio.adapter("ui.force_panel").summary(studio.scene)
     assert count == "Acting: 2 of 4"
     assert [note[:26] for note in notes] == [
         "Magnet is a Magnetic field",

@@ -8,7 +8,7 @@ from tests.blender.figures import buttons
 
 def press_prepare(studio):
     """With what the sidebar's button passes."""
-    button = buttons(studio, studio.bpy.context.object, "panels")["pliant.prepare"]
+    button = buttons(studio, studio.bpy.context.object, "ui.panels")["pliant.prepare"]
     assert studio.bpy.ops.pliant.prepare(**vars(button)) == {"FINISHED"}
 
 

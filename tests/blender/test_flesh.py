@@ -119,7 +119,7 @@ def test_keys_land_on_their_frame_and_features_that_are_off_send_nothing(studio)
     studio.bake()
     plain.pliant.contraction = plain.pliant.softest = 0.7
     assert not studio.stale
-    studio.adapter("validating").require_valid(studio.scene)
+    studio.adapter("bake.validate").require_valid(studio.scene)
     muscle.pliant.fibre_curve.data.splines[0].points[1].co.z = 0.1
     assert 'body "Muscle"' in studio.stale
 
@@ -177,7 +177,7 @@ def test_drag_leaves_a_layer_where_its_collider_has_carried_it(studio, deforms):
     (shown,) = simulated(studio, "LIVE", fat)
     for frame in (6, 4):
         studio.scene.frame_set(frame)
-        session = studio.adapter("dragging").start(studio.scene)
+        session = studio.adapter("live.drag_session").start(studio.scene)
         session.advance(1 / 12)
         assert not session.is_over and gap(figures.vertices(studio, fat), shown[frame - 1]) < 1e-3
         session.end()
@@ -189,7 +189,7 @@ def test_drag_goes_on_from_a_quasistatic_pose_of_conforming_tets(studio):
     figures.paint(studio, beam, "Root", lambda x, y, z: x < 0.01)
     studio.scene.pliant.quasistatic = True
     (shown,) = simulated(studio, "LIVE", beam)
-    session = studio.adapter("dragging").start(studio.scene)
+    session = studio.adapter("live.drag_session").start(studio.scene)
     assert gap(figures.vertices(studio, beam), shown[-1]) < 0.02 * gap(shown[0], shown[-1])
     session.end()
 
@@ -217,12 +217,12 @@ def test_a_rename_does_not_break_glue(studio):
     (shown,) = simulated(studio, "LIVE", fat)
     muscle.name = 'Bi"cep'
     studio.play(5)
-    studio.adapter("dragging").start(studio.scene).end()
+    studio.adapter("live.drag_session").start(studio.scene).end()
     assert_array_equal(simulated(studio, "LIVE", fat)[0], shown)
     bake = studio.bake()
     muscle.name, fat.name = "Zed", "Abe"
     assert not studio.stale
-    studio.adapter("validating").require_valid(studio.scene)
+    studio.adapter("bake.validate").require_valid(studio.scene)
     fat.pliant.young = 1e4
     assert [text.split()[2] for text in bake.differences(studio.described)] == ["young"]
     fat.pliant.glue_to = None
@@ -253,7 +253,7 @@ def _torn(studio, obj):
 
 
 def _open_gaps(studio, obj):
-    nodes = studio.adapter("node_tree")
+    nodes = studio.adapter("playback.node_tree")
     build = nodes.Builder(nodes.empty_tree("Gaps"))
     torn = build.add("GeometryNodeInputNamedAttribute", {"Name": "pliant_torn"}, data_type="FLOAT")
     inputs = {"Geometry": build.add("NodeGroupInput")[0], "Selection": torn["Attribute"]}
@@ -307,14 +307,14 @@ def test_an_overloaded_bar_shows_what_had_failed_by_each_frame(studio, solver, t
         studio.scene.frame_set(40)  # Too far, so frame 20 is on show.
         assert len(figures.vertices(studio, body)) == left[20]
         studio.scene.frame_set(20)
-        session = studio.adapter("dragging").start(studio.scene)
+        session = studio.adapter("live.drag_session").start(studio.scene)
         assert len(figures.vertices(studio, body)) == left[20]
         session.end()
         body.pliant.fail_stretch = 0
         studio.scene.frame_set(1)
         assert _torn(studio, body) is None
         return
-    studio.adapter("validating").require_valid(studio.scene)
+    studio.adapter("bake.validate").require_valid(studio.scene)
     studio.bpy.ops.wm.save_mainfile()
     done = subprocess.run(
         [sys.executable, "-c", _COUNTING, tmp_path / "rack.blend"],
@@ -335,7 +335,7 @@ def test_the_panels_show_only_what_applies(studio):
     spine = figures.curve(studio, "Spine", [(0, 0, 0), (1, 0, 0)])
     fat.pliant.attach_stiffness, fat.pliant.stiffness_group = 0.5, "Firm"
     fat.pliant.fibre_curve, fat.pliant.fibre_layout = spine, "HELICAL"
-    characters = studio.adapter("characters")
+    characters = studio.adapter("props.features")
     idle = characters.idle_settings(rigged=False, glued=False, fibres=False)
     assert sidebar(studio, fat)[0] - plain == (idle - switches) | {"softest"}
     fat.pliant.kind = "CLOTH"

@@ -71,7 +71,10 @@ def test_the_zip_runs_live_on_a_gpu(studio):
         studio.scene.pliant.device = device
         studio.scene.frame_set(1)
         studio.play(12)
-        assert studio.adapter("live").player(studio.scene).run.simulation.device == device.lower()
+        assert (
+            studio.adapter("live.manager").player(studio.scene).run.simulation.device
+            == device.lower()
+        )
         ends.append(studio.shown(cube))
     assert ends[0][:, 2].min() < 0.05 and ends[1] == pytest.approx(ends[0], abs=0.01)
     if os.environ.get("PLIANT_BARE_BLENDER"):

@@ -24,7 +24,7 @@ OPERATORS = sorted(
 
 
 def registered(studio, base):
-    package, found = studio.adapter("live").__package__, [getattr(studio.bpy.types, base)]
+    package, found = studio.adapter("live.manager").__package__, [getattr(studio.bpy.types, base)]
     for each in found:
         found += each.__subclasses__()
     return [
@@ -65,7 +65,7 @@ def with_everything_on(studio, kind):
     world.solver, world.accuracy = "FINAL", "CUSTOM"
     pair = world.contact_pairs.add()
     for group in (body, pair):
-        for name in studio.adapter("property_groups").optional_settings(group):
+        for name in studio.adapter("controls.property_groups").optional_settings(group):
             setattr(group, name, getattr(group, name))
     studio.select(obj)
     return obj
@@ -74,7 +74,7 @@ def with_everything_on(studio, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_setting_that_applies_is_shown_and_no_other(studio, kind):
     with_everything_on(studio, kind)
-    properties = studio.adapter("properties")
+    properties = studio.adapter("props.setting_values")
     shown = {name.removesuffix("_text") for name in drawn(studio).settings}
     assert shown & properties.BODY_SETTINGS.keys() == properties.settings_for(kind).keys()
     assert shown >= properties.SCENE_SETTINGS.keys()
@@ -84,7 +84,7 @@ def test_each_setting_that_applies_is_shown_and_no_other(studio, kind):
 def test_each_caption_fits_and_each_number_shows_its_unit(studio, kind):
     with_everything_on(studio, kind)
     studio.bpy.context.object.pliant.resolution = 0
-    blf, properties = importlib.import_module("blf"), studio.adapter("properties")
+    blf, properties = importlib.import_module("blf"), studio.adapter("props.setting_values")
     blf.size(0, 11)
     settings = properties.BODY_SETTINGS | properties.SCENE_SETTINGS | properties.PAIR_SETTINGS
     for declared, text in drawn(studio).fields:
@@ -146,7 +146,7 @@ def test_a_disabled_button_says_why(studio, state, monkeypatch):
     if state == "editing":
         ops.object.mode_set(mode="EDIT")
     if state == "preparing":
-        monkeypatch.setattr(studio.adapter("preparing").Batch, "current", object())
+        monkeypatch.setattr(studio.adapter("live.prepare_batch").Batch, "current", object())
     disabled = [op for name in OPERATORS if not (op := getattr(ops.pliant, name)).poll()]
     assert len(disabled) > 10
     for operator in disabled:
@@ -167,7 +167,7 @@ def _plain(studio, value):
 
 def contents(studio):
     """All of the file that an operator may change, but for the selection and the frame."""
-    data, curves = studio.bpy.data, studio.adapter("versions").every_curve
+    data, curves = studio.bpy.data, studio.adapter("compat").every_curve
     studio.bpy.context.view_layer.update()
     found = {"texts": [(text.name, text.as_string()) for text in data.texts]}
     for block in (*data.scenes, *data.objects):
@@ -180,7 +180,10 @@ def contents(studio):
             own[name] = [each.name for each in getattr(block, name, ())]
         own["place"] = _plain(studio, getattr(block, "matrix_basis", None))
         if isinstance(mesh := getattr(block, "data", None), studio.bpy.types.Mesh):
-            own["mesh"] = len(mesh.vertices), studio.adapter("meshing.storing").has_tets(mesh)
+            own["mesh"] = (
+                len(mesh.vertices),
+                studio.adapter("geometry.tet_attributes").has_tets(mesh),
+            )
         if isinstance(block, studio.bpy.types.Scene):
             del own["pliant"]["active_collider"]
         found[block.name] = own
@@ -309,14 +312,14 @@ class Given:
     def apply_pose(self):
         self.save_pose()
         self.ops.save_pose()
-        joint = self.studio.adapter("robots.parts").joints(self.studio.bpy.context.object)[0]
+        joint = self.studio.adapter("export.robot_parts").joints(self.studio.bpy.context.object)[0]
         joint.move(0.5)
 
     replace_pose = delete_pose = apply_pose
 
     def jump_to_finding(self):
         self.save_pose()
-        joint = self.studio.adapter("robots.parts").joints(self.studio.bpy.context.object)[0]
+        joint = self.studio.adapter("export.robot_parts").joints(self.studio.bpy.context.object)[0]
         self.studio.key(joint.obj, "rotation_euler", {1: (0, 0, 0), 2: (0, 0, 1)})
         self.studio.scene.frame_set(1)
         self.ops.review_joints()

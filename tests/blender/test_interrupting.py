@@ -35,7 +35,7 @@ def shot(studio, tmp_path):
 
 
 def test_ctrl_c_ends_a_queued_render(shot, monkeypatch):
-    queueing = shot.adapter("rendering.queueing")
+    queueing = shot.adapter("render.queue")
     monkeypatch.setattr(queueing, "_command", lambda _: ASLEEP)
     render = queueing.start(shot.scene, False)
     with interrupted(render.process.kill):
@@ -57,7 +57,7 @@ def test_ctrl_c_ends_a_checkup(studio, monkeypatch, capsys):
 def test_ctrl_c_ends_the_wait_for_a_cage_or_tets(studio, monkeypatch, capsys, operator):
     studio.select(studio.body("SOLID"))
     released = threading.Event()
-    monkeypatch.setattr(studio.adapter("preparing"), "_build", lambda _: released.wait())
+    monkeypatch.setattr(studio.adapter("live.prepare_batch"), "_build", lambda _: released.wait())
     monkeypatch.setattr(studio.pliant, "mesh_body", lambda *_, **__: released.wait())
     try:
         with interrupted(released.set):
@@ -70,8 +70,8 @@ def test_ctrl_c_ends_the_wait_for_a_cage_or_tets(studio, monkeypatch, capsys, op
 def test_a_scanner_fails_no_render_job_nor_the_copy_of_its_bake(shot, tmp_path, monkeypatch):
     (earlier,) = tmp_path.glob("baked_renders/*")
     scanner = Scanner(monkeypatch, tmp_path)
-    job = shot.adapter("rendering.snapshots").make_job(shot.scene)
-    book = shot.adapter("rendering.ledger").Ledger(job)
+    job = shot.adapter("render.job_setup").make_job(shot.scene)
+    book = shot.adapter("render.job_manifest").Ledger(job)
     image = next(book.images())
     book.accept(image, earlier / image.path.relative_to(job))
     assert book.is_done(image) and [*job.glob("snapshot_pliant/*/manifest.json")]

@@ -51,7 +51,7 @@ def test_a_rod_from_a_curve_is_a_round_capped_tube_at_any_scale(studio, curve, s
     assert ((tip - line[-1]) @ along).max() == pytest.approx(0.05, rel=0.05)
     mesh = rod.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     assert mesh.materials[mesh.polygons[0].material_index].original == material
-    corners = studio.local(mesh)[studio.adapter("meshes").triangles(mesh)]
+    corners = studio.local(mesh)[studio.adapter("geometry.meshes").triangles(mesh)]
     assert np.linalg.det(corners).sum() > 0, "its faces look outward"
     bpy.ops.pliant.remove()
     assert not rod.modifiers and studio.census()["node_groups"] == census["node_groups"]

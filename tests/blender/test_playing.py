@@ -48,7 +48,7 @@ def test_a_restart_keeps_the_cache_only_while_nothing_has_changed(studio, cube):
 def test_an_edit_on_the_start_frame_drops_the_cache_before_any_render(studio, cube):
     bystander = studio.add(name="Bystander", location=(9, 0, 0))
     cube.pliant.keyframe_insert("young")
-    curve = studio.adapter("versions").keyed_curves(cube)[0]
+    curve = studio.adapter("compat").keyed_curves(cube)[0]
     edits = {
         "mesh": lambda: setattr(cube.data.vertices[0].co, "z", -1.5),
         "place": lambda: setattr(cube.location, "x", 1),

@@ -48,7 +48,7 @@ def test_remove_keeps_the_users_own_keys(studio):
     cube.keyframe_insert("location", index=0)
     cube.pliant.keyframe_insert("young")
     studio.bpy.ops.pliant.remove()
-    curves = studio.adapter("versions").keyed_curves(cube)
+    curves = studio.adapter("compat").keyed_curves(cube)
     assert [curve.data_path for curve in curves] == ["location"]
 
 
@@ -66,7 +66,7 @@ def test_preparing_again_on_any_frame_starts_from_the_modelled_shape(studio):
 
 def test_a_batch_goes_in_name_order_and_on_past_a_failure(studio):
     last, bad, first = studio.add(name="C"), studio.add("circle", "B"), studio.add(name="A")
-    batch = studio.adapter("preparing").Batch([last, bad, first])
+    batch = studio.adapter("live.prepare_batch").Batch([last, bad, first])
     shares = []
     while not batch.is_done:
         shares.append(batch.progress[0])
@@ -82,7 +82,7 @@ def test_a_batch_goes_in_name_order_and_on_past_a_failure(studio):
 
 def test_an_abandoned_batch_keeps_finished_bodies_and_leaves_no_half(studio):
     done, dropped = studio.add(name="A"), studio.add(name="B", resolution=0.05)
-    batch = studio.adapter("preparing").Batch([done, dropped])
+    batch = studio.adapter("live.prepare_batch").Batch([done, dropped])
     batch.work(studio.scene, None)
     census = studio.census()
     batch.work(studio.scene, 0)
@@ -127,7 +127,7 @@ def test_a_failed_prepare_keeps_the_earlier_one(studio):
 
 
 def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
-    estimates, timers = studio.adapter("estimates"), studio.bpy.app.timers
+    estimates, timers = studio.adapter("bodies.estimates"), studio.bpy.app.timers
     ball = studio.add("ico_sphere", resolution=0.15, subdivisions=3)
     assert estimates.latest(studio.scene, ball) is None
     assert timers.is_registered(estimates.refresh)
@@ -146,7 +146,7 @@ def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
 
 
 def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, monkeypatch):
-    warmup, cube = studio.adapter("warmup"), studio.prepare(studio.add())
+    warmup, cube = studio.adapter("live.warmup"), studio.prepare(studio.add())
     additions = {
         warmup.Milestone.LONE_SOLID: lambda: None,
         warmup.Milestone.SOLIDS: lambda: studio.prepare(studio.add(location=(5, 0, 3))),
@@ -161,7 +161,7 @@ def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, monkeypatch):
 
 
 def test_the_warm_up_worker_reports_progress_and_can_be_stopped(studio):
-    warmup, cube = studio.adapter("warmup"), studio.prepare(studio.add())
+    warmup, cube = studio.adapter("live.warmup"), studio.prepare(studio.add())
     warmup.start()
     try:
         process = warmup._worker.process

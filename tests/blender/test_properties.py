@@ -10,14 +10,14 @@ def test_untouched_properties_give_the_librarys_defaults(studio):
     cube = studio.add(location=(0, 0, 0), resolution=0)
     studio.scene.property_unset("pliant")
     studio.scene.frame_end = 48
-    described = studio.adapter("describing").describe_alone(studio.scene, cube)
+    described = studio.adapter("export.scene_export").describe_alone(studio.scene, cube)
     for owner in (described, described.bodies[0]):
         for name, setting in declarations.settings_of(type(owner)).items():
             assert getattr(owner, name) == pytest.approx(setting.check(name, setting.default)), name
 
 
 def test_properties_carry_range_description_and_whether_they_can_be_keyed(studio):
-    properties = studio.adapter("properties")
+    properties = studio.adapter("props.setting_values")
     for group, settings in (
         (studio.add().pliant, properties.BODY_SETTINGS),
         (studio.scene.pliant, properties.SCENE_SETTINGS),
@@ -32,7 +32,7 @@ def test_properties_carry_range_description_and_whether_they_can_be_keyed(studio
 
 
 def test_a_setting_left_to_pliant_is_passed_on_once_touched(studio):
-    cube, describe = studio.add(), studio.adapter("describing").describe_alone
+    cube, describe = studio.add(), studio.adapter("export.scene_export").describe_alone
     cube.pliant.self_contact, cube.pliant.bending_young = False, 0
     body = describe(studio.scene, cube).bodies[0]
     assert (body.self_contact, body.bending_young) == (False, 0)

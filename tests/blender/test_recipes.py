@@ -15,7 +15,7 @@ def settings(obj):
 
 
 def title(studio, obj):
-    return studio.adapter("recipes.interface").recipe_title(studio.scene, obj)
+    return studio.adapter("recipes.register").recipe_title(studio.scene, obj)
 
 
 def menu(studio, obj, name="recipes"):
@@ -34,7 +34,7 @@ def test_every_recipe_reaches_the_solver_as_the_library_gives_it(studio, metres)
     for name, recipe in studio.pliant.RECIPES.items():
         studio.select(obj := bodies[recipe.kind])
         assert studio.bpy.ops.pliant.apply_recipe(recipe=name.upper()) == {"FINISHED"}
-        (body,) = studio.adapter("describing").describe_alone(studio.scene, obj).bodies
+        (body,) = studio.adapter("export.scene_export").describe_alone(studio.scene, obj).bodies
         assert {key: getattr(body, key) for key in recipe.values} == pytest.approx(recipe.values)
         assert title(studio, obj) == name.title()
     obj.pliant.density = 123

@@ -60,12 +60,12 @@ def test_a_bake_is_valid_plays_reports_and_exports(studio, tmp_path, recorded):
 def test_a_render_job_keeps_its_images_and_resumes(studio, tmp_path, monkeypatch):
     studio.open(tmp_path / "baked.blend")
     (job,) = tmp_path.glob("baked_renders/*")
-    ledger, queue = studio.adapter("rendering.ledger").Ledger, studio.bpy.ops.pliant.render_queue
+    ledger, queue = studio.adapter("render.job_manifest").Ledger, studio.bpy.ops.pliant.render_queue
     before = {path: path.stat().st_mtime_ns for path in job.glob("images/*/*")}
     if tuple(json.loads((job / "job.json").read_bytes())["blender"]) != studio.bpy.app.version:
         with pytest.raises(RuntimeError, match=r"queued in Blender 4\.2"):
             queue(resume=True)
-        monkeypatch.setattr(studio.adapter("rendering.snapshots"), "open_job", ledger)
+        monkeypatch.setattr(studio.adapter("render.job_setup"), "open_job", ledger)
     book = ledger(job)
     assert [book.is_done(image) for image in book.images()] == [True, True, False]
     assert queue(resume=True) == {"FINISHED"}

@@ -50,12 +50,12 @@ def blend(studio, shot_folder, tmp_path):
         studio.save(shot_folder / "shot.blend")
     studio.open(path := shutil.copytree(shot_folder, tmp_path / "-a #{shot} é") / "shot.blend")
     yield path
-    studio.adapter("rendering.queueing").forget()
+    studio.adapter("render.queue").forget()
 
 
 @pytest.fixture
 def queueing(studio):
-    return studio.adapter("rendering.queueing")
+    return studio.adapter("render.queue")
 
 
 def jobs(blend):
@@ -259,7 +259,7 @@ def test_a_changed_input_stops_a_render_and_its_resume(studio, blend, queueing):
     assert "job.json is damaged" in refusal()
     (job / "job.json").write_text(json.dumps(manifest | {"version": 2}))
     assert "Update Pliant" in refusal()
-    ledger = studio.adapter("rendering.ledger")
+    ledger = studio.adapter("render.job_manifest")
     ledger.write_job(job, manifest | {"shots": [{"name": "../..", "camera": None}]})
     assert "job.json is damaged" in refusal()
     ledger.write_job(job, manifest | {"blender": [3, 6, 0]})
@@ -363,7 +363,7 @@ def test_what_is_unused_simple_or_baked_into_the_file_is_no_obstacle(studio, ble
         studio.bpy.ops.ptcache.bake(bake=True)
     studio.bpy.data.images.new("Scribble", 4, 4).pixels[0] = 0.5
     studio["Front"].data.driver_add("lens").driver.expression = "50 + frame"
-    tracking = studio.adapter("rendering.tracking")
+    tracking = studio.adapter("render.dependencies")
     assert tracking.obstacles(studio.scene, tracking.used_by(studio.scene)) == []
 
 
@@ -396,7 +396,7 @@ bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 scene = bpy.context.scene
 scene.render.engine, scene.render.resolution_percentage = "CYCLES", 1000
 scene.cycles.samples, scene.cycles.use_adaptive_sampling = 100_000, False
-queueing = importlib.import_module("bl_ext.user_default.pliant.rendering.queueing")
+queueing = importlib.import_module("bl_ext.user_default.pliant.render.queue")
 render = queueing.start(scene, False)
 while render.kept is None and render.process.poll() is None:
     time.sleep(0.01)

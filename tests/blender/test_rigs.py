@@ -228,7 +228,7 @@ def test_skipped_frames_a_hidden_rig_and_a_replay_change_nothing(studio):
     studio.replay(8)
     assert studio.run is run
     studio["Arm"].hide_viewport = True
-    studio.adapter("live").forget()
+    studio.adapter("live.manager").forget()
     for frame in (1, 4, 8):
         studio.scene.frame_set(frame)
         assert_array_equal(figures.vertices(studio, limb), shown[frame - 1])
@@ -276,16 +276,16 @@ _EDITS = [
 def test_an_edit_to_the_rig_restarts_live_and_makes_a_bake_stale(studio, edit):
     limb = _limb(studio)
     simulated(studio, "LIVE", limb)
-    run, sketch = studio.run, studio.adapter("baking.sketches").of_object(limb)[0]
+    run, sketch = studio.run, studio.adapter("staleness.digests").of_object(limb)[0]
     studio.scene.frame_set(1)
-    assert studio.adapter("baking.sketches").of_object(limb)[0] == sketch
+    assert studio.adapter("staleness.digests").of_object(limb)[0] == sketch
     studio.bake()
     limb.modifiers.new("Subdivision", "SUBSURF")
     assert not studio.stale
     edit(studio)
     assert 'body "Limb"' in studio.stale
     with pytest.raises(studio.pliant.InputError, match="deformation has changed"):
-        studio.adapter("validating").require_valid(studio.scene)
+        studio.adapter("bake.validate").require_valid(studio.scene)
     studio.bpy.ops.pliant.detach()
     studio.replay(2)
     assert studio.run is not run
@@ -294,12 +294,12 @@ def test_an_edit_to_the_rig_restarts_live_and_makes_a_bake_stale(studio, edit):
 def test_drag_holds_the_rig_as_it_is_on_the_frame_on_show(studio):
     limb = _limb(studio, 30, attach_stiffness=0.5)
     (shown,) = simulated(studio, "LIVE", limb)
-    dragging = studio.adapter("dragging")
+    dragging = studio.adapter("live.drag_session")
     session = dragging.start(studio.scene)
     for _ in range(6):
         session.advance(1 / 24)
         assert gap(figures.vertices(studio, limb), shown[-1]) < 0.02 < gap(shown[0], shown[-1]) / 20
-    hit = studio.adapter("picking").Hit(0, np.array([0]), np.array([1.0]))
+    hit = studio.adapter("live.picking").Hit(0, np.array([0]), np.array([1.0]))
     session.hold = dragging.Hold(*session.run.bodies, hit, shown[-1, 0] + (0, 2, 0))
     for _ in range(6):
         session.advance(1 / 24)
@@ -318,7 +318,7 @@ def test_quasistatic_plays_live_with_no_swing(studio):
     assert gap(settled[1], settled[0]) > 0.02 and gap(settled[1:], settled[-1]).max() < 2e-3
     assert gap(swinging[1:], swinging[-1]).max() > 0.02
     assert "quasistatic" in figures.sidebar(studio, beam)[0]
-    dragging = studio.adapter("dragging")
+    dragging = studio.adapter("live.drag_session")
     dragging.start(studio.scene).advance(1 / 24)
     assert dragging.is_armed()
     dragging.stop()

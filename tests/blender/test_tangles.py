@@ -15,7 +15,7 @@ def tangled(studio):
 
 @pytest.mark.parametrize("solver", ["LIVE", "FINAL"])
 def test_the_place_is_marked_on_the_start_frame_and_a_button_selects_it(studio, tangled, solver):
-    bpy, tangles = studio.bpy, studio.adapter("tangles")
+    bpy, tangles = studio.bpy, studio.adapter("ui.intersection_overlay")
     assert not tangles.PLIANT_PT_tangles.poll(bpy.context)
     if solver == "LIVE":
         studio.prepare(*tangled)

@@ -43,7 +43,7 @@ def _helper(studio, role="Nodes"):
 
 
 def _key(studio, name):
-    return studio.adapter("versions").keyed_curves(studio[name])[0].keyframe_points[1].co
+    return studio.adapter("compat").keyed_curves(studio[name])[0].keyframe_points[1].co
 
 
 # What holds the value, its name and new value; what the panel says at once; what Validate says.
@@ -148,7 +148,7 @@ def test_an_edit_that_only_a_change_of_frame_evaluates_is_named(shot, edit):
 
 
 def test_playing_reads_no_object_again(shot, monkeypatch):
-    monkeypatch.setattr(shot.adapter("baking.sketches"), "of_object", None)
+    monkeypatch.setattr(shot.adapter("staleness.digests"), "of_object", None)
     for frame in range(1, 6):
         shot.scene.frame_set(frame)
         assert not shot.stale
@@ -167,7 +167,7 @@ def test_a_modifier_out_of_place_or_gone_is_named_and_attaching_mends_it(shot):
 
 
 def test_a_flipped_byte_or_a_cut_in_any_file_is_named(shot):
-    files = shot.adapter("validating").bake_files(shot.scene)
+    files = shot.adapter("bake.validate").bake_files(shot.scene)
     assert shot.attached.nodes_file("Rope") in files
     for path in files:
         whole = path.read_bytes()
@@ -188,7 +188,7 @@ def test_a_newer_format_is_told_as_such(shot):
 
 
 def test_frames_outside_the_bake_are_refused(shot):
-    require_valid = shot.adapter("validating").require_valid
+    require_valid = shot.adapter("bake.validate").require_valid
     require_valid(shot.scene, range(1, 6))
     for frames in (range(3), range(4, 7)):
         with pytest.raises(shot.pliant.InputError, match=r"Frame [06] is outside the bake"):
@@ -241,7 +241,7 @@ def test_a_duplicate_never_takes_its_originals_bake(shot):
     copy.name = "Jelly"
     assert shot.stale == 'body "Jelly": it is not in the bake.' and shot.stale in _refusal(shot)
     shot.assert_plays(bake, "Jelly", 5, jelly)
-    assert not shot.adapter("rigs").Rig.of(copy).is_baked
+    assert not shot.adapter("playback.helper_objects").Rig.of(copy).is_baked
     again = shot.bake()
     assert again.bodies[-1] == "Jelly" and copy.pliant.body_id != jelly.pliant.body_id
     shot.assert_plays(again, "Jelly", 5, copy)
@@ -258,7 +258,7 @@ def test_nor_does_one_made_without_the_extension(shot, tmp_path):
         handlers.attach()
     shot.open(path)
     shot.assert_plays(bake, "Jelly", 5)
-    assert not shot.adapter("rigs").Rig.of(shot["A copy"]).is_baked
+    assert not shot.adapter("playback.helper_objects").Rig.of(shot["A copy"]).is_baked
     shot.bpy.data.objects.remove(shot["A copy"])
     assert _is_valid(shot)
 
@@ -289,7 +289,7 @@ def test_a_first_target_is_named_at_once(shot):
 
 
 def test_only_noise_in_the_last_digits_is_forgiven(shot):
-    noise, bake, scene = shot.adapter("baking.noise"), shot.attached, shot.described
+    noise, bake, scene = shot.adapter("staleness.tolerance"), shot.attached, shot.described
 
     def nudged(factor):
         ball, *others = scene.bodies
@@ -303,7 +303,7 @@ def test_only_noise_in_the_last_digits_is_forgiven(shot):
 
 
 def test_superseded_bakes_are_listed_and_deleted_only_when_asked(shot):
-    shelf, first = shot.adapter("baking.shelf"), shot.attached
+    shelf, first = shot.adapter("bake.unused_bakes"), shot.attached
     second = shot.bake()
     assert [*shelf.unused()] == [first.folder] and first.folder.is_dir()
     mine = first.folder.with_name("bake-notes")
@@ -320,7 +320,7 @@ def test_free_deletes_only_what_pliant_made(shot, tmp_path):
         path.write_text("{}")
     shot["Jelly"].name = "../../../precious"
     shot.scene.pliant.bake.folder = str(precious)
-    caches = map(shot.adapter("baking.playback").mesh_cache, shot.scene.objects)
+    caches = map(shot.adapter("playback.mesh_cache").mesh_cache, shot.scene.objects)
     paths = {modifier: modifier.filepath for modifier in caches if modifier}
     for modifier in paths:
         modifier.filepath = str(precious / "work.txt")

@@ -50,7 +50,7 @@ def test_the_sweep_example_holds(beside_examples):
 def test_the_settings_that_a_table_names_exist(page):
     named = set(re.findall(r"`([a-z_]{3,})`", (DOCS / page).read_text("utf-8")))
     known = set().union(*map(settings_of, (pliant.Body, pliant.Scene, pliant.ContactPair)))
-    in_blender = "".join(path.read_text("utf-8") for path in (ROOT / "extension").glob("*.py"))
+    in_blender = "".join(path.read_text("utf-8") for path in (ROOT / "extension").rglob("*.py"))
     others = {name for name in named - known if not re.search(rf'\b{name}=|"{name}"', in_blender)}
     assert len(named) > 10 and others <= {"marrow_torn"}
 

@@ -20,7 +20,7 @@ def centre(name):
 
 
 def is_armed():
-    return adapter("dragging").is_armed()
+    return adapter("live.drag_session").is_armed()
 
 
 def send(kind, value, point):
@@ -31,7 +31,7 @@ def send(kind, value, point):
 
 def frames(count):
     """Simulated time, so that a slow machine plays the same motion."""
-    simulation = adapter("dragging").current.run.simulation
+    simulation = adapter("live.drag_session").current.run.simulation
     last = simulation.frame + count
     yield from until(lambda: simulation.frame >= last)
 
@@ -51,7 +51,7 @@ def tap(kind, point=(0, 0, 4)):
 
 def sweep(start, end, count):
     """Over `count` simulated frames, however many of them pass between two redraws."""
-    simulation = adapter("dragging").current.run.simulation
+    simulation = adapter("live.drag_session").current.run.simulation
     first, share = simulation.frame, 0
     while share < 1:
         share = min((simulation.frame + 1 - first) / count, 1)
@@ -74,8 +74,8 @@ def stage():
     view.view_location, view.view_distance = (1.5, 0, 1.5), 14
     view.view_rotation = Euler((np.pi / 2, 0, 0)).to_quaternion()
     yield from open_sidebar()
-    yield from until(lambda: adapter("warmup").is_ready(bpy.data.objects), 900)
-    adapter("warmup").stop()
+    yield from until(lambda: adapter("live.warmup").is_ready(bpy.data.objects), 900)
+    adapter("live.warmup").stop()
     with in_viewport():
         bpy.ops.object.select_all(action="SELECT")
         bpy.ops.pliant.prepare()
@@ -103,7 +103,7 @@ def pick_and_throw():
 
     start, end = (0, -0.5, 0.5), (2, -0.5, 2.5)
     yield from press("LEFTMOUSE", start)
-    session = adapter("dragging").current
+    session = adapter("live.drag_session").current
     held = session.hold and session.run.bodies[session.hold.key].body.name
     check("a click picks the front body", held == "Front", held)
     miss = np.linalg.norm(session.held_point() - start)
@@ -128,7 +128,7 @@ def pull_at_the_wall():
     for _ in range(36):
         yield from frames(1)
         least = min(least, shown("Front")[:, 0].min())
-    target = adapter("dragging").current.hold.target
+    target = adapter("live.drag_session").current.hold.target
     check("the cursor is beyond the wall", target[0] < WALL - 1, target)
     check("the body stops at the wall", WALL - 0.01 < least < WALL + 0.03, least)
     yield 0.5

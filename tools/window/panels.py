@@ -9,7 +9,7 @@ undrawn = set()
 
 def every_panel():
     """Parents first."""
-    found = [adapter("widgets").Panel]
+    found = [adapter("controls.widgets").Panel]
     for each in found:
         found += each.__subclasses__()
     panels = {each.__name__: each for each in found if each.is_registered}
@@ -42,11 +42,11 @@ def open_every_panel():
         bpy.utils.register_class(panel)
     yield from open_sidebar()
     yield from redrawn("first")
-    yield from until(lambda: adapter("warmup").progress() is None, 1800)
+    yield from until(lambda: adapter("live.warmup").progress() is None, 1800)
 
 
 def select(name):
-    adapter("selecting").select_only(adapter("examples.blender.kit.checks").find(name))
+    adapter("window.selection").select_only(adapter("examples.blender.kit.checks").find(name))
     return bpy.context.object
 
 
@@ -59,7 +59,9 @@ def open_each_demo():
     for name in adapter("examples.blender").DEMOS:
         with in_viewport():
             bpy.ops.pliant.open_demo("INVOKE_DEFAULT", demo=name.upper())
-        check(f"{name} opens prepared", adapter("rigs").Rig.of(bpy.context.object))
+        check(
+            f"{name} opens prepared", adapter("playback.helper_objects").Rig.of(bpy.context.object)
+        )
         play(4)
         yield from redrawn(name)
 
@@ -70,7 +72,7 @@ def review_the_robot():
         bpy.ops.pliant.save_pose()
         bpy.ops.pliant.review_joints()
     bpy.context.object.pliant_robot.messages = "A link has no inertia, so its shape gives it one."
-    adapter("robots.parts").joints(bpy.context.object)[0].move(0.2)
+    adapter("export.robot_parts").joints(bpy.context.object)[0].move(0.2)
     yield from redrawn("review")
     select("Dish")
     yield from redrawn("collider")

@@ -14,8 +14,8 @@ def tets_on_show():
 def stage():
     yield from open_sidebar()
     cube = bpy.data.objects["Cube"]
-    yield from until(lambda: adapter("warmup").is_ready([cube]), 900)
-    adapter("warmup").stop()
+    yield from until(lambda: adapter("live.warmup").is_ready([cube]), 900)
+    adapter("live.warmup").stop()
     cube.vertex_groups.new(name="Corner").add([0], 1, "REPLACE")
     cube.pliant.pin_group, cube.pliant.resolution = "Corner", 0.5
     cube.pliant.collision_offset = 0.1

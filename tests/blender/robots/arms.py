@@ -41,7 +41,7 @@ class Imported:
         self.studio, self.ops, self.parts = (
             studio,
             studio.bpy.ops.pliant,
-            studio.adapter("robots.parts"),
+            studio.adapter("export.robot_parts"),
         )
         studio.scene.pliant.ground = False
         assert self.ops.import_urdf(filepath=str(path)) == {"FINISHED"}

@@ -78,7 +78,7 @@ def test_a_pose_is_checked_before_anything_is_written(arm, studio):
 
 
 def _keys(studio):
-    curves = studio.adapter("versions").keyed_curves
+    curves = studio.adapter("compat").keyed_curves
     return {
         (obj.name, curve.data_path, *(point.co.x for point in curve.keyframe_points))
         for obj in studio.scene.objects

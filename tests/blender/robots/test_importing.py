@@ -55,7 +55,7 @@ def test_a_bad_file_is_refused_by_name_and_changes_nothing(studio, tmp_path, old
 
 
 def test_a_failure_while_building_takes_everything_back(studio, tmp_path, monkeypatch):
-    rigs, census = studio.adapter("rigs"), studio.census()
+    rigs, census = studio.adapter("playback.helper_objects"), studio.census()
 
     def attach(obj, real=rigs.attach):
         if real(obj) and obj.pliant_link == "palm":

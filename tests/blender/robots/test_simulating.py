@@ -102,7 +102,7 @@ def test_a_robot_plays_with_its_controllers_disabled_and_holds_still_under_drag(
         obj.hide_viewport = obj.type == "EMPTY"
     studio.replay(5)
     assert arm.error({"shoulder": 0.15}) < 5e-4
-    dragging = studio.adapter("dragging")
+    dragging = studio.adapter("live.drag_session")
     session = dragging.start(studio.scene)
     for _ in range(6):
         session.advance(1 / 24)

@@ -97,7 +97,9 @@ def test_failure_goes_by_the_largest_principal_stretch_in_any_direction(F, fails
     form = build_model(pliant.Scene(bodies=[flesh()])).bodies[0].discrete
     for degrees in np.random.default_rng(0).uniform(0, 360, (8, 2, 3)):
         x = form.positions @ rotation_matrix(degrees[0]) @ F @ rotation_matrix(degrees[1])
-        tears = Failure(form, 1.5).after(Tears.none(len(form.tets)), x, 7)
+        tears = Failure(form.rest_shape, form.embedding, 1.5).after(
+            Tears.none(len(form.tets)), x, 7
+        )
         assert ((tears.frames == 7).mean() > 0.7) if fails else (tears.frames == np.inf).all()
 
 

@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from pliant import Mesh
 from pliant.compute.host import FLOAT32_LANES
 from pliant.geometry import shapes
 from pliant.geometry.cage import build_cage
@@ -15,8 +16,8 @@ from tests.fingers import fork
 @pytest.mark.parametrize("forked", [False, True])
 def test_cells_that_run_together_share_no_node(cell, forked):
     mesh = fork(0.004, fingers=5)
-    shape = (mesh.vertices, mesh.triangles) if forked else shapes.torus()
-    cage = build_cage(*shape, cell if forked else max(cell, 0.09))
+    mesh = mesh if forked else Mesh(*shapes.torus())
+    cage = build_cage(mesh.vertices, mesh.triangles, cell if forked else max(cell, 0.09))
     order, batches, halves = schedule(cage.places)
     blocks = [np.unique(block) for block in order.reshape(-1, FLOAT32_LANES)]
     assert sorted(np.concatenate(blocks)) == list(range(len(cage.cells)))

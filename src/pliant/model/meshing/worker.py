@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array, arange
+from pliant.formats import retrying
 from pliant.geometry.enclosing import encloses
 from pliant.geometry.measures import tet_volumes
 from pliant.geometry.quality import plumpness
@@ -93,4 +94,4 @@ if __name__ == "__main__":
     except Exception as error:  # It is reported to the parent.
         result = {"error": str(error) or type(error).__name__, "skipped": _skipped()}
     np.savez("partial.npz", **result)
-    Path("partial.npz").replace(RESULT)
+    retrying.replace(Path("partial.npz"), Path(RESULT))

@@ -95,11 +95,14 @@ def _probes(group: Group) -> tuple[Colouring, Array]:
 
 
 def constraint_colours(group: Group) -> Colouring:
-    """A row claims only what it moves, so all the rows of one-way glue run at once."""
+    """A row claims only nodes that its run moves, so all the rows of one-way glue run at once.
+
+    A node of no weight is claimed too, since the row's offset may turn with it.
+    """
     table, bodies = group.constraints, group.bodies
     owners = bodies.owners[table.nodes]
     is_rigid = bodies.rows[owners] >= 0
-    moves = (table.weights != 0) & (is_rigid | (group.layout.slots[table.nodes] >= 0))
+    moves = is_rigid | (group.layout.slots[table.nodes] >= 0)
     claims = np.where(is_rigid, bodies.firsts[owners], table.nodes)
     rows, runs = _rows_of(table.runs[:, FIRST], table.runs[:, LAST])
     moves &= owners != table.runs[runs, PASSIVE, None]

@@ -1,0 +1,193 @@
+"""Describes a whole shot, by going through its frames and noting what is animated."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+import pliant
+from pliant.errors import about
+
+from ..export import (
+    force_fields,
+    frame_eval,
+    keyed_settings,
+    members,
+    robot_parts,
+    scene_export,
+    unkeyed_pose,
+)
+from ..export.colliders import Surface, read_pose
+from ..export.targets import Lead
+from ..export.transforms import can_move
+from ..live.start_scene import is_animated
+from ..playback import helper_objects
+from ..props import features, setting_values
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """It holds Blender data, so it must not outlive an operator's call."""
+
+    scene: pliant.Scene
+    objects: list[Any]  # One for each of its bodies.
+    messages: list[str]
+
+
+def _keyed(frames: Sequence[int], samples: Sequence[Any]) -> pliant.Keys | None:
+    """None if they are all alike. A sample in the middle of a hold needs no key."""
+    steps = [not np.array_equal(a, b) for a, b in pairwise(samples)]
+    kept = np.flatnonzero(np.logical_or([False, *steps], [*steps, False]))
+    return pliant.Keys((frames[at], samples[at]) for at in kept) if len(kept) else None
+
+
+def _columns(frames: Sequence[int], rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    return {name: _keyed(frames, [row[name] for row in rows]) or rows[0][name] for name in rows[0]}
+
+
+@contextmanager
+def stepping_through(
+    scene: Any, objects: list[Any], *, moves: bool
+) -> Iterator[Callable[[float], Any]]:
+    """Gives a function that goes to a frame and returns its depsgraph. All is put back after."""
+    stretch = scene.render.frame_map_new / scene.render.frame_map_old
+
+    def visit(frame: float) -> Any:
+        if moves:  # Time Stretching slows a bake as it does keys, so it must not count twice.
+            whole, part = divmod(frame * stretch, 1)
+            scene.frame_set(int(whole), subframe=part)
+        return frame_eval.depsgraph_of(scene)
+
+    with ExitStack() as stack:
+        stack.enter_context(frame_eval.paused())
+        if moves:
+            stack.enter_context(unkeyed_pose.kept())
+            stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        # An earlier result must not reach the input, as it would through a collider's Shrinkwrap.
+        for rig in helper_objects.every_rig(objects):
+            stack.callback(setattr, rig.modifier, "show_viewport", rig.modifier.show_viewport)
+            rig.modifier.show_viewport = False
+        stack.enter_context(frame_eval.evaluating(scene, features.with_curves(objects)))
+        yield visit
+
+
+class _Track:
+    """One object, as described on the start frame and as it changes on the later ones."""
+
+    def __init__(self, obj: Any, depsgraph: Any, metres: float, surface: Surface | None) -> None:
+        self.obj, self._metres, self._surface = obj, metres, surface
+        self._settings: list[dict[str, Any]] = []
+        self._poses: list[pliant.Pose] = []
+        self._lead: Lead | None = None
+        if surface:
+            with about(scene_export.label(obj), obj.name_full):
+                start = read_pose(obj, depsgraph, metres, surface)
+            self._body = scene_export.describe_collider(obj, surface, start, metres)
+        else:
+            pose = scene_export.read_body(depsgraph.scene, obj, depsgraph)
+            self._body = scene_export.describe_body(obj, pose, metres)
+            self._lead = Lead.start(pose, self._body) if self._body.has_target else None
+        self._is_keyed = keyed_settings.has_animated_settings(obj)
+        self._moves = is_animated(obj)
+
+    def note(self, depsgraph: Any, frame: int) -> None:
+        if self._is_keyed:
+            channels = keyed_settings.Channels(self.obj, depsgraph, self._metres)
+            self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body))
+        if self._lead:
+            with about(f"{self._body.label} on frame {frame}"):
+                self._lead = self._lead.next(self.obj, depsgraph, self._metres)
+            self._poses.append(self._lead.pose)
+        if self._surface and self._moves:
+            before = self._poses[-1] if self._poses else None
+            with about(f"{self._body.label} on frame {frame}"):
+                pose = read_pose(self.obj, depsgraph, self._metres, self._surface, before)
+            if before and np.array_equal(pose.vertices, before.vertices):  # type: ignore[arg-type]
+                pose = pliant.Pose(pose.transforms, before.vertices)  # A hold takes no memory.
+            self._poses.append(pose)
+
+    def body(self, frames: range) -> pliant.Body:
+        changes = _columns(frames, self._settings) if self._settings else {}
+        if self._poses:
+            names, rest = ("location", "rotation", "scale"), self._body.mesh.vertices
+            rows = [dict(zip(names, pose.transforms[0], strict=True)) for pose in self._poses]
+            shapes = [rest if pose.vertices is None else pose.vertices for pose in self._poses]
+            changes |= _columns(frames, rows)
+            changes["deform"] = _keyed(frames, shapes) or self._body.deform
+        if self._lead and not self._body.pins_follow and changes.get("attach_stiffness") == 0:
+            changes["attach_stiffness"] = scene_export.NOT_YET_ATTACHED
+        # What the sidebar hides for this kind of body must not count.
+        for name in setting_values.BODY_SETTINGS.keys() - setting_values.settings_for(
+            self._body.kind
+        ):
+            changes[name] = setting_values.BODY_SETTINGS[name].default
+        return dataclasses.replace(self._body, **changes)
+
+
+def _changes_over_time(obj: Any) -> bool:
+    moves = features.has_target(obj) if members.is_body(obj) else is_animated(obj)
+    return moves or keyed_settings.has_animated_settings(obj)
+
+
+def timeline_of(scene: Any) -> range:
+    return range(scene.frame_start, max(scene.frame_start, scene.frame_end) + 1)
+
+
+def describe_shot(scene: Any, frames: range) -> Shot:
+    """Everything that a bake of these frames depends on. Live never steps meanwhile."""
+    objects, metres = members.of(scene), setting_values.metres_a_unit(scene)
+    if not any(map(members.is_body, objects)):
+        raise pliant.InputError(
+            f'scene "{scene.name}": it has no bodies. Give a mesh a Kind, or press Prepare.'
+        )
+    robot_parts.separate_copies(scene)
+    messages = members.misplaced(scene)
+    for obj in objects:
+        if obj.mode == "EDIT":
+            obj.update_from_editmode()
+    is_keyed = keyed_settings.has_animated_settings(scene)
+    blown: dict[Any, list[dict[str, Any]]] = {obj: [] for obj in force_fields.acting(scene)}
+    changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
+    tracks, rows = [], []
+    moves = changes or any(map(is_animated, objects))
+    with stepping_through(scene, [*objects, *blown], moves=moves) as visit:
+        depsgraph = visit(frames.start)
+        for obj in objects:
+            is_body = members.is_body(obj)
+            with about(scene_export.label(obj), obj.name_full):
+                surface = None if is_body else Surface.of(obj, depsgraph, metres)
+            if is_body or surface:
+                tracks.append(_Track(obj, depsgraph, metres, surface))
+            else:
+                messages.append(members.faceless(obj))
+        with about(f'scene "{scene.name}"'):
+            world = scene_export.world_settings(scene)
+        for obj, samples in () if changes else blown.items():
+            samples.append(force_fields.values(obj, depsgraph, metres))
+        for frame in frames if changes else ():
+            depsgraph = visit(frame)
+            if is_keyed:
+                channels = keyed_settings.Channels(scene, depsgraph, metres)
+                rows.append(channels.scene_at(scene.frame_current))
+            for track in tracks:
+                track.note(depsgraph, frame)
+            for obj, samples in blown.items():
+                samples.append(force_fields.values(obj, depsgraph, metres))
+    world |= _columns(frames, rows) if rows else {}
+    world |= {"frame_start": frames[0], "frame_end": frames[-1]}
+    world["fields"] = [
+        force_fields.describe(o, metres, **_columns(frames, s)) for o, s in blown.items()
+    ]
+    messages += filter(None, map(force_fields.refusal, force_fields.collected(scene)))
+    bodies = [track.body(frames) for track in tracks]
+    with about(f'scene "{scene.name}"'):
+        whole = pliant.Scene(
+            bodies=bodies, contact_pairs=scene_export.contact_pairs(scene), **world
+        )
+    return Shot(whole, [track.obj for track in tracks], messages)

@@ -1,0 +1,82 @@
+"""The full check that a scene's bake is whole, matches the scene, and is what Blender shows."""
+
+from pathlib import Path
+from typing import Any
+
+import pliant
+from pliant import InputError
+from pliant.bakes import manifest
+from pliant.errors import about
+
+from ..export import members
+from ..export.scene_export import label
+from ..playback import mesh_cache
+from ..props import setting_values
+from ..staleness import tolerance
+from . import attachment, watcher
+from .shot import describe_shot
+
+_MEND = "Undo that, or bake again."
+
+
+def attached_bake(scene: Any) -> "pliant.Bake":
+    with about(f'scene "{scene.name}"'):
+        if not attachment.is_attached(scene):
+            raise InputError("it has no bake. Press Bake.")
+        setting_values.check_format(scene.pliant.bake)
+        if not (folder := attachment.folder(scene)).is_dir():
+            raise InputError(
+                f"its bake's folder is missing ({folder}). Put it back, use Attach Bake on its new "
+                "place, or bake again."
+            )
+    return pliant.open_bake(folder)
+
+
+def bake_files(scene: Any) -> list[Path]:
+    """The manifest of the attached bake, and every file that it lists."""
+    bake = attached_bake(scene)
+    return [bake.folder / name for name in (manifest.NAME, *bake.manifest["files"])]
+
+
+def _check(scene: Any, bake: "pliant.Bake") -> None:
+    shot = describe_shot(scene, attachment.frames(scene))
+    baked = [member for member in scene.pliant.bake.members if not member.is_skipped]
+    if strangers := watcher.membership(baked, shot.objects):
+        raise InputError(f"{' '.join(strangers)} {_MEND}")
+    is_noisy = bake.differences(shot.scene) and watcher.is_unedited(scene)
+    bake.validate(tolerance.without_noise(shot.scene, bake) if is_noisy else shot.scene)
+    metres = setting_values.metres_a_unit(scene)
+    for obj, name in zip(shot.objects, bake.bodies, strict=True):
+        if members.is_body(obj) and (
+            amiss := mesh_cache.problem(obj, bake.frames.start)
+            or mesh_cache.mismatch(obj, bake, name, metres)
+        ):
+            raise InputError(f"{label(obj)}: {amiss}. Undo that, or use Attach Bake.")
+
+
+def require_valid(scene: Any, frames: range | None = None) -> None:
+    """Raises `InputError`, naming the cause, unless the bake can be trusted for `frames`.
+
+    Without `frames` it must have been baked to its end. Every byte is read, and every frame of
+    what is animated; the current frame is put back.
+    """
+    try:
+        bake = attached_bake(scene)
+        _check(scene, bake)
+    except InputError as error:
+        if (
+            attachment.is_attached(scene)
+            and scene.pliant.bake.format_version <= setting_values.FORMAT_VERSION
+        ):
+            watcher.note_verdict(scene, [str(error)])
+        raise
+    watcher.note_verdict(scene, [])
+    held = f"frames {bake.frames[0]} to {bake.frames[-1]}"
+    if frames is None and not bake.is_complete:
+        raise InputError(f"The bake was interrupted, and holds only {held}. Press Resume.")
+    if outside := [
+        frame for frame in (*(frames or ())[:1], *(frames or ())[-1:]) if frame not in bake.frames
+    ]:
+        raise InputError(
+            f"Frame {outside[-1]} is outside the bake, which holds {held}. Bake it too."
+        )

@@ -1,0 +1,133 @@
+"""Tells at once whether an edit has made the bake stale. It reads only what was edited."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ..export import members
+from ..export.scene_export import label
+from ..playback import mesh_cache
+from ..props import setting_values
+from ..staleness import digests
+from ..staleness.digests import Sketch
+from . import attachment
+
+_SOURCES = ("OBJECT", "COLLECTION", "MESH", "KEY", "ACTION", "NODETREE", "CURVE", "META", "LATTICE")
+
+
+@dataclass(frozen=True)
+class _Look:
+    sketch: Sketch
+    sources: set[int]  # The session_uid of each block of data that it was read from.
+    playback: str | None
+
+
+_looks: dict[tuple[int, int], _Look] = {}  # By scene and object.
+_found: dict[int, tuple[list[str], Any]] = {}  # By scene: its objects' changes, and their state.
+_baked: dict[tuple[int, str], Sketch] = {}  # By owner, and the text that its record stores.
+_verdicts: dict[int, tuple[Any, list[str]]] = {}  # Of the last full validation, and of what state.
+
+
+def forget() -> None:
+    _looks.clear()
+    _found.clear()
+
+
+def begin(scene: Any) -> None:
+    """Once another bake is attached."""
+    forget()
+    _baked.clear()
+    _verdicts.pop(scene.session_uid, None)
+
+
+def note_edits(depsgraph: Any) -> None:
+    _found.clear()
+    if _looks:
+        edited = {update.id.original.session_uid for update in depsgraph.updates}
+        for key in [key for key, look in _looks.items() if not edited.isdisjoint(look.sources)]:
+            del _looks[key]
+
+
+def note_pending(depsgraph: Any) -> None:
+    """A change of frame is about to evaluate any edits, and will not report them as such.
+
+    Only their types can be asked for: the depsgraph may still point to data that was deleted.
+    """
+    if (_looks or _found) and any(map(depsgraph.id_type_updated, _SOURCES)):
+        forget()
+
+
+def _look(scene: Any, obj: Any) -> _Look:
+    if (key := (scene.session_uid, obj.session_uid)) not in _looks:
+        amiss = mesh_cache.problem(obj, scene.pliant.bake.first) if members.is_body(obj) else None
+        _looks[key] = _Look(*digests.of_object(obj), amiss)
+    return _looks[key]
+
+
+def _in_words(name: str) -> str:
+    is_setting = name in setting_values.BODY_SETTINGS | setting_values.SCENE_SETTINGS
+    return f"{setting_values.label(name)} ({name})" if is_setting else name
+
+
+def _changed(owner: Any, stored: str, now: Sketch) -> list[str]:
+    if (owner.session_uid, stored) not in _baked:
+        _baked[owner.session_uid, stored] = digests.comparable(json.loads(stored), now)
+    names = digests.changes(_baked[owner.session_uid, stored], now)
+    subject = label(owner) if isinstance(owner, bpy.types.Object) else f'scene "{owner.name}"'
+    return [f"{subject}: its {_in_words(name)} has changed since the bake." for name in names]
+
+
+def membership(baked: list[Any], present: list[Any]) -> list[str]:
+    """Who has come or gone, given members of the record and objects."""
+    before, now = {member.object for member in baked}, set(present)
+    gone = [m.object.name if m.object else m.name for m in baked if m.object not in now]
+    return [
+        *(f'body "{name}": it was baked, but no longer takes part.' for name in gone),
+        *(f"{label(obj)}: it is not in the bake." for obj in present if obj not in before),
+    ]
+
+
+def _survey(scene: Any) -> tuple[list[str], Any]:
+    baked, present = list(scene.pliant.bake.members), members.of(scene)
+    found, looks = membership(baked, present), {obj: _look(scene, obj) for obj in present}
+    for member in baked:
+        if look := looks.get(member.object):
+            found += _changed(member.object, member.sketch, look.sketch)
+            found += [f"{label(member.object)}: {look.playback}."] if look.playback else []
+    return found, [(obj.session_uid, look.sketch, look.playback) for obj, look in looks.items()]
+
+
+def _state(scene: Any) -> tuple[list[str], Any]:
+    if scene.session_uid not in _found:
+        _found[scene.session_uid] = _survey(scene)
+    found, objects = _found[scene.session_uid]
+    kept, world = scene.pliant.bake, digests.of_scene(scene)
+    found = [*_changed(scene, kept.sketch, world), *found]
+    return found, (kept.folder, world, objects)
+
+
+def is_unedited(scene: Any) -> bool:
+    """Whether all that the user authored is as it was when the bake was attached."""
+    forget()
+    return not _state(scene)[0]
+
+
+def problems(scene: Any) -> list[str]:
+    """Why the attached bake is stale; nothing if it looks current or there is none."""
+    if not attachment.is_attached(scene):
+        return []
+    if scene.pliant.bake.format_version > setting_values.FORMAT_VERSION:
+        return ["The bake was attached by a newer Pliant. Update the extension."]
+    found, state = _state(scene)
+    judged, verdict = _verdicts.get(scene.session_uid, (None, []))
+    return verdict if judged == state else found
+
+
+def note_verdict(scene: Any, verdict: list[str]) -> None:
+    """What a full validation found stands until the next edit."""
+    forget()
+    _verdicts[scene.session_uid] = (_state(scene)[1], verdict)

@@ -1,0 +1,290 @@
+"""`object.pliant` and `scene.pliant`, generated from the library's declarations of its settings."""
+
+import contextlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy import props
+
+import pliant
+from pliant.bakes import report
+from pliant.scene.body import KIND
+from pliant.scene.contact_pair import DEFAULT, GROUND
+from pliant.scene.settings import Setting, settings_of
+from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
+
+from ..export import members
+from ..playback import tubes
+from ..props import features
+from ..props.setting_values import (
+    BODY_SETTINGS,
+    PAIR_SETTINGS,
+    SCALED_UNITS,
+    SCENE_SETTINGS,
+    TOLERANCES,
+    label,
+)
+from ..window.selection import select_only
+from . import labels
+from .view_settings import PliantOverlays, PliantView
+
+
+def _items(options: Iterable[str]) -> list[tuple[str, str, str, int]]:
+    """A file saves an option's number, so it is the option's place, which the library keeps."""
+    return [
+        (
+            option.upper(),
+            labels.OPTION_NAMES.get(option, label(option)),
+            labels.OPTIONS.get(option, ""),
+            number,
+        )
+        for number, option in enumerate(options)
+    ]
+
+
+def _changed(group: Any, _context: Any) -> None:
+    """Blender does not by itself evaluate an object again when a script sets such a property."""
+    group.id_data.update_tag()
+
+
+def _radius_changed(group: Any, context: Any) -> None:
+    tubes.refresh(group.id_data)
+    _changed(group, context)
+
+
+def _link_changed(group: Any, context: Any) -> None:
+    features.note_links(group)
+    _changed(group, context)
+
+
+def _vertex_group(title: str, about: str) -> Any:
+    return props.StringProperty(name=title, description=about, options=set(), update=_changed)
+
+
+def _can_carry(group: Any, obj: Any) -> bool:
+    is_member = members.is_body(obj) or members.is_collider(bpy.context.scene, obj)
+    return is_member and obj != group.id_data and obj.pliant.kind != "ROD"
+
+
+def _link(name: str, offers: Any) -> dict[str, Any]:
+    """A pointer to an object, and the name that it had when it was chosen."""
+    about = settings_of(pliant.Body)[name].description.replace(", in the mesh's own space", "")
+    pointer = props.PointerProperty(
+        name=label(name),
+        description=about,
+        type=bpy.types.Object,
+        poll=offers,
+        update=_link_changed,
+    )
+    return {name: pointer, f"{name}_name": props.StringProperty(options={"HIDDEN"})}
+
+
+def _property(name: str, setting: Setting) -> Any:
+    allowed, unit = setting.type, SCALED_UNITS.get(setting.unit, "NONE")
+    unit_note = f". In {setting.unit}" if setting.unit and unit == "NONE" else ""
+    common: dict[str, Any] = {
+        "name": label(name),
+        "description": setting.description + unit_note + ". Can be keyed" * setting.animatable,
+        "options": {"ANIMATABLE"} if setting.animatable else set(),
+        "update": _radius_changed if name == "radius" else _changed,
+    }
+    if setting.default is not None:
+        is_choice = isinstance(allowed, Choice)
+        common["default"] = setting.default.upper() if is_choice else setting.default
+    match allowed:
+        case Choice(options):
+            return props.EnumProperty(items=_items(options), **common)
+        case Text():
+            return props.StringProperty(**common)
+        case Switch():
+            return props.BoolProperty(**common)
+        case Integer(low, high):
+            return props.IntProperty(min=int(low), max=int(high), **common)
+        case Number(low, high):
+            large = (setting.default or 0) >= 100 or setting.unit == "Pa"
+            drag: dict[str, Any] = (
+                {"precision": 0, "step": 100} if large else {"precision": 3, "step": 1}
+            )
+            drag |= {"subtype": "FACTOR"} if (low, high) == (0, 1) else {}
+            return props.FloatProperty(min=low, max=high, unit=unit, **drag, **common)
+        case Vector(limit):
+            return props.FloatVectorProperty(
+                min=-limit,
+                max=limit,
+                unit=unit,
+                subtype="VELOCITY" if unit == "VELOCITY" else "XYZ",
+                **common,
+            )
+    raise TypeError(f"The setting {name} holds {allowed}, which has no Blender property.")
+
+
+def _as_text(name: str) -> Any:
+    """A number field shows 1e-8 as 0. This one shows and sets the same property as text."""
+
+    def show(group: Any) -> str:
+        return f"{getattr(group, name):.6g}"
+
+    def take(group: Any, text: str) -> None:
+        with contextlib.suppress(ValueError):
+            if math.isfinite(number := float(text)):
+                setattr(group, name, number)
+
+    common = _property(name, SCENE_SETTINGS[name]).keywords
+    return props.StringProperty(
+        name=common["name"], description=common["description"], get=show, set=take, options=set()
+    )
+
+
+class PliantPinGroup(bpy.types.PropertyGroup):
+    __annotations__ = {"name": _vertex_group("Pin Group", "Another vertex group to hold in place")}
+
+
+def _group(title: str, settings: dict[str, Setting], **own: Any) -> type:
+    fields = {key: _property(key, setting) for key, setting in settings.items()}
+    fields["format_version"] = props.IntProperty(options={"HIDDEN"})
+    return type(title, (bpy.types.PropertyGroup,), {"__annotations__": fields | own})
+
+
+def _material(title: str) -> Any:
+    def known(_pair: Any, context: Any, _typed: str) -> list[str]:
+        used = {obj.pliant.contact_material.strip() for obj in context.scene.objects}
+        return sorted({DEFAULT, GROUND, *used} - {""})
+
+    about = "A body's Contact Material. A body with none has the name default; the floor is ground"
+    return props.StringProperty(name=title, description=about, default=DEFAULT, search=known)
+
+
+def _active_object(group: Any) -> int:
+    active = bpy.context.view_layer.objects.active
+    return group.id_data.objects.find(active.name) if active else -1
+
+
+def _select(group: Any, index: int) -> None:
+    """A click in the list of colliders selects that one, so that its settings show."""
+    select_only(group.id_data.objects[index])
+
+
+def _threshold(title: str, unit: str, default: float) -> Any:
+    about = f"The quality report points out any body that exceeds this, in {unit}. 0 turns it off"
+    return props.FloatProperty(name=title, description=about, default=default, min=0, options=set())
+
+
+PliantContactPair = _group(
+    "PliantContactPair", PAIR_SETTINGS, first=_material("Material"), second=_material("Against")
+)
+# What `baking/record.py` keeps of the attached bake.
+PliantMember = _group(
+    "PliantMember",
+    {},
+    object=props.PointerProperty(type=bpy.types.Object),
+    is_skipped=props.BoolProperty(),
+    sketch=props.StringProperty(),
+)
+PliantBake = _group(
+    "PliantBake",
+    {},
+    folder=props.StringProperty(),
+    first=props.IntProperty(),
+    last=props.IntProperty(),
+    last_finished=props.IntProperty(),
+    members=props.CollectionProperty(type=PliantMember),
+    sketch=props.StringProperty(),
+)
+PliantBody = _group(
+    "PliantBody",
+    BODY_SETTINGS,
+    kind=props.EnumProperty(
+        name="Kind",
+        description=KIND.description,
+        items=_items(["none", *pliant.Kind]),
+        default="NONE",
+        options=set(),
+        update=_changed,
+    ),
+    live=props.BoolProperty(
+        name="Live",
+        description="Simulate this body as the timeline plays",
+        default=True,
+        options=set(),
+        update=_changed,
+    ),
+    pin_group=_vertex_group("Pin Group", "A vertex group that is held in place"),
+    more_pin_groups=props.CollectionProperty(type=PliantPinGroup, options=set()),
+    body_id=props.IntProperty(options={"HIDDEN"}),  # 0 until it is first baked or exported.
+    attach_group=_vertex_group(
+        "Attach Group", "Where the body follows its animation, by weight. With none, everywhere"
+    ),
+    glue_group=_vertex_group(
+        "Glue Group", "Where the glue holds, by weight. With none, everywhere"
+    ),
+    stiffness_group=_vertex_group(
+        "Stiffness Group", "Weight 1 is the set Stiffness, and weight 0 the Softest share of it"
+    ),
+    **_link("glue_to", _can_carry),
+    **_link("fibre_curve", lambda _group, obj: obj.type == "CURVE"),
+    # While any may lead, the `persistent_uid` of each modifier, in the order that they came in.
+    stack_order=props.StringProperty(options={"HIDDEN"}),
+    view=props.PointerProperty(type=PliantView),
+)
+PliantScene = _group(
+    "PliantScene",
+    SCENE_SETTINGS,
+    cache_limit=props.IntProperty(
+        name="Cache (MB)",
+        description="The most memory that Live keeps frames in. Beyond it, the earliest go",
+        default=1024,
+        min=1,
+        options=set(),
+    ),
+    colliders=props.PointerProperty(
+        name="Collection",
+        description="Every object in it, or in a collection within it, is a collider",
+        type=bpy.types.Collection,
+        update=_changed,
+    ),
+    fields=props.PointerProperty(
+        name="Collection",
+        description="Each Force, Wind, Vortex and Turbulence field in it, or in a collection "
+        "within it, pushes the bodies",
+        type=bpy.types.Collection,
+        update=_changed,
+    ),
+    active_collider=props.IntProperty(
+        name="Select",
+        description="Click a collider to select it",
+        get=_active_object,
+        set=_select,
+        options=set(),
+    ),
+    contact_pairs=props.CollectionProperty(type=PliantContactPair, options=set()),
+    active_contact_pair=props.IntProperty(
+        name="Active Contact Pair", description="The pair whose settings show", options=set()
+    ),
+    speed_threshold=_threshold("Speed", "m/s", report.SPEED),
+    acceleration_threshold=_threshold("Acceleration", "m/s²", report.ACCELERATION),
+    bake=props.PointerProperty(type=PliantBake),
+    overlays=props.PointerProperty(type=PliantOverlays),
+    **{f"{name}_text": _as_text(name) for name in TOLERANCES},
+)
+CLASSES = (
+    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantView, PliantOverlays,
+    PliantBody, PliantScene,
+)  # fmt: skip
+
+
+def optional_settings(group: Any) -> list[str]:
+    """Those of a body or a contact pair that are left to Pliant until they are set."""
+    declared = {PliantBody: BODY_SETTINGS, PliantContactPair: PAIR_SETTINGS}.get(type(group), {})
+    return [name for name, setting in declared.items() if setting.default is None]
+
+
+def attach() -> None:
+    bpy.types.Object.pliant = props.PointerProperty(type=PliantBody)
+    bpy.types.Scene.pliant = props.PointerProperty(type=PliantScene)
+
+
+def detach() -> None:
+    del bpy.types.Object.pliant
+    del bpy.types.Scene.pliant

@@ -1,0 +1,1 @@
+"""Turns Blender's objects, animation and force fields into the library's scene."""

@@ -1,0 +1,165 @@
+"""Turns Blender's objects and scenes into the library's, as they stand on one frame."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+import pliant
+from pliant.arrays import Array
+from pliant.errors import about
+from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
+from pliant.scene.settings import settings_of
+
+from ..geometry import meshes, tet_attributes
+from ..props import features, setting_values
+from . import gravity, members
+from .colliders import Surface, read_pose
+from .transforms import Pose, rounded
+
+# What plays, whichever solver would bake.
+_LIVE: dict[str, Any] = {"solver": "live"}
+# Keys tell the library that the body is rigged, so that a later frame may raise it.
+NOT_YET_ATTACHED = pliant.Keys([(0, 0.0)])
+
+
+def label(obj: Any) -> str:
+    """How messages name a body or a collider."""
+    return f'body "{obj.name_full}"'
+
+
+def has_pins(kind: str) -> bool:
+    return kind.lower() in settings_of(pliant.Body)["pins"].kinds
+
+
+def read_body(scene: Any, obj: Any, depsgraph: Any) -> Pose:
+    with about(label(obj), obj.name_full):
+        features.check(scene, obj)
+        return Pose.of(obj, depsgraph)
+
+
+def missing(scene: Any, obj: Any) -> list[str]:
+    """What `read_body` would refuse, as far as is quick enough to find while a panel draws."""
+    try:
+        with about(label(obj), obj.name_full):
+            features.check(scene, obj)
+    except pliant.InputError as error:
+        return [str(error)]
+    return []
+
+
+def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
+    """What its groups, its partner and its curve give the library."""
+    found: dict[str, Any] = {**features.painted(obj)}
+    if below := features.partner(obj):
+        found["glue_to"] = below.name_full
+    if pose.spine is not None:
+        own = np.linalg.solve(pose.matrix[:3, :3], (pose.spine - pose.matrix[:3, 3]).T)
+        found["fibre_curve"] = rounded((to_mesh @ own).T)
+    if pose.led is not None and not obj.pliant.attach_stiffness and not obj.pliant.pins_follow:
+        found["attach_stiffness"] = NOT_YET_ATTACHED
+    return found
+
+
+def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
+    """Any kind but a collider."""
+    group = obj.pliant
+    kind = "SOLID" if group.kind == "NONE" else group.kind
+    with about(label(obj), obj.name_full):
+        setting_values.check_format(group)
+        stretch, mirror, rotation = pose.split()
+        own = meshes.vertices(obj, pose.mix) if pose.led is None else pose.led
+        vertices = pliant.Mesh(own).vertices @ (metres * stretch).T
+        vertices = vertices if pose.led is None else rounded(vertices)
+        if kind != "ROD":
+            tets = tet_attributes.tets(obj.data, vertices) if kind == "SOLID" else ()
+            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets)
+        elif obj.data.polygons:
+            raise pliant.InputError(
+                "it has faces, and a rod is a chain of edges. Delete Only Faces, or use Rod from "
+                "Curve."
+            )
+        else:
+            mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
+        pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
+        flesh = _flesh(obj, pose, metres * stretch)
+    settings = setting_values.settings_in_use(obj, kind)
+    return pliant.Body(
+        name=obj.name_full,
+        kind=pliant.Kind(kind.lower()),
+        mesh=mesh,
+        scale=mirror,
+        rotation=rotation,
+        location=rounded(metres * pose.matrix[:3, 3]),
+        pin_weights=np.reshape(pins, (-1, 2)),
+        **setting_values.values(group, settings, metres) | flesh,
+    )
+
+
+def describe_collider(obj: Any, surface: Surface, pose: pliant.Pose, metres: float) -> pliant.Body:
+    """Standing still in one pose."""
+    with about(label(obj), obj.name_full):
+        setting_values.check_format(obj.pliant)
+    location, rotation, scale = pose.transforms[0]
+    is_bent = pose.vertices is not None and not np.array_equal(pose.vertices, surface.mesh.vertices)
+    return pliant.Body(
+        name=obj.name_full,
+        kind=pliant.Kind.COLLIDER,
+        mesh=surface.mesh,
+        deform=pliant.Keys([(0, pose.vertices)]) if is_bent else None,
+        scale=scale,
+        rotation=rotation,
+        location=location,
+        **setting_values.values(obj.pliant, setting_values.settings_for("COLLIDER"), metres),
+    )
+
+
+def contact_pairs(scene: Any) -> list[pliant.ContactPair]:
+    return [
+        pliant.ContactPair(
+            materials=(row.first, row.second),
+            **setting_values.values(row, setting_values.PAIR_SETTINGS, 1),
+        )
+        for row in scene.pliant.contact_pairs
+    ]
+
+
+def world_settings(scene: Any) -> dict[str, Any]:
+    """Those of a `pliant.Scene`, with the solver that bakes."""
+    metres, pull = setting_values.metres_a_unit(scene), gravity.to_si(scene) * scene.use_gravity
+    setting_values.check_format(scene.pliant)
+    return {
+        "fps": scene.render.fps / setting_values.as_typed(scene.render.fps_base),
+        "frame_start": scene.frame_start,
+        "frame_end": max(scene.frame_start, scene.frame_end),
+        "gravity": [pull * setting_values.as_typed(entry) for entry in scene.gravity],
+        **setting_values.values(scene.pliant, setting_values.scene_settings(scene), metres),
+    }
+
+
+def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
+    """For Live, which may leave bodies out, and so their contact pairs too."""
+    present = {DEFAULT, GROUND, *map(material_of, bodies)}
+    with about(f'scene "{scene.name}"'):
+        pairs = [pair for pair in contact_pairs(scene) if present.issuperset(pair.materials)]
+        return pliant.Scene(bodies=bodies, contact_pairs=pairs, **world_settings(scene) | _LIVE)
+
+
+def unglued(body: pliant.Body) -> pliant.Body:
+    return dataclasses.replace(body, glue_to="") if body.glue_to else body
+
+
+def describe_alone(scene: Any, obj: Any) -> pliant.Scene:
+    """A scene that holds one object as it stands now."""
+    metres, depsgraph = setting_values.metres_a_unit(scene), bpy.context.evaluated_depsgraph_get()
+    if not members.is_collider(scene, obj):
+        with about(label(obj), obj.name_full):
+            start = Pose.of(obj, depsgraph)
+        return describe_scene(scene, [unglued(describe_body(obj, start, metres))])
+    with about(label(obj), obj.name_full):
+        if not (surface := Surface.of(obj, depsgraph, metres)):
+            raise pliant.InputError("it has no faces to collide with. Give it a Shape, or faces.")
+        pose = read_pose(obj, depsgraph, metres, surface)
+    return describe_scene(scene, [describe_collider(obj, surface, pose, metres)])

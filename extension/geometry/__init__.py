@@ -1,0 +1,1 @@
+"""Reads meshes, curves and stored tets as the user modelled them."""

@@ -1,0 +1,1 @@
+"""Live on the timeline: a player for each scene, its cached frames, and Drag."""

@@ -1,0 +1,110 @@
+"""One pass of Live from the start frame: a simulation, and the frames that it has played."""
+
+from __future__ import annotations
+
+from collections import deque
+from time import perf_counter
+
+import numpy as np
+
+import pliant
+from pliant.arrays import Array
+
+from .start_scene import Cast
+
+_TIMED_FRAMES = 24
+
+
+class Run:
+    """It holds no Blender data. Bodies and colliders are known by their keys in the cast."""
+
+    def __init__(self, cast: Cast) -> None:
+        assert cast.scene
+        self.simulation = pliant.Simulation(cast.scene, warn=False)
+        self.bodies = dict(zip(cast.bodies, self.simulation.model.bodies, strict=True))
+        self.colliders = {key for key, b in cast.bodies.items() if b.kind is pliant.Kind.COLLIDER}
+        self.moving = dict(cast.moving)  # As last read.
+        self.fields = [*cast.fields]
+        self.led, self.partners = dict(cast.led), dict(cast.partners)
+        self.sources: set[int] = set()  # The session_uid of all that moves its rigs.
+        self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
+        self.is_outdated = False  # Whether a moving collider, rig or field was edited in mid-run.
+        self.metres = cast.metres
+        self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
+        self.failure: str | None = None
+        self._frames: dict[int, Array] = {}
+        self._seconds: deque[float] = deque(maxlen=_TIMED_FRAMES)
+        self._keep()
+
+    @property
+    def seconds_a_frame(self) -> float | None:
+        """The median of the latest steps, so that loading a kernel does not count."""
+        return float(np.median(self._seconds)) if self._seconds else None
+
+    @property
+    def cached(self) -> range:
+        return range(self.simulation.frame + 1 - len(self._frames), self.simulation.frame + 1)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it still holds every frame from the start."""
+        return self.simulation.scene.frame_start in self._frames
+
+    @property
+    def size(self) -> int:
+        """Of the cached frames, in bytes."""
+        return len(self._frames) * self._frames[self.simulation.frame].nbytes
+
+    def _keep(self) -> None:
+        positions = self.simulation.solver.positions()
+        self._frames[self.simulation.frame] = (positions / self.metres).astype(np.float32)
+
+    def step(self, inputs: pliant.Inputs, limit: int) -> None:
+        """Plays the next frame, and drops the earliest ones to stay within `limit` bytes."""
+        began = perf_counter()
+        self.simulation.step(inputs)
+        self._seconds.append(perf_counter() - began)
+        self.settings[self.simulation.frame] = pliant.Inputs(inputs.scene, inputs.bodies)
+        self._keep()
+        while self.size > limit and len(self._frames) > 1:
+            self.settings.pop(self.cached[0], None)
+            del self._frames[self.cached[0]]
+
+    def take_over(self, other: Run, time: float, fps: float) -> None:
+        """Starts its bodies where another run has them at a cached time, and as fast."""
+        state, before = self.simulation.state(), other.nearest(time - 1)
+        for key in (self.bodies.keys() - self.colliders) & other.bodies.keys():
+            part, nodes = self.bodies[key].nodes, self._nodes_as_in(other, key, time)
+            state.positions[part] = nodes
+            if before < time:
+                moved = nodes - self._nodes_as_in(other, key, before)
+                state.velocities[part] = moved * fps / (time - before)
+        # Only the last frame's tears and muscles are remembered, and by each body's place.
+        is_last = time == other.simulation.frame and [*self.bodies] == [*other.bodies]
+        memory = other.simulation.state().memory if is_last else {}
+        self.simulation.restore(pliant.State(int(time), state.positions, state.velocities, memory))
+        self._frames.clear()
+        self._keep()
+
+    def _nodes_as_in(self, other: Run, key: int, time: float) -> Array:
+        """In metres. A quasistatic run has conforming tets where any other has a cage."""
+        own, theirs = self.bodies[key].discrete, other.bodies[key].discrete
+        nodes = other.metres * other.nodes(key, time).astype(np.float64)
+        return own.posed(theirs.embedding.apply(nodes)) if own.cage and not theirs.cage else nodes
+
+    def torn(self, key: int, time: float) -> Array | None:
+        """By vertex, whether it had failed by a cached time. None for a body that cannot fail."""
+        body = self.bodies[key].body
+        return self.simulation.torn_frames(body.name) <= time if body.can_fail else None
+
+    def nearest(self, time: float) -> float:
+        return min(max(time, self.cached[0]), self.cached[-1])
+
+    def nodes(self, key: int, time: float) -> Array:
+        """A body's nodes in Blender units at a cached time, which may lie between two frames."""
+        frame, share = divmod(time, 1)
+        part = self.bodies[key].nodes
+        nodes = self._frames[int(frame)][part]
+        if not share:
+            return nodes
+        return nodes + np.float32(share) * (self._frames[int(frame) + 1][part] - nodes)

@@ -1,0 +1,154 @@
+"""Live for the whole file: a player for each scene, and what has been written to each rig."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..playback import helper_objects, modifier_stack, node_tree
+from ..playback.helper_objects import Rig
+from ..props import features
+from .frame_cache import Run
+from .player import Player
+from .start_scene import is_live
+
+if TYPE_CHECKING:
+    from pliant.model.discretisation import Discretisation
+
+_players: dict[int, Player] = {}  # By the scene's session_uid.
+# By rig. Holding a form, and so its cage, here is also what lets a restart reuse it.
+_bound: dict[int, Discretisation] = {}
+_shown: dict[int, tuple[Run, float]] = {}
+_unsure: set[int] = set()  # Rigs whose helpers an undo may have put back.
+
+
+def player(scene: Any) -> Player:
+    if scene.session_uid not in _players:
+        _players[scene.session_uid] = Player()
+    return _players[scene.session_uid]
+
+
+def forget() -> None:
+    for store in (_players, _bound, _shown, _unsure):
+        store.clear()
+
+
+def distrust_helpers() -> None:
+    _shown.clear()
+    _unsure.update(_bound)
+
+
+def release_unused() -> None:
+    """Frees the helpers, cages and caches of bodies and scenes that are gone."""
+    helper_objects.purge()
+    keys = {rig.key for rig in helper_objects.rigs_in(bpy.data.objects)}
+    for key in _bound.keys() - keys:
+        del _bound[key]
+        _shown.pop(key, None)
+    used = {scene.session_uid for scene in bpy.data.scenes if helper_objects.rigs_in(scene.objects)}
+    for scene in _players.keys() - used:
+        del _players[scene]
+
+
+def bind(rig: Rig, form: Discretisation) -> None:
+    bound = _bound.get(rig.key)
+    if not bound or bound.embedding is not form.embedding or rig.key in _unsure:
+        rig.bind(form.embedding)
+        _bound[rig.key] = form
+        _unsure.discard(rig.key)
+
+
+def note_edits(scene: Any, depsgraph: Any) -> None:
+    """Blender reports an edit to anything that a collider depends on as one to the collider."""
+    playing = _players.get(scene.session_uid)
+    if playing and (run := playing.run) and (run.moving or run.led):
+        edits = (u for u in depsgraph.updates if u.is_updated_geometry or u.is_updated_transform)
+        edited = {edit.id.original.session_uid for edit in edits}
+        run.is_outdated |= not edited.isdisjoint({*run.moving, *run.sources})
+    if playing and (run := playing.run) and run.fields:
+        run.is_outdated |= any(u.id.original.session_uid in run.fields for u in depsgraph.updates)
+
+
+def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
+    """Brings the scene's bodies up to date once Blender has evaluated it."""
+    helper_objects.separate_copies()
+    if not (found := helper_objects.rigs_in(scene.objects)):
+        return
+    if player(scene).sandbox:
+        return
+    if scene.frame_current <= scene.frame_start:
+        player(scene).visit_start(scene, found, depsgraph)
+    elif may_step:
+        player(scene).advance(scene, found, depsgraph)
+    show(scene, found)
+
+
+def show(scene: Any, found: list[Rig]) -> None:
+    """Shows the current frame, or else the nearest cached one. It never steps."""
+    time, playing = scene.frame_current + scene.frame_subframe, player(scene)
+    run = playing.run
+    if playing.sandbox:
+        run, time = playing.sandbox, math.inf
+    for rig in found:
+        key, live = rig.key, is_live(rig)
+        if live and time > scene.frame_start and run and key in run.bodies:
+            if _shown.get(key) != (wanted := (run, run.nearest(time))):
+                bind(rig, run.bodies[key].discrete)
+                rig.show_nodes(run.nodes(key, wanted[1]))
+                rig.show_torn(run.torn(key, wanted[1]))
+                _shown[key] = wanted
+        # A file reopened in mid-shot has no run, and keeps the pose that it was saved in.
+        elif not live or time <= scene.frame_start or run or key in _bound or playing.errors:
+            started = live and time >= scene.frame_start
+            rig.show_rest(_floor(scene, rig.obj) if started else None)
+            node_tree.set_failure(rig.modifier.node_group, live and features.can_fail(rig.obj))
+            _shown.pop(key, None)
+
+
+def _floor(scene: Any, obj: Any) -> float | None:
+    if not scene.pliant.ground or obj.pliant.fixed:
+        return None
+    return scene.pliant.ground_height + obj.pliant.collision_offset
+
+
+def check_rendered(scene: Any, found: list[Rig]) -> None:
+    """Tells the user of a frame that is rendered without having been played."""
+    playing, frame = player(scene), scene.frame_current
+    is_cached = playing.run and frame in playing.run.cached
+    if frame > scene.frame_start and any(map(is_live, found)) and not is_cached:
+        playing.unrendered = f"Frame {frame} was rendered unsimulated. Play it, then render."
+        print(f"Pliant: {playing.unrendered}")
+
+
+def errors(scene: Any, rig: Rig) -> list[str]:
+    """What keeps a body from being simulated or shown."""
+    if not rig.is_whole:
+        return ["Its helpers are missing. Press Prepare."]
+    if rig.is_baked:
+        return []
+    playing = player(scene)
+    found = [playing.errors.get(rig.key), playing.errors.get(None)]
+    found.append(playing.run.failure if playing.run else None)
+    if amiss := modifier_stack.misplaced(rig.obj, rig.modifier):
+        found.append(f"The {amiss}. Press Prepare.")
+    if scene.frame_current > scene.frame_start and is_live(rig) and not any(found):
+        if playing.run and rig.key not in playing.run.bodies:
+            found.append("It joins in once you return to the start frame.")
+        elif rig.bound_vertices not in (0, len(rig.obj.data.vertices)):
+            found.append("Its vertex count has changed. Return to the start frame.")
+        elif playing.run and features.has_target(rig.obj) and rig.key not in playing.run.led:
+            found.append("It follows its animation once you return to the start frame.")
+    return [text for text in found if text]
+
+
+def messages(scene: Any) -> list[str]:
+    """Where Live runs otherwise than asked."""
+    playing = player(scene)
+    said = [playing.unrendered, playing.notice, playing.drag_failure, *playing.notes]
+    if run := playing.sandbox or playing.run:
+        gone = (run.bodies[key].body.name for key in sorted(run.lost))
+        said += [f"{name} is gone, but still acts until you return to the start." for name in gone]
+        said += run.simulation.messages
+    return [text for text in said if text]

@@ -1,0 +1,193 @@
+"""Live in one scene: when to restart, when to step, and what each body shows."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import pliant
+from pliant.model.inputs import animatable
+from pliant.scene.fingerprint import fingerprint
+
+from ..export import force_fields, frame_eval, keyed_settings, mesh_faults
+from ..export.scene_export import NOT_YET_ATTACHED
+from ..playback.helper_objects import Rig
+from ..props import features
+from ..staleness import digests
+from . import frame_inputs, warmup
+from .frame_cache import Run
+from .start_scene import Cast, Start, is_animated, live_objects
+
+LONGEST_SKIP = 8  # Frames. Catching up on more would freeze the interface.
+
+
+def _without_inputs(owner: Any, **changes: Any) -> Any:
+    """With the settings that each frame supplies put back to their defaults."""
+    kind: type = type(owner)
+    defaults = {name: getattr(kind, name) for name in animatable(kind)}
+    if getattr(owner, "is_rigged", False):
+        defaults["attach_stiffness"] = NOT_YET_ATTACHED
+    return dataclasses.replace(owner, **defaults, **changes)
+
+
+def _identity(cast: Cast, objects: dict[int, Any]) -> object:
+    """Alike for two casts that start alike, and whose colliders and rigs are animated alike."""
+    if not (world := cast.scene):
+        return None
+    fixed = _without_inputs(world, bodies=[_without_inputs(body) for body in world.bodies])
+    names = [(key, body.name) for key, body in cast.bodies.items()]
+    animations = [digests.of_object(objects[key])[0] for key in (*cast.moving, *cast.led)]
+    return fingerprint(fixed), names, animations, cast.metres
+
+
+def _is_disabled(obj: Any, depsgraph: Any) -> bool:
+    return any(frame_eval.is_disabled(each, depsgraph) for each in features.with_curves([obj]))
+
+
+class Player:
+    """It holds no Blender data, so undo cannot leave it pointing at freed memory."""
+
+    def __init__(self) -> None:
+        self.run: Run | None = None
+        self.sandbox: Run | None = None  # While there is one, it is shown in place of the run.
+        self.errors: dict[int | None, str] = {}  # By rig, or under None for the whole scene.
+        self.notes: list[str] = []  # What was skipped.
+        self.notice: str | None = None  # Why the frame on show is not the current one.
+        self.unrendered: str | None = None  # Stays until Live next steps.
+        self.drag_failure: str | None = None  # Stays until Drag or Live next starts.
+        self._restarting = True
+        self._identity: object = None  # Of the scene that the run was built from.
+        self._starts: dict[int, Start] = {}  # As last read on the start frame.
+        self._shearing: set[int] = set()  # Colliders that were seen to shear after it.
+        self._start_frame: int | None = None
+
+    def visit_start(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
+        """On or before the start frame. The cache is kept only if playing would refill it alike."""
+        self._follow_start(scene)
+        self._restarting, self.notice, self.notes = True, None, []
+        for rig in rigs:
+            rig.arrange()
+            features.renew_names(rig.obj)
+        # A review reads every mesh, which is too slow for each stroke of a brush.
+        if not (self.run or self.errors) or any(rig.obj.mode != "OBJECT" for rig in rigs):
+            return
+        objects = live_objects(scene, rigs)
+        if not warmup.is_ready(objects.values()):
+            self.run = None
+            return
+        is_early = scene.frame_current < scene.frame_start or scene.frame_subframe
+        unreadable = {
+            key: self._starts[key]
+            for key, obj in objects.items()
+            if key in self._starts
+            and ((is_early and is_animated(obj)) or _is_disabled(obj, depsgraph))
+        }
+        self._review(scene, objects, depsgraph, unreadable)
+
+    def advance(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
+        """Steps up to the current frame, which is after the start, if that is near enough."""
+        self._follow_start(scene)
+        frame, self.notice = scene.frame_current, None
+        if self._restarting and not self._begin(scene, rigs, depsgraph):
+            return
+        if not (run := self.run):
+            return
+        missing = range(run.simulation.frame + 1, frame + 1)
+        if missing and len(missing) <= LONGEST_SKIP and not run.failure:
+            self.unrendered = None
+            try:
+                self._play(run, scene, rigs, depsgraph, missing)
+            except frame_inputs.BeginsToShearError as shearing:
+                self._start_again(run, *shearing.args)
+                if frame - scene.frame_start <= LONGEST_SKIP:
+                    self._restarting = True
+                    self.advance(scene, rigs, depsgraph)
+                    return
+            except pliant.PliantError as error:
+                run.failure = str(error)
+        if frame < run.cached[0]:
+            self.notice = f"Frame {frame} has left the cache. Play again from the start frame."
+        elif frame > run.cached[-1] and not run.failure:
+            self._too_far(frame, run.cached[-1])
+
+    def _start_again(self, run: Run, key: int) -> None:
+        self._shearing.add(key)
+        run.failure = (
+            f"{run.bodies[key].body.label} begins to shear on frame {run.simulation.frame + 1}. "
+            "Play again from the start frame, and Live will follow it."
+        )
+
+    @staticmethod
+    def _play(run: Run, scene: Any, rigs: list[Rig], depsgraph: Any, frames: range) -> None:
+        """Only Blender knows a pose or a driver's value, so then each frame is visited."""
+        objects = frame_inputs.still_present(run, scene, rigs)
+        run.lost = run.bodies.keys() - objects.keys()
+        moving = [objects[key] for key in (*run.moving, *run.led) if key in objects]
+        moving += force_fields.changing(scene, depsgraph)
+        is_driven = len(frames) > 1 and any(
+            map(keyed_settings.is_driven, [scene, *objects.values()])
+        )
+        with frame_eval.visiting(scene, depsgraph, moving) as visit:
+            for frame in frames:
+                if moving or is_driven:
+                    visit(frame)
+                (inputs,) = frame_inputs.settings(run, scene, objects, depsgraph, [frame])
+                poses = frame_inputs.poses(run, objects, depsgraph, frame)
+                inputs = dataclasses.replace(
+                    inputs, fields=frame_inputs.fields(run, scene, depsgraph)
+                )
+                run.step(dataclasses.replace(inputs, poses=poses), scene.pliant.cache_limit * 10**6)
+
+    def _too_far(self, frame: int, reached: int) -> None:
+        self.notice = f"Frame {frame} is too far ahead for Live. Play on from frame {reached}."
+
+    def _follow_start(self, scene: Any) -> None:
+        if self._start_frame != scene.frame_start:
+            self._start_frame, self._starts = scene.frame_start, {}
+            self.run, self._restarting = None, True
+
+    def _begin(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> bool:
+        """Builds the run, or keeps one that still holds. False if that has to wait."""
+        objects = live_objects(scene, rigs)
+        if not warmup.is_ready(objects.values()):
+            self.notice = warmup.WAITING
+            return False
+        if scene.frame_current - scene.frame_start > LONGEST_SKIP and not self.run:
+            self._too_far(scene.frame_current, scene.frame_start)
+            return False
+        for rig in rigs:
+            rig.arrange()
+        with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
+            if any(is_animated(obj) or _is_disabled(obj, depsgraph) for obj in objects.values()):
+                visit(scene.frame_start)
+            cast = self._review(scene, objects, depsgraph, {})
+        if cast.scene and not self.run:
+            try:
+                self.run = Run(cast)
+                for obj in map(objects.__getitem__, cast.led):
+                    self.run.sources |= digests.sources(obj) - {obj.session_uid}
+            except pliant.PliantError as error:
+                self.errors[None] = mesh_faults.noted(error)
+        self._restarting, self.drag_failure = False, None
+        return True
+
+    def _review(
+        self, scene: Any, objects: dict[int, Any], depsgraph: Any, starts: dict[int, Start]
+    ) -> Cast:
+        """Describes the scene afresh, and drops a run that no longer matches it."""
+        cast = Cast.of(scene, objects, depsgraph, starts, self._shearing)
+        self.errors, self.notes, self._starts = cast.errors, cast.notes, cast.starts
+        identity = _identity(cast, objects), [*cast.fields], force_fields.authored(scene)
+        if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
+            self.run = None
+        self._identity = identity
+        return cast
+
+    def _would_repeat(self, scene: Any, objects: dict[int, Any], depsgraph: Any) -> bool:
+        run = self.run
+        if not run or run.failure or run.lost or run.is_outdated or not run.is_complete:
+            return False
+        if any(map(keyed_settings.is_driven, [scene, *objects.values()])):
+            return False
+        played = [*run.settings.values()]
+        return frame_inputs.settings(run, scene, objects, depsgraph, run.cached[1:]) == played

@@ -1,0 +1,164 @@
+"""What Live plays of a scene: its live bodies and its colliders, in the order that a bake has."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import pliant
+from pliant.errors import about
+
+from ..export import force_fields, members, mesh_faults, robot_parts, targets
+from ..export.colliders import Surface, can_deform, read_pose
+from ..export.scene_export import (
+    describe_body,
+    describe_collider,
+    describe_scene,
+    label,
+    read_body,
+    unglued,
+)
+from ..export.static_check import is_steady
+from ..export.targets import Lead
+from ..export.transforms import Pose, can_move
+from ..playback.helper_objects import Rig
+from ..props import features, setting_values
+
+
+def is_live(rig: Rig) -> bool:
+    return rig.obj.pliant.live and rig.obj.pliant.kind not in ("NONE", "COLLIDER")
+
+
+def live_objects(scene: Any, rigs: list[Rig]) -> dict[int, Any]:
+    """By key: a body's is its rig's, and a collider's is its `session_uid`."""
+    if not (keys := {rig.obj: rig.key for rig in rigs if is_live(rig)}):
+        return {}
+    taking_part = (obj for obj in members.of(scene) if obj in keys or not members.is_body(obj))
+    return {keys.get(obj, obj.session_uid): obj for obj in taking_part}
+
+
+def is_animated(obj: Any) -> bool:
+    """Whether its place, its surface or its fibres may differ from one frame to the next."""
+    if not members.is_body(obj):
+        return can_move(obj) or can_deform(obj)
+    curve = features.fibre_curve(obj)
+    is_bent = bool(curve) and (can_move(curve) or not is_steady(curve))
+    return can_move(obj) or is_bent or features.is_rigged(obj)
+
+
+@dataclass(frozen=True, eq=False)
+class Stance:
+    """A collider on one frame."""
+
+    surface: Surface
+    pose: pliant.Pose
+
+
+Start = Pose | Stance | None  # Of a body, of a collider, and of a collider that has no faces.
+
+
+def read_start(scene: Any, obj: Any, depsgraph: Any, metres: float) -> Start:
+    if members.is_body(obj):
+        return read_body(scene, obj, depsgraph)
+    with about(label(obj), obj.name_full):
+        surface = Surface.of(obj, depsgraph, metres)
+        return Stance(surface, read_pose(obj, depsgraph, metres, surface)) if surface else None
+
+
+@dataclass(eq=False)
+class Cast:
+    """It holds no Blender data. What cannot be simulated is left out, and the rest goes on."""
+
+    metres: float
+    bodies: dict[int, pliant.Body] = field(default_factory=dict)
+    starts: dict[int, Start] = field(default_factory=dict)
+    moving: dict[int, Stance] = field(default_factory=dict)  # Colliders to read on each frame.
+    fields: dict[int, pliant.Field] = field(default_factory=dict)
+    led: dict[int, Lead] = field(default_factory=dict)  # Rigged and driven bodies, likewise.
+    partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
+    errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
+    notes: list[str] = field(default_factory=list)
+    scene: pliant.Scene | None = None
+
+    @staticmethod
+    def of(
+        scene: Any,
+        objects: dict[int, Any],
+        depsgraph: Any,
+        starts: dict[int, Start],
+        shearing: Collection[int] = (),
+    ) -> Cast:
+        """As `depsgraph` shows them, but for those whose `starts` are given."""
+        robot_parts.separate_copies(scene)
+        cast = Cast(setting_values.metres_a_unit(scene), notes=members.misplaced(scene))
+        for key, obj in objects.items():
+            try:
+                is_known = key in starts
+                start = starts[key] if is_known else read_start(scene, obj, depsgraph, cast.metres)
+                cast._add(scene, key, obj, start, shears=key in shearing)
+            except pliant.PliantError as error:
+                if members.is_body(obj):
+                    cast.errors[key] = mesh_faults.noted(error)
+                else:
+                    cast.notes.append(f"A collider is skipped: {mesh_faults.noted(error)}")
+        keys = {obj: key for key, obj in objects.items()}
+        glued = (key for key, body in cast.bodies.items() if body.partner)
+        cast.partners = {key: keys.get(features.partner(objects[key])) for key in glued}
+        cast.assemble(scene)
+        return cast
+
+    def _add(self, scene: Any, key: int, obj: Any, start: Start, *, shears: bool) -> None:
+        self.starts[key] = start
+        if start is None:
+            self.notes.append(members.faceless(obj))
+            return
+        if isinstance(start, Pose):
+            body = describe_body(obj, start, self.metres)
+        else:
+            body = describe_collider(obj, start.surface, start.pose, self.metres)
+        pliant.estimate(describe_scene(scene, [unglued(body)]))
+        if isinstance(start, Pose) and body.has_target:
+            self.led[key] = Lead.start(start, body)
+            body = targets.keyed(body, [(0, self.led[key].pose)])
+        if isinstance(start, Stance) and is_animated(obj):
+            # The library takes poses only for a collider that has keys.
+            shape = body.mesh.vertices if start.pose.vertices is None else start.pose.vertices
+            bends = shears or start.pose.vertices is not None
+            body = dataclasses.replace(
+                body,
+                location=pliant.Keys([(0, body.location)]),
+                deform=pliant.Keys([(0, shape)]) if bends else None,
+            )
+            self.moving[key] = start
+        self.bodies[key] = body
+
+    def _glue(self) -> None:
+        """Names each partner as it is named here, and leaves out a body that lacks its own."""
+        while lone := [key for key, other in self.partners.items() if other not in self.bodies]:
+            for key in lone:
+                body = self.bodies.pop(key)
+                self.led.pop(key, None)
+                del self.partners[key]
+                self.errors[key] = (
+                    f'{body.label}: it is glued to "{body.partner}", which Live is not playing. '
+                    "Prepare that and turn its Live on, or mend its error."
+                )
+        for key, other in self.partners.items():
+            assert other is not None
+            self.bodies[key] = dataclasses.replace(
+                self.bodies[key], glue_to=self.bodies[other].name
+            )
+
+    def assemble(self, scene: Any) -> None:
+        """Makes the library's scene, if there is anything to simulate."""
+        self._glue()
+        bodies, self.scene = [*self.bodies.values()], None
+        if any(body.kind is not pliant.Kind.COLLIDER for body in bodies):
+            try:
+                self.fields = force_fields.at_rest(scene)
+                world = describe_scene(scene, bodies)
+                self.scene = dataclasses.replace(world, fields=[*self.fields.values()])
+            except pliant.PliantError as error:
+                self.errors[None] = str(error)

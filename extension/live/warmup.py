@@ -1,0 +1,97 @@
+"""Compiles the kernels in another process, so that the first Prepare does not freeze Blender."""
+
+import atexit
+import contextlib
+import subprocess
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from pliant.compute.processes import start_python
+from pliant.solvers.warmup import Milestone
+
+from ..export import members
+from ..props import features
+from ..window.redraw import redraw_sidebars
+
+WAITING = "Live starts once the kernels are compiled."
+_POLL_SECONDS = 0.25
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.share = 0.0
+        self.process = start_python(
+            ["-m", "pliant.solvers.warmup"],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError):
+                    self.share = float(line)
+
+
+_worker: _Worker | None = None
+
+
+def start() -> None:
+    """If the worker cannot run, the kernels are compiled in Blender when first needed."""
+    global _worker
+    stop()
+    try:
+        _worker = _Worker()
+    except OSError as error:
+        print(f"Pliant could not start compiling in the background: {error}")
+        return
+    atexit.register(stop)
+    bpy.app.timers.register(_poll, persistent=True)
+
+
+def progress() -> float | None:
+    """The share done, or None if nothing is being compiled."""
+    return _worker.share if _worker and _worker.process.poll() is None else None
+
+
+def _stage_for(objects: Iterable[Any]) -> Milestone:
+    def is_solid(obj: Any) -> bool:
+        is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
+        return obj.pliant.kind == "SOLID" or is_unset
+
+    found = list(objects)
+    if bpy.context.scene.pliant.quasistatic:
+        return Milestone.FINAL
+    is_plain = all(is_solid(obj) and not features.uses_any(obj) for obj in found)
+    if not is_plain or bpy.context.scene.pliant.fields:
+        return Milestone.LIVE
+    touch = len(found) > 1 or any(obj.pliant.self_contact for obj in found)
+    is_checked = any(obj.pliant.meshing == "CONFORMING" for obj in found)
+    return Milestone.SOLIDS if touch or is_checked else Milestone.LONE_SOLID
+
+
+def is_ready(objects: Iterable[Any]) -> bool:
+    """Whether Live can simulate these together without compiling what the worker still has to."""
+    return (share := progress()) is None or share >= _stage_for(objects).value
+
+
+def _poll() -> float | None:
+    redraw_sidebars()
+    return None if progress() is None else _POLL_SECONDS
+
+
+def stop() -> None:
+    global _worker
+    if _worker:
+        _worker.process.kill()
+        _worker.process.wait()
+        _worker = None
+        atexit.unregister(stop)
+        if bpy.app.timers.is_registered(_poll):
+            bpy.app.timers.unregister(_poll)

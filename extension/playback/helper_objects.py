@@ -1,0 +1,236 @@
+"""What Pliant adds to a body: a modifier, its node tree, and two helper objects.
+
+One helper's vertices are the cage's nodes in world space; the other's attributes bind the mesh to
+them. They are in no scene, so they cannot be seen, selected or exported. Live writes to the first
+helper; in a baked rig a Mesh Cache modifier moves it, and Live leaves it alone.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+
+from pliant import InputError
+from pliant.arrays import Array
+
+from ..props import features
+from . import modifier_stack, node_tree
+
+if TYPE_CHECKING:
+    from pliant.geometry.embedding import Embedding
+
+BAKED = "pliant_baked"
+
+
+def is_helper(block: Any) -> bool:
+    return block is not None and modifier_stack.MARK in block
+
+
+def _modifiers(obj: Any) -> list[Any]:
+    return [each for each in obj.modifiers if modifier_stack.is_ours(each)]
+
+
+def _resized(mesh: Any, count: int) -> Any:
+    if len(mesh.vertices) != count:
+        mesh.clear_geometry()
+        mesh.vertices.add(count)
+    return mesh
+
+
+def _write(attribute: Any, field: str, values: Array) -> None:
+    if not attribute.id_data.library:
+        attribute.data.foreach_set(field, values.ravel())
+        return
+    # On a linked body's helper `foreach_set` does nothing, and says nothing.
+    for entry, value in zip(attribute.data, values.tolist(), strict=True):
+        setattr(entry, field, value)
+
+
+def _new_helpers() -> Any:
+    helpers = []
+    for role in ("nodes", "binding"):
+        name = f".Pliant {role}"
+        helpers.append(bpy.data.objects.new(name, bpy.data.meshes.new(name)))
+    tree = node_tree.new_tree(*helpers)
+    for block in (tree, *helpers, *(helper.data for helper in helpers)):
+        block[modifier_stack.MARK] = True
+    return tree
+
+
+@dataclass(frozen=True)
+class Rig:
+    """It holds Blender data, so it must not outlive a handler's or an operator's call."""
+
+    obj: Any
+    modifier: Any
+
+    @staticmethod
+    def of(obj: Any) -> Rig | None:
+        found = _modifiers(obj) if obj.type == "MESH" else []
+        return Rig(obj, found[0]) if found else None
+
+    def helper(self, name: str) -> Any:
+        node = self.modifier.node_group.nodes.get(name)
+        return node.inputs["Object"].default_value if node else None
+
+    def _set(self, name: str, value: float) -> None:
+        node_tree.set_value(self.modifier.node_group, name, value)
+
+    @property
+    def is_baked(self) -> bool:
+        return BAKED in self.modifier.node_group
+
+    @property
+    def is_whole(self) -> bool:
+        nodes = self.modifier.node_group.nodes
+        helpers = self.helper(node_tree.NODES) and self.helper(node_tree.BINDING)
+        return bool(helpers) and node_tree.PLAYING in nodes and node_tree.FLOOR in nodes
+
+    @property
+    def key(self) -> int:
+        """Names the rig across renames and undo."""
+        return self.helper(node_tree.NODES).session_uid
+
+    @property
+    def nodes(self) -> Any:
+        """The mesh whose vertices are the cage's nodes."""
+        return self.helper(node_tree.NODES).data
+
+    @property
+    def bound_vertices(self) -> int:
+        return len(self.helper(node_tree.BINDING).data.vertices)
+
+    def bind(self, embedding: Embedding) -> None:
+        mesh = _resized(self.helper(node_tree.BINDING).data, len(embedding))
+        for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
+            for name, kind, column in (
+                (node_name, "INT", embedding.nodes[:, corner].astype(np.int32)),
+                (weight_name, "FLOAT", embedding.weights[:, corner].astype(np.float32)),
+            ):
+                attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+                _write(attribute, "value", column)
+        mesh.update()
+
+    def show_nodes(self, nodes: Array) -> None:
+        """`nodes` are float32, in world space and Blender units."""
+        mesh = _resized(self.nodes, len(nodes))
+        _write(mesh.attributes["position"], "vector", nodes)
+        mesh.update()
+        self._set(node_tree.PLAYING, 1)
+        self._set(node_tree.FLOOR, node_tree.NO_FLOOR)
+
+    def show_torn_frames(self, frames: Array | None) -> None:
+        """By vertex, the frame from which it shows as torn. None for a body that cannot fail."""
+        node_tree.set_failure(self.modifier.node_group, frames is not None)
+        if frames is None:
+            return
+        mesh, column = self.helper(node_tree.BINDING).data, node_tree.stored_frames(frames)
+        name, attributes = node_tree.TORN_FRAME, mesh.attributes
+        attribute = attributes.get(name) or attributes.new(name, "FLOAT", "POINT")
+        _write(attribute, "value", column)
+        mesh.update()
+
+    def show_torn(self, torn: Array | None) -> None:
+        """Whatever the scene's frame, since Live may be showing another."""
+        self.show_torn_frames(None if torn is None else np.where(torn, -np.inf, np.inf))
+
+    def show_rest(self, floor: float | None = None) -> None:
+        """The mesh as modelled, raised if it reaches below the world height `floor`."""
+        self._set(node_tree.PLAYING, 0)
+        self._set(node_tree.FLOOR, node_tree.NO_FLOOR if floor is None else floor)
+
+    def arrange(self) -> None:
+        """Moves the modifier if the body follows its animation, or has just ceased to."""
+        obj = self.obj
+        is_due = obj.pliant.stack_order or features.is_rigged(obj)
+        if is_due and not obj.library and not obj.override_library:
+            modifier_stack.arrange(obj, self.modifier)
+
+    def renew(self) -> None:
+        """Gives the body helpers of its own, not yet bound."""
+        self.modifier.node_group = _new_helpers()
+
+
+def _trees() -> list[Any]:
+    return [tree for tree in bpy.data.node_groups if is_helper(tree)]
+
+
+def every_rig(objects: Any) -> list[Rig]:
+    return [rig for obj in objects if (rig := Rig.of(obj))]
+
+
+def rigs_in(objects: Any) -> list[Rig]:
+    """Those that Live looks after, in the order of their objects' names."""
+    found = every_rig(objects) if any(BAKED not in tree for tree in _trees()) else ()
+    unbaked = (rig for rig in found if not rig.is_baked and rig.is_whole)
+    return sorted(unbaked, key=lambda rig: rig.obj.name)
+
+
+def check_attachable(obj: Any) -> None:
+    if obj.library or obj.override_library:
+        raise InputError(f'body "{obj.name}": it is linked. Make it local first.')
+    # Blender keeps these ahead of any Geometry Nodes.
+    if first := next((m for m in obj.modifiers if m.type in ("MULTIRES", "SOFT_BODY")), None):
+        raise InputError(
+            f'body "{obj.name}": the modifier "{first.name}" must come first, and so must '
+            "Pliant's. Apply or remove it."
+        )
+
+
+def attach(obj: Any) -> Rig:
+    """The object's rig, made or mended if need be, and in its place in the stack."""
+    check_attachable(obj)
+    stack, rig = obj.modifiers, Rig.of(obj)
+    if rig is None:
+        active = stack.active
+        rig = Rig(obj, stack.new("Pliant", "NODES"))
+        rig.modifier.show_in_editmode = False
+        rig.modifier.show_group_selector = False
+        rig.renew()
+        stack.active = active or rig.modifier
+        obj.pliant.property_unset("stack_order")
+    elif not rig.is_whole:
+        rig.renew()
+    modifier_stack.arrange(obj, rig.modifier)
+    return rig
+
+
+def detach(obj: Any) -> None:
+    modifier_stack.restore(obj)
+    for modifier in _modifiers(obj):
+        obj.modifiers.remove(modifier)
+
+
+def separate_copies() -> None:
+    """A duplicate or a library override starts out with its original's helpers.
+
+    A linked body keeps them, or else the one that was baked, or else the older one. A linked bake
+    is never written to, so it passes to one override.
+    """
+    trees = _trees()
+    sockets = (node.inputs["Object"] for t in trees if (node := t.nodes.get(node_tree.NODES)))
+    meshes = [socket.default_value and socket.default_value.data for socket in sockets]
+    if all(tree.users <= 1 for tree in trees) and len(set(meshes)) == len(meshes):
+        return
+    records = (scene.pliant.bake for scene in bpy.data.scenes)
+    owners = {member.object: record for record in records for member in record.members}
+    whole = [rig for rig in every_rig(bpy.data.objects) if rig.is_whole]
+    taken = {rig.nodes for rig in whole if rig.obj.library and not rig.is_baked}
+    own = (rig for rig in whole if not rig.obj.library)
+    for rig in sorted(own, key=lambda rig: (rig.obj not in owners, rig.obj.session_uid)):
+        if rig.nodes in taken:
+            rig.renew()
+            if rig.obj in owners:  # Its whole scene was copied.
+                owners[rig.obj].members.clear()
+        taken.add(rig.nodes)
+
+
+def purge() -> None:
+    """Deletes the helpers of bodies that are gone. Each kind frees the next."""
+    data = bpy.data
+    for blocks in (data.node_groups, data.node_groups, data.objects, data.meshes, data.materials):
+        if unused := [block for block in blocks if not block.users and is_helper(block)]:
+            bpy.data.batch_remove(unused)

@@ -1,0 +1,175 @@
+"""Which of a character's features a body uses, and the groups and objects that they name."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pliant import InputError
+from pliant.arrays import Array
+from pliant.scene.coupling import layers_under
+
+from ..compat import every_curve
+from ..geometry import meshes
+
+SOFT = ("SOLID", "CLOTH", "ROD")
+GLUE = ("glue_stiffness", "glue_two_way", "glue_contact")
+MUSCLE = ("fibre_layout", "fibre_pitch", "fibre_young", "contraction")
+WAVE = ("wave_phase", "wave_speed", "wavelength", "wave_squareness", "wave_bend", "wave_noise")
+THRUST = ("thrust", "top_speed")
+# Each property that names a vertex group, and the library's table that it fills.
+GROUPS = {
+    "attach_group": "attach_weights",
+    "glue_group": "glue_weights",
+    "stiffness_group": "stiffness_weights",
+}
+_LINKS = {"glue_to": "the body that it is glued to", "fibre_curve": "its fibre curve"}
+
+
+def _is_one_of(obj: Any, kinds: tuple[str, ...]) -> bool:
+    """A mesh with no kind counts as the solid that Prepare would make it."""
+    return obj.type == "MESH" and obj.pliant.kind in (*kinds, "NONE") and not obj.pliant.fixed
+
+
+def is_rigged(obj: Any) -> bool:
+    """Whether it follows its own animation, or may come to on some frame."""
+    if not _is_one_of(obj, SOFT):
+        return False
+    is_keyed = any(curve.data_path == "pliant.attach_stiffness" for curve in every_curve(obj))
+    return obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
+
+
+def is_link(obj: Any) -> bool:
+    """Whether it is a rigid body that a drive holds to its own animation."""
+    body = obj.pliant
+    return obj.type == "MESH" and body.kind == "RIGID" and body.driven and not body.fixed
+
+
+def has_target(obj: Any) -> bool:
+    """Whether its animation counts after the start frame."""
+    return is_link(obj) or is_rigged(obj)
+
+
+def can_fail(obj: Any) -> bool:
+    return obj.pliant.fail_stretch > 0 and _is_one_of(obj, ("SOLID",))
+
+
+def partner(obj: Any) -> Any:
+    return obj.pliant.glue_to if _is_one_of(obj, SOFT) else None
+
+
+def fibre_curve(obj: Any) -> Any:
+    return obj.pliant.fibre_curve if _is_one_of(obj, ("SOLID",)) else None
+
+
+def uses_any(obj: Any) -> bool:
+    return is_rigged(obj) or can_fail(obj) or bool(partner(obj) or fibre_curve(obj))
+
+
+def with_curves(objects: Any) -> list[Any]:
+    """All that Blender must evaluate for these to be described."""
+    return [*objects, *filter(None, map(fibre_curve, objects))]
+
+
+@cache
+def idle_settings(*, rigged: bool, glued: bool, fibres: bool) -> frozenset[str]:
+    """Those of the features that are off."""
+    switches = {
+        ("attach_stiffness", "pins_follow", "attach_group"): rigged,
+        ("attach_damping",): rigged or glued,
+        (*GLUE, "glue_group"): glued,
+        (*MUSCLE, *WAVE, *THRUST): fibres,
+    }
+    return frozenset(name for names, is_on in switches.items() if not is_on for name in names)
+
+
+def idle(obj: Any) -> frozenset[str]:
+    """The settings and groups that make no difference to an object as it is set up."""
+    found = idle_settings(
+        rigged=is_rigged(obj), glued=bool(partner(obj)), fibres=bool(fibre_curve(obj))
+    )
+    if not (_is_one_of(obj, SOFT) and obj.pliant.stiffness_group in obj.vertex_groups):
+        found |= {"softest", "stiffness_group"}
+    return found if can_fail(obj) else found | {"fail_stretch"}
+
+
+def groups(obj: Any) -> dict[str, str]:
+    """The vertex groups that count, by the property that names each."""
+    named = {name: getattr(obj.pliant, name) for name in GROUPS if name not in idle(obj)}
+    return {name: group for name, group in named.items() if group}
+
+
+def _check_groups(obj: Any) -> None:
+    for name, group in groups(obj).items():
+        if group not in obj.vertex_groups:
+            use = name.removesuffix("_group")
+            raise InputError(f'it has no vertex group "{group}" to {use}. Choose another, or none.')
+
+
+def notes(obj: Any) -> list[str]:
+    group = obj.pliant.stiffness_group
+    is_missing = group and group not in obj.vertex_groups and _is_one_of(obj, SOFT)
+    return [f'It has no vertex group "{group}", so its stiffness is uniform.'] if is_missing else []
+
+
+def painted(obj: Any) -> dict[str, Array]:
+    """The library's tables of weights. To it, an empty table means everywhere alike."""
+    _check_groups(obj)
+    tables = {}
+    for name, group in groups(obj).items():
+        weights = meshes.pin_weights(obj, [group])
+        if not any(weight for _, weight in weights):
+            weights = [] if name == "stiffness_group" else [(0, 0.0)]
+        tables[GROUPS[name]] = np.reshape(weights, (-1, 2))
+    return tables
+
+
+def note_links(group: Any) -> None:
+    """Blender empties a pointer to an object that is deleted, so its name is kept beside it."""
+    for name in _LINKS:
+        target = getattr(group, name)
+        setattr(group, f"{name}_name", target.name if target else "")
+
+
+def renew_names(obj: Any) -> None:
+    """A rename or a duplicate changes what a pointer names, and Blender calls nothing."""
+    for name in () if obj.library or obj.override_library else _LINKS:
+        target = getattr(obj.pliant, name)
+        if target and target.name != getattr(obj.pliant, f"{name}_name"):
+            setattr(obj.pliant, f"{name}_name", target.name)
+
+
+def _check_glue(scene: Any, obj: Any) -> None:
+    partners, layer = {}, obj
+    while layer and layer.name_full not in partners:
+        below = partner(layer)
+        partners[layer.name_full], layer = below.name_full if below else "", below
+    layers_under(obj.name_full, partners)
+    below, colliders = partner(obj), scene.pliant.colliders
+    if below.pliant.kind == "NONE" and not (colliders and below in colliders.all_objects[:]):
+        raise InputError(
+            f'it is glued to "{below.name}", which is neither a body nor a collider. Give that a '
+            "Kind, or choose another."
+        )
+    if below.pliant.kind == "ROD":
+        raise InputError(
+            f'it is glued to the rod "{below.name}", which has no sides to hold on to. Glue the '
+            "rod to it instead, with Two-Way on."
+        )
+
+
+def check(scene: Any, obj: Any) -> None:
+    """Refuses a body whose group, curve or partner is missing, or whose glue runs in a cycle."""
+    _check_groups(obj)
+    colliders = scene.pliant.colliders
+    for (name, role), kinds in zip(_LINKS.items(), (SOFT, ("SOLID",)), strict=True):
+        target = getattr(obj.pliant, name)
+        known = target.name if target else getattr(obj.pliant, f"{name}_name")
+        if known and _is_one_of(obj, kinds):
+            present = (*scene.objects, *(colliders.all_objects if colliders else ()))
+            if target not in present:
+                raise InputError(
+                    f'{role}, "{known}", is not in the scene. Choose another, or clear it.'
+                )
+    if partner(obj):
+        _check_glue(scene, obj)

@@ -1,0 +1,1 @@
+"""Digests of what a simulation depends on, which tell when it is out of date."""

@@ -1,0 +1,129 @@
+"""Digests of what the user authored, which show an edit without going through the timeline.
+
+A sketch maps what a message would name, such as "mesh" or "young", to its digest. It is the same on
+every frame. It errs toward seeing a change; `validating.py` has the last word.
+"""
+
+import hashlib
+from typing import Any
+
+import bpy
+
+from pliant.scene.settings import Effect, Setting
+
+from ..export import force_fields, gravity, members, scene_export
+from ..export.rna_reader import Reader, animated_in
+from ..geometry import meshes
+from ..props import features, setting_values
+from . import armature_inputs, geometry_inputs
+
+Sketch = dict[str, str]
+
+# Each Blender gives these other options, so their digests name its version.
+_OPTIONS, _CURVES, _NODES = "constraint or modifier", "curve or target", "Geometry Nodes setup"
+
+
+def _digest(parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _versioned(name: str, parts: list[Any]) -> Sketch:
+    version = "{}.{}".format(*bpy.app.version)
+    return {name: f"{version} {_digest(parts)}"} if parts else {}
+
+
+def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketch:
+    """Defaults are left out, so that a new setting does not make old bakes look stale."""
+    animated = {path for path, _ in animated_in(owner)}
+    sketch = {}
+    for name, value in setting_values.values(owner.pliant, declared, 1).items():
+        setting = declared[name]
+        if f"pliant.{name}" in animated:
+            sketch[name] = _digest(reader.curves(owner, (f"pliant.{name}",)))
+        elif setting.effect is not Effect.NONE and setting.check(name, value) != setting.default:
+            sketch[name] = repr(value)
+    return sketch
+
+
+def _surfaces(obj: Any, shaped: list[Any]) -> tuple[Sketch, set[int]]:
+    """Of the `shaped` objects that `obj` depends on, and of those that they in turn do."""
+    reader = Reader()
+    reader.shaped += shaped
+    reader.seen |= {each.session_uid for each in (obj, *shaped)}
+    curves: list[Any] = []
+    nodes: list[Any] = []
+    for each in reader.shaped:  # Reading one can add more.
+        curves += () if each == obj and obj.type == "MESH" else geometry_inputs.data(reader, each)
+        nodes += geometry_inputs.node_trees(reader, each)
+    nodes += reader.noted if nodes else ()
+    return _versioned(_CURVES, curves) | _versioned(_NODES, nodes), reader.seen
+
+
+def of_object(obj: Any) -> tuple[Sketch, set[int]]:
+    """Its sketch, and the `session_uid` of each block of data that went into it."""
+    reader, is_body = Reader(), members.is_body(obj)
+    kind = obj.pliant.kind if is_body else "COLLIDER"
+    has_mesh = is_body or obj.pliant.shape == "MESH"
+    is_rigged = is_body and features.is_rigged(obj)
+    motion = reader.motion(obj, shapes=is_rigged if is_body else has_mesh)
+    sketch = {"kind": kind, "place or animation": _digest(motion)}
+    sketch |= _settings(reader, obj, setting_values.settings_in_use(obj, kind))
+    if is_body:
+        sketch |= {name: _digest(part) for name, part in armature_inputs.links(reader, obj).items()}
+    if is_body and features.has_target(obj):
+        sketch["rig or weights"] = _digest([*armature_inputs.skeleton(reader, obj)])
+    if has_mesh and obj.type == "MESH":
+        sketch["mesh"] = _digest([*reader.mesh(obj)])
+    if scene_export.has_pins(kind) and (groups := meshes.pin_groups(obj)):
+        present = [name for name in groups if name in obj.vertex_groups]
+        sketch["pin_group"] = _digest(
+            (len(groups) - len(present), meshes.pin_weights(obj, present))
+        )
+    shapes, sources = _surfaces(obj, reader.shaped)
+    return sketch | _versioned(_OPTIONS, reader.noted) | shapes, reader.seen | sources
+
+
+def sources(obj: Any) -> set[int]:
+    """The `session_uid` of each object and action that moves or shapes it."""
+    reader = Reader()
+    reader.motion(obj, shapes=True)
+    return reader.seen
+
+
+def of_scene(scene: Any) -> Sketch:
+    reader, animated = Reader(), animated_in(scene)
+    pull = reader.fields(scene, ("gravity", "use_gravity"), animated)
+    pull += [gravity.to_si(scene), *reader.curves(scene, ("gravity", "use_gravity"))]
+    pairs = [
+        (
+            sorted((row.first, row.second)),
+            setting_values.values(row, setting_values.PAIR_SETTINGS, 1),
+        )
+        for row in scene.pliant.contact_pairs
+    ]
+    blown = (
+        {"set of force fields": _digest(found)} if (found := force_fields.authored(scene)) else {}
+    )
+    return _settings(reader, scene, setting_values.scene_settings(scene)) | {
+        **blown,
+        "frame rate (fps)": f"{scene.render.fps / scene.render.fps_base:.6g}",
+        "Unit Scale": repr(setting_values.metres_a_unit(scene)),
+        "gravity": _digest(pull),
+        "table of contact pairs": _digest(sorted(map(repr, pairs))),
+    }
+
+
+def comparable(stored: Sketch, first_seen: Sketch) -> Sketch:
+    """A stored sketch, with what another Blender digested taken from this one's first look."""
+    taken = {}
+    for name in stored.keys() & first_seen.keys() & {_OPTIONS, _CURVES, _NODES}:
+        if stored[name].partition(" ")[0] != first_seen[name].partition(" ")[0]:
+            taken[name] = first_seen[name]
+    return stored | taken
+
+
+def changes(before: Sketch, now: Sketch) -> list[str]:
+    """The names of what differs."""
+    if before.get("kind") != now.get("kind"):
+        return ["kind"]
+    return [name for name in before | now if before.get(name) != now.get(name)]

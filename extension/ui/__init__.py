@@ -1,0 +1,1 @@
+"""The sidebar's main panels, the tangle overlay and the Demos menu."""

@@ -1,0 +1,240 @@
+"""The Pliant tab of the 3D viewport's sidebar."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from ..bodies import estimates
+from ..controls.fault_buttons import draw_faults
+from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
+from ..export import gravity, members, scene_export
+from ..live import drag_session, manager, warmup
+from ..live.prepare_batch import Batch
+from ..playback import tubes
+from ..playback.helper_objects import Rig, rigs_in
+from ..props import features, setting_values
+from ..recipes.register import draw_recipes
+from . import status
+
+if TYPE_CHECKING:
+    from pliant import Estimate
+
+# Each panel shows those of its settings that apply to the body's kind.
+MAIN = ("young", "damping", "resolution", "thickness", "radius")
+MATERIAL = ("density", "poisson", "rigidity", "bending_young", "bending_poisson", "shear_young",
+            "shear_poisson", "stretch_stiffening", "keep_bends")  # fmt: skip
+MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
+DRIVE = ("drive_strength", "turn_strength")
+CONTACT = ("friction", "self_contact", "collision_offset", "contact_material", "contact_group")
+
+
+def _kind(context: Any) -> str | None:
+    """The active object's, if it is a mesh or a collider."""
+    obj, scene = context.object, context.scene
+    is_ours = obj and (obj.type == "MESH" or members.is_collider(scene, obj))
+    return members.kind_of(scene, obj) if is_ours else None
+
+
+def _settings(layout: Any, context: Any, *names: str) -> None:
+    applying = setting_values.settings_for(members.kind_of(context.scene, context.object))
+    fields(layout, context.object.pliant, *(name for name in names if name in applying))
+
+
+class PLIANT_PT_status(Panel):
+    bl_label = "Status"
+    bl_options = {"HIDE_HEADER"}
+
+    def draw(self, context: Any) -> None:
+        layout, scene = self.layout, context.scene
+        if Batch.current:
+            share, text = Batch.current.progress
+            layout.progress(factor=share, text=f"{text} (Esc cancels)")
+        elif (compiled := warmup.progress()) is not None:
+            layout.progress(factor=compiled, text="Compiling kernels")
+        size, pace, icon = status.status_of(scene)
+        column = layout.column(align=True)
+        column.alert, column.scale_y = icon == "ERROR", 0.8
+        column.label(text=size, icon=icon)
+        column.label(text=pace, icon="BLANK1")
+        if drag_session.is_armed() or rigs_in(scene.objects):
+            layout.operator("pliant.drag", icon="VIEW_PAN", depress=drag_session.is_armed())
+
+
+def _estimated(scene: Any, obj: Any, estimate: "Estimate") -> Iterator[str]:
+    tets = f", {estimate.tets:,} tets" if estimate.tets else ""
+    yield f"About {count(estimate.nodes, 'node')}{tets}"
+    if size := estimate.resolution:
+        cell = bpy.utils.units.to_string("METRIC", "LENGTH", size, precision=2)
+        automatic = "" if obj.pliant.resolution else " (automatic)"
+        is_exact = scene.pliant.solver == "FINAL" and obj.pliant.meshing == "CONFORMING"
+        yield f"{'Edges' if is_exact else 'Cells'} of {cell}{automatic}"
+    yield f"{count(estimate.substeps, 'substep')}, {megabytes(estimate.memory)}"
+    yield f"About {duration(estimate.seconds_a_frame)} a frame in {scene.pliant.solver.title()}"
+
+
+class PLIANT_PT_body(Panel):
+    bl_label = "Body"
+
+    def draw(self, context: Any) -> None:
+        layout, obj, kind = self.layout, context.object, _kind(context)
+        if obj and obj.type == "CURVE":
+            layout.operator("pliant.rod_from_curve", icon="CURVE_DATA")
+        if kind == "COLLIDER":
+            self._draw_collider(context, obj)
+        elif kind:
+            self._draw_body(context, obj, kind)
+        elif obj and members.can_collide(obj):
+            layout.operator("pliant.collider_add", text="Make Collider", icon="MOD_PHYSICS")
+        else:
+            layout.label(text="Select a mesh")
+            layout.operator("pliant.import_tets", icon="IMPORT")
+
+    def _draw_collider(self, context: Any, obj: Any) -> None:
+        layout, notes = self.layout, []
+        layout.operator("pliant.remove", icon="X")
+        if obj.type == "MESH" and obj.pliant.kind == "COLLIDER":
+            fields(layout, obj.pliant, "kind")
+        else:
+            layout.label(text="Collider", icon="MOD_PHYSICS")
+        holding = ["break_distance"] * obj.pliant.sticky
+        _settings(layout, context, "shape", CONTACT[0], "sticky", *holding, *CONTACT[1:])
+        if isinstance(refusal := estimates.latest(context.scene, obj), str):
+            notes.append(refusal)
+        if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
+            notes.append("Only its scale sizes the shape. Set its display size to 1 to see it.")
+        if (run := manager.player(context.scene).run) and run.failure:
+            say(layout, context, [run.failure], "ERROR")
+        say(layout, context, notes, "INFO")
+        draw_faults(layout, context, notes)
+
+    def _draw_body(self, context: Any, obj: Any, kind: str) -> None:
+        layout, rig = self.layout, Rig.of(obj)
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        row.operator("pliant.prepare", icon="MOD_SOFT").starting_values = True
+        if rig or obj.pliant.kind != "NONE":
+            row.operator("pliant.remove", icon="X")
+        fields(layout, obj.pliant, "kind")
+        draw_recipes(layout, context)
+        _settings(layout, context, *MAIN)
+        if kind == "ROD" or tubes.of(obj):
+            beside(layout, "").operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
+        fields(layout, context.scene.pliant, "ground")
+        if rig and rig.is_baked:
+            say(layout, context, scene_export.missing(context.scene, obj), "ERROR")
+        else:
+            self._draw_status(context, obj, rig)
+
+    def _draw_status(self, context: Any, obj: Any, rig: Rig | None) -> None:
+        layout, scene = self.layout, context.scene
+        errors = [*scene_export.missing(scene, obj), *(manager.errors(scene, rig) if rig else ())]
+        messages = [*features.notes(obj), *(manager.messages(scene) if rig else ())]
+        if rig and not obj.pliant.live:
+            messages.append("Live is off for it, under Motion and Contact.")
+        estimate = estimates.latest(scene, obj)
+        if isinstance(estimate, str):
+            errors.append(estimate)
+        elif estimate:
+            facts(layout.box(), _estimated(scene, obj, estimate))
+            if estimate.message and not (rig and manager.player(scene).run):
+                messages.append(estimate.message)
+        else:  # It keeps the estimate's room, so that nothing moves under the mouse.
+            waiting = (
+                "Stop playing for an estimate"
+                if context.screen.is_animation_playing
+                else "Estimating"
+            )
+            facts(layout.box(), [waiting, "", "", *[""] * (_kind(context) == "SOLID")])
+        say(layout, context, dict.fromkeys(errors), "ERROR")
+        draw_faults(layout, context, errors)
+        say(layout, context, messages, "INFO")
+        if rig and not scene.render.use_lock_interface:
+            say(
+                layout,
+                context,
+                ["Rendering Live can crash unless the interface is locked."],
+                "ERROR",
+            )
+            layout.prop(scene.render, "use_lock_interface")
+
+
+class _BodyPanel(Panel):
+    bl_parent_id = "PLIANT_PT_body"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _kind(context) not in (None, "COLLIDER")
+
+
+class PLIANT_PT_material(_BodyPanel):
+    bl_label = "Material"
+
+    def draw(self, context: Any) -> None:
+        _settings(self.layout, context, *MATERIAL)
+
+
+class PLIANT_PT_motion(_BodyPanel):
+    bl_label = "Motion and Contact"
+
+    def draw(self, context: Any) -> None:
+        layout, body, rig = self.layout, context.object.pliant, Rig.of(context.object)
+        if rig and not rig.is_baked:
+            fields(layout, body, "live")
+        if not body.fixed:
+            _settings(layout, context, "driven", *(DRIVE if body.driven else ()), *MOTION)
+            layout.separator()
+        _settings(layout, context, *CONTACT)
+
+
+class PLIANT_PT_pins(_BodyPanel):
+    bl_label = "Pins"
+
+    def draw(self, context: Any) -> None:
+        obj, body = context.object, context.object.pliant
+        column = fields(self.layout, body, "fixed")
+        if body.fixed or not scene_export.has_pins(members.kind_of(context.scene, obj)):
+            return
+        column.prop_search(body, "pin_group", obj, "vertex_groups")
+        for index, entry in enumerate(body.more_pin_groups):
+            row = column.row(align=True)
+            row.prop_search(entry, "name", obj, "vertex_groups", text="And")
+            row.operator("pliant.pin_group_remove", text="", icon="REMOVE").index = index
+        beside(column, "").operator("pliant.pin_group_add", icon="ADD")
+        fields(column, body, "pin_threshold", "pins_follow")
+
+
+class PLIANT_PT_scene(Panel):
+    bl_label = "Scene"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw(self, context: Any) -> None:
+        layout, scene, world = self.layout, context.scene, context.scene.pliant
+        fields(layout, world, "ground", *("ground_height", "ground_friction") * world.ground)
+        fields(layout, scene, "use_gravity", *["gravity"] * scene.use_gravity)
+        if setting_values.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
+            note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
+            say(layout, context, [note], "INFO")
+        fields(layout, world, "contact_distance", "substeps", "node_budget")
+        fields(layout, world, "quasistatic", "strict_start")
+
+
+class PLIANT_PT_live(Panel):
+    bl_label = "Live Solver"
+    bl_parent_id = "PLIANT_PT_scene"
+
+    def draw(self, context: Any) -> None:
+        layout, world = self.layout, context.scene.pliant
+        if not world.quasistatic:  # That is solved by Final's method.
+            fields(layout, world, "device", *["substep_budget"] * (not world.substeps))
+        fields(layout, world, "cache_limit")
+        if run := manager.player(context.scene).run:
+            layout.label(text=f"Cached: {run.cached[0]} to {run.cached[-1]}, {megabytes(run.size)}")
+
+
+CLASSES = (
+    PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
+    PLIANT_PT_scene, PLIANT_PT_live,
+)  # fmt: skip
