@@ -46,6 +46,8 @@ CAPTIONS = {
     "wave_noise": "Noise",
     "wave_phase": "Phase",
     "wave_speed": "Speed",
+    "yield_angle": "Yields At",
+    "yield_stretch": "Yields At",
     "wave_squareness": "Squareness",
 }
 # Blender writes lengths and speeds with their units. These it does not know, so a caption has them.

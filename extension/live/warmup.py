@@ -60,12 +60,14 @@ def progress() -> float | None:
     return _worker.share if _worker and _worker.process.poll() is None else None
 
 
-def _stage_for(objects: Iterable[Any]) -> Milestone:
+def _milestone_for(objects: Iterable[Any]) -> Milestone:
     def is_solid(obj: Any) -> bool:
         is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
         return obj.pliant.kind == "SOLID" or is_unset
 
     found = list(objects)
+    if any(obj.pliant.yield_stretch or obj.pliant.yield_angle for obj in found):
+        return Milestone.PLASTICITY
     if bpy.context.scene.pliant.quasistatic:
         return Milestone.FINAL
     is_plain = all(is_solid(obj) and not features.uses_any(obj) for obj in found)
@@ -78,7 +80,7 @@ def _stage_for(objects: Iterable[Any]) -> Milestone:
 
 def is_ready(objects: Iterable[Any]) -> bool:
     """Whether Live can simulate these together without compiling what the worker still has to."""
-    return (share := progress()) is None or share >= _stage_for(objects).value
+    return (share := progress()) is None or share >= _milestone_for(objects).value
 
 
 def _poll() -> float | None:

@@ -11,8 +11,13 @@ import pliant
 from ..bodies.operators import OnSelection, selection
 from . import copying, presets
 
+
+def title_of(recipe: str) -> str:
+    return recipe.replace("_", " ").title()
+
+
 _RECIPES = [
-    (name.upper(), name.title(), recipe.description, number)
+    (name.upper(), title_of(name), recipe.description, number)
     for number, (name, recipe) in enumerate(pliant.RECIPES.items())
 ]
 

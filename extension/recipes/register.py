@@ -38,7 +38,9 @@ class PLIANT_MT_recipes(bpy.types.Menu):
         layout, kind = self.layout, copying.kind_of(context.scene, context.object)
         for name, recipe in pliant.RECIPES.items():
             if recipe.kind == kind:
-                layout.operator("pliant.apply_recipe", text=name.title()).recipe = name.upper()
+                layout.operator(
+                    "pliant.apply_recipe", text=operators.title_of(name)
+                ).recipe = name.upper()
         saved, trouble = _presets()
         layout.separator()
         for name in (preset.name for preset in saved if preset.kind == kind):
@@ -57,7 +59,7 @@ def recipe_title(scene: Any, obj: Any) -> str:
     material, kind = copying.material_of(scene, obj), pliant.Kind(copying.kind_of(scene, obj))
     titled = [
         *((preset.name, preset) for preset in _presets()[0]),
-        *((name.title(), recipe) for name, recipe in pliant.RECIPES.items()),
+        *((operators.title_of(name), recipe) for name, recipe in pliant.RECIPES.items()),
         ("Default", pliant.Recipe("default", kind, {})),
     ]
     return next((title for title, each in titled if copying.is_made_of(material, each)), "Custom")

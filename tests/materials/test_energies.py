@@ -22,6 +22,7 @@ PATCH = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0.3), (-1, 0.5, 0), (0.5, -1, -
 # A typical shape, its rest fields, moduli, and whether the Hessian is exact in tension.
 CASES = {
     "neo_hookean": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 0.7], True),
+    "elastoplastic": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 0.7, 0.05], True),
     "fibre": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 1.0, 0.6, 0, 0.8], False),
     "rigidity": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0], True),
     "membrane": (TET[:3], membrane_rest, [2.0, 0.3, 0.7, 5.0], True),

@@ -9,6 +9,7 @@ from rich.text import Text
 import pliant
 from pliant.cli import console
 from pliant.errors import about
+from pliant.scene.stray import stray_settings
 
 
 def show_costs(scene_file: Path) -> None:
@@ -29,5 +30,6 @@ def show_costs(scene_file: Path) -> None:
     console.out.print(
         f"A bake of {len(scene.frames):,} frames takes about {spent} and {storage} of disk."
     )
-    for message in filter(None, (body.message for body in bodies)):
+    strays = [message for body in scene.bodies for message in stray_settings(body)]
+    for message in filter(None, [*strays, *(body.message for body in bodies)]):
         console.warn(message)

@@ -24,6 +24,7 @@ from pliant.materials.rest_shape import RestShape
 _NO_BULK = 1.0, -2 / 3  # Lame constants.
 # Along the flow the true stiffness is zero, and a Newton step would run away. This share is kept.
 _ALONG_FLOW = 0.1
+_CRUSHED = 0.3, 0.6  # Below these shares of its volume a tet stops flowing, so that it can recover.
 
 
 def distortion_limit(yield_stretch: float) -> float:
@@ -41,15 +42,14 @@ def secant(mu: Scalar, lam: Scalar, share: Scalar) -> tuple[Scalar, Scalar]:
     return mu * share, lam + (2 / 3) * mu * (1 - share)
 
 
-def flow(F: Mat3, limit: Scalar) -> Mat3:
-    """The symmetric `M` of determinant 1 that brings `F M` back to the limit, or the identity.
+def flow(F: Mat3, share: Scalar) -> Mat3:
+    """The symmetric `M` of determinant 1 that leaves `F M` this share of the shear strain.
 
     It is the radial return `exp(-(1 - share) dev log U)`, with a rational form in place of the
-    logarithm and the exponential. A crushed tet does not flow, so that it can recover.
+    logarithm and the exponential.
     """
     C = F.T @ F
-    amount = (0.5 - 0.5 * elastic_share(F, limit)) * ramp(F.det(), 0.3, 0.6)
-    N = IDENTITY + amount * ((3 / (C.dot(IDENTITY) + 1e-12)) * C - IDENTITY)
+    N = IDENTITY + (0.5 - 0.5 * share) * ((3 / (C.dot(IDENTITY) + 1e-12)) * C - IDENTITY)
     volume, root = N.det(), 1.0  # The volume lies between 1/2 and 1.
     for _ in range(5):
         root = root + root * (1 - volume * root * root * root) * (1 / 3)
@@ -71,14 +71,16 @@ def _spectrum(sigma: Vec3, mu: Scalar, lam: Scalar, limit: Scalar) -> tuple[Mat3
     share = elastic_share(S, limit)
     scaling, twists, flips = neo_hookean.spectrum(sigma, *secant(mu, lam, share))
     slope = neo_hookean.stress(S, *_NO_BULK).apply(Vec3(1.0, 1.0, 1.0))
-    softening = select(share < 1, (0.5 - 0.5 * _ALONG_FLOW) * mu * share**2 * share / limit, 0.0)
+    softening = select(share < 1, 0.5 - 0.5 * _ALONG_FLOW, 0.0) * mu * share * share * share / limit
     return scaling - softening * slope.outer(slope), twists, flips
 
 
 def _flowed(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
     gradients = Mat3.of(rest)
     for _ in range(3):  # Each leaves about a tenth of a large excess.
-        gradients = flow(deformation(x, gradients.entries()), limit[0]) @ gradients
+        F = deformation(x, gradients.entries())
+        share = 1 - (1 - elastic_share(F, limit[0])) * ramp(F.det(), *_CRUSHED)
+        gradients = flow(F, share) @ gradients
     return [*gradients.entries(), rest[9]]
 
 

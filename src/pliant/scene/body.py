@@ -323,7 +323,7 @@ class Body:
             self._check_stretches()
 
     def _check_stretches(self) -> None:
-        for verb, example in (("yield", 1.03), ("fail", 1.5)):
+        for verb, example in (("yield", 1.04), ("fail", 1.5)):
             if 0 < (stretch := getattr(self, f"{verb}_stretch")) <= 1:
                 raise InputError(
                     f"{verb}_stretch is {stretch:g}, so it would {verb} at rest. Give a length "

@@ -187,8 +187,8 @@ _BUILT_IN = (
     _yielding(_sheet("foil", "Kitchen foil, which keeps every wrinkle",
                      grams=43, millimetres=0.016, stretch=2e4, shear=7700, bending=26, poisson=0.3),
               yield_angle=3),
-    _yielding(_solid("clay", "Soft modelling clay, which keeps a dent", 5e5, 0.45, 1700, 10),
-              yield_stretch=1.03),
+    _yielding(_solid("clay", "Soft modelling clay, which keeps a dent", 2e5, 0.45, 1700, 10),
+              yield_stretch=1.04),
     _yielding(_rod("soft_wire", "Aluminium craft wire, which stays bent", 7e10, None, 2700, 4),
               yield_angle=2),
 )

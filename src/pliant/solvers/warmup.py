@@ -21,7 +21,8 @@ class Milestone(Enum):
     LONE_SOLID = 0.2  # In Live, with nothing but the ground to touch.
     SOLIDS = 0.5
     LIVE = 0.65
-    FINAL = 1.0
+    FINAL = 0.9
+    PLASTICITY = 1.0  # In both solvers.
 
 
 def _solid(name: str, x: float) -> Body:
@@ -79,33 +80,43 @@ def _tangled() -> list[Body]:
     ]
 
 
+def _plastic() -> list[Body]:
+    line, cloth = np.linspace((0, 2, 0), (0.4, 2, 0), 4), Mesh(*sheet((0.5, 0.5), (3, 3)))
+    return [
+        replace(_solid("clay", 3), yield_stretch=1.03),
+        Body(name="paper", kind=Kind.CLOTH, mesh=cloth, yield_angle=20),
+        Body(name="wire", kind=Kind.ROD, mesh=Mesh(line, edges=chain(4)), yield_angle=2),
+    ]
+
+
 def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
-    """Simulates a tiny scene for each stage up to `last`, yielding the share done of them all."""
+    """Simulates a tiny scene for each milestone up to `last`, yielding the share done of all."""
     from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
+    live, final = SolverName.LIVE, SolverName.FINAL
     scenes = {
-        Milestone.LONE_SOLID: [_forked()],
-        Milestone.SOLIDS: _touching_solids(),
-        Milestone.LIVE: _every_kind(24),
-        Milestone.FINAL: [*_every_kind(3), *_tangled()],
+        Milestone.LONE_SOLID: ([_forked()], [live]),
+        Milestone.SOLIDS: (_touching_solids(), [live]),
+        Milestone.LIVE: (_every_kind(24), [live]),
+        Milestone.FINAL: ([*_every_kind(3), *_tangled()], [final]),
+        Milestone.PLASTICITY: (_plastic(), [live, final]),
     }
     done = 0.0
-    for stage, bodies in scenes.items():
-        solver = SolverName.FINAL if stage is Milestone.FINAL else SolverName.LIVE
-        fields = [Field()] * (stage is Milestone.LIVE)
-        scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5, solver=solver)
-        estimate(scene)
-        yield done + 0.2 * (stage.value - done)
-        simulation = Simulation(scene, warn=False)
-        yield done + 0.8 * (stage.value - done)
-        simulation.step()
-        simulation.step()
-        yield (done := stage.value)
-        if stage is last:
+    for milestone, (bodies, solvers) in scenes.items():
+        fields, share = [Field()] * (milestone is Milestone.LIVE), milestone.value - done
+        scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5)
+        estimate(replace(scene, solver=solvers[0]))
+        yield done + 0.2 * share
+        simulations = [Simulation(replace(scene, solver=solver), warn=False) for solver in solvers]
+        yield done + 0.8 * share
+        for simulation in 2 * simulations:
+            simulation.step()
+        yield (done := milestone.value)
+        if milestone is last:
             return
 
 
 if __name__ == "__main__":
-    for share in compile_kernels(Milestone.FINAL):
+    for share in compile_kernels(Milestone.PLASTICITY):
         print(share, flush=True)

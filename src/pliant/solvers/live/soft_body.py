@@ -28,9 +28,9 @@ from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
 from pliant.solvers.live.elements.kinds import (
     CELLS,
-    DISTORTION_LIMIT,
     FAILING,
     FIBRED,
+    FLOW_UNIFORMS,
     FLOWING,
     UNIFORMS,
     StrainKind,
@@ -137,8 +137,10 @@ class SoftBody:
         if self.body.discrete.cage:
             most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
             courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
-        if body.can_flow:
-            uniforms[DISTORTION_LIMIT] = distortion_limit(body.yield_stretch)
+        if body.can_flow:  # If it is shown softer, it still yields at its true stress.
+            softening = h * h * mu / body.density / (self.cell * courant) ** 2
+            limit = distortion_limit(body.yield_stretch) * softening**2
+            uniforms[FLOW_UNIFORMS] = limit, (courant / COURANT) ** 2
         settings, joules = settings_in(body, values), self.mass * (self.cell * fps) ** 2
         for energy, first in ((kind.energy, kind.uniforms.start) for kind in self._kinds):
             own = [

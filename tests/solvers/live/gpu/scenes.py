@@ -148,6 +148,18 @@ APART = {
         ),
         {"fail_stretch": 0},
     ),
+    "dents": Case(
+        scene(flesh(pins=ROOT, rotation=(0, 90, 0), young=5e3, yield_stretch=1.3)),
+        {"yield_stretch": 0},
+    ),
+    "creases": Case(
+        scene(cloth(pins=[*EDGE, *EDGE + 9], bending_young=1e11, yield_angle=0.5), substeps=24),
+        {"yield_angle": 0},
+    ),
+    "kinks": Case(
+        scene(rod(pins=[0, 1], young=1e8, yield_angle=1, self_contact=False), substeps=48),
+        {"yield_angle": 0},
+    ),
     "glue": Case(
         scene(flesh(glue_to="base", location=(0, 0, -0.1)), flesh(name="base", pins=ROOT)),
         {"glue_to": ""},

@@ -15,8 +15,8 @@ from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.elements.batches import own_batches
 from pliant.solvers.live.elements.fibres import relax_fibre
 from pliant.solvers.live.elements.flesh import DENTS, FIBRES, TEARS
-from pliant.solvers.live.elements.kinds import DISTORTION_LIMIT, FAILING, FIBRED, FLOWING
-from pliant.solvers.live.elements.plastic_flow import Dents
+from pliant.solvers.live.elements.kinds import FAILING, FIBRED, FLOW_UNIFORMS, FLOWING
+from pliant.solvers.live.elements.plastic_flow import flowed
 from pliant.solvers.live.elements.tet_cells import WHOLE, relax_tets
 from pliant.solvers.live.layout import BLOCKS, BODY, SIGNATURE
 from pliant.solvers.live.uniforms import Step
@@ -48,8 +48,8 @@ def cell_sweep(signature: int) -> Sweep:
         step, ports = Step.read(uniforms), (places, moves, forces, corners, fill, stresses)
         shears, sizes = (tears[:5], tears[5:TEAR_FIELDS]) if signature & FAILING else (WHOLE, WHOLE)
         fibre = partial(relax_fibre, fibres, tensions, step) if signature & FIBRED else None
-        plastic = Dents(dents, uniforms[DISTORTION_LIMIT]) if signature & FLOWING else None
-        relax_tets(*ports, step, shears, sizes, fibre, plastic)
+        flow = partial(flowed, dents, uniforms[FLOW_UNIFORMS]) if signature & FLOWING else None
+        relax_tets(*ports, step, shears, sizes, fibre, flow)
 
     relax.__qualname__ = _name(signature)
     return element(FLOAT32_LANES)(relax)

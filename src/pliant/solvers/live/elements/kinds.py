@@ -15,7 +15,7 @@ from pliant.materials.registry import ENERGIES
 from pliant.solvers.live.uniforms import Step
 
 CELLS, FIBRED, FAILING, FLOWING = 1, 2, 4, 8  # Bits of a solid's signature.
-DISTORTION_LIMIT = len(Step._fields)  # Its place in a flowing solid's row of uniforms.
+FLOW_UNIFORMS = slice(len(Step._fields), len(Step._fields) + 2)  # In a flowing solid's row.
 CELL_SIGNATURES = 16  # All of theirs are below this.
 
 

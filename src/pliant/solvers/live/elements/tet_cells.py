@@ -16,10 +16,10 @@ import numpy as np
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
 from pliant.compute.ports import Columns, Rows
 from pliant.geometry import lattice
-from pliant.materials.elastoplastic import elastic_share, secant
+from pliant.materials.elastoplastic import secant
 from pliant.materials.failure import slackened
 from pliant.materials.neo_hookean import stress
-from pliant.solvers.live.elements.plastic_flow import Dents
+from pliant.solvers.live.elements.plastic_flow import Dent, sound_share
 from pliant.solvers.live.uniforms import Step
 
 _TORN_RELIEF = 0.1  # A failed tet's pressure is soft enough to be kept almost whole.
@@ -37,7 +37,9 @@ def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
     )
 
 
-def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar) -> Mat3:
+def _stress_change(
+    F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar, balancing: Scalar
+) -> Mat3:
     """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 mu I + lam C C`.
 
     `K` says how far a unit of stress moves `F`, given the nodes' masses.
@@ -54,7 +56,7 @@ def _stress_change(F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar)
     # A stress with `P Fn^T` symmetric exerts no torque, which keeps angular momentum. The
     # correction divides by Jn, so it fades out in badly distorted tets.
     torque = total(a.cross(f) for a, f in zip(P + D, Fn, strict=True))
-    torque = (0.5 * sound / np.maximum(Jn, _CRUSHED[0])) * torque
+    torque = (0.5 * balancing * sound / np.maximum(Jn, _CRUSHED[0])) * torque
     return D + Mat3(*(torque.cross(c) for c in Fn.cofactor()))
 
 
@@ -79,7 +81,7 @@ def relax_tets(
     shears: Sequence[Scalar],
     sizes: Sequence[Scalar],
     fibre: Callable[..., tuple[list[Vec3], list[Vec3]]] | None = None,
-    dents: Dents | None = None,
+    flow: Callable[[int, list[Vec3], Mat3], Dent] | None = None,
 ) -> None:
     """Moves the cells' nodes, and adds the kept stress to the next substep's forces.
 
@@ -98,18 +100,18 @@ def relax_tets(
         volume = share * float(lattice.VOLUMES[t]) * (size * size)
         compliance = [step.courant_squared * volume * inverse_mass[a] for a in tet]
         Fn = (per_cell / size) * gradient_of([x[a] for a in tet], b)
-        if dents:
-            b, Fn, keeping = dents.flowed(t, b, Fn)
+        if dent := flow(t, b, Fn) if flow else None:
+            b, Fn = dent.gradients, dent.deformation
         F = Fn + (per_cell / size) * gradient_of([d[a] for a in tet], b)
         K = (1 / size) * total(u * b_a.outer(b_a) for u, b_a in zip(compliance, b, strict=True))
         P = Mat3.of(stresses[9 * t : 9 * t + 9])
         moduli = slackened(1.0, step.lam, shear)
-        if dents:
-            moduli = secant(*moduli, elastic_share(F, dents.limit))
-        D = _stress_change(F, Fn, P, K, *moduli)
+        if dent:
+            moduli = secant(*moduli, sound_share(F, dent.limit))
+        D = _stress_change(F, Fn, P, K, *moduli, dent.balancing if dent else 1.0)
         P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
-        if dents:
-            P = keeping * P
+        if dent:
+            P = dent.keeping * P
         stresses[9 * t : 9 * t + 9] = P.entries()
         for a, u, b_a in zip(tet, compliance, b, strict=True):
             d[a] = d[a] - (step.cell * u) * D.apply(b_a)
