@@ -45,6 +45,7 @@ def kill(job):
     job.wait()
 
 
+@pytest.mark.smoke
 def test_a_job_bakes_what_this_process_would(start, tmp_path):
     job = start(live_scene(), tmp_path / "-a 'b' é")
     assert (job.poll(), job.frame, job.share, job.status) == (False, None, 0, "Preparing")
@@ -86,6 +87,7 @@ def test_ten_kills_at_random_moments_change_no_bit(start, tmp_path, monkeypatch,
     assert outcome(folder) == outcome(tmp_path / "whole")
 
 
+@pytest.mark.smoke
 def test_cancelling_keeps_every_finished_frame(start, tmp_path):
     job = start(ENDLESS, tmp_path)
     until(lambda: job.poll() or (job.frame or 0) > 5)

@@ -37,6 +37,7 @@ def resumed(scene, folder):
 
 
 @pytest.mark.parametrize("scene", [live_scene(), final_scene(), squeeze(6)])
+@pytest.mark.smoke
 def test_a_resumed_bake_is_the_uninterrupted_one(tmp_path, scene):
     whole = bake(scene, tmp_path / "whole")
     interrupt(scene, tmp_path / "out", 1, resume=True)

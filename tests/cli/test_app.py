@@ -172,6 +172,7 @@ def test_doctor_names_the_part_that_is_broken(cli, monkeypatch, target, failing)
     assert "TypeError: no such kernel" in out
 
 
+@pytest.mark.smoke
 def test_doctor_passes_and_fails_on_an_unwritable_cache(cli, monkeypatch):
     code, out, _ = cli("doctor")
     assert (code, {line.split()[0] for line in out.splitlines()}) == (0, {"ok"})

@@ -17,6 +17,7 @@ def drag(simulation, targets, vertex=0):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.smoke
 def test_a_held_point_comes_to_rest_at_its_target(kind):
     simulation = live(body(kind, location=(0, 0, 0.2), young=5e5), **GROUND)
     held = drag(simulation, [(1, -0.5, 1.5)] * 96)
@@ -36,6 +37,7 @@ def test_letting_go_throws_it_at_the_hands_speed(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.smoke
 def test_a_wall_wins(kind):
     wall = body("collider", box((0.02, 20, 20)), "wall", location=(0.6, 0, 0))
     simulation = live(body(kind, young=5e5), wall)
