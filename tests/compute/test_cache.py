@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -107,3 +108,28 @@ def test_sweeps_that_were_compiled_by_different_processes_stay_apart(tmp_path):
         (tmp_path / f"{name}.py").write_text(SWEEP.format(amount))
         assert printed(name) == [str(amount)]
     assert printed("one, two") == ["1.0", "2.0"]
+
+
+def test_no_kernel_depends_on_a_setting_or_its_tooltip(tmp_path):
+    source = shutil.copytree(Path(pliant.__file__).parent, tmp_path / "pliant")
+    compiled = re.compile(r"^@(kernel|stage)|return (kernel|stage)\(", re.MULTILINE)
+    files = [file for file in source.rglob("*.py") if compiled.search(file.read_text("utf-8"))]
+    script = (
+        "import pathlib, sys; from pliant.compute.cache import source_digest; "
+        "print(*(source_digest(pathlib.Path(file)) for file in sys.argv[1:]))"
+    )
+
+    def digests():
+        command = [sys.executable, "-c", script, *map(str, files)]
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    def edit(edited):
+        for file in edited:
+            file.write_text(file.read_text("utf-8") + "# Reworded.\n", "utf-8")
+
+    before = digests()
+    edit((source / "scene").glob("*.py"))
+    assert len(before) > 50 and digests() == before
+    edit([source / "materials" / "plate.py"])
+    assert digests() != before
