@@ -119,3 +119,19 @@ def test_every_command_is_listed():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_example_of_clay_keeps_its_dent(beside_examples, tmp_path):
+    path = tmp_path / "examples" / "clay.toml"
+    path.write_text(blocks("plasticity.md", "toml")[0])
+    simulation = pliant.Simulation(pliant.load_scene(path), warn=False)
+    assert run(simulation, 23, "lump")[:, 2].max() < 0.08
+
+
+def test_the_map_names_only_modules_that_exist():
+    tables = re.findall(r"^\|.*", (DOCS / "architecture.md").read_text("utf-8"), re.MULTILINE)
+    named = set(re.findall(r"`([a-z_]+(?:/[a-z_]*)*)`", " ".join(tables)))
+    paths = [path for folder in ("src", "extension") for path in (ROOT / folder).rglob("*.py")]
+    known = " ".join(f"/{path.relative_to(ROOT).with_suffix('').as_posix()}/" for path in paths)
+    missing = {name for name in named if f"/{name.rstrip('/')}/" not in known}
+    assert len(named) > 50 and missing <= {"test", "check", "windows", "release"}
