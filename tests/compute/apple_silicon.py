@@ -64,6 +64,10 @@ def main():
     def keep_unoptimised(library):
         library.unoptimised = library._final_module.clone()
         optimise(library)
+        # Numba links callers with what is left after code generation, which is no longer portable.
+        library._finalized = True
+        library._shared_module = library._get_module_for_linking().clone()
+        library._finalized = False
 
     def compile_again(cache, signature, compiled):
         called.update(compiled_for_apple(compiled.library.unoptimised, machine))
