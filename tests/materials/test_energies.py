@@ -14,10 +14,12 @@ from pliant.materials.plate import plate_rest
 from pliant.materials.registry import ENERGIES
 from pliant.materials.rod_bend import bend_rest
 from pliant.materials.rod_stretch import stretch_rest
+from pliant.materials.rod_torsion import torsion_rest
 from pliant.solvers.final.terms.element_kernels import KERNELS
 
 COUNT = 32
 TET = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+COIL = [(0, 0, 0), (1, 0, 0), (1.6, 0.8, 0), (1.6, 1.6, 0.5)]
 PATCH = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0.3), (-1, 0.5, 0), (0.5, -1, -0.4)]
 # A typical shape, its rest fields, moduli, and whether the Hessian is exact in tension.
 CASES = {
@@ -29,6 +31,7 @@ CASES = {
     "plate": (PATCH, plate_rest, [2.0, 0.3], False),
     "rod_stretch": (TET[:2], stretch_rest, [2.0], True),
     "rod_bend": (TET[:3], lambda X: bend_rest(X, True), [2.0], False),
+    "rod_torsion": (COIL, lambda X: torsion_rest(X, True), [2.0], False),
 }
 
 

@@ -8,7 +8,7 @@ import pytest
 import pliant
 from pliant import Body, Keys, Recipe
 from pliant.geometry.measures import signed_volume
-from tests.final_scenes import body, run, sheet, straight
+from tests.final_scenes import body, line, run, sheet, straight
 from tests.scenes import ball, box
 
 JOINTS, LENGTH = 7, 0.4
@@ -62,6 +62,20 @@ def test_a_beam_bent_past_its_yield_springs_back_by_the_elastic_part(scene, kind
 def test_a_beam_that_does_not_yield_springs_straight(scene, kind, yield_angle):
     held, kept = held_and_kept(scene(*cantilever(kind, yield_angle=yield_angle)))
     assert held.sum() > 15 and abs(kept).max() < 0.1
+
+
+def test_a_curve_keeps_its_plane_and_does_not_uncoil(scene):
+    """Half a ring, clamped at one end, swings down. An elastic one has no planes to keep."""
+    angles = np.linspace(0, np.pi, 9)
+    ring = line(0.1 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]))
+
+    def flatness(yield_angle):
+        it = body("rod", ring, young=1e9, radius=0.002, keep_bends=True, yield_angle=yield_angle)
+        x = run(pliant.Simulation(scene(dataclasses.replace(it, pins=[0, 1])), warn=False), 48)
+        sizes = np.linalg.svd(x - x.mean(axis=0), compute_uv=False)
+        return sizes[2] / sizes[0] + abs(np.linalg.norm(x[-1] - x[0]) / 0.2 - 1)
+
+    assert flatness(10) < 0.05 and flatness(0) > 0.2
 
 
 def clay(mesh=None, **settings):

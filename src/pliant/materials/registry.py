@@ -8,6 +8,17 @@ from pliant.materials.plate import PLATE
 from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND
 from pliant.materials.rod_stretch import ROD_STRETCH
+from pliant.materials.rod_torsion import ROD_TORSION
 
 # A kind's first energy joins all its nodes. Live sweeps that one last, to have the last word.
-ENERGIES = (NEO_HOOKEAN, ELASTOPLASTIC, FIBRE, RIGIDITY, MEMBRANE, PLATE, ROD_STRETCH, ROD_BEND)
+ENERGIES = (
+    NEO_HOOKEAN,
+    ELASTOPLASTIC,
+    FIBRE,
+    RIGIDITY,
+    MEMBRANE,
+    PLATE,
+    ROD_STRETCH,
+    ROD_BEND,
+    ROD_TORSION,
+)

@@ -1,7 +1,7 @@
 """A rod joint's bending (Bergou et al. 2008): `E I (|kappa| - kappa0)^2 / (L0a + L0b)`.
 
-Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so a rod that keeps its
-bends keeps their angles but not their planes. The Hessian is Gauss-Newton's.
+Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so this keeps the angles
+of bends but not their planes; see `rod_torsion`. The Hessian is Gauss-Newton's.
 
 Plasticity is perfect: a joint's rest angle is dragged along, never more than `yield_angle` behind.
 """
@@ -41,30 +41,39 @@ def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> S
     return moduli[0] / rest[1] * excess * excess
 
 
-def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
+def curvature_slopes(x: list[Vec3]) -> tuple[Vec3, list[Mat3]]:
+    """The curvature binormal, and the gradients of its entries by corners 1 and 2."""
     before, after = x[0] - x[1], x[2] - x[0]
-    (kappa, scale), k = _curvature(x), 2 * moduli[0] / rest[1]
+    kappa, scale = _curvature(x)
 
     def slope(own: Vec3, other: Vec3, sign: float) -> Mat3:
         crossing = Mat3(*(axis.cross(other) for axis in IDENTITY))
         return scale * (-2.0 * crossing - sign * kappa.outer(other.norm() * unit(own) + other))
 
-    slopes = [slope(before, after, -1.0), slope(after, before, 1.0)]
+    return kappa, [slope(before, after, -1.0).T, slope(after, before, 1.0).T]
+
+
+def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Strains:
+    (kappa, slopes), k = curvature_slopes(x), 2 * moduli[0] / rest[1]
     axis, share = unit(kappa), 1 - rest[0] / (kappa.norm() + 1e-30)
     sideways = np.maximum(share, 0.0)
     stiffness = k * (sideways * IDENTITY + (1 - sideways) * axis.outer(axis))
-    return Strains.of_edges(share * kappa, [s.T for s in slopes], stiffness)
+    return Strains.of_edges(share * kappa, slopes, stiffness)
+
+
+def kept_curvature(kappa: Scalar, kept: Scalar, most: Scalar) -> Scalar:
+    """Half the curvature is the tangent of half the angle, as `most` is of the yield angle's."""
+    now = 0.5 * kappa
+    least = 2 * (now - most) / (1 + now * most)
+    greatest = 2 * (now + most) / np.maximum(1 - now * most, 1e-12)
+    return np.minimum(np.maximum(kept, least), greatest)
 
 
 def _kinked(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
-    """Half the curvature is the tangent of half the angle, as `limit` is of the yield angle's."""
-    now, most = 0.5 * _curvature(x)[0].norm(), limit[0]
-    least = 2 * (now - most) / (1 + now * most)
-    greatest = 2 * (now + most) / np.maximum(1 - now * most, 1e-12)
-    return [np.minimum(np.maximum(rest[0], least), greatest), rest[1]]
+    return [kept_curvature(_curvature(x)[0].norm(), rest[0], limit[0]), rest[1]]
 
 
-def _yield_limit(settings: Settings) -> tuple[float, ...] | None:
+def yield_limit(settings: Settings) -> tuple[float, ...] | None:
     angle = math.radians(settings["yield_angle"])
     return (math.tan(angle / 2),) if angle else None
 
@@ -91,5 +100,5 @@ ROD_BEND = Energy(
     value=_value,
     derivatives=lambda *given: _strains(*given).derivatives(),
     relaxation=Relaxation(_strains, (1.0,), bends=True),
-    evolution=Evolution(_kinked, 1, _yield_limit),
+    evolution=Evolution(_kinked, 1, yield_limit),
 )
