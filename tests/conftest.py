@@ -1,4 +1,4 @@
-"""Holds every kernel that a test calls to the width of integers that it declares."""
+import signal
 
 import pytest
 
@@ -19,3 +19,11 @@ def _kernels_get_the_integers_that_they_declare():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(KernelCache, "load_overload", checked)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _ctrl_c_interrupts():
+    """A shell starts its background jobs with that signal ignored, and some tests send it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,8 @@ _FOR_TESTS = (
     *("colorama", "tzdata"),
     *("hypothesis", "ipctk", "pytest", "pytest-xdist", "scipy", "trimesh", "yourdfpy"),
 )
+# The pinned Typer loads pydantic's library, which needs a system library that Wine 8 lacks.
+_TYPER = "typer==0.16.1"
 _FETCH_PYTHON = """
 import asyncio, sys, rattler
 async def fetch(folder, python):
@@ -38,7 +41,8 @@ def _requirements() -> list[str]:
 
 def _install() -> None:
     requirements, stamp = _requirements(), FOLDER / "installed"
-    wanted = "\n".join([*requirements, CONSTRAINTS.read_text(encoding="utf-8")])
+    pins = re.sub(r"(?m)^typer==.*$", _TYPER, CONSTRAINTS.read_text(encoding="utf-8"))
+    wanted = "\n".join([*requirements, pins])
     if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
     # Its Python is that of Windows too, as pip chooses among the constraints by its own.
@@ -47,7 +51,8 @@ def _install() -> None:
     run(installer, "-c", _FETCH_PYTHON, _PYTHON, f"python={_VERSION}")
     shutil.rmtree(_PACKAGES, ignore_errors=True)
     options = ["--quiet", "--no-compile", "--only-binary=:all:", "--platform=win_amd64"]
-    options += ["--constraint", CONSTRAINTS.name, "--target", str(_PACKAGES)]
+    (constraints := FOLDER / CONSTRAINTS.name).write_text(pins, encoding="utf-8")
+    options += ["--constraint", str(constraints), "--target", str(_PACKAGES)]
     run(installer, "-m", "pip", "install", *options, *requirements)
     stamp.write_text(wanted, encoding="utf-8")
 
