@@ -89,7 +89,7 @@ def test_a_body_may_be_rounded_otherwise_but_not_built_otherwise(tmp_path, monke
         model = real(scene)
         body = model.bodies[0]
         embedding = replace(body.embedding, weights=body.embedding.weights * (1 + error))
-        form = replace(body.form, embedding=embedding)
+        form = replace(body.discrete, embedding=embedding)
         return replace(model, bodies=[replace(body, form=form)])
 
     interrupt(drop(), tmp_path, 10)

@@ -38,7 +38,7 @@ def empty_the_temporary_folder(studio):
 
 
 def panel(studio):
-    return drawn(studio, studio["Cube"], "baking.panels")[1]
+    return drawn(studio, studio["Cube"], "bake.panels")[1]
 
 
 def assert_reopens(studio, blend, expected):

@@ -24,7 +24,7 @@ OPERATORS = sorted(
 
 
 def registered(studio, base):
-    package, found = studio.adapter("live.manager").__package__, [getattr(studio.bpy.types, base)]
+    package, found = studio.adapter("handlers").__package__, [getattr(studio.bpy.types, base)]
     for each in found:
         found += each.__subclasses__()
     return [

@@ -33,7 +33,7 @@ def test_properties_carry_range_description_and_whether_they_can_be_keyed(studio
 
 def test_a_setting_left_to_pliant_is_passed_on_once_touched(studio):
     cube, describe = studio.add(), studio.adapter("export.scene_export").describe_alone
-    cube.pliant.self_contact, cube.pliant.bending_young = False, 0
+    cube.pliant.kind, cube.pliant.self_contact, cube.pliant.bending_young = "CLOTH", False, 0
     body = describe(studio.scene, cube).bodies[0]
     assert (body.self_contact, body.bending_young) == (False, 0)
 

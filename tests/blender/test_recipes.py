@@ -36,7 +36,7 @@ def test_every_recipe_reaches_the_solver_as_the_library_gives_it(studio, metres)
         assert studio.bpy.ops.pliant.apply_recipe(recipe=name.upper()) == {"FINISHED"}
         (body,) = studio.adapter("export.scene_export").describe_alone(studio.scene, obj).bodies
         assert {key: getattr(body, key) for key in recipe.values} == pytest.approx(recipe.values)
-        assert title(studio, obj) == name.title()
+        assert title(studio, obj) == name.replace("_", " ").title()
     obj.pliant.density = 123
     assert title(studio, obj) == "Custom"
 
@@ -51,7 +51,7 @@ def test_a_recipe_changes_the_material_of_what_it_suits_and_nothing_else(studio,
     assert studio.bpy.ops.pliant.apply_recipe(recipe="FOAM") == {"FINISHED"}
     for obj in (plain, tuned):
         changed = {name for name, value in settings(obj).items() if value != before[obj][name]}
-        assert changed == {"young", "poisson", "density", "damping"}
+        assert changed == {"young", "poisson", "density", "damping", "yield_stretch"}
     assert all(settings(obj) == before[obj] for obj in (*others, unselected))
     assert studio.census() == census
     assert 'Sheet: the recipe "foam" is for a solid body' in capsys.readouterr().out

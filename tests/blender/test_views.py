@@ -194,7 +194,7 @@ def test_a_bake_renders_in_false_colour_without_the_extension(studio, tmp_path):
     obj.pliant.view.false_colour, obj.pliant.view.range, obj.pliant.view.cage = True, 1.001, "TETS"
     studio.bake()
     addons, seen = importlib.import_module("addon_utils"), []
-    addons.disable(module := studio.adapter("live.manager").__package__)
+    addons.disable(module := studio.adapter("handlers").__package__)
     try:
         for frame in (1, 12):
             scene.frame_set(frame)

@@ -13,7 +13,7 @@ from tests.scenes import ball, box, joined
 def forget(monkeypatch):
     """As in a new process."""
     monkeypatch.setattr(
-        module, "_SHELF", ArrayCache("colliders", most_in_memory=1e8, most_on_disk=1e8)
+        module, "_CACHE", ArrayCache("colliders", most_in_memory=1e8, most_on_disk=1e8)
     )
 
 

@@ -18,6 +18,7 @@ OTHER_VALUES = {
     "velocity": (1, 0, 0),
     "glue_to": "anvil",
     "fail_stretch": 1.001,
+    "yield_stretch": 1.001,
     "fibre_curve": [(0, 0, 0), (1, 0, 0)],
     "fibre_layout": "radial",
     "meshing": "conforming",

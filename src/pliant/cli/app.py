@@ -69,6 +69,12 @@ def bake(
     except KeyboardInterrupt:
         _say_how_to_resume(output)
         raise typer.Exit(130) from None
+    if baked.frames[-1] > scene.frame_end:
+        console.out.print(
+            f"{output} already holds frames {baked.frames[0]} to {baked.frames[-1]}, and keeps "
+            "them all. To shorten it, bake without --resume."
+        )
+        return
     spent = console.duration(baked.manifest["seconds"]["solve"])
     console.out.print(
         f"Baked frames {baked.frames[0]} to {baked.frames[-1]} into {output} in {spent}."

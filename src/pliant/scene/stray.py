@@ -4,16 +4,24 @@ from pliant.scene.body import Body
 from pliant.scene.fingerprint import changed_settings
 from pliant.scene.settings import settings_of
 
+_COUNTERPARTS = {"yield_angle": "yield_stretch", "yield_stretch": "yield_angle"}
+
 
 def stray_settings(body: Body) -> list[str]:
     """A message for each."""
     declared = settings_of(Body)
     return [
         f"{body.label}: {name} is ignored on a {body.kind} body. It applies to "
-        f"{_listed(declared[name].kinds)} bodies. Remove it, or change the kind"
+        f"{_listed(declared[name].kinds)} bodies. {_fix(name, body)}"
         for name in changed_settings(body)
         if declared[name].kinds and body.kind not in declared[name].kinds
     ]
+
+
+def _fix(name: str, body: Body) -> str:
+    other = _COUNTERPARTS.get(name)
+    fits = other and body.kind in settings_of(Body)[other].kinds
+    return f"Set {other} instead" if fits else "Remove it, or change the kind"
 
 
 def _listed(kinds: tuple[str, ...]) -> str:

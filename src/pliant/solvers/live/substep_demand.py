@@ -27,6 +27,7 @@ _EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
 _WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep their whole force.
 _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
+_FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 _EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
 _STIFF_QUANTILE = 0.8  # A few slivers must not set the pace of a whole sheet.
@@ -50,6 +51,7 @@ class Demand:
     stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
     remark: str | None = None
+    yields: bool = False  # Whether it keeps a bend that its softness has let it take.
 
     def substeps(self, scene: Scene) -> int:
         return scene.substeps or max(1, min(self.wanted, scene.substep_budget))
@@ -68,7 +70,7 @@ class Demand:
         cure += "mesh" if self.thin else "resolution"
         if (softening := self.softening(substeps)) >= (1.2 if self.thin else 1.01):
             times = f"{softening:,.0f}" if softening >= 10 else f"{softening:.3g}"
-            how = " in bending" if self.thin else ""
+            how = " in bending" * self.thin + ", so it yields sooner" * self.yields
             return f"Live shows {name} {times}x softer than Final{how}; {cure}"
         if (strain := self.stretch / substeps**2) >= _VISIBLE:
             return f"Live lets {name} stretch up to {strain:,.0%} more than Final; {cure}"
@@ -103,6 +105,7 @@ class DemandEstimator:
             # Pressure stiffens the material, so a body under its own weight carries faster waves.
             load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
             wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
+            wanted *= _FLOW_MARGIN if body.can_flow else 1
             return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach)
         if body.kind is Kind.RIGID:
             soft = body.density * gravity * self.size > _VISIBLE * body.rigidity
@@ -125,7 +128,8 @@ class DemandEstimator:
         exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
         # As Final's steps damp the waves that a sheet's own weight lets it carry.
         calming = force * self.size / (self._edge**2 * scene.fps)
-        return Demand(math.ceil(wanted), needed, True, 0.0 if exact else stretch, calming)
+        stretch, yields = 0.0 if exact else stretch, body.yield_angle > 0
+        return Demand(math.ceil(wanted), needed, True, stretch, calming, yields=yields)
 
 
 def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
