@@ -90,7 +90,7 @@ def test_a_body_may_be_rounded_otherwise_but_not_built_otherwise(tmp_path, monke
         body = model.bodies[0]
         embedding = replace(body.embedding, weights=body.embedding.weights * (1 + error))
         form = replace(body.discrete, embedding=embedding)
-        return replace(model, bodies=[replace(body, form=form)])
+        return replace(model, bodies=[replace(body, discrete=form)])
 
     interrupt(drop(), tmp_path, 10)
     monkeypatch.setattr(simulation, "build_model", build)

@@ -126,11 +126,12 @@ def test_a_column_slumps_only_under_more_than_its_yield_stress(scene, load, flow
 def test_a_ball_of_clay_thrown_at_the_floor_is_flattened_and_settles(scene, speed):
     it = clay(ball(0.05, 8), resolution=0, velocity=(0, 0, -speed))
     simulation = pliant.Simulation(scene(it, ground=True), warn=False)
-    before, after = run(simulation, 71), run(simulation, 1)
+    rocking = 71 if simulation.scene.exact else 191  # Live never damps rigid motion.
+    before, after = run(simulation, rocking), run(simulation, 1)
     assert after[:, 2].max() < (0.093 if speed < 5 else 0.07)
     assert volume(simulation) == pytest.approx(1, abs=0.02)
     radii = [np.linalg.norm(x - x.mean(axis=0), axis=1) for x in (before, after)]
-    assert radii[1] == pytest.approx(radii[0], abs=2e-4)  # It may still rock.
+    assert radii[1] == pytest.approx(radii[0], abs=2e-4)
     assert abs(simulation.state().positions).max() < 0.25
 
 
