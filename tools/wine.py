@@ -24,6 +24,11 @@ _FOR_TESTS = (
 )
 # The pinned Typer loads pydantic's library, which needs a system library that Wine 8 lacks.
 _TYPER = "typer==0.16.1"
+# Windows' clock ticks 64 times a second, and Dask spins until it reads one time twice.
+_COARSE_CLOCK = """
+import functools, time
+time.time = functools.partial(lambda now: now() * 64 // 1 / 64, time.time)
+"""
 _FETCH_PYTHON = """
 import asyncio, sys, rattler
 async def fetch(folder, python):
@@ -42,7 +47,7 @@ def _requirements() -> list[str]:
 def _install() -> None:
     requirements, stamp = _requirements(), FOLDER / "installed"
     pins = re.sub(r"(?m)^typer==.*$", _TYPER, CONSTRAINTS.read_text(encoding="utf-8"))
-    wanted = "\n".join([*requirements, pins])
+    wanted = "\n".join([*requirements, pins, _COARSE_CLOCK])
     if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
     # Its Python is that of Windows too, as pip chooses among the constraints by its own.
@@ -54,6 +59,7 @@ def _install() -> None:
     (constraints := FOLDER / CONSTRAINTS.name).write_text(pins, encoding="utf-8")
     options += ["--constraint", str(constraints), "--target", str(_PACKAGES)]
     run(installer, "-m", "pip", "install", *options, *requirements)
+    (_PACKAGES / "sitecustomize.py").write_text(_COARSE_CLOCK, encoding="utf-8")
     stamp.write_text(wanted, encoding="utf-8")
 
 
