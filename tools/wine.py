@@ -23,7 +23,7 @@ _FOR_TESTS = (
     *("hypothesis", "ipctk", "pytest", "pytest-xdist", "scipy", "trimesh", "yourdfpy"),
 )
 # The pinned Typer loads pydantic's library, which needs a system library that Wine 8 lacks.
-_TYPER = "typer==0.16.1"
+_TYPER = "typer==0.16.1\nclick==8.2.1\n"
 # Windows' clock ticks 64 times a second, and Dask spins until it reads one time twice.
 _COARSE_CLOCK = """
 import functools, time
@@ -46,7 +46,7 @@ def _requirements() -> list[str]:
 
 def _install() -> None:
     requirements, stamp = _requirements(), FOLDER / "installed"
-    pins = re.sub(r"(?m)^typer==.*$", _TYPER, CONSTRAINTS.read_text(encoding="utf-8"))
+    pins = _TYPER + re.sub(r"(?m)^(typer|click)==.*$", "", CONSTRAINTS.read_text(encoding="utf-8"))
     wanted = "\n".join([*requirements, pins, _COARSE_CLOCK])
     if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
