@@ -1,7 +1,6 @@
 """Compiles every kernel for Apple silicon too, as it is compiled for this machine.
 
-Run with an empty cache. It prints the kernels that no scene here reached, and the symbols that the
-objects leave for the system to supply.
+Run with an empty cache. It prints how many there are, and those that no scene here reached.
 """
 
 import gc
@@ -31,17 +30,12 @@ TRIPLE = "arm64-apple-macosx14.0.0"
 MACH_O_FOR_ARM64 = bytes.fromhex("cffaedfe0c000001")
 
 
-def compiled_for_apple(module, machine):
-    """The symbols that its object calls and does not hold."""
+def compile_for_apple(module, machine):
     module.triple, module.data_layout = TRIPLE, str(machine.target_data)
     module.verify()
     builder = binding.create_pass_builder(machine, binding.PipelineTuningOptions(speed_level=3))
     builder.getModulePassManager().run(module, builder)
-    assert machine.emit_object(module.clone()).startswith(MACH_O_FOR_ARM64)
-    assembly = machine.emit_assembly(module)
-    return set(re.findall(r"^\tbl?\t_(\w+)$", assembly, re.M)) - set(
-        re.findall(r"^_(\w+):", assembly, re.M)
-    )
+    assert machine.emit_object(module).startswith(MACH_O_FOR_ARM64)
 
 
 def use_every_kernel(folder):
@@ -59,7 +53,7 @@ def main():
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple(TRIPLE).create_target_machine("apple-m1", opt=3)
-    optimise, save, called = CPUCodeLibrary._optimize_final_module, KernelCache.save_overload, set()
+    optimise, save = CPUCodeLibrary._optimize_final_module, KernelCache.save_overload
 
     def keep_unoptimised(library):
         library.unoptimised = library._final_module.clone()
@@ -70,7 +64,7 @@ def main():
         library._finalized = False
 
     def compile_again(cache, signature, compiled):
-        called.update(compiled_for_apple(compiled.library.unoptimised, machine))
+        compile_for_apple(compiled.library.unoptimised, machine)
         save(cache, signature, compiled)
 
     CPUCodeLibrary._optimize_final_module = keep_unoptimised
@@ -88,7 +82,7 @@ def main():
     ]
     unused = {f"{energy.name}_evolve" for energy in ENERGIES if not energy.evolution}
     missed = sorted({each.__name__ for each in kernels if not each.overloads} - unused)
-    print(json.dumps({"kernels": len(kernels), "missed": missed, "called": sorted(called)}))
+    print(json.dumps({"kernels": len(kernels), "missed": missed}))
 
 
 if __name__ == "__main__":

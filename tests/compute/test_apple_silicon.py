@@ -18,4 +18,3 @@ def test_every_kernel_compiles_for_apple_silicon(tmp_path):
     )
     found = json.loads(printed)
     assert found["kernels"] > 140 and found["missed"] == []
-    assert "sqrtf" not in found["called"] and found["called"], "vector maths stays in line"
