@@ -121,7 +121,7 @@ def test_no_kernel_depends_on_a_setting_or_its_tooltip(tmp_path):
 
     def digests():
         command = [sys.executable, "-c", script, *map(str, files)]
-        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
         return subprocess.check_output(command, env=environment, text=True).split()
 
     def edit(edited):

@@ -100,7 +100,9 @@ def press(height):
 @pytest.mark.parametrize("yield_stretch", [0, 1.1])
 def test_squashed_clay_keeps_the_dent_and_its_volume(scene, yield_stretch):
     it = clay(friction=0, yield_stretch=yield_stretch, air_drag=10)
-    simulation = pliant.Simulation(scene(it, press(0.06), ground=True, substeps=128), warn=False)
+    pressed = scene(it, press(0.06), ground=True)
+    pressed = dataclasses.replace(pressed, substeps=0 if pressed.exact else 128)
+    simulation = pliant.Simulation(pressed, warn=False)
     held = np.ptp(run(simulation, 27)[:, 2])
     kept = np.ptp(run(simulation, 24)[:, 2])
     assert held == pytest.approx(0.06, abs=0.003)
