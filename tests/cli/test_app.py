@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from rich.text import Text
 
 import pliant
 from pliant.solvers.live.solver import LiveSolver
@@ -168,7 +169,8 @@ def test_doctor_names_the_part_that_is_broken(cli, monkeypatch, target, failing)
     monkeypatch.setattr(f"pliant.solvers.{target}", broken)
     code, out, _ = cli("doctor")
     assert code == 1
-    assert {line[7:21].strip() for line in out.splitlines() if "FAILED" in line} == failing
+    lines = Text.from_ansi(out).plain.splitlines()  # On Windows, NUL passes for a terminal.
+    assert {line[7:21].strip() for line in lines if "FAILED" in line} == failing
     assert "TypeError: no such kernel" in out
 
 
