@@ -183,13 +183,11 @@ class FinalSolver:
         island.begin_frame(inputs, x, untangling)
         if self._tangles:
             island.exceptions = self._tangles.among(island.members)
-        names = {
-            key: f"{_EVOLVED}{island.members[key[0]]}/{key[1]}"
-            for key in island.elasticity.evolved()
-        }
-        island.elasticity.set_evolved(
-            {key: state.memory[name] for key, name in names.items() if name in state.memory}
-        )
+
+        def stored_as(own: int, energy: str) -> str:
+            return f"{_EVOLVED}{island.members[own]}/{energy}"
+
+        island.elasticity.set_evolved(lambda *key: state.memory.get(stored_as(*key), ()))
         rows = self._constrain(island, after.positions)
         motion = advance_frame(island, motion, targets_at, after.frame, self.records)
         after.positions[island.nodes], after.velocities[island.nodes] = motion.x, motion.v
@@ -201,7 +199,7 @@ class FinalSolver:
         kept["untangling"] = untangling
         memory = {prefix + name: array for name, array in kept.items()}
         memory |= zip(paces, motion.pace, strict=True)
-        memory |= {names[key]: rest for key, rest in island.elasticity.evolved().items()}
+        memory |= {stored_as(*key): rest for key, rest in island.elasticity.evolved().items()}
         self.constraints.forces[rows] = island.constraint_forces
         if self.constraints.senses[island.members].any():
             self._touches.append(touching(island, self.constraints.senses, motion.x))

@@ -1,6 +1,6 @@
 """The elastic energy of some bodies, and its assembly into a gradient and a Hessian."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -153,12 +153,12 @@ class Elasticity(Term):
         found = self._evolving_elements()
         return {key: unpack(part.unfailed_rest)[rows] for part, key, rows in found}
 
-    def set_evolved(self, rests: Mapping[tuple[int, str], Array]) -> None:
+    def set_evolved(self, stored: Callable[[int, str], Any]) -> None:
         """What is missing or does not fit is as it was modelled."""
         tables = {id(part): unpack(part.modelled_rest).copy() for part in self._evolving}
         for part, key, rows in self._evolving_elements():
-            if np.shape(rests.get(key, ())) == tables[id(part)][rows].shape:
-                tables[id(part)][rows] = rests[key]
+            if np.shape(rest := stored(*key)) == tables[id(part)][rows].shape:
+                tables[id(part)][rows] = rest
         for part in self._evolving:
             self._set_rest(part, pack(tables[id(part)][: len(part.owners)], LANES, np.float64))
 
