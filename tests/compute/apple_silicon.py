@@ -19,7 +19,6 @@ import pliant
 from pliant.compute import host
 from pliant.compute.cache import KernelCache
 from pliant.geometry.distance_field import distance_field
-from pliant.materials.registry import ENERGIES
 from pliant.preview.pictures import write_preview
 from pliant.solvers.live.gpu.colouring import in_any_order, in_order
 from pliant.solvers.warmup import Milestone, compile_kernels
@@ -80,8 +79,7 @@ def main():
         for each in gc.get_objects()
         if isinstance(each, Dispatcher) and isinstance(each._cache, KernelCache)
     ]
-    unused = {f"{energy.name}_evolve" for energy in ENERGIES if not energy.evolution}
-    missed = sorted({each.__name__ for each in kernels if not each.overloads} - unused)
+    missed = sorted({each.__name__ for each in kernels if not each.overloads})
     print(json.dumps({"kernels": len(kernels), "missed": missed}))
 
 

@@ -105,5 +105,6 @@ ELASTOPLASTIC = isotropic_tet(
     units=(-3, -3, None),
     elements=_elements,
     moduli=_moduli,
-    evolution=Evolution(_flowed, 1, _limit),
+    evolution=Evolution(_flowed, 1, _limit, is_optional=False),
+    can_fail=True,
 )

@@ -43,6 +43,7 @@ class Evolution(NamedTuple):
     update: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Sequence[Scalar]]
     width: int  # The number of its parameters, which have no unit.
     parameters: Callable[[Settings], tuple[float, ...] | None]  # None for a body that has it off.
+    is_optional: bool = True  # Whether a body that has it off still has the elements.
 
 
 class Relaxation(NamedTuple):
@@ -77,6 +78,7 @@ class Energy:
     evolution: Evolution | None = None
     # Within a step, Final keeps a dear Hessian until an edge has changed by this share.
     kept_until: float | None = None
+    can_fail: bool = False  # Whether its tets go slack past `fail_stretch`.
 
 
 def own_or(settings: Settings, name: str, otherwise: str) -> float:

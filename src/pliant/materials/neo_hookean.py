@@ -52,4 +52,5 @@ NEO_HOOKEAN = isotropic_tet(
     elements=lambda shape, body: None if body["yield_stretch"] else every_tet(shape, body),
     moduli=lambda settings: lame(settings["young"], settings["poisson"]),
     kept_until=0.2,
+    can_fail=True,
 )

@@ -93,5 +93,5 @@ ROD_TORSION = replace(
     value=_value,
     derivatives=lambda *given: _strains(*given).derivatives(),
     relaxation=Relaxation(_strains, (1.0,), bends=True),
-    evolution=Evolution(_set, 1, yield_limit),
+    evolution=Evolution(_set, 1, yield_limit, is_optional=False),
 )

@@ -10,11 +10,9 @@ from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack, unpack
 from pliant.compute.team import Team
-from pliant.materials.elastoplastic import ELASTOPLASTIC
 from pliant.materials.energy import Energy
 from pliant.materials.failure import Tears, slackened
 from pliant.materials.fibre import FIBRE
-from pliant.materials.neo_hookean import NEO_HOOKEAN
 from pliant.model.elements import (
     elements_of,
     evolution_parameters,
@@ -24,7 +22,7 @@ from pliant.model.elements import (
 from pliant.model.model import BodyModel
 from pliant.solvers.final.linear.assembly import add_rows, measure_changes, scatter, widen
 from pliant.solvers.final.linear.sparsity import Pattern, block_slots, build_pattern
-from pliant.solvers.final.terms.element_kernels import KERNELS
+from pliant.solvers.final.terms.element_kernels import EVOLUTIONS, KERNELS
 from pliant.solvers.final.terms.term import Assembly, Term
 
 _BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
@@ -126,7 +124,7 @@ class Elasticity(Term):
         for part, by_body in zip(self._parts, moduli, strict=True):
             pure = np.array([power is None for power in part.energy.units])
             table = np.array(by_body)[part.owners] * np.where(pure, 1, part.firmness[:, None])
-            if tears and part.energy in (NEO_HOOKEAN, ELASTOPLASTIC):
+            if tears and part.energy.can_fail:
                 table = _failed(part, table, tears)
             part.moduli = pack(table, LANES, np.float64)
 
@@ -135,7 +133,7 @@ class Elasticity(Term):
         for part in self._evolving:
             widen(x, self._points)
             given = part.packed_nodes, part.rest, part.parameters
-            KERNELS[part.energy].evolve(self._points, *given, out := np.empty_like(part.rest))
+            EVOLUTIONS[part.energy](self._points, *given, out := np.empty_like(part.rest))
             self._set_rest(part, np.where(part.evolves, out / part.shrinkage, part.unfailed_rest))
 
     def _set_rest(self, part: _EnergyElements, rest: Array) -> None:

@@ -19,7 +19,6 @@ class Kernels(NamedTuple):
     value: Callable[..., None]
     gradient: Callable[..., None]  # Adds to node rows.
     hessian: Callable[..., None]  # Writes the lower blocks, row by row.
-    evolve: Callable[..., None]  # Writes new rest fields. It takes parameters in place of moduli.
 
 
 def _compile(name: str, each: Callable[..., None]) -> Callable[..., None]:
@@ -51,14 +50,21 @@ def _kernels(energy: Energy) -> Kernels:
         blocks = energy.derivatives(*given(points, nodes, rest, moduli))[1]
         out[0:] = [entry for m in blocks for entry in m.T.entries()]
 
+    functions = value, gradient, hessian
+    return Kernels(*(_compile(f"{energy.name}_{each.__name__}", each) for each in functions))
+
+
+def _evolution(energy: Energy) -> Callable[..., None]:
+    """Its kernel writes new rest fields, and takes parameters in place of moduli."""
+
     def evolve(points: Rows, nodes: Columns, rest: Columns, own: Columns, out: Columns) -> None:
         assert energy.evolution
         x = [Vec3(*points.get(node)[:3]) for node in nodes[: energy.corners]]
         fields, parameters = rest[: energy.rest_fields], own[: energy.evolution.width]
         out[0:] = energy.evolution.update(x, fields, parameters)
 
-    functions = value, gradient, hessian, evolve
-    return Kernels(*(_compile(f"{energy.name}_{each.__name__}", each) for each in functions))
+    return _compile(f"{energy.name}_evolve", evolve)
 
 
 KERNELS = {energy: _kernels(energy) for energy in ENERGIES}
+EVOLUTIONS = {energy: _evolution(energy) for energy in ENERGIES if energy.evolution}

@@ -42,7 +42,8 @@ def _strain_kinds() -> Iterator[StrainKind]:
         if energy.relaxation:
             count = len(energy.units) + (energy.evolution.width if energy.evolution else 0)
             uniforms = slice(first, first := first + count)
-            for evolves in (False, True) if energy.evolution else (False,):
+            is_optional = not energy.evolution or energy.evolution.is_optional
+            for evolves in [False] * is_optional + [True] * bool(energy.evolution):
                 yield StrainKind(energy, energy.relaxation, evolves, place, uniforms)
                 place += 1
 
