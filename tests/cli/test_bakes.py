@@ -92,3 +92,19 @@ def test_resuming_with_a_lower_frame_end_keeps_the_longer_bake(cli):
     Path("scene.toml").write_text(SCENE.replace("= 6", "= 3"))
     code, out, _ = cli("bake scene.toml -o out --resume")
     assert code == 0 and "frames 1 to 6" in out and contents(Path("out")) == before
+
+
+def test_a_resume_says_that_it_keeps_a_longer_bake(cli):
+    Path("scene.toml").write_text(SCENE.replace("= 6", "= 4"))
+    code, out, err = cli("bake scene.toml -o out --resume")
+    assert code == 0 and "bake without --resume" in " ".join((out + err).split())
+    assert pliant.open_bake("out").frames == range(1, 7)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [("radius = 0.1", "radius is ignored on a solid"), ('recipe = "zzz"', "rubber, foam, clay.")],
+)
+def test_an_estimate_points_out_what_does_not_suit_the_kind(cli, line, said):
+    Path("scene.toml").write_text(SCENE + line)
+    assert said in " ".join("".join(cli("estimate scene.toml")[1:]).split())

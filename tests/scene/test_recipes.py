@@ -40,7 +40,7 @@ def test_explicit_values_override_the_recipe_even_if_they_are_the_defaults(load)
     ("kind", "line", "said"),
     [
         ("cloth", 'recipe = "denium"', 'no recipe "denium". Did you mean "denim"?'),
-        ("cloth", 'recipe = "qqq"', "Choose from: jelly, fat,"),
+        ("cloth", 'recipe = "qqq"', "Choose from: silk, cotton,"),
         ("cloth", "recipe = 3", "must be a name in quotes"),
         ("cloth", 'recipie = "silk"', 'Did you mean "recipe"?'),
         ("solid", 'recipe = "denim"', "Make its kind cloth, or choose from: jelly,"),

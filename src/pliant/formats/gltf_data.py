@@ -44,16 +44,26 @@ class Document:
 
     def numbers(self, index: int, shape: str) -> Array:
         """An accessor's rows. Normalised integers become fractions."""
-        accessor = self.item("accessors", index)
-        values = self._stored(accessor, shape)
+        accessor, values = self.item("accessors", index), self._stored(index, shape)
         if accessor.get("normalized") and values.dtype.kind in "iu":
             return np.maximum(values.astype(np.float64) / np.iinfo(values.dtype).max, -1)
         return values.astype(np.float64)
 
     def indices(self, index: int, shape: str = "SCALAR") -> Array:
-        return _as_indices(self._stored(self.item("accessors", index), shape))
+        return _as_indices(self._stored(index, shape))
 
-    def _stored(self, accessor: Any, shape: str) -> Array:
+    def _stored(self, index: int, shape: str) -> Array:
+        try:
+            return self._unpacked(self.item("accessors", index), shape)
+        except InputError:
+            raise
+        except (ValueError, LookupError):
+            raise InputError(
+                f"its accessor {index} does not hold the {shape} values that it should, or reaches "
+                "outside its buffer. The file is damaged or cut off; export it again."
+            ) from None
+
+    def _unpacked(self, accessor: Any, shape: str) -> Array:
         if accessor["type"] != shape:
             raise ValueError
         kind, width = np.dtype(_COMPONENTS[accessor["componentType"]]), _WIDTHS[shape]

@@ -178,7 +178,7 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
         if "recipe" in table:
-            own = Recipe.named(own.pop("recipe")).values_for(own["kind"]) | own
+            own = Recipe.named(own.pop("recipe"), own["kind"]).values_for(own["kind"]) | own
     return Body(**own)
 
 
