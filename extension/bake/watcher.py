@@ -73,9 +73,12 @@ def _in_words(name: str) -> str:
     return f"{setting_values.label(name)} ({name})" if is_setting else name
 
 
-def _changed(owner: Any, stored: str, now: Sketch) -> list[str]:
+def _changed(scene: Any, owner: Any, stored: str, now: Sketch) -> list[str]:
     if (owner.session_uid, stored) not in _baked:
-        _baked[owner.session_uid, stored] = digests.comparable(json.loads(stored), now)
+        sketch = json.loads(stored)
+        if scene.pliant.bake.format_version == 1:
+            sketch = digests.migrated(sketch, now)
+        _baked[owner.session_uid, stored] = digests.comparable(sketch, now)
     names = digests.changes(_baked[owner.session_uid, stored], now)
     subject = label(owner) if isinstance(owner, bpy.types.Object) else f'scene "{owner.name}"'
     return [f"{subject}: its {_in_words(name)} has changed since the bake." for name in names]
@@ -96,7 +99,7 @@ def _survey(scene: Any) -> tuple[list[str], Any]:
     found, looks = membership(baked, present), {obj: _look(scene, obj) for obj in present}
     for member in baked:
         if look := looks.get(member.object):
-            found += _changed(member.object, member.sketch, look.sketch)
+            found += _changed(scene, member.object, member.sketch, look.sketch)
             found += [f"{label(member.object)}: {look.playback}."] if look.playback else []
     return found, [(obj.session_uid, look.sketch, look.playback) for obj, look in looks.items()]
 
@@ -106,7 +109,7 @@ def _state(scene: Any) -> tuple[list[str], Any]:
         _found[scene.session_uid] = _survey(scene)
     found, objects = _found[scene.session_uid]
     kept, world = scene.pliant.bake, digests.of_scene(scene)
-    found = [*_changed(scene, kept.sketch, world), *found]
+    found = [*_changed(scene, scene, kept.sketch, world), *found]
     return found, (kept.folder, world, objects)
 
 

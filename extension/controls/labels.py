@@ -59,7 +59,8 @@ CAPTIONED_UNITS = {
     "degrees": "°",
     "cells": "cells",
 }
-AUTOMATIC_AT_ZERO = ("substeps",)  # Resolution has no room to say so, and its estimate does.
+# Resolution has no room to say so, and its estimate does.
+AUTOMATIC_AT_ZERO = ("substeps", "substep_budget")
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
 OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU"}

@@ -11,7 +11,7 @@ from pliant.scene.values import Vector
 from . import features
 
 # Saved with the settings. Raise it when a saved value, or an untouched default, changes meaning.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
 _FROM_VERTEX_GROUPS = {"pins", "pin_weights", "attach_weights", "glue_weights", "stiffness_weights"}

@@ -113,6 +113,16 @@ def of_scene(scene: Any) -> Sketch:
     }
 
 
+def migrated(stored: Sketch, first_seen: Sketch) -> Sketch:
+    """A sketch of format 1 leaves out what was set to a default of its day."""
+    declared = setting_values.BODY_SETTINGS | setting_values.SCENE_SETTINGS
+    return {
+        name: text
+        for name, text in first_seen.items()
+        if name in declared and text == repr(declared[name].released)
+    } | stored
+
+
 def comparable(stored: Sketch, first_seen: Sketch) -> Sketch:
     """A stored sketch, with what another Blender digested taken from this one's first look."""
     taken = {}

@@ -92,3 +92,20 @@ def test_what_the_sidebar_hides_for_a_kind_is_not_complained_of(studio):
     brick = studio.prepare(studio.body("RIGID", settings=hidden))
     studio.play(2)
     assert studio.said(brick) == "" and studio.shown(brick)[:, 2].mean() < 3
+
+
+@pytest.mark.parametrize("solver", ["LIVE", "FINAL"])
+@pytest.mark.parametrize("yield_stretch", [0, 1.04])
+def test_a_pressed_block_stays_flat_only_if_it_yields(studio, tmp_path, solver, yield_stretch):
+    studio.scene.pliant.solver, studio.scene.frame_end = solver, 24
+    material = {"young": 2e5, "damping": 10, "yield_stretch": yield_stretch}
+    lump = studio.body(
+        "SOLID", settings=material, size=0.1, location=(0, 0, 0.05), resolution=0.025
+    )
+    press = studio.body("COLLIDER", "plane", "Press", size=0.5)
+    studio.key(press, "location", {1: (0, 0, 0.11), 10: (0, 0, 0.07), 18: (0, 0, 0.2)})
+    studio.save(tmp_path / "press.blend")
+    studio.bake() if solver == "FINAL" else studio.prepare(lump)
+    studio.replay(24)
+    height = np.ptp(studio.shown(lump)[:, 2])
+    assert height == pytest.approx(0.074 if yield_stretch else 0.1, abs=0.005)

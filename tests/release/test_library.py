@@ -138,3 +138,12 @@ def test_a_sweep_is_reused_and_goes_on(tmp_path, recorded):
     for trial, old, new in zip(sweep.trials, before, rows(), strict=False):
         assert_plays(trial.bake, recorded[f"sweep/{trial.folder.name}"])
         assert old.items() <= new.items()
+
+
+@both_solvers
+def test_a_default_of_its_day_matches_whether_it_is_set_or_not(tmp_path, scene, solver):
+    bake = open_bake(tmp_path / solver)
+    assert bake.differences(scene) == bake.differences(replace(scene, substep_budget=64)) == []
+    assert bake.differences(replace(scene, substep_budget=65)) == [
+        "substep_budget is 65, but was baked as 64"
+    ]

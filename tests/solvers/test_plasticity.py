@@ -78,6 +78,21 @@ def test_a_curve_keeps_its_plane_and_does_not_uncoil(scene):
     assert flatness(10) < 0.05 and flatness(0) > 0.2
 
 
+def test_soft_wire_holds_itself_up_unless_the_budget_forbids(scene):
+    wire = Recipe.named("soft_wire").body(name="it", mesh=straight(0.3, 31), pins=[0, 1])
+    simulation = pliant.Simulation(scene(wire))
+    droop = 2700 * 9.81 * 0.295**4 / (2 * 7e10 * 0.001**2)  # q L^4 / 8EI
+    assert -run(simulation, 48)[-1, 2] == pytest.approx(droop, rel=0.08)
+    if not simulation.scene.exact:
+        with pytest.warns(pliant.PliantWarning, match="so it yields sooner"):
+            assert -run(pliant.Simulation(scene(wire, substep_budget=64)), 24)[-1, 2] > 10 * droop
+
+
+def test_a_yield_of_the_other_kind_is_pointed_out(scene):
+    with pytest.warns(pliant.PliantWarning, match="yield_angle is ignored.*Set yield_stretch"):
+        pliant.Simulation(scene(Body(name="it", kind="solid", mesh=box(), yield_angle=5)))
+
+
 def clay(mesh=None, **settings):
     settings = {"resolution": 0.025, "location": (0, 0, 0.051)} | settings
     return Recipe.named("clay").body(
@@ -100,9 +115,7 @@ def press(height):
 @pytest.mark.parametrize("yield_stretch", [0, 1.1])
 def test_squashed_clay_keeps_the_dent_and_its_volume(scene, yield_stretch):
     it = clay(friction=0, yield_stretch=yield_stretch, air_drag=10)
-    pressed = scene(it, press(0.06), ground=True)
-    pressed = dataclasses.replace(pressed, substeps=0 if pressed.exact else 128)
-    simulation = pliant.Simulation(pressed, warn=False)
+    simulation = pliant.Simulation(scene(it, press(0.06), ground=True), warn=False)
     held = np.ptp(run(simulation, 27)[:, 2])
     kept = np.ptp(run(simulation, 24)[:, 2])
     assert held == pytest.approx(0.06, abs=0.003)
@@ -115,7 +128,7 @@ def test_squashed_clay_keeps_the_dent_and_its_volume(scene, yield_stretch):
 
 @pytest.mark.parametrize(("load", "flows"), [(0.7, False), (2.5, True)])
 def test_a_column_slumps_only_under_more_than_its_yield_stress(scene, load, flows):
-    stress = 2e5 / 2.9 * (1.04**2 - 1 / 1.04)
+    stress = 2e5 / 2.98 * (1.04**2 - 1 / 1.04)
     it = clay(box((0.05, 0.05, 0.1)), friction=0, air_drag=100)
     none, full = (0, 0, 0), (0, 0, -load * stress / (1700 * 0.1))
     world = {"gravity": Keys([(1, none), (12, full), (24, full), (30, none)])}
@@ -124,13 +137,12 @@ def test_a_column_slumps_only_under_more_than_its_yield_stress(scene, load, flow
     assert height < 0.09 if flows else height == pytest.approx(0.1, abs=2e-4)
 
 
-@pytest.mark.parametrize("speed", [3, 6])
+@pytest.mark.parametrize("speed", [3, 12])
 def test_a_ball_of_clay_thrown_at_the_floor_is_flattened_and_settles(scene, speed):
-    it = clay(ball(0.05, 8), resolution=0, velocity=(0, 0, -speed))
+    it = clay(ball(0.05, 8), resolution=0.01, velocity=(0, 0, -speed))
     simulation = pliant.Simulation(scene(it, ground=True), warn=False)
-    rocking = 71 if simulation.scene.exact else 191  # Live never damps rigid motion.
-    before, after = run(simulation, rocking), run(simulation, 1)
-    assert after[:, 2].max() < (0.093 if speed < 5 else 0.07)
+    before, after = run(simulation, 35), run(simulation, 1)
+    assert after[:, 2].max() < (0.093 if speed < 5 else 0.055)
     assert volume(simulation) == pytest.approx(1, abs=0.02)
     radii = [np.linalg.norm(x - x.mean(axis=0), axis=1) for x in (before, after)]
     assert radii[1] == pytest.approx(radii[0], abs=2e-4)

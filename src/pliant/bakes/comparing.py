@@ -6,16 +6,26 @@ from typing import Any
 
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair
-from pliant.scene.fingerprint import fingerprint, part_digests, plain_defaults, plain_settings
+from pliant.scene.fingerprint import (
+    changed_settings,
+    fingerprint,
+    part_digests,
+    plain_defaults,
+    plain_settings,
+)
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
 
+_FIRST_RELEASE = "0.1.0"  # Its fingerprints leave out other defaults.
 _PARTS = {"mesh": "its mesh has", "hooks": "its hooks have", "deform": "its deformation has"}
 
 
 def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
     if manifest["fingerprint"] == fingerprint(scene):
         return []
+    is_first_release = manifest["pliant"] == _FIRST_RELEASE
+    if is_first_release:
+        manifest = _with_todays_defaults(manifest, scene)
     found = list(_settings(scene, manifest["settings"]))
     entries = manifest["bodies"]
     if len(entries) == len(scene.bodies):
@@ -27,7 +37,26 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
         found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
     found += _pairs(scene, manifest["contact_pairs"])
     found += _fields(scene, manifest.get("fields", []))
-    return found or ["its fingerprint has changed"]
+    return found or ["its fingerprint has changed"] * (not is_first_release)
+
+
+def _with_todays_defaults(manifest: Mapping[str, Any], scene: Scene) -> Mapping[str, Any]:
+    """What was baked with a default of its day matches a scene that sets that value, or none."""
+
+    def updated(owner: Any, entry: Mapping[str, Any]) -> dict[str, Any]:
+        changed, baked = changed_settings(owner), entry["settings"]
+        unset = {
+            name: getattr(owner, name)
+            for name, setting in settings_of(type(owner)).items()
+            if setting.released is not None and name not in changed
+            if baked[name] == setting.released
+        }
+        return {**entry, "settings": baked | unset}
+
+    entries = manifest["bodies"]
+    if len(entries) == len(scene.bodies):
+        entries = [updated(*pair) for pair in zip(scene.bodies, entries, strict=True)]
+    return updated(scene, manifest) | {"bodies": entries}
 
 
 def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:

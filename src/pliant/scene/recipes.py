@@ -64,12 +64,16 @@ class Recipe:
         return Recipe, (self.name, self.kind, dict(self.values), self.description)
 
     @staticmethod
-    def named(name: str) -> Recipe:
-        """The built-in recipe of that name, in any case, and with spaces or underscores."""
+    def named(name: str, kind: str | None = None) -> Recipe:
+        """The built-in recipe of that name, in any case, and with spaces or underscores.
+
+        For an unknown name, the error offers only recipes of this `kind` of body.
+        """
         if not isinstance(name, str):
             raise InputError(f'recipe is {name!r}, but must be a name in quotes, such as "jelly".')
         if (found := RECIPES.get("_".join(name.lower().split()))) is None:
-            raise InputError(f'there is no recipe "{name}". {suggestion(name, RECIPES)}')
+            fitting = [known for known, recipe in RECIPES.items() if recipe.kind == kind]
+            raise InputError(f'there is no recipe "{name}". {suggestion(name, fitting or RECIPES)}')
         return found
 
     def values_for(self, kind: str) -> dict[str, Any]:
@@ -187,7 +191,7 @@ _BUILT_IN = (
     _yielding(_sheet("foil", "Kitchen foil, which keeps every wrinkle",
                      grams=43, millimetres=0.016, stretch=2e4, shear=7700, bending=26, poisson=0.3),
               yield_angle=3),
-    _yielding(_solid("clay", "Soft modelling clay, which keeps a dent", 2e5, 0.45, 1700, 10),
+    _yielding(_solid("clay", "Soft modelling clay, which keeps a dent", 2e5, 0.49, 1700, 10),
               yield_stretch=1.04),
     _yielding(_rod("soft_wire", "Aluminium craft wire, which stays bent", 7e10, None, 2700, 4),
               yield_angle=2),

@@ -77,8 +77,9 @@ class Scene:
         0, Integer(0, 10_000), "", Effect.RESTART,
         "Steps in a frame. With 0, Live takes as many as each material needs and Final takes 2")
     substep_budget: int = setting(
-        64, Integer(1, 10_000), "", Effect.RESTART,
-        "The most substeps that Live chooses. A body that needs more is shown softer")
+        0, Integer(0, 10_000), "", Effect.RESTART,
+        "The most substeps that Live chooses. A body that needs more is shown softer. With 0 it "
+        "is 64, or more for a body that yields", released=64)
     node_budget: int = setting(
         1_000_000, Integer(8, 100_000_000), "", Effect.NONE,
         "The most nodes in a scene. It stops a mistyped resolution from filling the memory")

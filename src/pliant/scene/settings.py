@@ -38,6 +38,7 @@ class Setting:
     description: str
     kinds: tuple[str, ...] = ()  # The kinds of body that it applies to; none means all.
     moves: bool = False  # Whether keys on it move a collider or a hook.
+    released: Any = None  # The default of 0.1.0, if it was another. Its bakes were made with that.
 
     @property
     def animatable(self) -> bool:
@@ -88,9 +89,10 @@ def setting(
     kinds: tuple[str, ...] = (),
     *,
     moves: bool = False,
+    released: Any = None,
 ) -> Any:
     """A dataclass field that is a setting."""
-    declaration = Setting(default, value_type, unit, effect, description, kinds, moves)
+    declaration = Setting(default, value_type, unit, effect, description, kinds, moves, released)
     return dataclasses.field(default=default, metadata={"setting": declaration})
 
 

@@ -125,14 +125,15 @@ class LiveSolver:
         near, sweeps = np.eye(len(self._free), dtype=np.bool_), self.dynamics.sweeps
         self._loads = Loads.of(self.model, inputs)
         self._planner.pushes = self._loads.most_pushes(self.model, self._positions)
+        speeds = sweeps[:, 2].max(axis=1)
         if collision:
             pulls = abs(self._loads.gravity) + self._planner.pushes[:, None]
-            speeds = sweeps[:, 2].max(axis=1)
             if len(near) > 1:
                 near, speeds = self._broad_phase.find(
                     self._positions, sweeps, self._kinematics, pulls
                 )
             collision.begin_frame(self._table(inputs).friction, near, speeds)
+        self._planner.speeds = speeds
         try:
             self._solve(near, positions, inputs)
         except DeviceError as error:

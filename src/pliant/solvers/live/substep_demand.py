@@ -28,6 +28,11 @@ _WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep thei
 _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
+_SPLAT = 1.2  # Clay that strikes crumples unless its substeps follow this many times its speed.
+# Unless the scene sets a budget, a body gets this many substeps at most. What yields would keep the
+# marks of being shown softer, so it gets as many as fit into this many sweeps of a cell a frame.
+_BUDGET, _MOST_SUBSTEPS, _WORK = 64, 10_000, 2e6
+_CELLS_A_FACET, _CELLS_A_BODY = 1.5, 50  # The work of cloth or a rod, and of any body at all.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 _EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
 _STIFF_QUANTILE = 0.8  # A few slivers must not set the pace of a whole sheet.
@@ -41,6 +46,8 @@ class Company(NamedTuple):
     touches: bool = False
     mass: float = 0.0  # Of the other moving bodies.
     push: float = 0.0  # m/s²: the most that force fields give it.
+    work: float = 0.0  # Of a substep of the other moving bodies, in cells.
+    speed: float = 0.0  # m/s: the most that any of them has, or the body itself.
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,10 @@ class Demand:
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
     remark: str | None = None
     yields: bool = False  # Whether it keeps a bend that its softness has let it take.
+    budget: int = _BUDGET
 
     def substeps(self, scene: Scene) -> int:
-        return scene.substeps or max(1, min(self.wanted, scene.substep_budget))
+        return scene.substeps or max(1, min(self.wanted, scene.substep_budget or self.budget))
 
     def stride(self, substeps: int) -> int:
         """How seldom bending may be relaxed: five times as often as it must be, at least."""
@@ -84,8 +92,9 @@ class DemandEstimator:
         self._scene, self._body, self._shape = scene, body, shape
         self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks or body.partner)
         if isinstance(shape, CagePlan):
-            self.size = float(shape.extent.size.max())
+            self.size, self.work = float(shape.extent.size.max()), _CELLS_A_BODY + shape.cells
             return
+        self.work = _CELLS_A_BODY + _CELLS_A_FACET * (len(shape.faces) + len(shape.edges))
         self.size = float(np.ptp(shape.embedding.apply(shape.positions), axis=0).max())
         if body.kind is not Kind.RIGID:
             self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape)
@@ -99,14 +108,17 @@ class DemandEstimator:
         gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
         force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
         resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
+        afforded = int(np.clip(_WORK / (self.work + company.work), _BUDGET, _MOST_SUBSTEPS))
+        budget = afforded if body.can_flow or body.yield_angle else _BUDGET
         if isinstance(self._shape, CagePlan):
             reach = scene.fps * self._shape.cell_size * COURANT
             speed_squared = pacing_modulus(body, values) / body.density
             # Pressure stiffens the material, so a body under its own weight carries faster waves.
             load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
+            load += (_SPLAT * company.speed) ** 2 * body.can_flow
             wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
             wanted *= _FLOW_MARGIN if body.can_flow else 1
-            return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach)
+            return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach, budget=budget)
         if body.kind is Kind.RIGID:
             soft = body.density * gravity * self.size > _VISIBLE * body.rigidity
             remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
@@ -123,13 +135,16 @@ class DemandEstimator:
         # in each substep.
         load = force * self.size * (1 + self._pinned * company.mass / self._mass)
         stretch = (1 - LAG) * load / (self._edge * scene.fps) ** 2
-        enough = pulling if pulling <= scene.substep_budget else math.sqrt(stretch / _STRETCH)
+        is_affordable = pulling <= (scene.substep_budget or _BUDGET)
+        enough = pulling if is_affordable else math.sqrt(stretch / _STRETCH)
         wanted = max(resting, needed, min(pulling, enough))
-        exact = Demand(math.ceil(wanted), 0).substeps(scene) >= pulling
+        exact = Demand(math.ceil(wanted), 0, budget=budget).substeps(scene) >= pulling
         # As Final's steps damp the waves that a sheet's own weight lets it carry.
         calming = force * self.size / (self._edge**2 * scene.fps)
         stretch, yields = 0.0 if exact else stretch, body.yield_angle > 0
-        return Demand(math.ceil(wanted), needed, True, stretch, calming, yields=yields)
+        return Demand(
+            math.ceil(wanted), needed, True, stretch, calming, yields=yields, budget=budget
+        )
 
 
 def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:

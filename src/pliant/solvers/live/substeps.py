@@ -13,7 +13,7 @@ from pliant.model.model import Model
 from pliant.scene.body import Kind
 from pliant.solvers.live.substep_demand import Company, Demand, DemandEstimator
 
-_SUBSTEPS, _TOUCHES, _OTHERS = range(3)
+_SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _COLUMNS = range(6)
 
 
 class SubstepPlanner:
@@ -26,11 +26,14 @@ class SubstepPlanner:
         }
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
         self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
+        self.speeds = np.zeros(len(model.bodies))  # Likewise.
+        self._works = np.zeros(len(model.bodies))
+        self._works[[*free]] = [each.work for each in self._estimators.values()]
         self.recall({})
 
     def _demand(self, index: int, inputs: Inputs) -> Demand:
-        touches, others = self._last[index, _TOUCHES], self._last[index, _OTHERS]
-        company = Company(bool(touches), float(others), float(self.pushes[index]))
+        _, touches, others, work, speed = self._last[index].tolist()
+        company = Company(bool(touches), others, float(self.pushes[index]), work, speed)
         return self._estimators[index].demand(inputs.scene, inputs.bodies[index], company)
 
     def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:
@@ -40,6 +43,8 @@ class SubstepPlanner:
         if inputs.grab:  # A firm grip needs short steps, as contact does.
             self._last[[b.name == inputs.grab.body for b in self._scene.bodies], _TOUCHES] = 1
         self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
+        self._last[free, _WORK] = self._works[free].sum() - self._works[free]
+        self._last[free, _SPEED] = self.speeds[[*members]].max()
         demands = {index: self._demand(index, inputs) for index in free}
         if forces := [
             Motor.of(self._sections[i], inputs.bodies[i]).force for i in free if i in self._sections
@@ -75,7 +80,8 @@ class SubstepPlanner:
         }
 
     def memory(self) -> dict[str, Array]:
-        return {"last": self._last.copy()}
+        return {"agreed": self._last.copy()}
 
     def recall(self, memory: Mapping[str, Array]) -> None:
-        self._last = memory.get("last", np.zeros((len(self._masses), 3))).copy()
+        fresh = np.zeros((len(self._masses), _COLUMNS))
+        self._last = memory.get("agreed", fresh).copy()
