@@ -64,7 +64,9 @@ def test_it_yields_at_its_force_limit(hanging):
 
 @pytest.mark.parametrize(("strength", "breaks"), [(0.5, True), (3, False)])
 def test_it_breaks_for_good_at_its_breaking_force(hanging, strength, breaks):
-    simulation = hanging(max_length=GAP, stiffness=1e5, break_force=strength * MASS * G)
+    simulation = hanging(
+        max_length=GAP, stiffness=1e5, damping=500.0, break_force=strength * MASS * G
+    )
     run(simulation, 6)
     simulation.restore(simulation.state())
     assert acceleration(simulation) == pytest.approx(G * breaks, abs=0.3)

@@ -185,18 +185,20 @@ def test_dense_links_are_solved_apart_and_still_stop_at_things():
     path = Keys([(1, (0, 0, 0.2)), (4, (0, 0, 0.2)), (14, (0, 0, 0))])
     dense = replace(link(location=path, contact_group="arm"), mesh=Mesh(*ball(0.02, 14)))
     twin = replace(dense, name="twin", location=(0, 0, 0.21))
-    simulation = simulate("final", [dense, twin], 17, ground=True)
+    simulation = simulate("final", [dense, twin], 17, ground=True, contact_distance=0.001)
     assert {tuple(record.bodies) for record in simulation.solver.records} == {("link",), ("twin",)}
     assert simulation.positions("link")[:, 2].min() == pytest.approx(0.001, abs=3e-4)
 
-    simulation = simulate("final", [dense, twin, block("rigid", fixed=True)], 17)
+    simulation = simulate(
+        "final", [dense, twin, block("rigid", fixed=True)], 17, contact_distance=0.001
+    )
     assert centre(simulation)[2] == pytest.approx(0.041, abs=3e-4)
 
 
 def test_it_holds_a_load_without_inertia():
     load = block("rigid", (0.03,) * 3, location=(0, 0, 0.036))
     lifter = link(location=Keys([(1, (0, 0, 0)), (3, (0, 0, 0.02))]))
-    simulation = simulate("final", [lifter, load], 2, quasistatic=True)
+    simulation = simulate("final", [lifter, load], 2, quasistatic=True, contact_distance=0.001)
     assert centre(simulation, "block")[2] == pytest.approx(0.056, abs=5e-4)
 
 

@@ -1,6 +1,7 @@
 """Sticky colliders, in both solvers."""
 
 import functools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -83,7 +84,11 @@ def test_it_lets_go_at_the_break_distance_but_not_when_squashing(start, limit, s
         break_distance=limit,
         scale=(2, 2, 1),
     )
-    simulation, counts, heights = start(rooted(size), lifter, **WEIGHTLESS), [], []
+    simulation, counts, heights = (
+        start(replace(rooted(size), damping=8), lifter, **WEIGHTLESS),
+        [],
+        [],
+    )
     for _ in range(48):
         simulation.step()
         counts.append(len(holds(simulation).body))
@@ -140,12 +145,14 @@ def test_a_rigid_body_that_is_blocked_is_left_behind(start, limit):
 
 @pytest.mark.parametrize("kind", ["cage", "cloth", "rigid"])
 def test_it_carries_a_body_through_a_half_turn(start, kind):
-    it, _ = lying(kind, collision_offset=0.02, **({} if kind == "rigid" else {"young": 1e7}))
+    it, _ = lying(
+        kind, collision_offset=0.02, **({} if kind == "rigid" else {"young": 1e7, "damping": 100})
+    )
     turn = Keys([(1, (0, 0, 0)), (13, (180, 0, 90))])
     table = plate(location=(0, 0, -0.07), rotation=turn)
     simulation = start(it, table)
     first = simulation.positions("it") - (0, 0, -0.07)
-    for frames, angles in ((6, (90, 0, 45)), (8, (180, 0, 90))):
+    for frames, angles in ((6, (90, 0, 45)), (18, (180, 0, 90))):
         expected = first @ rotation_matrix(angles).T + (0, 0, -0.07)
         assert run(simulation, frames) == pytest.approx(expected, abs=0.002)
         assert not crosses(simulation)
@@ -163,7 +170,7 @@ def test_a_deforming_collider_carries_what_it_holds(start):
 @pytest.mark.parametrize("kind", ["cage", "cloth", "rigid"])
 @pytest.mark.parametrize("sticky", [True, False])
 def test_a_hold_outranks_the_ground(start, kind, sticky):
-    it, _ = lying(kind)
+    it, _ = lying(kind, young=5e4)
     other = body("rigid", name="other", location=(0.75, 0, 0.101))
     floor = plate(-0.1, -0.1, -0.7, -0.7, -0.1, sticky=sticky)
     simulation = start(it, floor, other, **GROUND)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pliant.arrays import Array
 from pliant.contact.candidates import ContactTable
 from pliant.contact.friction import pair_friction
 from pliant.model.inputs import Inputs
@@ -50,6 +51,15 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
             if value is not None:
                 table[match] = value
     return ContactTable(enabled, friction, resistance)
+
+
+def bounce_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Array:
+    """The restitution of each two. What is soft bounces by its own elasticity."""
+    bodies = [scene.bodies[index] for index in members]
+    rigid = np.array([*(body.kind is Kind.RIGID for body in bodies), False])
+    hard = rigid | [*(body.fixed or body.kind is Kind.COLLIDER for body in bodies), True]
+    own = rigid * [*(inputs.bodies[index]["bounce"] for index in members), 0.0]
+    return np.asarray(np.maximum.outer(own, own) * np.outer(hard, hard))
 
 
 def effective_pairs(scene: Scene, inputs: Inputs) -> list[dict[str, Any]]:

@@ -18,14 +18,16 @@ def frequency(stiffness: Scalar, firmest: float) -> Scalar:
     return _HALFWAY * stiffness / (1 - stiffness + _HALFWAY / firmest * stiffness)
 
 
-def spring(stiffness: Scalar, damping: Scalar, h: Scalar, firmest: float) -> tuple[Scalar, Scalar]:
+def spring(
+    stiffness: Scalar, damping: Scalar, h: Scalar, firmest: float, *, is_euler: bool = True
+) -> tuple[Scalar, Scalar]:
     """An implicit step's stiffness over mass in 1/s², and the share of its lag that it keeps.
 
-    An implicit step damps by itself, and that counts toward the damping ratio. So the swing is the
-    same at any step short enough to show it.
+    A backward Euler step damps by itself, and that counts toward the damping ratio. So the
+    swing is the same at any step short enough to show it.
     """
     omega = frequency(stiffness, firmest)
-    viscous = np.maximum(2 * damping * omega / h - omega * omega, 0.0)
+    viscous = np.maximum(2 * damping * omega / h - is_euler * omega * omega, 0.0)
     rate = omega * omega + viscous
     return rate, viscous / (rate + 1e-20)
 

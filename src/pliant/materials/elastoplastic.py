@@ -1,4 +1,4 @@
-"""A neo-Hookean solid that flows past a von Mises limit, without hardening or change of volume.
+"""A neo-Hookean solid that flows past a von Mises limit, without a change of volume.
 
 The deformation is split as `F = Fe Fp`, and a tet's shape gradients are those of `Fe`. The
 *distortion* `s` is the neo-Hookean energy of a unit shear modulus and no bulk modulus. Up to its
@@ -8,9 +8,12 @@ A step of Final can be long enough to hold a whole impact, so the flow has to be
 (Ortiz and Stainier 1999). Past the limit, `mu s` therefore goes on as `mu (2 sqrt(sy s) - sy)`,
 whose stress is neo-Hookean with the secant shear modulus `mu sqrt(sy / s)`. Once a pose has been
 accepted, `flow` moves the rest shape until the distortion is back at its limit.
+
+A tet hardens only once it has flowed thin, or it would be drawn out into a sliver without end.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +28,10 @@ _NO_BULK = 1.0, -2 / 3  # Lame constants.
 # Along the flow the true stiffness is zero, and a Newton step would run away. This share is kept.
 _ALONG_FLOW = 0.1
 _CRUSHED = 0.3, 0.6  # Below these shares of its volume a tet stops flowing, so that it can recover.
+# A tet hardens once |A|^2 + |A^-1|^2 passes this, where `A` is the inverse of its plastic
+# deformation. That happens when it is squashed to 0.4 of its height.
+HARDENS_AT, HARDENING = 12.0, 0.02
+_REGULAR = 1.35  # What a cell's middle tet has of that measure to begin with, beyond its others.
 
 
 def distortion_limit(yield_stretch: float) -> float:
@@ -75,11 +82,19 @@ def _spectrum(sigma: Vec3, mu: Scalar, lam: Scalar, limit: Scalar) -> tuple[Mat3
     return scaling - softening * slope.outer(slope), twists, flips
 
 
+def _hardened(rest: Sequence[Scalar], limit: Scalar) -> Scalar:
+    """Final does not keep a tet's first shape, so it goes by how far this one is from a cube's."""
+    G, cofactor = Mat3.of(rest), Mat3.of(rest).cofactor()
+    thinness = 2 * np.sqrt(G.dot(G) * cofactor.dot(cofactor)) / (abs(G.det()) + 1e-300)
+    return limit + HARDENING * np.maximum(thinness - HARDENS_AT - _REGULAR, 0.0)
+
+
 def _flowed(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:
     gradients = Mat3.of(rest)
     for _ in range(3):  # Each leaves about a tenth of a large excess.
         F = deformation(x, gradients.entries())
-        share = 1 - (1 - elastic_share(F, limit[0])) * ramp(F.det(), *_CRUSHED)
+        hardened = _hardened(gradients.entries(), limit[0])
+        share = 1 - (1 - elastic_share(F, hardened)) * ramp(F.det(), *_CRUSHED)
         gradients = flow(F, share) @ gradients
     return [*gradients.entries(), rest[9]]
 
@@ -96,7 +111,7 @@ def _moduli(settings: Settings) -> tuple[float, ...]:
     return *neo_hookean.lame(settings["young"], settings["poisson"]), *(_limit(settings) or (1.0,))
 
 
-ELASTOPLASTIC = isotropic_tet(
+_PERFECT = isotropic_tet(
     _energy,
     _stress,
     _spectrum,
@@ -107,4 +122,9 @@ ELASTOPLASTIC = isotropic_tet(
     moduli=_moduli,
     evolution=Evolution(_flowed, 1, _limit, is_optional=False),
     can_fail=True,
+)
+ELASTOPLASTIC = replace(
+    _PERFECT,
+    value=lambda x, rest, m: _PERFECT.value(x, rest, [m[0], m[1], _hardened(rest, m[2])]),
+    derivatives=lambda x, rest, m: _PERFECT.derivatives(x, rest, [*m[:2], _hardened(rest, m[2])]),
 )

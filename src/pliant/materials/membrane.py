@@ -2,10 +2,13 @@
 
 With `u` and `v` the deformed warp and weft, `e = |u| - 1` a strain and `g = u . v` the shear:
 
-    k/2 (eu^2 + ev^2 + 2 nu eu ev) + k a/3 (max(eu, 0)^3 + max(ev, 0)^3) + G/2 g^2
+    k/2 (eu^2 + ev^2 + 2 nu eu ev) + k a/3 (max(eu, 0)^3 + max(ev, 0)^3)
+        + G/2 g^2 + G a/6 max(|g| - g0, 0)^3
 
-for a unit of area. When `G` comes from the same modulus and Poisson ratio as `k`, small strains
-are those of an isotropic plate, and the direction of the warp does not matter.
+for a unit of area. The last term is the jamming of threads that have sheared past `g0`, without
+which a light pull on the bias would draw a fabric out by a third. When `G` comes from the same
+modulus and Poisson ratio as `k`, small strains are those of an isotropic plate, and the direction
+of the warp does not matter.
 """
 
 from collections.abc import Sequence
@@ -25,6 +28,8 @@ from pliant.materials.energy import (
     own_or,
 )
 from pliant.materials.rest_shape import RestShape
+
+_JAMS_AT = 0.2  # 11.5 degrees, beyond the 8 up to which a fabric's shear modulus is measured.
 
 
 def membrane_rest(corners: Array, warp: Array | None = None) -> Array:
@@ -49,12 +54,20 @@ def _threads(x: list[Vec3], rest: Sequence[Scalar]) -> tuple[Vec3, Vec3]:
     return rest[0] * first + rest[1] * second, rest[2] * first + rest[3] * second
 
 
+def _jamming(g: Scalar, stiffening: Scalar) -> tuple[Scalar, Scalar]:
+    """The shear beyond `g0`, and the factor by which that raises the secant modulus."""
+    excess = np.maximum(abs(g) - _JAMS_AT, 0.0)
+    return excess, 1 + 0.5 * stiffening * excess * excess / (excess + _JAMS_AT)
+
+
 def _value(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Scalar:
     (u, v), (k, nu, shear, stiffening) = _threads(x, rest), moduli
     eu, ev, g = u.norm() - 1, v.norm() - 1, u.dot(v)
     cubes = eu * eu * np.maximum(eu, 0.0) + ev * ev * np.maximum(ev, 0.0)
     stretch = 0.5 * (eu * eu + ev * ev) + nu * eu * ev + stiffening * cubes * (1 / 3)
-    return rest[4] * (k * stretch + 0.5 * shear * g * g)
+    excess = _jamming(g, stiffening)[0]
+    sheared = 0.5 * g * g + stiffening * excess * excess * excess * (1 / 6)
+    return rest[4] * (k * stretch + shear * sheared)
 
 
 def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) -> Derivatives:
@@ -64,7 +77,8 @@ def _derivatives(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]
     more_u, more_v = stiffening * np.maximum(eu, 0.0), stiffening * np.maximum(ev, 0.0)
     su = k * (eu * (1 + more_u) + nu * ev) / np.maximum(1 + eu, 1e-9)
     sv = k * (ev * (1 + more_v) + nu * eu) / np.maximum(1 + ev, 1e-9)
-    sg = shear * u.dot(v)
+    excess, secant = _jamming(u.dot(v), stiffening)
+    sg, shear = shear * secant * u.dot(v), shear * (1 + stiffening * excess)
     p, q = rest[0:2], rest[2:4]
     gradient = [p[a] * (su * u + sg * v) + q[a] * (sg * u + sv * v) for a in range(2)]
 
@@ -89,6 +103,7 @@ def _strains(x: list[Vec3], rest: Sequence[Scalar], moduli: Sequence[Scalar]) ->
     (u, v), (k, nu, shear, stiffening) = _threads(x, rest), moduli
     eu, ev = u.norm() - 1, v.norm() - 1
     kuu, kvv = (k * (1 + stiffening * np.maximum(e, 0.0)) for e in (eu, ev))
+    shear = shear * _jamming(u.dot(v), stiffening)[1]
     stiffness = rest[4] * Mat3.of([kuu, k * nu, 0.0, k * nu, kvv, 0.0, 0.0, 0.0, shear])
     warp, weft = unit(u), unit(v)
     slopes = [

@@ -51,6 +51,6 @@ NEO_HOOKEAN = isotropic_tet(
     units=(-3, -3),
     elements=lambda shape, body: None if body["yield_stretch"] else every_tet(shape, body),
     moduli=lambda settings: lame(settings["young"], settings["poisson"]),
-    kept_until=0.2,
+    kept_until=0.1,
     can_fail=True,
 )

@@ -23,7 +23,7 @@ class Elements(NamedTuple):
 
 def settings_in(body: Body, values: Mapping[str, Any]) -> Settings:
     """`values` are the body's inputs for a frame."""
-    return {**vars(body), **values}
+    return {**vars(body), **body.chosen_moduli, **values}
 
 
 def elements_of(body: Body, shape: RestShape) -> list[Elements]:

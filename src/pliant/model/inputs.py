@@ -36,7 +36,10 @@ class Inputs:
 
         poses = {body.name: Pose.at(body, frame) for body in scene.bodies if is_driven(body)}
         fields = [values(each) for each in scene.fields]
-        return Inputs(values(scene), [values(body) for body in scene.bodies], poses, fields=fields)
+        bodies = [values(body) for body in scene.bodies]
+        for own, body in zip(bodies, scene.bodies, strict=True):
+            own["young"] = own["young"] or body.chosen_moduli["young"]
+        return Inputs(values(scene), bodies, poses, fields=fields)
 
     def over(self, defaults: Inputs, scene: Scene) -> Inputs:
         """These values, checked as settings are, with `defaults` for those left out."""
@@ -88,7 +91,7 @@ def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any])
     for name, value in given.items():
         if name not in values:
             raise InputError(f'"{name}" cannot be animated. {suggestion(str(name), values)}')
-        values[name] = declared[name].check(name, value)
+        values[name] = declared[name].check(name, defaults[name] if value is None else value)
         if isinstance(values[name], Keys):
             raise InputError(f"{name} is keyed, but an input is one frame's value. Give that.")
     return values

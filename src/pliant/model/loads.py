@@ -34,7 +34,7 @@ class Loads(NamedTuple):
         gravity = np.outer(scales, inputs.scene["gravity"])
         gains = [
             own["field_scale"] * _WATER / body.density
-            for own, body in zip(values, scene.bodies, strict=True)
+            for own, body in zip(values, model.bodies, strict=True)
         ]
         rows = [
             force_fields.row_of(*pair) for pair in zip(scene.fields, inputs.fields, strict=True)

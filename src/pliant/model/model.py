@@ -24,6 +24,7 @@ from pliant.model.bodies.rod import rod_form
 from pliant.model.bodies.tet_mesh import conforming_form, meshed_form
 from pliant.model.constraints.glue import glue_of
 from pliant.model.constraints.table import Source
+from pliant.model.contact_gaps import contact_gap
 from pliant.model.discretisation import Discretisation
 from pliant.model.mesh_notes import mesh_notes
 from pliant.model.meshing.surface import needs_meshing
@@ -61,6 +62,10 @@ class BodyModel:
     @property
     def triangles(self) -> Array:
         return self.discrete.triangles
+
+    @cached_property
+    def density(self) -> float:
+        return self.body.density_for(float(self.discrete.volumes.sum()))
 
     @property
     def cage(self) -> Cage:
@@ -107,6 +112,11 @@ class Model:
                 return body
         names = (body.name for body in self.scene.bodies)
         raise InputError(f'The scene has no body "{name}". {suggestion(str(name), names)}')
+
+    @cached_property
+    def gaps(self) -> Array:
+        """By body, its contact distance. Two bodies keep the smaller of theirs."""
+        return np.array([contact_gap(self.scene, body) for body in self.scene.bodies])
 
     @cached_property
     def mesh_notes(self) -> list[str]:
@@ -190,15 +200,23 @@ def build_model(scene: Scene) -> Model:
         pins = discrete.spread(body.vertex_pins())
         pins[(discrete.volumes == 0) | body.fixed] = 1
         pins[np.concatenate([np.zeros(0, np.int64), *hooked])] = 1
-        columns.append(
-            (positions, np.outer(pins < 1, body.velocity), body.density * discrete.volumes, pins)
-        )
+        masses = body.density_for(float(discrete.volumes.sum())) * discrete.volumes
+        velocities = _launched(body, positions, masses) * (pins < 1)[:, None]
+        columns.append((positions, velocities, masses, pins))
         nodes = slice(count, count := count + len(positions))
         bodies.append(
             BodyModel(body, nodes, discrete, plans.get(body.name), hooked, lift, starts[body.name])
         )
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))
     return Model(scene, tuple(bodies), positions, velocities, masses, pins, tuple(messages))
+
+
+def _launched(body: Body, positions: Array, masses: Array) -> Array:
+    """The velocities of its nodes."""
+    centre = np.average(positions, axis=0, weights=masses if masses.any() else None)
+    return np.asarray(
+        body.velocity + np.cross(np.radians(body.angular_velocity), positions - centre)
+    )
 
 
 def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, float, bool]:
@@ -214,7 +232,7 @@ def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, 
     ):  # There, a vertex that is in no face touches nothing.
         vertices = vertices[np.unique(discrete.triangles)]
     depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
-    gap = skin(body) - body.collision_offset + LEAST_GAP * scene.contact_distance * scene.exact
+    gap = skin(body) - body.collision_offset + LEAST_GAP * contact_gap(scene, body) * scene.exact
     # Less is rounding, in a body modelled on the ground.
     return positions, max(0.0, depth + gap), bool(depth >= 1e-4 * np.ptp(vertices, axis=0).max())
 

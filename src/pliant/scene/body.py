@@ -69,7 +69,18 @@ KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is si
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
 _SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
 _SOLID, _CLOTH = (Kind.SOLID,), (Kind.CLOTH,)
+_SOLID_YOUNG = 5e4
+# For a body with no `young`. At the default thickness and density the cloth drapes as cotton does.
+_PLAIN_MODULI = {
+    Kind.CLOTH: {"young": 1e7, "shear_young": 4.6e5, "bending_young": 1.1e6},
+    Kind.ROD: {"young": 3e8, "bending_young": 2e6},
+}
 _PAINTED = ("pin_weights", "attach_weights", "glue_weights", "stiffness_weights")
+
+
+def plain_moduli(kind: Kind) -> dict[str, float]:
+    """What cloth or a rod is made of while its `young` is unset."""
+    return _PLAIN_MODULI.get(kind, {})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,16 +105,23 @@ class Body:
     velocity: Any = setting(
         (0.0, 0.0, 0.0), Vector(1e5), "m/s", Effect.RESTART,
         "Velocity on the start frame, in world space", _MOVING)
+    angular_velocity: Any = setting(
+        (0.0, 0.0, 0.0), Vector(1e6), "degrees/s", Effect.RESTART,
+        "Spin on the start frame, about world axes through the centre of mass", _MOVING)
 
     young: Any = setting(
-        5e4, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
-        "Young's modulus: jelly is about 1e4, flesh 1e5, rubber 1e6", _SOFT)
+        None, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
+        "Young's modulus: jelly is about 1e4, flesh 1e5, rubber 1e6. Unset, a solid has 5e4, cloth "
+        "is a plain fabric and a rod is a cord", _SOFT, released=_SOLID_YOUNG)
     poisson: Any = setting(
         0.45, Number(0, 0.499), "", Effect.NEXT_FRAME,
         "Poisson ratio: 0 squashes like cork, near 0.5 keeps its volume like rubber", _SOFT)
     density: float = setting(
         1000.0, Number(1e-3, 1e6), "kg/m³", Effect.RESTART,
         "Mass of a cubic metre: water is 1000", _MOVING)
+    mass: float | None = setting(
+        None, Number(1e-12, 1e12), "kg", Effect.RESTART,
+        "Of the whole body. If set, it replaces density", _MOVING)
     damping: Any = setting(
         1.0, Number(0, 1e6), "1/s", Effect.NEXT_FRAME,
         "How fast wobbling dies away. It never slows a fall or a spin", _SOFT)
@@ -119,6 +137,10 @@ class Body:
     friction: Any = setting(
         0.5, Number(0, 100), "", Effect.NEXT_FRAME,
         "Coulomb friction. A contact uses the geometric mean of its two surfaces' values")
+    bounce: Any = setting(
+        0.0, Number(0, 1), "", Effect.NEXT_FRAME,
+        "The share of its speed with which it leaves the ground, a collider or another rigid body. "
+        "Of two bodies, the bouncier counts", (Kind.RIGID,))
     collision_offset: float = setting(
         0.0, Number(0, 1e3), "m", Effect.RESTART,
         "A gap that the surface keeps from what it touches")
@@ -265,7 +287,8 @@ class Body:
         "Poisson ratio in bending. Unset, it is the same as in stretch", _CLOTH)
     stretch_stiffening: float = setting(
         0.0, Number(0, 1e6), "", Effect.RESTART,
-        "Stretched by a strain e, threads pull 1 + e times this much harder", _CLOTH)
+        "Stretched by a strain e, threads pull 1 + e times this much harder. They also jam when "
+        "sheared far", _CLOTH)
     radius: float = setting(
         0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "Of the cross-section", (Kind.ROD,))
     bending_young: float | None = setting(
@@ -312,6 +335,8 @@ class Body:
         with about(self.label, self.name):
             object.__setattr__(self, "kind", KIND.check("kind", self.kind))
             check_settings(self)
+            if self.young is None:
+                object.__setattr__(self, "young", self.own_defaults["young"])
             if self.kind is Kind.COLLIDER and self.shape is not Shape.MESH:
                 object.__setattr__(self, "mesh", Mesh(*_PRIMITIVES[self.shape]()))
             if not isinstance(self.mesh, Mesh):
@@ -381,6 +406,21 @@ class Body:
     def label(self) -> str:
         """How messages name the body."""
         return f'body "{self.name}"'
+
+    @property
+    def own_defaults(self) -> dict[str, Any]:
+        """Those that depend on the kind."""
+        return {"young": None if self.kind in _PLAIN_MODULI else _SOLID_YOUNG}
+
+    @property
+    def chosen_moduli(self) -> dict[str, float]:
+        """Those that are left to Pliant because `young` is."""
+        plain = plain_moduli(self.kind) if self.young is None else {}
+        return {name: value for name, value in plain.items() if getattr(self, name) is None}
+
+    def density_for(self, volume: float) -> float:
+        """Given the volume of its material."""
+        return self.mass / volume if self.mass and volume else self.density
 
     @property
     def is_rigged(self) -> bool:

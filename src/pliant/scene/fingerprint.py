@@ -43,7 +43,7 @@ def plain_defaults(owner: type) -> dict[str, Any]:
 def changed_settings(owner: Any) -> dict[str, Any]:
     """The plain settings that are not at their defaults."""
     kind: type = type(owner)
-    defaults = plain_defaults(kind)
+    defaults = plain_defaults(kind) | (owner.own_defaults if kind is Body else {})
     return {name: value for name, value in plain_settings(owner).items() if value != defaults[name]}
 
 

@@ -16,7 +16,7 @@ from pliant.scene.field import Field
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 
-FINAL_SUBSTEPS = 2  # Unless the scene sets its own.
+FINAL_SUBSTEPS = 2  # The usual number, where the scene leaves it to the motion.
 
 
 class SolverName(StrEnum):  # Blender saves an option by its place, so new options go last.
@@ -75,7 +75,7 @@ class Scene:
 
     substeps: int = setting(
         0, Integer(0, 10_000), "", Effect.RESTART,
-        "Steps in a frame. With 0, Live takes as many as each material needs and Final takes 2")
+        "Steps in a frame. With 0, Live goes by the materials and Final by the motion")
     substep_budget: int = setting(
         0, Integer(0, 10_000), "", Effect.RESTART,
         "The most substeps that Live chooses. A body that needs more is shown softer. With 0 it "
@@ -84,8 +84,9 @@ class Scene:
         1_000_000, Integer(8, 100_000_000), "", Effect.NONE,
         "The most nodes in a scene. It stops a mistyped resolution from filling the memory")
     contact_distance: float = setting(
-        0.001, Number(1e-9, 1e3), "m", Effect.RESTART,
-        "The gap at which surfaces begin to push each other")
+        0.0, Number(0, 1e3), "m", Effect.RESTART,
+        "The gap at which surfaces begin to push each other. With 0 it is a hundredth of the "
+        "narrower body's width, and 1 mm at most", released=0.001)
     contact_resistance: float = setting(
         0.0, Number(0, 1e15), "Pa", Effect.RESTART,
         "In Final, the pressure that halves that gap. With 0 the gap does not give")

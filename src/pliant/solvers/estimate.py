@@ -84,7 +84,9 @@ def _estimate(
     else:
         substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)
         if not passive and not isinstance(shape, TetPlan):
-            demand = DemandEstimator(scene, body, shape).demand(inputs.scene, values, Company())
+            volume = shape.extent.volume if isinstance(shape, CagePlan) else shape.volumes.sum()
+            estimator = DemandEstimator(scene, body, shape, body.density_for(float(volume)))
+            demand = estimator.demand(inputs.scene, values, Company())
             substeps = demand.substeps(scene)
             message = demand.message(body.name, substeps)
         cells = facets * _CELLS_A_FACET if soft else tets / 5

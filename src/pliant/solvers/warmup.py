@@ -59,7 +59,7 @@ def _every_kind(divisions: int) -> list[Body]:
     return [
         _solid("box", 0),
         body("flesh", Kind.SOLID, cube, -3, 0, 0, resolution=0.5, glue_to="box", **flesh),
-        body("muscle", Kind.SOLID, cube, -3, 3, 0, resolution=1, fibre_curve=line),
+        body("muscle", Kind.SOLID, cube, -3, 3, 0, resolution=1, fibre_curve=line, poisson=0.495),
         body("weak", Kind.SOLID, cube, -3, -3, 0, resolution=1, fail_stretch=2),
         body("cloth", Kind.CLOTH, Mesh(*sheet((0.5, 0.5), (3, 3))), 1.002, 0, 0.502),
         body("rod", Kind.ROD, Mesh(line, edges=chain(4)), 0.8, 0.4, 0.502),

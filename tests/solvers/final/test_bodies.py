@@ -50,7 +50,7 @@ def test_stiffening_follows_its_formula():
     load, stiffening = 1000 * G / 5e4, 20
     strains = (np.sqrt(1 + 4 * stiffening * load * np.linspace(0.005, 0.995, 100)) - 1) / 40
     mesh = sheet((1, 0.2), (20, 2))
-    growth = hanging_growth("cloth", mesh, poisson=0, stretch_stiffening=stiffening)
+    growth = hanging_growth("cloth", mesh, young=5e4, poisson=0, stretch_stiffening=stiffening)
     assert growth == pytest.approx(strains.mean(), rel=0.02)
 
 
@@ -152,7 +152,7 @@ def test_each_chain_of_a_rod_moves_alone():
     )
     x = run(start(body("rod", mesh, pins=range(6), damping=50)), 6)
     assert np.array_equal(x[:6], one.vertices)
-    assert x[6:, 2] == pytest.approx(-G * 12 * 13 / 2 / 48**2, rel=1e-3)
+    assert x[6:, 2] == pytest.approx(-G / 2 * (6 / 24) ** 2, rel=1e-3)
 
 
 @pytest.mark.parametrize(("keep", "reach"), [(True, 0.2 * np.sqrt(2)), (False, 0.4)])
@@ -227,14 +227,14 @@ def test_a_keyed_modulus_lands_on_its_own_frame():
 def test_keyed_gravity_wakes_a_body():
     simulation = start(body("cloth"), gravity=Keys([(3, (0, 0, 0)), (4, (0, 0, -G))]))
     assert not run(simulation, 2)[:, 2].any()
-    assert run(simulation, 1)[:, 2] == pytest.approx(-3 * G / 48**2, rel=1e-3)
+    assert run(simulation, 1)[:, 2] == pytest.approx(-G / 2 / 24**2, rel=1e-3)
 
 
 def test_keyed_friction_lets_a_body_go():
     cube = body("rigid", location=(0, 0, 0.101), friction=Keys([(6, 1), (7, 0)]))
     simulation = start(cube, ground=True, gravity=(2, 0, -G))
     assert run(simulation, 5)[:, 0].mean() == pytest.approx(0, abs=1e-4)
-    assert run(simulation, 5)[:, 0].mean() == pytest.approx(2 * 55 / 48**2, rel=0.02)
+    assert run(simulation, 5)[:, 0].mean() == pytest.approx((5 / 24) ** 2, rel=0.02)
 
 
 @pytest.mark.parametrize("kind", ["solid", "cage", "cloth", "rod"])

@@ -50,7 +50,7 @@ def test_a_bowl_holds_a_body_below_its_rim():
 def test_only_what_fits_falls_through_a_torus(size, through):
     torus = collider(Mesh(*shapes.torus(0.3, 0.1, 6)))
     height = run(start(pebble((0, 0, 0.45), size), torus), 12)[:, 2].mean()
-    assert height == pytest.approx(0.45 - G * 300 / 48**2 if through else 0.387, abs=0.003)
+    assert height == pytest.approx(0.45 - G / 2 * 0.5**2 if through else 0.387, abs=0.003)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def test_a_pair_overrides_friction(other, friction):
     world = {"ground": other == "ground", "gravity": (3, 0, -G)}
     x = run(start(*bodies, **world, **pair(other, "wood", friction=friction)), 10)
     push = 0 if friction is None else 3 - friction * G
-    assert x[:, 0].mean() == pytest.approx(push * 210 / 48**2, rel=0.02, abs=1e-4)
+    assert x[:, 0].mean() == pytest.approx(push / 2 * (10 / 24) ** 2, rel=0.02, abs=1e-4)
 
 
 @pytest.mark.parametrize("other", ["ice", "ground"])
@@ -33,7 +33,7 @@ def test_a_pair_that_is_off_passes_through(other):
     bodies = [lying("solid", gap=-0.05), FLOOR][: 1 + (other == "ice")]
     off = pair("default", other, enabled=False)
     x = run(start(*bodies, ground=other == "ground", **off), 10)
-    assert x[:, 2].min() == pytest.approx(-0.05 - G * 210 / 48**2, rel=1e-3)
+    assert x[:, 2].min() == pytest.approx(-0.05 - G / 2 * (10 / 24) ** 2, rel=1e-3)
 
 
 def test_live_honours_pairs_with_the_ground():
@@ -92,7 +92,7 @@ def test_a_body_collides_with_itself_unless_told_not_to(self_contact):
     lower = sheet((1, 1), (2, 2))
     mesh = joined((lower, (0, 0, 0)), (sheet((0.3, 0.3), (2, 2)), (0, 0, 0.05)))
     x = run(start(body("cloth", mesh, pins=range(9), self_contact=self_contact)), 10)
-    expected = 0.002 if self_contact is None else 0.05 - G * 210 / 48**2
+    expected = 0.002 if self_contact is None else 0.05 - G / 2 * (10 / 24) ** 2
     assert x[9:, 2] == pytest.approx(expected, abs=5e-4)
 
 

@@ -24,8 +24,7 @@ from tests.scenes import WEIGHTLESS, G, ball, box
 @pytest.mark.parametrize(("far", "damping"), [(0, 0), (1000, 200)])
 def test_free_fall(kind, far, damping):
     simulation = start(body(kind, location=(far, far, far), rotation=(20, 30, 0), damping=damping))
-    before, steps = simulation.positions("it"), 48
-    drop = G * steps * (steps + 1) / 2 / 48**2
+    before, drop = simulation.positions("it"), G / 2
     assert run(simulation, 24) - before == pytest.approx(
         np.tile([0, 0, -drop], (len(before), 1)), abs=1e-6 * drop
     )
@@ -43,6 +42,7 @@ def test_column_and_hanging_bar(cells, caged, hanging):
         mesh,
         young=young,
         poisson=0,
+        air_drag=50,
         resolution=1 / cells,
         location=(0, 0, 0.5),
         pins=top if hanging else (),
@@ -171,7 +171,13 @@ def test_live_and_final_settle_alike(held):
     """Without friction, since where a base comes to stick depends on how it got there."""
     mesh, settled = box((0.6, 0.5, 0.6), (6, 5, 6)), []
     pins = where(mesh, lambda x, y, z: (x < -0.299) & (held == "by pins"))
-    settings = {"damping": 8, "friction": 0, "location": (0, 0, 0.3), "resolution": 0.075}
+    settings = {
+        "damping": 8,
+        "air_drag": 4,
+        "friction": 0,
+        "location": (0, 0, 0.3),
+        "resolution": 0.075,
+    }
     for solver in ("live", "final"):
         jelly = body("cage", mesh, young=2e5 if len(pins) else 5e4, pins=pins, **settings)
         simulation = pliant.Simulation(

@@ -30,12 +30,12 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     elasticity.set_materials(Inputs.at(scene, 1).bodies, {})
 
     def gradient(x):
-        elasticity.derivatives(x, total := np.zeros_like(x), fresh=True)
+        elasticity.derivatives(x, total := np.zeros_like(x))
         return total
 
     X = model.positions
     d = 1e-8 * random.normal(size=X.shape) * world.free[:, None]
-    hessian = matrix_of(world.pattern, elasticity.derivatives(X, 0 * X, fresh=True))
+    hessian = matrix_of(world.pattern, elasticity.derivatives(X, 0 * X))
     change = (gradient(X + d) - gradient(X - d))[rows].ravel() / 2
     assert hessian @ d[rows].ravel() == pytest.approx(change, abs=1e-5 * abs(change).max())
     x = X + 0.01 * random.normal(size=X.shape)

@@ -108,7 +108,7 @@ def test_a_bake_records_its_accuracy_and_every_substep(tmp_path):
         steps = bake.steps()
         assert bake.manifest["bodies"][0]["effective"]["relative_tolerance"] == tolerance
         assert [step["frame"] for step in steps] == np.repeat(range(2, 9), 3).tolist()
-        assert steps[0]["contacts"] == 0 < steps[-1]["contacts"]
+        assert steps[0]["contacts"] == 0 < max(step["contacts"] for step in steps)
         assert all(step["solved"] and step["seconds"]["assembly"] > 0 for step in steps)
         counts.append(sum(step["newton_iterations"] for step in steps))
     assert counts[0] < counts[1]
@@ -155,7 +155,7 @@ def test_a_failed_step_is_rolled_back_and_taken_in_two_halves(monkeypatch):
 
     control = run(pliant.Simulation(landing(substeps=4)), 7)
     monkeypatch.setattr(time_step, "solve_step", fussy)
-    simulation = pliant.Simulation(landing())
+    simulation = pliant.Simulation(landing(substeps=2))
     assert run(simulation, 7) == pytest.approx(control, abs=1e-3)
     assert [record.solved for record in simulation.solver.records] == [False, True, True] * 2
 

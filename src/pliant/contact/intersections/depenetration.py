@@ -32,7 +32,7 @@ class Depenetration:
         self._model, self._surface, self._carriers = model, surface, carriers
         self._enabled, self._hulls = enabled, hulls_of(surface)
         self._between = enabled & ~np.eye(len(enabled), dtype=np.bool_)
-        self._gap = LEAST_GAP * model.scene.contact_distance
+        self._gap = LEAST_GAP * float(model.gaps.min())
         counts = [len(body.discrete.positions) for body in model.bodies]
         self._owner = np.repeat(arange(len(counts)), counts)
         self._glued = CouplingGraph(model.scene.bodies).pairs()
@@ -42,7 +42,7 @@ class Depenetration:
         return self._dented(self._shifted(self._model.positions))
 
     def _met(self, nodes: Array, enabled: Array) -> Meetings:
-        surface, reach = self._surface, TOUCHING * self._model.scene.contact_distance
+        surface, reach = self._surface, TOUCHING * float(self._model.gaps.min())
         x = self._carriers.apply(nodes)
         return meetings(surface, x, enabled, real_facets(surface), reach, thick=True)
 
@@ -183,7 +183,7 @@ class Depenetration:
     def _harmless(self, start: Array, nodes: Array) -> Array:
         """With the nodes put back that made a new crossing or went into the ground."""
         surface, carriers, among = self._surface, self._carriers, real_facets(self._surface)
-        reach = TOUCHING * self._model.scene.contact_distance
+        reach = TOUCHING * float(self._model.gaps.min())
 
         def crossings(at: Array) -> Array:
             met = meetings(surface, carriers.apply(at), self._enabled, among, reach)

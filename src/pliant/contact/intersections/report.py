@@ -49,7 +49,7 @@ def _mesh_vertices(model: Model, surface: Surface, index: int, facets: Array) ->
 
 def touching(model: Model, surface: Surface, enabled: Array) -> list[Overlap]:
     """With their thickness."""
-    reach, among = TOUCHING * model.scene.contact_distance, real_facets(surface)
+    reach, among = TOUCHING * float(model.gaps.min()), real_facets(surface)
     two = enabled & ~np.eye(len(enabled), dtype=np.bool_)
     found = [
         meetings(surface, surface.start, two, among, reach, thick=True),

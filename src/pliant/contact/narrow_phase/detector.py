@@ -89,10 +89,8 @@ class Detector:
         team: Team,
         exceptions: Exceptions = NO_EXCEPTIONS,
     ) -> None:
-        self._exceptions, self._reach = (
-            exceptions,
-            surface.radius + CLOSE / 2 * rules.distance.max(),
-        )
+        self._exceptions = exceptions
+        self._reach = surface.radius + CLOSE * _shares_of_gaps(rules)[surface.body]
         self._bundles, self._surface, self._rules, self._team = bundles, surface, rules, team
         self._candidates, self._end = np.zeros(0, np.int64), surface.start.copy()
         self._margins = np.full(len(self._end), -1.0)
@@ -139,6 +137,12 @@ class Detector:
 
         found = self._team.map(task, range(0, len(leaves), _LEAVES_A_TASK))
         self._candidates = np.concatenate([old[: keep_moved(surface, moved, False, old)], *found])
+
+
+def _shares_of_gaps(rules: Rules) -> Array:
+    """By body, so that any two add up to their gap. One that keeps less from itself takes less."""
+    gaps, own = (rules.distance * rules.enabled)[:-1, :-1], rules.distance.diagonal()[:-1]
+    return np.asarray((gaps * own[:, None] / np.add.outer(own, own)).max(axis=1))
 
 
 def _points(before: Array, after: Array, radius: Array) -> Array:

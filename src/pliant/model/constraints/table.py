@@ -84,12 +84,12 @@ class Constraints(NamedTuple):
         firsts = np.flatnonzero(np.diff(kinds, axis=0, prepend=-1).any(axis=1))
         return firsts, np.append(firsts, len(kinds))[1:]
 
-    def stepped(self, h: float) -> tuple[Array, Array]:
+    def stepped(self, h: float, *, is_euler: bool = True) -> tuple[Array, Array]:
         """The stiffness in an implicit step, and the share of its first lag that damping keeps.
 
-        Such a step damps by itself, and that counts toward the damping.
+        A backward Euler step damps by itself, and that counts toward the damping.
         """
-        viscous = np.maximum(self.damping / h - self.stiffness, 0)
+        viscous = np.maximum(self.damping / h - (self.stiffness if is_euler else 0), 0)
         return self.stiffness + viscous, viscous / (self.stiffness + viscous + 1e-300)
 
     def world_offsets(self, positions: Array) -> Array:

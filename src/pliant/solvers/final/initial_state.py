@@ -8,6 +8,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.candidates import Rules
+from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.depenetration import Depenetration
@@ -23,11 +24,15 @@ from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.materials.contact_gap import LEAST_GAP
+from pliant.model.contact_gaps import between_pairs
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap, place_name
+from pliant.scene.body import Kind
 from pliant.scene.coupling import CouplingGraph
+
+_OWN_GAP = 0.1  # Of a solid's edges: the most that it keeps from itself.
 
 
 class InitialState(NamedTuple):
@@ -43,11 +48,12 @@ def initial_state(model: Model, team: Team) -> InitialState:
     """Bodies that start nearer than the contact distance keep their own gap, and get no jolt."""
     scene, count = model.scene, len(model.bodies)
     inputs = Inputs.at(scene, scene.frame_start + 1)
-    enabled, full = contact_table(scene, inputs, range(count)).enabled, scene.contact_distance
+    enabled, full = contact_table(scene, inputs, range(count)).enabled, between_pairs(model.gaps)
     if scene.quasistatic:
         _check_held(model, enabled, Loads.of(model, inputs))
     surface, embedding = build_surface(model, model.bodies)
-    rules = Rules(enabled, np.full(enabled.shape, full), np.full(count, scene.ground_height))
+    _narrow_within_solids(model, surface, full)
+    rules = Rules(enabled, full, np.full(count, scene.ground_height))
     gaps, messages = measure_start(surface, rules, team), {}
 
     def too_close() -> Array:
@@ -75,6 +81,15 @@ def initial_state(model: Model, team: Team) -> InitialState:
     least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
     distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
     return InitialState(model, distances, untangler, embedding, overlaps, messages)
+
+
+def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> None:
+    """Or else each vertex of a dense mesh would be within reach of dozens of its own faces."""
+    owners = surface.body[surface.edges[:, 0]]
+    for index, body in enumerate(model.scene.bodies):
+        if body.kind is Kind.SOLID and len(edges := surface.edges[owners == index]):
+            spacing = np.median(np.linalg.norm(np.diff(surface.start[edges], axis=1), axis=2))
+            distances[index, index] = min(distances[index, index], _OWN_GAP * spacing)
 
 
 def _moves(model: Model, eased: Model) -> dict[str, str]:

@@ -11,7 +11,7 @@ from pliant.contact.broad_phase.group_merge import merged_alike
 from pliant.contact.broad_phase.simd_bvh import build_bundles
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh_setup import build_surface
-from pliant.contact.filter import contact_table
+from pliant.contact.filter import bounce_table, contact_table
 from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
 from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
@@ -29,8 +29,12 @@ from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
 from pliant.solvers.final.terms.elasticity import Elasticity
 from pliant.solvers.final.terms.flesh import FleshLoads
+from pliant.solvers.final.terms.volume_patches import VolumePatches
 from pliant.solvers.final.tolerances import tolerances_of
 from pliant.solvers.material_state import MaterialState
+
+_RINGING = 4.0  # Radians in the time that a wave takes to cross a body.
+_SMOTHERED = 1000.0  # rad/s. The integrator leaves nothing of a quicker ringing.
 
 
 class Island:
@@ -52,6 +56,7 @@ class Island:
         self.scene, self.members, self.team = model.scene, list(members), team
         self._model, self.bodies = model, [model.bodies[index] for index in members]
         self.tolerances = tolerances_of(model.scene)
+        self.gap = float(model.gaps[self.members].min())
         self.nodes = np.concatenate(
             [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
         )
@@ -68,13 +73,16 @@ class Island:
             if index in moved:
                 self.driven[first + driven_nodes(model, body)] = True
         self.kinds = np.array([body.body.kind for body in self.bodies], object)[self.owner]
+        self.is_thin = (self.kinds == Kind.CLOTH) | (self.kinds == Kind.ROD)
         self.rigid = np.flatnonzero((self.kinds == Kind.RIGID) & self.free).reshape(-1, 4)
 
         # The preconditioner sees the lasting two-way constraints whole.
         tied = lasting.nodes[np.isin(lasting.bodies, members).all(axis=1) & ~lasting.one_way]
         tied = np.searchsorted(self.nodes, np.unique(tied, axis=1) if len(tied) else tied[:, :1])
-        self.elasticity = Elasticity(self.bodies, self.free | self.driven, tied, team)
-        self.pattern = self.elasticity.pattern
+        self.patches = VolumePatches(self.bodies, firsts)
+        joined = [tied, self.patches.pairs]
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, joined, team)
+        self.pattern = self.patches.pattern = self.elasticity.pattern
         self.cholesky = Cholesky(self.pattern, team)
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
@@ -88,12 +96,30 @@ class Island:
         self.bare, faces = bare, [body.triangles[:1] for body in self.bodies] if bare else None
         self.surface, self.embedding = build_surface(model, self.bodies, faces)
         self.exceptions = NO_EXCEPTIONS
+        moving = self.masses * self.free
+        totals = np.add.reduceat(moving, firsts)
+        self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
+        self.is_rigid = self.is_movable & (self.kinds[firsts] == Kind.RIGID)
+        # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
+        heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
+        is_caged = np.array([body.plan is not None for body in self.bodies])[self.owner]
+        self.leeways = np.where(
+            is_caged, np.sqrt(heaviest / (4 * self.masses + 1e-300)).clip(1, 5), 1
+        )
+        inverse = np.divide(1, moving, out=np.zeros_like(moving), where=moving > 0)
+        # By vertex, one over the mass that a push there meets.
+        self.lightness = (self.embedding.weights**2 * inverse[self.embedding.nodes]).sum(axis=1)
         self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [
             np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))
             for b in self.bodies
         ]
-        self.sizes = np.array(sizes)[self.owner]
+        self.body_sizes = np.array(sizes)
+        self.sizes = self.body_sizes[self.owner]
+        # A rigid body that is soft enough to ring slowly is damped at about its own frequency.
+        waves = np.sqrt([body.body.rigidity / body.density for body in self.bodies])
+        frequencies = _RINGING * waves[self.owner] / self.sizes
+        self._ringing = frequencies * (frequencies < _SMOTHERED)
 
         links = [
             first
@@ -105,7 +131,7 @@ class Island:
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
         first_inputs = Inputs.at(self.scene, self.scene.frame_start).bodies
-        start = [first_inputs[index] for index in members]
+        start = self.patches.take_excess([first_inputs[index] for index in members])
         self.elasticity.set_materials(start, {})
         self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
 
@@ -119,7 +145,8 @@ class Island:
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
         )
-        self.damping[self.kinds == Kind.RIGID] = 0
+        self.damping = np.where(self.kinds == Kind.RIGID, self._ringing, self.damping)
+        self.bounce = bounce_table(self.scene, inputs, self.members)
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
         self.rules = Rules(self.table.enabled, self.distances, ground)
@@ -132,6 +159,7 @@ class Island:
             {**own, "poisson": 0.0} if left else own
             for own, left in zip(values, untangling, strict=True)
         ]
+        loose = self.patches.take_excess(loose)
         self.elasticity.set_materials(loose, self.flesh.tears())
         self.stiffness = (
             self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
@@ -167,7 +195,7 @@ class Island:
 
     def _rest_stiffness(self) -> Array:
         """How hard each node is to push alone, in N/m. A rigid body gives way as a whole."""
-        blocks = self.elasticity.derivatives(self.anchors, np.zeros_like(self.anchors), fresh=True)
+        blocks = self.elasticity.derivatives(self.anchors, np.zeros_like(self.anchors))
         stiffness = np.zeros(len(self.free))
         stiffness[self.pattern.nodes] = (
             np.trace(blocks[self.pattern.starts[1:] - 1], axis1=1, axis2=2) / 3

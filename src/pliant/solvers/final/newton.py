@@ -35,7 +35,7 @@ class StepFailure(NamedTuple):
 
 def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
     contacts, limits = potential.contacts, potential.island.tolerances
-    safe, trial = potential.motion.x, potential.first_guess()
+    safe, trial = potential.motion.history.x, potential.first_guess()
     contacts.look_ahead(safe, trial, np.inf, record)
     cuts, stalls, step = 0, 0, trial - safe
     while record.newton_iterations < limits.max_iterations and stalls <= _MOST_STALLS:
@@ -45,7 +45,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
             record.hit("not finite")
             return _step_failure(potential, safe, step)
         step = descent.step
-        settled = potential.is_small(step, trial, record.newton_iterations)
+        settled = potential.is_small(descent, trial, record.newton_iterations)
         with record.timing("line search"):
             trial, share = line_search(potential, trial, descent, record)
         cuts = cuts + 1 if share < 1 and not settled else 0
@@ -55,7 +55,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
         if stalls and abs(trial - safe).max() > _RUNAWAY * potential.travel:
             stalls = _MOST_STALLS + 1
             break
-        contacts.learn(share)
+        potential.learn(share)
         reach = contacts.look_ahead(safe, trial, share * abs(step).max(), record)
         contacts.advance(reach)
         safe = trial if reach == 1 else safe + reach * (trial - safe)

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.solvers.final.contact.active_set import ActiveSet
+from pliant.contact.candidates import corners_of
+from pliant.solvers.final.contact.active_set import ActiveSet, Rebounds
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
+from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.rigid_update import along_arcs
 from pliant.solvers.final.terms.constraints import ConstraintSprings
 from pliant.solvers.final.terms.contact import Contact
@@ -27,19 +29,28 @@ _MOST_LINEAR_ITERATIONS = 2000
 # A contact's first stiffness, in the inertia, the elasticity and the ties of its nodes. Softer, the
 # multipliers need more iterations; stiffer, the linear solve does.
 _OUTDOING, _ELASTIC, _TIED = 15, 0.3, 3
+# The first of those for a rigid body. On softer springs a tower would never stop rocking.
+_PILING = 150, 3000
 # The share of a step's own correction that the default accuracy leaves: at first, more with each
 # iteration, and at most.
-_LENIENCE, _RISING, _MOST_LENIENT = 0.02, 0.006, 0.25
+_LENIENCE, _RISING, _MOST_LENIENT = 0.05, 0.015, 0.4
+_BULKY_RESPONSE = (
+    0.1  # A factor on the linear tolerance. Springs hide the momentum of a whole body.
+)
+_WITHOUT_INERTIA = 0.1  # Likewise, since nothing but friction may hold a stiff body in place.
+_UNTOUCHED = 0.1  # Of that share, for a body that touches nothing. Errors there cost it its swing.
+_OF_THE_MOVE = 0.5  # For a body in contact, that correction counts as at least this much of it.
 
 
 class Motion(NamedTuple):
     """What an island carries from one step to the next."""
 
-    x: Array
-    v: Array
-    acceleration: Array  # Only for a first guess.
+    history: History
+    length: float  # Of the next step, if the motion chooses it.
     pairs: Multipliers
+    rebounds: Rebounds
     boost: Array
+    dented: Array  # By node.
     pace: Array  # Of the drives' targets.
 
 
@@ -60,6 +71,18 @@ def _in_order(values: Iterable[float]) -> float:
     return reduce(add, values)
 
 
+def _outdoing(island: Island, pairs: Multipliers, fall: float) -> Array:
+    """By node. What rocks on a rigid body has more inertia the more weight it bears."""
+    if not island.is_rigid.any():
+        return np.full(len(island.free), float(_OUTDOING))
+    sides = island.surface.body[corners_of(island.surface, pairs.keys)[:, [0, 3]]]
+    borne = np.bincount(sides.ravel(), np.repeat(pairs.push, 2), len(island.bodies))
+    weights = fall * np.add.reduceat(island.masses, island.firsts)
+    loads = borne / np.maximum(weights, 1e-3 * borne + 1e-300) * (fall > 0)
+    piling = np.clip(_OUTDOING * loads**2, *_PILING)
+    return np.asarray(np.where(island.is_rigid, piling, _OUTDOING)[island.owner])
+
+
 class Potential:
     """A sum of terms. Only building it knows which they are."""
 
@@ -73,33 +96,34 @@ class Potential:
         still: bool,
     ) -> None:
         """`rigs` is where animation wants the nodes at the step's start and at its end."""
-        self.island, self.motion, self.h = island, motion, h
-        x, v, masses = motion.x, motion.v, island.masses * island.free
+        self.island, self.motion, history = island, motion, motion.history
+        x, masses, free = history.x, island.masses * island.free, island.free[:, None]
         self.still, span = still, np.inf if still else h  # Nothing is damped over an endless span.
-        if island.damping.any() and not self.still:
-            v = v - np.expm1(-h * island.damping)[:, None] * (
-                island.damper.rigid_velocities(x, v) - v
-            )
         self.motors = Motors(island, x, *rigs, span) if island.motors else None
-        if self.motors:
-            v = self.motors.paced(v, motion.pace)
-        self.velocity = v * island.free[:, None] * (not self.still)
-        pull, flow = island.loads.at(x)  # Fields push as they do where the step starts.
-        drag = 1 + h * (island.drag + flow)
-        self.falling = pull * (island.free / (1 + h * flow))[:, None]
-        inertia = masses / _STILL**2 if self.still else masses * drag / h**2
-        coasting = x + h * self.velocity / drag[:, None]
-        weight = masses[:, None] * pull
-        weight += masses[:, None] * island.flesh.thrust(x, self.velocity, h)
+        if self.motors and not still:
+            history = history.kicked(self.motors.change_of_pace(history.v, motion.pace))
+        self.prediction = prediction = Prediction(history, h)
+        (start, v), euler = prediction.euler_start(), prediction.span
+        if island.damping.any() and not still:
+            slowed = -np.expm1(-euler * island.damping)[:, None]
+            v = v + slowed * (island.damper.rigid_velocities(start, v) - v)
+        pull, flow = island.loads.at(x if still else prediction.x)
+        drag = 1 + euler * (island.drag + flow)
+        inertia = masses / _STILL**2 if still else masses * drag / euler**2
+        coasting = x if still else np.where(free, start + euler * v / drag[:, None], x)
+        self._falling = coasting + (euler * euler / drag)[:, None] * pull * free
+        weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
         rates, anchors = island.flesh.tethers(x, *rigs, span)
         pulls = Pulls(inertia, coasting, weight, masses * rates, np.ascontiguousarray(anchors))
-        self._inertia, gap = Inertia(pulls, island.pattern), island.scene.contact_distance
+        self._inertia, gap = Inertia(pulls, island.pattern), island.gap
         rows = island.constraints
         self.constraints = ConstraintSprings(rows, x, span, gap) if len(rows.nodes) else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
         fall = float(np.linalg.norm(pull[masses > 0], axis=1).max(initial=0))
-        rate = _OUTDOING / (_STILL if self.still else h) ** 2 + fall / gap
+        rate = (
+            _outdoing(island, motion.pairs, fall) / (_STILL if still else euler) ** 2 + fall / gap
+        )
         tied = pulls.tethers.copy()
         if self.constraints:
             self.constraints.add_stiffness(tied)
@@ -108,7 +132,9 @@ class Potential:
             tied[island.rigid] += self.motors.most_force / gap  # Any of them may be pinched.
         stiffness = (masses * rate + _ELASTIC * island.stiffness + _TIED * tied) * island.free
 
-        self.travel = drive.travel + h * abs(v).max() + fall * h * h + gap  # A typical move.
+        self.travel = (
+            drive.travel + h * abs(history.v).max() + fall * h * h + gap
+        )  # A typical move.
         self.travel += abs(rigs[1] - rigs[0])[rates > 0].max(initial=0)
         compliance = np.divide(
             island.free, stiffness, out=island.driven / drive.stiffness, where=island.free
@@ -118,26 +144,35 @@ class Potential:
         compliance = np.einsum(
             "vc,vc->v", island.embedding.weights**2, compliance[island.embedding.nodes]
         )
+        haste = h * island.scene.fps * island.scene.final_substeps
         boost = np.maximum(1, 0.5 * motion.boost)
-        firmest = 10 * (masses.sum() * rate + stiffness.max() + tied.sum())
-        firmest += 0.1 * island.driven.any() * drive.strength / gap
-        self.contacts = ActiveSet(island, x, motion.pairs, compliance, boost, firmest)
+        firmest = 10 * (inner(masses, rate) + stiffness.max() + tied.sum())
+        # A short step presses in less deeply, yet must soon reach the force that stops a drive.
+        firmest += island.driven.any() * drive.strength / (gap * np.clip(10 * haste, 1, 10))
+        squares = island.mass_shares * np.einsum("ij,ij->i", history.v, history.v)
+        self._moves = h * np.sqrt(np.add.reduceat(squares, island.firsts))  # By body.
+        self.contacts = ActiveSet(
+            island,
+            x,
+            motion.pairs,
+            compliance,
+            boost,
+            firmest,
+            motion.rebounds,
+            h,
+            self._moves + (np.inf if still else 0),
+        )
         self.tolerances = h * island.speed_tolerances()
-        optional = filter(None, (self.constraints, self.motors))
+        optional = filter(None, (island.patches, self.constraints, self.motors))
         self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
 
     def first_guess(self) -> Array:
-        """The best of a few: keeping the last acceleration, falling, coasting and standing."""
-        island, motion, h = self.island, self.motion, self.h
-        coast, free = h * self.velocity, island.free[:, None]
-        steps = [
-            coast + h * h * motion.acceleration * free,
-            coast + h * h * self.falling,
-            coast,
-            0 * coast,
-        ]
+        """The best of a few: the prediction, falling, coasting and standing."""
+        island, history = self.island, self.prediction.history
+        x, coast = history.x, self.prediction.h * history.v
+        steps = [self.prediction.x - x, self._falling - x, coast, 0 * coast]
         guesses = [
-            along_arcs(motion.x, step, island.rigid, stretch=False)
+            along_arcs(x, step * island.free[:, None], island.rigid, stretch=False)
             for step in steps[3 * self.still :]
         ]
         guess = min(guesses, key=self._merit).copy()
@@ -154,6 +189,12 @@ class Potential:
         """Also leaves the contact forces at `x` in `contacts.response`."""
         return _in_order(term.value(x) for term in self._terms)
 
+    def learn(self, share: float) -> None:
+        """After this share of a Newton step."""
+        for term in self._terms:
+            term.learn(self.contacts.planes, self.contacts.response.push)
+        self.contacts.learn(share)
+
     def keeps_up(self, x: Array) -> bool:
         return all(term.keeps_up(x) for term in self._terms)
 
@@ -162,7 +203,7 @@ class Potential:
         if self.still:
             self._inertia.pulls = self._inertia.pulls._replace(coasting=x)
         with record.timing("assembly"):
-            value, system = self.value(x), Assembly(np.zeros_like(x), record.newton_iterations == 1)
+            value, system = self.value(x), Assembly(np.zeros_like(x))
             for term in self._terms:
                 term.assemble(x, system)
         gradient, blocks, cross_blocks = system.gradient, system.blocks, system.cross_blocks
@@ -170,32 +211,54 @@ class Potential:
         with record.timing("linear solve"):
             if not island.cholesky.factorise(blocks, island.shifts):
                 return Descent(value, x + np.nan, 0.0)
-            step, iterations = pcg.solve(
-                island.team,
-                pcg.System(pattern, blocks, cross_blocks, island.cholesky.factor),
-                -gradient,
-                island.tolerances.linear_tolerance * min(term.tightening for term in self._terms),
-                _MOST_LINEAR_ITERATIONS,
+        self._system = pcg.System(pattern, blocks, cross_blocks, island.cholesky.factor)
+        step = self._solve(-gradient, record, _WITHOUT_INERTIA if self.still else 1.0)
+        return Descent(value, step, inner(gradient, step))
+
+    def response_to(self, forces: Array, record: StepRecord) -> Array:
+        """How the free nodes move under a force at each pair that holds, by the last system."""
+        held, embedding = self.contacts.holding, self.island.embedding
+        nodes = embedding.nodes[held.corners].ravel()
+        shares = held.weights[:, :, None] * embedding.weights[held.corners]
+        count, free = len(self.island.free), self.island.free[:, None]
+        by_axis = [np.bincount(nodes, (shares * f[:, None, None]).ravel(), count) for f in forces.T]
+        is_bulky = (free[:, 0] & ~self.island.is_thin)[nodes].any()
+        right = np.column_stack(by_axis) * free
+        return np.asarray(self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0) * free)
+
+    def _solve(self, right: Array, record: StepRecord, tightening: float = 1.0) -> Array:
+        island, tightening = self.island, min(tightening, *(t.tightening for t in self._terms))
+        tolerance = island.tolerances.linear_tolerance * tightening
+        with record.timing("linear solve"):
+            x, iterations = pcg.solve(
+                island.team, self._system, right, tolerance, _MOST_LINEAR_ITERATIONS
             )
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
-        return Descent(value, step, inner(gradient, step))
+        return x
 
-    def is_small(self, step: Array, x: Array, iteration: int) -> bool:
+    def is_small(self, descent: Descent, x: Array, iteration: int) -> bool:
         """Whether a Newton step is within the tolerance.
 
         In a collision, the time step's own error is as large as the change that the forces make.
-        The default accuracy then settles for a share of that change, rising from 2% to 25% as the
-        iterations go on. A body at rest or in steady motion has no such change.
+        The default accuracy then settles for a share of that change, rising from 5% to 40% as the
+        iterations go on. A body at rest or in steady motion has no such change. In what is stiff,
+        a short step can still hold much energy, so that is held to the same share.
         """
-        island, tolerances = self.island, self.tolerances
-        if island.tolerances.lenient and not self.still:
-            change = np.maximum.reduceat(
-                _largest_entries(x - self._inertia.pulls.coasting) * island.free, island.firsts
-            )
-            tolerances = np.maximum(
-                tolerances,
-                min(_MOST_LENIENT, _LENIENCE + _RISING * iteration) * change[island.owner],
-            )
-        return bool((_largest_entries(step) <= tolerances).all())
+        island, lengths = self.island, _largest_entries(descent.step)
+        is_strictly = bool((lengths <= self.tolerances).all())
+        if is_strictly or self.still or not island.tolerances.lenient:
+            return is_strictly
+        pulls = self._inertia.pulls
+        change = _largest_entries(x - pulls.coasting) * island.free
+        change = np.maximum.reduceat(change, island.firsts)
+        in_contact = np.maximum(change, _OF_THE_MOVE * self._moves * (iteration > 1))
+        change = np.where(self.contacts.touching, in_contact, _UNTOUCHED * change)
+        allowed = min(_MOST_LENIENT, _LENIENCE + _RISING * iteration) * change[island.owner]
+        allowed = np.maximum(self.tolerances, allowed) * island.leeways
+        if loosest := iteration * max(term.looseness(x) for term in self._terms):
+            return bool((lengths <= np.maximum(allowed, loosest)).all())
+        return bool(
+            (lengths <= allowed).all() and -descent.slope <= inner(pulls.inertia, allowed**2)
+        )

@@ -22,12 +22,11 @@ from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
 from pliant.solvers.constraint_set import ConstraintSet, Touches
-from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
 from pliant.solvers.final.initial_state import initial_state
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.potential import Motion
+from pliant.solvers.final.memory import prefix_of, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, overlapping, together
@@ -123,7 +122,7 @@ class FinalSolver:
             points = np.concatenate(
                 [carried(x[body.nodes]) for x in (self._state.positions, after)]
             )
-            margin = skin(body.body) + self.model.scene.contact_distance
+            margin = skin(body.body) + self.model.gaps[index]
             boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
         return np.array(boxes)
 
@@ -156,17 +155,8 @@ class FinalSolver:
         self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
         """Writes the island's nodes into `after`, and returns what else it must remember."""
-        state, prefix = self._state, f"final/{'+'.join(map(str, island.members))}/"
-        prefix += "bare/" * island.bare
-        x, v = state.positions[island.nodes], state.velocities[island.nodes]
-        fresh = {"acceleration": 0 * v, "boost": np.ones(len(island.embedding))}
-        fresh |= Multipliers.new(np.zeros(0, np.int64))._asdict()
-        kept = {name: state.memory.get(prefix + name, array) for name, array in fresh.items()}
-        # These are remembered by body, since islands merge.
-        paces = [f"final/{island.members[own]}/pace" for own in island.owner[island.links[:, 0]]]
-        pace = np.array([state.memory.get(name, np.zeros((4, 3))) for name in paces])
-        acceleration, boost = kept.pop("acceleration"), kept.pop("boost")
-        motion = Motion(x, v, acceleration, Multipliers(**kept), boost, pace)
+        state, prefix = self._state, prefix_of(island)
+        x = state.positions[island.nodes]
 
         @cache
         def targets_at(share: float) -> Array:
@@ -189,20 +179,16 @@ class FinalSolver:
 
         island.elasticity.set_evolved(lambda *key: state.memory.get(stored_as(*key), ()))
         rows = self._constrain(island, after.positions)
-        motion = advance_frame(island, motion, targets_at, after.frame, self.records)
-        after.positions[island.nodes], after.velocities[island.nodes] = motion.x, motion.v
-        kept = {
-            "acceleration": motion.acceleration,
-            "boost": motion.boost,
-            **motion.pairs._asdict(),
-        }
-        kept["untangling"] = untangling
-        memory = {prefix + name: array for name, array in kept.items()}
-        memory |= zip(paces, motion.pace, strict=True)
+        motion = advance_frame(
+            island, recalled(island, state), targets_at, after.frame, self.records
+        )
+        after.positions[island.nodes] = motion.history.x
+        after.velocities[island.nodes] = motion.history.v
+        memory = remembered(island, motion) | {prefix + "untangling": untangling}
         memory |= {stored_as(*key): rest for key, rest in island.elasticity.evolved().items()}
         self.constraints.forces[rows] = island.constraint_forces
         if self.constraints.senses[island.members].any():
-            self._touches.append(touching(island, self.constraints.senses, motion.x))
+            self._touches.append(touching(island, self.constraints.senses, motion.history.x))
         return memory
 
     def _constrain(self, island: Island, goal: Array) -> Array:

@@ -11,13 +11,18 @@ from pliant.contact.candidates import corners_of
 from pliant.errors import SolveError
 from pliant.model.overlap import place_name
 from pliant.solvers.final.contact.multipliers import Multipliers
+from pliant.solvers.final.contact.pinches import Pinches
+from pliant.solvers.final.impacts import accept
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.multistep import History
 from pliant.solvers.final.newton import StepFailure, solve_step
 from pliant.solvers.final.potential import Motion, Potential
+from pliant.solvers.final.step_control import judge
 from pliant.solvers.final.terms.dirichlet import Dirichlet
 from pliant.solvers.step_record import StepRecord
 
 _MOST_HALVINGS = 7
+_ROUNDING = 1e-9
 _MOST_SETTLING, _KEPT_SPEED = 240, 0.8  # In frames, and the share that each hands to the next.
 _CATCHING_UP = 0.1  # The share of a driven body's lag that one substep makes up.
 
@@ -38,9 +43,10 @@ def advance_frame(
     # Shorter steps bring a distant balance no nearer, so the bodies first fall toward it.
     for count in range(_MOST_SETTLING):
         motion = _substeps(island, motion, targets, frame, records, still=False, arrived=count > 0)
-        if (abs(motion.v).max(axis=1) <= island.speed_tolerances()).all():
+        if (abs(motion.history.v).max(axis=1) <= island.speed_tolerances()).all():
             break
-        motion = motion._replace(v=_KEPT_SPEED * motion.v)
+        x, v, h = motion.history.x, motion.history.v, motion.history.lengths[0]
+        motion = motion._replace(history=History.begun(x, _KEPT_SPEED * v, 0 * v, h))
     return _substeps(island, motion, targets, frame, records, still=True, arrived=True)
 
 
@@ -62,61 +68,85 @@ def _substeps(
         return places(share)[island.driven]
 
     scene, names = island.scene, [body.body.name for body in island.bodies]
-    substeps = scene.final_substeps
-    pending = [(float(end), 0) for end in range(substeps, 0, -1)]  # Ends in substeps, and halvings.
-    while pending:
-        end, halvings = pending.pop()
-        h = 0.5**halvings / (scene.fps * substeps)
-        records.append(record := StepRecord(frame, h, names))
-        with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            drive = _drive(island, motion.x, driven, end, 0.5**halvings, substeps)
-            island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end / substeps, arrived)))
-            rigs = places((end - 0.5**halvings) / substeps), places(end / substeps)
-            potential = Potential(island, motion, h, drive, rigs, still)
-            x = solve_step(potential, record)
-        if isinstance(x, StepFailure):
-            island.shifts[:] = 0
-            if still or halvings == _MOST_HALVINGS:
-                raise _failure(island, motion, x, frame, still)
-            pending += [(end, halvings + 1), (end - 0.5 ** (halvings + 1), halvings + 1)]
-            # Stiffened springs and their forces may be what failed, and suit a shorter step less.
-            pairs = Multipliers.new(motion.pairs.keys) if halvings else motion.pairs
-            motion = motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
-            continue
-        v, contacts = (x - motion.x) / h * (not still), potential.contacts
-        acceleration = (v - potential.velocity) / h
-        pace = potential.motors.pace if potential.motors else motion.pace
-        motion = Motion(x, v, acceleration, contacts.lasting(), contacts.boost, pace)
-        island.elasticity.evolve(x)
-        if potential.constraints:
-            island.constraint_forces = potential.constraints.forces(x)
-        record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
-        lag = np.linalg.norm(x[island.driven] - driven(end / substeps), axis=1)
-        for owner in np.unique(island.owner[island.driven][lag > scene.contact_distance]):
-            record.yielded.append(names[owner])
+    is_chosen = not (scene.substeps or scene.quasistatic)
+    stretches, usual = 1 if is_chosen else scene.final_substeps, 1 / scene.final_substeps
+    wanted = motion.length * scene.fps if is_chosen else usual  # Times are shares of the frame.
+    now, failures, pinches = 0.0, 0, Pinches(island)
+    troubled, longest = 0.0, np.inf  # Up to that time, steps may be no longer than that.
+    for stop in (index / stretches for index in range(1, stretches + 1)):
+        while now < stop:
+            wanted = min(wanted, longest) if now < troubled else wanted
+            count = math.ceil((stop - now) / wanted - _ROUNDING)
+            end = now + (stop - now) / count if count > 1 else stop
+            h = (end - now) / scene.fps
+            records.append(record := StepRecord(frame, h, names))
+            with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
+                drive = _drive(island, pinches, motion, driven, now, end)
+                island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
+                potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
+                x = solve_step(potential, record)
+            if isinstance(x, StepFailure):
+                island.shifts[:] = 0
+                island.elasticity.forget_hessians()
+                if still or end - now < usual * (0.5**_MOST_HALVINGS + _ROUNDING):
+                    raise _failure(island, motion, x, frame, still)
+                troubled, longest = end - _ROUNDING, (end - now) / 2
+                # Stiffened springs and their forces may have caused it, and suit a short step less.
+                pairs = Multipliers.new(motion.pairs.keys) if failures else motion.pairs
+                motion = motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
+                failures += 1
+                continue
+            contacts, wanted = potential.contacts, 2 * (end - now)
+            if still:
+                history, rebounds = History.begun(x, 0 * x, 0 * x, h), motion.rebounds
+            else:
+                outcome = accept(potential, x, record)
+                history, rebounds = outcome.history, outcome.rebounds
+            if is_chosen:
+                given = potential.prediction, outcome, contacts.holding, record.newton_iterations
+                verdict = judge(island, *given)
+                wanted = verdict.length * scene.fps
+                if verdict.is_rejected:
+                    record.hit("too long")
+                    troubled, longest = end - _ROUNDING, wanted
+                    continue
+            pace = potential.motors.pace if potential.motors else motion.pace
+            lasting = contacts.lasting(), rebounds, contacts.boost, drive.dents(x)
+            motion, now, failures = Motion(history, wanted / scene.fps, *lasting, pace), end, 0
+            island.elasticity.evolve(x)
+            if potential.constraints:
+                island.constraint_forces = potential.constraints.forces(x)
+            record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
+            lag = np.linalg.norm(x[island.driven] - driven(end), axis=1)
+            for owner in np.unique(
+                island.owner[island.driven][(lag > island.gap) & ~motion.dented[island.driven]]
+            ):
+                record.yielded.append(names[owner])
     return motion
 
 
 def _drive(
     island: Island,
-    x: Array,
+    pinches: Pinches,
+    motion: Motion,
     targets: Callable[[float], Array],
+    now: float,
     end: float,
-    length: float,
-    substeps: int,
 ) -> Dirichlet:
-    """For a step of this `length` that ends at `end`, both in substeps.
+    """For a step between these shares of the frame.
 
     What has fallen behind is asked to make up only a little at a time, so that a shorter step is
     also an easier one.
     """
-    whole = math.ceil(end)
+    substeps = island.scene.final_substeps
+    whole = math.ceil(end * substeps - _ROUNDING)
     moves = targets(whole / substeps) - targets((whole - 1) / substeps)
     travel = np.linalg.norm(moves, axis=1).max(initial=0)
-    lag = targets((end - length) / substeps) - x[island.driven]
+    lag = targets(now) - motion.history.x[island.driven]
     behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
-    made_up = length * max(island.scene.contact_distance, _CATCHING_UP * behind) / behind
-    return Dirichlet(island, targets(end / substeps) - max(0, 1 - made_up) * lag, travel)
+    made_up = (end - now) * substeps * max(island.gap, _CATCHING_UP * behind) / behind
+    forgiven = max(0, 1 - made_up) * lag
+    return Dirichlet(island, targets(end), forgiven, travel, pinches, motion.dented)
 
 
 def _failure(

@@ -27,7 +27,7 @@ class BodyBroadPhase:
             [self._box(i, model.positions[body.nodes]) for i, body in enumerate(model.bodies)]
         )
         skins = np.array([skin(body.body) for body in model.bodies])
-        self._skins = (skins + 2 * model.scene.contact_distance)[:, None, None] * OUTWARD
+        self._skins = (skins + 2 * model.gaps)[:, None, None] * OUTWARD
 
     def _box(self, index: int, nodes: Array) -> Array:
         points = nodes if (hull := self._hulls[index]) is None else hull @ nodes

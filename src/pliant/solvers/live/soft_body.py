@@ -86,7 +86,7 @@ class SoftBody:
             self.signature = CELLS | FIBRED * settings.has_fibres | FAILING * settings.can_fail
             self.signature |= FLOWING * settings.can_flow
             self.cell, self.probes = cage.cell_size, cage.probes
-            self.mass = self.body.body.density * self.cell**3
+            self.mass = self.body.density * self.cell**3
             self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
             lanes, blocks, halves = schedule(cage.places)
             stiffness = cage.fill * firmness_of(self.body, cage.cells)
@@ -136,9 +136,9 @@ class SoftBody:
         courant, uniforms = 1 / substeps, [0.0] * UNIFORMS
         if self.body.discrete.cage:
             most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
-            courant = min(h * math.sqrt(mu / body.density) / self.cell, most)
+            courant = min(h * math.sqrt(mu / self.body.density) / self.cell, most)
         if body.can_flow:  # If it is shown softer, it still yields at its true stress.
-            softening = h * h * mu / body.density / (self.cell * courant) ** 2
+            softening = h * h * mu / self.body.density / (self.cell * courant) ** 2
             limit = distortion_limit(body.yield_stretch) * softening**2
             uniforms[FLOW_UNIFORMS] = limit, (courant / COURANT) ** 2
         settings, joules = settings_in(body, values), self.mass * (self.cell * fps) ** 2

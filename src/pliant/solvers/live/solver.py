@@ -11,7 +11,7 @@ from pliant.arrays import Array, arange
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.candidates import ContactTable
-from pliant.contact.filter import contact_table
+from pliant.contact.filter import bounce_table, contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
@@ -132,7 +132,8 @@ class LiveSolver:
                 near, speeds = self._broad_phase.find(
                     self._positions, sweeps, self._kinematics, pulls
                 )
-            collision.begin_frame(self._table(inputs).friction, near, speeds)
+            bounce = bounce_table(self.model.scene, inputs, range(len(near)))
+            collision.begin_frame(self._table(inputs).friction, bounce, near, speeds)
         self._planner.speeds = speeds
         try:
             self._solve(near, positions, inputs)

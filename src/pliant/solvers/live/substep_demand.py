@@ -14,6 +14,7 @@ from pliant.geometry.topology import sides
 from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.cage import CagePlan
+from pliant.model.contact_gaps import contact_gap
 from pliant.model.discretisation import Discretisation
 from pliant.model.elements import elements_of, settings_in
 from pliant.scene.body import Body, Kind
@@ -29,9 +30,11 @@ _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, an
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
 _SPLAT = 1.2  # Clay that strikes crumples unless its substeps follow this many times its speed.
-# Unless the scene sets a budget, a body gets this many substeps at most. What yields would keep the
-# marks of being shown softer, so it gets as many as fit into this many sweeps of a cell a frame.
-_BUDGET, _MOST_SUBSTEPS, _WORK = 64, 10_000, 2e6
+# Unless the scene sets a budget, a body may have the first of these counts of substeps. It may have
+# more, up to the second, if they fit into so many sweeps of a cell a frame. What yields would keep
+# the marks of being shown softer, so it is given more work than plays in real time.
+_BUDGET, _MOST_SUBSTEPS = 64, 10_000
+_SOLID_WORK, _YIELDING_WORK = 5e5, 2e6
 _CELLS_A_FACET, _CELLS_A_BODY = 1.5, 50  # The work of cloth or a rod, and of any body at all.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 _EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
@@ -88,7 +91,10 @@ class Demand:
 class DemandEstimator:
     """Works out one body's demand, from its cage's plan or else from its elements."""
 
-    def __init__(self, scene: Scene, body: Body, shape: CagePlan | Discretisation) -> None:
+    def __init__(
+        self, scene: Scene, body: Body, shape: CagePlan | Discretisation, density: float
+    ) -> None:
+        self._density, self._gap = density, contact_gap(scene, body)
         self._scene, self._body, self._shape = scene, body, shape
         self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks or body.partner)
         if isinstance(shape, CagePlan):
@@ -97,8 +103,8 @@ class DemandEstimator:
         self.work = _CELLS_A_BODY + _CELLS_A_FACET * (len(shape.faces) + len(shape.edges))
         self.size = float(np.ptp(shape.embedding.apply(shape.positions), axis=0).max())
         if body.kind is not Kind.RIGID:
-            self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape)
-            self._mass = body.density * float(shape.volumes.sum())
+            self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape, density)
+            self._mass = self._density * float(shape.volumes.sum())
 
     def demand(
         self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
@@ -107,12 +113,13 @@ class DemandEstimator:
         scene, body = self._scene, self._body
         gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
         force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
-        resting = math.sqrt(force / (_SAG * scene.contact_distance)) / scene.fps
-        afforded = int(np.clip(_WORK / (self.work + company.work), _BUDGET, _MOST_SUBSTEPS))
-        budget = afforded if body.can_flow or body.yield_angle else _BUDGET
+        resting = math.sqrt(force / (_SAG * self._gap)) / scene.fps
+        work = _YIELDING_WORK if body.can_flow or body.yield_angle else 0.0
+        work = work or _SOLID_WORK * (body.kind is Kind.SOLID)
+        budget = int(np.clip(work / (self.work + company.work), _BUDGET, _MOST_SUBSTEPS))
         if isinstance(self._shape, CagePlan):
             reach = scene.fps * self._shape.cell_size * COURANT
-            speed_squared = pacing_modulus(body, values) / body.density
+            speed_squared = pacing_modulus(body, values) / self._density
             # Pressure stiffens the material, so a body under its own weight carries faster waves.
             load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
             load += (_SPLAT * company.speed) ** 2 * body.can_flow
@@ -120,7 +127,7 @@ class DemandEstimator:
             wanted *= _FLOW_MARGIN if body.can_flow else 1
             return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach, budget=budget)
         if body.kind is Kind.RIGID:
-            soft = body.density * gravity * self.size > _VISIBLE * body.rigidity
+            soft = self._density * gravity * self.size > _VISIBLE * body.rigidity
             remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
             return Demand(math.ceil(resting), 0.0, remark=remark if soft else None)
 
@@ -159,9 +166,9 @@ def typical_edge(discrete: Discretisation) -> float:
     return float(np.quantile(lengths, _EDGE_QUANTILE))
 
 
-def _unit_ratios(body: Body, discrete: Discretisation) -> dict[Energy, float]:
+def _unit_ratios(body: Body, discrete: Discretisation, density: float) -> dict[Energy, float]:
     """The stiffness ratio of all but the stiffest few elements, for a modulus and a step of 1."""
-    masses, ratios = np.maximum(body.density * discrete.volumes, 1e-100), {}
+    masses, ratios = np.maximum(density * discrete.volumes, 1e-100), {}
     for energy, nodes, rest in elements_of(body, discrete.rest_shape):
         assert energy.relaxation
         sample = slice(None, None, 1 + len(nodes) // _SAMPLES)

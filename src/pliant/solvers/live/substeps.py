@@ -19,10 +19,11 @@ _SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _COLUMNS = range(6)
 class SubstepPlanner:
     def __init__(self, model: Model, free: Sequence[int], sections: Mapping[int, float]) -> None:
         """`sections` are the cross-sections of the driven bodies."""
-        self._sections = sections
+        self._sections, self._gaps = sections, model.gaps
         self._scene, bodies = model.scene, {index: model.bodies[index] for index in free}
         self._estimators = {
-            i: DemandEstimator(model.scene, b.body, b.plan or b.discrete) for i, b in bodies.items()
+            i: DemandEstimator(model.scene, b.body, b.plan or b.discrete, b.density)
+            for i, b in bodies.items()
         }
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
         self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
@@ -68,7 +69,7 @@ class SubstepPlanner:
         scene = self._scene
         if scene.bodies[index].kind is not Kind.RIGID or index in self._sections:
             return demand
-        rate = math.sqrt(force / (self._masses[index] * scene.contact_distance))
+        rate = math.sqrt(force / (self._masses[index] * self._gaps[index]))
         return replace(demand, wanted=max(demand.wanted, math.ceil(rate / scene.fps)))
 
     def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int]]:

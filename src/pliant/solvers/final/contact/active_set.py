@@ -10,10 +10,13 @@ over more of them, and a gap may be further from its target. No gap ever closes.
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.contact.candidates import corners_of
+from pliant.contact.candidates import VERTEX_GROUND, corners_of, split_keys
 from pliant.contact.narrow_phase.ccd_pairs import CLEAR
 from pliant.contact.narrow_phase.detector import Detector, Hits
 from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response, respond
@@ -31,13 +34,44 @@ from pliant.solvers.final.island import Island
 from pliant.solvers.step_record import StepRecord
 
 _GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
+_OF_THE_MOVE, _STRICTEST = 0.02, 15  # Between slow bodies it is less, by that factor at most.
+_LIFT_TOLERANCE = 0.003  # Of the distance by which a pair rebounds in a step.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
 _FREE, _RELUCTANT, _EAGER = 3, 10, 6
 # The forces are steady once they change by less than this share of the whole load. After a few
 # trials that share grows with each, so that a contact which chatters cannot stall a step.
 _STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
+_OF_THE_UPHEAVAL = 0.01  # Of how much they have changed in this step, which is allowed besides.
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
+_LOATH = 5  # In trials: how long a force may take to die away.
 _STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
+
+
+class Rebounds(NamedTuple):
+    """The pairs that have just struck, and must part in the next step."""
+
+    keys: Array  # In rising order.
+    speeds: Array
+    accelerations: Array
+
+    @staticmethod
+    def none() -> Rebounds:
+        return Rebounds(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
+
+
+class Holding(NamedTuple):
+    """The pairs that push, as the last linear system had them."""
+
+    keys: Array
+    is_grounded: Array
+    corners: Array
+    weights: Array
+    normal: Array
+    stiffness: Array
+    sticking: Array  # The stiffness of its friction, or 0 if it slides.
+    push: Array
+    sliding: Array  # Its friction, or 0 if it sticks.
+    met: Array  # Two bodies for each pair that has pushed at any time in the step.
 
 
 class ActiveSet:
@@ -49,14 +83,24 @@ class ActiveSet:
         compliance: Array,
         boost: Array,
         firmest: float,
+        rebounds: Rebounds,
+        h: float,
+        moves: Array,
     ) -> None:
-        """`compliance` is each vertex's compliance in m/N, and `boost` the factor that cuts it."""
+        """`compliance` is each vertex's compliance in m/N, and `boost` the factor that cuts it.
+
+        `moves` is how far each body is about to go in this step.
+        """
+        self._moves = np.where(island.is_thin[island.firsts], np.inf, moves)
+        self._haste = min(1.0, h * island.scene.fps * island.scene.final_substeps)
+        self._lifted, self._strictness = rebounds.keys, np.ones(1)
+        self._lifts = np.maximum(h * (rebounds.speeds + 0.5 * h * rebounds.accelerations), 1e-12)
         self.island, self.pairs, self.planes = island, pairs, Planes.empty(len(pairs.keys))
         self.boost, self._firmest = boost, firmest
         self._softness = Softness(
             island.surface.body, island.surface.area, compliance, boost, firmest
         )
-        self._start, self._trials = island.embedding.apply(x), 0
+        self._start, self._trials, self._upheaval = island.embedding.apply(x), 0, 0.0
         self._detector = Detector(
             island.bundles, island.surface, island.rules, island.team, island.exceptions
         )
@@ -101,6 +145,15 @@ class ActiveSet:
         )
         allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
         self.errors = np.maximum(excess / allowed, self._shortfall / min(allowed, _MOST_SHORTFALL))
+        if self._trials <= _RELUCTANT:
+            self.errors *= np.maximum(self._strictness, self._strictness_at_rest())
+
+    def _strictness_at_rest(self) -> Array:
+        """What is left of an error moves the bodies, and would keep a slow pile trembling."""
+        corners = self.planes.corners[:, [0, 3]]
+        moves = self._moves[self.island.surface.body[corners]].max(axis=1)
+        room = _GAP_TOLERANCE * self.planes.resting
+        return np.asarray(np.clip(room / (_OF_THE_MOVE * moves + 1e-300), 1, _STRICTEST))
 
     def _take_in_hits(self) -> Array:
         """Returns each pair's time of impact."""
@@ -120,7 +173,15 @@ class ActiveSet:
         self.springs = Penalties._make((*np.empty((4, count)), pairs.push, pairs.grip))
         self._friction, self._movable = np.empty((2, count))
         given = self._softness, self.island.table, pairs, self.planes, self._start
-        set_springs(*given, self.springs, self._friction, self._movable)
+        set_springs(*given, self._haste, self.springs, self._friction, self._movable)
+        if len(self._lifted):
+            _, own, lifted = np.intersect1d(pairs.keys, self._lifted, True, return_indices=True)
+            self.springs.target[own] += self._lifts[lifted]
+            self._strictness = np.ones(count)
+            room = _GAP_TOLERANCE * self.planes.resting[own]
+            self._strictness[own] = np.clip(
+                room / (_LIFT_TOLERANCE * self._lifts[lifted]), 1, _STRICTEST
+            )
         self.response = Response.empty(count)
 
     def energy(self, vertices: Array) -> float:
@@ -137,6 +198,7 @@ class ActiveSet:
         """
         response, spacing = self.response, self.island.surface.spacing
         self._holding = response.push > 0, response.slip < 0
+        self._assembled = self.pairs.keys, self.planes, self.springs
         add_cushions(self.boost, spacing, self.pairs.recent, self.planes, self.springs, response)
 
     def learn(self, share: float) -> None:
@@ -152,7 +214,11 @@ class ActiveSet:
         unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
         unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
         easings = min(max(self._trials - _PATIENT_TRIALS, 0), _MOST_EASINGS)
-        self._steady = unforeseen <= _STEADY * _EASING**easings * pairs.load.sum()
+        self._upheaval += abs(change).sum() * (
+            self.island.tolerances.lenient and not self.island.scene.quasistatic
+        )
+        allowed = _STEADY * _EASING**easings * pairs.load.sum() + _OF_THE_UPHEAVAL * self._upheaval
+        self._steady = unforeseen <= allowed
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             self._stiffen()
@@ -164,7 +230,16 @@ class ActiveSet:
         before = self._shortfall
         after = (self.springs.target - self.response.gap) / self.planes.resting
         slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > _STALLED * before)
+        # So does one that is held too far off by a force which its spring is slow to give up.
+        is_loath = self.pairs.push > -_LOATH * after * self.springs.stiffness * self.planes.resting
+        slow |= is_loath & (before < -_MOST_SHORTFALL) & (after < _STALLED * before)
         self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
+
+    @property
+    def touching(self) -> Array:
+        """By body, whether something pushes it."""
+        bodies = self.island.surface.body[self.planes.corners[self.response.push > 0]]
+        return np.bincount(bodies.ravel(), minlength=len(self.island.bodies)) > 0
 
     @property
     def settled(self) -> bool:
@@ -174,6 +249,25 @@ class ActiveSet:
         """Notes that this share of the trial motion has been made."""
         moment = self.pairs.moment
         moment[:] = np.maximum(moment - share, 0) / (1 - share) if share < 1 else 1
+
+    @cached_property
+    def holding(self) -> Holding:
+        """Once the step is solved."""
+        (keys, planes, springs), (pressed, stuck) = self._assembled, self._holding
+        own = np.flatnonzero(pressed & (springs.push > 0))
+        is_met = (self.pairs.recent > 0) | (self.pairs.push > 0)
+        return Holding(
+            keys[own],
+            split_keys(keys[own])[0] == VERTEX_GROUND,
+            planes.corners[own],
+            planes.weights[own],
+            planes.normal[own],
+            springs.stiffness[own],
+            springs.grip_stiffness[own] * stuck[own],
+            springs.push[own],
+            springs.grip[own] * ~stuck[own, None],
+            self.island.surface.body[self.planes.corners[is_met][:, [0, 3]]],
+        )
 
     def lasting(self) -> Multipliers:
         """The pairs to start the next step with."""

@@ -18,8 +18,9 @@ from pliant.solvers.final.linear.blocks import block, times
 
 _IDLE = 12  # In trials: a pair that bears nothing is then forgotten.
 # Closing a leftover shortfall at once would kick the bodies, and a stack would never rest. So a
-# step forgives this share of it, up to this share of the gap.
-_FORGIVEN, _MOST_FORGIVEN = 0.9, 0.3
+# step of the usual length closes this share of it, and all beyond this share of the gap. A short
+# one is in less haste, until the shortfall reaches the last share.
+_CLOSED, _MOST_FORGIVEN, _EVER_FORGIVEN = 0.1, 0.3, 0.6
 _CUSHION_FADE = 0.3  # The share of a released pair's force that the next iteration remembers.
 
 
@@ -101,6 +102,7 @@ def set_springs(
     pairs: Multipliers,
     planes: Planes,
     start: Array,
+    haste: float,
     springs: Penalties,
     frictions: Array,
     movable: Array,
@@ -128,7 +130,8 @@ def set_springs(
             stiffness = 1 / (1 / stiffness + target * (1 - LEAST_GAP) * 2 / halving * left * left)
             target *= LEAST_GAP + (1 - LEAST_GAP) * left
         shortfall = max(target + planes.offset[pair] - first_gap, 0.0)
-        target -= _FORGIVEN * min(shortfall, _MOST_FORGIVEN * target)
+        closed = shortfall - (1 - _CLOSED) * min(shortfall, _MOST_FORGIVEN * target)
+        target -= min(shortfall - haste * closed, _EVER_FORGIVEN * target)
         frictions[pair], movable[pair] = table.friction[softness.body[a], other], compliance > 0
         springs.stiffness[pair], springs.target[pair] = stiffness, target
         springs.limit[pair] = frictions[pair] * pairs.load[pair]

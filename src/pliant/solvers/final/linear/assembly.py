@@ -26,9 +26,12 @@ def add_rows(rows: Array, sums: Array) -> None:
 
 
 @element(LANES)
-def _change(before: Rows, after: Rows, nodes: Columns, out: Columns) -> None:
+def _change(before: Rows, after: Rows, places: Columns, nodes: Columns, out: Columns) -> None:
     """The largest change in three edges from the first corner, as a share of the edge, squared."""
-    old, new = ([Vec3(*rows.get(node)[:3]) for node in nodes[:4]] for rows in (before, after))
+    old, new = (
+        [Vec3(*rows.get(node)[:3]) for node in own[:4]]
+        for rows, own in ((before, places), (after, nodes))
+    )
     largest = 0.0
     for corner in range(1, 4):
         edge = old[corner] - old[0]
@@ -38,8 +41,8 @@ def _change(before: Rows, after: Rows, nodes: Columns, out: Columns) -> None:
 
 
 @kernel
-def measure_changes(before: Array, after: Array, nodes: Int32, out: Array) -> None:
-    _change(0, len(nodes), (before, after, nodes, out))
+def measure_changes(before: Array, after: Array, places: Int32, nodes: Int32, out: Array) -> None:
+    _change(0, len(nodes), (before, after, places, nodes, out))
 
 
 @helper

@@ -30,7 +30,10 @@ class ConstraintSprings(Term):
         """`x` is the step's start. With an endless `h` there is no damping."""
         self._rows, self._elastic, self._trail = rows, ~rows.is_hard, _TRAIL * gap
         self.tightening = _TIGHTENING if self._elastic.any() else 1.0
-        (self._stiffness, kept), self._limits = rows.stepped(h), rows.force_limit.copy()
+        (self._stiffness, kept), self._limits = (
+            rows.stepped(h, is_euler=False),
+            rows.force_limit.copy(),
+        )
         width = 4 * (1 + np.flatnonzero(rows.weights.any(axis=0))[-1] // 4)
         self._nodes, weights = rows.nodes[:, :width], rows.weights[:, :width]
         self._passive = weights * (rows.is_second[:, :width] & rows.one_way[:, None])

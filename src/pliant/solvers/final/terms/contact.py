@@ -5,6 +5,9 @@ from pliant.solvers.final.contact.active_set import ActiveSet
 from pliant.solvers.final.contact.assembly import add_contacts
 from pliant.solvers.final.terms.term import Assembly, Term
 
+_TIGHTENING = 1.0, 0.3, 0.01  # By how many of two moving bodies that touch are rigid.
+_ALL_RIGID = 1e-4  # Such a system is small, and may as well be solved outright.
+
 
 class Contact(Term):
     def __init__(self, active: ActiveSet) -> None:
@@ -16,9 +19,22 @@ class Contact(Term):
 
     def assemble(self, x: Array, system: Assembly) -> None:
         self._active.anticipate()
+        if self._island.is_rigid.any():
+            self.tightening = self._for_rigid_bodies()
         pairs = self._island.embedding, self._active.planes, self._active.response
         for springs in system.springs:
             pairs = springs.beside(*pairs)
         system.cross_blocks = add_contacts(
             self._island.pattern, *pairs, system.gradient, system.blocks
         )
+
+    def _for_rigid_bodies(self) -> float:
+        """The many springs on one of them leave a residual that hides how the pile moves."""
+        island, active = self._island, self._active
+        first, second = island.surface.body[
+            active.planes.corners[active.response.push > 0][:, [0, 3]]
+        ].T
+        is_joint = (first != second) & island.is_movable[first] & island.is_movable[second]
+        rigid = (1 * island.is_rigid[first] + island.is_rigid[second])[is_joint].max(initial=0)
+        is_cheap = rigid and (island.is_rigid == island.is_movable).all()
+        return _ALL_RIGID if is_cheap else _TIGHTENING[rigid]

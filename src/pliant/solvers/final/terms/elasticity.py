@@ -20,12 +20,11 @@ from pliant.model.elements import (
     settings_in,
 )
 from pliant.model.model import BodyModel
-from pliant.solvers.final.linear.assembly import add_rows, measure_changes, scatter, widen
+from pliant.solvers.final.linear.assembly import add_rows, widen
 from pliant.solvers.final.linear.sparsity import Pattern, block_slots, build_pattern
 from pliant.solvers.final.terms.element_kernels import EVOLUTIONS, KERNELS
+from pliant.solvers.final.terms.hessians import Elements, KeptHessian, add_hessians
 from pliant.solvers.final.terms.term import Assembly, Term
-
-_BATCH = 384  # Elements whose derivatives stay in the cache until they are scattered.
 
 
 @dataclass
@@ -44,17 +43,26 @@ class _EnergyElements:
     rest: Array
     moduli: Array
     shrinkage: Array | float = 1.0  # What failure does to each rest field.
-    kept: Array | None = None  # Its Hessian, if that is one to keep,
-    kept_at: Array | None = None  # and the node rows at which it was found.
+    kept: KeptHessian | None = None
+
+    @property
+    def elements(self) -> Elements:
+        return Elements(self.energy, self.packed_nodes, self.rest, self.moduli, self.slots)
+
+    def forget_hessian(self) -> None:
+        if self.kept:
+            self.kept.is_void = True
 
 
 class Elasticity(Term):
     """Nodes are counted through `bodies` in turn. Only those that are `moving` get rows.
 
-    Each row of `tied` is nodes that other springs join, and that get blocks too.
+    Each row of the tables `joined` is nodes that other terms join, and that get blocks too.
     """
 
-    def __init__(self, bodies: Sequence[BodyModel], moving: Array, tied: Array, team: Team) -> None:
+    def __init__(
+        self, bodies: Sequence[BodyModel], moving: Array, joined: Sequence[Array], team: Team
+    ) -> None:
         self._bodies = bodies
         self._team = team
         # The lanes that pad a last block work on a spare row.
@@ -75,7 +83,7 @@ class Elasticity(Term):
             for energy, parts in found.items()
         }
         self.pattern: Pattern = build_pattern(
-            [np.concatenate(cliques), tied, *(t[0] for t in tables.values())], moving
+            [np.concatenate(cliques), *joined, *(t[0] for t in tables.values())], moving
         )
         self._parts = [self._part(energy, *table) for energy, table in tables.items()]
         self._known: tuple[Array | None, float] = None, 0.0
@@ -83,6 +91,9 @@ class Elasticity(Term):
         self._evolving = [part for part in self._parts if part.evolves.any()]
         self._moduli: list[list[tuple[float, ...]]] = []
         self._tears: Mapping[int, Tears] = {}
+        for part in self._parts:
+            if part.energy.kept_until:
+                part.kept = KeptHessian(part.packed_nodes, self._blocks, team)
 
     def _part(self, energy: Energy, nodes: Array, rest: Array, *columns: Array) -> _EnergyElements:
         order = np.argsort(self.pattern.rows[nodes].max(axis=1), kind="stable")
@@ -115,7 +126,11 @@ class Elasticity(Term):
     def set_materials(
         self, values: Sequence[Mapping[str, Any]], tears: Mapping[int, Tears]
     ) -> None:
-        """From each body's inputs. Fibres are set after it."""
+        """From each body's inputs. Fibres are set after it.
+
+        No Hessian outlives this, so a frame does not depend on whether the run was resumed.
+        """
+        self.forget_hessians()
         settings = [settings_in(b.body, own) for b, own in zip(self._bodies, values, strict=True)]
         moduli = [[part.energy.moduli(own) for own in settings] for part in self._parts]
         if moduli == self._moduli and all(own is self._tears.get(k) for k, own in tears.items()):
@@ -128,6 +143,10 @@ class Elasticity(Term):
                 table = _failed(part, table, tears)
             part.moduli = pack(table, LANES, np.float64)
 
+    def forget_hessians(self) -> None:
+        for part in self._parts:
+            part.forget_hessian()
+
     def evolve(self, x: Array) -> None:
         """Lets the rest shapes flow, at a pose that has been accepted."""
         for part in self._evolving:
@@ -138,6 +157,7 @@ class Elasticity(Term):
 
     def _set_rest(self, part: _EnergyElements, rest: Array) -> None:
         part.unfailed_rest, part.rest, self._known = rest, rest * part.shrinkage, (None, 0.0)
+        part.forget_hessian()
 
     def _evolving_elements(self) -> Iterator[tuple[_EnergyElements, tuple[int, str], Array]]:
         """Each such body and energy, with the rows of its elements in their own order."""
@@ -167,13 +187,7 @@ class Elasticity(Term):
             for index, own in moduli.items():
                 table[part.owners == index] = own[part.places[part.owners == index]]
             part.moduli, self._known = pack(table, LANES, np.float64), (None, 0.0)
-
-    def _evaluate(self, function: Any, part: _EnergyElements, batch: slice, fields: int) -> Array:
-        blocks = slice(batch.start // LANES, batch.stop // LANES)
-        nodes = part.packed_nodes[blocks]
-        out = np.empty((len(nodes), fields, LANES))
-        function(self._points, nodes, part.rest[blocks], part.moduli[blocks], out)
-        return out
+            part.forget_hessian()
 
     def value(self, x: Array) -> float:
         if x is self._known[0]:  # Newton's method starts where its line search ended.
@@ -181,21 +195,19 @@ class Elasticity(Term):
         total = 0.0
         widen(x, self._points)
         for part in self._parts:
-            values = self._evaluate(KERNELS[part.energy].value, part, slice(0, 1 << 30), 1)
+            values = np.empty((len(part.packed_nodes), 1, LANES))
+            KERNELS[part.energy].value(
+                self._points, part.packed_nodes, part.rest, part.moduli, values
+            )
             total += values.ravel()[: len(part.nodes)].sum()
         self._known = x, float(total)
         return self._known[1]
 
     def assemble(self, x: Array, system: Assembly) -> None:
-        system.blocks = self.derivatives(x, system.gradient, fresh=system.is_first)
+        system.blocks = self.derivatives(x, system.gradient)
 
-    def derivatives(self, x: Array, gradient: Array, fresh: bool) -> Array:
-        """Adds to a gradient by node, and returns the Hessian's blocks, which the next call reuses.
-
-        Those of solids, fibres and bending are the dearest and change the least, so unless `fresh`
-        ones are asked for, they are kept until an element has turned or changed shape noticeably.
-        Sums are made in one order whatever the threads.
-        """
+    def derivatives(self, x: Array, gradient: Array) -> Array:
+        """Adds to a gradient by node, and returns the Hessian's blocks until the next call."""
         points, blocks = self._points, self._blocks
         widen(x, points)
         self._sums.fill(0)
@@ -203,36 +215,15 @@ class Elasticity(Term):
             given = part.packed_nodes, part.rest, part.moduli
             KERNELS[part.energy].gradient(points, *given, self._sums)
         add_rows(self._sums, gradient)
-        kept = [self._kept(part, fresh) for part in self._parts if part.energy.kept_until]
+        kept = [part.kept.at(part.elements, points) for part in self._parts if part.kept]
         if len(kept) < 2:
             blocks[:] = kept[0] if kept else 0
         for index, own in enumerate(kept[1:]):
             np.add(blocks if index else kept[0], own, out=blocks)
         for part in self._parts:
-            if not part.energy.kept_until:
-                self._add_hessian(part, blocks)
+            if not part.kept:
+                add_hessians(part.elements, points, blocks, self._team)
         return blocks
-
-    def _kept(self, part: _EnergyElements, fresh: bool) -> Array:
-        if part.kept is None or part.kept_at is None:
-            part.kept = np.empty_like(self._blocks)
-        elif not fresh:
-            changes = np.empty((len(part.packed_nodes), 1, LANES))
-            measure_changes(part.kept_at, self._points, part.packed_nodes, changes)
-            if changes.max() <= (part.energy.kept_until or 0) ** 2:
-                return part.kept
-        part.kept[:], part.kept_at = 0, self._points.copy()
-        self._add_hessian(part, part.kept)
-        return part.kept
-
-    def _add_hessian(self, part: _EnergyElements, blocks: Array) -> None:
-        function, fields = KERNELS[part.energy].hessian, 9 * part.slots.shape[1]
-        batches = [slice(first, first + _BATCH) for first in range(0, len(part.nodes), _BATCH)]
-        results = self._team.map(
-            lambda batch: self._evaluate(function, part, batch, fields), batches
-        )
-        for batch, out in zip(batches, results, strict=True):
-            scatter(out.ravel(), part.slots[batch], blocks)
 
 
 def _failed(part: _EnergyElements, moduli: Array, tears: Mapping[int, Tears]) -> Array:

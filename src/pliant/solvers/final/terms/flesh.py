@@ -74,7 +74,7 @@ class FleshLoads:
             np.array([own[name] for own in self._values])[self._owner]
             for name in ("attach_stiffness", "attach_damping")
         )
-        attached = spring(stiffness * self._shares, damping, h, RIG)
+        attached = spring(stiffness * self._shares, damping, h, RIG, is_euler=False)
         now, then, target, pin = (
             Vec3(*each.T)
             for each in (x, before, after, np.where(self._follows, after, self._start))

@@ -38,13 +38,13 @@ class Motors(Term):
         self._way = lags[0, :, 0] / lengths[0, :, None]
         self.stiffness = (self._forces[0] / lengths[0] / 4)[:, None]  # By node, in N/m.
 
-    def paced(self, v: Array, last_pace: Array) -> Array:
-        """The velocities, once the bodies have been given their targets' change of pace."""
+    def change_of_pace(self, v: Array, last_pace: Array) -> Array:
+        """By node, what the bodies are given of their targets' change of velocity."""
         change, lack = _parts(self.pace - last_pace), _parts(self.pace - v[self._nodes])
         shares = given_share(_inner(lack, change), _inner(change, change))
-        v = v.copy()
-        v[self._nodes] += np.einsum("pb,pbcx->bcx", shares * (self._forces > 0), change)
-        return v
+        given = np.zeros_like(v)
+        given[self._nodes] = np.einsum("pb,pbcx->bcx", shares * (self._forces > 0), change)
+        return given
 
     def _lags(self, places: Array) -> tuple[Array, Array]:
         lags = _parts(places - self._anchors)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.solvers.final.contact.assembly import CrossBlocks
+from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.terms.springs import Springs
 
 
@@ -14,7 +15,6 @@ class Assembly:
     """The linear system of one Newton iteration, as the terms fill it in turn."""
 
     gradient: Array
-    is_first: bool  # Of the step.
     blocks: Array = field(default_factory=lambda: np.zeros((0, 3, 3)))  # The first term sets them.
     # Couplings that may lie outside the sparsity pattern. The last term makes cross blocks of them.
     springs: list[Springs] = field(default_factory=list)
@@ -40,6 +40,13 @@ class Term:
 
     def begin(self, guess: Array) -> None:
         """Is told which guess was chosen, and may move it further."""
+
+    def learn(self, planes: Planes, push: Array) -> None:
+        """Is shown the contact forces, each time that they are near a minimum."""
+
+    def looseness(self, x: Array) -> float:
+        """The error, in metres, that it lets each iteration add to the default tolerance."""
+        return 0.0
 
     def keeps_up(self, x: Array) -> bool:
         """Whether what it holds fixed in the solve is still true. If not, it catches up."""

@@ -16,6 +16,7 @@ from pliant.geometry.bvh import Hierarchy, by_node
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.enclosing import encloses
 from pliant.model.bodies.collider_sdf import collider_shape
+from pliant.model.contact_gaps import between_pairs
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
 from pliant.solvers.live.collision.adjacency import Creases, fans, rings
@@ -48,7 +49,7 @@ def build_collision_mesh(
     caged = np.array([i in softs and body.plan is not None for i, body in enumerate(bodies)])
     surface, embedding, spare = _probed_surface(model, faces, caged, enabled)
     (tree, roots), creases = build_forest(surface, spare), Creases.of(surface)
-    refit(tree, surface, surface.start, surface.start, 2 * scene.contact_distance)
+    refit(tree, surface, surface.start, surface.start, 2 * float(model.gaps.max()))
 
     owner = surface.body[surface.edges[:, 0]]
     lengths = np.split(creases.lengths, np.searchsorted(owner, arange(1, len(bodies))))
@@ -67,9 +68,9 @@ def build_collision_mesh(
 
     # Thinning shrinks a rounded cage. Against anything else, its spare probes make up for that.
     insets = [inset(body, faces[i]) if caged[i] else 0.0 for i, body in enumerate(bodies)]
-    distance = np.full(enabled.shape, scene.contact_distance)
+    distance = between_pairs(model.gaps)
     distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
-    skins = np.array([skin(body.body) for body in bodies]) + scene.contact_distance
+    skins = np.array([skin(body.body) for body in bodies]) + model.gaps
     closeness = traits[:, APART] / 2 + 3 * skins
     return CollisionMesh(
         surface,

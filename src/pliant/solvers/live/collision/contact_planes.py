@@ -27,6 +27,7 @@ from pliant.solvers.live.collision.pair_cache import (
     FORCE,
     HINT,
     REACH,
+    REBOUND,
     REST,
     SLACK,
     SLIP,
@@ -203,6 +204,7 @@ def place_plane(
         pairs.axes[pair, REACH] = np.inf
         set_vector(state, pair, FORCE, NULL)
         set_vector(state, pair, SLIP, NULL)
+        state[pair, REBOUND] = 0.0
     exit_speed = min(mesh.traits[a, EXIT_SPEED], mesh.traits[b if b >= 0 else a, EXIT_SPEED])
     exit_speed *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
     lenient = mesh.lenient[corners[0]] | mesh.lenient[corners[3]]
@@ -210,7 +212,8 @@ def place_plane(
     recovered = min(allowed * min(h * _RECOVERY, 1 / substeps), h * exit_speed)
     state[pair, ALLOWED] = allowed - substeps * recovered
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(recovered, normal))
-    error = add(slip, scale(gap - rest + allowed - dot(normal, slip), normal))
+    clear = gap - rest + allowed - h * state[pair, REBOUND]
+    error = add(slip, scale(clear - dot(normal, slip), normal))
     guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
     begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))
     for k in range(4):

@@ -7,10 +7,19 @@ has slipped, so that leftover error cannot add up.
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
+from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
 from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
+from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.data import SLICED, SWEEPS, CollisionData, window
-from pliant.solvers.live.collision.pair_cache import FORCE, SLIP, set_vector, slice_of
+from pliant.solvers.live.collision.pair_cache import (
+    FORCE,
+    REBOUND,
+    SLIP,
+    VERTEX_FIELD,
+    set_vector,
+    slice_of,
+)
 from pliant.solvers.live.constraints.impulses import (
     WARM_START,
     apply_impulse,
@@ -24,12 +33,14 @@ from pliant.solvers.live.constraints.rows import (
     NO_BODY,
     NORMAL,
     PAIR,
+    RIGID,
     TERMS,
     ConstraintRows,
 )
 
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
+_SLOWEST_BOUNCE = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
 
 
 @inlined
@@ -76,6 +87,24 @@ def push(group: Group, c: CollisionData, turn: Turn) -> None:
             _solve(c, group.layout.moves, c.rows, span, sweep == 0)
 
 
+@helper
+def _rebound(c: CollisionData, r: int, h: float) -> float:
+    """Newton's restitution, for a row with a rigid body that has pushed in this substep."""
+    pair, owners = c.rows.links[r, PAIR], c.mesh.surface.body
+    key, other = c.pairs.keys[pair], owners[c.pairs.corners[pair, 3]]
+    if pair_kind(key) == VERTEX_GROUND:
+        other = -1
+    elif pair_kind(key) == VERTEX_FIELD:
+        other = pair_parts(key)[1]
+    own = rigid_body.FIELDS * c.bodies.rows[c.rows.links[r, RIGID]]
+    fall = h * norm(row(c.bodies.states, own + rigid_body.GRAVITY))
+    speed = -dot(row(c.rows.terms, TERMS * r + DRIFT), row(c.rows.terms, TERMS * r + NORMAL)) / h
+    if speed <= _SLOWEST_BOUNCE * fall or c.pairs.state[pair, REBOUND] > 0:
+        return 0.0
+    # Half of this substep's fall came after the impact, and half of the next one's comes before.
+    return float(max(c.bounce[owners[c.pairs.corners[pair, 0]], other] * (speed - fall), 0.0))
+
+
 @inlined
 def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     """Carries its error into the next substep, and in the `last` hands it back to its pair."""
@@ -93,6 +122,8 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     if last:
         set_vector(state, rows.links[r, PAIR], FORCE, scale(group.h**-2, impulse))
         set_vector(state, rows.links[r, PAIR], SLIP, slip)
+        has_struck = push > 0 and rows.links[r, RIGID] >= 0
+        state[rows.links[r, PAIR], REBOUND] = _rebound(c, r, group.h) if has_struck else 0.0
 
 
 @stage(alone=True)

@@ -34,6 +34,7 @@ class CollisionData(NamedTuple):
     bodies: Bodies  # The group's own.
     backing: Scratch[Float64]  # By slot: the normal of what lies immovably behind it, or zero.
     friction: Input[Float64]  # By two bodies, with the ground last.
+    bounce: Input[Float64]  # Likewise.
     leads: Input[Bools]  # Whether the first's patches are to be tried against the second.
     control: Output[Input[Int64]]
     gates: Input[Int64]

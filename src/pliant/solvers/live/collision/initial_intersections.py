@@ -26,7 +26,7 @@ _RINGS, _FRAMES = 2, 4  # Leniency reaches this far around a tangle, and follows
 class InitialIntersections:
     def __init__(self, model: Model, mesh: CollisionMesh) -> None:
         self._mesh, surface = mesh, mesh.surface
-        self._depth = _DEPTH * model.scene.contact_distance
+        self._depth = _DEPTH * float(model.gaps.min())
         firsts = np.searchsorted(surface.body, arange(len(model.bodies)))
         boxes = [f.reduceat(surface.start, firsts) for f in (np.minimum, np.maximum)]
         self._enabled = mesh.rules.enabled[:-1, :-1] & overlapping(np.stack(boxes, axis=1))

@@ -20,8 +20,9 @@ VERTEX_FIELD, UNTANGLE = 3, 4
 SLICES = 32  # The most lists that a search fills, whatever the thread count.
 # Columns of a pair's state. Initial penetration is allowed, and decays at 100/s.
 # The hint points outward where the surfaces have an outside. The slack is how near counts as near.
-FORCE, SLIP, ALLOWED, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 12
-_LASTING = 7  # The columns that outlive a search.
+# The rebound is the speed at which a pair that has just struck must part.
+FORCE, SLIP, ALLOWED, REBOUND, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 10, 13
+_LASTING = 8  # The columns that outlive a search.
 REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite while one is engaged.
 # Room for pairs, each of which takes 0.8 kB. It grows fourfold until it is ample, and then by need.
 FIRST_ROOM, AMPLE_ROOM = 1 << 14, 1 << 20

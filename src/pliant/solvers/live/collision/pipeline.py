@@ -55,6 +55,7 @@ class CollisionPipeline:
             dynamics.bodies,
             np.zeros((len(dynamics.layout.places), 3)),
             np.zeros(enabled.shape),
+            np.zeros(enabled.shape),
             self._leads.copy(),
             np.zeros(data.CONTROLS, np.int64),
             np.ones(data.GATES, np.int64),
@@ -78,9 +79,9 @@ class CollisionPipeline:
             pair_cache.new_memory(room),
         )
 
-    def begin_frame(self, friction: Array, near: Array, speeds: Array) -> None:
+    def begin_frame(self, friction: Array, bounce: Array, near: Array, speeds: Array) -> None:
         self._speeds = speeds
-        self.contacts.friction[:] = friction
+        self.contacts.friction[:], self.contacts.bounce[:] = friction, bounce
         self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
         self._engaged: list[tuple[Array, Array, Array]] = []
 
@@ -203,5 +204,7 @@ class CollisionPipeline:
 
     def recall(self, memory: Mapping[str, Array]) -> None:
         self._keys, self._bodies = memory.get("keys", _NONE), memory.get("bodies", _NONE)
-        self._values = memory.get("values", self.contacts.memory.values[:0])
+        none = self.contacts.memory.values[:0]
+        stored = memory.get("values", none)  # A checkpoint of 0.1.0 has no rebounds.
+        self._values = np.pad(stored, ((0, 0), (0, none.shape[1] - stored.shape[1])))
         self._spans = memory.get("spans", np.ones(len(self._free))).copy()

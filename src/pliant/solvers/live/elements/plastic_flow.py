@@ -12,12 +12,10 @@ import numpy as np
 from pliant.compute.algebra import IDENTITY, Mat3, Scalar, Vec3, ramp
 from pliant.compute.ports import Columns
 from pliant.geometry import lattice
-from pliant.materials.elastoplastic import elastic_share, flow
+from pliant.materials.elastoplastic import HARDENING, HARDENS_AT, elastic_share, flow
 
 DENT_FIELDS = 9 * len(lattice.TETS)
 _LEAST_KEPT = 0.4  # A little under the share at which a tet of any stiffness would ring.
-# It hardens once |A|^2 + |A^-1|^2 passes this, as it does when squashed to 0.4 of its height.
-_HARDENS_AT, _HARDENING = 12.0, 0.02
 _OVERSHOOTS = 2.0, 1.2  # Between these excesses, the correction of its torque would overshoot.
 # Outside these shares of its volume a tet is elastic, so that it recovers from a violent blow.
 _CRUSHED, _SWOLLEN = (0.6, 0.85), (1.4, 1.15)
@@ -52,7 +50,7 @@ def flowed(dents: Columns, own: Sequence[Scalar], tet: int, b: list[Vec3], F: Ma
     excess = np.maximum(own[1] * _stiffening(A), 1.0)
     # What it does not keep makes it softer by about this factor, which must not make it weaker.
     softening, thinness = 0.5 + 0.5 * excess, A.dot(A) + A.cofactor().dot(A.cofactor())
-    limit = own[0] * softening * softening + _HARDENING * np.maximum(thinness - _HARDENS_AT, 0.0)
+    limit = own[0] * softening * softening + HARDENING * np.maximum(thinness - HARDENS_AT, 0.0)
     A = A @ flow(F @ A, sound_share(F @ A, limit))
     A = (1 + (1 - A.det()) * (1 / 3)) * A  # Or float32's rounding would add up to a swelling.
     dents[9 * tet : 9 * tet + 9] = (A - IDENTITY).entries()

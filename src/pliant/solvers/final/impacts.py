@@ -1,0 +1,171 @@
+"""Takes impacts out of the integrator's history, and gives rigid bodies their restitution.
+
+A multistep method carries each change on into the next steps. After an impact that would throw a
+body back, at 0.4 to 1.2 times its speed. So the part of a step that contacts forced is treated as
+an impulse, and what they now bear is taken out of the accelerations. This is the stabilisation of
+Deuflhard, Krause and Ertel (2008), but measured by the step's own matrix in place of the masses:
+what is stiff then stops as a whole, and what is soft only where it touches.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array, inner
+from pliant.solvers.final.contact.active_set import Holding, Rebounds
+from pliant.solvers.final.island import Island
+from pliant.solvers.final.multistep import History, Prediction
+from pliant.solvers.final.potential import Potential
+from pliant.solvers.step_record import StepRecord
+
+_NEGLIGIBLE = 0.6  # Of the Newton tolerance.
+_MOST_PASSES, _MOST_SCALED, _MOST_SHARED = 3, 1.15, 1.5
+_LEFT = 0.005  # What a projection may leave of a rigid body's impact.
+_LONGEST_HOP = 0.1  # Seconds. What takes longer to cross the gap is only the solve's own noise.
+
+
+class Outcome(NamedTuple):
+    history: History
+    miss: Array  # Of the prediction, by free node,
+    impact: Array  # and the part of it that contacts forced.
+    rebounds: Rebounds
+
+
+def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
+    """The history after a step that ends at `x`."""
+    island, prediction, held = potential.island, potential.prediction, potential.contacts.holding
+    free, h = island.free[:, None], prediction.h
+    miss, impact = (x - prediction.x) * free, np.zeros_like(x)
+    least = _NEGLIGIBLE * float(potential.tolerances[island.free].min(initial=np.inf))
+
+    along, across = _parts(held, island.embedding.apply(miss))
+    if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
+        impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
+    # What animation moves changes its speed at once.
+    history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
+
+    rebounds, bouncing = _rebounds(potential, prediction, x)
+    # What sticks is not parting or slipping. It has only been put back where it belongs.
+    along, across = _parts(held, island.embedding.apply(history.v))
+    is_still = (held.sticking > 0) & ~bouncing
+    along, across = np.maximum(along, 0) * is_still, across * is_still[:, None]
+    if h * max(along.max(initial=0), abs(across).max(initial=0)) > least:
+        parting = _projected(potential, along, across, least / h, record)
+        history = history.kicked(-_within(parting, max(along.max(), abs(across).max())))
+
+    along, across = _parts(held, island.embedding.apply(history.curvature))
+    # The point on which a rigid body rolls is truly on its way up.
+    along *= ~bouncing & ~(_is_rigid(potential) & (along > 0))
+    across *= ~bouncing[:, None]
+    if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
+        borne = _projected(potential, along, across, 2 * least / h**2, record)
+        history = history.unloaded(_part_of(island, history.curvature, borne))
+    return Outcome(history, miss, impact, rebounds)
+
+
+def _part_of(island: Island, whole: Array, part: Array) -> Array:
+    """In a wedge, the easiest way to satisfy both sides is to shoot out at any speed.
+
+    So no node's part may exceed the most that any has. In cloth and rods, which are easily
+    moved, neither it nor the rest may exceed the node's own.
+    """
+    shared, size, room = (
+        np.einsum("ij,ij->i", *pair) for pair in ((whole, part), (part, part), (whole, whole))
+    )
+    room = _MOST_SHARED**2 * room.max()
+    size = np.maximum(size, 1e-20 * room + 1e-300)
+    shares = np.where(island.is_thin, shared / size, np.sqrt(room / size))
+    return np.asarray(shares.clip(0, 1)[:, None] * part)
+
+
+def _within(change: Array, most: float) -> Array:
+    """Likewise for a change that is only to undo relative motions, of this size at most."""
+    lengths, limit = np.linalg.norm(change, axis=1, keepdims=True), _MOST_SHARED * most
+    return np.asarray(change * (limit / np.maximum(lengths, limit)))
+
+
+def _is_rigid(potential: Potential) -> Array:
+    """By pair, whether a side is a rigid body and none is soft."""
+    island = potential.island
+    sides = island.surface.body[potential.contacts.holding.corners[:, [0, 3]]]
+    return np.asarray((island.is_rigid | ~island.is_movable)[sides].all(axis=1))
+
+
+def _relative(held: Holding, by_vertex: Array) -> Array:
+    return np.asarray(np.einsum("pc,pcx->px", held.weights, by_vertex[held.corners]))
+
+
+def _parts(held: Holding, by_vertex: Array) -> tuple[Array, Array]:
+    """A pair's relative motion along its normal, and across it if it sticks."""
+    relative = _relative(held, by_vertex)
+    along = np.einsum("px,px->p", relative, held.normal)
+    return along, (relative - along[:, None] * held.normal) * (held.sticking > 0)[:, None]
+
+
+def _projected(
+    potential: Potential,
+    along: Array,
+    across: Array,
+    least: float,
+    record: StepRecord,
+    most_share: float = np.inf,
+) -> Array:
+    """The easiest motion of the nodes that gives the pairs these relative ones.
+
+    What slides gets the friction that goes with its push, up to `most_share` of what it has.
+
+    Their springs leave a little of it undone. Scaling makes up for most of that, and a rigid body
+    would bounce by the rest, so for those it is solved again.
+    """
+    island, held = potential.island, potential.contacts.holding
+    is_rigid, total = _is_rigid(potential), np.zeros_like(island.anchors)
+    shares = _force_shares(potential, along).clip(-most_share, most_share)
+    sliding: Array | float = shares[:, None] * held.sliding
+    enough = max(least, _LEFT * abs(along).max())
+    for _ in range(_MOST_PASSES):
+        forces = (held.stiffness * along)[:, None] * held.normal + held.sticking[:, None] * across
+        moves = potential.response_to(forces + sliding, record)
+        made = _parts(held, island.embedding.apply(moves))
+        wanted, got = (
+            inner(forces, a[:, None] * held.normal + b) for a, b in ((along, across), made)
+        )
+        scale = min(max(wanted / got, 1.0), _MOST_SCALED) if got > 0 else 1.0
+        total += scale * moves
+        along, across, sliding = along - scale * made[0], across - scale * made[1], 0.0
+        if abs(along[is_rigid]).max(initial=0) <= enough:
+            break
+    return total
+
+
+def _force_shares(potential: Potential, along: Array) -> Array:
+    """Of each pair's push: what it takes to move it this far. A rigid body's share its mass."""
+    island, held = potential.island, potential.contacts.holding
+    bodies = island.surface.body[held.corners]
+    sides = np.concatenate([bodies[:, 0], bodies[~held.is_grounded, 3]])
+    sharing = np.bincount(sides, minlength=len(island.bodies))
+    sharing = np.where(island.is_rigid, sharing, 1)[bodies]
+    lightness = np.einsum("pc,pc->p", held.weights**2, sharing * island.lightness[held.corners])
+    force = along / (potential.prediction.span**2 * lightness + 1e-300)
+    return np.asarray(force / held.push)
+
+
+def _rebounds(potential: Potential, prediction: Prediction, x: Array) -> tuple[Rebounds, Array]:
+    """By Newton's law, from the speed at the moment of touching. Also says which pairs have one."""
+    island, held, before = potential.island, potential.contacts.holding, prediction.history
+    if not island.bounce.any():
+        return Rebounds.none(), np.zeros(len(held.keys), np.bool_)
+    first, second = island.surface.body[held.corners[:, [0, 3]]].T
+    bounce = island.bounce[first, np.where(held.is_grounded, -1, second)]
+    moves = x - before.x
+    velocities = np.where(island.free[:, None], before.v, moves / prediction.h)
+    speed, pull, closed = (
+        _parts(held, island.embedding.apply(each))[0]
+        for each in (velocities, before.curvature, moves)
+    )
+    pull = np.minimum(pull, 0)
+    leaving = bounce * np.sqrt(speed * speed + 2 * pull * np.minimum(closed, 0))
+    # A hop that is lower than the gap, or over within a step, is no bounce.
+    slowest = np.maximum(np.sqrt(-2 * pull * island.gap), -2 * pull * prediction.h)
+    is_leaving = np.isin(held.keys, potential.motion.rebounds.keys)
+    bounces = (speed < 0) & (leaving > np.maximum(slowest, island.gap / _LONGEST_HOP)) & ~is_leaving
+    return Rebounds(held.keys[bounces], leaving[bounces], pull[bounces]), bounces | is_leaving
