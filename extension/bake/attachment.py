@@ -15,7 +15,7 @@ from pliant.bakes import manifest
 
 from ..export import members
 from ..live import manager
-from ..playback import bake_folders, helper_objects, mesh_cache, modifier_stack
+from ..playback import bake_folders, dents, helper_objects, mesh_cache, modifier_stack
 from ..playback.helper_objects import Rig
 from ..props import setting_values
 from ..staleness import digests
@@ -82,8 +82,18 @@ def _connect_all(scene: Any, shot: Shot, bake: pliant.Bake) -> None:
                 undo.callback(_put_back, obj, rig.modifier.node_group, stack, order)
             else:
                 undo.callback(helper_objects.detach, obj)
-            mesh_cache.connect(helper_objects.attach(obj), bake, name, metres)
+            mesh_cache.connect(rig := helper_objects.attach(obj), bake, name, metres)
+            if shot.scene.exact and obj.pliant.kind in ("CLOTH", "SOLID"):
+                mesh_cache.keep_diagonals(rig, bake, name)
         undo.pop_all()
+
+
+def _show_dents(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
+    metres, said = setting_values.metres_a_unit(scene), []
+    for obj, body, name in zip(shot.objects, shot.scene.bodies, bake.bodies, strict=True):
+        if shot.scene.exact and not members.is_body(obj):
+            said += dents.connect(obj, shot.scene, body, bake, name, metres)
+    return said
 
 
 def _take_from_others(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
@@ -116,6 +126,7 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
                 rig.modifier.show_viewport = rig.modifier.show_render = True
             elif not rig.obj.library and not rig.obj.override_library:
                 helper_objects.detach(rig.obj)  # It has become a collider, or has no kind any more.
+        said = _show_dents(scene, shot, bake)
     finally:
         manager.release_unused()
     members.assign_ids(scene)
@@ -131,13 +142,16 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
     record.first, record.last = shot.scene.frame_start, shot.scene.frame_end
     record.last_finished, record.sketch = bake.frames[-1], world
     record.folder = bake_folders.stored(bake.folder)
-    return _take_from_others(scene, shot, bake)
+    return said + _take_from_others(scene, shot, bake)
 
 
 def detach(scene: Any) -> None:
     """Hands the bodies back to Live. No file is touched."""
     for rig in helper_objects.every_rig(scene.objects):
         if rig.is_baked and not rig.obj.library and not rig.obj.override_library:
+            if members.is_collider(scene, rig.obj):
+                helper_objects.detach(rig.obj)
+                continue
             rig.renew()
             scene.render.use_lock_interface = True  # Live writes to its helpers during a render.
     scene.pliant.property_unset("bake")

@@ -4,6 +4,9 @@ from typing import Any
 
 import bpy
 
+import pliant
+from pliant.scene.body import plain_moduli
+
 from ..controls import property_groups
 from ..playback import tubes
 from ..props import setting_values
@@ -102,10 +105,20 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
         if group.is_property_set(name):
             group.property_unset(name)
             group.id_data.update_tag()
+        elif name.endswith("young") and not group.is_property_set("young"):
+            plain = plain_moduli(pliant.Kind(group.kind.lower()))
+            for each in plain if name == "young" else [name]:  # So that nothing changes yet.
+                if not group.is_property_set(each):
+                    setattr(group, each, plain.get(each, group.young))
         elif name.endswith(("_young", "_poisson")):
             setattr(group, name, getattr(group, name.partition("_")[2]))
         else:
-            starts = {"friction": 0.5, "resistance": world.contact_resistance, "self_contact": True}
+            starts = {
+                "friction": 0.5,
+                "resistance": world.contact_resistance,
+                "self_contact": True,
+                "mass": 1.0,
+            }
             setattr(group, name, starts.get(name, getattr(group, name)))
         return {"FINISHED"}
 

@@ -3,6 +3,7 @@
 # For settings whose names are cut off at the sidebar's default width.
 CAPTIONS = {
     "acceleration_threshold": "Accel. (m/s²)",
+    "angular_velocity": "Spin",
     "attach_damping": "Damping",
     "attach_stiffness": "Stiffness",
     "bending_poisson": "Bend Poisson",
@@ -57,10 +58,12 @@ CAPTIONED_UNITS = {
     "1/s": "1/s",
     "s": "s",
     "degrees": "°",
+    "degrees/s": "°/s",
+    "kg": "kg",
     "cells": "cells",
 }
 # Resolution has no room to say so, and its estimate does.
-AUTOMATIC_AT_ZERO = ("substeps", "substep_budget")
+AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance")
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
 OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU"}

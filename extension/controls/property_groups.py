@@ -10,7 +10,7 @@ from bpy import props
 
 import pliant
 from pliant.bakes import report
-from pliant.scene.body import KIND
+from pliant.scene.body import KIND, SOLID_YOUNG
 from pliant.scene.contact_pair import DEFAULT, GROUND
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
@@ -24,6 +24,7 @@ from ..props.setting_values import (
     SCALED_UNITS,
     SCENE_SETTINGS,
     TOLERANCES,
+    is_optional,
     label,
 )
 from ..window.selection import select_only
@@ -90,7 +91,9 @@ def _property(name: str, setting: Setting) -> Any:
         "options": {"ANIMATABLE"} if setting.animatable else set(),
         "update": _radius_changed if name == "radius" else _changed,
     }
-    if setting.default is not None:
+    if name == "young":  # A solid's. Cloth and rods show none until it is set.
+        common["default"] = SOLID_YOUNG
+    elif setting.default is not None:
         is_choice = isinstance(allowed, Choice)
         common["default"] = setting.default.upper() if is_choice else setting.default
     match allowed:
@@ -277,7 +280,7 @@ CLASSES = (
 def optional_settings(group: Any) -> list[str]:
     """Those of a body or a contact pair that are left to Pliant until they are set."""
     declared = {PliantBody: BODY_SETTINGS, PliantContactPair: PAIR_SETTINGS}.get(type(group), {})
-    return [name for name, setting in declared.items() if setting.default is None]
+    return [name for name, setting in declared.items() if is_optional(group, name, setting)]
 
 
 def attach() -> None:

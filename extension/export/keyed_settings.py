@@ -70,7 +70,15 @@ class Channels:
         idle = features.idle_settings(
             rigged=body.is_rigged, glued=bool(body.partner), fibres=body.has_fibres
         )
-        return self._settings(_animatable(body.kind, idle), frame)
+        values = self._settings(_animatable(body.kind, idle), frame)
+        if body.young is None and not self._is_set("young"):
+            values.pop("young", None)
+        return values
+
+    def _is_set(self, name: str) -> bool:
+        owners = self._owner, self._owner.original
+        is_keyed = (f"pliant.{name}", 0) in self._curves
+        return is_keyed or any(owner.pliant.is_property_set(name) for owner in owners)
 
     def scene_at(self, frame: int) -> dict[str, Any]:
         factor = gravity.to_si(self._owner.original) * self._read("use_gravity", frame)

@@ -29,6 +29,12 @@ def triangles(mesh: Any) -> Array:
     return _corners(mesh)[read(mesh.loop_triangles, "loops", np.uint32), 0]
 
 
+def quads(mesh: Any) -> Array:
+    starts, corners = read(mesh.polygons, "loop_start", np.uint32, 1)[:, 0], _corners(mesh)[:, 0]
+    firsts = starts[np.diff(starts, append=len(corners)) == 4].astype(np.int64)
+    return corners[firsts[:, None] + (0, 1, 2, 3)]
+
+
 def edges(mesh: Any) -> Array:
     return read(mesh.edges, "vertices", np.int32, 2)
 

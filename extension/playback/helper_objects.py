@@ -127,9 +127,12 @@ class Rig:
         node_tree.set_failure(self.modifier.node_group, frames is not None)
         if frames is None:
             return
-        mesh, column = self.helper(node_tree.BINDING).data, node_tree.stored_frames(frames)
-        name, attributes = node_tree.TORN_FRAME, mesh.attributes
-        attribute = attributes.get(name) or attributes.new(name, "FLOAT", "POINT")
+        self.store(node_tree.TORN_FRAME, node_tree.stored_frames(frames))
+
+    def store(self, name: str, column: Array) -> None:
+        """In the binding, a float32 for each vertex."""
+        mesh = self.helper(node_tree.BINDING).data
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT", "POINT")
         _write(attribute, "value", column)
         mesh.update()
 
@@ -180,17 +183,22 @@ def check_attachable(obj: Any) -> None:
         )
 
 
+def append(obj: Any) -> Rig:
+    """A new rig, whose modifier is the last."""
+    stack = obj.modifiers
+    active, rig = stack.active, Rig(obj, stack.new("Pliant", "NODES"))
+    rig.modifier.show_in_editmode = False
+    rig.modifier.show_group_selector = False
+    rig.renew()
+    stack.active = active or rig.modifier
+    return rig
+
+
 def attach(obj: Any) -> Rig:
     """The object's rig, made or mended if need be, and in its place in the stack."""
     check_attachable(obj)
-    stack, rig = obj.modifiers, Rig.of(obj)
-    if rig is None:
-        active = stack.active
-        rig = Rig(obj, stack.new("Pliant", "NODES"))
-        rig.modifier.show_in_editmode = False
-        rig.modifier.show_group_selector = False
-        rig.renew()
-        stack.active = active or rig.modifier
+    if (rig := Rig.of(obj)) is None:
+        rig = append(obj)
         obj.pliant.property_unset("stack_order")
     elif not rig.is_whole:
         rig.renew()

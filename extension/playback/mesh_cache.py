@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..geometry import meshes
-from . import bake_folders, helper_objects, modifier_stack, node_tree
+from . import bake_folders, diagonals, helper_objects, modifier_stack, node_tree
 from .helper_objects import Rig
 
 if TYPE_CHECKING:
@@ -55,6 +55,16 @@ def connect(rig: Rig, bake: Bake, name: str, metres: float) -> None:
     modifier.frame_start = bake.frames.start
     modifier.filepath = bake_folders.stored(bake.nodes_file(name))
     rig.modifier.node_group[helper_objects.BAKED] = True
+
+
+def keep_diagonals(rig: Rig, bake: Bake, name: str) -> None:
+    """For a body that has been connected. Under a subdivision, neither diagonal is drawn."""
+    if any(each.type == "SUBSURF" and each.show_render for each in rig.obj.modifiers):
+        return
+    if columns := diagonals.folding(rig.obj.data, bake, name):
+        for attribute, column in columns.items():
+            rig.store(attribute, column)
+        diagonals.add_to(rig.modifier.node_group)
 
 
 def mesh_cache(obj: Any) -> Any:
@@ -118,12 +128,14 @@ def _structure(tree: Any) -> list[Any]:
 
 
 @cache
-def _sound_structure(can_fail: bool) -> list[Any]:
+def _sound_structure(can_fail: bool, keeps_diagonals: bool) -> list[Any]:
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
         node_tree.set_value(tree, node_tree.PLAYING, 1)
         node_tree.set_failure(tree, can_fail)
+        if keeps_diagonals:
+            diagonals.add_to(tree)
         return _structure(tree)
     finally:
         bpy.data.batch_remove([tree, stand_in])
@@ -152,7 +164,9 @@ def mismatch(obj: Any, bake: Bake, name: str, metres: float) -> str | None:
     tree, helper = rig.modifier.node_group, rig.helper(node_tree.NODES)
     if not file_of(mesh_cache(obj)).samefile(bake.nodes_file(name)):
         return "its Mesh Cache modifier plays another file"
-    if tree.animation_data or _structure(tree) != _sound_structure(bake.can_fail(name)):
+    if tree.animation_data or _structure(tree) != _sound_structure(
+        bake.can_fail(name), diagonals.is_in(tree)
+    ):
         return "the node tree of its Pliant modifier has been edited"
     if not np.allclose(helper.matrix_basis, _transform(bake, name, metres), 1e-6, 0):
         return "its playback helper has been moved, turned or scaled"

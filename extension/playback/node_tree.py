@@ -104,6 +104,11 @@ def empty_tree(name: str) -> Any:
     return tree
 
 
+def result_of(tree: Any) -> Any:
+    """The socket that takes its output, unless the user has deleted it."""
+    return next((node.inputs[0] for node in tree.nodes if node.type == "GROUP_OUTPUT"), None)
+
+
 def set_value(tree: Any, name: str, value: float) -> None:
     socket = tree.nodes[name].outputs[0]
     if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
@@ -133,7 +138,7 @@ def set_failure(tree: Any, is_on: bool) -> None:
     """Adds or removes the nodes that mark what has failed by the scene's frame."""
     if is_on == (TORN in tree.nodes):
         return
-    result = next((node.inputs[0] for node in tree.nodes if node.type == "GROUP_OUTPUT"), None)
+    result = result_of(tree)
     if not (result and result.links):  # The user has edited the tree.
         return
     if is_on:

@@ -83,12 +83,16 @@ def in_si(setting: Setting, value: Any, metres: float) -> Any:
     return factor * as_typed(value) if isinstance(value, float) else value
 
 
+def is_optional(group: Any, name: str, setting: Setting) -> bool:
+    """Whether it leaves the choice to Pliant until the user touches it."""
+    return setting.default is None and (name != "young" or group.kind in ("CLOTH", "ROD"))
+
+
 def values(group: Any, settings: dict[str, Setting], metres: float) -> dict[str, Any]:
-    """A setting that leaves the choice to Pliant does so until the user touches it."""
     return {
         name: in_si(setting, getattr(group, name), metres)
         for name, setting in settings.items()
-        if setting.default is not None or group.is_property_set(name)
+        if not is_optional(group, name, setting) or group.is_property_set(name)
     }
 
 

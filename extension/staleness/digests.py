@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+from pliant.scene.body import SOLID_YOUNG
 from pliant.scene.settings import Effect, Setting
 
 from ..export import force_fields, gravity, members, scene_export
@@ -37,10 +38,11 @@ def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketc
     animated = {path for path, _ in animated_in(owner)}
     sketch = {}
     for name, value in setting_values.values(owner.pliant, declared, 1).items():
-        setting = declared[name]
+        setting, is_solid = declared[name], name == "young" and owner.pliant.kind == "SOLID"
+        usual = SOLID_YOUNG if is_solid else setting.default
         if f"pliant.{name}" in animated:
             sketch[name] = _digest(reader.curves(owner, (f"pliant.{name}",)))
-        elif setting.effect is not Effect.NONE and setting.check(name, value) != setting.default:
+        elif setting.effect is not Effect.NONE and setting.check(name, value) != usual:
             sketch[name] = repr(value)
     return sketch
 

@@ -22,12 +22,19 @@ if TYPE_CHECKING:
 
 # Each panel shows those of its settings that apply to the body's kind.
 MAIN = ("young", "damping", "resolution", "thickness", "radius")
-MATERIAL = ("density", "poisson", "rigidity", "bending_young", "bending_poisson", "shear_young",
-            "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
+MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
+            "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
             "yield_angle")  # fmt: skip
-MOTION = ("velocity", "air_drag", "gravity_scale", "field_scale")
+MOTION = ("velocity", "angular_velocity", "air_drag", "gravity_scale", "field_scale")
 DRIVE = ("drive_strength", "turn_strength")
-CONTACT = ("friction", "self_contact", "collision_offset", "contact_material", "contact_group")
+CONTACT = (
+    "friction",
+    "bounce",
+    "self_contact",
+    "collision_offset",
+    "contact_material",
+    "contact_group",
+)
 
 
 def _kind(context: Any) -> str | None:

@@ -12,6 +12,7 @@ import bpy
 
 import pliant
 
+from ..export import members
 from ..playback import helper_objects, node_tree, tubes
 from ..playback.helper_objects import Rig
 from ..playback.node_tree import VIEW
@@ -73,7 +74,7 @@ def _put_in(tree: Any, design: str, make: Callable[[], Any]) -> Any:
 
 
 def _own_rigs(scene: Any) -> list[Rig]:
-    found = helper_objects.every_rig(scene.objects)
+    found = helper_objects.every_rig(o for o in scene.objects if not members.is_collider(scene, o))
     return [r for r in found if not (r.obj.library or r.obj.override_library) and r.is_whole]
 
 

@@ -12,13 +12,13 @@ from pliant.formats import retrying
 from pliant.solvers.step_record import StepRecord
 
 Step = dict[str, Any]  # A `StepRecord`'s fields.
-_LISTS_OF_BODIES = ("bodies", "yielded")
+_LISTS_OF_BODIES = ("bodies", "yielded", "dented")
 _MOST_EVENTS = 200
 
 
 def relabelled(step: Step, labels: Any) -> Step:
     """Bodies are stored by their place in the scene, so that names play no part in the data."""
-    return step | {key: [labels[body] for body in step[key]] for key in _LISTS_OF_BODIES}
+    return step | {key: [labels[body] for body in step.get(key, ())] for key in _LISTS_OF_BODIES}
 
 
 def stored_steps(records: Sequence[StepRecord], places: dict[str, int]) -> list[Step]:
@@ -58,12 +58,13 @@ def summarise(steps: Iterable[Step]) -> dict[str, Any]:
     most = 0
     for step in steps:
         totals.update({key: step[key] for key in ("newton_iterations", "linear_iterations")})
-        totals.update(substeps=1, retries=int(not step["solved"]))
+        has_failed = not (step["solved"] or step.get("rejected"))
+        totals.update(substeps=1, retries=int(has_failed))
         limits.update(step["limits"])
         seconds.update(step["seconds"])
         most, frame = max(most, step["newton_iterations"]), step["frame"]
         troubles = [(limit, step["bodies"]) for limit in step["limits"]]
-        troubles += [] if step["solved"] else [("retry", step["bodies"])]
+        troubles += [("retry", step["bodies"])] if has_failed else []
         troubles += [("yielded", [body]) for body in step["yielded"]]
         for what, bodies in troubles:
             run = latest.get((what, *bodies))

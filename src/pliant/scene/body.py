@@ -69,7 +69,7 @@ KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is si
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
 _SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
 _SOLID, _CLOTH = (Kind.SOLID,), (Kind.CLOTH,)
-_SOLID_YOUNG = 5e4
+SOLID_YOUNG = 5e4
 # For a body with no `young`. At the default thickness and density the cloth drapes as cotton does.
 _PLAIN_MODULI = {
     Kind.CLOTH: {"young": 1e7, "shear_young": 4.6e5, "bending_young": 1.1e6},
@@ -112,7 +112,7 @@ class Body:
     young: Any = setting(
         None, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
         "Young's modulus: jelly is about 1e4, flesh 1e5, rubber 1e6. Unset, a solid has 5e4, cloth "
-        "is a plain fabric and a rod is a cord", _SOFT, released=_SOLID_YOUNG)
+        "is a plain fabric and a rod is a cord", _SOFT, released=SOLID_YOUNG)
     poisson: Any = setting(
         0.45, Number(0, 0.499), "", Effect.NEXT_FRAME,
         "Poisson ratio: 0 squashes like cork, near 0.5 keeps its volume like rubber", _SOFT)
@@ -410,7 +410,7 @@ class Body:
     @property
     def own_defaults(self) -> dict[str, Any]:
         """Those that depend on the kind."""
-        return {"young": None if self.kind in _PLAIN_MODULI else _SOLID_YOUNG}
+        return {"young": None if self.kind in _PLAIN_MODULI else SOLID_YOUNG}
 
     @property
     def chosen_moduli(self) -> dict[str, float]:

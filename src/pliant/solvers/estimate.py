@@ -24,6 +24,7 @@ _CHECKPOINT_BYTES_A_CELL = 320
 _CELLS_A_FACET = 1.5  # Of cloth or a rod, with its contact.
 # Final's time depends on what happens in the scene. This is for steady collisions.
 _FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
+_FINAL_SUBSTEPS = 5
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,9 @@ def _estimate(
     mesh, passive, message = body.mesh, body.fixed or body.kind is Kind.COLLIDER, None
     still, facets = passive and not is_driven(body), len(mesh.triangles) + len(mesh.edges)
     if scene.exact:
-        checkpoint = 72.0 * nodes
-        substeps, work = scene.final_substeps, (0 if still else nodes) + 0.1 * facets
+        checkpoint = 144.0 * nodes
+        substeps = scene.final_substeps if scene.substeps or scene.quasistatic else _FINAL_SUBSTEPS
+        work = (0 if still else nodes) + 0.1 * facets
         memory, seconds = _FINAL_BYTES_A_NODE * work, _FINAL_SECONDS_A_NODE * work * substeps
     else:
         substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)

@@ -9,15 +9,17 @@ from dataclasses import dataclass, field
 @dataclass
 class StepRecord:
     frame: int
-    length: float  # In seconds. A retried step is shorter than the scene's substep.
+    length: float  # In seconds.
     bodies: list[str]  # Those that were solved together.
     solved: bool = False  # If not, the step was rolled back.
+    rejected: bool = False  # Whether that was only to take it in shorter steps, for accuracy.
     newton_iterations: int = 0
     linear_iterations: int = 0
     contacts: int = 0
     # "iterations", "stalled", "linear iterations", "line search", "early exit" or "not finite".
     limits: list[str] = field(default_factory=list)
     yielded: list[str] = field(default_factory=list)  # Bodies that fell behind their animation.
+    dented: list[str] = field(default_factory=list)  # Colliders that pinch cloth.
     seconds: dict[str, float] = field(default_factory=dict)
 
     def hit(self, limit: str) -> None:

@@ -16,11 +16,13 @@ from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.potential import Potential
+from pliant.solvers.final.rigid_update import spinning_afresh
 from pliant.solvers.step_record import StepRecord
 
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
 _MOST_PASSES, _MOST_SCALED, _MOST_SHARED = 3, 1.15, 1.5
 _LEFT = 0.005  # What a projection may leave of a rigid body's impact.
+_STRUCK = 0.5  # If impacts make this share of a rigid body's squared miss, they count for it all.
 _LONGEST_HOP = 0.1  # Seconds. What takes longer to cross the gap is only the solve's own noise.
 
 
@@ -41,8 +43,12 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     along, across = _parts(held, island.embedding.apply(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
+    sizes = (np.square(each[island.rigid]).sum(axis=(1, 2)) for each in (impact, miss))
+    struck = island.rigid[next(sizes) > _STRUCK * next(sizes)]
+    impact[struck] = miss[struck]
     # What animation moves changes its speed at once.
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
+    history = spinning_afresh(history, struck) if len(struck) else history
 
     rebounds, bouncing = _rebounds(potential, prediction, x)
     # What sticks is not parting or slipping. It has only been put back where it belongs.
@@ -55,7 +61,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
 
     along, across = _parts(held, island.embedding.apply(history.curvature))
     # The point on which a rigid body rolls is truly on its way up.
-    along *= ~bouncing & ~(_is_rigid(potential) & (along > 0))
+    along *= held.is_pressed & ~bouncing & ~(_is_rigid(potential) & (along > 0))
     across *= ~bouncing[:, None]
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)

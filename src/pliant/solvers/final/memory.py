@@ -69,6 +69,7 @@ def recalled(island: Island, state: State) -> Motion:
         Rebounds(*stored("rebounds/", Rebounds.none()._asdict())),
         memory.get(prefix + "boost", np.ones(len(island.embedding))),
         memory.get(prefix + "dented", np.zeros(len(x), np.bool_)),
+        float(memory.get(prefix + "surplus", 0.0)),
         np.array([memory.get(name, np.zeros((4, 3))) for name in _paces(island)]),
     )
 
@@ -76,7 +77,7 @@ def recalled(island: Island, state: State) -> Motion:
 def remembered(island: Island, motion: Motion) -> dict[str, Array]:
     """All but the positions and the velocities."""
     own, history = {"boost": motion.boost, "dented": motion.dented}, motion.history
-    own |= motion.pairs._asdict()
+    own |= motion.pairs._asdict() | {"surplus": np.array(motion.surplus)}
     own |= {f"rebounds/{name}": array for name, array in motion.rebounds._asdict().items()}
     memory = {prefix_of(island) + name: array for name, array in own.items()}
     parabolas = np.stack([history.slope, history.curvature, history.acceleration, history.jerk])

@@ -51,6 +51,7 @@ class Motion(NamedTuple):
     rebounds: Rebounds
     boost: Array
     dented: Array  # By node.
+    surplus: float  # Energy that the integrator has made, or if negative may yet give back.
     pace: Array  # Of the drives' targets.
 
 
@@ -117,6 +118,7 @@ class Potential:
         pulls = Pulls(inertia, coasting, weight, masses * rates, np.ascontiguousarray(anchors))
         self._inertia, gap = Inertia(pulls, island.pattern), island.gap
         rows = island.constraints
+        self.weight = weight
         self.constraints = ConstraintSprings(rows, x, span, gap) if len(rows.nodes) else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
@@ -163,6 +165,10 @@ class Potential:
             self._moves + (np.inf if still else 0),
         )
         self.tolerances = h * island.speed_tolerances()
+        is_supplied = (
+            self.motors or self.constraints or pulls.tethers.any() or island.flesh.has_muscles
+        )
+        self.is_passive = not (is_supplied or drive.is_moving or flow.any())
         optional = filter(None, (island.patches, self.constraints, self.motors))
         self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.solvers.final.multistep import History
 
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
@@ -39,3 +40,24 @@ def along_arcs(x: Array, step: Array, rigid: Array, stretch: bool = True) -> Arr
         + 0.5 * np.sinc(half) ** 2 * _cross(turn, swing)
     )
     return moved
+
+
+def spinning_afresh(history: History, rigid: Array) -> History:
+    """With the past that these bodies would have had, had they always spun as they do now.
+
+    Each keeps its momentum and the force and the torque on it.
+    """
+    x, v, a = history.x[rigid], history.v[rigid], history.acceleration[rigid]
+    arms = x - x.mean(axis=1, keepdims=True)
+    spin = turns_of(arms, v)[:, None]
+    swing = _cross(spin, arms)
+    inward = _cross(spin, swing)
+    velocity = v.mean(axis=1, keepdims=True) + swing
+    torque = _cross(turns_of(arms, a - inward)[:, None], arms)
+    acceleration = a.mean(axis=1, keepdims=True) + inward + torque
+    fresh = {"v": velocity, "slope": velocity, "jerk": _cross(spin, inward)}
+    fresh |= {"acceleration": acceleration, "curvature": acceleration}
+    arrays = {name: getattr(history, name).copy() for name in fresh}
+    for name, array in arrays.items():
+        array[rigid] = fresh[name]
+    return history._replace(**arrays)

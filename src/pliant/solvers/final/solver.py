@@ -225,12 +225,15 @@ class FinalSolver:
                     "since what it squeezed had no way out"
                 )
                 messages.setdefault(f"{name}/yielded", text)  # The first frame is the one to see.
+            for name in record.dented:
+                text = f"{name} is dented where it pinches cloth, first on frame {record.frame}"
+                messages.setdefault(f"{name}/dented", text)
         return dict(messages)
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         scene = self.model.scene
         shared = {
-            "substeps": scene.final_substeps,
+            "substeps": scene.final_substeps if scene.quasistatic else scene.substeps,
             **dataclasses.asdict(tolerances_of(scene)),
         }
         return [

@@ -1,4 +1,4 @@
-"""Takes one island through one frame, retrying a failed step at half the length."""
+"""Takes one island through one frame."""
 
 import contextlib
 import math
@@ -12,17 +12,17 @@ from pliant.errors import SolveError
 from pliant.model.overlap import place_name
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.contact.pinches import Pinches
+from pliant.solvers.final.energy_guard import guarded
 from pliant.solvers.final.impacts import accept
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.newton import StepFailure, solve_step
 from pliant.solvers.final.potential import Motion, Potential
+from pliant.solvers.final.schedule import MOST_HALVINGS, ROUNDING, Schedule
 from pliant.solvers.final.step_control import judge
 from pliant.solvers.final.terms.dirichlet import Dirichlet
 from pliant.solvers.step_record import StepRecord
 
-_MOST_HALVINGS = 7
-_ROUNDING = 1e-9
 _MOST_SETTLING, _KEPT_SPEED = 240, 0.8  # In frames, and the share that each hands to the next.
 _CATCHING_UP = 0.1  # The share of a driven body's lag that one substep makes up.
 
@@ -68,61 +68,69 @@ def _substeps(
         return places(share)[island.driven]
 
     scene, names = island.scene, [body.body.name for body in island.bodies]
-    is_chosen = not (scene.substeps or scene.quasistatic)
-    stretches, usual = 1 if is_chosen else scene.final_substeps, 1 / scene.final_substeps
-    wanted = motion.length * scene.fps if is_chosen else usual  # Times are shares of the frame.
-    now, failures, pinches = 0.0, 0, Pinches(island)
-    troubled, longest = 0.0, np.inf  # Up to that time, steps may be no longer than that.
-    for stop in (index / stretches for index in range(1, stretches + 1)):
-        while now < stop:
-            wanted = min(wanted, longest) if now < troubled else wanted
-            count = math.ceil((stop - now) / wanted - _ROUNDING)
-            end = now + (stop - now) / count if count > 1 else stop
-            h = (end - now) / scene.fps
-            records.append(record := StepRecord(frame, h, names))
-            with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-                drive = _drive(island, pinches, motion, driven, now, end)
-                island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
-                potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
-                x = solve_step(potential, record)
-            if isinstance(x, StepFailure):
-                island.shifts[:] = 0
-                island.elasticity.forget_hessians()
-                if still or end - now < usual * (0.5**_MOST_HALVINGS + _ROUNDING):
-                    raise _failure(island, motion, x, frame, still)
-                troubled, longest = end - _ROUNDING, (end - now) / 2
-                # Stiffened springs and their forces may have caused it, and suit a short step less.
-                pairs = Multipliers.new(motion.pairs.keys) if failures else motion.pairs
-                motion = motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
-                failures += 1
-                continue
-            contacts, wanted = potential.contacts, 2 * (end - now)
-            if still:
-                history, rebounds = History.begun(x, 0 * x, 0 * x, h), motion.rebounds
-            else:
-                outcome = accept(potential, x, record)
-                history, rebounds = outcome.history, outcome.rebounds
-            if is_chosen:
-                given = potential.prediction, outcome, contacts.holding, record.newton_iterations
-                verdict = judge(island, *given)
-                wanted = verdict.length * scene.fps
-                if verdict.is_rejected:
-                    record.hit("too long")
-                    troubled, longest = end - _ROUNDING, wanted
-                    continue
-            pace = potential.motors.pace if potential.motors else motion.pace
-            lasting = contacts.lasting(), rebounds, contacts.boost, drive.dents(x)
-            motion, now, failures = Motion(history, wanted / scene.fps, *lasting, pace), end, 0
-            island.elasticity.evolve(x)
-            if potential.constraints:
-                island.constraint_forces = potential.constraints.forces(x)
-            record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
-            lag = np.linalg.norm(x[island.driven] - driven(end), axis=1)
-            for owner in np.unique(
-                island.owner[island.driven][(lag > island.gap) & ~motion.dented[island.driven]]
-            ):
-                record.yielded.append(names[owner])
+    schedule, pinches = Schedule(scene, motion.length), Pinches(island)
+    while step := schedule.next_step():
+        (now, end), h = step, (step[1] - step[0]) / scene.fps
+        records.append(record := StepRecord(frame, h, names))
+        with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
+            drive = _drive(island, pinches, motion, driven, now, end)
+            island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
+            potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
+            x = solve_step(potential, record)
+        if isinstance(x, StepFailure):
+            if still or not schedule.halve():
+                raise _failure(island, motion, x, frame, still)
+            motion = _eased(island, motion, is_again=schedule.failures > 1)
+        elif after := _concluded(potential, drive, x, schedule, record):
+            motion = after
+            _note(record, island, motion, driven(end))
     return motion
+
+
+def _eased(island: Island, motion: Motion, is_again: bool) -> Motion:
+    """Stiffened springs and their forces may be why a step failed, and suit a shorter one less."""
+    island.shifts[:] = 0
+    island.elasticity.forget_hessians()
+    pairs = Multipliers.new(motion.pairs.keys) if is_again else motion.pairs
+    return motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
+
+
+def _concluded(
+    potential: Potential, drive: Dirichlet, x: Array, schedule: Schedule, record: StepRecord
+) -> Motion | None:
+    """After a step that ends at `x`, unless it is to be taken again in shorter ones."""
+    island, motion, contacts = potential.island, potential.motion, potential.contacts
+    length = 2 * record.length
+    if potential.still:
+        history, rebounds = History.begun(x, 0 * x, 0 * x, record.length), motion.rebounds
+        surplus = 0.0
+    else:
+        outcome = accept(potential, x, record)
+        if schedule.is_chosen:
+            given = potential.prediction, outcome, contacts.holding, record.newton_iterations
+            length, record.rejected = judge(island, *given)
+        if record.rejected:
+            schedule.shorten(length)
+            return None
+        history, surplus = guarded(potential, outcome, motion.surplus)
+        rebounds = outcome.rebounds
+    schedule.advance(length)
+    island.elasticity.evolve(x)
+    if potential.constraints:
+        island.constraint_forces = potential.constraints.forces(x)
+    pace = potential.motors.pace if potential.motors else motion.pace
+    lasting = contacts.lasting(), rebounds, contacts.boost, drive.dents(x)
+    return Motion(history, length, *lasting, surplus, pace)
+
+
+def _note(record: StepRecord, island: Island, motion: Motion, targets: Array) -> None:
+    record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
+    lags = np.linalg.norm(motion.history.x[island.driven] - targets, axis=1)
+    is_behind, is_dent = lags > island.gap, motion.dented[island.driven]
+    record.yielded, record.dented = (
+        [record.bodies[own] for own in np.unique(island.owner[island.driven][is_behind & which])]
+        for which in (~is_dent, is_dent)
+    )
 
 
 def _drive(
@@ -139,7 +147,7 @@ def _drive(
     also an easier one.
     """
     substeps = island.scene.final_substeps
-    whole = math.ceil(end * substeps - _ROUNDING)
+    whole = math.ceil(end * substeps - ROUNDING)
     moves = targets(whole / substeps) - targets((whole - 1) / substeps)
     travel = np.linalg.norm(moves, axis=1).max(initial=0)
     lag = targets(now) - motion.history.x[island.driven]
@@ -164,7 +172,7 @@ def _failure(
             "cannot fall or slide for ever, allow more iterations, or turn quasistatic off."
         )
     return SolveError(
-        f"Final could not solve frame {frame}, even in steps {2**_MOST_HALVINGS} times shorter. "
+        f"Final could not solve frame {frame}, even in steps {2**MOST_HALVINGS} times shorter. "
         f"{where} Ease the motion there, raise substeps or contact_distance, or allow more "
         "iterations."
     )

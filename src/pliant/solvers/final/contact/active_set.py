@@ -43,6 +43,7 @@ _FREE, _RELUCTANT, _EAGER = 3, 10, 6
 _STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
 _OF_THE_UPHEAVAL = 0.01  # Of how much they have changed in this step, which is allowed besides.
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
+_CUSHIONED = 0.01  # Of its spring: the least stiffness with which a pair counts as holding.
 _LOATH = 5  # In trials: how long a force may take to die away.
 _STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
 
@@ -64,6 +65,7 @@ class Holding(NamedTuple):
 
     keys: Array
     is_grounded: Array
+    is_pressed: Array  # If not, it has only just let go.
     corners: Array
     weights: Array
     normal: Array
@@ -198,8 +200,9 @@ class ActiveSet:
         """
         response, spacing = self.response, self.island.surface.spacing
         self._holding = response.push > 0, response.slip < 0
-        self._assembled = self.pairs.keys, self.planes, self.springs
+        self._assembled = self.pairs, self.planes, self.springs
         add_cushions(self.boost, spacing, self.pairs.recent, self.planes, self.springs, response)
+        self._room = response.gap - self.springs.target - self.springs.push / self.springs.stiffness
 
     def learn(self, share: float) -> None:
         """Takes the forces in `response`, after this share of a Newton step, as the estimates."""
@@ -213,6 +216,7 @@ class ActiveSet:
         pressed, stuck = self._holding
         unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
         unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
+        unforeseen += pairs.push[pairs.recent == 0].sum()
         easings = min(max(self._trials - _PATIENT_TRIALS, 0), _MOST_EASINGS)
         self._upheaval += abs(change).sum() * (
             self.island.tolerances.lenient and not self.island.scene.quasistatic
@@ -253,24 +257,30 @@ class ActiveSet:
     @cached_property
     def holding(self) -> Holding:
         """Once the step is solved."""
-        (keys, planes, springs), (pressed, stuck) = self._assembled, self._holding
-        own = np.flatnonzero(pressed & (springs.push > 0))
+        (pairs, planes, springs), (pressed, stuck) = self._assembled, self._holding
+        # One that has just let go, but by so little that its cushion still holds it, counts too.
+        cushions = np.minimum(springs.stiffness, pairs.recent / np.maximum(self._room, 1e-200))
+        stiffness = np.where(pressed, springs.stiffness, cushions)
+        own = np.flatnonzero((stiffness > _CUSHIONED * springs.stiffness) & (pairs.recent > 0))
+        keys, push = pairs.keys, np.where(pairs.push > 0, pairs.push, pairs.recent)
         is_met = (self.pairs.recent > 0) | (self.pairs.push > 0)
         return Holding(
             keys[own],
             split_keys(keys[own])[0] == VERTEX_GROUND,
+            pressed[own],
             planes.corners[own],
             planes.weights[own],
             planes.normal[own],
-            springs.stiffness[own],
-            springs.grip_stiffness[own] * stuck[own],
-            springs.push[own],
+            stiffness[own],
+            springs.grip_stiffness[own] * (stuck & pressed)[own],
+            push[own],
             springs.grip[own] * ~stuck[own, None],
             self.island.surface.body[self.planes.corners[is_met][:, [0, 3]]],
         )
 
     def lasting(self) -> Multipliers:
         """The pairs to start the next step with."""
-        pairs = Multipliers(*(column[self.pairs.push > 0] for column in self.pairs))
+        kept = (self.pairs.push > 0) & ~np.isin(self.pairs.keys, self._lifted)
+        pairs = Multipliers(*(column[kept] for column in self.pairs))
         pairs.load[:] = pairs.push
         return pairs

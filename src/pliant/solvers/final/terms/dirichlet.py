@@ -70,6 +70,10 @@ class Dirichlet(Term):
             self._dented[pinching], self._dented[bearing] = True, False
             self._set_springs()
 
+    @property
+    def is_moving(self) -> bool:
+        return bool(self.travel or self._dented.any() or self._forgiven.any())
+
     def looseness(self, x: Array) -> float:
         lag = (
             x[self._island.driven & self._dented] - self._wanted[self._dented[self._island.driven]]

@@ -44,6 +44,10 @@ class FleshLoads:
             if index in material_state.fibres
         }
 
+    @property
+    def has_muscles(self) -> bool:
+        return bool(self._fibres)
+
     def begin_frame(self, values: Sequence[Mapping[str, Any]]) -> None:
         self._values, self._lengths, self._moduli = values, {}, {}
         for own, fibres in self._fibres.items():

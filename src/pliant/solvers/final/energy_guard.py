@@ -1,0 +1,57 @@
+"""Takes back any energy that the integrator has made, where nothing could have supplied it.
+
+A multistep method can gain where a force sets in within a step, as when a rope snaps taut.
+"""
+
+import numpy as np
+
+from pliant.arrays import Array, inner
+from pliant.solvers.final.impacts import Outcome
+from pliant.solvers.final.island import Island
+from pliant.solvers.final.multistep import History
+from pliant.solvers.final.potential import Potential
+
+# Of the kinetic and elastic energy. A swing's energy wavers from step to step, so a little of what
+# has been lost may come back.
+_CREDIT = 0.01
+
+
+def guarded(potential: Potential, outcome: Outcome, surplus: float) -> tuple[History, float]:
+    """The history, and the energy that is still to be taken back, given that before the step."""
+    after = outcome.history
+    if not potential.is_passive:
+        return after, 0.0
+    island, before = potential.island, potential.prediction.history
+    masses = island.masses * island.free
+    stored = [
+        _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
+    ]
+    work = inner(potential.weight, after.x - before.x)
+    surplus += stored[0] - stored[1] - work
+    if not len(outcome.rebounds.keys):  # What a bounce has taken, it gives back in the next step.
+        surplus = max(surplus, -_CREDIT * stored[0])
+    if surplus <= 0:
+        return after, surplus
+    # Momentum is kept for as long as there is a wobble to take it from, and then a spin.
+    for kept in (_rigid_motion, _travel, lambda _island, history: 0 * history.v):
+        spare = (after.v - kept(island, after)) * island.free[:, None]
+        energy = _kinetic(masses, spare)
+        taken = min(surplus, energy)
+        if taken > 0:
+            after = after.kicked((np.sqrt(1 - taken / energy) - 1) * spare)
+        if (surplus := surplus - taken) <= 0:
+            break
+    return after, surplus
+
+
+def _kinetic(masses: Array, v: Array) -> float:
+    return 0.5 * inner(masses[:, None] * v, v)
+
+
+def _rigid_motion(island: Island, history: History) -> Array:
+    return island.damper.rigid_velocities(history.x, history.v)
+
+
+def _travel(island: Island, history: History) -> Array:
+    means = np.add.reduceat(island.mass_shares[:, None] * history.v, island.firsts)
+    return np.asarray(means[island.owner])
