@@ -12,7 +12,9 @@ from tests.scenes import ball, drop, solid
 
 def live_scene(frames=30):
     """Its jelly hardens until Live must warn, and its wall stores one sample."""
-    scene = drop({"frame_end": frames}, young=Keys([(3, 2e5), (9, 1e9), (20, 2e9)]))
+    scene = drop(
+        {"frame_end": frames, "substep_budget": 64}, young=Keys([(3, 2e5), (9, 1e9), (20, 2e9)])
+    )
     wall = solid(ball(), "wall", fixed=True, resolution=0.5, location=(5, 0, 1))
     return replace(scene, bodies=[*scene.bodies, wall])
 

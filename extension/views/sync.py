@@ -74,7 +74,10 @@ def _put_in(tree: Any, design: str, make: Callable[[], Any]) -> Any:
 
 
 def _own_rigs(scene: Any) -> list[Rig]:
-    found = helper_objects.every_rig(o for o in scene.objects if not members.is_collider(scene, o))
+    found = helper_objects.every_rig(scene.objects)
+    found = [
+        r for r in found if members.is_body(r.obj) or not r.is_baked
+    ]  # Not a collider's dents.
     return [r for r in found if not (r.obj.library or r.obj.override_library) and r.is_whole]
 
 

@@ -1,3 +1,4 @@
+import dataclasses
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,13 @@ from tests.scenes import G, drop
 
 def test_free_fall_peaks_at_its_known_speed_and_acceleration(tmp_path):
     scene = final(body("rigid", name="a\nb"), body("collider", location=(9, 0, 0)), frame_end=13)
-    bake = pliant.bake(scene, tmp_path)
+    bake = pliant.bake(dataclasses.replace(scene, substeps=2), tmp_path)
     speed, acceleration = (report := bake.report(speed=4, acceleration=10)).peaks
     assert (speed.body, speed.quantity, speed.frame, speed.exceeds) == ("a\nb", "speed", 13, True)
-    assert speed.value == pytest.approx(G * 23.5 / 48, rel=1e-3)  # The last two of 24 substeps.
+    assert speed.value == pytest.approx(G * 11.5 / 24, rel=1e-3)  # Halfway through the last frame.
     assert (acceleration.value, acceleration.exceeds) == (pytest.approx(G, rel=1e-3), False)
-    assert report.marks == [(13, "a\nb: speed 4.8 m/s")]
-    assert report.lines()[-1] == r"Look at frame 13: a\nb: speed 4.8 m/s"
+    assert report.marks == [(13, "a\nb: speed 4.7 m/s")]
+    assert report.lines()[-1] == r"Look at frame 13: a\nb: speed 4.7 m/s"
     assert (report.substeps, report.retries, report.limits) == (24, 0, {})
     assert report.bytes == sum(path.stat().st_size for path in tmp_path.glob("*-*"))
     assert report.seconds > report.stages["assembly"] > 0

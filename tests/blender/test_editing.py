@@ -90,7 +90,7 @@ def test_a_reopened_file_keeps_its_pose_and_settings_and_plays_alike(studio, cub
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.open_mainfile(filepath=path)
     cube = bpy.data.objects["Cube"]
-    assert cube.pliant.format_version == studio.scene.pliant.format_version == 1
+    assert cube.pliant.format_version == studio.scene.pliant.format_version == 2
     assert_array_equal(studio.shown(cube), saved)
     studio.play(21)
     assert "Play on from frame 1." in studio.said(cube)

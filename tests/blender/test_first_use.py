@@ -18,6 +18,12 @@ def fresh(studio):
     return studio
 
 
+def test_a_body_too_fine_for_live_is_coarsened(fresh):
+    obj = fresh.add("monkey", size=0.03, location=(0, 0, 0.15), resolution=None)
+    press_prepare(fresh)
+    assert obj.pliant.is_property_set("resolution") and not fresh.said(obj)
+
+
 def spread(points):
     """Along the principal axes, so that turning does not change it."""
     return np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
@@ -37,7 +43,7 @@ def test_a_body_falls_squashes_and_recovers(fresh, shape, size, height, squash, 
     press_prepare(fresh)
     floor, spreads, gaps = fresh.scene.pliant.ground_height, [], []
     assert floor == pytest.approx(0 if height else -size)
-    assert obj.pliant.is_property_set("resolution") == (shape == "monkey")
+    assert not obj.pliant.is_property_set("resolution")
     for frame in range(1, 49):
         fresh.scene.frame_set(frame)
         spreads.append(spread(shown := fresh.shown(obj)) / spread(rest))

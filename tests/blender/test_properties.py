@@ -13,7 +13,8 @@ def test_untouched_properties_give_the_librarys_defaults(studio):
     described = studio.adapter("export.scene_export").describe_alone(studio.scene, cube)
     for owner in (described, described.bodies[0]):
         for name, setting in declarations.settings_of(type(owner)).items():
-            assert getattr(owner, name) == pytest.approx(setting.check(name, setting.default)), name
+            default = getattr(owner, "own_defaults", {}).get(name, setting.default)
+            assert getattr(owner, name) == pytest.approx(setting.check(name, default)), name
 
 
 def test_properties_carry_range_description_and_whether_they_can_be_keyed(studio):

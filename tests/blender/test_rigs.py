@@ -90,7 +90,7 @@ def test_a_cape_and_a_rope_ride_their_bone_once(studio, solver):
     for obj in (cape, rope):
         pins.append(figures.paint(studio, obj, "Upper", lambda x, y, z: y > 0.49) > 0)
         obj.modifiers.new("Armature", "ARMATURE").object = rig
-        obj.pliant.pin_group, obj.pliant.pins_follow = "Upper", True
+        obj.pliant.pin_group, obj.pliant.pins_follow, obj.pliant.young = "Upper", True, 5e4
     nailed = copy(studio, cape, "Nailed", (0, 3, 0), pins_follow=False)
     nailed.modifiers.clear()
     *led, control = simulated(studio, solver, cape, rope, nailed)

@@ -58,6 +58,7 @@ def soft(studio, kind):
         obj = hang(studio.body(kind, "grid", "Sheet", {"young": 2e4}, **grid), [0, 6])
     else:
         obj = hang(studio.line("Rope", (0, 0, 3), (1, 0, 2)), [0])
+        obj.pliant.young = 5e4
     obj.scale = (1.2, -0.8, 1)
     return obj
 

@@ -65,7 +65,9 @@ def test_the_bake_moves_as_the_file_says_and_stores_only_nodes(cli):
     bake = pliant.open_bake("out")
     assert bake.positions("rope", 5)[0] == pytest.approx([0, 0, 1.2], abs=1e-5)
     assert bake.edges("rope").tolist() == [[0, 1], [1, 2], [2, 3]]
-    assert bake.positions("cube", 5)[:, 2].mean() == pytest.approx(0.11 - G * 36 / 48**2, abs=1e-4)
+    assert bake.positions("cube", 5)[:, 2].mean() == pytest.approx(
+        0.11 - G / 2 * (4 / 24) ** 2, abs=1e-4
+    )
     assert np.linalg.norm(bake.positions("stone", 5), axis=1) == pytest.approx(0.2, abs=1e-6)
     assert bake.positions("swelling", 3)[:, 2].max() == pytest.approx(0.75, abs=1e-5)
     stored = {b["name"]: (b["nodes"], b["samples"]) for b in bake.manifest["bodies"]}

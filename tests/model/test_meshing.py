@@ -83,7 +83,7 @@ def test_real_surfaces_are_kept_exactly_and_fall_in_final(name):
     assert simulation.model.masses.sum() == pytest.approx(1000 * exact, rel=1e-12)
     simulation.step()
     fallen = given.vertices - simulation.positions("b")
-    assert fallen == pytest.approx(np.tile([0, 0, G * 3 / 48**2], (len(fallen), 1)), abs=1e-4)
+    assert fallen == pytest.approx(np.tile([0, 0, G / 2 / 24**2], (len(fallen), 1)), abs=1e-4)
 
 
 def test_flat_faces_that_rounding_has_bent_are_kept():

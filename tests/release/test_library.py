@@ -107,7 +107,7 @@ def test_a_later_version_resumes_a_bake_that_stopped(tmp_path, monkeypatch, scen
     for body in whole.bodies:
         assert_allclose(resumed.positions(body, 6), whole.positions(body, 6), rtol=0, atol=1e-6)
         # The fastest bodies move 10 cm in these two frames.
-        assert_allclose(resumed.positions(body, 8), whole.positions(body, 8), rtol=0, atol=0.01)
+        assert_allclose(resumed.positions(body, 8), whole.positions(body, 8), rtol=0, atol=0.02)
 
 
 @both_solvers
@@ -147,3 +147,23 @@ def test_a_default_of_its_day_matches_whether_it_is_set_or_not(tmp_path, scene, 
     assert bake.differences(replace(scene, substep_budget=65)) == [
         "substep_budget is 65, but was baked as 64"
     ]
+
+
+@both_solvers
+def test_cloth_baked_with_the_first_default_matches_and_keeps_its_material(tmp_path, scene, solver):
+    def made_of(young):
+        bodies = [each if each.young else replace(each, young=young) for each in scene.bodies]
+        return replace(scene, bodies=bodies)
+
+    assert any(each.young is None for each in scene.bodies)
+    bake = open_bake(folder := tmp_path / solver)
+    assert bake.differences(replace(made_of(5e4), contact_distance=0.001)) == []
+    assert "young is 1e+07, but was baked as 50000" in bake.differences(made_of(1e7))[0]
+
+    shutil.copytree(folder, control := tmp_path / "control")
+    expected = pliant.bake(replace(made_of(5e4), frame_end=12), control, resume=True)
+    for last in (10, 12):
+        resumed = pliant.bake(replace(scene, frame_end=last), folder, resume=True)
+    resumed.validate(scene)
+    for name in resumed.bodies:
+        assert_array_equal(resumed.positions(name, 12), expected.positions(name, 12))

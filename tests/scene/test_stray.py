@@ -16,6 +16,7 @@ MESHES = {
 # The rest are numbers or switches, or lists of vertices, which only soft bodies accept.
 OTHER_VALUES = {
     "velocity": (1, 0, 0),
+    "angular_velocity": (0, 90, 0),
     "glue_to": "anvil",
     "fail_stretch": 1.001,
     "yield_stretch": 1.001,

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pliant.bakes import folders, manifest
+from pliant.bakes.comparing import as_begun
 from pliant.bakes.locking import busy, locked
 from pliant.bakes.publishing import discard_unfinished, publish
 from pliant.bakes.reading import Bake, open_bake
@@ -84,9 +85,12 @@ def _record(
     scene: Scene, folder: Path, earlier: Bake | None, progress: Progress | None, threads: int | None
 ) -> None:
     began = time.perf_counter()
-    simulation = Simulation(scene, threads=threads)
-    recording = Recording(folder, simulation, time.perf_counter() - began)
-    if earlier and "checkpoint" in earlier.manifest:
+    earlier = earlier if earlier and "checkpoint" in earlier.manifest else None
+    simulation = Simulation(
+        as_begun(earlier.manifest, scene) if earlier else scene, threads=threads
+    )
+    recording = Recording(folder, scene, simulation, time.perf_counter() - began)
+    if earlier:
         recording.take_over(earlier)
     recording.commit()
     for frame in scene.frames[recording.count :]:

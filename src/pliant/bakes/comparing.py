@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pliant.scene.body import Body
@@ -57,6 +58,17 @@ def _with_todays_defaults(manifest: Mapping[str, Any], scene: Scene) -> Mapping[
     if len(entries) == len(scene.bodies):
         entries = [updated(*pair) for pair in zip(scene.bodies, entries, strict=True)]
     return updated(scene, manifest) | {"bodies": entries}
+
+
+def as_begun(manifest: Mapping[str, Any], scene: Scene) -> Scene:
+    """The scene of this bake, in which no body changes its material along with the default."""
+    bodies = [
+        replace(
+            body, young=body.young or entry.get("young_begun_with") or entry["settings"]["young"]
+        )
+        for body, entry in zip(scene.bodies, manifest["bodies"], strict=True)
+    ]
+    return replace(scene, bodies=bodies)
 
 
 def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:

@@ -25,6 +25,7 @@ from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings
+from pliant.scene.scene import Scene
 from pliant.solvers.simulation import Simulation
 from pliant.version import __version__
 
@@ -49,11 +50,14 @@ def _is_built_alike(body: BodyModel, entry: dict[str, Any], earlier: Bake, name:
 class Recording:
     """Nodes are stored relative to where the body starts, which keeps float32's digits."""
 
-    def __init__(self, folder: Path, simulation: Simulation, prepare_seconds: float) -> None:
+    def __init__(
+        self, folder: Path, scene: Scene, simulation: Simulation, prepare_seconds: float
+    ) -> None:
+        """The simulation's scene is this one, but for defaults that a resumed bake began with."""
         self._partial, self._simulation = folder / folders.PARTIAL, simulation
         self._partial.mkdir(exist_ok=True)
         self._journal = journal.Writer(self._partial)
-        scene, self._files = simulation.scene, dict[str, Any]()
+        self._scene, self._files = scene, dict[str, Any]()
         self._places = {body.name: place for place, body in enumerate(scene.bodies)}
         self._causes: set[str] = set()
         self._bodies = [self._begin(n, body) for n, body in enumerate(simulation.model.bodies)]
@@ -87,7 +91,7 @@ class Recording:
 
     def _begin(self, index: int, body: BodyModel) -> dict[str, Any]:
         """Writes a body's rest data, and returns its entry for the manifest."""
-        model, files = self._simulation.model, {}
+        model, stated, files = self._simulation.model, self._scene.bodies[index], {}
         rest = {
             "triangles": body.triangles,
             "carriers": body.embedding.nodes,
@@ -111,7 +115,12 @@ class Recording:
             "still": bool((model.pins[body.nodes] == 1).all()) and not is_driven(body.body),
             **({"can_fail": True} if body.body.can_fail else {}),
             "origin": model.positions[body.nodes].mean(axis=0).tolist(),
-            "settings": plain_settings(body.body),
+            "settings": plain_settings(stated),
+            **(
+                {"young_begun_with": body.body.young}
+                if body.body.young and not stated.young
+                else {}
+            ),
             "digests": part_digests(body.body),
             "files": files,
         }

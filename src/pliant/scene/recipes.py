@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from pliant.errors import InputError, about
-from pliant.scene.body import KIND, Body, Kind
+from pliant.scene.body import KIND, SOLID_YOUNG, Body, Kind
 from pliant.scene.settings import Setting, settings_of, suggestion
 
 # What a body is made of, as against its size, its place, its meshing and how it meets others.
@@ -53,12 +53,13 @@ class Recipe:
             if key not in declared:
                 hint = suggestion(str(key), declared)
                 raise InputError(f'"{key}" is not a material setting of a {self.kind} body. {hint}')
-        return MappingProxyType(
-            {
-                name: setting.check(name, self.values.get(name, setting.default))
-                for name, setting in declared.items()
-            }
-        )
+        values = {
+            name: setting.check(name, self.values.get(name, setting.default))
+            for name, setting in declared.items()
+        }
+        if self.kind is Kind.SOLID:
+            values["young"] = values["young"] or SOLID_YOUNG
+        return MappingProxyType(values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recipe, (self.name, self.kind, dict(self.values), self.description)

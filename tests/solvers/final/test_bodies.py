@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
+import pliant
 from pliant import Hook, Keys, Mesh
 from pliant.geometry.measures import signed_volume
+from pliant.geometry.rotations import rotation_matrix
 from tests.final_scenes import KINDS, block, body, line, run, sheet, start, straight, where
 from tests.scenes import WEIGHTLESS, G, box
 
@@ -245,3 +247,23 @@ def test_a_hook_carries_its_vertices_exactly_as_far_as_it_moves(kind):
     x = run(start(body(kind, hooks=[hook], young=1e6)), 8)
     assert x[pins] == pytest.approx(mesh.vertices[pins] + [0, 0, 1], abs=1e-4)
     assert x[:, 2].min() > 0.4
+
+
+def test_threads_jam_on_the_bias_only_in_a_fabric_that_stiffens():
+    turned = sheet((0.4, 0.1), (16, 4))
+    mesh = Mesh(turned.vertices @ rotation_matrix((0, 0, 45)).T, turned.triangles)
+    pins = where(turned, lambda x, y, z: x < -0.19)
+
+    def stretch(solver, stiffening):
+        given = {
+            "pins": pins,
+            "air_drag": 20,
+            "stretch_stiffening": stiffening,
+            "gravity_scale": 100,
+        }
+        strip = pliant.Recipe.named("cotton").body(name="it", mesh=mesh, **given)
+        x = run(start(strip, gravity=(7, 7, 0), solver=solver, substep_budget=1000), 12)
+        return np.ptp(x @ (0.5**0.5, 0.5**0.5, 0)) / 0.4 - 1
+
+    assert stretch("final", 300) < 0.6 * stretch("final", 0)
+    assert stretch("live", 300) == pytest.approx(stretch("final", 300), rel=0.1)

@@ -6,6 +6,7 @@ import pytest
 import pliant
 from pliant import Mesh
 from pliant.geometry import shapes
+from pliant.geometry.measures import tet_volumes
 from tests.final_scenes import (
     ELASTICA,
     KINDS,
@@ -186,3 +187,27 @@ def test_live_and_final_settle_alike(held):
         settled.append(simulation.positions("it") - run(simulation, 36))
     largest = np.linalg.norm(settled[1], axis=1).max()
     assert np.linalg.norm(settled[0] - settled[1], axis=1).max() < 0.1 * largest
+
+
+@pytest.mark.parametrize("meshed", ["cage", "tets"])
+@pytest.mark.parametrize("poisson", [0.49, 0.499])
+def test_a_rubber_beam_does_not_lock(meshed, poisson):
+    size = (0.3, 0.05, 0.05)
+    mesh = box(size) if meshed == "cage" else block(size, (18, 3, 3))
+    root, tip = where(mesh, lambda x, y, z: x < -0.149), where(mesh, lambda x, y, z: x > 0.149)
+
+    def drop(ratio):
+        beam = body("solid", mesh, young=1e7, poisson=ratio, resolution=0.0125, pins=root)
+        return -run(start(beam, quasistatic=True), 1)[tip, 2].mean()
+
+    assert 0.82 < drop(poisson) / drop(0.3) < 1
+
+
+def test_a_patch_keeps_the_bulk_modulus():
+    mesh, young, poisson = block((0.2, 0.2, 1), (2, 2, 10)), 1e6, 0.48
+    top = where(mesh, lambda x, y, z: z > 0.49)
+    bar = body("solid", mesh, young=young, poisson=poisson, pins=top)
+    x = run(start(bar, quasistatic=True, accuracy="converged"), 1)
+    lower = mesh.vertices[mesh.tets, 2].max(axis=1) < 0.01
+    before, after = (tet_volumes(each, mesh.tets)[lower].sum() for each in (mesh.vertices, x))
+    assert after / before - 1 == pytest.approx((1 - 2 * poisson) * 1000 * G / 4 / young, rel=0.05)

@@ -1,5 +1,7 @@
 """The IPC Toolkit finds no crossing on any frame. Each scene also shows that contact acted."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -150,8 +152,33 @@ def test_ball_at_100_metres_a_second_stretches_limp_cloth_for_metres():
     assert simulation.positions("it")[:, 2].min() < simulation.positions("ball")[:, 2].min() < -2
 
 
-def test_a_tower_of_five_boxes_stands():
+@pytest.mark.parametrize("count", [5, 10])
+def test_a_tower_of_boxes_stands_still(count):
     cube = box((0.2, 0.2, 0.2))
-    boxes = [body("rigid", cube, f"box {n}", location=(0, 0, 0.1 + 0.202 * n)) for n in range(5)]
-    top = run_apart(final(*boxes, ground=True, frame_end=73)).positions("box 4")
-    assert top.mean(axis=0) == pytest.approx([0, 0, 0.904], abs=0.003)
+    boxes = [body("rigid", cube, f"{n}", location=(0, 0, 0.1 + 0.202 * n)) for n in range(count)]
+    simulation = run_apart(final(*boxes, ground=True, frame_end=73))
+    top = simulation.positions(f"{count - 1}").mean(axis=0)
+    assert top == pytest.approx([0, 0, 0.201 * count - 0.101], abs=0.003)
+    assert abs(simulation.state().velocities).max() < 5e-4
+
+
+@pytest.mark.parametrize(("recipe", "size", "height"), [("rubber", 0.02, 0.75), ("flesh", 0.1, 1)])
+def test_a_plain_cube_that_is_dropped_is_a_cube_again(recipe, size, height):
+    mesh = box((size,) * 3)
+    given = {"location": (0, 0, height), "resolution": size / 6, "damping": 200}
+    cube = pliant.Recipe.named(recipe).body(name="it", mesh=mesh, **given)
+    x = run(pliant.Simulation(final(cube, ground=True)), 36)
+    before, after = (np.linalg.norm(p[:, None] - p, axis=2) for p in (mesh.vertices, x))
+    assert abs(after - before).max() < 0.05 * size
+
+
+@pytest.mark.parametrize("kind", ["cloth", "rod"])
+def test_soft_pins_that_pull_against_a_collider_hold_still(kind):
+    it = body(kind, location=(0, 0, 0.003), damping=20)
+    it = dataclasses.replace(it, pin_weights=[(n, 0.45) for n in range(len(it.mesh.vertices))])
+    rising = pliant.Keys([(1, (0, 0, -0.05)), (13, (0, 0, 0.05))])
+    bar = body("collider", box((0.15, 1, 0.1)), "bar", location=rising)
+    simulation = pliant.Simulation(final(it, bar, gravity=(0, 0, 0)))
+    poses = [run(simulation, 1) for _ in range(30)]
+    speeds = 24 * np.linalg.norm(np.diff(poses, axis=0), axis=2).max(axis=1)
+    assert speeds.max() < 1.5 * 0.2 and speeds[20:].max() < 0.01

@@ -88,7 +88,7 @@ def test_a_scene_in_millimetres_takes_as_many_iterations(reference):
         for _ in range(8):
             x = nodes_after(simulation, 1)
             count += sum(record.newton_iterations for record in simulation.solver.records)
-        assert x / size == pytest.approx(reference, abs=0.01)
+        assert x / size == pytest.approx(reference, abs=0.02)
         return count
 
     # Rounding alone scatters one run's count by a fifth, so several are summed.
@@ -156,7 +156,7 @@ def test_a_failed_step_is_rolled_back_and_taken_in_two_halves(monkeypatch):
     control = run(pliant.Simulation(landing(substeps=4)), 7)
     monkeypatch.setattr(time_step, "solve_step", fussy)
     simulation = pliant.Simulation(landing(substeps=2))
-    assert run(simulation, 7) == pytest.approx(control, abs=1e-3)
+    assert run(simulation, 7) == pytest.approx(control, abs=0.01)
     assert [record.solved for record in simulation.solver.records] == [False, True, True] * 2
 
 

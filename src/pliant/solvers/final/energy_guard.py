@@ -1,4 +1,4 @@
-"""Takes back any energy that the integrator has made, where nothing could have supplied it.
+"""Takes back any energy that the integrator has made, beyond all that could have been supplied.
 
 A multistep method can gain where a force sets in within a step, as when a rope snaps taut.
 """
@@ -10,16 +10,20 @@ from pliant.solvers.final.impacts import Outcome
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
+from pliant.solvers.final.terms.dirichlet import Dirichlet
 
 # Of the kinetic and elastic energy. A swing's energy wavers from step to step, so a little of what
 # has been lost may come back.
 _CREDIT = 0.01
+_GENEROUS = 3.0  # On the work of animation, whose force is known only at the end of a step.
 
 
-def guarded(potential: Potential, outcome: Outcome, surplus: float) -> tuple[History, float]:
+def guarded(
+    potential: Potential, drive: Dirichlet, outcome: Outcome, surplus: float
+) -> tuple[History, float]:
     """The history, and the energy that is still to be taken back, given that before the step."""
     after = outcome.history
-    if not potential.is_passive:
+    if potential.has_other_sources:
         return after, 0.0
     island, before = potential.island, potential.prediction.history
     masses = island.masses * island.free
@@ -27,9 +31,10 @@ def guarded(potential: Potential, outcome: Outcome, surplus: float) -> tuple[His
         _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
     ]
     work = inner(potential.weight, after.x - before.x)
-    surplus += stored[0] - stored[1] - work
+    supplied = _GENEROUS * drive.most_work(before.x, after.x)
+    surplus += stored[0] - stored[1] - work - supplied
     if not len(outcome.rebounds.keys):  # What a bounce has taken, it gives back in the next step.
-        surplus = max(surplus, -_CREDIT * stored[0])
+        surplus = max(surplus, -_CREDIT * stored[0] - supplied)
     if surplus <= 0:
         return after, surplus
     # Momentum is kept for as long as there is a wobble to take it from, and then a spin.

@@ -44,7 +44,10 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
     sizes = (np.square(each[island.rigid]).sum(axis=(1, 2)) for each in (impact, miss))
-    struck = island.rigid[next(sizes) > _STRUCK * next(sizes)]
+    is_softened = np.isin(
+        island.owner[island.rigid[:, 0]], _sides(potential)[~_is_rigid(potential)]
+    )
+    struck = island.rigid[(next(sizes) > _STRUCK * next(sizes)) & ~is_softened]
     impact[struck] = miss[struck]
     # What animation moves changes its speed at once.
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
@@ -90,11 +93,15 @@ def _within(change: Array, most: float) -> Array:
     return np.asarray(change * (limit / np.maximum(lengths, limit)))
 
 
+def _sides(potential: Potential) -> Array:
+    """By pair, its two bodies."""
+    return np.asarray(potential.island.surface.body[potential.contacts.holding.corners[:, [0, 3]]])
+
+
 def _is_rigid(potential: Potential) -> Array:
     """By pair, whether a side is a rigid body and none is soft."""
     island = potential.island
-    sides = island.surface.body[potential.contacts.holding.corners[:, [0, 3]]]
-    return np.asarray((island.is_rigid | ~island.is_movable)[sides].all(axis=1))
+    return np.asarray((island.is_rigid | ~island.is_movable)[_sides(potential)].all(axis=1))
 
 
 def _relative(held: Holding, by_vertex: Array) -> Array:
@@ -160,7 +167,7 @@ def _rebounds(potential: Potential, prediction: Prediction, x: Array) -> tuple[R
     island, held, before = potential.island, potential.contacts.holding, prediction.history
     if not island.bounce.any():
         return Rebounds.none(), np.zeros(len(held.keys), np.bool_)
-    first, second = island.surface.body[held.corners[:, [0, 3]]].T
+    first, second = _sides(potential).T
     bounce = island.bounce[first, np.where(held.is_grounded, -1, second)]
     moves = x - before.x
     velocities = np.where(island.free[:, None], before.v, moves / prediction.h)

@@ -33,6 +33,7 @@ from pliant.solvers.final.terms.volume_patches import VolumePatches
 from pliant.solvers.final.tolerances import tolerances_of
 from pliant.solvers.material_state import MaterialState
 
+_SAMPLES = 200  # Tets that tell a solid's volume well enough.
 _RINGING = 4.0  # Radians in the time that a wave takes to cross a body.
 _SMOTHERED = 1000.0  # rad/s. The integrator leaves nothing of a quicker ringing.
 
@@ -97,8 +98,9 @@ class Island:
         self.surface, self.embedding = build_surface(model, self.bodies, faces)
         self.exceptions = NO_EXCEPTIONS
         moving = self.masses * self.free
-        totals = np.add.reduceat(moving, firsts)
+        self.body_masses = totals = np.add.reduceat(moving, firsts)
         self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
+        self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]
         self.is_rigid = self.is_movable & (self.kinds[firsts] == Kind.RIGID)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
@@ -186,6 +188,16 @@ class Island:
             ):
                 seconds[index] = 1
         return seconds
+
+    def least_volume(self, x: Array) -> float:
+        """About the smallest share of its volume that any solid has."""
+        shares = [
+            tet_volumes(x[first:], tets).sum() / tet_volumes(self.anchors[first:], tets).sum()
+            for body, first in zip(self.bodies, self.firsts, strict=True)
+            if body.body.kind is Kind.SOLID and not body.body.can_fail
+            for tets in [body.discrete.tets[:: 1 + len(body.discrete.tets) // _SAMPLES]]
+        ]
+        return float(min(shares, default=1.0))
 
     def _moduli(self, values: Sequence[Mapping[str, Any]]) -> Array:
         """By body, what its nodes' stiffness goes by, so that keying it needs no assembly."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.contact.candidates import corners_of
 from pliant.solvers.final.contact.active_set import ActiveSet, Rebounds
+from pliant.solvers.final.contact.mass_scaling import borrowed_masses, outdoing
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
@@ -26,11 +26,10 @@ from pliant.solvers.step_record import StepRecord
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
 _MOST_LINEAR_ITERATIONS = 2000
-# A contact's first stiffness, in the inertia, the elasticity and the ties of its nodes. Softer, the
-# multipliers need more iterations; stiffer, the linear solve does.
-_OUTDOING, _ELASTIC, _TIED = 15, 0.3, 3
-# The first of those for a rigid body. On softer springs a tower would never stop rocking.
-_PILING = 150, 3000
+_ELASTIC, _TIED = (
+    0.3,
+    3,
+)  # A contact's first stiffness, in the elasticity and the ties of its nodes.
 # The share of a step's own correction that the default accuracy leaves: at first, more with each
 # iteration, and at most.
 _LENIENCE, _RISING, _MOST_LENIENT = 0.05, 0.015, 0.4
@@ -38,6 +37,7 @@ _BULKY_RESPONSE = (
     0.1  # A factor on the linear tolerance. Springs hide the momentum of a whole body.
 )
 _WITHOUT_INERTIA = 0.1  # Likewise, since nothing but friction may hold a stiff body in place.
+_DELICATE = 0.1  # Of the default tolerance, where friction and tension are in a fine balance.
 _UNTOUCHED = 0.1  # Of that share, for a body that touches nothing. Errors there cost it its swing.
 _OF_THE_MOVE = 0.5  # For a body in contact, that correction counts as at least this much of it.
 
@@ -72,18 +72,6 @@ def _in_order(values: Iterable[float]) -> float:
     return reduce(add, values)
 
 
-def _outdoing(island: Island, pairs: Multipliers, fall: float) -> Array:
-    """By node. What rocks on a rigid body has more inertia the more weight it bears."""
-    if not island.is_rigid.any():
-        return np.full(len(island.free), float(_OUTDOING))
-    sides = island.surface.body[corners_of(island.surface, pairs.keys)[:, [0, 3]]]
-    borne = np.bincount(sides.ravel(), np.repeat(pairs.push, 2), len(island.bodies))
-    weights = fall * np.add.reduceat(island.masses, island.firsts)
-    loads = borne / np.maximum(weights, 1e-3 * borne + 1e-300) * (fall > 0)
-    piling = np.clip(_OUTDOING * loads**2, *_PILING)
-    return np.asarray(np.where(island.is_rigid, piling, _OUTDOING)[island.owner])
-
-
 class Potential:
     """A sum of terms. Only building it knows which they are."""
 
@@ -106,26 +94,24 @@ class Potential:
         self.prediction = prediction = Prediction(history, h)
         (start, v), euler = prediction.euler_start(), prediction.span
         if island.damping.any() and not still:
-            slowed = -np.expm1(-euler * island.damping)[:, None]
+            slowed = 1 - 1 / (1 + euler * island.damping[:, None])
             v = v + slowed * (island.damper.rigid_velocities(start, v) - v)
         pull, flow = island.loads.at(x if still else prediction.x)
         drag = 1 + euler * (island.drag + flow)
+        self.weight = weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
+        rates, anchors = island.flesh.tethers(x, *rigs, span)
+        tethers, masses = masses * rates, masses + borrowed_masses(island, motion.pairs)
         inertia = masses / _STILL**2 if still else masses * drag / euler**2
         coasting = x if still else np.where(free, start + euler * v / drag[:, None], x)
         self._falling = coasting + (euler * euler / drag)[:, None] * pull * free
-        weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
-        rates, anchors = island.flesh.tethers(x, *rigs, span)
-        pulls = Pulls(inertia, coasting, weight, masses * rates, np.ascontiguousarray(anchors))
+        pulls = Pulls(inertia, coasting, weight, tethers, np.ascontiguousarray(anchors))
         self._inertia, gap = Inertia(pulls, island.pattern), island.gap
         rows = island.constraints
-        self.weight = weight
         self.constraints = ConstraintSprings(rows, x, span, gap) if len(rows.nodes) else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
         fall = float(np.linalg.norm(pull[masses > 0], axis=1).max(initial=0))
-        rate = (
-            _outdoing(island, motion.pairs, fall) / (_STILL if still else euler) ** 2 + fall / gap
-        )
+        rate = outdoing(island, motion.pairs, fall) / (_STILL if still else euler) ** 2 + fall / gap
         tied = pulls.tethers.copy()
         if self.constraints:
             self.constraints.add_stiffness(tied)
@@ -165,10 +151,9 @@ class Potential:
             self._moves + (np.inf if still else 0),
         )
         self.tolerances = h * island.speed_tolerances()
-        is_supplied = (
-            self.motors or self.constraints or pulls.tethers.any() or island.flesh.has_muscles
-        )
-        self.is_passive = not (is_supplied or drive.is_moving or flow.any())
+        # Of energy, beside the weight and the driven nodes.
+        sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
+        self.has_other_sources = any(sources)
         optional = filter(None, (island.patches, self.constraints, self.motors))
         self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
 
@@ -253,6 +238,8 @@ class Potential:
         a short step can still hold much energy, so that is held to the same share.
         """
         island, lengths = self.island, _largest_entries(descent.step)
+        if self.contacts.is_delicate and island.tolerances.lenient:
+            return bool((lengths <= _DELICATE * self.tolerances).all())
         is_strictly = bool((lengths <= self.tolerances).all())
         if is_strictly or self.still or not island.tolerances.lenient:
             return is_strictly

@@ -29,11 +29,12 @@ _RIGID_IMPACT = 0.05  # Of its size: how far a rigid body's prediction may reach
 _TURN = 0.27  # Radians a step. A spin of 60 rad/s then loses about 2% of itself a second.
 
 # Lengths of steps, in seconds: with no past to go by, and the longest in motion.
-FIRST, _USUAL = 1 / 200, 1 / 48
+FIRST, _USUAL = 1 / 400, 1 / 48
 # The shortest for an undamped wobble. One that needs less is too quick to show, and is smothered.
 # So are the ripples of cloth, as in Live.
 _WOBBLE, _RIPPLE = 1 / 400, 1 / 96
 _KNOCK, _SPIN, _BOUNCE = 1 / 200, 1e-3, 2e-5  # Likewise for rigid impacts, spins and soft impacts.
+_FEW_NODES = 1000  # With more to solve beside it, a spin above 50 rad/s is not worth their time.
 _WAVE = 0.04  # Of the time that a shear wave takes to cross a solid. No impact needs less.
 
 _SAFETY, _GROWTH, _MOST_CUT = 0.9, 1.5, 0.25  # Factors on a step's length.
@@ -71,7 +72,7 @@ def judge(
 ) -> Verdict:
     h, after = prediction.h, outcome.history
     moves = _Spread(
-        *h * np.maximum(*(_Spread.of(island, s.v) for s in (prediction.history, after)))
+        *h * np.maximum(_Spread.of(island, prediction.history.v), _Spread.of(island, after.v))
     )
     miss, impact = (_Spread.of(island, e) for e in (outcome.miss - outcome.impact, outcome.impact))
 
@@ -109,7 +110,8 @@ def _for_swings(
 def _for_spins(island: Island, history: History) -> float:
     x, v = history.x[island.rigid], history.v[island.rigid]
     spins = np.linalg.norm(turns_of(x - x.mean(axis=1, keepdims=True), v), axis=1)
-    return max(_TURN / (float(spins.max(initial=0)) + 1e-300), _SPIN)
+    shortest = np.clip(_SPIN * island.free.sum() / _FEW_NODES, _SPIN, _KNOCK)
+    return max(_TURN / (float(spins.max(initial=0)) + 1e-300), float(shortest))
 
 
 def _for_bounces(

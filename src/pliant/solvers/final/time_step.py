@@ -73,7 +73,7 @@ def _substeps(
         (now, end), h = step, (step[1] - step[0]) / scene.fps
         records.append(record := StepRecord(frame, h, names))
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            drive = _drive(island, pinches, motion, driven, now, end)
+            drive = _drive(island, pinches, motion, driven, now, end, schedule.is_held)
             island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
             potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
             x = solve_step(potential, record)
@@ -91,8 +91,11 @@ def _eased(island: Island, motion: Motion, is_again: bool) -> Motion:
     """Stiffened springs and their forces may be why a step failed, and suit a shorter one less."""
     island.shifts[:] = 0
     island.elasticity.forget_hessians()
-    pairs = Multipliers.new(motion.pairs.keys) if is_again else motion.pairs
-    return motion._replace(pairs=pairs, boost=np.maximum(1, motion.boost / 30))
+    if is_again:  # So may what its past foretells.
+        x, v, h = motion.history.x, motion.history.v, motion.history.lengths[0]
+        pairs, history = Multipliers.new(motion.pairs.keys), History.begun(x, v, 0 * v, h)
+        motion = motion._replace(pairs=pairs, history=history)
+    return motion._replace(boost=np.maximum(1, motion.boost / 30))
 
 
 def _concluded(
@@ -112,7 +115,7 @@ def _concluded(
         if record.rejected:
             schedule.shorten(length)
             return None
-        history, surplus = guarded(potential, outcome, motion.surplus)
+        history, surplus = guarded(potential, drive, outcome, motion.surplus)
         rebounds = outcome.rebounds
     schedule.advance(length)
     island.elasticity.evolve(x)
@@ -140,6 +143,7 @@ def _drive(
     targets: Callable[[float], Array],
     now: float,
     end: float,
+    is_held: bool,
 ) -> Dirichlet:
     """For a step between these shares of the frame.
 
@@ -154,7 +158,10 @@ def _drive(
     behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
     made_up = (end - now) * substeps * max(island.gap, _CATCHING_UP * behind) / behind
     forgiven = max(0, 1 - made_up) * lag
-    return Dirichlet(island, targets(end), forgiven, travel, pinches, motion.dented)
+    if is_held:
+        forgiven = targets(end) - motion.history.x[island.driven]
+    least_volume = island.least_volume(motion.history.x) if island.driven.any() else 1.0
+    return Dirichlet(island, targets(end), forgiven, travel, pinches, motion.dented, least_volume)
 
 
 def _failure(

@@ -30,11 +30,10 @@ _STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, an
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
 _SPLAT = 1.2  # Clay that strikes crumples unless its substeps follow this many times its speed.
-# Unless the scene sets a budget, a body may have the first of these counts of substeps. It may have
-# more, up to the second, if they fit into so many sweeps of a cell a frame. What yields would keep
-# the marks of being shown softer, so it is given more work than plays in real time.
-_BUDGET, _MOST_SUBSTEPS = 64, 10_000
-_SOLID_WORK, _YIELDING_WORK = 5e5, 2e6
+_BUDGET = 64  # The substeps that any body may have, unless the scene sets a budget.
+# A solid may have up to so many, if they fit into so many sweeps of a cell a frame. What yields
+# would keep the marks of being shown softer, so it is given more than plays in real time.
+_SOLID_BUDGET, _YIELDING_BUDGET = (512, 5e5), (10_000, 2e6)
 _CELLS_A_FACET, _CELLS_A_BODY = 1.5, 50  # The work of cloth or a rod, and of any body at all.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 _EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
@@ -106,6 +105,13 @@ class DemandEstimator:
             self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape, density)
             self._mass = self._density * float(shape.volumes.sum())
 
+    def _budget(self, company: Company) -> int:
+        yields = self._body.can_flow or self._body.yield_angle
+        if not yields and self._body.kind is not Kind.SOLID:
+            return _BUDGET
+        most, work = _YIELDING_BUDGET if yields else _SOLID_BUDGET
+        return int(np.clip(work / (self.work + company.work), _BUDGET, most))
+
     def demand(
         self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
     ) -> Demand:
@@ -114,9 +120,7 @@ class DemandEstimator:
         gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
         force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
         resting = math.sqrt(force / (_SAG * self._gap)) / scene.fps
-        work = _YIELDING_WORK if body.can_flow or body.yield_angle else 0.0
-        work = work or _SOLID_WORK * (body.kind is Kind.SOLID)
-        budget = int(np.clip(work / (self.work + company.work), _BUDGET, _MOST_SUBSTEPS))
+        budget = self._budget(company)
         if isinstance(self._shape, CagePlan):
             reach = scene.fps * self._shape.cell_size * COURANT
             speed_squared = pacing_modulus(body, values) / self._density

@@ -33,7 +33,7 @@ from pliant.solvers.final.contact.multipliers import (
 from pliant.solvers.final.island import Island
 from pliant.solvers.step_record import StepRecord
 
-_GAP_TOLERANCE, _MOST_SHORTFALL = 0.1, 0.7  # Of the resting gap.
+_GAP_TOLERANCE, _MOST_SHORTFALL, _LEAST_LEFT = 0.1, 0.7, 0.15  # Of the resting gap.
 _OF_THE_MOVE, _STRICTEST = 0.02, 15  # Between slow bodies it is less, by that factor at most.
 _LIFT_TOLERANCE = 0.003  # Of the distance by which a pair rebounds in a step.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
@@ -42,6 +42,7 @@ _FREE, _RELUCTANT, _EAGER = 3, 10, 6
 # trials that share grows with each, so that a contact which chatters cannot stall a step.
 _STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
 _OF_THE_UPHEAVAL = 0.01  # Of how much they have changed in this step, which is allowed besides.
+_RUNNING, _DELICATE_TRIALS = 0.9, 20  # The share of the load in a capstan, and its strict trials.
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
 _CUSHIONED = 0.01  # Of its spring: the least stiffness with which a pair counts as holding.
 _LOATH = 5  # In trials: how long a force may take to die away.
@@ -95,6 +96,8 @@ class ActiveSet:
         """
         self._moves = np.where(island.is_thin[island.firsts], np.inf, moves)
         self._haste = min(1.0, h * island.scene.fps * island.scene.final_substeps)
+        self._is_lenient = island.tolerances.lenient and not island.scene.quasistatic
+        self.is_delicate = False  # Whether the forces are in a fine balance.
         self._lifted, self._strictness = rebounds.keys, np.ones(1)
         self._lifts = np.maximum(h * (rebounds.speeds + 0.5 * h * rebounds.accelerations), 1e-12)
         self.island, self.pairs, self.planes = island, pairs, Planes.empty(len(pairs.keys))
@@ -146,7 +149,8 @@ class ActiveSet:
             -self._shortfall, pairs.push / (self.springs.stiffness * planes.resting)
         )
         allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
-        self.errors = np.maximum(excess / allowed, self._shortfall / min(allowed, _MOST_SHORTFALL))
+        room = np.clip(self.springs.target / planes.resting - _LEAST_LEFT, 0.1, _MOST_SHORTFALL)
+        self.errors = np.maximum(excess / allowed, self._shortfall / np.minimum(allowed, room))
         if self._trials <= _RELUCTANT:
             self.errors *= np.maximum(self._strictness, self._strictness_at_rest())
 
@@ -217,17 +221,30 @@ class ActiveSet:
         unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
         unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
         unforeseen += pairs.push[pairs.recent == 0].sum()
+        self.is_delicate = self._trials <= _DELICATE_TRIALS and self._is_capstan()
         easings = min(max(self._trials - _PATIENT_TRIALS, 0), _MOST_EASINGS)
-        self._upheaval += abs(change).sum() * (
-            self.island.tolerances.lenient and not self.island.scene.quasistatic
-        )
-        allowed = _STEADY * _EASING**easings * pairs.load.sum() + _OF_THE_UPHEAVAL * self._upheaval
+        self._upheaval += abs(change).sum() * self._is_lenient
+        allowed = _STEADY * pairs.load.sum()
+        if not self.is_delicate:
+            allowed = _EASING**easings * allowed + _OF_THE_UPHEAVAL * self._upheaval
         self._steady = unforeseen <= allowed
         pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
         if share >= 1:
             self._stiffen()
         elif share < _SHORT_STEP:
             self.boost[:] = np.maximum(1, self.boost / 3)
+
+    def _is_capstan(self) -> bool:
+        """Whether cloth or a rope that runs over a fixture bears nearly all the load.
+
+        Its friction and its tension feed each other, and what is left of their balance moves it.
+        """
+        island, sides = self.island, self.island.surface.body[self.planes.corners[:, [0, 3]]]
+        runs = island.is_thin[island.firsts][sides].any(axis=1) & island.is_fixture[sides].any(
+            axis=1
+        )
+        load = self.pairs.load
+        return bool(load[runs & (self.response.slip >= 0)].sum() > _RUNNING * load.sum())
 
     def _stiffen(self) -> None:
         """A light thing pinched by a heavy one needs a stiffer spring than its mass suggests."""

@@ -8,6 +8,7 @@ from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.island import Island
 
 _OPPOSED = 0.6  # A vertex is squeezed if its contact forces add up to less than this share of them.
+_ON_PINS = 0.5  # So is a pair that has this share of its push on pins.
 _LAYERS = 3  # Of cloth, through which the load of a solid or a rigid body is followed.
 
 
@@ -35,11 +36,12 @@ class Pinches:
             np.bincount(corners.ravel(), (shares * axis[:, None]).ravel(), count) ** 2
             for axis in planes.normal[own].T
         )
-        squeezed = self._is_thin & (net < (_OPPOSED * total) ** 2) | self._is_pinned
+        squeezed = self._is_thin & (net < (_OPPOSED * total) ** 2)
         loaded, is_part = self._is_bulky.copy(), shares != 0
         for _ in range(_LAYERS + 1 if loaded.any() else 0):
             carries = loaded & (self._is_bulky | squeezed)
             loaded[corners[(carries[corners] & is_part).any(axis=1)]] = True
         pinching = np.zeros(count, np.bool_)
-        pinching[corners[(squeezed[corners] & is_part).any(axis=1)]] = True
+        on_pins = (self._is_pinned[corners] * abs(planes.weights[own])).sum(axis=1) > _ON_PINS
+        pinching[corners[(squeezed[corners] & is_part).any(axis=1) | on_pins]] = True
         return self._nodes[pinching & self._is_skin], self._nodes[loaded & self._is_skin]

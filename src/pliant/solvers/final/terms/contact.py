@@ -5,8 +5,8 @@ from pliant.solvers.final.contact.active_set import ActiveSet
 from pliant.solvers.final.contact.assembly import add_contacts
 from pliant.solvers.final.terms.term import Assembly, Term
 
-_TIGHTENING = 1.0, 0.3, 0.01  # By how many of two moving bodies that touch are rigid.
-_ALL_RIGID = 1e-4  # Such a system is small, and may as well be solved outright.
+_TIGHTENING = 1.0, 0.5, 0.1  # By how many of two moving bodies that touch are rigid.
+_ALL_RIGID = 1e-3  # Such a system is small, and may as well be solved outright.
 
 
 class Contact(Term):

@@ -19,6 +19,9 @@ from pliant.solvers.final.terms.term import Assembly, Term
 # A driven body must be able to crush what it meets, and to fling it, but its force must be finite,
 # or a pinch would have no solution. These scale the two forces, from stiffness and from inertia.
 _CRUSHING, _INERTIA_AS_STIFFNESS, _FLINGING = 0.006, 50, 100
+# Below this share of its volume a solid has nothing left to resist with, and would be ground inside
+# out. So the force fades as this power of it, down to this share of that share.
+_FLATTENED, _FADING, _WEAKEST = 0.25, 8, 0.4
 _FULL_FORCE_LAG = 1e-3  # Of the contact distance.
 _DENTING = 1.5e3  # Pa: a light grip, which drags cotton without drawing it out.
 # In contact distances: the depths at which a dent has that pressure and twice that, and is gone.
@@ -37,10 +40,12 @@ class Dirichlet(Term):
         travel: float,
         pinches: Pinches,
         dented: Array,
+        least_volume: float,
     ) -> None:
         """`targets` are for the driven nodes, in order. They move up to `travel` in a substep.
 
-        Each may stay `forgiven` behind, unless it is among the nodes that are `dented`.
+        Each may stay `forgiven` behind, unless it is among the nodes that are `dented`. `least_volume`
+        is the share of its own that the most crushed solid has left.
         """
         self._island, scene, self._pinches = island, island.scene, pinches
         self._wanted, self._forgiven, self._dented = targets, forgiven, dented.copy()
@@ -51,6 +56,7 @@ class Dirichlet(Term):
         stiffness = island.stiffness + _INERTIA_AS_STIFFNESS * island.masses / h**2
         crushing = _CRUSHING * inner(island.sizes, stiffness)
         self.strength = float(crushing + _FLINGING * island.masses.sum() * reach / h**2)
+        self.strength *= max(min(least_volume / _FLATTENED, 1.0), _WEAKEST) ** _FADING
         self.stiffness = self.strength / (_FULL_FORCE_LAG * gap)
         self._frames = np.searchsorted(np.flatnonzero(island.driven), island.frames)
         self._set_springs()
@@ -70,9 +76,11 @@ class Dirichlet(Term):
             self._dented[pinching], self._dented[bearing] = True, False
             self._set_springs()
 
-    @property
-    def is_moving(self) -> bool:
-        return bool(self.travel or self._dented.any() or self._forgiven.any())
+    def most_work(self, before: Array, after: Array) -> float:
+        lag, length, warp = self._lags(after)
+        forces = (self._forces / length + self._bedding)[:, None] * lag + self.stiffness * warp
+        moves = (after - before)[self._island.driven]
+        return inner(np.linalg.norm(forces, axis=1), np.linalg.norm(moves, axis=1))
 
     def looseness(self, x: Array) -> float:
         lag = (

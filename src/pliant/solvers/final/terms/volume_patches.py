@@ -31,7 +31,7 @@ _HUB = 48  # A node with more tets than this would make too dense a patch.
 class _Own(NamedTuple):
     """One body's tets, sorted by patch, and each patch's nodes."""
 
-    index: int
+    body: int
     tets: Array
     patches: Array
     weights: Array  # What turns a tet's volume into its share of the patch's.
@@ -105,12 +105,12 @@ class VolumePatches(Term):
         """From each body's inputs, and gives those that are left for its tets."""
         left, moduli, self.tightening = list(values), [], 1.0
         for own in self._own:
-            given = values[own.index]
+            given = values[own.body]
             (mu, lam), poisson = lame(given["young"], given["poisson"]), given["poisson"]
-            poisson = min(poisson, _limit(self._bodies[own.index]))
+            poisson = min(poisson, _limit(self._bodies[own.body]))
             # The large residual of a stiff volume would hide that of the shape.
             self.tightening = min(self.tightening, _TIGHTENING * mu / max(lam, mu))
-            left[own.index] = {**given, "young": 2 * mu * (1 + poisson), "poisson": poisson}
+            left[own.body] = {**given, "young": 2 * mu * (1 + poisson), "poisson": poisson}
             moduli.append(max(lam - lame(2 * mu * (1 + poisson), poisson)[1], 0.0) * own.sizes)
         if moduli:
             self._patches.stiffness[:] = np.concatenate(moduli)
