@@ -189,6 +189,7 @@ def test_final_takes_short_steps_only_through_an_impact():
     for _ in range(120):
         simulation.step()
         counts.append(len(simulation.solver.records))
+        assert all(record.solved for record in simulation.solver.records)
     assert counts[2] == 2 and max(counts) > 8 and counts[-1] <= 2
 
 

@@ -44,7 +44,7 @@ def test_final_starts_at_rest_and_crosses_nothing_new(name):
     for _ in range(4):
         assert speeds(simulation, 1) < 0.05
         assert crossings(simulation) <= modelled
-        assert all(record.solved or record.rejected for record in simulation.solver.records)
+        assert all(record.solved for record in simulation.solver.records)
 
 
 @pytest.mark.parametrize("name", SCENES)
@@ -143,7 +143,7 @@ def test_a_tangle_that_lands_does_not_grow(name):
     for _ in range(12):
         assert speeds(simulation, 1) < 4  # A fall from its top gives 3.7.
         assert len(crossings(simulation)) <= 1.1 * count + 2
-        assert all(record.solved or record.rejected for record in simulation.solver.records)
+        assert all(record.solved for record in simulation.solver.records)
 
 
 def plunger(kind):

@@ -58,13 +58,12 @@ def summarise(steps: Iterable[Step]) -> dict[str, Any]:
     most = 0
     for step in steps:
         totals.update({key: step[key] for key in ("newton_iterations", "linear_iterations")})
-        has_failed = not (step["solved"] or step.get("rejected"))
-        totals.update(substeps=1, retries=int(has_failed))
+        totals.update(substeps=1, retries=int(not step["solved"]))
         limits.update(step["limits"])
         seconds.update(step["seconds"])
         most, frame = max(most, step["newton_iterations"]), step["frame"]
         troubles = [(limit, step["bodies"]) for limit in step["limits"]]
-        troubles += [("retry", step["bodies"])] if has_failed else []
+        troubles += [] if step["solved"] else [("retry", step["bodies"])]
         troubles += [("yielded", [body]) for body in step["yielded"]]
         for what, bodies in troubles:
             run = latest.get((what, *bodies))

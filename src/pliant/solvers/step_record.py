@@ -12,7 +12,7 @@ class StepRecord:
     length: float  # In seconds.
     bodies: list[str]  # Those that were solved together.
     solved: bool = False  # If not, the step was rolled back.
-    rejected: bool = False  # Whether that was only to take it in shorter steps, for accuracy.
+    rejected: int = 0  # Longer tries that were too coarse. Their work is counted in this step's.
     newton_iterations: int = 0
     linear_iterations: int = 0
     contacts: int = 0
@@ -21,6 +21,13 @@ class StepRecord:
     yielded: list[str] = field(default_factory=list)  # Bodies that fell behind their animation.
     dented: list[str] = field(default_factory=list)  # Colliders that pinch cloth.
     seconds: dict[str, float] = field(default_factory=dict)
+
+    def take_on(self, rejected: "StepRecord") -> None:
+        self.rejected += 1
+        self.newton_iterations += rejected.newton_iterations
+        self.linear_iterations += rejected.linear_iterations
+        for stage, seconds in rejected.seconds.items():
+            self.seconds[stage] = self.seconds.get(stage, 0.0) + seconds
 
     def hit(self, limit: str) -> None:
         if limit not in self.limits:

@@ -5,7 +5,6 @@ import math
 from pliant.scene.scene import Scene
 
 MOST_HALVINGS = 7
-_HOLDING_HALVINGS = 3
 ROUNDING = 1e-9  # Of a frame.
 
 
@@ -16,8 +15,7 @@ class Schedule:
         """`length` is that of the first step, unless the scene sets its own."""
         self.is_chosen = not (scene.substeps or scene.quasistatic)
         self.failures = 0  # Since the last step that was taken.
-        self.is_held = False  # Whether animation is to wait, since pressing on has failed so often.
-        self._halvings = 0
+        self._halvings = 0  # In this frame.
         self._fps, self._usual = scene.fps, 1 / scene.final_substeps
         self._stretches = 1 if self.is_chosen else scene.final_substeps
         self._wanted = length * scene.fps if self.is_chosen else self._usual
@@ -47,10 +45,6 @@ class Schedule:
         length = self._end - self._now
         self.shorten(length / 2 / self._fps)
         self._halvings += 1
-        is_short = length < self._usual * 0.5**_HOLDING_HALVINGS
-        if is_short and self._halvings > _HOLDING_HALVINGS and not self.is_held:
-            # With nothing pressing on, a long step lets what is crushed settle.
-            self.is_held, self._wanted, self._longest = True, self._usual, self._usual
         # A step that was short for the sake of accuracy still gets a few tries.
         is_shortest = length < self._usual * 0.5**MOST_HALVINGS + ROUNDING
         return not is_shortest or (self.is_chosen and self._halvings <= MOST_HALVINGS)

@@ -69,11 +69,13 @@ def _substeps(
 
     scene, names = island.scene, [body.body.name for body in island.bodies]
     schedule, pinches = Schedule(scene, motion.length), Pinches(island)
+    rejected: list[StepRecord] = []
     while step := schedule.next_step():
         (now, end), h = step, (step[1] - step[0]) / scene.fps
-        records.append(record := StepRecord(frame, h, names))
+        record = StepRecord(frame, h, names)
+        records.append(record)
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
-            drive = _drive(island, pinches, motion, driven, now, end, schedule.is_held)
+            drive = _drive(island, pinches, motion, driven, now, end)
             island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
             potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
             x = solve_step(potential, record)
@@ -84,6 +86,11 @@ def _substeps(
         elif after := _concluded(potential, drive, x, schedule, record):
             motion = after
             _note(record, island, motion, driven(end))
+        else:
+            rejected.append(records.pop())
+            continue
+        while rejected:
+            record.take_on(rejected.pop())
     return motion
 
 
@@ -103,7 +110,7 @@ def _concluded(
 ) -> Motion | None:
     """After a step that ends at `x`, unless it is to be taken again in shorter ones."""
     island, motion, contacts = potential.island, potential.motion, potential.contacts
-    length = 2 * record.length
+    length, is_rejected = 2 * record.length, False
     if potential.still:
         history, rebounds = History.begun(x, 0 * x, 0 * x, record.length), motion.rebounds
         surplus = 0.0
@@ -111,8 +118,8 @@ def _concluded(
         outcome = accept(potential, x, record)
         if schedule.is_chosen:
             given = potential.prediction, outcome, contacts.holding, record.newton_iterations
-            length, record.rejected = judge(island, *given)
-        if record.rejected:
+            length, is_rejected = judge(island, *given)
+        if is_rejected:
             schedule.shorten(length)
             return None
         history, surplus = guarded(potential, drive, outcome, motion.surplus)
@@ -143,7 +150,6 @@ def _drive(
     targets: Callable[[float], Array],
     now: float,
     end: float,
-    is_held: bool,
 ) -> Dirichlet:
     """For a step between these shares of the frame.
 
@@ -158,8 +164,6 @@ def _drive(
     behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
     made_up = (end - now) * substeps * max(island.gap, _CATCHING_UP * behind) / behind
     forgiven = max(0, 1 - made_up) * lag
-    if is_held:
-        forgiven = targets(end) - motion.history.x[island.driven]
     least_volume = island.least_volume(motion.history.x) if island.driven.any() else 1.0
     return Dirichlet(island, targets(end), forgiven, travel, pinches, motion.dented, least_volume)
 

@@ -44,8 +44,8 @@ class Dirichlet(Term):
     ) -> None:
         """`targets` are for the driven nodes, in order. They move up to `travel` in a substep.
 
-        Each may stay `forgiven` behind, unless it is among the nodes that are `dented`. `least_volume`
-        is the share of its own that the most crushed solid has left.
+        Each may stay `forgiven` behind, unless it is among the nodes that are `dented`.
+        `least_volume` is the share of its own that the most crushed solid has left.
         """
         self._island, scene, self._pinches = island, island.scene, pinches
         self._wanted, self._forgiven, self._dented = targets, forgiven, dented.copy()
