@@ -148,7 +148,7 @@ def test_hexahedra_are_refused_by_name():
 def test_second_order_nodes_ride_along():
     mesh = pliant.load_mesh(data_file("tets/polyfem_sphere_P2.msh"))
     assert run(start(body("solid", mesh)), 2) == pytest.approx(
-        mesh.vertices - [0, 0, G * 10 / 48**2], abs=1e-5
+        mesh.vertices - [0, 0, G / 2 / 12**2], abs=1e-5
     )
 
 

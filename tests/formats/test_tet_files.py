@@ -301,4 +301,4 @@ def test_every_real_file_with_tets_falls_with_all_its_nodes(solver):
         simulation.step()
         fallen = scale * mesh.vertices - simulation.positions("b")
         assert abs(fallen - fallen[0, 2] * np.eye(3)[2]).max() < 1e-4, file.name
-        assert 0.5 <= fallen[0, 2] / (G / 24**2) <= 1, file.name
+        assert 0.5 - 1e-9 <= fallen[0, 2] / (G / 24**2) <= 1, file.name

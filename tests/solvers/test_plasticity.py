@@ -146,7 +146,7 @@ def test_a_ball_of_clay_thrown_at_the_floor_is_flattened_and_settles(scene, spee
     assert volume(simulation) == pytest.approx(1, abs=0.02)
     radii = [np.linalg.norm(x - x.mean(axis=0), axis=1) for x in (before, after)]
     assert radii[1] == pytest.approx(radii[0], abs=2e-4)
-    assert abs(after).max() < 0.25 and abs(simulation.state().positions).max() < 0.5
+    assert abs(after).max() < 0.25 and abs(simulation.state().positions).max() < 0.25
 
 
 def plastic(kind):

@@ -31,6 +31,8 @@ _CRUSHED = 0.3, 0.6  # Below these shares of its volume a tet stops flowing, so 
 # A tet hardens once |A|^2 + |A^-1|^2 passes this, where `A` is the inverse of its plastic
 # deformation. That happens when it is squashed to 0.4 of its height.
 HARDENS_AT, HARDENING = 12.0, 0.02
+# Past this excess it hardens steeply. A blow levers the light corners of a cage far out otherwise.
+_SEIZES_AT = 20.0
 _REGULAR = 1.35  # What a cell's middle tet has of that measure to begin with, beyond its others.
 
 
@@ -86,7 +88,8 @@ def _hardened(rest: Sequence[Scalar], limit: Scalar) -> Scalar:
     """Final does not keep a tet's first shape, so it goes by how far this one is from a cube's."""
     G, cofactor = Mat3.of(rest), Mat3.of(rest).cofactor()
     thinness = 2 * np.sqrt(G.dot(G) * cofactor.dot(cofactor)) / (abs(G.det()) + 1e-300)
-    return limit + HARDENING * np.maximum(thinness - HARDENS_AT - _REGULAR, 0.0)
+    excess = np.maximum(thinness - HARDENS_AT - _REGULAR, 0.0)
+    return limit + HARDENING * excess * (1 + excess * excess * _SEIZES_AT**-2)
 
 
 def _flowed(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list[Scalar]:

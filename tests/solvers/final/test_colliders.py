@@ -69,11 +69,12 @@ def test_a_rising_collider_lifts_every_kind_of_body(kind, motion):
     assert simulation.positions("wall")[:, 2].max() == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize(("friction", "angle"), [(1, 30), (0, 0)])
+@pytest.mark.parametrize(("friction", "angle"), [(1, 29.53), (0, 0)])
 def test_a_turntable_carries_by_friction(friction, angle):
+    """It slips by 0.47 degrees while it gathers speed, as measured with very short steps."""
     table = collider(shape="box", rotation=ramp((0, 0, 0), (0, 0, 30), (1, 25)), friction=friction)
     x, y, _ = run(start(pebble((0.3, 0, 1.051)), table), 24).mean(axis=0)
-    assert np.degrees(np.arctan2(y, x)) == pytest.approx(angle, abs=0.5)
+    assert np.degrees(np.arctan2(y, x)) == pytest.approx(angle, abs=0.15)
 
 
 @pytest.mark.parametrize("deforming", [False, True])

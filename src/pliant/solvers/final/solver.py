@@ -225,7 +225,8 @@ class FinalSolver:
                     "since what it squeezed had no way out"
                 )
                 messages.setdefault(f"{name}/yielded", text)  # The first frame is the one to see.
-            for name in record.dented:
+        for record in {name: each for each in self.records for name in each.bodies}.values():
+            for name in record.dented:  # One that heals within the frame is never seen.
                 text = f"{name} is dented where it pinches cloth, first on frame {record.frame}"
                 messages.setdefault(f"{name}/dented", text)
         return dict(messages)
