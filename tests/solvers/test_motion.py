@@ -208,3 +208,22 @@ def test_a_rope_runs_off_a_drum_only_past_the_capstan_ratio(friction):
     drum = Mesh(vertices[:, [0, 2, 1]], triangles[:, ::-1])
     sunk = -0.8 - run(final(rope, body("collider", drum, "drum", friction=friction)), 9)[-1, 2]
     assert sunk == pytest.approx(0.107 if friction < 0.5 else 0, rel=0.25, abs=0.003)
+
+
+@pytest.mark.parametrize("bounce", [0.5, 1])
+def test_a_ball_that_strikes_a_row_passes_on_no_more_than_its_momentum(start, bounce):
+    balls = [
+        body(
+            "rigid",
+            ball(0.025, 6),
+            f"{i}",
+            bounce=bounce,
+            location=(x, 0, 0),
+            velocity=(float(i == 0), 0, 0),
+        )
+        for i, x in enumerate((-0.2, 0, 0.0505, 0.101))
+    ]
+    simulation = start(*balls, **WEIGHTLESS)
+    run(simulation, 10, "0")
+    speeds = simulation.state().velocities[:, 0].reshape(4, 4).mean(axis=1)
+    assert speeds.sum() == pytest.approx(1, abs=0.01) and speeds[3] > 0.3

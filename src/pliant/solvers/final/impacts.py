@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, inner
+from pliant.geometry.components import components
 from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History, Prediction
@@ -43,11 +44,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     along, across = _parts(held, island.embedding.apply(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
-    sizes = (np.square(each[island.rigid]).sum(axis=(1, 2)) for each in (impact, miss))
-    is_softened = np.isin(
-        island.owner[island.rigid[:, 0]], _sides(potential)[~_is_rigid(potential)]
-    )
-    struck = island.rigid[(next(sizes) > _STRUCK * next(sizes)) & ~is_softened]
+    struck = _struck(potential, miss, impact)
     impact[struck] = miss[struck]
     # What animation moves changes its speed at once.
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
@@ -70,6 +67,30 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         history = history.unloaded(_part_of(island, history.curvature, borne))
     return Outcome(history, miss, impact, rebounds)
+
+
+def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
+    """The nodes of the rigid bodies whose whole miss counts as an impact.
+
+    Those that touch are judged together. Otherwise their impulses would not cancel.
+    """
+    island, sides, is_rigid = potential.island, _sides(potential), _is_rigid(potential)
+    owners = island.owner[island.rigid[:, 0]]
+    joined = sides[is_rigid & island.is_movable[sides].all(axis=1)]
+    heaps = components(joined, len(island.bodies))[owners]
+    forced, whole = (
+        np.bincount(heaps, np.square(each[island.rigid]).sum(axis=(1, 2)))[heaps]
+        for each in (impact, miss)
+    )
+    is_struck = (forced > _STRUCK * whole) | np.isin(heaps, heaps[_are_leaving(potential)])
+    return np.asarray(island.rigid[is_struck & ~np.isin(owners, sides[~is_rigid])])
+
+
+def _are_leaving(potential: Potential) -> Array:
+    """By rigid body, whether it has rebounded in this step."""
+    island, held = potential.island, potential.contacts.holding
+    leaving = _sides(potential)[np.isin(held.keys, potential.motion.rebounds.keys)]
+    return np.isin(island.owner[island.rigid[:, 0]], leaving)
 
 
 def _part_of(island: Island, whole: Array, part: Array) -> Array:
