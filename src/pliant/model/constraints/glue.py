@@ -22,6 +22,9 @@ from pliant.scene.coupling import CouplingGraph
 if TYPE_CHECKING:
     from pliant.model.model import BodyModel, Model
 
+_BORNE = 0.01  # Of a partner's mass. Hung on springs for that much, it sags by 0.1 mm.
+_FIRMING = 100  # A power, so that only glue of nearly full stiffness heeds the partner's mass.
+
 
 @dataclass(frozen=True, eq=False)
 class Glue:
@@ -34,12 +37,14 @@ class Glue:
     nodes: Array
     shares: Array  # Of the glue's stiffness.
     masses: Array  # That each spring carries.
+    loads: Array  # The share of the partner's mass that firm glue may have to carry too.
     anchors: Embedding
     heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
 
     def rows(self, inputs: Inputs) -> Constraints:
         values, own = inputs.bodies[self.owner], Embedding.at_nodes(self.nodes)
-        omega = frequency(values["glue_stiffness"] * self.shares, GLUE)
+        firmness = values["glue_stiffness"] * self.shares
+        omega, masses = frequency(firmness, GLUE), self.masses + self.loads * firmness**_FIRMING
         return Constraints.of(
             np.column_stack([own.nodes, self.anchors.nodes]),
             np.column_stack([own.weights, -self.anchors.weights]),
@@ -47,8 +52,8 @@ class Glue:
             (self.layer, self.partner),
             self.anchors.nodes[:, :3],
             np.outer(self.heights, (0, 0, 1)),
-            stiffness=self.masses * omega * omega,
-            damping=2 * values["attach_damping"] * self.masses * omega,
+            stiffness=masses * omega * omega,
+            damping=2 * values["attach_damping"] * masses * omega,
             one_way=not self.two_way,
         )
 
@@ -64,14 +69,17 @@ def _glue(model: Model, layer: BodyModel, partner: BodyModel) -> Glue:
     shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
     nodes, own = layer.nodes.start + np.flatnonzero(shares), model.bodies.index(layer)
     passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
+    two_way, masses = layer.body.glue_two_way and not passive, model.masses[nodes]
+    excess = max(model.masses[partner.nodes].sum() * _BORNE / (masses.sum() + 1e-300) - 1, 0.0)
     glue = Glue(
         own,
         own,
         model.bodies.index(partner),
-        layer.body.glue_two_way and not passive,
+        two_way,
         nodes,
         shares[shares > 0],
-        model.masses[nodes],
+        masses,
+        masses * excess * two_way,
         *_anchors(model, nodes, partner),
     )
     is_patch = layer.body.kind is Kind.SOLID and partner.body.kind is Kind.CLOTH
@@ -91,7 +99,15 @@ def _turned_round(model: Model, glue: Glue) -> Glue:
     np.maximum.at(shares, corners, np.repeat(glue.shares, 3))
     anchors = _anchors(model, nodes, model.bodies[glue.layer])
     return Glue(
-        glue.owner, glue.partner, glue.layer, True, nodes, shares[nodes], masses[nodes], *anchors
+        glue.owner,
+        glue.partner,
+        glue.layer,
+        True,
+        nodes,
+        shares[nodes],
+        masses[nodes],
+        0 * nodes,
+        *anchors,
     )
 
 
