@@ -51,10 +51,23 @@ def tet_ball(divisions: int) -> pliant.Mesh:
     return pliant.Mesh(0.5 * (shell * rounded + (1 - shell) * points), tets=tets)
 
 
+def _test_data() -> Path:
+    return Path(os.environ.get("PLIANT_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+def shot(name: str) -> pliant.Scene:
+    """A scene file of the public test data."""
+    return pliant.load_scene(_test_data() / name)
+
+
+def skirt() -> pliant.Scene:
+    """A cotton skirt that only friction holds on a dancer."""
+    return shot("dancer/skirt.toml")
+
+
 def stack(mesh: pliant.Mesh | None = None, frames: int = 24) -> pliant.Scene:
     """Two soft balls, one dropped on the other: IPC's own sphere where the test data is present."""
-    data = Path(os.environ.get("PLIANT_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    sphere = data / "tets" / "ipc_sphere1K.msh"
+    sphere = _test_data() / "tets" / "ipc_sphere1K.msh"
     mesh = mesh or (pliant.load_mesh(sphere) if sphere.is_file() else tet_ball(11))
     low, height = mesh.vertices[:, 2].min(), np.ptp(mesh.vertices[:, 2])
     places = {"lower": (0, 0, 0.05 - low), "upper": (0.1, 0, 0.1 + height - low)}
@@ -122,12 +135,12 @@ def live_drape() -> pliant.Scene:
 
 
 def live_drape_128() -> pliant.Scene:
-    """With four times the vertices, and the same substeps."""
-    return dataclasses.replace(drape(128), solver="live", substeps=64)
+    """With four times the vertices."""
+    return dataclasses.replace(drape(128), solver="live", substeps=0)
 
 
 def live_drape_256() -> pliant.Scene:
-    return dataclasses.replace(drape(256), solver="live", substeps=64)
+    return dataclasses.replace(drape(256), solver="live", substeps=0)
 
 
 def ball_24k_self() -> pliant.Scene:

@@ -31,6 +31,7 @@ CONTACT = (
     "friction",
     "bounce",
     "self_contact",
+    "simplify",
     "collision_offset",
     "contact_material",
     "contact_group",

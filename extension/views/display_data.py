@@ -115,7 +115,7 @@ def _of_bake(obj: Any) -> Source | str:
 
 def _of_rest(scene: Any, obj: Any, depsgraph: Any) -> Source | str:
     """With the cage that Live would play, unless it has tets of its own for Final."""
-    from pliant.model.model import build_model
+    from pliant.solvers.simulation import model_for
 
     metres = setting_values.metres_a_unit(scene)
     try:
@@ -123,7 +123,7 @@ def _of_rest(scene: Any, obj: Any, depsgraph: Any) -> Source | str:
         alone = scene_export.describe_scene(scene, [scene_export.unglued(body)])
         if tet_attributes.has_tets(obj.data):
             alone = dataclasses.replace(alone, solver=scene.pliant.solver)
-        model = build_model(alone)
+        model = model_for(alone)
     except pliant.PliantError as error:
         return str(error)
     return _of_model(model, model.bodies[0], metres, model.positions)

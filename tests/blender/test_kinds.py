@@ -109,3 +109,18 @@ def test_a_pressed_block_stays_flat_only_if_it_yields(studio, tmp_path, solver, 
     studio.replay(24)
     height = np.ptp(studio.shown(lump)[:, 2])
     assert height == pytest.approx(0.074 if yield_stretch else 0.1, abs=0.005)
+
+
+def test_a_dense_cloth_plays_through_a_proxy_unless_simplify_is_off(studio):
+    studio.bpy.ops.mesh.primitive_grid_add(
+        x_subdivisions=110, y_subdivisions=110, location=(0, 0, 1)
+    )
+    cloth = studio.prepare(studio.bpy.context.object)
+    cloth.pliant.kind = "CLOTH"
+    for simplify in (True, False):
+        cloth.pliant.simplify = simplify
+        studio.replay(4)
+        assert (
+            studio.adapter("bodies.estimates").estimate(studio.scene, cloth).nodes < 6000
+        ) == simplify
+        assert studio.shown(cloth)[:, 2] == pytest.approx(np.full(111 * 111, 0.923), abs=0.004)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from pliant.scene.body import Body
+from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.fingerprint import (
     changed_settings,
@@ -17,6 +17,7 @@ from pliant.scene.fingerprint import (
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
 
+KEPT_ON_RESUMING = ("young", "resolution", "simplify")
 _FIRST_RELEASE = "0.1.0"  # Its fingerprints leave out other defaults.
 _PARTS = {"mesh": "its mesh has", "hooks": "its hooks have", "deform": "its deformation has"}
 
@@ -61,14 +62,20 @@ def _with_todays_defaults(manifest: Mapping[str, Any], scene: Scene) -> Mapping[
 
 
 def as_begun(manifest: Mapping[str, Any], scene: Scene) -> Scene:
-    """The scene of this bake, in which no body changes its material along with the default."""
-    bodies = [
-        replace(
-            body, young=body.young or entry.get("young_begun_with") or entry["settings"]["young"]
-        )
-        for body, entry in zip(scene.bodies, manifest["bodies"], strict=True)
-    ]
-    return replace(scene, bodies=bodies)
+    """The scene of this bake, in which no body changes its material or mesh with the default."""
+
+    def begun(body: Body, entry: Mapping[str, Any]) -> Body:
+        kept = dict(entry.get("begun_with", {}))
+        if "simplify" not in entry["settings"]:  # It was begun by 0.1.0.
+            kept["young"] = body.young or entry["settings"]["young"]
+            if body.kind in (Kind.CLOTH, Kind.ROD):
+                kept["simplify"] = False
+            elif body.kind is Kind.SOLID and not body.resolution:
+                kept["resolution"] = entry.get("effective", {}).get("resolution", 0.0)
+        return replace(body, **kept)
+
+    pairs = zip(scene.bodies, manifest["bodies"], strict=True)
+    return replace(scene, bodies=[begun(*pair) for pair in pairs])
 
 
 def _roll_call(now: list[str], baked: list[str]) -> Iterator[str]:

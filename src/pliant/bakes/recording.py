@@ -13,6 +13,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.bakes import folders, journal, manifest
 from pliant.bakes.checkpoint import write_checkpoint
+from pliant.bakes.comparing import KEPT_ON_RESUMING
 from pliant.bakes.publishing import CHECKPOINT, RESERVE, listed
 from pliant.bakes.reading import Bake
 from pliant.bakes.steps import Step, stored_steps
@@ -98,7 +99,7 @@ class Recording:
             "weights": body.embedding.weights,
         }
         if len(body.discrete.edges):
-            rest["edges"] = body.discrete.edges
+            rest["edges"] = body.body.mesh.edges
         for role, array in rest.items():
             np.save(path := self._partial / f"{index}.npy", array, allow_pickle=False)
             files[role] = self._name(path, role)
@@ -107,6 +108,8 @@ class Recording:
             write_arrays(path := self._partial / f"{index}.npz", stored, compressed=True)
             files["elements"] = self._name(path, "elements")
         nodes = body.nodes.stop - body.nodes.start
+        begun = {name: getattr(body.body, name) for name in KEPT_ON_RESUMING}
+        begun = {name: value for name, value in begun.items() if value != getattr(stated, name)}
         journal.nodes_path(self._partial, index).write_bytes(pc2.header(nodes, 0))
         return {
             "name": body.body.name,
@@ -116,11 +119,7 @@ class Recording:
             **({"can_fail": True} if body.body.can_fail else {}),
             "origin": model.positions[body.nodes].mean(axis=0).tolist(),
             "settings": plain_settings(stated),
-            **(
-                {"young_begun_with": body.body.young}
-                if body.body.young and not stated.young
-                else {}
-            ),
+            **({"begun_with": begun} if begun else {}),
             "digests": part_digests(body.body),
             "files": files,
         }

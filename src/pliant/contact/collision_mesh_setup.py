@@ -73,7 +73,7 @@ def _vertex_data(body: BodyModel, start: Array, facets: Array, real: int) -> dic
 def _points(discrete: Discretisation) -> Embedding:
     return (
         Embedding.at_nodes(arange(len(discrete.positions)))
-        if len(discrete.faces)
+        if len(discrete.faces) or len(discrete.edges)
         else discrete.embedding
     )
 
@@ -90,7 +90,7 @@ def _facets(
 ) -> tuple[Embedding, Array, int]:
     """A body's contact vertices and facets, and how many of those vertices are not probes."""
     if len(discrete.edges):
-        return discrete.embedding, discrete.edges[:, [0, 1, 1]], len(discrete.embedding)
+        return _points(discrete), discrete.edges[:, [0, 1, 1]], len(discrete.positions)
     used, facets = np.unique(triangles, return_inverse=True)
     points, facets = _points(discrete)[used], facets.reshape(-1, 3)
     if discrete.cage is None:

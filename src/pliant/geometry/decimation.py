@@ -37,6 +37,7 @@ class _Surface(NamedTuple):
     home: Int32  # The side of the fan that a witness would move to.
     drift: Array  # By vertex: how far the boundary beside it may be from the original.
     due: Int32  # The sweep in which to try a vertex.
+    locked: Array
 
 
 class _Fan(NamedTuple):
@@ -57,6 +58,34 @@ def decimated(
     No new edge is longer than `longest`. Boundaries, creases, winding and topology are kept, and
     so is any vertex at which the mesh is not a manifold.
     """
+    locked = np.zeros(len(vertices), np.bool_)
+    corners = _thinned(vertices, triangles, tolerance, longest, locked).corners
+    return corners[corners >= 0].reshape(-1, 3).astype(triangles.dtype)
+
+
+def decimated_with_homes(
+    vertices: Array, triangles: Array, locked: Array, *, tolerance: float, longest: float
+) -> tuple[Array, Array]:
+    """Keeps the `locked` vertices too, and gives the triangle that each dropped one lies on."""
+    surface = _thinned(vertices, triangles, tolerance, longest, locked)
+    homes = np.full(len(surface.home), -1, np.int64)
+    _list_homes(surface.first_witness, surface.next_witness, homes)
+    is_left, homes = surface.corners[::3] >= 0, homes[: len(vertices)]
+    places = np.cumsum(is_left) - 1
+    return surface.corners.reshape(-1, 3)[is_left], np.where(homes < 0, -1, places[homes])
+
+
+@kernel
+def _list_homes(first_witness: Int32, next_witness: Int32, homes: Array) -> None:
+    for triangle in range(len(first_witness)):
+        witness = first_witness[triangle]
+        while witness >= 0:
+            homes[witness], witness = triangle, next_witness[witness]
+
+
+def _thinned(
+    vertices: Array, triangles: Array, tolerance: float, longest: float, locked: Array
+) -> _Surface:
     corners, count, size = triangles.astype(np.int32).ravel(), len(vertices), _WIDEST_FAN + 1
     next_witness, home = np.full((2, count + len(corners)), -1, np.int32)
     points = np.empty((len(home), 3))
@@ -72,11 +101,12 @@ def decimated(
         home=home,
         drift=np.zeros(count),
         due=np.zeros(count, np.int32),
+        locked=locked,
     )
     (rim, fan_corners), (spokes, normals) = np.zeros((2, size), np.int32), np.zeros((2, size, 3))
     fan = _Fan(rim, fan_corners, spokes, normals, np.zeros(size))
     _sweep(surface, fan, float(tolerance), float(longest))
-    return corners[corners >= 0].reshape(-1, 3).astype(triangles.dtype)
+    return surface
 
 
 @helper
@@ -281,7 +311,7 @@ def _sweep(surface: _Surface, fan: _Fan, tolerance: float, longest: float) -> No
             count = surface.valence[vertex]
             if surface.due[vertex] != sweep or not 1 < count <= _WIDEST_FAN:
                 continue
-            if not _gather(surface, fan, vertex):
+            if surface.locked[vertex] or not _gather(surface, fan, vertex):
                 continue
             drift = 0.0
             if fan.rim[0] != fan.rim[count]:

@@ -10,7 +10,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.geometry.measures import area_vectors, signed_volume
 
-_DEFAULT_CELLS = 4000
+DEFAULT_CELLS = 4000
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Extent:
         """
         longest = float(self.size.max())
         return longest / max(
-            1.0, round(longest / (resolution or self.resolution_for(_DEFAULT_CELLS)))
+            1.0, round(longest / (resolution or self.resolution_for(DEFAULT_CELLS)))
         )
 
     def resolution_for(self, cells: float) -> float:

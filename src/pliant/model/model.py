@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import takewhile
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from pliant.model.bodies.tet_mesh import conforming_form, meshed_form
 from pliant.model.constraints.glue import glue_of
 from pliant.model.constraints.table import Source
 from pliant.model.contact_gaps import contact_gap
+from pliant.model.crowds import shared_out
 from pliant.model.discretisation import Discretisation
 from pliant.model.mesh_notes import mesh_notes
 from pliant.model.meshing.surface import needs_meshing
@@ -37,6 +39,7 @@ from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 from pliant.scene.stray import stray_settings
 
+Shapes: TypeAlias = dict[str, CagePlan | Discretisation]  # By the name of a body.
 _FORMS = {
     Kind.SOLID: conforming_form,
     Kind.CLOTH: cloth_form,
@@ -149,7 +152,7 @@ def plan_cages(scene: Scene) -> dict[str, CagePlan]:
     solids = [as_posed(b, scene.frame_start) for b in scene.bodies if b.kind is Kind.SOLID]
     if scene.exact:
         solids = [body for body in solids if not (len(body.mesh.tets) or needs_meshing(body))]
-    plans = [CagePlan.of(body) for body in solids]
+    plans = shared_out(scene, [CagePlan.of(body) for body in solids])
     check_budget(plans, [plan.nodes for plan in plans], scene.node_budget)
     return {plan.body.name: plan for plan in plans}
 
@@ -164,11 +167,13 @@ def uncaged_form(scene: Scene, body: Body) -> Discretisation:
         return _FORMS[body.kind](body)
 
 
-def build_model(scene: Scene) -> Model:
+def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = None) -> Model:
+    """`fit` lets a solver choose coarser meshes."""
     plans = plan_cages(scene)
-    forms = {
-        body.name: uncaged_form(scene, body) for body in scene.bodies if body.name not in plans
-    }
+    shapes = {b.name: plans.get(b.name) or uncaged_form(scene, b) for b in scene.bodies}
+    shapes = fit(scene, shapes) if fit else shapes
+    plans = {name: shape for name, shape in shapes.items() if isinstance(shape, CagePlan)}
+    forms = {name: shape for name, shape in shapes.items() if isinstance(shape, Discretisation)}
     forms |= {
         name: Discretisation.caged(plan.build(), shaped(plan.body)[1])
         for name, plan in plans.items()

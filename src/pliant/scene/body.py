@@ -68,7 +68,7 @@ KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is si
 
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
 _SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
-_SOLID, _CLOTH = (Kind.SOLID,), (Kind.CLOTH,)
+_SOLID, _CLOTH, _THIN = (Kind.SOLID,), (Kind.CLOTH,), (Kind.CLOTH, Kind.ROD)
 SOLID_YOUNG = 5e4
 # For a body with no `young`. At the default thickness and density the cloth drapes as cotton does.
 _PLAIN_MODULI = {
@@ -151,6 +151,11 @@ class Body:
     self_contact: bool | None = setting(
         None, Switch(), "", Effect.RESTART,
         "Whether the body collides with itself. Unset, it does, except for a solid in Live", _SOFT)
+
+    simplify: bool = setting(
+        True, Switch(), "", Effect.RESTART,
+        "Whether Live may simulate a coarser mesh that carries this one, where this one is too "
+        "fine to be shown at its true stiffness", _THIN)
 
     pins: Array = setting(
         (), Indices(), "", Effect.RESTART, "Vertices that are held in place", _SOFT)
@@ -426,6 +431,11 @@ class Body:
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
         return self.kind in _SOFT and (self.pins_follow or self.attach_stiffness != 0)
+
+    @property
+    def is_skin(self) -> bool:
+        """Whether it is a collider that deforms, as a character does."""
+        return self.kind is Kind.COLLIDER and self.deform is not None
 
     @property
     def is_link(self) -> bool:

@@ -79,7 +79,7 @@ class Scene:
     substep_budget: int = setting(
         0, Integer(0, 10_000), "", Effect.RESTART,
         "The most substeps that Live chooses. A body that needs more is shown softer. With 0 it "
-        "is 64, or more for a solid with few cells or a body that yields", released=64)
+        "is as many as fit into a set amount of work", released=64)
     node_budget: int = setting(
         1_000_000, Integer(8, 100_000_000), "", Effect.NONE,
         "The most nodes in a scene. It stops a mistyped resolution from filling the memory")

@@ -15,13 +15,14 @@ from pliant.model.model import plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
+from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.live.substep_demand import Company, DemandEstimator, useful_threads
+from pliant.solvers.live.work_budget import work_of
 
 # Fitted to the ball benchmarks, so times are a guide to within a factor of about two.
 _SECONDS_A_CELL = 80e-9 if FLOAT32_LANES == 16 else 90e-9
 _BYTES_A_CELL, _BYTES_A_NODE, _BYTES_A_VERTEX = 500, 450, 250
 _CHECKPOINT_BYTES_A_CELL = 320
-_CELLS_A_FACET = 1.5  # Of cloth or a rod, with its contact.
 # Final's time depends on what happens in the scene. This is for steady collisions.
 _FINAL_SECONDS_A_NODE, _FINAL_BYTES_A_NODE = 35e-6, 12_000
 _FINAL_SUBSTEPS = 5
@@ -46,8 +47,10 @@ def estimate(scene: Scene) -> list[Estimate]:
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_surfaces(scene.bodies)
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
+    shapes: dict[str, Any] = {b.name: plans.get(b.name) or _uncaged(scene, b) for b in scene.bodies}
+    shapes = shapes if scene.exact else fitted(scene, shapes)
     return [
-        _estimate(scene, body, plans.get(body.name) or _uncaged(scene, body), inputs, values)
+        _estimate(scene, body, shapes[body.name], inputs, values)
         for body, values in zip(scene.bodies, inputs.bodies, strict=True)
     ]
 
@@ -84,14 +87,14 @@ def _estimate(
         work = (0 if still else nodes) + 0.1 * facets
         memory, seconds = _FINAL_BYTES_A_NODE * work, _FINAL_SECONDS_A_NODE * work * substeps
     else:
-        substeps, soft = 0, body.kind in (Kind.CLOTH, Kind.ROD)
-        if not passive and not isinstance(shape, TetPlan):
-            volume = shape.extent.volume if isinstance(shape, CagePlan) else shape.volumes.sum()
-            estimator = DemandEstimator(scene, body, shape, body.density_for(float(volume)))
+        assert not isinstance(shape, TetPlan)
+        substeps, is_thin = 0, body.kind in (Kind.CLOTH, Kind.ROD)
+        if not passive:
+            estimator = DemandEstimator.before_building(scene, body, shape)
             demand = estimator.demand(inputs.scene, values, Company())
             substeps = demand.substeps(scene)
-            message = demand.message(body.name, substeps)
-        cells = facets * _CELLS_A_FACET if soft else tets / 5
+            message = demand.message(scene, body.name, substeps, demand.stretch / substeps**2)
+        cells = work_of(body, shape) if is_thin else tets / 5
         threads = min(thread_count(), useful_threads(cells))
         memory = (
             _BYTES_A_CELL * cells + _BYTES_A_NODE * nodes + _BYTES_A_VERTEX * len(mesh.vertices)

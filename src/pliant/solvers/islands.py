@@ -22,19 +22,13 @@ def hull_weights(body: BodyModel) -> Array:
     return Embedding.in_tets(np.array([*corners]), body.discrete.positions, TET).weights
 
 
-def overlapping(boxes: Array) -> Array:
-    """For each two boxes, given as rows of the low corner and the high corner."""
-    return (boxes[:, None, 0] <= boxes[None, :, 1]).all(axis=2) & (
-        boxes[:, None, 1] >= boxes[None, :, 0]
-    ).all(axis=2)
-
-
 def islands_of(met: Array, still: Array) -> list[tuple[int, ...]]:
     """From which bodies have ever come near each other.
 
     A body that never moves joins each group that has come near it, without joining them together.
     """
-    labels = components(np.argwhere(met & np.outer(~still, ~still)), len(still))
+    pairs = np.column_stack(np.divmod(np.flatnonzero(met), len(met)))
+    labels = components(pairs[~still[pairs].any(axis=1)], len(still))
     groups = []
     for label in np.unique(labels[~still]):
         own = labels == label

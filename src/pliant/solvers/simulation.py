@@ -14,6 +14,7 @@ from pliant.model.overlap import Overlap
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
+from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.protocol import Solver
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
@@ -30,6 +31,11 @@ def _solver_type(scene: Scene) -> Callable[[Model, int | None], Solver]:
     return LiveSolver
 
 
+def model_for(scene: Scene) -> Model:
+    """With the meshes that the scene's solver simulates."""
+    return build_model(scene, None if scene.exact else fitted)
+
+
 class Simulation:
     """A scene in motion, starting on its start frame.
 
@@ -43,7 +49,7 @@ class Simulation:
                 "Simulation needs a pliant.Scene; pliant.load_scene reads one from a file."
             )
         check_surfaces(scene.bodies)
-        self.scene, self.model = scene, build_model(scene)
+        self.scene, self.model = scene, model_for(scene)
         self.solver: Solver = _solver_type(scene)(self.model, threads)
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in self.model.mesh_notes}

@@ -65,13 +65,13 @@ def test_light_cantilever_drop_and_frequency(kind):
 
 @pytest.mark.parametrize("kind", ["rod", "cloth"])
 def test_too_few_substeps_are_named_with_their_cure(kind):
+    world = {"solver": "live", "substep_budget": 64}
     with pytest.warns(pliant.PliantWarning, match=r"shows it \S+x softer.*bending") as caught:
-        simulation, tip = cantilever(kind, 1, 20, world={"solver": "live"}, damping=8)
+        simulation, tip = cantilever(kind, 1, 20, world=world, damping=8, simplify=False)
     assert -run(simulation, 48)[tip, 2].mean() > 1.3 * ELASTICA[1]
-    needed = int(str(caught[0].message).split("needs ")[1].split()[0])
-    simulation, tip = cantilever(
-        kind, 1, 20, world={"solver": "live", "substeps": needed}, damping=8
-    )
+    needed = int(str(caught[0].message).split("Substep Budget to ")[1].split(",")[0])
+    world["substep_budget"] = needed
+    simulation, tip = cantilever(kind, 1, 20, world=world, damping=8, simplify=False)
     reach, _, height = run(simulation, 48)[tip].mean(axis=0)
     assert -height / reach == pytest.approx(ELASTICA[1], rel=0.08)
 
@@ -86,11 +86,13 @@ def test_added_stretch_is_named_and_is_about_as_said():
         rotation=(0, 90, 0),
         damping=10,
     )
-    with pytest.warns(pliant.PliantWarning, match=r"lets it stretch up to (\d+)% more") as caught:
-        simulation = live(rope, substeps=30)
-    said = int(str(caught[0].message).split("up to ")[1].split("%")[0]) / 100
-    strains = np.linalg.norm(np.diff(run(simulation, 72), axis=0), axis=1) / 0.02 - 1
-    assert 0.3 * said < strains[:20].mean() < 1.2 * said
+    simulation = live(rope, substeps=20)
+    with pytest.warns(pliant.PliantWarning, match=r"lets it stretch up to (\d+)% more"):
+        strains = np.linalg.norm(np.diff(run(simulation, 72), axis=0), axis=1) / 0.02 - 1
+    said = int(simulation.messages[0].split("up to ")[1].split("%")[0]) / 100
+    assert np.sort(strains)[-6:].mean() == pytest.approx(said, rel=0.1)
+    cured = live(rope, substeps=int(simulation.messages[0].split("Substeps to ")[1].split(",")[0]))
+    assert np.linalg.norm(np.diff(run(cured, 72), axis=0), axis=1).max() < 0.02 * 1.1
 
 
 def test_a_soft_rigid_body_is_said_to_stay_rigid():

@@ -23,7 +23,7 @@ def test_a_thousand_times_too_stiff_warns_and_stays_sane(poisson):
     mesh, world = ball(), {"ground": True, "substeps": 10}
     stiffest = 2 * (1 + poisson) * 1000 * (0.5 * 0.1 * 240) ** 2
     material = {"young": 1000 * stiffest, "poisson": poisson, "damping": 5, "resolution": 0.1}
-    with pytest.warns(pliant.PliantWarning, match="jelly 1,000x softer.* needs 317 substeps"):
+    with pytest.warns(pliant.PliantWarning, match="jelly 1,000x softer.* Substeps to 317"):
         live = simulation(mesh, world, location=(0, 0, 1), **material)
     frames = track(live, 300)
     assert frames[:, :, 2].max() < 1.5
@@ -33,9 +33,9 @@ def test_a_thousand_times_too_stiff_warns_and_stays_sane(poisson):
 
 def test_the_substeps_that_the_warning_asks_for_end_it():
     stiff = {"young": 1e7, "resolution": 0.25}
-    with pytest.warns(pliant.PliantWarning, match="needs 20 substeps"):
-        simulation(world={"substep_budget": 19}, **stiff)
-    assert simulation(world={"substeps": 20}, **stiff).messages == []
+    with pytest.warns(pliant.PliantWarning, match="raise Substep Budget to 20,"):
+        simulation(world={"substep_budget": 18}, **stiff)
+    assert simulation(world={"substep_budget": 20}, **stiff).messages == []
 
 
 @pytest.mark.parametrize("poisson", [0, 0.3, 0.499])

@@ -36,10 +36,10 @@ def _find(body: BodyModel) -> Landmarks:
     discrete = body.discrete
     if discrete.cage:
         points = discrete.cage.probes
+    elif len(discrete.edges):
+        points = discrete.embedding
     else:
-        points = discrete.embedding[
-            np.unique(discrete.triangles if len(discrete.triangles) else discrete.edges)
-        ]
+        points = discrete.embedding[np.unique(discrete.triangles)]
     rest = points.apply(discrete.positions)
     spread, gaps = [], np.linalg.norm(rest - rest.mean(axis=0), axis=1)
     for turn in range(min(_SPREAD, len(rest))):

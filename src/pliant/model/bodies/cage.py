@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -72,6 +72,17 @@ class CagePlan:
     @property
     def nodes(self) -> float:
         return self.extent.nodes(self.cell_size, self.body.hollow)
+
+    @property
+    def is_automatic(self) -> bool:
+        return not self.body.resolution and not self.body.fixed
+
+    def no_finer_than(self, resolution: float) -> CagePlan:
+        return replace(self, cell_size=max(self.cell_size, self.extent.cell_size(resolution)))
+
+    def within(self, cells: float) -> CagePlan:
+        """With about so many cells, if it has more."""
+        return self.no_finer_than(self.extent.resolution_for(cells))
 
     def refusal(self, problem: str, budget: float) -> InputError:
         """Offers a resolution that stays within `budget` nodes and a modest bounding box."""

@@ -13,6 +13,7 @@ from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.intersections.exemptions import Exemptions
 from pliant.errors import SolveError
+from pliant.geometry.boxes import overlapping
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import followed, remembered_pose, targets
 from pliant.model.loads import Loads
@@ -29,7 +30,7 @@ from pliant.solvers.final.island import Island
 from pliant.solvers.final.memory import prefix_of, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
-from pliant.solvers.islands import OUTWARD, islands_of, overlapping, together
+from pliant.solvers.islands import OUTWARD, islands_of, together
 from pliant.solvers.material_state import MaterialState
 from pliant.solvers.step_record import StepRecord
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.geometry.boxes import highest_near, overlapping
 from pliant.model.model import BodyModel, Model, skin
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
-from pliant.solvers.islands import OUTWARD, hull_weights, overlapping
+from pliant.solvers.islands import OUTWARD, hull_weights
 from pliant.solvers.live.kinematics import Kinematics
 
 _SWELLING = (
@@ -31,32 +32,31 @@ class BodyBroadPhase:
 
     def _box(self, index: int, nodes: Array) -> Array:
         points = nodes if (hull := self._hulls[index]) is None else hull @ nodes
-        return np.array([points.min(axis=0), points.max(axis=0)])
+        points = np.ascontiguousarray(points.T)  # NumPy is slow along the first axis.
+        return np.array([points.min(axis=1), points.max(axis=1)])
 
     def find(
-        self, positions: Array, sweeps: Array, kinematics: Kinematics, pulls: Array
-    ) -> tuple[Array, Array]:
-        """For each two bodies; and each one's speed along an axis. See `Movers.read`.
+        self, positions: Array, sweeps: Array, kinematics: Kinematics, speeds: Array, pulls: Array
+    ) -> Array:
+        """For each two bodies. For `sweeps`, see `DynamicBodies.read`.
 
-        `pulls` are each body's greatest accelerations along the axes.
+        `speeds` and `pulls` are each body's greatest speed and accelerations along the axes.
         """
         boxes = np.where(self._free[:, None, None], sweeps[:, :2], self._starts)
-        speeds, seconds = sweeps[:, 2] * self._free[:, None], 1 / self._model.scene.fps
+        seconds = 1 / self._model.scene.fps
         for index in self._rigid:
             boxes[index] = self._box(index, positions[self._model.bodies[index].nodes])
         for index in kinematics.bodies:
-            knots = kinematics.knots([index])
-            places = [kinematics.place(index, knot / knots) for knot in range(knots + 1)]
-            speeds[index] += knots * abs(np.diff(places, axis=0)).max(axis=(0, 1)) / seconds
             if not self._free[index]:
+                knots = kinematics.knots([index])
+                places = [kinematics.place(index, knot / knots) for knot in range(knots + 1)]
                 along = np.array([self._box(index, nodes) for nodes in places])
                 boxes[index] = along[:, 0].min(axis=0), along[:, 1].max(axis=0)
-        speeds = speeds.max(axis=1)
         sizes = (boxes[:, 1] - boxes[:, 0]).max(axis=1, keepdims=True)
         near = np.eye(len(boxes), dtype=np.bool_)
         for _ in range(2):  # The second time, each may have been struck by what it is near.
-            fastest = (near * speeds).max(axis=1, keepdims=True)
+            fastest = highest_near(near, speeds)[:, None]
             reach = (2 * fastest + pulls * seconds) * seconds + _SWELLING * sizes
             grown = boxes + self._skins + (reach * self._free[:, None])[:, None] * OUTWARD
             near = overlapping(grown) & self._enabled | np.eye(len(boxes), dtype=np.bool_)
-        return near, speeds
+        return near

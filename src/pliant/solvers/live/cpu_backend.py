@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pliant.compute.declared import Role, arrays_with
 from pliant.compute.programs import FIRST_GATE, RUNNING, Program, Stage
 from pliant.compute.team import Team
 from pliant.scene.scene import Device
@@ -28,6 +29,12 @@ class Backend(Protocol):
 
     def look(self, group: Group) -> None:
         """Places the planes of the pose as it stands."""
+
+    def save(self) -> None:
+        """Before a frame that may have to be done again."""
+
+    def undo(self) -> None:
+        """Puts the state back as it was saved."""
 
     def fetch(self) -> None:
         """Makes the host's arrays hold the whole state."""
@@ -54,11 +61,19 @@ class CpuBackend:
         self, stages: Sequence[Stage], empty: Group, collision: CollisionPipeline | None, team: Team
     ) -> None:
         self._collision, self._team = collision, team
+        state = arrays_with(Role.STATE, empty) | arrays_with(Role.LASTING, empty)
+        self._copies = [(array, np.empty_like(array)) for array in state.values() if array.size]
         self._program = Program(stages, empty, collision.contacts if collision else _Apart())
 
     def run(self, group: Group) -> None:
         cells = group.work.even[:, COST].sum() + group.work.odd[:, COST].sum()
-        leaves = len(self._collision.contacts.leaves) if self._collision else 0
+        leaves = 0
+        if self._collision:
+            leaves, spans = (
+                len(self._collision.contacts.leaves),
+                self._collision.contacts.node_spans,
+            )
+            cells += (spans[:, 1] - spans[:, 0]).sum() // 4  # The trees of what moves are refitted.
         self._run(self._program, useful_threads(cells, leaves), group)
 
     def _run(self, program: Program, threads: int, group: Group) -> None:
@@ -78,6 +93,14 @@ class CpuBackend:
     def look(self, group: Group) -> None:
         assert self._collision
         self._run(Program(LOOKING, group, self._collision.contacts), 1, group)
+
+    def save(self) -> None:
+        for array, copy in self._copies:
+            copy[:] = array
+
+    def undo(self) -> None:
+        for array, copy in self._copies:
+            array[:] = copy
 
     def fetch(self) -> None:
         pass

@@ -21,10 +21,11 @@ from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
 from pliant.solvers.live.constraints.table import NO_CONSTRAINTS
 from pliant.solvers.live.damping import CENTRE, MOMENTS
 from pliant.solvers.live.elements.flesh import no_flesh
+from pliant.solvers.live.elements.kinds import STRAIN_KINDS
 from pliant.solvers.live.force_fields import FieldArrays
 from pliant.solvers.live.layout import Work
 from pliant.solvers.live.layout_setup import NO_WORK, lay_out
-from pliant.solvers.live.readout import read_positions
+from pliant.solvers.live.readout import CENTROID, SQUARES, SWEEP_ROWS, read_positions
 from pliant.solvers.live.rigid_body import Bodies
 from pliant.solvers.live.soft_body import SoftBody
 from pliant.solvers.live.substep_demand import Demand
@@ -53,7 +54,7 @@ class DynamicBodies:
         self._rigid_nodes = firsts[:, None] + arange(4)
         spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
-        self.sweeps = np.zeros((len(model.bodies), 3, 3))  # See `read`.
+        self.sweeps = np.zeros((len(model.bodies), SWEEP_ROWS, 3))  # See `read`.
         self._fields = FieldArrays.of(len(model.bodies), len(model.scene.fields))
         self.flesh = no_flesh(len(model.bodies))
         units = np.array([model.masses[body.nodes].sum() for body in model.bodies])
@@ -75,6 +76,15 @@ class DynamicBodies:
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
         extras = NO_GRIP, self._fields, self.flesh, self._motors, NO_CONSTRAINTS
         return Group(self.layout, self.bodies, work, moments, strayed, *extras, 0, 0.0)
+
+    def strained_blocks(self) -> list[Array]:
+        """For each kind of strain element, rows of a body, its first block and its end."""
+        rows: list[list[tuple[int, int, int]]] = [[] for _ in STRAIN_KINDS]
+        for index, soft in self.softs.items():
+            for place in (kind - 1 for kind in soft.packed if kind):
+                first = rows[place][-1][2] if rows[place] else 0
+                rows[place].append((index, first, first + soft.packed[1 + place].blocks[-1]))
+        return [np.array(each, np.int64) for each in rows]
 
     def prepare(
         self,
@@ -118,16 +128,20 @@ class DynamicBodies:
         """Writes the world positions of their nodes, and returns a body that has blown up.
 
         In `sweeps`, each gets the low and the high corner of its nodes, and their greatest speeds.
+        Then come the means, by mass, of their places and of the squares of their speeds.
         """
         s = self.layout
-        read_positions(s.places, s.motion, s.slots, s.origins, self._spans, positions, self.sweeps)
+        ports = s.places, s.motion, s.traits, s.slots, s.origins
+        read_positions(*ports, self._spans, positions, self.sweeps)
         if self.rigid:
-            if not (
-                sane := (abs(self.rigids[:, : rigid_body.GRAVITY]) < 1e15).all(axis=(1, 2))
-            ).all():
+            sane = (abs(self.rigids[:, : rigid_body.GRAVITY]) < 1e15).all(axis=(1, 2))
+            if not sane.all():
+                self.sweeps[self.rigid, 2] = np.where(sane, 0.0, np.inf)[:, None]
                 return self.rigid[int(sane.argmin())]
             positions[self._rigid_nodes], velocities = rigid_body.nodes_of(self.rigids)
             self.sweeps[self.rigid, 2] = 2 * abs(velocities).max(axis=1)
+            self.sweeps[self.rigid, CENTROID] = self.rigids[:, rigid_body.CENTRE]
+            self.sweeps[self.rigid, SQUARES] = (velocities**2).mean(axis=1)
         return next(iter(np.flatnonzero(self.sweeps[:, 2, 0] == np.inf)), None)
 
     def read_velocities(self, velocities: Array) -> None:

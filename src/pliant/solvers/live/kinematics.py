@@ -45,6 +45,15 @@ class Kinematics:
             self._places[index, share] = targets(self._model, body, pose)
         return self._places[index, share]
 
+    def speeds(self) -> Array:
+        """By body, the most along an axis in the frame in hand."""
+        speeds = np.zeros(len(self._model.bodies))
+        for index in self.bodies:
+            knots = self.knots([index])
+            places = [self.place(index, knot / knots) for knot in range(knots + 1)]
+            speeds[index] = knots * abs(np.diff(places, axis=0)).max() * self._model.scene.fps
+        return speeds
+
     def knots(self, members: Sequence[int]) -> int:
         """The stretches that a frame needs."""
         most = max((self._turns[index] for index in members), default=0.0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from pliant.geometry.measures import area_vectors
 from pliant.materials.attachment import RIG, spring
 from pliant.materials.elastoplastic import distortion_limit
 from pliant.materials.neo_hookean import lame
+from pliant.model.bodies.proxy import Proxy
 from pliant.model.discretisation import Discretisation
 from pliant.model.elements import (
     elements_of,
@@ -24,6 +26,7 @@ from pliant.model.elements import (
     settings_in,
 )
 from pliant.model.model import Model, meets_ground, skin
+from pliant.scene.body import Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.solvers.live.colouring import pack_slabs, schedule, slab_starts
 from pliant.solvers.live.elements.kinds import (
@@ -45,6 +48,9 @@ from pliant.solvers.live.substep_demand import (
     typical_edge,
 )
 from pliant.solvers.live.uniforms import Step
+
+# Of the contact distance. On a perfect plane, cloth that is pushed together could never buckle.
+_ROUGHNESS = 0.1
 
 
 class Packed(NamedTuple):
@@ -80,6 +86,7 @@ class SoftBody:
         self._friction = pair.friction if pair else None
         self.grounded = meets_ground(model.scene, self.body.body)
         self.origin = model.positions[self.body.nodes].mean(axis=0)
+        self._roughness = _ROUGHNESS * model.gaps[index] * (self.body.body.kind is Kind.CLOTH)
         self._kinds: list[StrainKind] = []
         if cage := self.body.discrete.cage:
             settings = self.body.body
@@ -96,6 +103,12 @@ class SoftBody:
             self.cell = typical_edge(self.body.discrete)
             self.mass = float(model.masses[self.body.nodes].max())
             self._pack_strained()
+            self._yielding = self.body.body
+            if isinstance(self.body.discrete, Proxy):  # It yields at the same curvature.
+                angle = (
+                    self._yielding.yield_angle * self.cell / typical_edge(self.body.discrete.full)
+                )
+                self._yielding = replace(self._yielding, yield_angle=min(angle, 90))
 
     def _pack_strained(self) -> None:
         discrete = self.body.discrete
@@ -147,7 +160,7 @@ class SoftBody:
                 modulus if power is None else modulus / (joules * self.cell**power)
                 for modulus, power in zip(energy.moduli(settings), energy.units, strict=True)
             ]
-            own += evolution_parameters(body, energy) or ()
+            own += evolution_parameters(self._yielding, energy) or ()
             uniforms[first : first + len(own)] = own
         attached = spring(values["attach_stiffness"], values["attach_damping"], h, RIG)[0]
         step = Step(
@@ -162,6 +175,7 @@ class SoftBody:
             gravity_y=world["gravity"][1] * values["gravity_scale"],
             gravity_z=world["gravity"][2] * values["gravity_scale"],
             ground=ground + skin(body) - self.origin[2],
+            roughness=self._roughness,
             friction=pair_friction(world["ground_friction"], values["friction"])
             if self._friction is None
             else self._friction,

@@ -10,8 +10,7 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
-from pliant.contact.candidates import ContactTable
-from pliant.contact.filter import bounce_table, contact_table
+from pliant.contact.filter import contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
@@ -30,20 +29,27 @@ from pliant.solvers.live.collision.touches import NearPairs
 from pliant.solvers.live.constraints.grab_setup import grip_of
 from pliant.solvers.live.constraints.table_setup import table_for
 from pliant.solvers.live.cpu_backend import Backend, CpuBackend, fit_motions
+from pliant.solvers.live.crossings import Crossings
 from pliant.solvers.live.devices import gpu_for
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
 from pliant.solvers.live.elements.flesh_setup import FleshSetup
+from pliant.solvers.live.elements.overstretch import Overstretch
+from pliant.solvers.live.energy_guard import EnergyGuard
 from pliant.solvers.live.kinematics import Kinematics
 from pliant.solvers.live.pipeline import stages_of
+from pliant.solvers.live.readout import SQUARES, TOP_SPEEDS
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.substeps import SubstepPlanner
 from pliant.solvers.material_state import MaterialState
 
 Members: TypeAlias = tuple[int, ...]  # Bodies.
+_JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
+_REDOINGS = 3  # The most of one frame.
 
 
 class LiveSolver:
     records = ()
+    redone = 0  # How often a frame has been done again.
 
     def __init__(self, model: Model, threads: int | None = None) -> None:
         self.model, self._team, scene = model, Team(threads), model.scene
@@ -53,10 +59,13 @@ class LiveSolver:
         self._kinematics = Kinematics(model, dynamics.layout.lines)
         self._planner = SubstepPlanner(model, dynamics.indices, dynamics.sections)
         self._free = np.isin(arange(len(model.bodies)), dynamics.indices)
+        self._guard = EnergyGuard(model, self._free)
+        self._overstretch = Overstretch(dynamics.layout, dynamics.strained_blocks())
         self._groups: dict[Members, Group] = {}
         self._collision: CollisionPipeline | None = None
         self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
-        enabled = self._table(Inputs.at(scene, scene.frame_start)).enabled
+        every = range(len(model.bodies))
+        enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
         if scene.strict_start:
             refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
@@ -65,6 +74,7 @@ class LiveSolver:
         self._start = InitialIntersections(model, self._collision.mesh) if self._collision else None
         self.overlaps = self._start.overlaps if self._start else []
         self._notes = overlap_messages(model, self.overlaps, "")
+        self._crossings = Crossings(model, self._free, self.overlaps)
         self._stages = stages_of(
             model,
             dynamics,
@@ -108,9 +118,6 @@ class LiveSolver:
         self.dynamics.place(positions, velocities)
         fit_motions(self.dynamics.group(tuple(self.dynamics.indices)))
 
-    def _table(self, inputs: Inputs) -> ContactTable:
-        return contact_table(self.model.scene, inputs, range(len(self.model.bodies)))
-
     def _show(self, positions: Array) -> None:
         positions.flags.writeable = False
         self._positions = positions
@@ -122,39 +129,74 @@ class LiveSolver:
         positions, collision = self._positions.copy(), self._collision
         for index in self._kinematics.bodies:
             positions[self.model.bodies[index].nodes] = self._kinematics.place(index, 1.0)
-        near, sweeps = np.eye(len(self._free), dtype=np.bool_), self.dynamics.sweeps
-        self._loads = Loads.of(self.model, inputs)
-        self._planner.pushes = self._loads.most_pushes(self.model, self._positions)
-        speeds = sweeps[:, 2].max(axis=1)
-        if collision:
-            pulls = abs(self._loads.gravity) + self._planner.pushes[:, None]
-            if len(near) > 1:
-                near, speeds = self._broad_phase.find(
-                    self._positions, sweeps, self._kinematics, pulls
-                )
-            bounce = bounce_table(self.model.scene, inputs, range(len(near)))
-            collision.begin_frame(self._table(inputs).friction, bounce, near, speeds)
-        self._planner.speeds = speeds
-        try:
-            self._solve(near, positions, inputs)
-        except DeviceError as error:
-            self._leave_gpu(error)
-            self._solve(near, positions, inputs)
-
-        if (blown := self.dynamics.read(positions)) is not None:
-            raise SolveError(
-                f"{self.model.bodies[blown].body.label} blew up on frame {self.frame + 1}. Its "
-                "speed or gravity is too great for its stiffness. Raise substeps or young."
-            )
+        self._solve_soundly(self._plan(inputs), positions, inputs)
         self._kinematics.end_frame()
         self.material_state.end_frame(positions, self.frame + 1)
         if collision:
             collision.end_frame()
+            self._crossings.follow(self.frame + 1, collision.contacts.crossed)
         self.constraints.end_frame([each.touching(positions) for each in self._near], positions)
         self._show(positions)
         self.frame += 1
         if self._start:
             self._start.follow(self.frame - self.model.scene.frame_start, positions)
+
+    def _plan(self, inputs: Inputs) -> Array:
+        """Says which bodies may touch in the frame."""
+        scene, sweeps = self.model.scene, self.dynamics.sweeps
+        near, self._loads = np.eye(len(self._free), dtype=np.bool_), Loads.of(self.model, inputs)
+        pushes = self._loads.most_pushes(self.model, self._positions)
+        driven = self._kinematics.speeds()
+        speeds = sweeps[:, TOP_SPEEDS].max(axis=1) + driven
+        paces = np.sqrt(sweeps[:, SQUARES].sum(axis=1)) + driven + pushes / scene.fps
+        if self._collision:
+            if len(near) > 1:
+                pulls = abs(self._loads.gravity) + pushes[:, None]
+                near = self._broad_phase.find(
+                    self._positions, sweeps, self._kinematics, speeds, pulls
+                )
+            self._collision.begin_frame(inputs, near, speeds)
+            self._collision.limiter.begin_frame(inputs, near, paces, self._crossings.stubborn)
+        self._planner.begin_frame(pushes, np.minimum(speeds, _JITTER * paces))
+        grabbed = np.array([bool(inputs.grab and inputs.grab.body == b.name) for b in scene.bodies])
+        self._guard.begin_frame(sweeps, self._loads.gravity, driven + pushes / scene.fps, grabbed)
+        return near
+
+    def _solve_soundly(self, near: Array, positions: Array, inputs: Inputs) -> None:
+        """Does the frame again, more finely, while it gains energy or stretches needlessly."""
+        last = 0 if self.model.scene.substeps else _REDOINGS
+        forces = self.constraints.forces.copy()
+        for attempt in range(last + 1):
+            try:
+                if attempt:
+                    self._undo(forces)
+                elif last:
+                    self.backend.save()
+                self._solve(near, positions, inputs)
+            except DeviceError as error:
+                self._leave_gpu(error)
+                self.backend.save()
+                self._solve(near, positions, inputs)
+            blown = self.dynamics.read(positions)
+            suspects = self._guard.suspects(self.dynamics.sweeps, self._islands)
+            overstretch = self._overstretch.measure()
+            if attempt == last:
+                blown = self._guard.hopeless() if last and blown is None else blown
+            elif not self._planner.tighten(overstretch) | self._planner.double(suspects):
+                break
+        if blown is not None:
+            raise SolveError(
+                f"{self.model.bodies[blown].body.label} blew up on frame {self.frame + 1}. Its "
+                "speed or gravity is too great for its stiffness. Raise substeps or young."
+            )
+        self._guard.end_frame()
+        self._planner.end_frame(overstretch)
+
+    def _undo(self, forces: Array) -> None:
+        self.constraints.forces[:], self.redone = forces, self.redone + 1
+        if self._collision:
+            self._collision.begin_try()
+        self.backend.undo()
 
     def _solve(self, near: Array, goal: Array, inputs: Inputs) -> None:
         self._near: list[NearPairs] = []  # Of the groups whose touches are wanted.
@@ -171,8 +213,8 @@ class LiveSolver:
         """What the backend takes at a time, and the parts of that which may touch."""
         apart: list[Members] = [(index,) for index in self.dynamics.indices]
         near = near | self.constraints.coupled() if self.constraints.is_needed else near
-        parts = islands_of(near, ~self._free) if near.sum() > len(near) else apart
-        whole = self.backend.is_whole
+        parts = islands_of(near, ~self._free) if np.count_nonzero(near) > len(near) else apart
+        whole, self._islands = self.backend.is_whole, parts
         groups = {tuple(range(len(near))): parts} if whole else {part: [part] for part in parts}
         self._groups = {g: self._groups.get(g) or self.dynamics.group(g) for g in groups}
         return [(members, self._groups[members], own) for members, own in groups.items()]
@@ -256,17 +298,18 @@ class LiveSolver:
         return self.backend.seconds()
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
-        return self._notes | {
+        scene = self.model.scene
+        return (self._notes | self._crossings.messages) | {
             f"{index}/softer": text
-            for index, (demand, substeps) in self._planner.latest(inputs).items()
-            if (text := demand.message(self.model.scene.bodies[index].name, substeps))
+            for index, (demand, substeps, overstretch) in self._planner.latest(inputs).items()
+            if (text := demand.message(scene, scene.bodies[index].name, substeps, overstretch))
         }
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         chosen: list[dict[str, Any]] = [
             {"resolution": body.plan.cell_size} if body.plan else {} for body in self.model.bodies
         ]
-        for index, (demand, substeps) in self._planner.latest(inputs).items():
+        for index, (demand, substeps, _) in self._planner.latest(inputs).items():
             chosen[index] |= {"substeps": substeps, "softening": demand.softening(substeps)}
         return chosen
 
@@ -281,7 +324,13 @@ class LiveSolver:
 
     def _keeping(self) -> dict[str, Any]:
         """The parts that can start from no memory at all."""
-        parts = {"start": self._start, "substeps": self._planner, "contact": self._collision}
+        parts = {
+            "start": self._start,
+            "substeps": self._planner,
+            "contact": self._collision,
+            "energy": self._guard,
+            "crossings": self._crossings,
+        }
         return {name: part for name, part in parts.items() if part}
 
     def state(self) -> State:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,25 +22,41 @@ from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.constraints.motor_state import MOST_ACCELERATION
 from pliant.solvers.live.elements.strain_elements import LAG, stiffness_ratio
+from pliant.solvers.live.work_budget import (
+    EARTH,
+    FEWEST,
+    MOST,
+    REAL_TIME,
+    WORK,
+    affordable,
+    work_of,
+)
 
 # The cells that a shear wave may cross in one substep. The sweep turns unstable at 0.55.
 COURANT = 0.5
-_EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
 _WHOLE = LAG / (1 - LAG)  # Up to this stiffness ratio, cloth and rods keep their whole force.
-_STRETCH, _VISIBLE = 0.005, 0.03  # Strains that few substeps add: aimed for, and worth a message.
+# Strains that too few substeps add: the aim, that if it takes little work, and one worth saying.
+_STRETCH, _FINE_STRETCH, _VISIBLE = 0.005, 0.0005, 0.1
+_LITTLE = 0.03 * WORK
+_SQUASHED = 0.03  # The strain of a rigid body in Final that is worth saying.
+_SOFTER = 1.1  # Likewise.
+_CRUSHING = 8  # The stress, in shear moduli, beyond which a load only crushes a solid further.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
+_CRISP = 2.5  # With the fewest substeps a solid wobbles 5% too slowly, and soon stops.
+_CONTACT = 2  # What touching other bodies adds to a solid's substep, in their own work.
 _FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
-_SPLAT = 1.2  # Clay that strikes crumples unless its substeps follow this many times its speed.
-_BUDGET = 64  # The substeps that any body may have, unless the scene sets a budget.
-# A solid may have up to so many, if they fit into so many sweeps of a cell a frame. What yields
-# would keep the marks of being shown softer, so it is given more than plays in real time.
-_SOLID_BUDGET, _YIELDING_BUDGET = (512, 5e5), (10_000, 2e6)
-_CELLS_A_FACET, _CELLS_A_BODY = 1.5, 50  # The work of cloth or a rod, and of any body at all.
+_SPLAT = 1.2  # A solid that strikes crumples unless its substeps follow this many times its speed.
+_TAUT = 6.0  # Substeps for each radian of a loaded link's swing.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
+# Contact distances that it may travel in one, as far as this much work goes.
+_STRIDE, _SPARE = 2.0, 0.5 * REAL_TIME
 _EDGE_QUANTILE = 0.4  # Just under the median, which on a grid of squares could be a diagonal.
 _STIFF_QUANTILE = 0.8  # A few slivers must not set the pace of a whole sheet.
 _SAMPLES = 509  # Elements that suffice for that quantile.
 _CELLS_A_THREAD = 1500  # With less work each, threads lose more in waiting than they gain.
+
+_MEASURED: WeakKeyDictionary[Discretisation, tuple[float, dict[Energy, float]]]
+_MEASURED = WeakKeyDictionary()  # Choosing the meshes and stepping them both ask.
 
 
 class Company(NamedTuple):
@@ -50,21 +67,23 @@ class Company(NamedTuple):
     push: float = 0.0  # m/s²: the most that force fields give it.
     work: float = 0.0  # Of a substep of the other moving bodies, in cells.
     speed: float = 0.0  # m/s: the most that any of them has, or the body itself.
+    heaviest: float = 0.0  # The mass of the heaviest other one.
 
 
 @dataclass(frozen=True)
 class Demand:
     wanted: int  # Substeps, if they are automatic.
     needed: float  # The fewest that show the true stiffness.
+    budget: int
     thin: bool = False  # Whether it is cloth or a rod, for which `needed` is that of bending.
     stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
+    hanging: float = 0.0  # The substeps with which it can hang from one end.
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
     remark: str | None = None
     yields: bool = False  # Whether it keeps a bend that its softness has let it take.
-    budget: int = _BUDGET
 
     def substeps(self, scene: Scene) -> int:
-        return scene.substeps or max(1, min(self.wanted, scene.substep_budget or self.budget))
+        return scene.substeps or max(1, min(self.wanted, self.budget))
 
     def stride(self, substeps: int) -> int:
         """How seldom bending may be relaxed: five times as often as it must be, at least."""
@@ -74,16 +93,19 @@ class Demand:
         """The true stiffness over the simulated one."""
         return max(1.0, (self.needed / substeps) ** 2)
 
-    def message(self, name: str, substeps: int) -> str | None:
-        fewest = max(self.needed, math.sqrt(self.stretch / _STRETCH))
-        cure = f"it needs {math.ceil(fewest):,} substeps or a coarser "
-        cure += "mesh" if self.thin else "resolution"
-        if (softening := self.softening(substeps)) >= (1.2 if self.thin else 1.01):
+    def message(self, scene: Scene, name: str, substeps: int, overstretch: float) -> str | None:
+        """`overstretch` is the strain that these substeps add."""
+        fewest = math.ceil(max(self.needed, 3 * substeps * math.sqrt(overstretch / _VISIBLE)))
+        cure = "use a coarser mesh" if self.thin else "make its Resolution coarser"
+        if fewest <= MOST:
+            setting = "Substeps" if scene.substeps else "Substep Budget"
+            cure = f"raise {setting} to {fewest:,}, or {cure}"
+        if (softening := self.softening(substeps)) >= _SOFTER:
             times = f"{softening:,.0f}" if softening >= 10 else f"{softening:.3g}"
             how = " in bending" * self.thin + ", so it yields sooner" * self.yields
             return f"Live shows {name} {times}x softer than Final{how}; {cure}"
-        if (strain := self.stretch / substeps**2) >= _VISIBLE:
-            return f"Live lets {name} stretch up to {strain:,.0%} more than Final; {cure}"
+        if overstretch >= _VISIBLE:
+            return f"Live lets {name} stretch up to {overstretch:,.0%} more than Final; {cure}"
         return self.remark and f"Live shows {name} {self.remark}"
 
 
@@ -96,21 +118,21 @@ class DemandEstimator:
         self._density, self._gap = density, contact_gap(scene, body)
         self._scene, self._body, self._shape = scene, body, shape
         self._pinned = bool(len(body.pins) or len(body.pin_weights) or body.hooks or body.partner)
+        self.work, self._mass = work_of(body, shape), max(density * _volume(shape), 1e-300)
         if isinstance(shape, CagePlan):
-            self.size, self.work = float(shape.extent.size.max()), _CELLS_A_BODY + shape.cells
+            self.size = float(shape.extent.size.max())
             return
-        self.work = _CELLS_A_BODY + _CELLS_A_FACET * (len(shape.faces) + len(shape.edges))
         self.size = float(np.ptp(shape.embedding.apply(shape.positions), axis=0).max())
         if body.kind is not Kind.RIGID:
-            self._edge, self._ratios = typical_edge(shape), _unit_ratios(body, shape, density)
-            self._mass = self._density * float(shape.volumes.sum())
+            if shape not in _MEASURED:
+                _MEASURED[shape] = typical_edge(shape), _unit_ratios(body, shape, density)
+            self._edge, self._ratios = _MEASURED[shape]
 
-    def _budget(self, company: Company) -> int:
-        yields = self._body.can_flow or self._body.yield_angle
-        if not yields and self._body.kind is not Kind.SOLID:
-            return _BUDGET
-        most, work = _YIELDING_BUDGET if yields else _SOLID_BUDGET
-        return int(np.clip(work / (self.work + company.work), _BUDGET, most))
+    @staticmethod
+    def before_building(
+        scene: Scene, body: Body, shape: CagePlan | Discretisation
+    ) -> DemandEstimator:
+        return DemandEstimator(scene, body, shape, body.density_for(_volume(shape)))
 
     def demand(
         self, world: Mapping[str, Any], values: Mapping[str, Any], company: Company
@@ -118,23 +140,53 @@ class DemandEstimator:
         """`world` and `values` are the scene's and the body's inputs for a frame."""
         scene, body = self._scene, self._body
         gravity = math.hypot(*world["gravity"]) * abs(values["gravity_scale"]) + company.push
-        force = max(gravity, MOST_ACCELERATION if body.is_link else _EARTH)
+        force = max(gravity, MOST_ACCELERATION if body.is_link else EARTH)
         resting = math.sqrt(force / (_SAG * self._gap)) / scene.fps
-        budget = self._budget(company)
+        resting *= 0.5 if body.kind is Kind.SOLID else 1.0
+        striking = company.touches * company.speed / (_STRIDE * self._gap * scene.fps)
+        resting = max(resting, min(striking, _SPARE / (self.work + company.work)))
         if isinstance(self._shape, CagePlan):
-            reach = scene.fps * self._shape.cell_size * COURANT
-            speed_squared = pacing_modulus(body, values) / self._density
-            # Pressure stiffens the material, so a body under its own weight carries faster waves.
-            load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
-            load += (_SPLAT * company.speed) ** 2 * body.can_flow
-            wanted = max(math.sqrt(speed_squared + load) / reach, 0.5 * resting * company.touches)
-            wanted *= _FLOW_MARGIN if body.can_flow else 1
-            return Demand(math.ceil(wanted), math.sqrt(speed_squared) / reach, budget=budget)
-        if body.kind is Kind.RIGID:
-            soft = self._density * gravity * self.size > _VISIBLE * body.rigidity
-            remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
-            return Demand(math.ceil(resting), 0.0, remark=remark if soft else None)
+            return self._of_solid(self._shape.cell_size, values, company, gravity, resting)
+        if body.kind is not Kind.RIGID:
+            return self._of_thin(values, company, force, resting)
+        soft = self._density * gravity * self.size > _SQUASHED * body.rigidity
+        remark = "wholly rigid, but its rigidity lets it squash in Final; make it a solid"
+        budget = affordable(scene, self.work + company.work, 0.0)
+        # A heavy load makes a light link swing sideways as fast as a taut string.
+        swinging = (
+            _TAUT * math.sqrt(force * company.heaviest / (self._mass * self.size)) / scene.fps
+        )
+        return Demand(
+            math.ceil(max(resting, swinging)), 0.0, budget, remark=remark if soft else None
+        )
 
+    def _of_solid(
+        self,
+        cell: float,
+        values: Mapping[str, Any],
+        company: Company,
+        gravity: float,
+        resting: float,
+    ) -> Demand:
+        """Pressure stiffens the material, so a body under a load carries faster waves."""
+        scene, body = self._scene, self._body
+        reach, squared = scene.fps * cell * COURANT, pacing_modulus(body, values) / self._density
+        load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
+        blow = (_SPLAT * company.speed) ** 2
+        borne = blow * company.touches + (load + company.speed**2) * company.heaviest / self._mass
+        load += max(min(borne, _CRUSHING * squared), blow * body.can_flow)
+        wanted = max(math.sqrt(squared + load) / reach, resting * company.touches)
+        margin, needed = _FLOW_MARGIN if body.can_flow else 1, math.sqrt(squared) / reach
+        work = self.work + company.work
+        wanted = max(
+            margin * wanted, min(_CRISP * needed, _SPARE / (work + _CONTACT * company.work))
+        )
+        return Demand(math.ceil(wanted), needed, affordable(scene, work, margin * needed))
+
+    def _of_thin(
+        self, values: Mapping[str, Any], company: Company, force: float, resting: float
+    ) -> Demand:
+        scene, body, work = self._scene, self._body, self.work + company.work
         settings = settings_in(body, values)
         asked: dict[bool, list[float]] = {False: [], True: []}  # By whether the energy bends.
         for energy, ratio in self._ratios.items():
@@ -144,18 +196,29 @@ class DemandEstimator:
         pulling, needed = max(asked[False]), max(asked[True], default=0.0)
         # Hanging from one end, with all that it may have to carry. A wave crosses an edge or so
         # in each substep.
-        load = force * self.size * (1 + self._pinned * company.mass / self._mass)
-        stretch = (1 - LAG) * load / (self._edge * scene.fps) ** 2
-        is_affordable = pulling <= (scene.substep_budget or _BUDGET)
-        enough = pulling if is_affordable else math.sqrt(stretch / _STRETCH)
-        wanted = max(resting, needed, min(pulling, enough))
-        exact = Demand(math.ceil(wanted), 0, budget=budget).substeps(scene) >= pulling
-        # As Final's steps damp the waves that a sheet's own weight lets it carry.
-        calming = force * self.size / (self._edge**2 * scene.fps)
-        stretch, yields = 0.0 if exact else stretch, body.yield_angle > 0
+        own = (1 - LAG) * force * self.size / (self._edge * scene.fps) ** 2
+        stretch = own * (1 + self._pinned * company.mass / self._mass)
+        enough = math.sqrt(stretch / _STRETCH)
+        enough = max(enough, min(math.sqrt(stretch / _FINE_STRETCH), _LITTLE / work))
+        is_cheap = pulling <= (scene.substep_budget or FEWEST)
+        wanted = math.ceil(max(resting, needed, pulling if is_cheap else min(pulling, enough)))
+        budget = affordable(scene, work, needed)
+        is_exact = (scene.substeps or min(wanted, budget)) >= pulling
         return Demand(
-            math.ceil(wanted), needed, True, stretch, calming, yields=yields, budget=budget
+            wanted,
+            needed,
+            budget,
+            thin=True,
+            stretch=0.0 if is_exact else stretch,
+            hanging=math.sqrt(own / _STRETCH),
+            # Ripples die as fast as the waves that a sheet's own weight lets it carry.
+            calming=force * self.size / (self._edge**2 * scene.fps),
+            yields=body.yield_angle > 0,
         )
+
+
+def _volume(shape: CagePlan | Discretisation) -> float:
+    return shape.extent.volume if isinstance(shape, CagePlan) else float(shape.volumes.sum())
 
 
 def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:

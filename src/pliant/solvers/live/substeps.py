@@ -12,8 +12,16 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Kind
 from pliant.solvers.live.substep_demand import Company, Demand, DemandEstimator
+from pliant.solvers.live.work_budget import MOST, REAL_TIME
 
-_SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _COLUMNS = range(6)
+_SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _HEAVIEST = range(6)
+_ASKED, _OVERSTRETCH, _COLUMNS = range(6, 9)  # What the last frame showed.
+# The overstretch of a body's worst elements. Twice that is accepted to stay in real time.
+_AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
+_GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
+_WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
+_HEADROOM, _SLACK, _EASING = 1.1, 0.85, 0.92  # Substeps rise at once and fall slowly.
+_SHORTFALL = 1.1  # A frame that needed this many times its substeps, and can have them, is redone.
 
 
 class SubstepPlanner:
@@ -30,11 +38,19 @@ class SubstepPlanner:
         self.speeds = np.zeros(len(model.bodies))  # Likewise.
         self._works = np.zeros(len(model.bodies))
         self._works[[*free]] = [each.work for each in self._estimators.values()]
+        self._own_aims = np.array([_AIMS.get(body.kind, 1.0) for body in model.scene.bodies])
+        self._aims = self._own_aims.copy()
+        self._is_skin = np.array([body.is_skin for body in model.scene.bodies])
+        self._demands: dict[int, Demand] = {}
+        self._budgets, self._floors = np.zeros((2, len(model.bodies)))
         self.recall({})
 
+    def begin_frame(self, pushes: Array, speeds: Array) -> None:
+        self.pushes, self.speeds, self._floors[:] = pushes, speeds, 0
+
     def _demand(self, index: int, inputs: Inputs) -> Demand:
-        _, touches, others, work, speed = self._last[index].tolist()
-        company = Company(bool(touches), others, float(self.pushes[index]), work, speed)
+        touches, others, work, speed, heaviest = self._last[index, _TOUCHES:_ASKED].tolist()
+        company = Company(bool(touches), others, float(self.pushes[index]), work, speed, heaviest)
         return self._estimators[index].demand(inputs.scene, inputs.bodies[index], company)
 
     def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:
@@ -44,15 +60,24 @@ class SubstepPlanner:
         if inputs.grab:  # A firm grip needs short steps, as contact does.
             self._last[[b.name == inputs.grab.body for b in self._scene.bodies], _TOUCHES] = 1
         self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
+        *_, second, first = 0.0, *np.sort(self._masses[free])
+        self._last[free, _HEAVIEST] = np.where(self._masses[free] < first, first, second)
+        self._aims[free] = self._own_aims[free] * (_WORN if self._is_skin[[*members]].any() else 1)
         self._last[free, _WORK] = self._works[free].sum() - self._works[free]
         self._last[free, _SPEED] = self.speeds[[*members]].max()
         demands = {index: self._demand(index, inputs) for index in free}
         if forces := [
             Motor.of(self._sections[i], inputs.bodies[i]).force for i in free if i in self._sections
         ]:
-            demands = {i: self._pinched(i, demand, max(forces)) for i, demand in demands.items()}
-        substeps = max(demand.substeps(self._scene) for demand in demands.values())
-        self._last[free, _SUBSTEPS] = substeps
+            gaps = np.minimum(
+                self._gaps, self._gaps[[i for i in free if i in self._sections]].min()
+            )
+            demands = {i: self._pinched(i, demands[i], max(forces), gaps[i]) for i in free}
+        self._budgets[free] = budget = max(demand.budget for demand in demands.values())
+        wanted = max(self._last[free, _ASKED].max(), *(each.wanted for each in demands.values()))
+        wanted = max(min(wanted, budget), self._floors[free].max(), 1)
+        self._last[free, _SUBSTEPS] = substeps = self._scene.substeps or math.ceil(wanted)
+        self._demands |= demands
         return demands, substeps
 
     def agree_all(
@@ -64,25 +89,54 @@ class SubstepPlanner:
         self._last[[*demands], _SUBSTEPS] = substeps = max(count for _, count in agreed)
         return demands, substeps
 
-    def _pinched(self, index: int, demand: Demand, force: float) -> Demand:
-        """A drive sinks into a light rigid body by about what it would move it in a substep."""
+    def _pinched(self, index: int, demand: Demand, force: float, gap: float) -> Demand:
+        """A drive sinks into a light body by about what it would move it in a substep."""
         scene = self._scene
-        if scene.bodies[index].kind is not Kind.RIGID or index in self._sections:
+        if scene.bodies[index].kind is Kind.SOLID or index in self._sections:
             return demand
-        rate = math.sqrt(force / (self._masses[index] * self._gaps[index]))
-        return replace(demand, wanted=max(demand.wanted, math.ceil(rate / scene.fps)))
+        rate = math.sqrt(force / (self._masses[index] * gap * (_GRIPPED if demand.thin else 1)))
+        most = REAL_TIME / (self._works[index] + self._last[index, _WORK]) if demand.thin else MOST
+        return replace(demand, wanted=max(demand.wanted, math.ceil(min(rate / scene.fps, most))))
 
-    def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int]]:
-        """Each body's demand, and its substeps in the last frame, or else on its own."""
-        demands = {index: self._demand(index, inputs) for index in self._estimators}
-        return {
-            index: (demand, max(int(self._last[index, _SUBSTEPS]), demand.substeps(self._scene)))
-            for index, demand in demands.items()
-        }
+    def double(self, bodies: Array) -> bool:
+        """For the frame in hand, beyond the automatic budget. Says whether any can have more."""
+        taken = self._last[bodies, _SUBSTEPS]
+        twice = np.minimum(2 * taken, self._scene.substep_budget or MOST)
+        self._floors[bodies] = np.maximum(self._floors[bodies], twice)
+        return bool((self._floors[bodies] > taken).any())
+
+    def tighten(self, overstretch: Array) -> bool:
+        """Says whether the frame in hand was stretched far more than the budget need allow."""
+        taken = self._last[:, _SUBSTEPS]
+        wanted = np.minimum(taken * np.sqrt(overstretch / (2 * self._aims)), self._budgets)
+        short = wanted > _SHORTFALL * taken
+        self._floors[short] = np.minimum(_HEADROOM * wanted, self._budgets)[short]
+        return bool(short.any())
+
+    def end_frame(self, overstretch: Array) -> None:
+        """Overstretch falls as the square of the substeps."""
+        taken, asked = self._last[:, _SUBSTEPS], np.maximum(self._last[:, _ASKED], self._floors)
+        shortfall = np.sqrt(overstretch / self._aims)
+        in_time = REAL_TIME / (self._last[:, _WORK] + self._works + 1) / np.maximum(taken, 1)
+        shortfall = np.clip(in_time / _HEADROOM, shortfall / math.sqrt(2), shortfall)
+        asked = np.minimum(asked, taken) * np.where(shortfall < _SLACK, _EASING, 1.0)
+        self._last[:, _ASKED] = np.where(shortfall > 1, _HEADROOM * shortfall * taken, asked)
+        self._last[:, _OVERSTRETCH] = overstretch
+
+    def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int, float]]:
+        """Each body's demand, substeps and overstretch in the last frame, or else on its own."""
+        found = {}
+        for index in self._estimators:
+            demand = self._demands.get(index) or self._demand(index, inputs)
+            substeps = int(self._last[index, _SUBSTEPS]) or demand.substeps(self._scene)
+            found[index] = demand, substeps, float(self._last[index, _OVERSTRETCH])
+        return found
 
     def memory(self) -> dict[str, Array]:
         return {"agreed": self._last.copy()}
 
     def recall(self, memory: Mapping[str, Array]) -> None:
         fresh = np.zeros((len(self._masses), _COLUMNS))
-        self._last = memory.get("agreed", fresh).copy()
+        stored = memory.get("agreed", fresh)  # A checkpoint of 0.1.0 has fewer columns.
+        self._last = np.pad(stored, ((0, 0), (0, _COLUMNS - stored.shape[1])))
+        self._demands.clear()

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     gravity_y: Scalar
     gravity_z: Scalar
     ground: Scalar  # The height at which the surface rests.
+    roughness: Scalar  # The most by which that is raised in places.
     friction: Scalar
     stride: Scalar  # A limp cloth's bending is relaxed only once in this many substeps.
     calming: Scalar  # The least stiffness ratio with which it resists the rate of bending.

@@ -37,7 +37,7 @@ from pliant.solvers.live.layout import Layout
 
 _UNFOLDED = 2.3  # Radians between any two normals of patches that need not be tried.
 _UNFACING = 1.5  # The same for distant patches of a closed surface.
-_ALIKE = 0.6  # With a lower cosine, a vertex's own triangles can fold through each other unseen.
+_ALIKE = 0.97  # With a lower cosine, the outer layers of a tight pleat pass through each other.
 _UP = (0.0, 0.0, 1.0)
 
 

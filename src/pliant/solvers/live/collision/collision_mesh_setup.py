@@ -123,9 +123,9 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0]
+        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin)]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack]
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0]
 
 
 def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:

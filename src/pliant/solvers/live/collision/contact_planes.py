@@ -20,8 +20,15 @@ from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apar
 from pliant.geometry.closest_points import Points, Weights, closest, combine
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED
-from pliant.solvers.live.collision.data import LOOK, SEARCH, SLICED, CollisionData, window
+from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED, IS_SKIN, MARGIN
+from pliant.solvers.live.collision.data import (
+    LOOK,
+    SEARCH,
+    SETTLES,
+    SLICED,
+    CollisionData,
+    window,
+)
 from pliant.solvers.live.collision.pair_cache import (
     ALLOWED,
     FORCE,
@@ -40,11 +47,14 @@ from pliant.solvers.live.collision.pair_cache import (
 from pliant.solvers.live.collision.sdf import sample_sdf
 from pliant.solvers.live.collision.vertex_motion import place_vertices
 from pliant.solvers.live.constraints.impulses import begin_row, bind, join
-from pliant.solvers.live.constraints.rows import NO_BODY
+from pliant.solvers.live.constraints.rows import MOST_PUSH, NO_BODY, SHARES
 from pliant.solvers.live.layout import Layout
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
 _RECOVERY = 100.0  # 1/s: the rate at which allowed penetration decays.
+# Of the recovery speed. A solve that settles would launch a heavy body with any error, by way of
+# a light one that is wedged.
+_GENTLY = 0.02
 _FLIPPED = -0.3  # A normal whose cosine with the last one is below this has passed through.
 _LEAST_ADVANCE = 0.02  # Of the time left. Conservative advancement that gains less has arrived.
 
@@ -79,19 +89,29 @@ def _leads_on(c: CollisionData, v: int, other: int, way: Vector, tolerance: floa
 
 
 @inlined
-def _stands_out(c: CollisionData, v: int, edge: int, way: Vector, tolerance: float) -> bool:
+def _is_beside(pair: Corners, v: int) -> bool:
+    return (v != pair[0]) & (v != pair[1]) & (v != pair[2]) & (v != pair[3])
+
+
+@inlined
+def _stands_out(
+    c: CollisionData, pair: Corners, v: int, edge: int, way: Vector, tolerance: float
+) -> bool:
     """Whether vertex `v`, or the edge from it, is where its surface reaches furthest along `way`.
 
-    If not, the pair would catch on an edge that lies flat within a surface.
+    If not, the pair would catch on an edge that lies flat within a surface. A neighbour in the
+    `pair` itself does not count: it lies across a tight fold.
     """
     beaten = False
     if edge >= 0:
         for side in range(2):
             wing = c.mesh.wings[edge, side]
-            beaten |= wing >= 0 and _leads_on(c, v, wing, way, tolerance)
+            beaten |= wing >= 0 and _is_beside(pair, wing) and _leads_on(c, v, wing, way, tolerance)
     else:
         for k in range(c.mesh.ring_starts[v], c.mesh.ring_starts[v + 1]):
-            beaten |= _leads_on(c, v, c.mesh.ring[k], way, tolerance)
+            beaten |= _is_beside(pair, c.mesh.ring[k]) and _leads_on(
+                c, v, c.mesh.ring[k], way, tolerance
+            )
     return not beaten
 
 
@@ -101,12 +121,12 @@ def _is_outermost(
 ) -> bool:
     back = scale(-1.0, normal)
     if pair_kind(key) != EDGE_EDGE:
-        return inner and _stands_out(c, corners[0], -1, back, 0.5)
+        return inner and _stands_out(c, corners, corners[0], -1, back, 0.5)
     (first, second), tolerance = pair_parts(key), 0.25 if inner else 0.02
     v, u = corners[0 if w[0] else 1], corners[2 if w[2] else 3]
-    return _stands_out(c, v, first if w[0] * w[1] else -1, back, tolerance) and _stands_out(
-        c, u, second if w[2] * w[3] else -1, normal, tolerance
-    )
+    return _stands_out(
+        c, corners, v, first if w[0] * w[1] else -1, back, tolerance
+    ) and _stands_out(c, corners, u, second if w[2] * w[3] else -1, normal, tolerance)
 
 
 @inlined
@@ -161,6 +181,21 @@ def place_planes(group: Group, c: CollisionData, turn: Turn) -> None:
 
 
 @inlined
+def _is_hard(c: CollisionData, body: int) -> bool:
+    return bool(body < 0 or c.bodies.rows[body] >= 0 or c.mesh.traits[body, MARGIN] == 0)
+
+
+@inlined
+def _most_force(c: CollisionData, kind: int, a: int, b: int) -> float:
+    most, traits = np.inf, c.mesh.traits
+    if kind == UNTANGLE:
+        most = min(c.limits.untangling[a], c.limits.untangling[b])
+    if b >= 0 and traits[a, IS_SKIN] + traits[b, IS_SKIN] > 0:
+        most = min(most, c.limits.pinch[a], c.limits.pinch[b])
+    return float(most)
+
+
+@inlined
 def place_plane(
     c: CollisionData, s: Layout, pair: int, r: int, time: float, h: float, substeps: int
 ) -> bool:
@@ -205,6 +240,11 @@ def place_plane(
         set_vector(state, pair, FORCE, NULL)
         set_vector(state, pair, SLIP, NULL)
         state[pair, REBOUND] = 0.0
+    recovery = h * max(c.limits.recovery[a], c.limits.recovery[b if b >= 0 else a])
+    if c.control[SETTLES] and _is_hard(c, a) and _is_hard(c, b):
+        recovery *= _GENTLY
+    allowed = max(allowed, rest - gap - recovery)
+    c.rows.recoveries[r], c.rows.asleep[r] = recovery, 0
     exit_speed = min(mesh.traits[a, EXIT_SPEED], mesh.traits[b if b >= 0 else a, EXIT_SPEED])
     exit_speed *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
     lenient = mesh.lenient[corners[0]] | mesh.lenient[corners[3]]
@@ -216,6 +256,7 @@ def place_plane(
     error = add(slip, scale(clear - dot(normal, slip), normal))
     guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
     begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))
+    c.rows.terms[r, SHARES, MOST_PUSH] = h * h * _most_force(c, kind, a, b)
     for k in range(4):
         shares[k] = w[k]
         for j in range(4 if w[k] else 0):

@@ -8,11 +8,21 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
 from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
-from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import NULL, add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.data import SLICED, SWEEPS, CollisionData, window
+from pliant.solvers.live.collision.data import (
+    LOOK,
+    MOST_SWEEPS,
+    ROW_VISITS,
+    SETTLES,
+    SLICED,
+    SWEEPS,
+    CollisionData,
+    window,
+)
 from pliant.solvers.live.collision.pair_cache import (
+    ALLOWED,
     FORCE,
     REBOUND,
     SLIP,
@@ -26,26 +36,36 @@ from pliant.solvers.live.constraints.impulses import (
     error_of,
 )
 from pliant.solvers.live.constraints.rows import (
+    ARMS,
+    COUNT,
     DRIFT,
     ERROR,
     IMPULSE,
     LAW,
+    MOST_PUSH,
     NO_BODY,
     NORMAL,
     PAIR,
     RIGID,
+    SHARES,
     TERMS,
     ConstraintRows,
 )
 
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
+_SETTLED = 1e-9  # Of the impulses, squared: a sweep that changes them less is the last.
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
+_BOLDEST = 2.0  # The most move that a new plane's first guess makes, in those of its recovery.
+_ALERT = 0.15  # Of a row's recovery: it is solved while it is expected to come this near closing.
+_SPENT = 0.999  # Of the most that a row can push with.
 _SLOWEST_BOUNCE = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
 
 
 @inlined
 def solve_row(c: CollisionData, moves: Array, rows: ConstraintRows, r: int, renew: bool) -> None:
     """With `renew`, it only applies the first guess."""
+    if rows.asleep[r]:
+        return
     terms = rows.terms
     change = before = row(terms, TERMS * r + IMPULSE)
     if not renew:
@@ -54,6 +74,7 @@ def solve_row(c: CollisionData, moves: Array, rows: ConstraintRows, r: int, rene
         impulse = subtract(before, scale(across, error))
         if dot(normal, normal) > 0:
             push = max(dot(before, normal) - along * dot(error, normal), 0.0)
+            push = min(push, terms[r, SHARES, MOST_PUSH])
             grip = subtract(impulse, scale(dot(impulse, normal), normal))
             share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
             impulse = add(scale(push, normal), scale(share, grip))
@@ -76,15 +97,118 @@ def sweeps_for(c: CollisionData, rows: int) -> int:
     return int(max(c.control[SWEEPS], min(_SPARE_ROWS // (rows + 1), _MOST_SWEEPS)))
 
 
+@inlined
+def accelerated_sweeps(c: CollisionData, rows: int) -> int:
+    """They replace the plain ones, unless there would be too few to gain anything."""
+    sweeps = min(c.control[MOST_SWEEPS], c.control[ROW_VISITS] // (2 * rows + 1))
+    return int(sweeps if sweeps > _MOST_SWEEPS else 0)
+
+
+@inlined
+def measured_solve(c: CollisionData, moves: Array, r: int) -> tuple[float, float]:
+    """Solves a row, and gives the squares of the change and of the impulse, by its mobility."""
+    before = row(c.rows.terms, TERMS * r + IMPULSE)
+    solve_row(c, moves, c.rows, r, False)
+    after, mass = row(c.rows.terms, TERMS * r + IMPULSE), c.rows.terms[r, LAW, 1]
+    change = subtract(after, before)
+    put(c.rows.search, 2 * r, change)
+    return (dot(change, change) / mass, dot(after, after) / mass) if mass > 0 else (0.0, 0.0)
+
+
+@inlined
+def conjugacy(change: float, last: float) -> float:
+    """Fletcher and Reeves's factor. The search starts afresh where it has lost ground."""
+    return change / last if change < last else 0.0
+
+
+@inlined
+def is_settled(change: float, whole: float) -> bool:
+    return not change > _SETTLED * whole
+
+
+@inlined
+def extrapolate(c: CollisionData, moves: Array, r: int, factor: float) -> None:
+    more = scale(factor, row(c.rows.search, 2 * r + 1)) if factor > 0 else NULL
+    put(c.rows.search, 2 * r + 1, add(more, row(c.rows.search, 2 * r)))
+    if dot(more, more) > 0:
+        put(c.rows.terms, TERMS * r + IMPULSE, add(row(c.rows.terms, TERMS * r + IMPULSE), more))
+        apply_impulse(c.bodies, moves, c.rows, r, more, NO_BODY)
+
+
+@helper
+def _solve_accelerated(c: CollisionData, moves: Array, sweeps: int) -> None:
+    """By nonsmooth nonlinear conjugate gradients (Silcowitz-Hansen et al. 2010).
+
+    Plain sweeps would pass a load through a light body only as fast as its own mass carries it.
+    """
+    last = 0.0
+    for sweep in range(sweeps):
+        change = whole = 0.0
+        for part in range(c.control[SLICED]):
+            for r in range(*slice_of(c.pairs, c.rows.counts, part)):
+                own, impulse = measured_solve(c, moves, r)
+                change, whole = change + own, whole + impulse
+        if is_settled(change, whole) or sweep == sweeps - 1:
+            break
+        factor, last = conjugacy(change, last) if sweep < sweeps - 3 else 0.0, change
+        for part in range(c.control[SLICED]):
+            for r in range(*slice_of(c.pairs, c.rows.counts, part)):
+                extrapolate(c, moves, r, factor)
+
+
+@inlined
+def follow_rigids(c: CollisionData, r: int, h: float, sign: float) -> None:
+    """Adds to a row the moves that its rigid bodies are predicted to make, or takes them out."""
+    terms, states = c.rows.terms, c.bodies.states
+    for side in range(2):
+        body = c.rows.links[r, RIGID + side]
+        if body >= 0:
+            own = rigid_body.FIELDS * c.bodies.rows[body]
+            move = scale(h * terms[r, SHARES, side], row(states, own + rigid_body.VELOCITY))
+            turn = cross(row(states, own + rigid_body.TURN), row(terms, TERMS * r + ARMS + side))
+            move = scale(sign, add(move, turn))
+            put(terms, TERMS * r + DRIFT, add(row(terms, TERMS * r + DRIFT), move))
+            put(terms, TERMS * r + ERROR, add(row(terms, TERMS * r + ERROR), move))
+
+
+@inlined
+def temper_guess(c: CollisionData, r: int) -> None:
+    """The last impulse was for another plane and other masses, and could fling a light node."""
+    guess = row(c.rows.terms, TERMS * r + IMPULSE)
+    most = _BOLDEST * c.rows.recoveries[r] * c.rows.terms[r, LAW, 1]
+    if c.rows.links[r, COUNT] > 0 and dot(guess, guess) > most * most:
+        put(c.rows.terms, TERMS * r + IMPULSE, scale(most / norm(guess), guess))
+
+
+@inlined
+def renew_row(group: Group, c: CollisionData, r: int) -> None:
+    """Before a substep's first sweep."""
+    if c.gates[LOOK]:
+        temper_guess(c, r)
+    else:
+        follow_rigids(c, r, group.h, 1.0)
+
+
+@inlined
+def needs_renewal(group: Group, c: CollisionData, turn: Turn) -> bool:
+    return turn.repeat == 0 and (c.gates[LOOK] != 0 or len(group.work.rigids) > 0)
+
+
 @stage(alone=True)
 def push(group: Group, c: CollisionData, turn: Turn) -> None:
     count = 0
     for part in range(c.control[SLICED]):
         count += c.rows.counts[part]
-    for sweep in range(turn.repeat, 1 + sweeps_for(c, count)):
+    for part in range(c.control[SLICED] if needs_renewal(group, c, turn) else 0):
+        for r in range(*slice_of(c.pairs, c.rows.counts, part)):
+            renew_row(group, c, r)
+    accelerated = accelerated_sweeps(c, count)
+    c.control[SETTLES] = accelerated > 0
+    for sweep in range(turn.repeat, 1 if accelerated else 1 + sweeps_for(c, count)):
         for part in range(c.control[SLICED]):
             span = slice_of(c.pairs, c.rows.counts, part)
             _solve(c, group.layout.moves, c.rows, span, sweep == 0)
+    _solve_accelerated(c, group.layout.moves, accelerated)
 
 
 @helper
@@ -112,18 +236,34 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     normal, impulse = row(terms, TERMS * r), row(terms, TERMS * r + IMPULSE)
     push, error = dot(impulse, normal), error_of(c.bodies, group.layout.moves, rows, r)
     gap = scale(dot(error, normal), normal)
+    if push == 0 and not last and rows.links[r, RIGID] < 0 and dot(error, normal) > 0:
+        drift = row(terms, TERMS * r + DRIFT)
+        move = dot(add(subtract(error, row(terms, TERMS * r + ERROR)), drift), normal)
+        rows.asleep[r] = 1 * (dot(error, normal) + 2 * move > _ALERT * rows.recoveries[r])
+        put(terms, TERMS * r + ERROR, add(gap, drift))
+        return
+    rows.asleep[r] = 0
     # A spring that slides stays stretched. Letting it go slack would add up to creep.
     slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * push
     if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
         slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
+    pair, depth = rows.links[r, PAIR], -dot(error, normal)
+    if depth > 0:  # A pinch gives way, and so does what cannot be corrected in good time.
+        is_spent = push > _SPENT * terms[r, SHARES, MOST_PUSH]
+        given = depth if is_spent else max(depth - rows.recoveries[r], 0.0)
+        state[pair, ALLOWED], gap = state[pair, ALLOWED] + given, add(gap, scale(given, normal))
+    if rows.links[r, RIGID] >= 0:
+        rebound = _rebound(c, r, group.h) if push > 0 else 0.0
+        gap = add(gap, scale(group.h * (state[pair, REBOUND] - rebound), normal))
+        state[pair, REBOUND] = rebound
     error = add(gap, slip)
     put(terms, TERMS * r + ERROR, add(error, row(terms, TERMS * r + DRIFT)))
     put(terms, TERMS * r + IMPULSE, scale(WARM_START, impulse))
     if last:
-        set_vector(state, rows.links[r, PAIR], FORCE, scale(group.h**-2, impulse))
-        set_vector(state, rows.links[r, PAIR], SLIP, slip)
-        has_struck = push > 0 and rows.links[r, RIGID] >= 0
-        state[rows.links[r, PAIR], REBOUND] = _rebound(c, r, group.h) if has_struck else 0.0
+        set_vector(state, pair, FORCE, scale(group.h**-2, impulse))
+        set_vector(state, pair, SLIP, slip)
+    elif rows.links[r, RIGID] >= 0:
+        follow_rigids(c, r, group.h, -1.0)
 
 
 @stage(alone=True)

@@ -20,9 +20,19 @@ STRAYED = 2  # Whether a node has left its course.
 # the least time between two, how long planes last, and the present.
 AHEAD, SINCE, SPAN, LEAST, WINDOW, SUBSTEP = range(3, 9)
 SWEEPS = 9  # The fewest over the contacts, before the elastic sweep and again after it.
-CONTROLS = 10
+MOST_SWEEPS, ROW_VISITS = 10, 11  # Where masses differ widely: the most, and that over all rows.
+SETTLES = 12  # Whether the last substep could take those sweeps.
+CONTROLS = 13
 # Gates: to search in this substep, and to place new planes in it.
 DUE, LOOK, GATES = range(FIRST_GATE, FIRST_GATE + 3)
+
+
+class PushLimits(NamedTuple):
+    """By body; see `push_limits`."""
+
+    recovery: Float64  # The greatest speed at which an error is corrected.
+    pinch: Float64  # The most force with which skin pushes one of its points,
+    untangling: Float64  # and with which one that has crossed is pushed back.
 
 
 class CollisionData(NamedTuple):
@@ -35,6 +45,8 @@ class CollisionData(NamedTuple):
     backing: Scratch[Float64]  # By slot: the normal of what lies immovably behind it, or zero.
     friction: Input[Float64]  # By two bodies, with the ground last.
     bounce: Input[Float64]  # Likewise.
+    limits: Input[PushLimits]
+    crossed: Output[Input[Int64]]  # By body: whether a search of this frame has found it crossed.
     leads: Input[Bools]  # Whether the first's patches are to be tried against the second.
     control: Output[Input[Int64]]
     gates: Input[Int64]

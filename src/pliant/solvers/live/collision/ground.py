@@ -19,6 +19,7 @@ from pliant.solvers.live.uniforms import Step
 TOUCH_FIELDS = 5
 _IMPULSE, _PUSH, _SPOT = slice(0, 3), 2, slice(3, 5)
 _CELL, _GROUND = Step._fields.index("cell"), Step._fields.index("ground")
+_ROUGHNESS = Step._fields.index("roughness")
 _RENEWED = 0.7  # A whole impulse keeps crushed, light cells chattering.
 _FAR = 3.0  # In cells: a probe whose heaviest node is this high cannot be near the ground.
 _NEAR = 0.25  # In cells: how far the elastic sweep is expected to move a probe.
@@ -64,7 +65,9 @@ def solve_touch(
     step, before = Step.read(uniforms), Vec3(*touch[_IMPULSE])
     spot_x, spot_y = touch[_SPOT]
     rows = list(zip(weights[:4], (moves.get(node) for node in nodes[:4]), strict=True))
-    error = _offset(places, nodes, weights, Vec3(spot_x, spot_y, step.ground))
+    phase = (0.2 * spot_x + 0.07 * spot_y) / step.cell
+    height = step.ground + step.roughness * abs(2 * (phase - np.floor(phase)) - 1)
+    error = _offset(places, nodes, weights, Vec3(spot_x, spot_y, height))
     error = error + total(weight * Vec3(*row[:3]) for weight, row in rows)
     compliance: Scalar = total(weight * weight * row[3] for weight, row in rows)
     is_free = compliance > _LEAST_COMPLIANCE * step.drag * step.yielding
@@ -80,7 +83,7 @@ def solve_touch(
 def _height(ports: tuple[Array, ...], probe: int) -> float:
     """Above the ground. It only spares idle probes their solve."""
     places, moves, nodes, weights, _, step = ports
-    height: float = -step[_GROUND]
+    height: float = -step[_GROUND] - step[_ROUGHNESS]
     for corner in range(4):
         node = nodes[probe, corner, 0]
         height += weights[probe, corner, 0] * (places[node, 2] + moves[node, 2])

@@ -14,9 +14,9 @@ from pliant.contact.intersections.containment import hulls_of
 from pliant.contact.intersections.regions import find_patches
 from pliant.contact.intersections.report import overlaps_of
 from pliant.contact.intersections.static_query import Meetings, meetings, real_facets
+from pliant.geometry.boxes import overlapping
 from pliant.geometry.embedding import Embedding
 from pliant.model.model import Model
-from pliant.solvers.islands import overlapping
 from pliant.solvers.live.collision.collision_mesh import APART, CollisionMesh
 
 _DEPTH = 0.05  # Of the contact distance. Less is the rounding of a body modelled on another.

@@ -10,13 +10,16 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.compute.programs import FRESH, RUNNING
 from pliant.contact.candidates import corners_of
+from pliant.contact.filter import bounce_table, contact_table
 from pliant.errors import SolveError
+from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
-from pliant.solvers.live.collision.collision_mesh import APART, MARGIN, SPACING
+from pliant.solvers.live.collision.collision_mesh import APART, MARGIN, SIZE, SPACING
 from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
+from pliant.solvers.live.collision.push_limits import PushLimiter
 from pliant.solvers.live.collision.vertex_motion import Vertices
 from pliant.solvers.live.constraints.rows import ConstraintRows, new_rows
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
@@ -24,9 +27,13 @@ from pliant.solvers.live.dynamic_bodies import DynamicBodies
 _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 # Planes are placed about this often in a frame, or before a body travels this share of its spacing.
 _LOOKS, _TRAVEL = 12, 0.8
-_MOST_SEARCHES, _CAGE_SEARCHES = 24, 3  # In a frame.
-_CAGE_TRAVEL = 6.4  # In cells a frame: the most at which cages make do with fewer.
+# The most searches in a frame: this many, or one for each stride of this many spacings.
+_SEARCHES, _CAGE_SEARCHES = (24, 1.0), (3, 1.6)
 _REACHES = 0.1, 3.0  # In margins: for a rigid body, and for a soft one.
+_RIGID_LOOKS = 40  # A plane does not turn with its body.
+# Between rigid bodies with this ratio of masses, contacts are swept until they settle: at most this
+# many times the ratio's root, and with this many visits to a row in a frame.
+_UNEVEN, _SWEEPS, _VISITS = 4.0, 12, 600_000
 _NONE = np.zeros(0, np.int64)
 
 
@@ -48,6 +55,7 @@ class CollisionPipeline:
         # By group: its fields of the contacts, and each slice's share of the room for pairs.
         self._jobs: dict[tuple[int, ...], tuple[dict[str, Any], Array]] = {}
         self._labels = [body.label for body in model.scene.bodies]
+        self.limiter = PushLimiter(model, free, mesh.traits[:, SIZE], mesh.traits[:, SPACING])
         self.contacts = CollisionData(
             mesh,
             Vertices(start.copy(), start.copy(), *np.zeros((3, len(start)), np.int64)),
@@ -56,6 +64,8 @@ class CollisionPipeline:
             np.zeros((len(dynamics.layout.places), 3)),
             np.zeros(enabled.shape),
             np.zeros(enabled.shape),
+            self.limiter.limits,
+            np.zeros(count, np.int64),
             self._leads.copy(),
             np.zeros(data.CONTROLS, np.int64),
             np.ones(data.GATES, np.int64),
@@ -64,7 +74,7 @@ class CollisionPipeline:
             *(_NONE,) * 3,
             *(_NONE.reshape(0, 2),) * 2,
         )
-        self._fps = model.scene.fps
+        self._scene, self._fps, self._surfaces = model.scene, model.scene.fps, list[Any]()
         # By body, the most error that a hard constraint corrects in a substep.
         self.reaches = mesh.traits[:, MARGIN] * np.where(dynamics.rows >= 0, *_REACHES)
         self.recall({})
@@ -79,10 +89,20 @@ class CollisionPipeline:
             pair_cache.new_memory(room),
         )
 
-    def begin_frame(self, friction: Array, bounce: Array, near: Array, speeds: Array) -> None:
+    def begin_frame(self, inputs: Inputs, near: Array, speeds: Array) -> None:
+        surfaces = [inputs.scene["ground_friction"]]
+        surfaces += [(own["friction"], own["bounce"]) for own in inputs.bodies]
+        if surfaces != self._surfaces:  # The tables grow as the square of the bodies.
+            every, self._surfaces = range(len(near)), surfaces
+            self.contacts.friction[:] = contact_table(self._scene, inputs, every).friction
+            self.contacts.bounce[:] = bounce_table(self._scene, inputs, every)
         self._speeds = speeds
-        self.contacts.friction[:], self.contacts.bounce[:] = friction, bounce
         self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
+        self._spans_before = self._spans.copy()
+        self.begin_try()
+
+    def begin_try(self) -> None:
+        self._spans[:], self.contacts.crossed[:] = self._spans_before, 0
         self._engaged: list[tuple[Array, Array, Array]] = []
 
     def begin_group(self, members: tuple[int, ...], moving: Sequence[int], substeps: int) -> None:
@@ -102,6 +122,7 @@ class CollisionPipeline:
         c.control[data.SPAN] = round(substeps * self._spans[inside].min())
         c.gates[:] = 1
         self._set_rhythm(inside, substeps)
+        self.limiter.begin_group(inside)
 
     def _set_rhythm(self, inside: Array, substeps: int) -> None:
         """How often to search, place planes and sweep them, for the bodies that forces move."""
@@ -109,12 +130,17 @@ class CollisionPipeline:
         rigid, caged = (self.contacts.bodies.rows[inside] >= 0).any(), traits[:, APART] > 0
         travel = self._speeds[self.contacts.moving].max() / (self._fps * traits[:, SPACING].min())
         window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
-        # A plane on a rigid body is for one substep's predicted move.
-        control[data.WINDOW] = 1 if rigid else window
+        control[data.WINDOW] = max(1, min(window, substeps // _RIGID_LOOKS)) if rigid else window
         # A cage's light nodes leave their course at every blow, but its pairs reach further.
-        searches = _CAGE_SEARCHES if caged.all() and travel < _CAGE_TRAVEL else _MOST_SEARCHES
+        fewest, stride = _CAGE_SEARCHES if caged.all() else _SEARCHES
+        searches = max(fewest, int(min(travel / stride, substeps)))  # Long sweeps meet everything.
         control[data.LEAST] = max(window, -(-substeps // searches))
         control[data.SWEEPS] = 2 if rigid or caged.any() else 1
+        masses = 1 / self.contacts.bodies.inverse_masses[inside & (self.contacts.bodies.rows >= 0)]
+        control[data.MOST_SWEEPS] = control[data.SETTLES] = 0
+        if rigid and masses.max() > _UNEVEN * masses.min():
+            control[data.MOST_SWEEPS] = min(_SWEEPS * np.sqrt(masses.sum() / masses.min()), _VISITS)
+        control[data.ROW_VISITS] = _VISITS // substeps
 
     def _jobs_of(self, members: tuple[int, ...], moving: Sequence[int]) -> dict[str, Any]:
         def cut(starts: Array, size: int) -> Array:

@@ -35,12 +35,11 @@ def _thinned(body: BodyModel) -> Array:
     points, triangles = contact_faces(body.discrete)
     if cage := body.discrete.cage:
         tolerance, longest = _CELL_SHARE * cage.cell_size, _LONGEST_CELLS * cage.cell_size
-    elif len(triangles) <= _FEW:
+    elif len(triangles) <= _FEW or body.body.deform:
         return triangles
     else:
         size = float(np.linalg.norm(np.ptp(points, axis=0)))
-        # Long edges would cut the corner where a collider bends.
-        tolerance, longest = _SIZE_SHARE * size, 0.03 * size if body.body.deform else np.inf
+        tolerance, longest = _SIZE_SHARE * size, np.inf
     return decimated(points, triangles, tolerance=tolerance, longest=longest)
 
 

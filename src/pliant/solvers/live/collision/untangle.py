@@ -16,6 +16,7 @@ from pliant.solvers.live.collision.data import SEARCH, CollisionData
 from pliant.solvers.live.collision.pair_cache import UNTANGLE, WEIGHTS, enter
 from pliant.solvers.live.collision.vertex_motion import wake
 
+_LONG = 2.0  # In spacings.
 _DEEPEST = 0.35  # Of a body's size. A vertex that is deeper has a nearer way out.
 
 
@@ -64,7 +65,9 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
                 and across_gap(mesh, False, (j, p, q, r), scale(1 / apart, offset))
             ):
                 continue
-        if mesh.sided[a, b]:
+        # An edge that is long beside a cage may pass right through it, with neither end inside.
+        is_deep = mesh.traits[b, APART] > 0 and -min(first, last) > mesh.traits[b, APART]
+        if mesh.sided[a, b] and not (is_deep and norm(along) > _LONG * mesh.traits[a, SPACING]):
             v, way, goal = i if first < last else j, normal, mesh.rules.distance[a, b]
             if -min(first, last) > _DEEPEST * mesh.traits[b, SIZE]:
                 continue
@@ -73,8 +76,9 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
             goal = dot(way, combine(w, (row(x, v), row(x, p), row(x, q), row(x, r))))
             goal += 0.5 * min(mesh.traits[a, SPACING], mesh.traits[b, SPACING])
             for corner in (i, j, p, q, r):
-                if not mesh.sided[b, a]:
+                if not (mesh.sided[a, b] or mesh.sided[b, a]):
                     c.vertices.tangled[corner] = c.control[SEARCH]
+        c.crossed[a] = c.crossed[b] = 1
         if pair < end:
             enter(c.pairs, pair, pair_key(UNTANGLE, v, g), (v, p, q, r), way, goal, 0.0, c.memory)
             for k in range(4):

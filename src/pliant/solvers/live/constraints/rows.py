@@ -8,8 +8,10 @@ from pliant.arrays import Float64, Int32, Int64
 
 # A row's vectors. The error is what a substep would leave if no free node moved, and the drift is
 # what each substep adds to that. `LAW` is the friction, and the masses along and across the
-# normal. Each rigid body has an arm, and a share that is 1 or -1.
+# normal. Each rigid body has an arm, and a share that is 1 or -1. After the two shares comes
+# the most impulse with which a contact can push.
 NORMAL, ERROR, IMPULSE, LAW, DRIFT, SHARES, ARMS, TERMS = 0, 1, 2, 3, 4, 5, 6, 8
+MOST_PUSH = 2
 PAIR, COUNT, RIGID = range(3)  # Its links.
 MOST_NODES = 16
 NO_BODY = -1
@@ -23,9 +25,14 @@ class ConstraintRows(NamedTuple):
     nodes: Int32  # Of the model at first, and then slots.
     shares: Float64  # For each node: its weight, and that times its inverse mass.
     terms: Float64
+    asleep: Int32  # Whether a contact is too far open to close in this substep.
+    recoveries: Float64  # The most error that a contact corrects in a substep.
+    search: Float64  # Its impulse before the last sweep, and its share of the search direction.
 
 
 def new_rows(room: int, slices: int = 1) -> ConstraintRows:
     links, nodes = np.zeros((room, 4), np.int32), np.zeros((room, MOST_NODES), np.int32)
     shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, TERMS, 3))
-    return ConstraintRows(np.zeros(slices, np.int64), links, nodes, shares, terms)
+    counts, search = np.zeros(slices, np.int64), np.zeros((room, 2, 3))
+    asleep, recoveries = np.zeros(room, np.int32), np.zeros(room)
+    return ConstraintRows(counts, links, nodes, shares, terms, asleep, recoveries, search)

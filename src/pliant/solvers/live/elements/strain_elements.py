@@ -22,7 +22,7 @@ from pliant.solvers.live.elements.kinds import StrainKind
 from pliant.solvers.live.uniforms import Step
 
 LAG = 0.46  # The most of its force that an element may owe to earlier substeps.
-_STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
+STIFFEST = 300.0  # A larger `K` changes nothing, and float32 could not invert it.
 # A corner's squared move, over the element's squared width, at which it counts as turning fast.
 _TURNING = 4e-3, 4e-2
 
@@ -84,13 +84,11 @@ def sweep_of(kind: StrainKind) -> Sweep:
         strains = hints.strains(pose, shape, uniforms[first : first + moduli])
         strains = strains._replace(stiffness=rest[fields + 1] * strains.stiffness)
         K, largest = stiffness_ratio(strains, compliances)
-        eased, viscous = (
-            select(rest[fields] > 0, _STIFFEST, 0.0) / np.maximum(largest, _STIFFEST),
-            0.0,
-        )
-        share = kept_share(largest)
+        stride = step.stride if hints.is_limp else 1.0
+        eased = select(rest[fields] > 0, STIFFEST, 0.0) / np.maximum(largest, STIFFEST / stride)
+        share, viscous = kept_share(largest), 0.0
         if hints.is_limp:
-            eased, share = step.stride * eased, select(step.stride > 1, 0.0, share)
+            share = select(step.stride > 1, 0.0, share)
             viscous = np.minimum(np.maximum(step.calming / largest - 1, 0.0), 1e12)
         values = strains.values + total(
             slope.T.apply((1 - ahead + viscous) * move + ((1 + viscous) * compliance) * force)

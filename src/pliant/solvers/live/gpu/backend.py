@@ -97,21 +97,18 @@ class GpuBackend:
         return self._programs[key]
 
     def _begin(self, w: Buffers) -> Heap:
-        """Sends a frame's inputs. With contact it also saves the state, in case room runs out."""
+        """Sends a frame's inputs. It also saves the state, in case the frame is done again."""
         device = self._gpu.device
         if self._heap and not self._heap.has_room(w):
             self.fetch()
             self._heap = None
         if not self._heap:
             self._heap = Heap(self._gpu, w, self._roles)
-            size = self._heap.state_bytes * bool(self._collision)
+            size = self._heap.state_bytes
             self._saved = device.create_buffer(size=size, usage="COPY_SRC|COPY_DST")
         self._heap.feed(w)
         self._encoder = device.create_command_encoder()
-        if self._collision:
-            self._encoder.copy_buffer_to_buffer(
-                self._heap.buffer, 0, self._saved, 0, self._saved.size
-            )
+        self._encoder.copy_buffer_to_buffer(self._heap.buffer, 0, self._saved, 0, self._saved.size)
         return self._heap
 
     def run(self, group: Group, is_look: bool = False) -> None:
@@ -147,9 +144,8 @@ class GpuBackend:
             wanted = int(results["contacts.pairs.counts"][0])
             if wanted > pair_cache.AMPLE_ROOM:
                 raise DeviceError(f"the scene has too many contacts for {self._gpu.title}")
-            self.fetch(undo=True)
+            self.undo()
             self._collision.make_room(wanted)
-            self._heap = None
             return False
         self._adopt(results)
         if self._reads_touches:
@@ -166,6 +162,13 @@ class GpuBackend:
     def _adopt(self, arrays: Mapping[str, Array]) -> None:
         for path, array in arrays.items():
             attrgetter(path)(self._buffers)[:] = array
+
+    def save(self) -> None:
+        """Every frame begins with that."""
+
+    def undo(self) -> None:
+        self.fetch(undo=True)
+        self._heap = None
 
     def fetch(self, undo: bool = False) -> None:
         """Brings the whole state to the host."""

@@ -22,6 +22,7 @@ from pliant.solvers.live.gpu.collision_shaders import LISTED, PLACED
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
 
 _COLOURS, _ROWS = range(2)  # Of a queue's sizes.
+_MOST_SWEEPS = 32  # Plain ones, in place of the processor's accelerated ones.
 _MASK = (1 << 30) - 1
 
 
@@ -87,7 +88,8 @@ def sort_rows(w: Buffers, turn: Turn) -> None:
 @shader(CREW, LOOK)
 def back(w: Buffers, turn: Turn) -> None:
     queue = w.sorting.rows
-    for colour in range(queue.sizes[_COLOURS]):
+    for visit in range(mass_scaling.LAYERS * queue.sizes[_COLOURS]):
+        colour = visit % queue.sizes[_COLOURS]
         for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
             mass_scaling.mark(w.contacts, queue.jobs[job])
         barrier()
@@ -98,7 +100,12 @@ def back(w: Buffers, turn: Turn) -> None:
 @shader(CREW)
 def push(w: Buffers, turn: Turn) -> None:
     c, queue = w.contacts, w.sorting.rows
-    _solve(w, turn, c.rows, queue, contact_solver.sweeps_for(c, queue.sizes[_ROWS]))
+    count = queue.sizes[_ROWS]
+    for job in shared(turn, 0, count if contact_solver.needs_renewal(w.group, c, turn) else 0):
+        contact_solver.renew_row(w.group, c, queue.jobs[job])
+    barrier()
+    uneven = min(contact_solver.accelerated_sweeps(c, count), _MOST_SWEEPS)
+    _solve(w, turn, c.rows, queue, max(uneven, contact_solver.sweeps_for(c, count)))
 
 
 @shader(WIDE)

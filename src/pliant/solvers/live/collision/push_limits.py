@@ -1,0 +1,54 @@
+"""What contact may push with, where it cannot be satisfied.
+
+Contacts that contradict each other would turn their errors into any speed and any force: in a rig
+that passes through itself, under a crushing weight, or in a tangle that has no way out.
+"""
+
+import math
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.geometry.boxes import highest_near
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.scene.body import Body, Kind
+from pliant.solvers.live.collision.data import PushLimits
+from pliant.solvers.live.work_budget import EARTH
+
+_PINCHING = 1.5e3  # Pa: a light grip, as in Final.
+_FLESH = 250.0  # kg/m³: a limb has inertia, and presses harder by this times its speed squared.
+_JOLT = 100.0  # m/s²: skin also bears what may lie on the cloth, at this acceleration.
+_DENT, _TUG = 0.2, 0.1  # The strains with which a solid, and cloth or a rod, may be untangled.
+_RESIGNED = 0.02  # What is left of that for a solid that will not part, so that it can rest.
+
+
+class PushLimiter:
+    def __init__(self, model: Model, free: Array, sizes: Array, spacings: Array) -> None:
+        bodies = model.scene.bodies
+        self.limits = PushLimits(*(np.full(len(bodies), start) for start in (0.0, np.inf, np.inf)))
+        self._free, self._toppling = free, np.sqrt(EARTH * sizes)
+        self._is_thin = np.array([body.kind in (Kind.CLOTH, Kind.ROD) for body in bodies])
+        self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        self._areas = spacings**2
+        self._sections = np.where(free, [*map(_strained_section, bodies, spacings)], np.inf)
+
+    def begin_frame(self, inputs: Inputs, near: Array, paces: Array, stubborn: Array) -> None:
+        """`paces` are the speeds of whole bodies."""
+        paces = highest_near(near, paces)
+        self._grips = (_PINCHING + _FLESH * paces**2) * self._areas
+        self.limits.recovery[:] = self._free * (paces + self._toppling)
+        self.limits.untangling[:] = self._sections * [own["young"] for own in inputs.bodies]
+        self.limits.untangling[stubborn & ~self._is_thin] *= _RESIGNED
+
+    def begin_group(self, inside: Array) -> None:
+        thin = inside & self._is_thin
+        self.limits.pinch[thin] = self._grips[thin] + _JOLT * self._masses[inside & ~thin].sum()
+
+
+def _strained_section(body: Body, spacing: float) -> float:
+    return {
+        Kind.SOLID: _DENT * spacing**2,
+        Kind.CLOTH: _TUG * spacing * body.thickness,
+        Kind.ROD: _TUG * math.pi * body.radius**2,
+    }.get(body.kind, math.inf)

@@ -1,0 +1,54 @@
+"""Seeded heaps of mixed bodies, from 3 cm to 3 m, made of the recipes, at the default settings."""
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant import Mesh, Recipe
+from pliant.geometry import shapes
+from tests.final_scenes import crosses, sheet, straight
+from tests.scenes import G, ball, box
+
+RECIPES = {
+    "solid": ["rubber", "silicone", "muscle"],
+    "rigid": ["wood", "plastic", "stone", "steel"],
+    "cloth": ["silk", "cotton", "denim", "jersey", "leather"],
+    "rod": ["rope", "cable", "elastic", "wire"],
+}
+
+
+def heap(seed):
+    random = np.random.default_rng(seed)
+    size, bodies, top = np.exp(random.uniform(np.log(0.03), np.log(3))), [], 0.0
+    for index, kind in enumerate(random.choice([*RECIPES], random.integers(2, 5))):
+        s, more = size * random.uniform(0.5, 1), {}
+        if kind == "cloth":
+            mesh = sheet((2 * s, 2 * s), (14, 14))
+        elif kind == "rod":
+            mesh, more = straight(2 * s, 25), {"radius": np.clip(0.016 * s, 5e-4, 0.02)}
+        else:
+            ring = Mesh(*shapes.torus(0.35 * s, 0.15 * s, 8))
+            mesh = [box((s, 0.7 * s, 0.5 * s), (4, 4, 4)), ball(s / 2, 4), ring][random.integers(3)]
+        reach = 0.2 * s if kind in ("cloth", "rod") else 0.55 * s
+        place = (*random.uniform(-0.15, 0.15, 2) * size, top + reach + 0.004)
+        turn = random.uniform(-1, 1, 3) * (6, 6, 90)
+        recipe = Recipe.named(str(random.choice(RECIPES[kind])))
+        bodies.append(
+            recipe.body(name=f"{index}", mesh=mesh, location=place, rotation=turn, **more)
+        )
+        top += 2 * reach + 0.004
+    return pliant.Scene(bodies=bodies, ground=True), top
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_nothing_stops_is_thrown_goes_limp_or_ends_crossed(seed):
+    scene, top = heap(seed)
+    simulation = pliant.Simulation(scene, warn=False)
+    centres = []
+    for _ in range(30):
+        simulation.step()
+        centres.append([simulation.positions(each.name).mean(axis=0) for each in scene.bodies])
+    assert 24 * np.linalg.norm(np.diff(centres, axis=0), axis=2).max() < 2 * np.sqrt(2 * G * top)
+    chosen = simulation.solver.effective(pliant.Inputs.at(scene, simulation.frame))
+    assert max(each["softening"] for each in chosen) < 2
+    assert not crosses(simulation)
