@@ -47,14 +47,13 @@ class PLIANT_OT_prepare(OnSelection):
     bl_label = "Prepare"
     __annotations__ = {
         "starting_values": bpy.props.BoolProperty(
-            description="Give new bodies a ground if they have nothing to land on, and small ones "
-            "a Resolution at which Live shows their true stiffness",
+            description="Give new bodies a ground if they have nothing to land on",
             options={"HIDDEN", "SKIP_SAVE"},
         )
     }
 
     def _begin(self, context: Any) -> Batch:
-        self._first_use = FirstUse(context.scene, selection(context))
+        self._first_use = FirstUse(context.scene)
         # Going to the start frame also brings animated parents and shape keys there.
         context.scene.frame_set(context.scene.frame_start)
         return Batch(selection(context))

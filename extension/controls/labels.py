@@ -38,6 +38,7 @@ CAPTIONS = {
     "slide_speed": "Speed (m/s)",
     "speed_threshold": "Speed (m/s)",
     "stretch_stiffening": "Stiffening",
+    "substep_budget": "Budget",
     "turn_acceleration": "Accel. (/s²)",
     "turn_speed": "Speed (/s)",
     "turn_strength": "Turning",

@@ -85,8 +85,8 @@ def test_a_longer_bake_takes_new_names_and_keeps_its_frames(tmp_path):
 
 @pytest.mark.parametrize("error", [1e-13, 1e-3])
 def test_a_body_may_be_rounded_otherwise_but_not_built_otherwise(tmp_path, monkeypatch, error):
-    def build(scene, real=simulation.build_model):
-        model = real(scene)
+    def build(scene, fit, real=simulation.build_model):
+        model = real(scene, fit)
         body = model.bodies[0]
         embedding = replace(body.embedding, weights=body.embedding.weights * (1 + error))
         form = replace(body.discrete, embedding=embedding)

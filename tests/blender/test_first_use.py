@@ -18,10 +18,11 @@ def fresh(studio):
     return studio
 
 
-def test_a_body_too_fine_for_live_is_coarsened(fresh):
+def test_a_body_that_is_small_shows_its_true_stiffness(fresh):
     obj = fresh.add("monkey", size=0.03, location=(0, 0, 0.15), resolution=None)
     press_prepare(fresh)
-    assert obj.pliant.is_property_set("resolution") and not fresh.said(obj)
+    estimate = fresh.adapter("bodies.estimates").estimate(fresh.scene, obj)
+    assert not (obj.pliant.is_property_set("resolution") or estimate.message or fresh.said(obj))
 
 
 def spread(points):

@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 
 def test_suzanne_lands_on_her_surface_settles_and_matches_the_library(studio):
     suzanne = studio.add("monkey", location=(0, 0, 1), resolution=0, size=0.6)
-    suzanne.pliant.young, suzanne.pliant.damping = 3e4, 4
+    suzanne.pliant.young, suzanne.pliant.damping, suzanne.pliant.air_drag = 3e4, 4, 0.25
     studio.prepare(suzanne)
     start = studio.shown(suzanne)
     studio.play(13)
-    expected = studio.in_library(suzanne, 12, young=3e4, damping=4)
+    expected = studio.in_library(suzanne, 12, young=3e4, damping=4, air_drag=0.25)
     assert_allclose(studio.shown(suzanne), expected, atol=1e-4)
     studio.play(279)
     before = studio.shown(suzanne)

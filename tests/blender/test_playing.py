@@ -115,7 +115,7 @@ def test_a_body_in_the_ground_shows_lifted_and_says_so(studio, cube):
 
 
 def test_a_body_too_stiff_for_live_says_so(studio, cube):
-    cube.pliant.young = 1e13
+    cube.pliant.young, studio.scene.pliant.substep_budget = 1e13, 64
     studio.play(2)
     assert "softer than Final" in studio.said(cube)
 

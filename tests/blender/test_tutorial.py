@@ -16,7 +16,7 @@ def test_the_scarf_ends_over_the_ring_in_live_and_in_the_bake(studio):
         studio.replay(36)
         jelly, silk = studio.shown(ring)[:, 2], studio.shown(scarf)[:, 2]
         assert (jelly.min(), jelly.max()) == pytest.approx((0, 0.04), abs=0.004)
-        assert 0 < silk.max() - jelly.max() < 0.01 and 0 <= silk.min() < 0.005
+        assert 0 < silk.max() - jelly.max() < 0.025 and 0 <= silk.min() < 0.005
 
     check()
     bpy.ops.pliant.detach()

@@ -93,7 +93,9 @@ def test_a_wrong_argument_exits_2(cli, tmp_path, command, cause):
 
 
 def test_a_warning_is_one_plain_line_and_is_kept_in_the_bake(cli):
-    Path("scene.toml").write_text(SCENE + "young = 1e13\nresolution = 0.5")
+    Path("scene.toml").write_text(
+        SCENE.replace("[scene]", "[scene]\nsubstep_budget = 64") + "young = 1e13\nresolution = 0.5"
+    )
     code, _, err = cli("bake scene.toml -o out")
     assert code == 0
     assert err == f"Warning: {pliant.open_bake('out').messages[0]}\n"

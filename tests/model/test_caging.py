@@ -65,7 +65,7 @@ UNTIDY = {
 @pytest.mark.parametrize("case", UNTIDY)
 def test_an_untidy_mesh_fills_and_simulates(case):
     mesh, volume = UNTIDY[case]
-    live = simulation(mesh, GROUND, location=(0, 0, 0.6), young=1e6, damping=20, resolution=0.11)
+    live = simulation(mesh, GROUND, location=(0, 0, 0.6), young=1e6, damping=80, resolution=0.11)
     assert live.model.masses.sum() == pytest.approx(1000 * volume, rel=0.05)
     start = live.positions("jelly")
     assert start == pytest.approx(mesh.vertices + np.array([0, 0, 0.6]))

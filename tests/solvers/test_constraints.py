@@ -46,8 +46,11 @@ def depth(simulation, frames):
 
 
 def acceleration(simulation):
-    a, b, c = (depth(simulation, 1) for _ in range(3))
-    return (a - 2 * b + c) * 24**2
+    speeds = []
+    for _ in range(2):
+        run(simulation, 1)
+        speeds.append(-simulation.state().velocities[:4, 2].mean())
+    return 24 * (speeds[1] - speeds[0])
 
 
 def test_it_is_slack_within_its_length_and_a_spring_beyond(hanging):

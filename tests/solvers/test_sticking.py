@@ -176,9 +176,7 @@ def test_a_hold_outranks_the_ground(start, kind, sticky):
     simulation = start(it, floor, other, **GROUND)
     assert run(simulation, 18)[:, 2].min() == pytest.approx(-0.6 * sticky, abs=0.002)
     assert simulation.positions("other")[:, 2].min() > -1e-6
-    run(
-        simulation, 2 * (not simulation.scene.exact)
-    )  # There the floor's return tosses it a little.
+    run(simulation, 12 * (not simulation.scene.exact))  # There the floor's return tosses it.
     assert run(simulation, 8)[:, 2].min() == pytest.approx(0, abs=0.002)
 
 

@@ -22,7 +22,7 @@ from pliant.scene.coupling import CouplingGraph
 if TYPE_CHECKING:
     from pliant.model.model import BodyModel, Model
 
-_BORNE = 0.01  # Of a partner's mass. Hung on springs for that much, it sags by 0.1 mm.
+_BORNE = 0.003  # Of a partner's mass. Hung on springs for that much, it sags by 0.4 mm.
 _FIRMING = 100  # A power, so that only glue of nearly full stiffness heeds the partner's mass.
 
 

@@ -179,7 +179,7 @@ class DemandEstimator:
         margin, needed = _FLOW_MARGIN if body.can_flow else 1, math.sqrt(squared) / reach
         work = self.work + company.work
         wanted = max(
-            margin * wanted, min(_CRISP * needed, _SPARE / (work + _CONTACT * company.work))
+            margin * wanted, int(min(_CRISP * needed, _SPARE / (work + _CONTACT * company.work)))
         )
         return Demand(math.ceil(wanted), needed, affordable(scene, work, margin * needed))
 

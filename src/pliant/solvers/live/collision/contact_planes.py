@@ -138,9 +138,13 @@ def _plane(
     edges, rest, slack = pair_kind(key) == EDGE_EDGE, state[pair, REST], state[pair, SLACK]
     axis, hint = vector_at(c.pairs.axes, pair, 0), vector_at(state, pair, HINT)
     now, time = start, 0.0
+    # At a corner the hint is a mean of normals, which may lean a little away from what it meets.
+    inward = 0.0 if edges else _FLIPPED * norm(hint)
     for attempt in range(_ROUNDS):
         w, normal, distance, inner = _facing(edges, now, slack)
-        if inner and (dot(normal, axis) < _FLIPPED or (distance < slack and dot(normal, hint) < 0)):
+        if inner and (
+            dot(normal, axis) < _FLIPPED or (distance < slack and dot(normal, hint) < inward)
+        ):
             normal, distance = scale(-1.0, normal), -distance
         axis = normal
         if attempt == 0:
@@ -153,7 +157,7 @@ def _plane(
     search, tangled = c.control[SEARCH], c.vertices.tangled
     needed = (
         min(distance, dot(normal, combine(w, end))) < rest + slack
-        and dot(normal, hint) >= 0
+        and dot(normal, hint) >= inward
         # Where sheets have crossed, a plane would hold them so.
         and (distance < 0 or tangled[corners[0]] != search or tangled[corners[3]] != search)
         and _is_outermost(c, key, corners, w, normal, inner)
