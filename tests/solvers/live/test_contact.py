@@ -321,7 +321,7 @@ def test_a_crushing_or_a_cannon_shot_never_explodes(kind):
     assert abs(run(crushed, 36)).max() < 20
     mesh = sheet((1, 1), (12, 12))
     net = body("cloth", mesh, "net", young=1e6, pins=where(mesh, lambda x, y, z: abs(x) > 0.499))
-    shot = live(SMALL[kind](location=(0, 0, 1), velocity=(0, 0, -100)), net)
+    shot = live(SMALL[kind](location=(0, 0, 1), velocity=(0, 0, -100)), net, substep_budget=64)
     assert abs(run(shot, 72, "net")).max() < 1
     assert abs(shot.state().velocities).max() < 140
 
