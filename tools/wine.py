@@ -29,12 +29,15 @@ _COARSE_CLOCK = """
 import functools, time
 time.time = functools.partial(lambda now: now() * 64 // 1 / 64, time.time)
 """
+# It leaves without finalising Python, which rattler's threads outlive and then crash on:
+# https://github.com/PyO3/pyo3-async-runtimes/issues/40
 _FETCH_PYTHON = """
-import asyncio, sys, rattler
+import asyncio, os, sys, rattler
 async def fetch(folder, python):
     records = await rattler.solve(["conda-forge"], [python], platforms=["win-64", "noarch"])
     await rattler.install(records, folder, platform=rattler.Platform("win-64"), show_progress=False)
 asyncio.run(fetch(*sys.argv[1:]))
+os._exit(0)
 """
 
 
