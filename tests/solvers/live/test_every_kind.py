@@ -104,8 +104,7 @@ def test_a_soft_rigid_body_is_said_to_stay_rigid():
 @pytest.mark.parametrize("floor", ["ground", "mesh"])
 @pytest.mark.parametrize("friction", [0.45, 0.55])
 def test_slope(kind, floor, friction):
-    """Well damped, since a stiff solid that rings walks down a slope as a real one does."""
-    simulation, along = slope(kind, friction, floor, damping=500, **AMPLE)
+    simulation, along = slope(kind, friction, floor, **AMPLE)
     places = [(run(simulation, 12) @ along).mean() for _ in range(4)]
     if friction > 0.5:
         assert abs(places[3] - places[1]) < 1e-4

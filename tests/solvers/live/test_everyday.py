@@ -1,16 +1,19 @@
-"""Seeded heaps of mixed bodies, from 3 cm to 3 m, made of the recipes, at the default settings."""
+"""Seeded heaps of mixed bodies, from 3 cm to 3 m, made of the recipes, at the default settings.
+
+Every other one lands on a table, and half of those turn.
+"""
 
 import numpy as np
 import pytest
 
 import pliant
-from pliant import Mesh, Recipe
+from pliant import Keys, Mesh, Recipe
 from pliant.geometry import shapes
-from tests.final_scenes import crosses, sheet, straight
+from tests.final_scenes import body, crosses, sheet, straight
 from tests.scenes import G, ball, box
 
 RECIPES = {
-    "solid": ["rubber", "silicone", "muscle"],
+    "solid": ["rubber", "silicone", "muscle", "foam"],
     "rigid": ["wood", "plastic", "stone", "steel"],
     "cloth": ["silk", "cotton", "denim", "jersey", "leather"],
     "rod": ["rope", "cable", "elastic", "wire"],
@@ -20,6 +23,10 @@ RECIPES = {
 def heap(seed):
     random = np.random.default_rng(seed)
     size, bodies, top = np.exp(random.uniform(np.log(0.03), np.log(3))), [], 0.0
+    if seed % 2:
+        top, turn = 0.3 * size, Keys([(1, (0, 0, 0)), (31, (0, 0, 60 * (seed % 4 - 1)))])
+        table, place = box((1.5 * size, 1.5 * size, top)), (0, 0, top / 2)
+        bodies.append(body("collider", table, "table", location=place, rotation=turn))
     for index, kind in enumerate(random.choice([*RECIPES], random.integers(2, 5))):
         s, more = size * random.uniform(0.5, 1), {}
         if kind == "cloth":
@@ -50,5 +57,5 @@ def test_nothing_stops_is_thrown_goes_limp_or_ends_crossed(seed):
         centres.append([simulation.positions(each.name).mean(axis=0) for each in scene.bodies])
     assert 24 * np.linalg.norm(np.diff(centres, axis=0), axis=2).max() < 2 * np.sqrt(2 * G * top)
     chosen = simulation.solver.effective(pliant.Inputs.at(scene, simulation.frame))
-    assert max(each["softening"] for each in chosen) < 2
+    assert max(each.get("softening", 1) for each in chosen) < 2
     assert not crosses(simulation)

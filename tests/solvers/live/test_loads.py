@@ -140,10 +140,16 @@ def test_a_ball_bounces_calmly_off_a_draped_dome(cloth, load):
         assert np.linalg.norm(simulation.state().velocities, axis=1).max() < 5
 
 
-def test_a_limb_that_sinks_into_a_body_slides_over_the_cloth_between():
+@pytest.mark.parametrize("aside", [0, 0.001, 0.002])
+def test_a_limb_that_sinks_into_a_body_slides_over_the_cloth_between(aside):
     torso, limb = box((0.6, 0.6, 0.2), (6, 6, 2)), ball(0.06, 6)
     faces = np.concatenate([torso.triangles, limb.triangles + len(torso.vertices)])
-    path = [(1, (-0.1, 0, 0.2)), (7, (-0.1, 0, 0.145)), (19, (0.1, 0, 0.145)), (23, (0.1, 0, 0.25))]
+    path = [
+        (1, (-0.1, aside, 0.2)),
+        (7, (-0.1, 0, 0.145)),
+        (19, (0.1, aside, 0.145)),
+        (23, (0.1, 0, 0.25)),
+    ]
     poses = [(f, np.concatenate([torso.vertices, limb.vertices + place])) for f, place in path]
     skin = body("collider", Mesh(poses[0][1], faces), "skin", deform=Keys(poses))
     mesh = sheet((0.4, 0.4), (20, 20))

@@ -77,6 +77,13 @@ class DynamicBodies:
         extras = NO_GRIP, self._fields, self.flesh, self._motors, NO_CONSTRAINTS
         return Group(self.layout, self.bodies, work, moments, strayed, *extras, 0, 0.0)
 
+    def thin_masses(self) -> Array:
+        """By slot: the unit of mass in cloth or a rod, or else zero."""
+        units = np.zeros(len(self.layout.places))
+        for soft in self.softs.values():
+            units[self.layout.slots[soft.body.nodes]] = 0 if soft.body.discrete.cage else soft.mass
+        return units
+
     def strained_blocks(self) -> list[Array]:
         """For each kind of strain element, rows of a body, its first block and its end."""
         rows: list[list[tuple[int, int, int]]] = [[] for _ in STRAIN_KINDS]

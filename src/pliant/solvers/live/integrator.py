@@ -6,13 +6,14 @@ never comes from a difference of float32 positions, which far from the origin wo
 
 import numpy as np
 
-from pliant.compute.algebra import Vec3, rounded
+from pliant.compute.algebra import Vec3, rounded, select
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES
 from pliant.compute.ports import Columns, Rows, Sums, Uniforms
 from pliant.solvers.live.damping import rigid_velocity
 from pliant.solvers.live.uniforms import Step
 
+BALLAST = 3  # The column of `places` with the least mass that a node is to seem to have.
 # Fields of `motion`. The remainder is what rounding has left out of `x`.
 VELOCITY, REMAINDER = slice(0, 3), slice(3, 6)
 # Fields of `traits`.
@@ -30,17 +31,19 @@ def predict(
     uniforms: Uniforms,
 ) -> None:
     """Damps, then moves each node by its velocity, gravity, pin and the kept stress."""
-    step, x, v = Step.read(uniforms), Vec3(*places.get()[:3]), Vec3(*motion[VELOCITY])
+    step, (*place, ballast), v = Step.read(uniforms), places.get(), Vec3(*motion[VELOCITY])
+    x, mass = Vec3(*place), traits[MASS] + 1e-20
+    own = select(ballast > mass, mass / ballast, 1.0)
     v = v + step.damping * (rigid_velocity(rigid, x) - v)
     v = (step.drag * traits[FREE]) * (
-        v + step.h * Vec3(step.gravity_x, step.gravity_y, step.gravity_z)
+        v + (step.h * own) * Vec3(step.gravity_x, step.gravity_y, step.gravity_z)
     )
     motion[VELOCITY] = v
 
     # A pin's spring is implicit, so it acts as extra mass that would rather be at the anchor.
     # Drag is implicit too: it resists every force alike, and so changes no resting shape.
-    freedom = traits[FREE] / (1 + step.h * step.h * step.drag * traits[FEATHER])
-    inverse_mass = step.drag * freedom / (traits[MASS] + 1e-20)
+    freedom = traits[FREE] / (1 + step.h * step.h * step.drag * own * traits[FEATHER])
+    inverse_mass = step.drag * freedom * own / mass
     d = freedom * (Vec3(*motion[REMAINDER]) + step.h * v) + (1 - freedom) * (
         Vec3(*traits[ANCHOR]) - x
     )
@@ -53,12 +56,13 @@ def predict(
 def integrate(places: Rows, moves: Rows, motion: Columns, uniforms: Uniforms) -> None:
     """Turns the corrections into velocity and adds the move to `x`, with compensation."""
     step, v = Step.read(uniforms), Vec3(*motion[VELOCITY])
-    x, d = Vec3(*places.get()[:3]), Vec3(*moves.get()[:3])
+    *place, ballast = places.get()
+    x, d = Vec3(*place), Vec3(*moves.get()[:3])
     free = rounded(Vec3(*motion[REMAINDER]) + step.h * v)
     motion[VELOCITY] = v + (1 / step.h) * rounded(d - free)
     moved = rounded(x + d)
     motion[REMAINDER] = d - rounded(moved - x)
-    places.set([*moved, 0.0])
+    places.set([*moved, ballast])
 
 
 @element(FLOAT32_LANES)

@@ -4,6 +4,7 @@ from pliant.compute.programs import Stage
 from pliant.model.model import Model
 from pliant.solvers.live import body_stages, force_field_stages, rigid_stages
 from pliant.solvers.live.collision import (
+    ballast,
     broad_phase,
     contact_planes,
     contact_solver,
@@ -43,6 +44,7 @@ def stages_of(
     softs, fields = dynamics.softs.values(), model.scene.fields
     signatures = sorted({soft.signature for soft in softs})
     has_thin = any(not signature & CELLS for signature in signatures)
+    has_cages = any(signature & CELLS for signature in signatures)
     # These come before the elastic sweep, so that elements feel them, and again after it.
     impulses = [
         *_if(constrained, table_solver.solve_constraints),
@@ -66,6 +68,9 @@ def stages_of(
         *impulses,
         *(elastic_stage(signature) for signature in signatures for _half in ("even", "odd")),
         *impulses,
+        # A solid that squeezes cloth is stopped by the ground, and the cloth must stay under it.
+        *_if(collides and has_thin and has_cages and model.scene.ground, contact_solver.push),
+        *_if(collides and has_thin and (has_cages or dynamics.rigid), ballast.weigh),
         *_if(collides, contact_solver.settle),
         body_stages.integrate,
         body_stages.fit_parts,

@@ -169,6 +169,7 @@ class SoftBody:
             courant_squared=courant**2,
             lam=lam / mu,
             relief=pressure_relief(lam / mu),
+            hardening=demand.hardening(courant),
             damping=-math.expm1(-h * values["damping"]),
             drag=1 / (1 + h * values["air_drag"]),
             gravity_x=world["gravity"][0] * values["gravity_scale"],
@@ -179,6 +180,7 @@ class SoftBody:
             friction=pair_friction(world["ground_friction"], values["friction"])
             if self._friction is None
             else self._friction,
+            promptness=demand.promptness(h),
             stride=demand.stride(substeps),
             calming=min(demand.calming * h, 1.5 / demand.stride(substeps)),
             yielding=1 / (1 + h * h * attached),

@@ -261,6 +261,8 @@ class LiveSolver:
             leeway = collision.leeways[index] if collision else 0.0
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
             self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway)
+            if collision:
+                collision.limiter.limits.promptness[index] = demand.promptness(h)
             if index in self.dynamics.sections:
                 self.dynamics.prepare_drive(index, inputs, h)
             if scene.fields:

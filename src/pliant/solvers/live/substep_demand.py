@@ -41,11 +41,16 @@ _LITTLE = 0.03 * WORK
 _SQUASHED = 0.03  # The strain of a rigid body in Final that is worth saying.
 _SOFTER = 1.1  # Likewise.
 _CRUSHING = 8  # The stress, in shear moduli, beyond which a load only crushes a solid further.
+_HARDEST = 60.0  # The most that a crushed tet gains, in shear moduli.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _CRISP = 2.5  # With the fewest substeps a solid wobbles 5% too slowly, and soon stops.
 _CONTACT = 2  # What touching other bodies adds to a solid's substep, in their own work.
 _FLOW_MARGIN = 2  # A tet that has flowed to half its height needs twice the substeps.
 _SPLAT = 1.2  # A solid that strikes crumples unless its substeps follow this many times its speed.
+_LAG, _LONGEST_LAG = 1.5, 0.1  # Of a solid's friction: in crossings by a shear wave, and seconds.
+# A solid walks at the speed that gravity gives in such a crossing, taken to last between these
+# times. The lag is faded out between these multiples of that speed.
+_CROSSING, _SLIDING = (0.008, 0.034), (2.5, 5.0)
 _TAUT = 6.0  # Substeps for each radian of a loaded link's swing.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 # Contact distances that it may travel in one, as far as this much work goes.
@@ -79,6 +84,8 @@ class Demand:
     stretch: float = 0.0  # The strain that a single substep would add; it falls as their square.
     hanging: float = 0.0  # The substeps with which it can hang from one end.
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
+    friction_lag: float = 0.0  # s: over which friction averages the load that it goes by.
+    is_crowded: bool = False  # Whether another body may crush it.
     remark: str | None = None
     yields: bool = False  # Whether it keeps a bend that its softness has let it take.
 
@@ -88,6 +95,17 @@ class Demand:
     def stride(self, substeps: int) -> int:
         """How seldom bending may be relaxed: five times as often as it must be, at least."""
         return max(1, min(int(substeps / max(5 * self.needed, 1e-9)), substeps // 20))
+
+    def hardening(self, courant: float) -> float:
+        """As much as the substep leaves room for, or a crushed tet would never rest.
+
+        A solid on its own has none, since it then comes out of any knot that it is tied in.
+        """
+        return self.is_crowded * min(max((COURANT / courant) ** 2 - 1, 0.0), _HARDEST)
+
+    def promptness(self, h: float) -> float:
+        """The share of a change in its load that friction feels within a substep."""
+        return h / (h + self.friction_lag)
 
     def softening(self, substeps: int) -> float:
         """The true stiffness over the simulated one."""
@@ -181,7 +199,11 @@ class DemandEstimator:
         wanted = max(
             margin * wanted, int(min(_CRISP * needed, _SPARE / (work + _CONTACT * company.work)))
         )
-        return Demand(math.ceil(wanted), needed, affordable(scene, work, margin * needed))
+        lag = _friction_lag(self.size / math.sqrt(squared), company.speed, gravity)
+        budget = affordable(scene, work, margin * needed)
+        return Demand(
+            math.ceil(wanted), needed, budget, friction_lag=lag, is_crowded=company.touches
+        )
 
     def _of_thin(
         self, values: Mapping[str, Any], company: Company, force: float, resting: float
@@ -215,6 +237,17 @@ class DemandEstimator:
             calming=force * self.size / (self._edge**2 * scene.fps),
             yields=body.yield_angle > 0,
         )
+
+
+def _friction_lag(crossing: float, speed: float, gravity: float) -> float:
+    """For a solid that a shear wave crosses in this time.
+
+    Friction that follows the load at once feeds a solid's ringing, which then walks it down a slope
+    (Adams 1995). So it goes by the load's mean (Prakash and Clifton 1993). That would weaken it in
+    a blow, or where contacts come and go, so at speed there is no lag.
+    """
+    walking = gravity * min(max(crossing, _CROSSING[0]), _CROSSING[1]) + 1e-300
+    return min(_LAG * crossing, _LONGEST_LAG) * float(np.interp(speed / walking, _SLIDING, (1, 0)))
 
 
 def _volume(shape: CagePlan | Discretisation) -> float:

@@ -20,6 +20,7 @@ class Step(NamedTuple):
     courant_squared: Scalar  # h^2 mu / (rho cell^2), or for cloth and rods h^2.
     lam: Scalar  # lambda / mu
     relief: Scalar  # The share of stored pressure that a substep forgets.
+    hardening: Scalar  # The most that a crushed tet gains, in shear moduli.
     damping: Scalar  # The share of deforming velocity that a substep removes.
     drag: Scalar  # The share of velocity that a substep keeps.
     gravity_x: Scalar
@@ -28,6 +29,7 @@ class Step(NamedTuple):
     ground: Scalar  # The height at which the surface rests.
     roughness: Scalar  # The most by which that is raised in places.
     friction: Scalar
+    promptness: Scalar  # The share of a change in its load that friction feels in a substep.
     stride: Scalar  # A limp cloth's bending is relaxed only once in this many substeps.
     calming: Scalar  # The least stiffness ratio with which it resists the rate of bending.
     yielding: Scalar  # The share of a push that is left to a node which is firmly attached.

@@ -243,6 +243,14 @@ TOUCHING = {
         ),
         {"friction": 0},
     ),
+    "solid on a rug": Case(
+        scene(
+            cage(location=(0, 0, 0.16), velocity=(0.3, 0, -0.5)),
+            cloth(name="cloth", location=(0, 0, 0.001), pins=EDGE),
+            ground=True,
+        ),
+        {"friction": 0},
+    ),
     "self-contact": Case(scene(folded(), substeps=24), {"self_contact": False}),
     "sticky": Case(
         scene(

@@ -7,6 +7,19 @@ from pliant.solvers.live.collision.collision_mesh import CollisionMesh
 
 
 @helper
+def share_a_node(mesh: CollisionMesh, f: int, g: int) -> bool:
+    """Whether two facets do. They could then meet only if the cells between them were crushed."""
+    facets, nodes, shared = mesh.surface.facets, mesh.embedding, False
+    for own in range(12):
+        node = nodes[facets[f, own // 4], own % 4]
+        for other in range(12):
+            shared |= node == nodes[facets[g, other // 4], other % 4]
+        if shared:
+            break
+    return shared
+
+
+@helper
 def across_gap(mesh: CollisionMesh, edges: bool, corners: Corners, way: Vector) -> bool:
     """Whether they face each other and share no node, as the sides of two fingers do.
 

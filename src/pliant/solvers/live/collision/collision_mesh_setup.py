@@ -34,6 +34,7 @@ from pliant.solvers.live.collision.proxy_mesh import inset, spare_probes, touchi
 from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
+_BULGE = 2.2  # How far a surface stands out of its thinned one in places, over the mean.
 _COARSEST = 0.15  # Of a rigid body's size: the most that its spacing can be, however few its faces.
 # An edge that bends by less than 60 degrees, and is shorter than this many cells, is left to its
 # vertices' probes: a cage could not wrap around it anyway.
@@ -69,7 +70,7 @@ def build_collision_mesh(
     # Thinning shrinks a rounded cage. Against anything else, its spare probes make up for that.
     insets = [inset(body, faces[i]) if caged[i] else 0.0 for i, body in enumerate(bodies)]
     distance = between_pairs(model.gaps)
-    distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
+    distance[:-1, :-1] += _BULGE * np.add.outer(insets, insets) * np.outer(caged, caged)
     skins = np.array([skin(body.body) for body in bodies]) + model.gaps
     closeness = traits[:, APART] / 2 + 3 * skins
     return CollisionMesh(

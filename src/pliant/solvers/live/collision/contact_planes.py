@@ -33,6 +33,7 @@ from pliant.solvers.live.collision.pair_cache import (
     ALLOWED,
     FORCE,
     HINT,
+    LOAD,
     REACH,
     REBOUND,
     REST,
@@ -243,12 +244,15 @@ def place_plane(
         pairs.axes[pair, REACH] = np.inf
         set_vector(state, pair, FORCE, NULL)
         set_vector(state, pair, SLIP, NULL)
-        state[pair, REBOUND] = 0.0
+        state[pair, REBOUND] = state[pair, LOAD] = 0.0
     recovery = h * max(c.limits.recovery[a], c.limits.recovery[b if b >= 0 else a])
     if c.control[SETTLES] and _is_hard(c, a) and _is_hard(c, b):
         recovery *= _GENTLY
     allowed = max(allowed, rest - gap - recovery)
     c.rows.recoveries[r], c.rows.asleep[r] = recovery, 0
+    promptness = min(c.limits.promptness[a], c.limits.promptness[b if b >= 0 else a])
+    c.rows.loads[r, 0] = h * h * state[pair, LOAD]
+    c.rows.loads[r, 1] = promptness if state[pair, LOAD] > 0 else 1.0
     exit_speed = min(mesh.traits[a, EXIT_SPEED], mesh.traits[b if b >= 0 else a, EXIT_SPEED])
     exit_speed *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
     lenient = mesh.lenient[corners[0]] | mesh.lenient[corners[3]]

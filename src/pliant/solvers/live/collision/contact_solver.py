@@ -8,13 +8,13 @@ from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
 from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
-from pliant.geometry.vectors import NULL, add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps, solve_accelerated
+from pliant.solvers.live.collision.contact_law import felt_push, mean_push, solve_row
 from pliant.solvers.live.collision.data import (
     LOOK,
-    MOST_SWEEPS,
-    ROW_VISITS,
     SETTLES,
     SLICED,
     SWEEPS,
@@ -24,6 +24,7 @@ from pliant.solvers.live.collision.data import (
 from pliant.solvers.live.collision.pair_cache import (
     ALLOWED,
     FORCE,
+    LOAD,
     REBOUND,
     SLIP,
     VERTEX_FIELD,
@@ -32,7 +33,6 @@ from pliant.solvers.live.collision.pair_cache import (
 )
 from pliant.solvers.live.constraints.impulses import (
     WARM_START,
-    apply_impulse,
     error_of,
 )
 from pliant.solvers.live.constraints.rows import (
@@ -43,7 +43,6 @@ from pliant.solvers.live.constraints.rows import (
     IMPULSE,
     LAW,
     MOST_PUSH,
-    NO_BODY,
     NORMAL,
     PAIR,
     RIGID,
@@ -53,35 +52,11 @@ from pliant.solvers.live.constraints.rows import (
 )
 
 _MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
-_SETTLED = 1e-9  # Of the impulses, squared: a sweep that changes them less is the last.
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
 _BOLDEST = 2.0  # The most move that a new plane's first guess makes, in those of its recovery.
 _ALERT = 0.15  # Of a row's recovery: it is solved while it is expected to come this near closing.
 _SPENT = 0.999  # Of the most that a row can push with.
 _SLOWEST_BOUNCE = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
-
-
-@inlined
-def solve_row(c: CollisionData, moves: Array, rows: ConstraintRows, r: int, renew: bool) -> None:
-    """With `renew`, it only applies the first guess."""
-    if rows.asleep[r]:
-        return
-    terms = rows.terms
-    change = before = row(terms, TERMS * r + IMPULSE)
-    if not renew:
-        normal, error = row(terms, TERMS * r + NORMAL), error_of(c.bodies, moves, rows, r)
-        friction, along, across = row(terms, TERMS * r + LAW)
-        impulse = subtract(before, scale(across, error))
-        if dot(normal, normal) > 0:
-            push = max(dot(before, normal) - along * dot(error, normal), 0.0)
-            push = min(push, terms[r, SHARES, MOST_PUSH])
-            grip = subtract(impulse, scale(dot(impulse, normal), normal))
-            share = min(1.0, friction * push / (norm(grip) + 1e-300)) if push else 0.0
-            impulse = add(scale(push, normal), scale(share, grip))
-        put(terms, TERMS * r + IMPULSE, impulse)
-        change = subtract(impulse, before)
-    if dot(change, change) > 0:
-        apply_impulse(c.bodies, moves, rows, r, change, NO_BODY)
 
 
 @helper
@@ -95,65 +70,6 @@ def _solve(
 @inlined
 def sweeps_for(c: CollisionData, rows: int) -> int:
     return int(max(c.control[SWEEPS], min(_SPARE_ROWS // (rows + 1), _MOST_SWEEPS)))
-
-
-@inlined
-def accelerated_sweeps(c: CollisionData, rows: int) -> int:
-    """They replace the plain ones, unless there would be too few to gain anything."""
-    sweeps = min(c.control[MOST_SWEEPS], c.control[ROW_VISITS] // (2 * rows + 1))
-    return int(sweeps if sweeps > _MOST_SWEEPS else 0)
-
-
-@inlined
-def measured_solve(c: CollisionData, moves: Array, r: int) -> tuple[float, float]:
-    """Solves a row, and gives the squares of the change and of the impulse, by its mobility."""
-    before = row(c.rows.terms, TERMS * r + IMPULSE)
-    solve_row(c, moves, c.rows, r, False)
-    after, mass = row(c.rows.terms, TERMS * r + IMPULSE), c.rows.terms[r, LAW, 1]
-    change = subtract(after, before)
-    put(c.rows.search, 2 * r, change)
-    return (dot(change, change) / mass, dot(after, after) / mass) if mass > 0 else (0.0, 0.0)
-
-
-@inlined
-def conjugacy(change: float, last: float) -> float:
-    """Fletcher and Reeves's factor. The search starts afresh where it has lost ground."""
-    return change / last if change < last else 0.0
-
-
-@inlined
-def is_settled(change: float, whole: float) -> bool:
-    return not change > _SETTLED * whole
-
-
-@inlined
-def extrapolate(c: CollisionData, moves: Array, r: int, factor: float) -> None:
-    more = scale(factor, row(c.rows.search, 2 * r + 1)) if factor > 0 else NULL
-    put(c.rows.search, 2 * r + 1, add(more, row(c.rows.search, 2 * r)))
-    if dot(more, more) > 0:
-        put(c.rows.terms, TERMS * r + IMPULSE, add(row(c.rows.terms, TERMS * r + IMPULSE), more))
-        apply_impulse(c.bodies, moves, c.rows, r, more, NO_BODY)
-
-
-@helper
-def _solve_accelerated(c: CollisionData, moves: Array, sweeps: int) -> None:
-    """By nonsmooth nonlinear conjugate gradients (Silcowitz-Hansen et al. 2010).
-
-    Plain sweeps would pass a load through a light body only as fast as its own mass carries it.
-    """
-    last = 0.0
-    for sweep in range(sweeps):
-        change = whole = 0.0
-        for part in range(c.control[SLICED]):
-            for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-                own, impulse = measured_solve(c, moves, r)
-                change, whole = change + own, whole + impulse
-        if is_settled(change, whole) or sweep == sweeps - 1:
-            break
-        factor, last = conjugacy(change, last) if sweep < sweeps - 3 else 0.0, change
-        for part in range(c.control[SLICED]):
-            for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-                extrapolate(c, moves, r, factor)
 
 
 @inlined
@@ -204,11 +120,11 @@ def push(group: Group, c: CollisionData, turn: Turn) -> None:
             renew_row(group, c, r)
     accelerated = accelerated_sweeps(c, count)
     c.control[SETTLES] = accelerated > 0
-    for sweep in range(turn.repeat, 1 if accelerated else 1 + sweeps_for(c, count)):
+    for sweep in range(min(turn.repeat, 1), 1 if accelerated else 1 + sweeps_for(c, count)):
         for part in range(c.control[SLICED]):
             span = slice_of(c.pairs, c.rows.counts, part)
             _solve(c, group.layout.moves, c.rows, span, sweep == 0)
-    _solve_accelerated(c, group.layout.moves, accelerated)
+    solve_accelerated(c, group.layout.moves, accelerated)
 
 
 @helper
@@ -244,7 +160,9 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
         return
     rows.asleep[r] = 0
     # A spring that slides stays stretched. Letting it go slack would add up to creep.
-    slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * push
+    felt = felt_push(rows, r, push) if push > 0 else 0.0
+    rows.loads[r, 0] = mean_push(rows, r, push) if push > 0 else rows.loads[r, 0]
+    slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * felt
     if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
         slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
     pair, depth = rows.links[r, PAIR], -dot(error, normal)
@@ -262,6 +180,7 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     if last:
         set_vector(state, pair, FORCE, scale(group.h**-2, impulse))
         set_vector(state, pair, SLIP, slip)
+        state[pair, LOAD] = rows.loads[r, 0] * group.h**-2
     elif rows.links[r, RIGID] >= 0:
         follow_rigids(c, r, group.h, -1.0)
 

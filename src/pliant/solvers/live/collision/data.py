@@ -33,6 +33,8 @@ class PushLimits(NamedTuple):
     recovery: Float64  # The greatest speed at which an error is corrected.
     pinch: Float64  # The most force with which skin pushes one of its points,
     untangling: Float64  # and with which one that has crossed is pushed back.
+    ballast: Float64  # The most mass that a load may give one of its nodes.
+    promptness: Float64  # The share of a change in its load that friction feels in a substep.
 
 
 class CollisionData(NamedTuple):
@@ -43,6 +45,7 @@ class CollisionData(NamedTuple):
     memory: State[WarmStart]
     bodies: Bodies  # The group's own.
     backing: Scratch[Float64]  # By slot: the normal of what lies immovably behind it, or zero.
+    thin_masses: Constant[Float64]  # By slot: the unit of mass in cloth or a rod, or else zero.
     friction: Input[Float64]  # By two bodies, with the ground last.
     bounce: Input[Float64]  # Likewise.
     limits: Input[PushLimits]

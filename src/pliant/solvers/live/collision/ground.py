@@ -16,13 +16,14 @@ from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.contact.friction import within_cone
 from pliant.solvers.live.uniforms import Step
 
-TOUCH_FIELDS = 5
-_IMPULSE, _PUSH, _SPOT = slice(0, 3), 2, slice(3, 5)
+TOUCH_FIELDS = 6
+_IMPULSE, _PUSH, _SPOT, _LOAD = slice(0, 3), 2, slice(3, 5), 5  # The last is a mean, and a force.
 _CELL, _GROUND = Step._fields.index("cell"), Step._fields.index("ground")
 _ROUGHNESS = Step._fields.index("roughness")
 _RENEWED = 0.7  # A whole impulse keeps crushed, light cells chattering.
 _FAR = 3.0  # In cells: a probe whose heaviest node is this high cannot be near the ground.
 _NEAR = 0.25  # In cells: how far the elastic sweep is expected to move a probe.
+LEAST_FELT = 0.7  # Of a push that has only just risen.
 _STUCK = 0.999  # Of the friction cone. A sliding impulse lies on it, to within rounding.
 _LEAST_COMPLIANCE = (
     0.02  # A probe that hangs almost wholly on pins would lever its free nodes away.
@@ -40,6 +41,15 @@ def _offset(places: Rows, nodes: Columns, weights: Columns, origin: Vec3) -> Vec
     return total(weight * (Vec3(*places.get(node)[:3]) - origin) for node, weight in pairs)
 
 
+def _felt(touch: Columns, step: Step, push: Scalar) -> Scalar:
+    """The push that friction goes by."""
+    return np.maximum(_mean(touch, step, push), LEAST_FELT * push)
+
+
+def _mean(touch: Columns, step: Step, push: Scalar) -> Scalar:
+    return (1 - step.promptness) * (step.h * step.h) * touch[_LOAD] + step.promptness * push
+
+
 @element(1)
 def renew_touch(
     places: Rows, moves: Rows, nodes: Columns, weights: Columns, touch: Columns, uniforms: Uniforms
@@ -47,9 +57,11 @@ def renew_touch(
     """Applies most of the last impulse again. A probe that slid or left forgets its spot."""
     impulse, here = Vec3(*touch[_IMPULSE]), Vec3(*places.get(nodes[0])[:3])
     here = here + _offset(places, nodes, weights, here)
-    stuck = (
-        Vec3(impulse.x, impulse.y, 0.0).norm() < _STUCK * Step.read(uniforms).friction * impulse.z
-    )
+    step = Step.read(uniforms)
+    felt, mean = _felt(touch, step, impulse.z), _mean(touch, step, impulse.z)
+    touch[_LOAD : _LOAD + 1] = [select(impulse.z > 0, mean / (step.h * step.h), touch[_LOAD])]
+    most = select(impulse.z > 0, _STUCK * step.friction * felt, 0.0)
+    stuck = Vec3(impulse.x, impulse.y, 0.0).norm() < most
     touch[_SPOT] = [
         select(stuck, old, new) for old, new in zip(touch[_SPOT], (here.x, here.y), strict=True)
     ]
@@ -73,7 +85,8 @@ def solve_touch(
     is_free = compliance > _LEAST_COMPLIANCE * step.drag * step.yielding
     wanted = before - select(is_free, 1 / compliance, 0.0) * error
     push = np.maximum(wanted.z, 0.0)
-    grip = within_cone(Vec3(wanted.x, wanted.y, 0.0), step.friction * push)
+    most = select(push > 0, step.friction * _felt(touch, step, push), 0.0)
+    grip = within_cone(Vec3(wanted.x, wanted.y, 0.0), most)
     impulse = Vec3(grip.x, grip.y, push)
     touch[_IMPULSE] = impulse
     _push(moves, nodes, weights, impulse - before)

@@ -20,7 +20,7 @@ from pliant.contact.candidates import (
 from pliant.contact.narrow_phase.ccd import gap_along, separation
 from pliant.contact.narrow_phase.ccd_pairs import list_features
 from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
-from pliant.solvers.live.collision.cage_self_contact import across_gap
+from pliant.solvers.live.collision.cage_self_contact import across_gap, share_a_node
 from pliant.solvers.live.collision.collision_mesh import (
     APART,
     MARGIN,
@@ -69,6 +69,8 @@ def pair_patches(
         level = slack if smooth else 0.05 * gap  # Anything shallower is found as a pair.
         for k in range(_facet_pairs(mesh, leaf, other, only, alike, keys, found)):
             f, g = tree.hierarchy.order[found[k, 0]], tree.hierarchy.order[found[k, 1]]
+            if a == b and mesh.traits[a, APART] > 0 and share_a_node(mesh, f, g):
+                continue
             apart, through = _across(c, f, g, reach, level)
             if apart:
                 continue

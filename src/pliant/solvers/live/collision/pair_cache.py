@@ -12,17 +12,19 @@ from pliant.compute.declared import (
     Scratch,
 )
 from pliant.compute.jit import helper, inlined
-from pliant.contact.candidates import pair_kind, pair_parts
-from pliant.geometry.vectors import Vector
+from pliant.contact.candidates import EDGE_EDGE, pair_kind, pair_parts, points_of
+from pliant.contact.narrow_phase.ccd import gap_along
+from pliant.geometry.vectors import Vector, dot
 
 # Kinds of pair, after those of `contact.candidates`. The second pushes a crossing back.
 VERTEX_FIELD, UNTANGLE = 3, 4
 SLICES = 32  # The most lists that a search fills, whatever the thread count.
 # Columns of a pair's state. Initial penetration is allowed, and decays at 100/s.
 # The hint points outward where the surfaces have an outside. The slack is how near counts as near.
-# The rebound is the speed at which a pair that has just struck must part.
-FORCE, SLIP, ALLOWED, REBOUND, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 10, 13
-_LASTING = 8  # The columns that outlive a search.
+# The rebound is the speed at which a pair that has just struck must part. The load is the mean
+# force that friction goes by.
+FORCE, SLIP, ALLOWED, REBOUND, LOAD, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 10, 11, 14
+_LASTING = 9  # The columns that outlive a search.
 REACH = 3  # The column of `axes` beyond which a pair is idle. It is infinite while one is engaged.
 # Room for pairs, each of which takes 0.8 kB. It grows fourfold until it is ample, and then by need.
 FIRST_ROOM, AMPLE_ROOM = 1 << 14, 1 << 20
@@ -81,24 +83,33 @@ def set_vector(table: Array, index: int, column: int, vector: Vector) -> None:
 
 
 @inlined
-def is_engaged(pairs: PairCache, pair: int) -> bool:
-    return bool(pairs.axes[pair, REACH] == np.inf and pair_kind(pairs.keys[pair]) != UNTANGLE)
+def is_memorable(pairs: PairCache, pair: int, x: Array) -> bool:
+    """Whether it is engaged, or else has crossed since planes were placed, as after a blow.
+
+    Without a hint, the next search could not tell which side such a pair belongs on.
+    """
+    kind, listed = pair_kind(pairs.keys[pair]), pairs.corners
+    hint = vector_at(pairs.state, pair, HINT)
+    if pairs.axes[pair, REACH] == np.inf or kind > EDGE_EDGE or dot(hint, hint) > 0:
+        return bool(pairs.axes[pair, REACH] == np.inf and kind != UNTANGLE)
+    corners = listed[pair, 0], listed[pair, 1], listed[pair, 2], listed[pair, 3]
+    return gap_along(vector_at(pairs.axes, pair, 0), kind == EDGE_EDGE, points_of(x, corners)) < 0
 
 
 @inlined
 def note_pair(pairs: PairCache, pair: int, memory: WarmStart, entry: int) -> None:
-    memory.keys[entry] = pairs.keys[pair]
+    memory.keys[entry], is_engaged = pairs.keys[pair], pairs.axes[pair, REACH] == np.inf
     set_vector(memory.values, entry, 0, vector_at(pairs.axes, pair, 0))
     for column in range(_LASTING):
-        memory.values[entry, 3 + column] = pairs.state[pair, column]
+        memory.values[entry, 3 + column] = pairs.state[pair, column] if is_engaged else 0.0
 
 
 @helper
-def remember(pairs: PairCache, slices: int, memory: WarmStart) -> None:
+def remember(pairs: PairCache, slices: int, x: Array, memory: WarmStart) -> None:
     count = 0
     for part in range(slices):
         for pair in range(*slice_of(pairs, pairs.counts, part)):
-            if is_engaged(pairs, pair):
+            if is_memorable(pairs, pair, x):
                 note_pair(pairs, pair, memory, count)
                 count += 1
     memory.sizes[0] = count

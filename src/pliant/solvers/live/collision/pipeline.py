@@ -62,6 +62,7 @@ class CollisionPipeline:
             *self._stores(pair_cache.FIRST_ROOM),
             dynamics.bodies,
             np.zeros((len(dynamics.layout.places), 3)),
+            dynamics.thin_masses(),
             np.zeros(enabled.shape),
             np.zeros(enabled.shape),
             self.limiter.limits,
@@ -231,6 +232,6 @@ class CollisionPipeline:
     def recall(self, memory: Mapping[str, Array]) -> None:
         self._keys, self._bodies = memory.get("keys", _NONE), memory.get("bodies", _NONE)
         none = self.contacts.memory.values[:0]
-        stored = memory.get("values", none)  # A checkpoint of 0.1.0 has no rebounds.
+        stored = memory.get("values", none)  # A checkpoint of 0.1.0 has fewer columns.
         self._values = np.pad(stored, ((0, 0), (0, none.shape[1] - stored.shape[1])))
         self._spans = memory.get("spans", np.ones(len(self._free))).copy()

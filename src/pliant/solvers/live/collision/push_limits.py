@@ -20,16 +20,24 @@ _PINCHING = 1.5e3  # Pa: a light grip, as in Final.
 _FLESH = 250.0  # kg/m³: a limb has inertia, and presses harder by this times its speed squared.
 _JOLT = 100.0  # m/s²: skin also bears what may lie on the cloth, at this acceleration.
 _DENT, _TUG = 0.2, 0.1  # The strains with which a solid, and cloth or a rod, may be untangled.
+# The most ballast on one node: of the mass of a rigid body near it, and of that of a solid's cell.
+_RIGID_BALLAST, _CELL_BALLAST = 0.02, 0.25
 _RESIGNED = 0.02  # What is left of that for a solid that will not part, so that it can rest.
 
 
 class PushLimiter:
     def __init__(self, model: Model, free: Array, sizes: Array, spacings: Array) -> None:
         bodies = model.scene.bodies
-        self.limits = PushLimits(*(np.full(len(bodies), start) for start in (0.0, np.inf, np.inf)))
+        starts = 0.0, np.inf, np.inf, 0.0, 1.0
+        self.limits = PushLimits(*(np.full(len(bodies), start) for start in starts))
         self._free, self._toppling = free, np.sqrt(EARTH * sizes)
         self._is_thin = np.array([body.kind in (Kind.CLOTH, Kind.ROD) for body in bodies])
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        cells = np.array([body.density for body in model.bodies]) * spacings**3
+        is_solid = [body.kind is Kind.SOLID for body in bodies]
+        self._ballasts = free * np.where(
+            is_solid, _CELL_BALLAST * cells, _RIGID_BALLAST * self._masses
+        )
         self._areas = spacings**2
         self._sections = np.where(free, [*map(_strained_section, bodies, spacings)], np.inf)
 
@@ -44,6 +52,7 @@ class PushLimiter:
     def begin_group(self, inside: Array) -> None:
         thin = inside & self._is_thin
         self.limits.pinch[thin] = self._grips[thin] + _JOLT * self._masses[inside & ~thin].sum()
+        self.limits.ballast[thin] = self._ballasts[inside & ~thin].max(initial=0.0)
 
 
 def _strained_section(body: Body, spacing: float) -> float:

@@ -4,7 +4,7 @@ A search holds for as long as every node stays near the straight course that it 
 """
 
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import inlined
+from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import FRESH, Turn, portion, stage
 from pliant.solvers.live import integrator, rigid_body
 from pliant.solvers.live.body_stages import Group
@@ -13,6 +13,7 @@ from pliant.solvers.live.collision.data import (
     DUE,
     LEAST,
     LOOK,
+    SEARCH,
     SINCE,
     SLICED,
     SPAN,
@@ -22,12 +23,21 @@ from pliant.solvers.live.collision.data import (
     CollisionData,
 )
 from pliant.solvers.live.collision.pair_cache import remember
+from pliant.solvers.live.collision.vertex_motion import place_vertices
 
 
 @stage(alone=True, gate=FRESH)
 def begin(group: Group, c: CollisionData, turn: Turn) -> None:
     if begin_substep(group, c, turn):
-        remember(c.pairs, c.control[SLICED], c.memory)
+        _remember(group, c, turn.round * group.h)
+
+
+@helper
+def _remember(group: Group, c: CollisionData, time: float) -> None:
+    for job in range(len(c.vertex_spans)):
+        span = c.vertex_spans[job, 0], c.vertex_spans[job, 1]
+        place_vertices(group.layout, c.mesh, c.vertices, span, time, 0.0, c.control[SEARCH])
+    remember(c.pairs, c.control[SLICED], c.vertices.before, c.memory)
 
 
 @inlined
@@ -67,7 +77,7 @@ def check_course(group: Group, c: CollisionData, turn: Turn) -> None:
 def end(group: Group, c: CollisionData, turn: Turn) -> None:
     end_substep(group, c, turn)
     if turn.round == group.substeps - 1:
-        remember(c.pairs, c.control[SLICED], c.memory)
+        _remember(group, c, group.substeps * group.h)
 
 
 @inlined

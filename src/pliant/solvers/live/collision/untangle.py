@@ -79,6 +79,8 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
                 if not (mesh.sided[a, b] or mesh.sided[b, a]):
                     c.vertices.tangled[corner] = c.control[SEARCH]
         c.crossed[a] = c.crossed[b] = 1
+        if dot(way, way) < 0.5:  # The line runs straight on, and no move shortens it.
+            continue
         if pair < end:
             enter(c.pairs, pair, pair_key(UNTANGLE, v, g), (v, p, q, r), way, goal, 0.0, c.memory)
             for k in range(4):

@@ -28,6 +28,8 @@ WHOLE = [1.0] * len(lattice.TETS)  # The shears and sizes of tets that have not 
 # Ranges over which a term that assumes a tet near its rest shape is faded in or out.
 _CRUSHED, _FLAT = (0.2, 0.5), (0.0, 0.3)  # Of J.
 _DRAWN_OUT, _STRAINED = (8.0, 5.0), (3.3, 4.5)  # Of |F|^2, which is 3 at rest.
+_DENSE, _TAUT = (0.5, 0.1), (6.0, 14.0)  # Of J and of |F|^2, over which a tet hardens.
+_PULL = 0.3  # Its stress in tension, over the stiffness that comes with it.
 
 
 def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
@@ -38,15 +40,27 @@ def gradient_of(values: list[Vec3], b: list[Vec3]) -> Mat3:
 
 
 def _stress_change(
-    F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, mu: Scalar, lam: Scalar, balancing: Scalar
+    F: Mat3,
+    Fn: Mat3,
+    P: Mat3,
+    K: Mat3,
+    mu: Scalar,
+    lam: Scalar,
+    hardening: Scalar,
+    balancing: Scalar,
 ) -> Mat3:
     """Solves `D = stress(F - D K) - P` with the stiffness of linear elasticity, `2 mu I + lam C C`.
 
-    `K` says how far a unit of stress moves `F`, given the nodes' masses.
+    `K` says how far a unit of stress moves `F`, given the nodes' masses. A tet so crushed or drawn
+    out that the surface in it would soon fold hardens, by an energy of `J` and one of `|F|`. Moduli
+    that merely grew with the strain would have no energy, and would throw a weight back higher.
     """
     C, Jn = F.cofactor(), Fn.det()
     sound = ramp(np.minimum(F.det(), Jn), *_CRUSHED) * ramp(Fn.dot(Fn), *_DRAWN_OUT)
-    R = stress(F, mu, lam) - P
+    dense, taut = ramp(F.det(), *_DENSE), ramp(F.dot(F), *_TAUT)
+    pull, push = (_PULL * hardening) * taut * taut, hardening * dense * dense
+    R = stress(F, mu, lam) + pull * F - push * C - P
+    mu, lam = mu + hardening * taut, lam + (2 / (_DENSE[0] - _DENSE[1]) * hardening) * dense
     E = (IDENTITY + (2.0 * mu) * K).symmetric_inverse()
     G = (1 / mu) * (C - C @ E)  # 2 C K E
     # Far from rest, nothing cancels the `mu C C` in the true stiffness.
@@ -108,7 +122,9 @@ def relax_tets(
         moduli = slackened(1.0, step.lam, shear)
         if dent:
             moduli = secant(*moduli, sound_share(F, dent.limit))
-        D = _stress_change(F, Fn, P, K, *moduli, dent.balancing if dent else 1.0)
+        D = _stress_change(
+            F, Fn, P, K, *moduli, shear * step.hardening, dent.balancing if dent else 1.0
+        )
         P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
         if dent:
             P = dent.keeping * P

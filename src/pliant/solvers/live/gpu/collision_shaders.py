@@ -34,22 +34,29 @@ def end(w: Buffers, turn: Turn) -> None:
     refresh.end_substep(w.group, w.contacts, turn)
 
 
-@shader(CREW)
-def remember(w: Buffers, turn: Turn) -> None:
-    pairs, memory, tally = w.contacts.pairs, w.contacts.memory, w.sorting.tally
+def _remember(w: Buffers, turn: Turn, time: float, search: int) -> None:
+    c, pairs, memory, tally = w.contacts, w.contacts.pairs, w.contacts.memory, w.sorting.tally
     tally[LISTED] = 0
+    for job in range(len(c.vertex_spans)):
+        for v in shared(turn, c.vertex_spans[job, 0], c.vertex_spans[job, 1]):
+            place_vertices(w.group.layout, c.mesh, c.vertices, (v, v + 1), time, 0.0, search)
     barrier()
     for pair in shared(turn, 0, pairs.counts[0]):
-        if pair_cache.is_engaged(pairs, pair):
+        if pair_cache.is_memorable(pairs, pair, c.vertices.before):
             pair_cache.note_pair(pairs, pair, memory, atomic_add(tally, LISTED, 1))
     barrier()
     memory.sizes[0] = tally[LISTED]
 
 
+@shader(CREW)
+def remember(w: Buffers, turn: Turn) -> None:
+    _remember(w, turn, w.group.substeps * w.group.h, w.contacts.control[SEARCH])
+
+
 @shader(CREW, DUE)
 def index_memory(w: Buffers, turn: Turn) -> None:
     if turn.round:
-        remember.function(w, turn)
+        _remember(w, turn, turn.round * w.group.h, w.contacts.control[SEARCH] - 1)
     memory = w.contacts.memory
     mask = memory.sizes[1] = pair_cache.table_size(memory.sizes[0]) - 1
     for place in shared(turn, 0, mask + 1):

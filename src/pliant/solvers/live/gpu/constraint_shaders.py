@@ -7,8 +7,11 @@ has a better one (Luby 1986). The tickets are fixed, and so then is the result.
 
 from pliant.compute.gpu.primitives import atomic_add, atomic_max, barrier
 from pliant.compute.gpu.shaders import shader
+from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.programs import Turn
-from pliant.solvers.live.collision import contact_solver, mass_scaling
+from pliant.solvers.live.collision import ballast, contact_solver, mass_scaling
+from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps
+from pliant.solvers.live.collision.contact_law import solve_row
 from pliant.solvers.live.collision.data import LOOK, window
 from pliant.solvers.live.constraints.rows import COUNT, RIGID, ConstraintRows
 from pliant.solvers.live.constraints.table import PASSIVE
@@ -72,11 +75,11 @@ def _sort(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, count: int
 
 
 def _solve(w: Buffers, turn: Turn, rows: ConstraintRows, queue: Queue, sweeps: int) -> None:
-    for sweep in range(turn.repeat, 1 + sweeps):
+    for sweep in range(min(turn.repeat, 1), 1 + sweeps):
         for colour in range(queue.sizes[_COLOURS]):
             for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
                 r = queue.jobs[job]
-                contact_solver.solve_row(w.contacts, w.group.layout.moves, rows, r, sweep == 0)
+                solve_row(w.contacts, w.group.layout.moves, rows, r, sweep == 0)
             barrier()
 
 
@@ -104,8 +107,23 @@ def push(w: Buffers, turn: Turn) -> None:
     for job in shared(turn, 0, count if contact_solver.needs_renewal(w.group, c, turn) else 0):
         contact_solver.renew_row(w.group, c, queue.jobs[job])
     barrier()
-    uneven = min(contact_solver.accelerated_sweeps(c, count), _MOST_SWEEPS)
+    uneven = min(accelerated_sweeps(c, count), _MOST_SWEEPS)
     _solve(w, turn, c.rows, queue, max(uneven, contact_solver.sweeps_for(c, count)))
+
+
+@shader(CREW)
+def weigh(w: Buffers, turn: Turn) -> None:
+    group, queue, chunks = w.group, w.sorting.rows, w.group.work.chunks
+    is_due = window(group, w.contacts, turn) == 1
+    for chunk in range(len(chunks) if is_due else 0):
+        for slot in shared(turn, LANES * chunks[chunk, 0], LANES * chunks[chunk, 1]):
+            ballast.fade(group, slot)
+    barrier()
+    for visit in range(ballast.LAYERS * queue.sizes[_COLOURS] if is_due else 0):
+        layer, colour = visit // queue.sizes[_COLOURS], visit % queue.sizes[_COLOURS]
+        for job in shared(turn, queue.starts[colour], queue.starts[colour + 1]):
+            ballast.load(group, w.contacts, queue.jobs[job], layer)
+        barrier()
 
 
 @shader(WIDE)

@@ -11,6 +11,7 @@ from pliant.compute.gpu.shaders import MOST_GROUPS, Dispatch, Shader
 from pliant.compute.programs import Stage, Turn
 from pliant.solvers.live import body_stages
 from pliant.solvers.live.collision import (
+    ballast,
     broad_phase,
     contact_planes,
     contact_solver,
@@ -93,6 +94,7 @@ def _of_contact(w: Buffers, stage: Stage, repeat: int) -> list[Dispatch] | None:
             Dispatch(constraint_shaders.back),
         ],
         contact_solver.push: [Dispatch(constraint_shaders.push, 1, repeat)],
+        ballast.weigh: [Dispatch(constraint_shaders.weigh)],
         contact_solver.settle: [Dispatch(constraint_shaders.settle, rows)],
         refresh.end: [Dispatch(collision_shaders.end)],
     }.get(stage)
