@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant import Body, Mesh
+from pliant import Body, Mesh, Recipe
 from pliant.geometry import shapes
 from pliant.scene.settings import settings_of
 from tests.scenes import G, ball, box
@@ -60,6 +60,10 @@ def body(kind, mesh=None, name="it", **settings):
     foreign = [n for n, each in settings_of(Body).items() if each.kinds and kind not in each.kinds]
     own = {n: value for n, value in settings.items() if n not in foreign or n.startswith("pin")}
     return Body(name=name, kind=kind, mesh=mesh, **own)
+
+
+def made_of(recipe, mesh, name="it", **settings):
+    return Recipe.named(recipe).body(name=name, mesh=mesh, **settings)
 
 
 KINDS = ["solid", "cage", "cloth", "rod", "rigid"]

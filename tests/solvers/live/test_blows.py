@@ -3,14 +3,10 @@
 import numpy as np
 import pytest
 
-from pliant import Mesh, Recipe
+from pliant import Mesh
 from pliant.geometry import shapes
-from tests.final_scenes import body, crosses, live, run, sheet
+from tests.final_scenes import body, crosses, live, made_of, run, sheet
 from tests.scenes import ball, box
-
-
-def made_of(recipe, mesh, name="it", **settings):
-    return Recipe.named(recipe).body(name=name, mesh=mesh, **settings)
 
 
 @pytest.mark.parametrize("floor", ["ground", "table"])

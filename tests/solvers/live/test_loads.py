@@ -4,14 +4,10 @@ import numpy as np
 import pytest
 
 import pliant
-from pliant import Keys, Mesh, Recipe
+from pliant import Keys, Mesh
 from pliant.geometry import shapes
-from tests.final_scenes import body, crosses, line, live, run, sheet, start, where
+from tests.final_scenes import body, crosses, line, live, made_of, run, sheet, start, where
 from tests.scenes import G, ball, box
-
-
-def made_of(recipe, mesh, name="it", **settings):
-    return Recipe.named(recipe).body(name=name, mesh=mesh, **settings)
 
 
 @pytest.mark.parametrize("ratio", [100, 1000])

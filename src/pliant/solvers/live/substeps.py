@@ -136,7 +136,5 @@ class SubstepPlanner:
         return {"agreed": self._last.copy()}
 
     def recall(self, memory: Mapping[str, Array]) -> None:
-        fresh = np.zeros((len(self._masses), _COLUMNS))
-        stored = memory.get("agreed", fresh)  # A checkpoint of 0.1.0 has fewer columns.
-        self._last = np.pad(stored, ((0, 0), (0, _COLUMNS - stored.shape[1])))
+        self._last = memory.get("agreed", np.zeros((len(self._masses), _COLUMNS))).copy()
         self._demands.clear()

@@ -231,7 +231,5 @@ class CollisionPipeline:
 
     def recall(self, memory: Mapping[str, Array]) -> None:
         self._keys, self._bodies = memory.get("keys", _NONE), memory.get("bodies", _NONE)
-        none = self.contacts.memory.values[:0]
-        stored = memory.get("values", none)  # A checkpoint of 0.1.0 has fewer columns.
-        self._values = np.pad(stored, ((0, 0), (0, none.shape[1] - stored.shape[1])))
+        self._values = memory.get("values", self.contacts.memory.values[:0]).copy()
         self._spans = memory.get("spans", np.ones(len(self._free))).copy()

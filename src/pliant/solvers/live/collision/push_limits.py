@@ -20,9 +20,9 @@ _PINCHING = 1.5e3  # Pa: a light grip, as in Final.
 _FLESH = 250.0  # kg/m³: a limb has inertia, and presses harder by this times its speed squared.
 _JOLT = 100.0  # m/s²: skin also bears what may lie on the cloth, at this acceleration.
 _DENT, _TUG = 0.2, 0.1  # The strains with which a solid, and cloth or a rod, may be untangled.
+_RESIGNED = 0.02  # What is left of that for a solid that will not part, so that it can rest.
 # The most ballast on one node: of the mass of a rigid body near it, and of that of a solid's cell.
 _RIGID_BALLAST, _CELL_BALLAST = 0.02, 0.25
-_RESIGNED = 0.02  # What is left of that for a solid that will not part, so that it can rest.
 
 
 class PushLimiter:
