@@ -233,7 +233,9 @@ def test_parts_of_one_solid_meet_only_with_self_contact(self_contact):
 def test_a_rope_coils_without_passing_through_itself():
     heights = np.linspace(0.02, 1.5, 76)
     rope = line(np.column_stack([0.01 * np.sin(9 * heights), 0.01 * np.cos(7 * heights), heights]))
-    points = run(afloat(body("rod", rope, radius=0.008, young=1e6, bending_young=1e5)), 72)
+    simulation = afloat(body("rod", rope, radius=0.008, young=1e6, bending_young=1e5))
+    points = run(simulation, 72)
+    assert not simulation.solver._collision.mesh.normals[:75].any()  # They would hide pairs.
     distances = np.linalg.norm(points[:, None] - points, axis=2)
     assert distances[np.triu_indices(len(points), 2)].min() > 0.014
 

@@ -39,7 +39,13 @@ def _if(is_needed: object, *stages: Stage) -> tuple[Stage, ...]:
 
 
 def stages_of(
-    model: Model, dynamics: DynamicBodies, flesh: Flesh, *, collides: bool, constrained: bool
+    model: Model,
+    dynamics: DynamicBodies,
+    flesh: Flesh,
+    *,
+    collides: bool,
+    has_cores: bool,
+    constrained: bool,
 ) -> list[Stage]:
     softs, fields = dynamics.softs.values(), model.scene.fields
     signatures = sorted({soft.signature for soft in softs})
@@ -70,7 +76,7 @@ def stages_of(
         *impulses,
         # A solid that squeezes cloth is stopped by the ground, and the cloth must stay under it.
         *_if(collides and has_thin and has_cages and model.scene.ground, contact_solver.push),
-        *_if(collides and has_thin and (has_cages or dynamics.rigid), ballast.weigh),
+        *_if(has_cores or (collides and has_thin and (has_cages or dynamics.rigid)), ballast.weigh),
         *_if(collides, contact_solver.settle),
         body_stages.integrate,
         body_stages.fit_parts,

@@ -51,6 +51,7 @@ from pliant.solvers.live.uniforms import Step
 
 # Of the contact distance. On a perfect plane, cloth that is pushed together could never buckle.
 _ROUGHNESS = 0.1
+_UNLIMITED = 1e30  # A shader need not know infinity.
 
 
 class Packed(NamedTuple):
@@ -181,6 +182,7 @@ class SoftBody:
             if self._friction is None
             else self._friction,
             promptness=demand.promptness(h),
+            traction=min(h * h * demand.traction / self.mass, _UNLIMITED),
             stride=demand.stride(substeps),
             calming=min(demand.calming * h, 1.5 / demand.stride(substeps)),
             yielding=1 / (1 + h * h * attached),

@@ -71,7 +71,8 @@ class LiveSolver:
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
             self._collision = CollisionPipeline(model, dynamics, enabled, self._team.threads)
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
-        self._start = InitialIntersections(model, self._collision.mesh) if self._collision else None
+        mesh = self._collision.mesh if self._collision else None
+        self._start = InitialIntersections(model, mesh, enabled) if mesh else None
         self.overlaps = self._start.overlaps if self._start else []
         self._notes = overlap_messages(model, self.overlaps, "")
         self._crossings = Crossings(model, self._free, self.overlaps)
@@ -80,6 +81,7 @@ class LiveSolver:
             dynamics,
             dynamics.flesh,
             collides=bool(self._collision),
+            has_cores=bool(self._collision and self._collision.has_cores),
             constrained=self.constraints.is_needed,
         )
         gpu = gpu_for(scene.device, len(dynamics.layout.places))
@@ -182,7 +184,7 @@ class LiveSolver:
             overstretch = self._overstretch.measure()
             if attempt == last:
                 blown = self._guard.hopeless() if last and blown is None else blown
-            elif not self._planner.tighten(overstretch) | self._planner.double(suspects):
+            elif not self._refine(overstretch, suspects):
                 break
         if blown is not None:
             raise SolveError(
@@ -191,6 +193,11 @@ class LiveSolver:
             )
         self._guard.end_frame()
         self._planner.end_frame(overstretch)
+
+    def _refine(self, overstretch: Array, suspects: Array) -> bool:
+        """Says whether another try would differ."""
+        is_finer = self._planner.tighten(overstretch) | self._planner.double(suspects)
+        return is_finer | bool(self._collision and self._collision.doubt(suspects))
 
     def _undo(self, forces: Array) -> None:
         self.constraints.forces[:], self.redone = forces, self.redone + 1
@@ -262,7 +269,7 @@ class LiveSolver:
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
             self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway)
             if collision:
-                collision.limiter.limits.promptness[index] = demand.promptness(h)
+                collision.prepare(index, demand, h)
             if index in self.dynamics.sections:
                 self.dynamics.prepare_drive(index, inputs, h)
             if scene.fields:

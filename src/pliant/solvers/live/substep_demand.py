@@ -41,6 +41,7 @@ _LITTLE = 0.03 * WORK
 _SQUASHED = 0.03  # The strain of a rigid body in Final that is worth saying.
 _SOFTER = 1.1  # Likewise.
 _CRUSHING = 8  # The stress, in shear moduli, beyond which a load only crushes a solid further.
+_FOLDING = 0.4  # Likewise, that from which it may fold the surface.
 _HARDEST = 60.0  # The most that a crushed tet gains, in shear moduli.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _CRISP = 2.5  # With the fewest substeps a solid wobbles 5% too slowly, and soon stops.
@@ -85,7 +86,9 @@ class Demand:
     hanging: float = 0.0  # The substeps with which it can hang from one end.
     calming: float = 0.0  # 1/s: the rate at which ripples as short as an edge die away.
     friction_lag: float = 0.0  # s: over which friction averages the load that it goes by.
-    is_crowded: bool = False  # Whether another body may crush it.
+    traction: float = math.inf  # N: the most friction at one point of its surface.
+    is_crowded: bool = False  # Whether another body may touch it,
+    may_fold: bool = False  # and load it enough to fold its surface.
     remark: str | None = None
     yields: bool = False  # Whether it keeps a bend that its softness has let it take.
 
@@ -191,7 +194,8 @@ class DemandEstimator:
         reach, squared = scene.fps * cell * COURANT, pacing_modulus(body, values) / self._density
         load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
         blow = (_SPLAT * company.speed) ** 2
-        borne = blow * company.touches + (load + company.speed**2) * company.heaviest / self._mass
+        pressed = (load + company.speed**2) * company.heaviest / self._mass
+        borne = blow * company.touches + pressed
         load += max(min(borne, _CRUSHING * squared), blow * body.can_flow)
         wanted = max(math.sqrt(squared + load) / reach, resting * company.touches)
         margin, needed = _FLOW_MARGIN if body.can_flow else 1, math.sqrt(squared) / reach
@@ -202,7 +206,14 @@ class DemandEstimator:
         lag = _friction_lag(self.size / math.sqrt(squared), company.speed, gravity)
         budget = affordable(scene, work, margin * needed)
         return Demand(
-            math.ceil(wanted), needed, budget, friction_lag=lag, is_crowded=company.touches
+            math.ceil(wanted),
+            needed,
+            budget,
+            friction_lag=lag,
+            # More would shear a cell by its own width, and drag the surface through itself.
+            traction=lame(values["young"], values["poisson"])[0] * cell**2,
+            is_crowded=company.touches,
+            may_fold=pressed > _FOLDING * squared,
         )
 
     def _of_thin(

@@ -30,6 +30,7 @@ class Step(NamedTuple):
     roughness: Scalar  # The most by which that is raised in places.
     friction: Scalar
     promptness: Scalar  # The share of a change in its load that friction feels in a substep.
+    traction: Scalar  # The most friction at one point, as the move that it gives a unit of mass.
     stride: Scalar  # A limp cloth's bending is relaxed only once in this many substeps.
     calming: Scalar  # The least stiffness ratio with which it resists the rate of bending.
     yielding: Scalar  # The share of a push that is left to a node which is firmly attached.

@@ -245,7 +245,7 @@ TOUCHING = {
     ),
     "solid on a rug": Case(
         scene(
-            cage(location=(0, 0, 0.16), velocity=(0.3, 0, -0.5)),
+            cage(location=(0, 0, 0.103), velocity=(0.3, 0, 0)),
             cloth(name="cloth", location=(0, 0, 0.001), pins=EDGE),
             ground=True,
         ),

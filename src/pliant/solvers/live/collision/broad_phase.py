@@ -16,6 +16,7 @@ from pliant.solvers.live import integrator
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import (
     APART,
+    CORE,
     DEPTH,
     MARGIN,
     SPARE,
@@ -66,7 +67,9 @@ def box_vertices(group: Group, c: CollisionData, first: int, last: int, turn: Tu
     time, length = turn.round * h, c.control[AHEAD] * h
     place_vertices(group.layout, mesh, c.vertices, (first, last), time, length, 0)
     body, boxes = mesh.surface.body[first], mesh.tree.vertex_boxes
-    margin = mesh.traits[body, MARGIN] + 0.75 * mesh.rules.distance[body, body]
+    core = mesh.traits[body, CORE] if c.leads[body, body] else 0.0
+    gap = max(0.75 * mesh.rules.distance[body, body], 0.5 * core)
+    margin = mesh.traits[body, MARGIN] + gap
     fit_vertices(boxes, mesh.surface.radius, start, end, margin, first, last)
 
 
@@ -103,7 +106,8 @@ def fit_nodes(c: CollisionData, first: int, last: int) -> None:
             f = hierarchy.order[slot]
             p = row(x, facets[f, 0])
             normal = cross(subtract(row(x, facets[f, 1]), p), subtract(row(x, facets[f, 2]), p))
-            normal = scale(1 / (norm(normal) + 1e-300), normal)
+            # A rod's facet has none, though fused arithmetic leaves a rounding error.
+            normal = scale((facets[f, 1] != facets[f, 2]) / (norm(normal) + 1e-300), normal)
             put(mesh.normals, f, normal)
             axis = add(axis, normal)
         if mesh.rules.enabled[mesh.tree.body[leaf], mesh.tree.body[leaf]]:

@@ -22,6 +22,7 @@ from pliant.model.pose import keeps_shape
 from pliant.solvers.live.collision.adjacency import Creases, fans, rings
 from pliant.solvers.live.collision.collision_mesh import (
     APART,
+    CORE,
     DEPTH,
     SHARP,
     SMOOTH,
@@ -29,11 +30,13 @@ from pliant.solvers.live.collision.collision_mesh import (
     SPARE,
     CollisionMesh,
 )
+from pliant.solvers.live.collision.default_self_contact import with_self_contact
 from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest
 from pliant.solvers.live.collision.proxy_mesh import inset, spare_probes, touching_faces
 from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
+_CORE = 0.6  # In cells.
 _BULGE = 2.2  # How far a surface stands out of its thinned one in places, over the mean.
 _COARSEST = 0.15  # Of a rigid body's size: the most that its spacing can be, however few its faces.
 # An edge that bends by less than 60 degrees, and is shorter than this many cells, is left to its
@@ -48,6 +51,7 @@ def build_collision_mesh(
     starts = [body.embedding.apply(model.positions[body.nodes]) for body in bodies]
     faces, closed = zip(*map(touching_faces, bodies, starts), strict=True)
     caged = np.array([i in softs and body.plan is not None for i, body in enumerate(bodies)])
+    enabled = with_self_contact(scene, enabled, np.array([*map(len, faces)]))
     surface, embedding, spare = _probed_surface(model, faces, caged, enabled)
     (tree, roots), creases = build_forest(surface, spare), Creases.of(surface)
     refit(tree, surface, surface.start, surface.start, 2 * float(model.gaps.max()))
@@ -60,6 +64,7 @@ def build_collision_mesh(
             for i in range(len(bodies))
         ]
     )
+    traits[:, CORE] = _CORE * traits[:, SPACING] * caged * enabled.diagonal()[:-1]
     longest = _SMOOTH_CELLS * (caged * traits[:, SPACING])[owner]
     smooth = (creases.cosines > _SMOOTH_COSINE) & (creases.lengths < longest)
     # An edge within a face that stays flat is never the first to touch.
@@ -124,9 +129,9 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin)]
+        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0]
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0, 0.0]
 
 
 def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:

@@ -26,7 +26,7 @@ from pliant.solvers.live.constraints.rows import (
 @inlined
 def felt_push(rows: ConstraintRows, r: int, push: float) -> float:
     """The push that friction goes by."""
-    return max(mean_push(rows, r, push), LEAST_FELT * push)
+    return float(min(max(mean_push(rows, r, push), LEAST_FELT * push), rows.loads[r, 2]))
 
 
 @inlined

@@ -263,6 +263,8 @@ def place_plane(
     clear = gap - rest + allowed - h * state[pair, REBOUND]
     error = add(slip, scale(clear - dot(normal, slip), normal))
     guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
+    traction = min(c.limits.traction[a], c.limits.traction[b if b >= 0 else a])
+    c.rows.loads[r, 2] = h * h * traction / (friction + 1e-9)
     begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))
     c.rows.terms[r, SHARES, MOST_PUSH] = h * h * _most_force(c, kind, a, b)
     for k in range(4):

@@ -22,7 +22,8 @@ AHEAD, SINCE, SPAN, LEAST, WINDOW, SUBSTEP = range(3, 9)
 SWEEPS = 9  # The fewest over the contacts, before the elastic sweep and again after it.
 MOST_SWEEPS, ROW_VISITS = 10, 11  # Where masses differ widely: the most, and that over all rows.
 SETTLES = 12  # Whether the last substep could take those sweeps.
-CONTROLS = 13
+BACKS, LOADS_CORES = 13, 14  # Whether backed nodes, and those of solids, may seem heavier.
+CONTROLS = 15
 # Gates: to search in this substep, and to place new planes in it.
 DUE, LOOK, GATES = range(FIRST_GATE, FIRST_GATE + 3)
 
@@ -35,6 +36,7 @@ class PushLimits(NamedTuple):
     untangling: Float64  # and with which one that has crossed is pushed back.
     ballast: Float64  # The most mass that a load may give one of its nodes.
     promptness: Float64  # The share of a change in its load that friction feels in a substep.
+    traction: Float64  # The most friction at one of its points.
 
 
 class CollisionData(NamedTuple):

@@ -14,6 +14,7 @@ from pliant.compute.elements import element
 from pliant.compute.jit import helper, inlined
 from pliant.compute.ports import Columns, Rows, Uniforms
 from pliant.contact.friction import within_cone
+from pliant.solvers.live.integrator import BALLAST
 from pliant.solvers.live.uniforms import Step
 
 TOUCH_FIELDS = 6
@@ -43,7 +44,8 @@ def _offset(places: Rows, nodes: Columns, weights: Columns, origin: Vec3) -> Vec
 
 def _felt(touch: Columns, step: Step, push: Scalar) -> Scalar:
     """The push that friction goes by."""
-    return np.maximum(_mean(touch, step, push), LEAST_FELT * push)
+    felt = np.maximum(_mean(touch, step, push), LEAST_FELT * push)
+    return np.minimum(felt, step.traction / (step.friction + 1e-6))
 
 
 def _mean(touch: Columns, step: Step, push: Scalar) -> Scalar:
@@ -82,7 +84,9 @@ def solve_touch(
     error = _offset(places, nodes, weights, Vec3(spot_x, spot_y, height))
     error = error + total(weight * Vec3(*row[:3]) for weight, row in rows)
     compliance: Scalar = total(weight * weight * row[3] for weight, row in rows)
-    is_free = compliance > _LEAST_COMPLIANCE * step.drag * step.yielding
+    ballasts = [np.maximum(places.get(node)[BALLAST], 1.0) for node in nodes[:4]]
+    unladen: Scalar = total(w * w * row[3] * b for (w, row), b in zip(rows, ballasts, strict=True))
+    is_free = unladen > _LEAST_COMPLIANCE * step.drag * step.yielding
     wanted = before - select(is_free, 1 / compliance, 0.0) * error
     push = np.maximum(wanted.z, 0.0)
     most = select(push > 0, step.friction * _felt(touch, step, push), 0.0)

@@ -24,12 +24,12 @@ _RINGS, _FRAMES = 2, 4  # Leniency reaches this far around a tangle, and follows
 
 
 class InitialIntersections:
-    def __init__(self, model: Model, mesh: CollisionMesh) -> None:
+    def __init__(self, model: Model, mesh: CollisionMesh, enabled: Array) -> None:
         self._mesh, surface = mesh, mesh.surface
         self._depth = _DEPTH * float(model.gaps.min())
         firsts = np.searchsorted(surface.body, arange(len(model.bodies)))
         boxes = [f.reduceat(surface.start, firsts) for f in (np.minimum, np.maximum)]
-        self._enabled = mesh.rules.enabled[:-1, :-1] & overlapping(np.stack(boxes, axis=1))
+        self._enabled = enabled[:-1, :-1] & overlapping(np.stack(boxes, axis=1))
         met = self._crossed(surface.start)
         self.overlaps = overlaps_of(model, surface, met)
         self._enabled[:] = False

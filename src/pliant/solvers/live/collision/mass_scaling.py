@@ -4,7 +4,8 @@ Contacts are solved in turn, so a weight passes through a light node only as far
 mass can carry it in one sweep, and a crate would sink through a tablecloth. A node that is backed
 has nowhere to go, so it is made to seem heavier, and its backing takes the rest of the load.
 Cloth that lies on it is backed in turn. A cage's nodes never are: they jostle when crushed, and
-would hand their speed on to the load.
+would hand their speed on to the load. Cloth seldom does, so a frame that has gained energy is done
+again with the true masses.
 """
 
 from pliant.compute.host import FLOAT32_LANES as LANES
@@ -13,7 +14,7 @@ from pliant.compute.programs import Turn, stage
 from pliant.geometry.vectors import Vector, dot, put, row, scale
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import APART
-from pliant.solvers.live.collision.data import LOOK, SLICED, CollisionData
+from pliant.solvers.live.collision.data import BACKS, LOOK, SLICED, CollisionData
 from pliant.solvers.live.collision.pair_cache import REST, slice_of
 from pliant.solvers.live.constraints.impulses import WARM_START
 from pliant.solvers.live.constraints.rows import (
@@ -122,5 +123,6 @@ def _stiffen_side(c: CollisionData, r: int, side: float) -> None:
 
 @inlined
 def stiffen(c: CollisionData, r: int) -> None:
-    _stiffen_side(c, r, 1.0)
-    _stiffen_side(c, r, -1.0)
+    if c.control[BACKS]:
+        _stiffen_side(c, r, 1.0)
+        _stiffen_side(c, r, -1.0)

@@ -20,9 +20,14 @@ from pliant.contact.candidates import (
 from pliant.contact.narrow_phase.ccd import gap_along, separation
 from pliant.contact.narrow_phase.ccd_pairs import list_features
 from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
-from pliant.solvers.live.collision.cage_self_contact import across_gap, share_a_node
+from pliant.solvers.live.collision.cage_self_contact import (
+    across_gap,
+    are_held_apart,
+    may_meet_within,
+)
 from pliant.solvers.live.collision.collision_mesh import (
     APART,
+    CORE,
     MARGIN,
     SLACK,
     SMOOTH,
@@ -64,12 +69,14 @@ def pair_patches(
     margin, gap = mesh.traits[a, MARGIN] + mesh.traits[b, MARGIN], mesh.rules.distance[a, b]
     slack = 0.5 * gap + _slack(mesh, a, b)
     smooth, count = mesh.kinds[leaf] == mesh.kinds[other] == SMOOTH, 0
+    is_own_cage = a == b and mesh.traits[a, APART] > 0
     if not smooth or c.control[SUBSTEP] == 0:
-        reach = margin + gap + radius_of(mesh, leaf) + radius_of(mesh, other)
+        reach = margin + max(gap, is_own_cage * mesh.traits[a, CORE])
+        reach += radius_of(mesh, leaf) + radius_of(mesh, other)
         level = slack if smooth else 0.05 * gap  # Anything shallower is found as a pair.
         for k in range(_facet_pairs(mesh, leaf, other, only, alike, keys, found)):
             f, g = tree.hierarchy.order[found[k, 0]], tree.hierarchy.order[found[k, 1]]
-            if a == b and mesh.traits[a, APART] > 0 and share_a_node(mesh, f, g):
+            if is_own_cage and are_held_apart(mesh, a, f, g):
                 continue
             apart, through = _across(c, f, g, reach, level)
             if apart:
@@ -163,9 +170,10 @@ def _consider(
     gap = mesh.rules.distance[a, b]
     rest = surface.radius[corners[0]] + surface.radius[corners[3]] + gap
     distance, axis = separation(edges, start)
-    if min(distance, gap_along(axis, edges, after)) > rest + margin:
+    nearest, core = min(distance, gap_along(axis, edges, after)), (a == b) * mesh.traits[a, CORE]
+    if nearest > max(rest, core) + margin:
         return False
-    if joined:
+    if joined or core > 0:
         modelled, way = separation(edges, points_of(surface.start, corners))
         if modelled <= 1e-3 * gap or (
             modelled <= mesh.traits[a, APART] and not across_gap(mesh, edges, corners, way)
@@ -174,12 +182,16 @@ def _consider(
         if modelled < 4 * rest:
             offset, own_gap = clearance(surface, mesh.rules, edges, corners)
             rest = offset + own_gap
+        if core > 0:
+            core = min(core, 0.5 * modelled) * may_meet_within(mesh, edges, corners, way, modelled)
+            if nearest > max(rest, core) + margin:
+                return False
     if pair >= 0:
         hint = _outward(mesh, key, a, b) if mesh.sided[a, b] or mesh.sided[b, a] else NULL
-        if distance < 0.5 * gap and dot(hint, hint) > 0:  # Touching says nothing of the side.
-            axis = scale(1 / norm(hint), hint)
-        enter(c.pairs, pair, key, corners, axis, rest, slack, c.memory)
-        set_vector(c.pairs.state, pair, HINT, hint)
+        if distance < 0.5 * gap and dot(hint, hint) > 0 and core == 0:
+            axis = scale(1 / norm(hint), hint)  # Touching says nothing of the side.
+        enter(c.pairs, pair, key, corners, axis, max(rest, core), slack, c.memory)
+        set_vector(c.pairs.state, pair, HINT, NULL if core > 0 else hint)
         for v in corners:
             wake(mesh, c.vertices, v, c.control[SEARCH])
     return True

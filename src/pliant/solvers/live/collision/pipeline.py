@@ -15,7 +15,7 @@ from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
-from pliant.solvers.live.collision.collision_mesh import APART, MARGIN, SIZE, SPACING
+from pliant.solvers.live.collision.collision_mesh import APART, CORE, MARGIN, SIZE, SPACING
 from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
@@ -23,6 +23,7 @@ from pliant.solvers.live.collision.push_limits import PushLimiter
 from pliant.solvers.live.collision.vertex_motion import Vertices
 from pliant.solvers.live.constraints.rows import ConstraintRows, new_rows
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
+from pliant.solvers.live.substep_demand import Demand
 
 _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 # Planes are placed about this often in a frame, or before a body travels this share of its spacing.
@@ -49,7 +50,8 @@ class CollisionPipeline:
         # Of two bodies that forces move, the one with more patches looks for the other.
         self._free = free = mesh.traits[:, MARGIN] > 0
         rank = np.where(free, np.argsort(np.argsort(np.diff(mesh.roots), kind="stable")), -1)
-        self._leads = enabled.copy()
+        self._leads = mesh.rules.enabled.copy()
+        self._on_demand = self._leads.diagonal() & ~enabled.diagonal()
         self._leads[:-1, :-1] &= free[:, None] & (rank[:, None] >= rank)
         self._leads[:-1, -1] &= dynamics.rows >= 0
         # By group: its fields of the contacts, and each slice's share of the room for pairs.
@@ -90,6 +92,10 @@ class CollisionPipeline:
             pair_cache.new_memory(room),
         )
 
+    @property
+    def has_cores(self) -> bool:
+        return bool(self.mesh.traits[:, CORE].any())
+
     def begin_frame(self, inputs: Inputs, near: Array, speeds: Array) -> None:
         surfaces = [inputs.scene["ground_friction"]]
         surfaces += [(own["friction"], own["bounce"]) for own in inputs.bodies]
@@ -100,11 +106,23 @@ class CollisionPipeline:
         self._speeds = speeds
         self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
         self._spans_before = self._spans.copy()
+        self._doubted = np.zeros(len(near), np.bool_)
         self.begin_try()
+
+    def doubt(self, suspects: Array) -> bool:
+        """Later tries of the frame keep the true masses here. Says whether that is new."""
+        is_new = not self._doubted[suspects].all()
+        self._doubted[suspects] = True
+        return is_new
 
     def begin_try(self) -> None:
         self._spans[:], self.contacts.crossed[:] = self._spans_before, 0
         self._engaged: list[tuple[Array, Array, Array]] = []
+
+    def prepare(self, body: int, demand: Demand, h: float) -> None:
+        self.limiter.set_friction(body, demand, h)
+        if self._on_demand[body]:  # The search would take as long as all the rest.
+            self.contacts.leads[body, body] = demand.may_fold
 
     def begin_group(self, members: tuple[int, ...], moving: Sequence[int], substeps: int) -> None:
         if members not in self._jobs:
@@ -121,6 +139,8 @@ class CollisionPipeline:
         self._divide_room()
         c.control[data.SLICED] = len(self._shares)
         c.control[data.SPAN] = round(substeps * self._spans[inside].min())
+        c.control[data.BACKS] = is_trusted = not self._doubted[inside].any()
+        c.control[data.LOADS_CORES] = is_trusted and not self._scene.substeps
         c.gates[:] = 1
         self._set_rhythm(inside, substeps)
         self.limiter.begin_group(inside)

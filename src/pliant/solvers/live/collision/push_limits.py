@@ -14,6 +14,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Body, Kind
 from pliant.solvers.live.collision.data import PushLimits
+from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.work_budget import EARTH
 
 _PINCHING = 1.5e3  # Pa: a light grip, as in Final.
@@ -28,7 +29,7 @@ _RIGID_BALLAST, _CELL_BALLAST = 0.02, 0.25
 class PushLimiter:
     def __init__(self, model: Model, free: Array, sizes: Array, spacings: Array) -> None:
         bodies = model.scene.bodies
-        starts = 0.0, np.inf, np.inf, 0.0, 1.0
+        starts = 0.0, np.inf, np.inf, 0.0, 1.0, np.inf
         self.limits = PushLimits(*(np.full(len(bodies), start) for start in starts))
         self._free, self._toppling = free, np.sqrt(EARTH * sizes)
         self._is_thin = np.array([body.kind in (Kind.CLOTH, Kind.ROD) for body in bodies])
@@ -48,6 +49,10 @@ class PushLimiter:
         self.limits.recovery[:] = self._free * (paces + self._toppling)
         self.limits.untangling[:] = self._sections * [own["young"] for own in inputs.bodies]
         self.limits.untangling[stubborn & ~self._is_thin] *= _RESIGNED
+
+    def set_friction(self, body: int, demand: Demand, h: float) -> None:
+        self.limits.promptness[body] = demand.promptness(h)
+        self.limits.traction[body] = demand.traction
 
     def begin_group(self, inside: Array) -> None:
         thin = inside & self._is_thin

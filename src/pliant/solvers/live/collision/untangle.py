@@ -10,7 +10,7 @@ from pliant.compute.jit import helper, inlined
 from pliant.contact.candidates import pair_key
 from pliant.geometry.closest_points import combine, vertex_triangle
 from pliant.geometry.vectors import Vector, add, cross, dot, norm, row, scale, subtract
-from pliant.solvers.live.collision.cage_self_contact import across_gap
+from pliant.solvers.live.collision.cage_self_contact import across_gap, may_meet_within
 from pliant.solvers.live.collision.collision_mesh import APART, SIZE, SPACING, CollisionMesh
 from pliant.solvers.live.collision.data import SEARCH, CollisionData
 from pliant.solvers.live.collision.pair_cache import UNTANGLE, WEIGHTS, enter
@@ -54,6 +54,7 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
         w = vertex_triangle(points)
         if not max(w[1], w[2], w[3]) < 0:
             continue
+        sided, sided_back = mesh.sided[a, b], mesh.sided[b, a]
         if a == b:  # Parts that were modelled overlapping stay so.
             rest = add(scale(1 - share, row(surface.start, i)), scale(share, row(surface.start, j)))
             points = rest, row(surface.start, p), row(surface.start, q), row(surface.start, r)
@@ -65,9 +66,13 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
                 and across_gap(mesh, False, (j, p, q, r), scale(1 / apart, offset))
             ):
                 continue
+            if mesh.traits[a, APART] > 0 and may_meet_within(
+                mesh, False, (i if share < 0.5 else j, p, q, r), scale(1 / apart, offset), apart
+            ):
+                sided = sided_back = False
         # An edge that is long beside a cage may pass right through it, with neither end inside.
         is_deep = mesh.traits[b, APART] > 0 and -min(first, last) > mesh.traits[b, APART]
-        if mesh.sided[a, b] and not (is_deep and norm(along) > _LONG * mesh.traits[a, SPACING]):
+        if sided and not (is_deep and norm(along) > _LONG * mesh.traits[a, SPACING]):
             v, way, goal = i if first < last else j, normal, mesh.rules.distance[a, b]
             if -min(first, last) > _DEEPEST * mesh.traits[b, SIZE]:
                 continue
@@ -76,7 +81,7 @@ def untangle_pairs(c: CollisionData, f: int, g: int, level: float, pair: int, en
             goal = dot(way, combine(w, (row(x, v), row(x, p), row(x, q), row(x, r))))
             goal += 0.5 * min(mesh.traits[a, SPACING], mesh.traits[b, SPACING])
             for corner in (i, j, p, q, r):
-                if not (mesh.sided[a, b] or mesh.sided[b, a]):
+                if not (sided or sided_back):
                     c.vertices.tangled[corner] = c.control[SEARCH]
         c.crossed[a] = c.crossed[b] = 1
         if dot(way, way) < 0.5:  # The line runs straight on, and no move shortens it.

@@ -27,7 +27,9 @@ class ConstraintRows(NamedTuple):
     terms: Float64
     asleep: Int32  # Whether a contact is too far open to close in this substep.
     recoveries: Float64  # The most error that a contact corrects in a substep.
-    loads: Float64  # Its mean push, and the share of a change in that which friction feels at once.
+    # Its mean push, the share of a change in that which friction feels at once, and the most push
+    # that friction goes by.
+    loads: Float64
     search: Float64  # Its impulse before the last sweep, and its share of the search direction.
 
 
@@ -35,5 +37,5 @@ def new_rows(room: int, slices: int = 1) -> ConstraintRows:
     links, nodes = np.zeros((room, 4), np.int32), np.zeros((room, MOST_NODES), np.int32)
     shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, TERMS, 3))
     counts, search = np.zeros(slices, np.int64), np.zeros((room, 2, 3))
-    asleep, recoveries, loads = np.zeros(room, np.int32), np.zeros(room), np.zeros((room, 2))
+    asleep, recoveries, loads = np.zeros(room, np.int32), np.zeros(room), np.zeros((room, 3))
     return ConstraintRows(counts, links, nodes, shares, terms, asleep, recoveries, loads, search)

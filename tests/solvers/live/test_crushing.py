@@ -1,0 +1,119 @@
+"""A solid under a far heavier body keeps its surface from folding through itself."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import pliant
+from pliant import ContactPair, Keys, Mesh
+from pliant.geometry import shapes
+from pliant.solvers.live.integrator import BALLAST
+from tests.final_scenes import body, crosses, live, made_of, run, where
+from tests.scenes import ball, box
+from tests.solvers.live.gpu.scenes import gpu_or_skip
+
+SLAB, RING = box((1, 0.7, 0.3), (4, 4, 4)), Mesh(*shapes.torus(0.35, 0.15, 8))
+
+
+def crushed(mesh, weight, world=None, **settings):
+    """A ball of 80 cm falls on the edge of 10 kg of foam or less, and flies off after a second."""
+    foam = made_of("foam", mesh, location=(0, 0, 0.152), **settings)
+    lift = {"gravity_scale": Keys([(24, 1), (25, -3)]), "location": (0.3, 0.05, 0.72)}
+    bodies = [foam, body("rigid", ball(0.4, 5), "weight", mass=weight, **lift)]
+    return pliant.Simulation(pliant.Scene(bodies=bodies, ground=True, **world or {}), warn=False)
+
+
+def crossings(simulation, frames):
+    """Of the surfaces on each frame, whatever the ground does."""
+    scene = replace(simulation.scene, ground=False)
+    view = SimpleNamespace(
+        scene=scene, positions=simulation.positions, triangles=simulation.triangles
+    )
+    return [crosses(view) for _ in range(frames) if len(run(simulation, 1))]
+
+
+def test_a_crushed_slab_does_not_fold_through_itself():
+    assert sum(crossings(crushed(SLAB, 300), 20)) <= 2
+    assert sum(crossings(crushed(SLAB, 300, self_contact=False), 20)) >= 6
+
+
+@pytest.mark.parametrize("mesh", [SLAB, RING])
+def test_what_tonnes_have_crushed_through_itself_springs_back(mesh):
+    simulation = crushed(mesh, 2000)
+    seen = crossings(simulation, 54)
+    assert any(seen) and not any(seen[-10:])
+    assert np.ptp(simulation.positions("it")[:, 2]) > 0.28
+
+
+def test_the_ground_holds_nodes_that_carry_ballast():
+    simulation = crushed(SLAB, 2000)
+    assert min(run(simulation, 1)[:, 2].min() for _ in range(16)) > -0.005
+    assert simulation.solver.dynamics.layout.places[:, BALLAST].max() > 30
+
+
+def test_a_crushed_solid_repeats_from_a_state():
+    first, second = crushed(SLAB, 2000), crushed(SLAB, 2000)
+    run(first, 9)
+    second.restore(first.state())
+    assert np.array_equal(run(first, 3), run(second, 3))
+
+
+@pytest.mark.filterwarnings("ignore:.*which is software")
+def test_a_gpu_keeps_the_core_as_the_cpu_does():
+    gpu_or_skip()
+
+    def thinnest(device, self_contact):
+        """At the middle of a slab that collapses under its own weight."""
+        mesh = box((0.4, 0.4, 0.2), (2, 2, 1))
+        foot, (top,) = where(mesh, lambda x, y, z: z < 0), where(mesh, middle)
+        soft = {"young": 3e3, "poisson": 0, "resolution": 0.1, "self_contact": self_contact}
+        it = body("cage", mesh, pins=foot, damping=20, **soft)
+        return run(live(it, device=device, gravity=(0, 0, -60)), 6)[top, 2] + 0.1
+
+    def middle(x, y, z):
+        return (abs(x) + abs(y) < 0.01) & (z > 0)
+
+    assert thinnest("cpu", False) < 0.02 and thinnest("cpu", True) > 0.045
+    assert thinnest("gpu", True) == pytest.approx(thinnest("cpu", True), abs=0.005)
+
+
+def touches_itself(*bodies, **world):
+    simulation = live(*bodies, **world)
+    simulation.step()
+    return bool(simulation.solver._collision.contacts.leads[0, 0])
+
+
+def test_unset_self_contact_is_on_only_under_a_load_and_where_it_is_cheap():
+    it, other = body("cage"), body("rigid", name="other", location=(0, 0, 0.21), mass=3000)
+    assert touches_itself(it, other)
+    assert not touches_itself(replace(it, self_contact=False), other)
+    assert touches_itself(replace(it, self_contact=True), replace(other, mass=1))
+    for harmless in ({"mass": 1}, {"location": (100, 0, 0)}, {"fixed": True}):
+        assert not touches_itself(it, replace(other, **harmless))
+    assert not touches_itself(replace(it, attach_stiffness=0.5), other)
+    off = [ContactPair(materials=("jelly", "jelly"), enabled=False)]
+    assert not touches_itself(replace(it, contact_material="jelly"), other, contact_pairs=off)
+    more = [body("cage", name=f"{k}", location=(0, 0, k + 2)) for k in range(8)]
+    assert touches_itself(it, other, *more[:7]) and not touches_itself(it, other, *more)
+
+
+@pytest.mark.parametrize("floor", ["ground", "collider"])
+def test_friction_follows_coulomb_until_it_would_tear_the_surface(floor):
+    """A slab is pressed by a third of its height, and its top is drawn sideways."""
+
+    def shear(friction):
+        mesh = box((0.4, 0.4, 0.06), (4, 4, 2))
+        path = Keys([(1, (0, 0, 0.031)), (7, (0, 0, 0.011)), (31, (0.3, 0, 0.011))])
+        top, foot = where(mesh, lambda x, y, z: z > 0.02), where(mesh, lambda x, y, z: z < -0.02)
+        soft = {"young": 1e5, "poisson": 0.0, "resolution": 0.02, "friction": friction}
+        bodies = [body("cage", mesh, location=path, pins=top, pins_follow=True, **soft)]
+        if floor == "collider":
+            plate = box((2, 2, 0.2))
+            bodies += [body("collider", plate, "floor", location=(0, 0, -0.1), friction=friction)]
+        x = run(live(*bodies, ground=floor == "ground", ground_friction=friction), 30)
+        return (x[top, 0].mean() - x[foot, 0].mean()) / 0.06
+
+    assert shear(0.4) == pytest.approx(2 * shear(0.2), rel=0.08) and shear(0.2) > 0.15
+    assert shear(10.0) < 1.3
