@@ -150,7 +150,8 @@ class Body:
         "", Text(), "", Effect.RESTART, "Bodies that share this name never touch each other")
     self_contact: bool | None = setting(
         None, Switch(), "", Effect.RESTART,
-        "Whether the body collides with itself. Unset, it does, except for a solid in Live", _SOFT)
+        "Whether the body collides with itself. Unset, it does, but a solid in Live only under a "
+        "load", _SOFT)
 
     simplify: bool = setting(
         True, Switch(), "", Effect.RESTART,
