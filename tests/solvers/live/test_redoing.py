@@ -8,7 +8,7 @@ import pytest
 import pliant
 from pliant import Recipe
 from tests.final_scenes import body, live, run, sheet
-from tests.scenes import ball
+from tests.scenes import ball, box
 from tests.solvers.live.gpu.scenes import gpu_or_skip
 
 
@@ -39,6 +39,19 @@ def test_a_blown_frame_is_done_again_more_finely(kind, speed):
     moved = run(sabotaged(simulation, speed * 400 / taken**2, taken + 1), 1) - before
     assert simulation.solver.redone == 1
     assert np.ptp(moved, axis=0).max() < 1e-5 and -moved[0, 2] == pytest.approx(0.045, abs=0.005)
+
+
+def test_a_first_frame_that_takes_a_sticky_hold_can_be_done_again():
+    ceiling = body("collider", box((1, 1, 0.1)), "ceiling", location=(0, 0, 0.151), sticky=True)
+    simulation = live(body("cage"), ceiling)
+    end = run(sabotaged(simulation, np.nan, 1 + first_substeps(simulation.scene)), 1)
+    assert simulation.solver.redone == 1 and end[:, 2].max() > 0.099
+
+
+def first_substeps(scene):
+    simulation = pliant.Simulation(scene)
+    simulation.step()
+    return simulation.solver.effective(pliant.Inputs.at(scene, 2))[0]["substeps"]
 
 
 def test_a_frame_that_no_substeps_mend_is_not_shown():

@@ -167,11 +167,10 @@ class LiveSolver:
     def _solve_soundly(self, near: Array, positions: Array, inputs: Inputs) -> None:
         """Does the frame again, more finely, while it gains energy or stretches needlessly."""
         last = 0 if self.model.scene.substeps else _REDOINGS
-        forces = self.constraints.forces.copy()
         for attempt in range(last + 1):
             try:
                 if attempt:
-                    self._undo(forces)
+                    self._undo()
                 elif last:
                     self.backend.save()
                 self._solve(near, positions, inputs)
@@ -199,8 +198,8 @@ class LiveSolver:
         is_finer = self._planner.tighten(overstretch) | self._planner.double(suspects)
         return is_finer | bool(self._collision and self._collision.doubt(suspects))
 
-    def _undo(self, forces: Array) -> None:
-        self.constraints.forces[:], self.redone = forces, self.redone + 1
+    def _undo(self) -> None:
+        self.constraints.forces[:], self.redone = self._first_forces, self.redone + 1
         if self._collision:
             self._collision.begin_try()
         self.backend.undo()
@@ -211,6 +210,7 @@ class LiveSolver:
             if self.constraints.wants_start:
                 self._report_start(self._collision, near)
             self._collision.mesh.rules.ground[:] = self._ground_heights(goal)
+        self._first_forces = self.constraints.forces.copy()  # Holds at the start have added rows.
         for members, group, parts in self._regrouped(near):
             demands, substeps = self._planner.agree_all(parts, inputs)
             while not self._advance(members, group, inputs, demands, substeps):
