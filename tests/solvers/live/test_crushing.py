@@ -11,7 +11,7 @@ from pliant import ContactPair, Keys, Mesh
 from pliant.geometry import shapes
 from pliant.solvers.live.integrator import BALLAST
 from tests.final_scenes import body, crosses, live, made_of, run, where
-from tests.scenes import ball, box
+from tests.scenes import G, ball, box
 from tests.solvers.live.gpu.scenes import gpu_or_skip
 
 SLAB, RING = box((1, 0.7, 0.3), (4, 4, 4)), Mesh(*shapes.torus(0.35, 0.15, 8))
@@ -99,21 +99,26 @@ def test_unset_self_contact_is_on_only_under_a_load_and_where_it_is_cheap():
     assert touches_itself(it, other, *more[:7]) and not touches_itself(it, other, *more)
 
 
-@pytest.mark.parametrize("floor", ["ground", "collider"])
-def test_friction_follows_coulomb_until_it_would_tear_the_surface(floor):
-    """A slab is pressed by a third of its height, and its top is drawn sideways."""
+def sliding_lid(friction):
+    """A lid of 1,500 kg slides over a glued pad, whose shear modulus is 0.5 MPa."""
+    mesh = box((0.4, 0.4, 0.04), (4, 4, 1))
+    soft = {"young": 1e6, "poisson": 0, "resolution": 0.04, "friction": friction}
+    pad = body("cage", mesh, pins=where(mesh, lambda x, y, z: z < 0), **soft)
+    sliding = {"location": (0, 0, 0.071), "velocity": (12, 0, 0), "friction": friction}
+    return live(pad, body("rigid", box((8, 2, 0.1)), "lid", mass=1500, **sliding), fps=120)
 
-    def shear(friction):
-        mesh = box((0.4, 0.4, 0.06), (4, 4, 2))
-        path = Keys([(1, (0, 0, 0.031)), (7, (0, 0, 0.011)), (31, (0.3, 0, 0.011))])
-        top, foot = where(mesh, lambda x, y, z: z > 0.02), where(mesh, lambda x, y, z: z < -0.02)
-        soft = {"young": 1e5, "poisson": 0.0, "resolution": 0.02, "friction": friction}
-        bodies = [body("cage", mesh, location=path, pins=top, pins_follow=True, **soft)]
-        if floor == "collider":
-            plate = box((2, 2, 0.2))
-            bodies += [body("collider", plate, "floor", location=(0, 0, -0.1), friction=friction)]
-        x = run(live(*bodies, ground=floor == "ground", ground_friction=friction), 30)
-        return (x[top, 0].mean() - x[foot, 0].mean()) / 0.06
 
-    assert shear(0.4) == pytest.approx(2 * shear(0.2), rel=0.08) and shear(0.2) > 0.15
-    assert shear(10.0) < 1.3
+def test_friction_follows_coulomb_under_a_heavy_body():
+    simulation = sliding_lid(1.0)
+    x = [run(simulation, 5, "lid")[:, 0].mean() for _ in range(3)]
+    assert -np.diff(x, 2)[0] * 24**2 == pytest.approx(G, rel=0.08)
+
+
+def test_friction_stops_where_it_would_shear_a_cell_by_its_width():
+    simulation, most = sliding_lid(10.0), 0.0
+    for _ in range(10):
+        simulation.step()
+        pairs = simulation.state().memory["live/contact/values"]
+        normals, forces = pairs[:, :3], pairs[:, 3:6]
+        most = np.linalg.norm(np.cross(normals, forces), axis=1).max(initial=most)
+    assert most == pytest.approx(5e5 * 0.04**2, rel=0.05)
