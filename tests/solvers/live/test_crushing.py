@@ -17,12 +17,12 @@ from tests.solvers.live.gpu.scenes import gpu_or_skip
 SLAB, RING = box((1, 0.7, 0.3), (4, 4, 4)), Mesh(*shapes.torus(0.35, 0.15, 8))
 
 
-def crushed(mesh, weight, world=None, **settings):
+def crushed(mesh, weight, **settings):
     """A ball of 80 cm falls on the edge of 10 kg of foam or less, and flies off after a second."""
     foam = made_of("foam", mesh, location=(0, 0, 0.152), **settings)
     lift = {"gravity_scale": Keys([(24, 1), (25, -3)]), "location": (0.3, 0.05, 0.72)}
     bodies = [foam, body("rigid", ball(0.4, 5), "weight", mass=weight, **lift)]
-    return pliant.Simulation(pliant.Scene(bodies=bodies, ground=True, **world or {}), warn=False)
+    return pliant.Simulation(pliant.Scene(bodies=bodies, ground=True), warn=False)
 
 
 def crossings(simulation, frames):
