@@ -44,9 +44,10 @@ def test_a_hand_lifts_a_block_carries_it_and_lets_go(hand, block, solver):
     for simulation in steps(replace(hand(block), solver=solver)):
         places[simulation.frame] = simulation.positions("block")
         behind[simulation.frame] = lags(simulation)
-    centres = {frame: x.mean(axis=0) for frame, x in places.items()}
+    # Over the five frames of each stop, since a soft block swings by a millimetre in the fingers.
+    first, last = (np.mean([places[f + k] for k in range(5)], axis=(0, 1)) for f in (26, 42))
     assert min(places[frame][:, 2].min() for frame in range(26, 47)) > 0.1
-    assert centres[46] - centres[30] == pytest.approx((0, 0.15, 0), abs=1e-3)
+    assert last - first == pytest.approx((0, 0.15, 0), abs=1e-3)
     assert min(places[frame][:, 2].min() for frame in range(54, 65)) < 0.002
     assert max(behind[2] + behind[64]) < 5e-4
     assert max(each[0] for each in behind.values()) < 5e-4  # The palm is never obstructed.

@@ -1,4 +1,4 @@
-"""What flesh remembers in either solver: where each muscle's wave is, and what has failed."""
+"""What flesh remembers in either solver: its muscles' waves, its tears and its knots."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Body, FibreLayout
 from pliant.scene.keys import value_at
+from pliant.solvers.knots import Knots
 
 _RELAXED = [0.0] * WAVE_FIELDS
 
@@ -43,17 +44,21 @@ class MaterialState:
             for i, b in bodies
             if b.body.can_fail
         }
+        self._knots = Knots(model)
         self.recall({}, model.scene.frame_start)
 
-    def begin_frame(self, inputs: Inputs) -> None:
+    def begin_frame(self, inputs: Inputs, positions: Array, frame: int) -> Inputs:
+        """Returns the inputs by which to step on from these positions."""
         self._next, seconds = {}, 1 / self._model.scene.fps
         for index, (clock, wave) in self._muscles.items():
             clock = clock.after(inputs.bodies[index], seconds)
             self._next[index] = clock, wave_of(inputs.bodies[index], clock)
             self.waves[index] = wave, self._next[index][1]
+        return self._knots.loosened(inputs, positions, frame)
 
     def end_frame(self, positions: Array, frame: int) -> None:
         self._muscles = self._next
+        self._knots.end_frame()
         for index, failure in self._failures.items():
             x = positions[self._model.bodies[index].nodes]
             self.tears[index] = failure.after(self.tears[index], x, frame)
@@ -71,11 +76,13 @@ class MaterialState:
 
     def memory(self) -> dict[str, Array]:
         waves = {f"tissue/{i}/wave": np.concatenate(own) for i, own in self._muscles.items()}
-        return waves | {f"tissue/{i}/tears": np.array(own) for i, own in self.tears.items()}
+        tears = {f"tissue/{i}/tears": np.array(own) for i, own in self.tears.items()}
+        return waves | tears | self._knots.memory()
 
     def recall(self, memory: Mapping[str, Array], frame: int) -> None:
         """What does not fit this model is left out. An edited pose stays as torn as it was."""
         self.tears, self.waves, self._muscles = {}, {}, {}
+        self._knots.recall(memory)
         for index in self._failures:
             fresh = Tears.none(len(self._model.bodies[index].discrete.tets))
             kept = np.array(memory.get(f"tissue/{index}/tears", ()), np.float64)

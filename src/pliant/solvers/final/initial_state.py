@@ -37,7 +37,8 @@ _OWN_GAP = 0.1  # Of a solid's edges: the most that it keeps from itself.
 
 class InitialState(NamedTuple):
     model: Model  # With its bodies eased apart.
-    distances: Array  # The resting gap of each two bodies, with the ground last.
+    enabled: Array  # Which two bodies may touch, with the ground last,
+    distances: Array  # and their resting gap.
     untangler: Exempter | None
     embedding: Embedding  # Of the untangler's surface.
     overlaps: list[Overlap]
@@ -80,7 +81,7 @@ def initial_state(model: Model, team: Team) -> InitialState:
     # Pins cannot move aside to widen a gap.
     least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
     distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
-    return InitialState(model, distances, untangler, embedding, overlaps, messages)
+    return InitialState(model, enabled, distances, untangler, embedding, overlaps, messages)
 
 
 def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> None:

@@ -24,6 +24,7 @@ from pliant.model.kinematic_targets import driven_nodes
 from pliant.model.loads import Loads
 from pliant.model.model import Model
 from pliant.scene.body import Kind
+from pliant.solvers.burdens import Dashpot
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
@@ -137,7 +138,7 @@ class Island:
         self.elasticity.set_materials(start, {})
         self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
 
-    def begin_frame(self, inputs: Inputs, x: Array, untangling: Array) -> None:
+    def begin_frame(self, inputs: Inputs, x: Array, dashpots: Mapping[int, Dashpot]) -> None:
         self.loads = Loads.of(self._model, inputs).taken(
             np.array(self.members, np.int64)[self.owner]
         )
@@ -148,6 +149,8 @@ class Island:
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
         )
         self.damping = np.where(self.kinds == Kind.RIGID, self._ringing, self.damping)
+        times = [dashpots[index].retardation if index in dashpots else 0 for index in self.members]
+        self.retardations = np.array(times, np.float64)[self.owner]
         self.bounce = bounce_table(self.scene, inputs, self.members)
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
@@ -157,11 +160,7 @@ class Island:
             merged_alike(self.surface, self.table.enabled), self.embedding.apply(x)
         )
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
-        loose = [
-            {**own, "poisson": 0.0} if left else own
-            for own, left in zip(values, untangling, strict=True)
-        ]
-        loose = self.patches.take_excess(loose)
+        loose = self.patches.take_excess(values)
         self.elasticity.set_materials(loose, self.flesh.tears())
         self.stiffness = (
             self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
@@ -173,21 +172,6 @@ class Island:
             np.searchsorted(self.nodes, a).astype(np.int32) for a in (rows.nodes, rows.frames)
         )
         self.constraints = rows._replace(nodes=nodes, frames=frames)
-
-    def untangling(self, x: Array, before: Array) -> Array:
-        """By body, the seconds for which it is let off keeping its volume, given those before.
-
-        That is for a solid with a quarter of its tets inside out, whose folds it would lock in.
-        """
-        seconds = np.maximum(before - 1 / self.scene.fps, 0)
-        for index, body in enumerate(self.bodies):
-            if (
-                body.body.kind is Kind.SOLID
-                and (tet_volumes(x[self.firsts[index] :], body.discrete.tets[::7]) < 0).mean()
-                > 0.25
-            ):
-                seconds[index] = 1
-        return seconds
 
     def least_volume(self, x: Array) -> float:
         """About the smallest share of its volume that any solid has."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.solvers.final.contact.active_set import ActiveSet, Rebounds
-from pliant.solvers.final.contact.mass_scaling import borrowed_masses, outdoing
+from pliant.solvers.final.contact.mass_scaling import borrowed_masses, outdoing, reined_in
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
@@ -22,6 +22,7 @@ from pliant.solvers.final.terms.inertia import Inertia
 from pliant.solvers.final.terms.motors import Motors
 from pliant.solvers.final.terms.node_kernels import Pulls
 from pliant.solvers.final.terms.term import Assembly
+from pliant.solvers.final.terms.viscosity import Viscosity
 from pliant.solvers.step_record import StepRecord
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
@@ -100,9 +101,12 @@ class Potential:
         drag = 1 + euler * (island.drag + flow)
         self.weight = weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
         rates, anchors = island.flesh.tethers(x, *rigs, span)
-        tethers, masses = masses * rates, masses + borrowed_masses(island, motion.pairs)
+        borrowed = borrowed_masses(island, motion.pairs)
+        tethers, masses = masses * rates, masses + borrowed
         inertia = masses / _STILL**2 if still else masses * drag / euler**2
         coasting = x if still else np.where(free, start + euler * v / drag[:, None], x)
+        if np.any(borrowed) and not still:
+            coasting = reined_in(island, history, h, coasting, borrowed)
         self._falling = coasting + (euler * euler / drag)[:, None] * pull * free
         pulls = Pulls(inertia, coasting, weight, tethers, np.ascontiguousarray(anchors))
         self._inertia, gap = Inertia(pulls, island.pattern), island.gap
@@ -118,7 +122,10 @@ class Potential:
         if self.motors:
             tied[island.links] += self.motors.stiffness
             tied[island.rigid] += self.motors.most_force / gap  # Any of them may be pinched.
-        stiffness = (masses * rate + _ELASTIC * island.stiffness + _TIED * tied) * island.free
+        viscous = island.retardations / (np.inf if still else euler)
+        viscosity = Viscosity(island.elasticity, x, start, viscous) if viscous.any() else None
+        elastic = _ELASTIC * island.stiffness * (1 + viscous)
+        stiffness = (masses * rate + elastic + _TIED * tied) * island.free
 
         self.travel = (
             drive.travel + h * abs(history.v).max() + fall * h * h + gap
@@ -154,7 +161,7 @@ class Potential:
         # Of energy, beside the weight and the driven nodes.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
         self.has_other_sources = any(sources)
-        optional = filter(None, (island.patches, self.constraints, self.motors))
+        optional = filter(None, (island.patches, viscosity, self.constraints, self.motors))
         self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
 
     def first_guess(self) -> Array:

@@ -22,12 +22,13 @@ from pliant.model.pose import Pose, between, is_driven
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
+from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet, Touches
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
 from pliant.solvers.final.initial_state import initial_state
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.memory import prefix_of, recalled, remembered
+from pliant.solvers.final.memory import recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
@@ -58,6 +59,7 @@ class FinalSolver:
         self._still[self._moved] = False
         self._passive = self._still | [body.body.kind is Kind.COLLIDER for body in model.bodies]
         self._links = CulledLinks(model)
+        self._burdens = Burdens(model, start.enabled)
         self._islands: dict[tuple[int, ...], Island] = {}
         self.restore(model.start())
 
@@ -68,13 +70,16 @@ class FinalSolver:
     def step(self, inputs: Inputs) -> None:
         state, self.records = self._state, []
         poses = {index: self._poses(index, inputs) for index in self._moved}
-        self.material_state.begin_frame(inputs)
+        inputs = self.material_state.begin_frame(inputs, state.positions, state.frame)
         goal = state.positions.copy()
         for index, (_, pose) in poses.items():
             goal[self.model.bodies[index].nodes] = targets(
                 self.model, self.model.bodies[index], pose
             )
-        reach, joining = self._reach(goal, inputs), self._links.joining
+        firsts = [body.nodes.start for body in self.model.bodies]
+        speeds = np.maximum.reduceat(np.linalg.norm(state.velocities, axis=1), firsts)
+        self._dashpots = self._burdens.dashpots(inputs, state.positions, speeds)
+        reach, joining = self._reach(goal, speeds, inputs), self._links.joining
         self.constraints.begin_frame(inputs)
         met = state.memory["final/met"] | overlapping(reach) & joining | self.constraints.coupled()
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
@@ -127,11 +132,10 @@ class FinalSolver:
             boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
         return np.array(boxes)
 
-    def _reach(self, goal: Array, inputs: Inputs) -> Array:
+    def _reach(self, goal: Array, speeds: Array, inputs: Inputs) -> Array:
         """Generous boxes around where each body may get to in this frame."""
         scene, boxes = self.model.scene, self._boxes(goal)
         firsts = [body.nodes.start for body in self.model.bodies]
-        speeds = np.maximum.reduceat(np.linalg.norm(self._state.velocities, axis=1), firsts)
         loads = Loads.of(self.model, inputs)
         pushes = loads.most_pushes(self.model, self._state.positions)
         travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / scene.fps) / scene.fps
@@ -156,7 +160,7 @@ class FinalSolver:
         self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
         """Writes the island's nodes into `after`, and returns what else it must remember."""
-        state, prefix = self._state, prefix_of(island)
+        state = self._state
         x = state.positions[island.nodes]
 
         @cache
@@ -168,10 +172,7 @@ class FinalSolver:
                     places[island.owner == own] = targets(self.model, island.bodies[own], pose)
             return places
 
-        untangling = island.untangling(
-            x, state.memory.get(prefix + "untangling", np.zeros(len(island.bodies)))
-        )
-        island.begin_frame(inputs, x, untangling)
+        island.begin_frame(inputs, x, self._dashpots)
         if self._tangles:
             island.exceptions = self._tangles.among(island.members)
 
@@ -185,7 +186,7 @@ class FinalSolver:
         )
         after.positions[island.nodes] = motion.history.x
         after.velocities[island.nodes] = motion.history.v
-        memory = remembered(island, motion) | {prefix + "untangling": untangling}
+        memory = remembered(island, motion)
         memory |= {stored_as(*key): rest for key, rest in island.elasticity.evolved().items()}
         self.constraints.forces[rows] = island.constraint_forces
         if self.constraints.senses[island.members].any():

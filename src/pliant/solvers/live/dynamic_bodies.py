@@ -101,9 +101,12 @@ class DynamicBodies:
         substeps: int,
         ground: float,
         leeway: float,
+        damping: float,
     ) -> None:
-        """Writes what is constant for a body throughout a frame."""
+        """Writes what is constant for a body throughout a frame. `damping` adds to its own."""
         values = inputs.bodies[index]
+        if damping:
+            values = {**values, "damping": values["damping"] + damping}
         if inputs.grab and inputs.grab.body == self._model.scene.bodies[index].name:
             values = {**values, "damping": max(values["damping"], STEADYING)}
         if soft := self.softs.get(index):

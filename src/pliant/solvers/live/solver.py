@@ -18,6 +18,7 @@ from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.state import State, memory_digest
 from pliant.scene.scene import Device
+from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet
 from pliant.solvers.islands import islands_of
 from pliant.solvers.live.body_broad_phase import BodyBroadPhase
@@ -66,6 +67,7 @@ class LiveSolver:
         self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
         every = range(len(model.bodies))
         enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
+        self._burdens = Burdens(model, enabled)
         if scene.strict_start:
             refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
@@ -126,7 +128,7 @@ class LiveSolver:
 
     def step(self, inputs: Inputs) -> None:
         self._kinematics.begin_frame(inputs, self.frame + 1)
-        self.material_state.begin_frame(inputs)
+        inputs = self.material_state.begin_frame(inputs, self._positions, self.frame)
         self.constraints.begin_frame(inputs)
         positions, collision = self._positions.copy(), self._collision
         for index in self._kinematics.bodies:
@@ -160,6 +162,7 @@ class LiveSolver:
             self._collision.begin_frame(inputs, near, speeds)
             self._collision.limiter.begin_frame(inputs, near, paces, self._crossings.stubborn)
         self._planner.begin_frame(pushes, np.minimum(speeds, _JITTER * paces))
+        self._dashpots = self._burdens.dashpots(inputs, self._positions, self._planner.speeds)
         grabbed = np.array([bool(inputs.grab and inputs.grab.body == b.name) for b in scene.bodies])
         self._guard.begin_frame(sweeps, self._loads.gravity, driven + pushes / scene.fps, grabbed)
         return near
@@ -267,7 +270,8 @@ class LiveSolver:
         for index, demand in demands.items():
             leeway = collision.leeways[index] if collision else 0.0
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
-            self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway)
+            damping = self._dashpots[index].rate if index in self._dashpots else 0.0
+            self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway, damping)
             if collision:
                 collision.prepare(index, demand, h)
             if index in self.dynamics.sections:

@@ -6,12 +6,14 @@ from pliant.arrays import Array
 from pliant.contact.candidates import corners_of
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.multistep import History
 
 # A contact's first stiffness, in the inertia of its nodes. Softer, the multipliers need more
 # iterations; stiffer, the linear solve does.
 _OUTDOING = 15.0
 _PILING = 150, 3000  # Its range for a rigid body. On softer springs a tower would never be still.
 _BORROWED = 0.004  # Of a body's mass.
+_FASTEST = 2.0  # Times the speed of what may be moving it.
 
 
 def outdoing(island: Island, pairs: Multipliers, fall: float) -> Array:
@@ -42,3 +44,21 @@ def borrowed_masses(island: Island, pairs: Multipliers) -> Array | float:
     takes = (island.is_thin & island.free)[nodes]
     shares = takes * (shares / np.maximum(takes.sum(axis=1), 1))[:, None]
     return np.bincount(nodes.ravel(), shares.ravel(), len(island.free))
+
+
+def reined_in(
+    island: Island, history: History, h: float, coasting: Array, borrowed: Array | float
+) -> Array:
+    """Where nodes coast to, if what they borrow has no more than a likely speed.
+
+    A node that is shot out of a pinch would otherwise take all that inertia with it, and shoot out
+    the next one faster.
+    """
+    squares = np.einsum("ij,ij->i", history.v, history.v)
+    typical = np.add.reduceat(island.mass_shares * squares, island.firsts).max()
+    furthest = _FASTEST * h * np.sqrt(squares[~island.free].max(initial=typical)) + island.gap
+    moves = coasting - history.x
+    excess = 1 - furthest / np.maximum(np.linalg.norm(moves, axis=1), furthest)
+    return np.asarray(
+        coasting - (excess * borrowed / (island.masses + borrowed + 1e-300))[:, None] * moves
+    )

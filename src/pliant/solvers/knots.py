@@ -1,0 +1,98 @@
+"""Finds the solids that are stuck in a fold, and lets them off keeping their volume for a moment.
+
+A crease that has rolled through itself can only come undone by way of flat tets, which a nearly
+incompressible solid forbids. Such a knot is told from a dent by Clapeyron's theorem: loads and
+inertia do twice the stored energy as work over the displacement, and in a knot nothing does.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.compute.algebra import Mat3, Vec3
+from pliant.geometry.measures import tet_volumes
+from pliant.materials import neo_hookean
+from pliant.materials.isotropic import deformation, tet_rest
+from pliant.model.elements import firmness_of
+from pliant.model.inputs import Inputs
+from pliant.model.model import BodyModel, Model
+from pliant.model.pose import is_driven
+from pliant.scene.body import Kind
+
+_MEMORY, _UNSEEN = "tissue/loosened", -1.0
+_LOOKS, _LOOSE = 0.25, 0.5  # Seconds: between two looks at a solid, and for which it is let off.
+_SAMPLES = 3000  # Tets that tell whether to look closer.
+_SCRAMBLED = 0.25  # The share of its tets inside out at which any solid is let off.
+_CRUSHED = 0.75  # Of a tet's volume. A knot has some below that.
+_EXPLAINED = 0.25  # The most of a knotted solid's energy that loads account for.
+_LOCAL = 0.3  # Its median tet has less than this share of the mean energy.
+
+
+class _Solid:
+    def __init__(self, model: BodyModel) -> None:
+        self.nodes, self._model, body = model.nodes, model, model.body
+        self._shape = shape = model.discrete.rest_shape
+        self._samples = shape.tets[:: 1 + 5 * (len(shape.tets) // (5 * _SAMPLES))]
+        self._volumes = tet_volumes(shape.positions, self._samples)
+        # These have stresses of their own, or are turned too far for the theorem.
+        self._is_plain = not (
+            body.can_flow or body.can_fail or body.has_fibres or body.partner or is_driven(body)
+        )
+
+    def is_stuck(self, x: Array, poisson: float) -> bool:
+        shares = tet_volumes(x, self._samples) / self._volumes
+        if (shares < 0).mean() > _SCRAMBLED:
+            return True
+        return bool(self._is_plain and shares.min() < _CRUSHED and self._is_knotted(x, poisson))
+
+    def _is_knotted(self, x: Array, poisson: float) -> bool:
+        shape, moduli = self._shape, neo_hookean.lame(1.0, poisson)
+        weights = shape.tet_volumes * firmness_of(self._model, shape.tets)
+        rest = tet_rest(shape.positions[shape.tets], shape.tet_volumes)
+        F = deformation([Vec3(*x[corner].T) for corner in shape.tets.T], list(rest.T))
+        left, _, right = np.linalg.svd((np.array(F.entries()) @ weights).reshape(3, 3))
+        turn = Mat3.of((left @ right).ravel().tolist())
+        energies = neo_hookean.energy(F, *moduli)
+        stored, work = weights @ energies, weights @ neo_hookean.stress(F, *moduli).dot(F - turn)
+        is_local = np.median(energies) * weights.sum() < _LOCAL * stored
+        return bool(is_local and work < _EXPLAINED * 2 * stored)
+
+
+class Knots:
+    """Only `end_frame` changes what it remembers."""
+
+    _left: Array  # By body: the frames for which it is still let off.
+
+    def __init__(self, model: Model) -> None:
+        self._solids = {
+            index: _Solid(body)
+            for index, body in enumerate(model.bodies)
+            if body.body.kind is Kind.SOLID and not body.body.fixed
+        }
+        self._count, self._fps = len(model.bodies), model.scene.fps
+        self.recall({})
+
+    def loosened(self, inputs: Inputs, positions: Array, frame: int) -> Inputs:
+        """For the frame that starts from these positions. The solids are looked at by turns."""
+        self._next, bodies = np.maximum(self._left - 1, 0), list(inputs.bodies)
+        period = max(round(_LOOKS * self._fps), len(self._solids))
+        for turn, (index, solid) in enumerate(self._solids.items()):
+            is_due = self._left[index] == _UNSEEN or frame % period == turn
+            poisson = bodies[index]["poisson"]
+            if is_due and poisson > 0 and solid.is_stuck(positions[solid.nodes], poisson):
+                self._next[index] = np.ceil(_LOOSE * self._fps)
+            if self._next[index]:
+                bodies[index] = {**bodies[index], "poisson": 0.0}
+        return replace(inputs, bodies=bodies) if self._next.any() else inputs
+
+    def end_frame(self) -> None:
+        self._left = self._next
+
+    def memory(self) -> dict[str, Array]:
+        return {_MEMORY: self._left} if self._solids else {}
+
+    def recall(self, memory: Mapping[str, Array]) -> None:
+        kept = np.array(memory.get(_MEMORY, ()), np.float64)
+        self._left = kept if kept.shape == (self._count,) else np.full(self._count, _UNSEEN)

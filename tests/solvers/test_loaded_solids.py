@@ -1,0 +1,92 @@
+"""Solids that heavier bodies press, at the default settings."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import pliant
+from pliant import Keys
+from pliant.model.inputs import Inputs
+from pliant.solvers.burdens import Burdens
+from pliant.solvers.knots import Knots
+from tests.final_scenes import body, made_of, run
+from tests.scenes import G, box
+
+SOLVERS = pytest.mark.parametrize("solver", ["live", "final"])
+
+
+def start(*bodies, **world):
+    return pliant.Simulation(pliant.Scene(bodies=bodies, ground=True, **world), warn=False)
+
+
+def pad(**settings):
+    settings = {"location": (0, 0, 0.025), "resolution": 0.0167} | settings
+    return made_of("foam", box((0.2, 0.2, 0.05), (4, 4, 2)), "pad", **settings)
+
+
+def stone(location=(0, 0, 0.078), size=(0.1, 0.1, 0.05)):
+    return made_of("stone", box(size, (4, 4, 1)), location=location)
+
+
+@SOLVERS
+def test_a_cushion_brings_a_stone_to_rest_unless_it_is_undamped(solver):
+    def swing(**settings):
+        simulation = start(pad(**settings), stone(), solver=solver)
+        return np.ptp([run(simulation, 1)[:, 2].mean() for _ in range(24)][16:])
+
+    assert swing() < 1e-4 and swing(damping=0) > 1e-3
+
+
+@SOLVERS
+def test_a_stone_stays_on_a_cushion_on_a_slope(solver):
+    gravity = G * np.array([0.3, 0, -1]) / np.hypot(0.3, 1)
+    simulation = start(pad(), stone(), solver=solver, gravity=tuple(gravity))
+    assert run(simulation, 30).mean(axis=0) == pytest.approx((0, 0, 0.075), abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("bodies", "is_damped"),
+    [
+        ((pad(), stone()), True),
+        ((pad(), stone((0, 0, 0.3))), False),
+        ((pad(), stone((0.15, 0, 0.1), (0.1, 0.1, 0.2))), False),
+        ((pad(location=(0, 0, 0.076)), stone((0, 0, 0.025))), False),
+    ],
+    ids=["on it", "far above", "beside", "beneath"],
+)
+def test_only_what_lies_on_a_solid_adds_to_its_damping(bodies, is_damped):
+    model = start(*bodies).model
+    burdens, inputs = Burdens(model, np.ones((3, 3), bool)), Inputs.at(model.scene, 2)
+    assert list(burdens.dashpots(inputs, model.positions, np.zeros(2))) == [0] * is_damped
+
+
+@SOLVERS
+def test_flesh_that_a_plate_has_rolled_up_comes_undone(solver):
+    mesh = box((0.12, 0.12, 0.05), (1, 1, 1))
+    flesh = made_of("flesh", mesh, location=(0, 0, 0.025), friction=1, resolution=0.009)
+    path = [(1, 0, 0.065), (12, 0, 0.045), (36, 0.15, 0.045), (42, 0.15, 0.045), (50, 0.15, 0.12)]
+    location = Keys((frame, (x, 0, z)) for frame, x, z in path)
+    plate = body("collider", box((0.25, 0.25, 0.02)), "plate", friction=1, location=location)
+    x = run(start(flesh, plate, solver=solver, ground_friction=0.2), 71)
+    x -= x.mean(axis=0)
+    assert Rotation.align_vectors(x, mesh.vertices)[0].apply(np.array(mesh.vertices)) == (
+        pytest.approx(x, abs=0.001)
+    )
+
+
+def dented(x):
+    return x - np.outer(0.9 * x[:, 2] * np.exp(-(x[:, :2] ** 2).sum(axis=1) / 0.01), (0, 0, 1))
+
+
+def wrung(x):
+    return Rotation.from_rotvec(np.outer(2 * np.pi * x[:, 0] / 0.4, (1, 0, 0))).apply(x)
+
+
+@pytest.mark.parametrize(
+    ("pose", "poisson"),
+    [(dented, 0.47), (wrung, 0.47), (lambda x: x * (1, 1, 0.5), 0.47), (lambda x: -x, 0)],
+)
+def test_a_solid_keeps_its_volume_under_a_load_but_not_inside_out(pose, poisson):
+    model = start(made_of("flesh", box((0.4, 0.2, 0.2)), resolution=0.025)).model
+    x = pose(model.positions - model.positions.mean(axis=0))
+    assert Knots(model).loosened(Inputs.at(model.scene, 2), x, 1).bodies[0]["poisson"] == poisson
