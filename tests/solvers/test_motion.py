@@ -125,6 +125,28 @@ def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(star
     assert abs(np.diff(centres(simulation, 48)[-6:], axis=0)).max() < 1e-5
 
 
+@pytest.mark.parametrize("gap", [0.0004, 0.002, 0.005])
+@pytest.mark.parametrize(("bounce", "passed"), [(1, 1), (0.9, 0.95**4)])
+def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce, passed):
+    row = [
+        body(
+            "rigid",
+            ball(0.02, 16),
+            str(i),
+            bounce=bounce,
+            rotation=(20 * i, 31 * i, 7),
+            location=(i * (0.04 + gap) - 0.1 * (i == 0), 0, 0),
+            velocity=(1.3 * (i == 0), 0, 0),
+        )
+        for i in range(5)
+    ]
+    simulation = start(*row, **WEIGHTLESS)
+    run(simulation, 4, "0")
+    shares = np.array([mean(simulation, simulation.state().velocities, b.name) for b in row]) / 1.3
+    assert shares[-1, 0] == pytest.approx(passed, abs=0.05)
+    assert abs(shares[:-1]).max() < 0.08 and np.square(shares).sum() < 1.02
+
+
 def rubber(size, **world):
     given = {"location": (0, 0, size + 0.05), "velocity": (0, 0, -4), "resolution": size / 4}
     it = Recipe.named("rubber").body(name="it", mesh=ball(size, 6), **given)
@@ -226,4 +248,4 @@ def test_a_ball_that_strikes_a_row_passes_on_no_more_than_its_momentum(start, bo
     simulation = start(*balls, **WEIGHTLESS)
     run(simulation, 10, "0")
     speeds = simulation.state().velocities[:, 0].reshape(4, 4).mean(axis=1)
-    assert speeds.sum() == pytest.approx(1, abs=0.01) and speeds[3] > 0.3
+    assert speeds.sum() == pytest.approx(1, abs=0.01) and speeds[3] > 0.8 * ((1 + bounce) / 2) ** 3

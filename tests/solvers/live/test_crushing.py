@@ -110,8 +110,9 @@ def sliding_lid(friction):
 
 def test_friction_follows_coulomb_under_a_heavy_body():
     simulation = sliding_lid(1.0)
-    x = [run(simulation, 5, "lid")[:, 0].mean() for _ in range(3)]
-    assert -np.diff(x, 2)[0] * 24**2 == pytest.approx(G, rel=0.08)
+    x = [run(simulation, 5, "lid").mean(axis=0) for _ in range(3)]
+    along, _, up = np.diff(x, 2, axis=0)[0] * 24**2
+    assert -along == pytest.approx(G + up, rel=0.03) and abs(up) < G / 4
 
 
 def test_friction_stops_where_it_would_shear_a_cell_by_its_width():

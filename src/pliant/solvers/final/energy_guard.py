@@ -37,8 +37,9 @@ def guarded(
         surplus = max(surplus, -_CREDIT * stored[0] - supplied)
     if surplus <= 0:
         return after, surplus
-    # Momentum is kept for as long as there is a wobble to take it from, and then a spin.
-    for kept in (_rigid_motion, _travel, lambda _island, history: 0 * history.v):
+    # Momentum is kept for as long as there is a wobble to take it from, then a spin, and then
+    # motion of one body against another.
+    for kept in (_rigid_motion, _travel, _common_travel, lambda _island, history: 0 * history.v):
         spare = (after.v - kept(island, after)) * island.free[:, None]
         energy = _kinetic(masses, spare)
         taken = min(surplus, energy)
@@ -60,3 +61,7 @@ def _rigid_motion(island: Island, history: History) -> Array:
 def _travel(island: Island, history: History) -> Array:
     means = np.add.reduceat(island.mass_shares[:, None] * history.v, island.firsts)
     return np.asarray(means[island.owner])
+
+
+def _common_travel(island: Island, history: History) -> Array:
+    return np.asarray(np.average(history.v, axis=0, weights=island.masses * island.free))

@@ -17,6 +17,7 @@ from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.potential import Potential
+from pliant.solvers.final.reflections import Reflections, chained
 from pliant.solvers.final.rigid_update import spinning_afresh
 from pliant.solvers.step_record import StepRecord
 
@@ -32,6 +33,7 @@ class Outcome(NamedTuple):
     miss: Array  # Of the prediction, by free node,
     impact: Array  # and the part of it that contacts forced.
     rebounds: Rebounds
+    blow: float  # The greatest speed at which two bouncy bodies have struck each other.
 
 
 def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
@@ -66,7 +68,37 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         history = history.unloaded(_part_of(island, history.curvature, borne))
-    return Outcome(history, miss, impact, rebounds)
+    outcome = Outcome(history, miss, impact, rebounds, 0.0)
+    return _passed_on(potential, outcome, bouncing) if bouncing.any() else outcome
+
+
+def _passed_on(potential: Potential, outcome: Outcome, bouncing: Array) -> Outcome:
+    """A blow between rigid bodies is done with at once, in all that it runs through."""
+    island, held, sides = potential.island, potential.contacts.holding, _sides(potential)
+    own, history = chained(island, sides, _is_rigid(potential), bouncing), outcome.history
+    if not own.any():
+        return outcome
+    past, owed = potential.motion.rebounds, np.zeros(len(own))
+    _, here, there = np.intersect1d(held.keys, past.keys, True, return_indices=True)
+    owed[here] = past.speeds[there]
+    start = np.where(island.free[:, None], potential.prediction.history.v, history.v)
+    start = island.embedding.apply(start)
+    before, after = (_parts(held, v)[0] for v in (start, island.embedding.apply(history.v)))
+    kick = Reflections(island, held, sides, own, history.x).kick(
+        before, owed, after, _bounces(potential)
+    )
+    left = ~np.isin(outcome.rebounds.keys, held.keys[own])
+    return outcome._replace(
+        history=history.kicked(kick),
+        rebounds=Rebounds(*(column[left] for column in outcome.rebounds)),
+        blow=float(np.linalg.norm(_relative(held, start)[own & bouncing], axis=1).max()),
+    )
+
+
+def _bounces(potential: Potential) -> Array:
+    """By pair, its restitution."""
+    (first, second), held = _sides(potential).T, potential.contacts.holding
+    return np.asarray(potential.island.bounce[first, np.where(held.is_grounded, -1, second)])
 
 
 def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
@@ -188,9 +220,7 @@ def _rebounds(potential: Potential, prediction: Prediction, x: Array) -> tuple[R
     island, held, before = potential.island, potential.contacts.holding, prediction.history
     if not island.bounce.any():
         return Rebounds.none(), np.zeros(len(held.keys), np.bool_)
-    first, second = _sides(potential).T
-    bounce = island.bounce[first, np.where(held.is_grounded, -1, second)]
-    moves = x - before.x
+    bounce, moves = _bounces(potential), x - before.x
     velocities = np.where(island.free[:, None], before.v, moves / prediction.h)
     speed, pull, closed = (
         _parts(held, island.embedding.apply(each))[0]

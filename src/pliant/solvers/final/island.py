@@ -121,7 +121,8 @@ class Island:
         self.sizes = self.body_sizes[self.owner]
         # A rigid body that is soft enough to ring slowly is damped at about its own frequency.
         waves = np.sqrt([body.body.rigidity / body.density for body in self.bodies])
-        frequencies = _RINGING * waves[self.owner] / self.sizes
+        self.wave_times = self.body_sizes / waves
+        frequencies = _RINGING / self.wave_times[self.owner]
         self._ringing = frequencies * (frequencies < _SMOTHERED)
 
         links = [

@@ -17,7 +17,7 @@ def turns_of(arms: Array, moves: Array) -> Array:
     """By body, the small rotation that best fits the moves of its arms."""
     second = arms.swapaxes(1, 2) @ arms
     inertia = np.trace(second, axis1=1, axis2=2)[:, None, None] * np.eye(3) - second
-    return np.linalg.solve(inertia, _cross(arms, moves).sum(axis=1)[..., None])[..., 0]
+    return np.linalg.solve(inertia, _cross(arms, moves).sum(axis=-2)[..., None])[..., 0]
 
 
 def along_arcs(x: Array, step: Array, rigid: Array, stretch: bool = True) -> Array:

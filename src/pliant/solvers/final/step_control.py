@@ -34,6 +34,10 @@ FIRST, _USUAL = 1 / 400, 1 / 48
 # So are the ripples of cloth, as in Live.
 _WOBBLE, _RIPPLE = 1 / 400, 1 / 96
 _KNOCK, _SPIN, _BOUNCE = 1 / 200, 1e-3, 2e-5  # Likewise for rigid impacts, spins and soft impacts.
+# Where a few rigid bodies bounce off each other, each blow is a step of its own, in which they
+# close by about a gap. In a longer one they would glance off facets that they never reach.
+# It still lasts this many crossings of a wave, or they would ring.
+_BLOW, _FEW_BODIES = 2.0, 250
 _FEW_NODES = 1000  # With more to solve beside it, a spin above 50 rad/s is not worth their time.
 _WAVE = 0.04  # Of the time that a shear wave takes to cross a solid. No impact needs less.
 
@@ -79,6 +83,9 @@ def judge(
     reach = impact.whole / (_RIGID_IMPACT * island.body_sizes)
     knock = h / (reach[island.is_rigid].max(initial=0) + 1e-300) * (not len(outcome.rebounds.keys))
     sudden = min(_for_bounces(island, held, h, moves, miss, impact), max(knock, _KNOCK))
+    if outcome.blow and island.free.sum() <= _FEW_BODIES * 4:
+        shortest = _BLOW * island.wave_times[island.is_rigid].min()
+        sudden = min(sudden, max(island.gap / outcome.blow, shortest, _BOUNCE))
     smooth = min(_for_swings(island, held, h, moves, miss, impact), _for_spins(island, after))
     if sudden < _REJECTED * h or smooth < _FAR_TOO_LONG * h:
         return Verdict(max(min(sudden, smooth), _MOST_CUT * h), True)

@@ -260,7 +260,7 @@ def place_plane(
     recovered = min(allowed * min(h * _RECOVERY, 1 / substeps), h * exit_speed)
     state[pair, ALLOWED] = allowed - substeps * recovered
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(recovered, normal))
-    clear = gap - rest + allowed - h * state[pair, REBOUND]
+    clear = gap - rest + allowed
     error = add(slip, scale(clear - dot(normal, slip), normal))
     guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
     traction = min(c.limits.traction[a], c.limits.traction[b if b >= 0 else a])

@@ -7,9 +7,7 @@ has slipped, so that leftover error cannot add up.
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
-from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
-from pliant.geometry.vectors import add, cross, dot, norm, put, row, scale, subtract
-from pliant.solvers.live import rigid_body
+from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps, solve_accelerated
 from pliant.solvers.live.collision.contact_law import felt_push, mean_push, solve_row
@@ -27,23 +25,22 @@ from pliant.solvers.live.collision.pair_cache import (
     LOAD,
     REBOUND,
     SLIP,
-    VERTEX_FIELD,
     set_vector,
     slice_of,
 )
+from pliant.solvers.live.collision.restitution import reflect
 from pliant.solvers.live.constraints.impulses import (
     WARM_START,
     error_of,
+    rigid_drift,
 )
 from pliant.solvers.live.constraints.rows import (
-    ARMS,
     COUNT,
     DRIFT,
     ERROR,
     IMPULSE,
     LAW,
     MOST_PUSH,
-    NORMAL,
     PAIR,
     RIGID,
     SHARES,
@@ -56,7 +53,6 @@ _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could m
 _BOLDEST = 2.0  # The most move that a new plane's first guess makes, in those of its recovery.
 _ALERT = 0.15  # Of a row's recovery: it is solved while it is expected to come this near closing.
 _SPENT = 0.999  # Of the most that a row can push with.
-_SLOWEST_BOUNCE = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
 
 
 @helper
@@ -75,16 +71,9 @@ def sweeps_for(c: CollisionData, rows: int) -> int:
 @inlined
 def follow_rigids(c: CollisionData, r: int, h: float, sign: float) -> None:
     """Adds to a row the moves that its rigid bodies are predicted to make, or takes them out."""
-    terms, states = c.rows.terms, c.bodies.states
-    for side in range(2):
-        body = c.rows.links[r, RIGID + side]
-        if body >= 0:
-            own = rigid_body.FIELDS * c.bodies.rows[body]
-            move = scale(h * terms[r, SHARES, side], row(states, own + rigid_body.VELOCITY))
-            turn = cross(row(states, own + rigid_body.TURN), row(terms, TERMS * r + ARMS + side))
-            move = scale(sign, add(move, turn))
-            put(terms, TERMS * r + DRIFT, add(row(terms, TERMS * r + DRIFT), move))
-            put(terms, TERMS * r + ERROR, add(row(terms, TERMS * r + ERROR), move))
+    terms, move = c.rows.terms, scale(sign, rigid_drift(c.bodies, c.rows, r, h))
+    put(terms, TERMS * r + DRIFT, add(row(terms, TERMS * r + DRIFT), move))
+    put(terms, TERMS * r + ERROR, add(row(terms, TERMS * r + ERROR), move))
 
 
 @inlined
@@ -103,6 +92,8 @@ def renew_row(group: Group, c: CollisionData, r: int) -> None:
         temper_guess(c, r)
     else:
         follow_rigids(c, r, group.h, 1.0)
+    if c.rows.links[r, RIGID] >= 0:
+        reflect(c, r, group.h)
 
 
 @inlined
@@ -127,30 +118,16 @@ def push(group: Group, c: CollisionData, turn: Turn) -> None:
     solve_accelerated(c, group.layout.moves, accelerated)
 
 
-@helper
-def _rebound(c: CollisionData, r: int, h: float) -> float:
-    """Newton's restitution, for a row with a rigid body that has pushed in this substep."""
-    pair, owners = c.rows.links[r, PAIR], c.mesh.surface.body
-    key, other = c.pairs.keys[pair], owners[c.pairs.corners[pair, 3]]
-    if pair_kind(key) == VERTEX_GROUND:
-        other = -1
-    elif pair_kind(key) == VERTEX_FIELD:
-        other = pair_parts(key)[1]
-    own = rigid_body.FIELDS * c.bodies.rows[c.rows.links[r, RIGID]]
-    fall = h * norm(row(c.bodies.states, own + rigid_body.GRAVITY))
-    speed = -dot(row(c.rows.terms, TERMS * r + DRIFT), row(c.rows.terms, TERMS * r + NORMAL)) / h
-    if speed <= _SLOWEST_BOUNCE * fall or c.pairs.state[pair, REBOUND] > 0:
-        return 0.0
-    # Half of this substep's fall came after the impact, and half of the next one's comes before.
-    return float(max(c.bounce[owners[c.pairs.corners[pair, 0]], other] * (speed - fall), 0.0))
-
-
 @inlined
 def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     """Carries its error into the next substep, and in the `last` hands it back to its pair."""
     rows, state, terms = c.rows, c.pairs.state, c.rows.terms
     normal, impulse = row(terms, TERMS * r), row(terms, TERMS * r + IMPULSE)
     push, error = dot(impulse, normal), error_of(c.bodies, group.layout.moves, rows, r)
+    pair = rows.links[r, PAIR]
+    if rows.links[r, RIGID] >= 0 and state[pair, REBOUND] != 0:  # A blow is no lasting load.
+        error, impulse = add(error, scale(state[pair, REBOUND], normal)), scale(0.0, impulse)
+        state[pair, REBOUND] = 0.0
     gap = scale(dot(error, normal), normal)
     if push == 0 and not last and rows.links[r, RIGID] < 0 and dot(error, normal) > 0:
         drift = row(terms, TERMS * r + DRIFT)
@@ -165,15 +142,11 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
     slip, most = subtract(error, gap), _STRETCH * terms[r, LAW, 0] * felt
     if dot(slip, slip) * terms[r, LAW, 2] ** 2 >= most * most:
         slip = scale(most / (norm(slip) * terms[r, LAW, 2] + 1e-300), slip)
-    pair, depth = rows.links[r, PAIR], -dot(error, normal)
+    depth = -dot(error, normal)
     if depth > 0:  # A pinch gives way, and so does what cannot be corrected in good time.
         is_spent = push > _SPENT * terms[r, SHARES, MOST_PUSH]
         given = depth if is_spent else max(depth - rows.recoveries[r], 0.0)
         state[pair, ALLOWED], gap = state[pair, ALLOWED] + given, add(gap, scale(given, normal))
-    if rows.links[r, RIGID] >= 0:
-        rebound = _rebound(c, r, group.h) if push > 0 else 0.0
-        gap = add(gap, scale(group.h * (state[pair, REBOUND] - rebound), normal))
-        state[pair, REBOUND] = rebound
     error = add(gap, slip)
     put(terms, TERMS * r + ERROR, add(error, row(terms, TERMS * r + DRIFT)))
     put(terms, TERMS * r + IMPULSE, scale(WARM_START, impulse))

@@ -21,7 +21,7 @@ VERTEX_FIELD, UNTANGLE = 3, 4
 SLICES = 32  # The most lists that a search fills, whatever the thread count.
 # Columns of a pair's state. Initial penetration is allowed, and decays at 100/s.
 # The hint points outward where the surfaces have an outside. The slack is how near counts as near.
-# The rebound is the speed at which a pair that has just struck must part. The load is the mean
+# The rebound is how much further a striking pair must part in this substep. The load is the mean
 # force that friction goes by.
 FORCE, SLIP, ALLOWED, REBOUND, LOAD, REST, SLACK, HINT, WEIGHTS = 0, 3, 6, 7, 8, 9, 10, 11, 14
 _LASTING = 9  # The columns that outlive a search.

@@ -159,7 +159,9 @@ class CollisionPipeline:
         control[data.SWEEPS] = 2 if rigid or caged.any() else 1
         masses = 1 / self.contacts.bodies.inverse_masses[inside & (self.contacts.bodies.rows >= 0)]
         control[data.MOST_SWEEPS] = control[data.SETTLES] = 0
-        if rigid and masses.max() > _UNEVEN * masses.min():
+        # What sweeps leave undone of a blow would be gained as energy.
+        is_bouncy = rigid and self.contacts.bounce.diagonal()[:-1][inside].any()
+        if is_bouncy or (rigid and masses.max() > _UNEVEN * masses.min()):
             control[data.MOST_SWEEPS] = min(_SWEEPS * np.sqrt(masses.sum() / masses.min()), _VISITS)
         control[data.ROW_VISITS] = _VISITS // substeps
 

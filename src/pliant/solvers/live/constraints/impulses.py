@@ -134,6 +134,20 @@ def error_of(b: Bodies, moves: Array, rows: ConstraintRows, r: int) -> Vector:
 
 
 @inlined
+def rigid_drift(b: Bodies, rows: ConstraintRows, r: int, h: float) -> Vector:
+    """What the predicted moves of a row's rigid bodies add to its error."""
+    drift = (0.0, 0.0, 0.0)
+    for side in range(2):
+        body = rows.links[r, RIGID + side]
+        if body >= 0:
+            own = rigid_body.FIELDS * b.rows[body]
+            move = scale(h * rows.terms[r, SHARES, side], row(b.states, own + rigid_body.VELOCITY))
+            arm = row(rows.terms, TERMS * r + ARMS + side)
+            drift = add(drift, add(move, cross(row(b.states, own + rigid_body.TURN), arm)))
+    return drift
+
+
+@inlined
 def apply_impulse(
     b: Bodies, moves: Array, rows: ConstraintRows, r: int, impulse: Vector, passive: int
 ) -> None:

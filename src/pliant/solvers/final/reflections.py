@@ -1,0 +1,79 @@
+"""Passes a blow along rigid bodies that touch, by generalised reflections (Smith et al. 2012).
+
+Newton's law, applied to all contacts at once, would send a row of balls off together. So only the
+pairs that approach are reflected, until none does.
+"""
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.geometry.components import components
+from pliant.solvers.final.contact.active_set import Holding
+from pliant.solvers.final.island import Island
+from pliant.solvers.final.rigid_update import turns_of
+
+_MOST_REFLECTIONS = 200
+_NEGLIGIBLE = 1e-3  # Of the fastest approach, and of the push of a pair that has let go.
+_TOGETHER = 0.3  # Slower ones wait their turn, or they would act as joints.
+_MOST_ROWS = 64  # A larger heap has no order that a blow could follow.
+
+
+def chained(island: Island, sides: Array, is_hard: Array, is_struck: Array) -> Array:
+    """By pair, whether it is in a struck heap of rigid bodies."""
+    is_joint = is_hard & island.is_rigid[sides].all(axis=1) & (sides[:, 0] != sides[:, 1])
+    heaps = components(sides[is_joint], len(island.bodies))
+    own = heaps[np.where(island.is_rigid[sides[:, 0]], sides[:, 0], sides[:, 1])]
+    links = np.bincount(heaps[np.unique(np.sort(sides[is_joint]), axis=0)[:, 0]], None, len(heaps))
+    is_few = (links > 0) & (links <= _MOST_ROWS)
+    return np.asarray(is_hard & is_few[own] & np.isin(own, own[is_struck]))
+
+
+class Reflections:
+    """The pairs between two bodies count as one contact, at their centre of pressure."""
+
+    def __init__(self, island: Island, held: Holding, sides: Array, own: Array, x: Array) -> None:
+        self._island, self._own = island, own
+        self._rows = np.unique(np.sort(sides[own]), axis=0, return_inverse=True)[1].ravel()
+        pushes = (held.push * np.where(held.is_pressed, 1, _NEGLIGIBLE))[own]
+        self._shares = pushes / np.bincount(self._rows, pushes)[self._rows]
+        ways = self._shares[:, None] * held.normal[own]
+        corners, places = held.corners[own], np.full(len(x), island.rigid.size)
+        places[island.rigid.ravel()] = arange(island.rigid.size)
+        weights = held.weights[own, :, None] * island.embedding.weights[corners]
+        forces = np.zeros((self._rows.max() + 1, island.rigid.size + 1, 3))
+        where = self._rows[:, None, None], places[island.embedding.nodes[corners]]
+        np.add.at(forces, where, weights[..., None] * ways[:, None, None])
+        forces = forces[:, :-1].reshape(len(forces), -1, 4, 3)
+
+        arms = x[island.rigid] - x[island.rigid].mean(axis=1, keepdims=True)
+        moves = forces / island.masses[island.rigid, None]
+        turns = turns_of(arms, moves)[:, :, None]
+        # By contact, the velocities that a unit of impulse there gives.
+        self._responses = moves.mean(axis=2, keepdims=True) + np.cross(turns, arms)
+        self._mobility = np.tensordot(forces, self._responses, ((1, 2, 3), (1, 2, 3)))
+
+    def _mean(self, by_pair: Array) -> Array:
+        return np.bincount(self._rows, self._shares * by_pair[self._own])
+
+    def _impulses(self, which: Array, change: Array) -> Array:
+        impulses, mobility = np.zeros(len(which)), self._mobility[np.ix_(which, which)]
+        impulses[which] = np.linalg.lstsq(mobility, change[which], 1e-9)[0]
+        return impulses
+
+    def kick(self, before: Array, owed: Array, after: Array, bounce: Array) -> Array:
+        """The change of the nodes' velocities. All are by pair.
+
+        `before` and `after` are speeds of parting. Some were `owed` a rebound in the step.
+        """
+        speeds, bounce, owed = self._mean(before), self._mean(bounce), self._mean(owed)
+        speeds += self._mobility @ self._impulses(owed > 0, owed - speeds)
+        least = _NEGLIGIBLE * abs(speeds).max()
+        for _ in range(_MOST_REFLECTIONS):
+            if not (approaching := speeds < min(_TOGETHER * speeds.min(), -least)).any():
+                break
+            speeds += self._mobility @ self._impulses(approaching, -(1 + bounce) * speeds)
+        every = np.ones(len(speeds), np.bool_)
+        impulses = self._impulses(every, np.maximum(speeds, 0) - self._mean(after))
+        change = np.zeros_like(self._island.anchors)
+        change[self._island.rigid] = np.tensordot(impulses, self._responses, 1)
+        return change

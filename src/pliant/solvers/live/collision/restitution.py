@@ -1,0 +1,71 @@
+"""Newton's restitution for rigid bodies, by generalised reflections (Smith et al. 2012).
+
+A pair that is about to strike is made to part in the same substep. A neighbour that the blow drives
+a body into gives way for that substep, and is struck in the next. So a blow travels along a row of
+balls, and each reflection keeps or loses energy.
+"""
+
+import math
+
+from pliant.compute.jit import helper, inlined
+from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
+from pliant.geometry.vectors import add, dot, norm, put, row, scale
+from pliant.solvers.live import rigid_body
+from pliant.solvers.live.collision.data import CollisionData
+from pliant.solvers.live.collision.pair_cache import REBOUND, UNTANGLE, VERTEX_FIELD
+from pliant.solvers.live.constraints.impulses import rigid_drift
+from pliant.solvers.live.constraints.rows import (
+    DRIFT,
+    ERROR,
+    IMPULSE,
+    LAW,
+    MOST_PUSH,
+    NORMAL,
+    PAIR,
+    RIGID,
+    SHARES,
+    TERMS,
+)
+
+_SLOWEST = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
+_GROWTH = 5.0  # The most that two bodies push with, in their first guess and their own need.
+
+
+@inlined
+def _bounce_of(c: CollisionData, pair: int) -> float:
+    key, owners = c.pairs.keys[pair], c.mesh.surface.body
+    other = owners[c.pairs.corners[pair, 3]]
+    if pair_kind(key) == VERTEX_GROUND:
+        other = -1
+    elif pair_kind(key) == VERTEX_FIELD:
+        other = pair_parts(key)[1]
+    return float(c.bounce[owners[c.pairs.corners[pair, 0]], other] * (pair_kind(key) != UNTANGLE))
+
+
+@helper
+def reflect(c: CollisionData, r: int, h: float) -> None:
+    """For a row with a rigid body, before a substep's first sweep."""
+    pair, terms = c.rows.links[r, PAIR], c.rows.terms
+    bounce = _bounce_of(c, pair)
+    if bounce == 0:
+        return
+    own = rigid_body.FIELDS * c.bodies.rows[c.rows.links[r, RIGID]]
+    fall = h * h * norm(row(c.bodies.states, own + rigid_body.GRAVITY))
+    normal, error = row(terms, TERMS * r + NORMAL), row(terms, TERMS * r + ERROR)
+    approach, depth = -dot(row(terms, TERMS * r + DRIFT), normal), -dot(error, normal)
+    is_mutual = c.rows.links[r, RIGID + 1] >= 0
+    if is_mutual:  # The row's drift also holds its recovery from having given way.
+        approach = -dot(rigid_drift(c.bodies, c.rows, r, h), normal)
+    need = max(min(depth, approach), 0.0)
+    if depth > 0 and approach > _SLOWEST * fall:
+        # This substep's fall comes after the impact. It leaves from a little too high up.
+        gravity = row(c.bodies.states, own + rigid_body.GRAVITY)
+        pull = -h * h * terms[r, SHARES, 0] * dot(gravity, normal) * (not is_mutual)
+        early = 2 * pull * max(approach - depth, 0.0) * (1 - bounce * bounce)
+        need = approach + math.sqrt(max((bounce * (approach - fall)) ** 2 - early, 0.0))
+        c.pairs.state[pair, REBOUND] = need - depth
+        put(terms, TERMS * r + ERROR, add(error, scale(depth - need, normal)))
+    if is_mutual:
+        guess = dot(row(terms, TERMS * r + IMPULSE), normal)
+        own_push = terms[r, LAW, 1] * (need + _SLOWEST * fall)
+        terms[r, SHARES, MOST_PUSH] = _GROWTH * (guess + own_push)
