@@ -126,8 +126,8 @@ def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(star
 
 
 @pytest.mark.parametrize("gap", [0.0004, 0.002, 0.005])
-@pytest.mark.parametrize(("bounce", "passed"), [(1, 1), (0.9, 0.95**4)])
-def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce, passed):
+@pytest.mark.parametrize("bounce", [1, 0.9])
+def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce):
     row = [
         body(
             "rigid",
@@ -143,8 +143,9 @@ def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce, pass
     simulation = start(*row, **WEIGHTLESS)
     run(simulation, 4, "0")
     shares = np.array([mean(simulation, simulation.state().velocities, b.name) for b in row]) / 1.3
-    assert shares[-1, 0] == pytest.approx(passed, abs=0.05)
-    assert abs(shares[:-1]).max() < 0.08 and np.square(shares).sum() < 1.02
+    reached = ((1 + bounce) / 2) ** np.arange(5.0)
+    assert shares[:, 0] == pytest.approx(-np.diff(reached, append=0), abs=0.05)
+    assert np.square(shares).sum() < 1.02
 
 
 def rubber(size, **world):
