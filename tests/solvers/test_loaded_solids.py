@@ -9,14 +9,19 @@ from pliant import Keys
 from pliant.model.inputs import Inputs
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.knots import Knots
-from tests.final_scenes import body, made_of, run
-from tests.scenes import G, box
+from tests.final_scenes import body, crosses, made_of, run
+from tests.scenes import G, ball, box
 
 SOLVERS = pytest.mark.parametrize("solver", ["live", "final"])
 
 
 def start(*bodies, **world):
     return pliant.Simulation(pliant.Scene(bodies=bodies, ground=True, **world), warn=False)
+
+
+def out_of_shape(x, mesh):
+    x, rest = x - x.mean(axis=0), np.array(mesh.vertices)
+    return np.linalg.norm(Rotation.align_vectors(x, rest)[0].apply(rest) - x, axis=1).max()
 
 
 def pad(**settings):
@@ -68,10 +73,7 @@ def test_flesh_that_a_plate_has_rolled_up_comes_undone(solver):
     location = Keys((frame, (x, 0, z)) for frame, x, z in path)
     plate = body("collider", box((0.25, 0.25, 0.02)), "plate", friction=1, location=location)
     x = run(start(flesh, plate, solver=solver, ground_friction=0.2), 71)
-    x -= x.mean(axis=0)
-    assert Rotation.align_vectors(x, mesh.vertices)[0].apply(np.array(mesh.vertices)) == (
-        pytest.approx(x, abs=0.001)
-    )
+    assert out_of_shape(x, mesh) < 0.001
 
 
 def dented(x):
@@ -90,3 +92,21 @@ def test_a_solid_keeps_its_volume_under_a_load_but_not_inside_out(pose, poisson)
     model = start(made_of("flesh", box((0.4, 0.2, 0.2)), resolution=0.025)).model
     x = pose(model.positions - model.positions.mean(axis=0))
     assert Knots(model).loosened(Inputs.at(model.scene, 2), x, 1).bodies[0]["poisson"] == poisson
+
+
+def is_left_crumpled(location, solver):
+    """Whether jelly is, by a steel ball that is lighter than itself."""
+    mesh = box((0.15, 0.15, 0.06), (8, 8, 8))
+    jelly = made_of("jelly", mesh, location=(0, 0, 0.0305))
+    steel = made_of("steel", ball(0.03, 5), "ball", location=location)
+    simulation = start(jelly, steel, solver=solver)
+    return out_of_shape(run(simulation, 48), mesh) > 0.005 or crosses(simulation)
+
+
+def test_in_final_a_corner_of_jelly_recovers_from_a_steel_ball():
+    assert not is_left_crumpled((0.06, 0.06, 0.2), "final")
+
+
+def test_in_live_jelly_seldom_snags_on_a_steel_ball():
+    places = np.random.default_rng(0).uniform((-0.05, -0.05, 0.25), (0.05, 0.05, 0.35), (6, 3))
+    assert sum(is_left_crumpled(tuple(place), "live") for place in places) <= 1

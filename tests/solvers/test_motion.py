@@ -113,6 +113,25 @@ def test_a_rigid_ball_leaves_with_its_bounce(start, floor, bounce, radius, heigh
     assert apex(simulation) - radius == pytest.approx(bounce**2 * height, rel=0.05, abs=0.002)
 
 
+def test_a_ball_that_is_thrown_along_bounces_as_high_as_one_that_is_dropped(start):
+    it = body("rigid", ball(0.03, 10), bounce=0.9, location=(0, 0, 0.33), velocity=(2, 0, 0))
+    simulation, apexes = start(it, ground=True), []
+    for frames in (11, 10, 9):
+        run(simulation, frames)
+        apexes.append(apex(simulation) - 0.03)
+    assert apexes == pytest.approx(0.3 * 0.81 ** np.arange(1.0, 4), rel=0.05)
+
+
+@pytest.mark.parametrize("floor", ["ground", "collider"])
+@pytest.mark.parametrize("bounce", [0, 0.93])
+def test_a_ball_that_is_bowled_rolls_on_at_five_sevenths_without_hopping(start, floor, bounce):
+    it = body("rigid", ball(0.03, 10), bounce=bounce, location=(0, 0, 0.0305), velocity=(2, 0, 0))
+    lane = body("collider", box((8, 1, 0.2)), "lane", location=(3, 0, -0.1))
+    x = centres(start(it, *[lane] * (floor == "collider"), ground=floor == "ground"), 48)
+    assert x[:, 2].max() < 0.034
+    assert 6 * (x[-1] - x[-5]) == pytest.approx((2 * 5 / 7, 0, 0), abs=0.05)
+
+
 def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(start):
     cube = box((0.2, 0.2, 0.2))
     first = body("rigid", cube, bounce=1, velocity=(2, 0, 0), location=(-0.4, 0, 0))

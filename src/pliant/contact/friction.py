@@ -4,6 +4,9 @@ import numpy as np
 
 from pliant.compute.algebra import Scalar, Vec3
 
+# A ball rolls onto its next facet at under this share of the speed of its surface. That is no blow.
+ROLLING = 0.25
+
 
 def pair_friction(a: Scalar, b: Scalar) -> Scalar:
     """The coefficient between two surfaces."""

@@ -23,18 +23,18 @@ from pliant.scene.body import Kind
 
 _MEMORY, _UNSEEN = "tissue/loosened", -1.0
 _LOOKS, _LOOSE = 0.25, 0.5  # Seconds: between two looks at a solid, and for which it is let off.
-_SAMPLES = 3000  # Tets that tell whether to look closer.
+_SAMPLES = 20_000  # Tets that tell whether to look closer.
 _SCRAMBLED = 0.25  # The share of its tets inside out at which any solid is let off.
-_CRUSHED = 0.75  # Of a tet's volume. A knot has some below that.
-_EXPLAINED = 0.25  # The most of a knotted solid's energy that loads account for.
-_LOCAL = 0.3  # Its median tet has less than this share of the mean energy.
+_CRUSHED = 0.8  # Of a tet's volume. A knot has some below that.
+_EXPLAINED = 0.55  # The most of a knotted solid's energy that loads account for.
+_LOCAL = 0.5  # Its median tet has less than this share of the mean energy.
 
 
 class _Solid:
     def __init__(self, model: BodyModel) -> None:
         self.nodes, self._model, body = model.nodes, model, model.body
         self._shape = shape = model.discrete.rest_shape
-        self._samples = shape.tets[:: 1 + 5 * (len(shape.tets) // (5 * _SAMPLES))]
+        self._samples = shape.tets[:: 1 + 5 * (len(shape.tets) // (2 * _SAMPLES))]
         self._volumes = tet_volumes(shape.positions, self._samples)
         # These have stresses of their own, or are turned too far for the theorem.
         self._is_plain = not (

@@ -49,8 +49,10 @@ def test_what_tonnes_have_crushed_through_itself_springs_back(mesh):
 
 def test_the_ground_holds_nodes_that_carry_ballast():
     simulation = crushed(SLAB, 2000)
-    assert min(run(simulation, 1)[:, 2].min() for _ in range(16)) > -0.005
-    assert simulation.solver.dynamics.layout.places[:, BALLAST].max() > 30
+    places = simulation.solver.dynamics.layout.places
+    frames = [(run(simulation, 1)[:, 2].min(), places[:, BALLAST].max()) for _ in range(16)]
+    lowest, ballast = np.transpose(frames)
+    assert lowest.min() > -0.005 and ballast.max() > 30
 
 
 def test_a_crushed_solid_repeats_from_a_state():

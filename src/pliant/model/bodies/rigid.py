@@ -18,6 +18,8 @@ from pliant.scene.body import Body
 
 TET = arange(4)[None]
 _CRACK = 1e-8  # Of the mesh's size. CAD programs export seams that are open by less.
+# A mesh stands for a ball if its vertices are this near one sphere, and it fills this much of that.
+_OUT_OF_ROUND, _FILLED = 0.02, 0.85
 _UNIT_SPREAD = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])  # Its covariance is I.
 
 
@@ -99,3 +101,12 @@ def cross_section(discrete: Discretisation) -> float:
     """A convex body's shadow has a quarter of its surface's area, on average (Cauchy)."""
     a, b, c = discrete.embedding.apply(discrete.positions)[discrete.triangles.T]
     return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 8)
+
+
+def ball_radius(discrete: Discretisation) -> float:
+    """Or 0 if it is no ball. A ball is pushed through its centre, so its facets do not slow it."""
+    vertices = discrete.embedding.apply(discrete.positions)[np.unique(discrete.triangles)]
+    radii = np.linalg.norm(vertices - discrete.positions.mean(axis=0), axis=1)
+    radius = float(radii.max())
+    is_full = discrete.volumes.sum() > _FILLED * 4 / 3 * np.pi * radius**3
+    return radius if is_full and np.ptp(radii) < _OUT_OF_ROUND * radius else 0.0

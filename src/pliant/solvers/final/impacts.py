@@ -1,4 +1,4 @@
-"""Takes impacts out of the integrator's history, and gives rigid bodies their restitution.
+"""Takes impacts out of the integrator's history.
 
 A multistep method carries each change on into the next steps. After an impact that would throw a
 body back, at 0.4 to 1.2 times its speed. So the part of a step that contacts forced is treated as
@@ -13,19 +13,20 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.geometry.components import components
-from pliant.solvers.final.contact.active_set import Holding, Rebounds
+from pliant.solvers.final.contact.active_set import Rebounds
+from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.multistep import History, Prediction
+from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.reflections import Reflections, chained
+from pliant.solvers.final.restitution import blows_of, rebounded
 from pliant.solvers.final.rigid_update import spinning_afresh
+from pliant.solvers.final.rolling import rolled_on
 from pliant.solvers.step_record import StepRecord
 
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
 _MOST_PASSES, _MOST_SCALED, _MOST_SHARED = 3, 1.15, 1.5
 _LEFT = 0.005  # What a projection may leave of a rigid body's impact.
 _STRUCK = 0.5  # If impacts make this share of a rigid body's squared miss, they count for it all.
-_LONGEST_HOP = 0.1  # Seconds. What takes longer to cross the gap is only the solve's own noise.
 
 
 class Outcome(NamedTuple):
@@ -43,7 +44,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     miss, impact = (x - prediction.x) * free, np.zeros_like(x)
     least = _NEGLIGIBLE * float(potential.tolerances[island.free].min(initial=np.inf))
 
-    along, across = _parts(held, island.embedding.apply(miss))
+    along, across = parts_of(held, island.embedding.apply(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
     struck = _struck(potential, miss, impact)
@@ -52,53 +53,25 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
     history = spinning_afresh(history, struck) if len(struck) else history
 
-    rebounds, bouncing = _rebounds(potential, prediction, x)
+    blows = blows_of(potential, x)
+    bouncing = blows.is_struck | blows.is_leaving
     # What sticks is not parting or slipping. It has only been put back where it belongs.
-    along, across = _parts(held, island.embedding.apply(history.v))
+    along, across = parts_of(held, island.embedding.apply(history.v))
     is_still = (held.sticking > 0) & ~bouncing
     along, across = np.maximum(along, 0) * is_still, across * is_still[:, None]
     if h * max(along.max(initial=0), abs(across).max(initial=0)) > least:
         parting = _projected(potential, along, across, least / h, record)
         history = history.kicked(-_within(parting, max(along.max(), abs(across).max())))
 
-    along, across = _parts(held, island.embedding.apply(history.curvature))
+    along, across = parts_of(held, island.embedding.apply(history.curvature))
     # The point on which a rigid body rolls is truly on its way up.
-    along *= held.is_pressed & ~bouncing & ~(_is_rigid(potential) & (along > 0))
+    along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
     across *= ~bouncing[:, None]
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         history = history.unloaded(_part_of(island, history.curvature, borne))
-    outcome = Outcome(history, miss, impact, rebounds, 0.0)
-    return _passed_on(potential, outcome, bouncing) if bouncing.any() else outcome
-
-
-def _passed_on(potential: Potential, outcome: Outcome, bouncing: Array) -> Outcome:
-    """A blow between rigid bodies is done with at once, in all that it runs through."""
-    island, held, sides = potential.island, potential.contacts.holding, _sides(potential)
-    own, history = chained(island, sides, _is_rigid(potential), bouncing), outcome.history
-    if not own.any():
-        return outcome
-    past, owed = potential.motion.rebounds, np.zeros(len(own))
-    _, here, there = np.intersect1d(held.keys, past.keys, True, return_indices=True)
-    owed[here] = past.speeds[there]
-    start = np.where(island.free[:, None], potential.prediction.history.v, history.v)
-    start = island.embedding.apply(start)
-    before, after = (_parts(held, v)[0] for v in (start, island.embedding.apply(history.v)))
-    kick = Reflections(island, held, sides, own, history.x).kick(
-        before, owed, after, _bounces(potential)
-    )
-    left = ~np.isin(outcome.rebounds.keys, held.keys[own])
-    return outcome._replace(
-        history=history.kicked(kick),
-        rebounds=Rebounds(*(column[left] for column in outcome.rebounds)),
-        blow=float(np.linalg.norm(_relative(held, start)[own & bouncing], axis=1).max()),
-    )
-
-
-def _bounces(potential: Potential) -> Array:
-    """By pair, its restitution."""
-    (first, second), held = _sides(potential).T, potential.contacts.holding
-    return np.asarray(potential.island.bounce[first, np.where(held.is_grounded, -1, second)])
+    history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
+    return Outcome(history, miss, impact, rebounds, blow)
 
 
 def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
@@ -106,7 +79,7 @@ def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
 
     Those that touch are judged together. Otherwise their impulses would not cancel.
     """
-    island, sides, is_rigid = potential.island, _sides(potential), _is_rigid(potential)
+    island, sides, is_rigid = potential.island, held_sides(potential), are_hard(potential)
     owners = island.owner[island.rigid[:, 0]]
     joined = sides[is_rigid & island.is_movable[sides].all(axis=1)]
     heaps = components(joined, len(island.bodies))[owners]
@@ -121,7 +94,7 @@ def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
 def _are_leaving(potential: Potential) -> Array:
     """By rigid body, whether it has rebounded in this step."""
     island, held = potential.island, potential.contacts.holding
-    leaving = _sides(potential)[np.isin(held.keys, potential.motion.rebounds.keys)]
+    leaving = held_sides(potential)[np.isin(held.keys, potential.motion.rebounds.keys)]
     return np.isin(island.owner[island.rigid[:, 0]], leaving)
 
 
@@ -146,28 +119,6 @@ def _within(change: Array, most: float) -> Array:
     return np.asarray(change * (limit / np.maximum(lengths, limit)))
 
 
-def _sides(potential: Potential) -> Array:
-    """By pair, its two bodies."""
-    return np.asarray(potential.island.surface.body[potential.contacts.holding.corners[:, [0, 3]]])
-
-
-def _is_rigid(potential: Potential) -> Array:
-    """By pair, whether a side is a rigid body and none is soft."""
-    island = potential.island
-    return np.asarray((island.is_rigid | ~island.is_movable)[_sides(potential)].all(axis=1))
-
-
-def _relative(held: Holding, by_vertex: Array) -> Array:
-    return np.asarray(np.einsum("pc,pcx->px", held.weights, by_vertex[held.corners]))
-
-
-def _parts(held: Holding, by_vertex: Array) -> tuple[Array, Array]:
-    """A pair's relative motion along its normal, and across it if it sticks."""
-    relative = _relative(held, by_vertex)
-    along = np.einsum("px,px->p", relative, held.normal)
-    return along, (relative - along[:, None] * held.normal) * (held.sticking > 0)[:, None]
-
-
 def _projected(
     potential: Potential,
     along: Array,
@@ -184,14 +135,14 @@ def _projected(
     would bounce by the rest, so for those it is solved again.
     """
     island, held = potential.island, potential.contacts.holding
-    is_rigid, total = _is_rigid(potential), np.zeros_like(island.anchors)
+    is_rigid, total = are_hard(potential), np.zeros_like(island.anchors)
     shares = _force_shares(potential, along).clip(-most_share, most_share)
     sliding: Array | float = shares[:, None] * held.sliding
     enough = max(least, _LEFT * abs(along).max())
     for _ in range(_MOST_PASSES):
         forces = (held.stiffness * along)[:, None] * held.normal + held.sticking[:, None] * across
         moves = potential.response_to(forces + sliding, record)
-        made = _parts(held, island.embedding.apply(moves))
+        made = parts_of(held, island.embedding.apply(moves))
         wanted, got = (
             inner(forces, a[:, None] * held.normal + b) for a, b in ((along, across), made)
         )
@@ -213,23 +164,3 @@ def _force_shares(potential: Potential, along: Array) -> Array:
     lightness = np.einsum("pc,pc->p", held.weights**2, sharing * island.lightness[held.corners])
     force = along / (potential.prediction.span**2 * lightness + 1e-300)
     return np.asarray(force / held.push)
-
-
-def _rebounds(potential: Potential, prediction: Prediction, x: Array) -> tuple[Rebounds, Array]:
-    """By Newton's law, from the speed at the moment of touching. Also says which pairs have one."""
-    island, held, before = potential.island, potential.contacts.holding, prediction.history
-    if not island.bounce.any():
-        return Rebounds.none(), np.zeros(len(held.keys), np.bool_)
-    bounce, moves = _bounces(potential), x - before.x
-    velocities = np.where(island.free[:, None], before.v, moves / prediction.h)
-    speed, pull, closed = (
-        _parts(held, island.embedding.apply(each))[0]
-        for each in (velocities, before.curvature, moves)
-    )
-    pull = np.minimum(pull, 0)
-    leaving = bounce * np.sqrt(speed * speed + 2 * pull * np.minimum(closed, 0))
-    # A hop that is lower than the gap, or over within a step, is no bounce.
-    slowest = np.maximum(np.sqrt(-2 * pull * island.gap), -2 * pull * prediction.h)
-    is_leaving = np.isin(held.keys, potential.motion.rebounds.keys)
-    bounces = (speed < 0) & (leaving > np.maximum(slowest, island.gap / _LONGEST_HOP)) & ~is_leaving
-    return Rebounds(held.keys[bounces], leaving[bounces], pull[bounces]), bounces | is_leaving

@@ -17,7 +17,7 @@ from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
-from pliant.model.bodies.rigid import cross_section
+from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.constraints.table import NO_ROWS, Constraints
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import driven_nodes
@@ -103,6 +103,9 @@ class Island:
         self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
         self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]
         self.is_rigid = self.is_movable & (self.kinds[firsts] == Kind.RIGID)
+        rolls = self.is_rigid & [not body.body.is_link for body in self.bodies]
+        self.radii = np.zeros(len(rolls))  # Of the balls.
+        self.radii[rolls] = [ball_radius(self.bodies[k].discrete) for k in np.flatnonzero(rolls)]
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
         is_caged = np.array([body.plan is not None for body in self.bodies])[self.owner]

@@ -49,12 +49,19 @@ def spinning_afresh(history: History, rigid: Array) -> History:
     """
     x, v, a = history.x[rigid], history.v[rigid], history.acceleration[rigid]
     arms = x - x.mean(axis=1, keepdims=True)
-    spin = turns_of(arms, v)[:, None]
+    spins = turns_of(arms, v)
+    torques = turns_of(arms, a - _cross(spins[:, None], _cross(spins[:, None], arms)))
+    return moving_rigidly(history, rigid, v.mean(axis=1), spins, a.mean(axis=1), torques)
+
+
+def moving_rigidly(
+    history: History, rigid: Array, travels: Array, spins: Array, pulls: Array, torques: Array
+) -> History:
+    """Gives these bodies such velocities and such accelerations, linear and angular."""
+    arms, spin = history.x[rigid] - history.x[rigid].mean(axis=1, keepdims=True), spins[:, None]
     swing = _cross(spin, arms)
-    inward = _cross(spin, swing)
-    velocity = v.mean(axis=1, keepdims=True) + swing
-    torque = _cross(turns_of(arms, a - inward)[:, None], arms)
-    acceleration = a.mean(axis=1, keepdims=True) + inward + torque
+    inward, velocity = _cross(spin, swing), travels[:, None] + swing
+    acceleration = pulls[:, None] + inward + _cross(torques[:, None], arms)
     fresh = {"v": velocity, "slope": velocity, "jerk": _cross(spin, inward)}
     fresh |= {"acceleration": acceleration, "curvature": acceleration}
     arrays = {name: getattr(history, name).copy() for name in fresh}

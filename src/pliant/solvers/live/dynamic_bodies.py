@@ -8,7 +8,7 @@ from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, unpack
 from pliant.materials.motor import Motor
-from pliant.model.bodies.rigid import cross_section
+from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads, gravity_scale
 from pliant.model.model import Model
@@ -45,6 +45,7 @@ class DynamicBodies:
         self.softs = {i: SoftBody(model, i) for i in self.indices if i not in self.rigid}
         self.layout, self._work = lay_out(model, [*self.softs.values()])
         self.rigids = np.zeros((len(self.rigid), rigid_body.FIELDS, 3))
+        self._radii = {index: ball_radius(model.bodies[index].discrete) for index in self.rigid}
         links = [index for index in self.rigid if model.bodies[index].body.is_link]
         self.sections = {index: cross_section(model.bodies[index].discrete) for index in links}
         self._motors = np.zeros((len(self.rigid) if links else 0, motor_state.FIELDS, 3))
@@ -116,7 +117,7 @@ class DynamicBodies:
             state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
             felt = gravity_scale(self._model.scene.bodies[index], values)
             state[rigid_body.GRAVITY] = np.multiply(inputs.scene["gravity"], felt)
-            state[rigid_body.TRAITS, :2] = 1 / (1 + h * values["air_drag"]), leeway
+            state[rigid_body.TRAITS] = 1 / (1 + h * values["air_drag"]), leeway, self._radii[index]
 
     def prepare_drive(self, index: int, inputs: Inputs, h: float) -> None:
         """Also gives the body the mass that it has in this frame."""

@@ -22,7 +22,7 @@ from pliant.compute.jit import helper, inlined
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
 
 CENTRE, VELOCITY, MOMENTUM, ARMS = range(4)  # Four arms lead from the centre to the nodes.
-GRAVITY, TRAITS, TURN = range(7, 10)  # Traits: the share of velocity kept, and the leeway.
+GRAVITY, TRAITS, TURN = range(7, 10)  # Traits: velocity kept, leeway and a ball's radius.
 SHIFT, TWIST, KICK = range(10, 13)  # What contacts have added in this substep.
 INVERSE = 13  # Three columns of the inverse inertia.
 COURSE = 16  # For each node, the place and the velocity that contacts were sought for.
@@ -62,7 +62,7 @@ def nodes_of(states: Array) -> tuple[Array, Array]:
 
 
 @helper
-def _turned(turn: Vector, v: Vector) -> Vector:
+def turned(turn: Vector, v: Vector) -> Vector:
     """By Cayley's formula."""
     across = cross(turn, v)
     return add(v, scale(4 / (4 + dot(turn, turn)), add(across, scale(0.5, cross(turn, across)))))
@@ -124,8 +124,8 @@ def begin(states: Array, first: int, lines: Array, node: int, time: float, h: fl
     velocity, momentum = scale(drag, velocity), scale(drag, row(states, first + MOMENTUM))
     turn = scale(h, spin_of(states, first, momentum))
     for _ in range(2):  # The spin halfway through the substep.
-        halfway = spin_of(states, first, _turned(scale(-0.5, turn), momentum))
-        turn = scale(h, _turned(scale(0.5, turn), halfway))
+        halfway = spin_of(states, first, turned(scale(-0.5, turn), momentum))
+        turn = scale(h, turned(scale(0.5, turn), halfway))
     put(states, first + VELOCITY, velocity)
     put(states, first + MOMENTUM, momentum)
     put(states, first + TURN, turn)
@@ -133,7 +133,7 @@ def begin(states: Array, first: int, lines: Array, node: int, time: float, h: fl
         put(states, first + field, NULL)
     for k in range(4):
         arm = row(states, first + ARMS + k)
-        speed = add(velocity, scale(1 / h, subtract(_turned(turn, arm), arm)))
+        speed = add(velocity, scale(1 / h, subtract(turned(turn, arm), arm)))
         start = add(row(states, first + CENTRE), arm)
         put(lines, 2 * (node + k), subtract(start, scale(time, speed)))
         put(lines, 2 * (node + k) + 1, speed)
@@ -155,7 +155,7 @@ def end(states: Array, first: int, h: float) -> None:
     put(states, first + MOMENTUM, momentum)
     put(states, first + CENTRE, add(row(states, first + CENTRE), scale(h, velocity)))
     for k in range(4):
-        put(states, first + ARMS + k, _turned(turn, row(states, first + ARMS + k)))
+        put(states, first + ARMS + k, turned(turn, row(states, first + ARMS + k)))
 
 
 @helper

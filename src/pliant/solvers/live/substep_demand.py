@@ -42,7 +42,7 @@ _SQUASHED = 0.03  # The strain of a rigid body in Final that is worth saying.
 _SOFTER = 1.1  # Likewise.
 _CRUSHING = 8  # The stress, in shear moduli, beyond which a load only crushes a solid further.
 _FOLDING = 0.4  # Likewise, that from which it may fold the surface.
-_OUTWEIGHED = 1.2  # It takes a body this many times as heavy.
+_OUTWEIGHED = 1.2  # It takes a body this many times as heavy, or as dense.
 _HARDEST = 60.0  # The most that a crushed tet gains, in shear moduli.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _CRISP = 2.5  # With the fewest substeps a solid wobbles 5% too slowly, and soon stops.
@@ -74,7 +74,8 @@ class Company(NamedTuple):
     push: float = 0.0  # m/s²: the most that force fields give it.
     work: float = 0.0  # Of a substep of the other moving bodies, in cells.
     speed: float = 0.0  # m/s: the most that any of them has, or the body itself.
-    heaviest: float = 0.0  # The mass of the heaviest other one.
+    heaviest: float = 0.0  # The mass of the heaviest other one,
+    densest: float = 0.0  # and the density of the densest that is no mere speck.
 
 
 @dataclass(frozen=True)
@@ -195,8 +196,8 @@ class DemandEstimator:
         reach, squared = scene.fps * cell * COURANT, pacing_modulus(body, values) / self._density
         load = gravity * self.size if scene.ground or self._pinned or company.touches else 0.0
         blow = (_SPLAT * company.speed) ** 2
-        pressed = (load + company.speed**2) * company.heaviest / self._mass
-        borne = blow * company.touches + pressed
+        pressure = load + company.speed**2
+        borne = blow * company.touches + pressure * company.heaviest / self._mass
         load += max(min(borne, _CRUSHING * squared), blow * body.can_flow)
         wanted = max(math.sqrt(squared + load) / reach, resting * company.touches)
         margin, needed = _FLOW_MARGIN if body.can_flow else 1, math.sqrt(squared) / reach
@@ -206,7 +207,8 @@ class DemandEstimator:
         )
         lag = _friction_lag(self.size / math.sqrt(squared), company.speed, gravity)
         budget = affordable(scene, work, margin * needed)
-        may_fold = pressed > _FOLDING * squared and company.heaviest > _OUTWEIGHED * self._mass
+        outweighed = max(company.heaviest / self._mass, company.densest / self._density)
+        may_fold = outweighed > _OUTWEIGHED and outweighed * pressure > _FOLDING * squared
         # More friction would shear a cell by its own width, and drag the surface through itself.
         traction = lame(values["young"], values["poisson"])[0] * cell**2
         return Demand(

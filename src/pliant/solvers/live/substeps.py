@@ -14,10 +14,11 @@ from pliant.scene.body import Kind
 from pliant.solvers.live.substep_demand import Company, Demand, DemandEstimator
 from pliant.solvers.live.work_budget import MOST, REAL_TIME
 
-_SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _HEAVIEST = range(6)
-_ASKED, _OVERSTRETCH, _COLUMNS = range(6, 9)  # What the last frame showed.
+_SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _HEAVIEST, _DENSEST = range(7)
+_ASKED, _OVERSTRETCH, _COLUMNS = range(7, 10)  # What the last frame showed.
 # The overstretch of a body's worst elements. Twice that is accepted to stay in real time.
 _AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
+_SPECK = 0.02  # Of the heaviest body in a group. What weighs less folds nothing.
 _GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
 _WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
 _HEADROOM, _SLACK, _EASING = 1.1, 0.85, 0.92  # Substeps rise at once and fall slowly.
@@ -34,6 +35,7 @@ class SubstepPlanner:
             for i, b in bodies.items()
         }
         self._masses = np.array([model.masses[body.nodes].sum() for body in model.bodies])
+        self._densities = np.array([b.density * (b.body.kind not in _AIMS) for b in model.bodies])
         self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
         self.speeds = np.zeros(len(model.bodies))  # Likewise.
         self._works = np.zeros(len(model.bodies))
@@ -49,8 +51,8 @@ class SubstepPlanner:
         self.pushes, self.speeds, self._floors[:] = pushes, speeds, 0
 
     def _demand(self, index: int, inputs: Inputs) -> Demand:
-        touches, others, work, speed, heaviest = self._last[index, _TOUCHES:_ASKED].tolist()
-        company = Company(bool(touches), others, float(self.pushes[index]), work, speed, heaviest)
+        touches, others, *more = self._last[index, _TOUCHES:_ASKED].tolist()
+        company = Company(bool(touches), others, float(self.pushes[index]), *more)
         return self._estimators[index].demand(inputs.scene, inputs.bodies[index], company)
 
     def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:
@@ -62,6 +64,8 @@ class SubstepPlanner:
         self._last[free, _OTHERS] = self._masses[free].sum() - self._masses[free]
         *_, second, first = 0.0, *np.sort(self._masses[free])
         self._last[free, _HEAVIEST] = np.where(self._masses[free] < first, first, second)
+        is_weighty = self._masses[free] > _SPECK * self._masses[free].max()
+        self._last[free, _DENSEST] = (self._densities[free] * is_weighty).max()
         self._aims[free] = self._own_aims[free] * (_WORN if self._is_skin[[*members]].any() else 1)
         self._last[free, _WORK] = self._works[free].sum() - self._works[free]
         self._last[free, _SPEED] = self.speeds[[*members]].max()
@@ -136,5 +140,7 @@ class SubstepPlanner:
         return {"agreed": self._last.copy()}
 
     def recall(self, memory: Mapping[str, Array]) -> None:
-        self._last = memory.get("agreed", np.zeros((len(self._masses), _COLUMNS))).copy()
+        fresh = np.zeros((len(self._masses), _COLUMNS))
+        kept = memory.get("agreed", fresh)
+        self._last = kept.copy() if kept.shape == fresh.shape else fresh
         self._demands.clear()

@@ -15,7 +15,6 @@ from pliant.geometry.vectors import NULL, add, cross, dot, norm, put, row, scale
 from pliant.solvers.live import integrator
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import (
-    APART,
     CORE,
     DEPTH,
     MARGIN,
@@ -168,17 +167,18 @@ def search_leaf(
         pair = _vertices(c, s, own, a, -1, time, length, pair, end)
     for b in c.members:
         node = leaf if a == b else mesh.roots[b]
-        if mesh.kinds[leaf] == SPARE and mesh.traits[b, APART]:
+        if mesh.kinds[leaf] == SPARE and a == b:
             continue
         if not c.leads[a, b] or not may_meet(boxes, leaf, boxes, node):
             continue
         if mesh.fields[b, START] >= 0 and mesh.sided[a, b]:
             pair = _vertices(c, s, own, a, b, time, length, pair, end)
         while node < mesh.roots[b + 1]:
-            if not may_meet(boxes, leaf, boxes, node):
+            is_idle = mesh.kinds[node] == SPARE and (a == b or mesh.kinds[leaf] == SPARE)
+            if is_idle or not may_meet(boxes, leaf, boxes, node):
                 node = skip[node]
                 continue
-            if skip[node] == node + 1 and not (mesh.kinds[node] == SPARE and mesh.traits[a, APART]):
+            if skip[node] == node + 1:
                 alike = _alike_beyond(mesh, leaf, node) if a == b else 2.0
                 if alike > -1:
                     pair = pair_patches(c, leaf, node, only, alike, member, pair, end)

@@ -37,7 +37,6 @@ from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
 _CORE = 0.6  # In cells.
-_BULGE = 2.2  # How far a surface stands out of its thinned one in places, over the mean.
 _COARSEST = 0.15  # Of a rigid body's size: the most that its spacing can be, however few its faces.
 # An edge that bends by less than 60 degrees, and is shorter than this many cells, is left to its
 # vertices' probes: a cage could not wrap around it anyway.
@@ -72,10 +71,10 @@ def build_collision_mesh(
     hidden = np.append(stiff[owner] & (creases.cosines > 1 - 1e-9), False)
     surface.own_edges[hidden[surface.own_edges]] = -1
 
-    # Thinning shrinks a rounded cage. Against anything else, its spare probes make up for that.
+    # Thinning shrinks a rounded cage. Spare probes make up for that, except in what they meet.
     insets = [inset(body, faces[i]) if caged[i] else 0.0 for i, body in enumerate(bodies)]
     distance = between_pairs(model.gaps)
-    distance[:-1, :-1] += _BULGE * np.add.outer(insets, insets) * np.outer(caged, caged)
+    distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
     skins = np.array([skin(body.body) for body in bodies]) + model.gaps
     closeness = traits[:, APART] / 2 + 3 * skins
     return CollisionMesh(
@@ -105,7 +104,7 @@ def _probed_surface(
     model: Model, faces: Sequence[Array], caged: Array, enabled: Array
 ) -> tuple[Surface, Embedding, Array]:
     """And which of its vertices are spare probes."""
-    wanted = caged & enabled[:-1, :-1][:, ~caged].any(axis=1)
+    wanted = caged & (enabled[:-1, :-1] & ~np.eye(len(caged), dtype=np.bool_)).any(axis=1)
     probes = [spare_probes(b, faces[i]) if wanted[i] else None for i, b in enumerate(model.bodies)]
     surface, embedding = build_surface(model, model.bodies, faces, probes)
     ends = np.searchsorted(surface.body, arange(len(faces)), "right")

@@ -32,6 +32,7 @@ from pliant.solvers.live.collision.collision_mesh import (
     SLACK,
     SMOOTH,
     SPACING,
+    SPARE,
     CollisionMesh,
 )
 from pliant.solvers.live.collision.data import SEARCH, SUBSTEP, CollisionData
@@ -40,6 +41,7 @@ from pliant.solvers.live.collision.untangle import untangle_pairs
 from pliant.solvers.live.collision.vertex_motion import wake
 
 EVERY = -1
+_SPARE_SLACK = 0.4  # Spare probes are many, and those that thinning has left take the first blow.
 
 
 @inlined
@@ -68,9 +70,12 @@ def pair_patches(
     a, b = tree.body[leaf], tree.body[other]
     margin, gap = mesh.traits[a, MARGIN] + mesh.traits[b, MARGIN], mesh.rules.distance[a, b]
     slack = 0.5 * gap + _slack(mesh, a, b)
-    smooth, count = mesh.kinds[leaf] == mesh.kinds[other] == SMOOTH, 0
+    smooth, count = min(mesh.kinds[leaf], mesh.kinds[other]) >= SMOOTH, 0
+    is_spare, meets_spare = mesh.kinds[leaf] == SPARE, mesh.kinds[other] == SPARE
     is_own_cage = a == b and mesh.traits[a, APART] > 0
-    if not smooth or c.control[SUBSTEP] == 0:
+    if smooth and (is_spare or meets_spare):
+        slack *= _SPARE_SLACK
+    if not smooth or (c.control[SUBSTEP] == 0 and not (is_spare or meets_spare)):
         reach = margin + max(gap, is_own_cage * mesh.traits[a, CORE])
         reach += radius_of(mesh, leaf) + radius_of(mesh, other)
         level = slack if smooth else 0.05 * gap  # Anything shallower is found as a pair.
@@ -89,8 +94,8 @@ def pair_patches(
             if back and (through or smooth or _is_edge(mesh, g)):
                 pair = untangle_pairs(c, g, f, level, pair, end)
     if smooth:
-        count = _vertex_keys(mesh, leaf, other, only, alike, keys, 0)
-        if leaf != other:
+        count = 0 if meets_spare else _vertex_keys(mesh, leaf, other, only, alike, keys, 0)
+        if leaf != other and not is_spare:
             count = _vertex_keys(mesh, other, leaf, only, alike, keys, count)
     elif count:
         count = list_features(tree, mesh.surface, found[:count], keys)

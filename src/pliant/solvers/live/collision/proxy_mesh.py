@@ -16,7 +16,7 @@ from pliant.scene.body import Kind
 
 _CELL_SHARE, _LONGEST_CELLS = 0.06, 2.0  # How far a solid's surface may move, and an edge reach.
 _SIZE_SHARE, _FEW = 1e-3, 1000  # The first for other bodies, if they have more triangles than this.
-_SPARE_CELLS = 0.8  # Between spare probes.
+_SPARE_CELLS = 0.4  # Between spare probes.
 
 
 def touching_faces(body: BodyModel, start: Array) -> tuple[Array, bool]:

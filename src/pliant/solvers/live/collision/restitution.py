@@ -9,12 +9,14 @@ import math
 
 from pliant.compute.jit import helper, inlined
 from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
-from pliant.geometry.vectors import add, dot, norm, put, row, scale
+from pliant.contact.friction import ROLLING
+from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.pair_cache import REBOUND, UNTANGLE, VERTEX_FIELD
 from pliant.solvers.live.constraints.impulses import rigid_drift
 from pliant.solvers.live.constraints.rows import (
+    ARMS,
     DRIFT,
     ERROR,
     IMPULSE,
@@ -42,6 +44,18 @@ def _bounce_of(c: CollisionData, pair: int) -> float:
     return float(c.bounce[owners[c.pairs.corners[pair, 0]], other] * (pair_kind(key) != UNTANGLE))
 
 
+@inlined
+def _swing(c: CollisionData, r: int, normal: Vector) -> float:
+    """How far spin carries the two surfaces along in a substep."""
+    swing = 0.0
+    for side in range(2):
+        body = c.rows.links[r, RIGID + side]
+        if body >= 0:
+            turn = row(c.bodies.states, rigid_body.FIELDS * c.bodies.rows[body] + rigid_body.TURN)
+            swing += norm(cross(cross(turn, row(c.rows.terms, TERMS * r + ARMS + side)), normal))
+    return swing
+
+
 @helper
 def reflect(c: CollisionData, r: int, h: float) -> None:
     """For a row with a rigid body, before a substep's first sweep."""
@@ -51,13 +65,14 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
         return
     own = rigid_body.FIELDS * c.bodies.rows[c.rows.links[r, RIGID]]
     fall = h * h * norm(row(c.bodies.states, own + rigid_body.GRAVITY))
-    normal, error = row(terms, TERMS * r + NORMAL), row(terms, TERMS * r + ERROR)
-    approach, depth = -dot(row(terms, TERMS * r + DRIFT), normal), -dot(error, normal)
-    is_mutual = c.rows.links[r, RIGID + 1] >= 0
-    if is_mutual:  # The row's drift also holds its recovery from having given way.
-        approach = -dot(rigid_drift(c.bodies, c.rows, r, h), normal)
+    normal, is_mutual = row(terms, TERMS * r + NORMAL), c.rows.links[r, RIGID + 1] >= 0
+    slowest = _SLOWEST * fall + ROLLING * _swing(c, r, normal)
+    error = row(terms, TERMS * r + ERROR)
+    # Between two bodies, the row's drift also holds its recovery from having given way.
+    drift = rigid_drift(c.bodies, c.rows, r, h) if is_mutual else row(terms, TERMS * r + DRIFT)
+    approach, depth = -dot(drift, normal), -dot(error, normal)
     need = max(min(depth, approach), 0.0)
-    if depth > 0 and approach > _SLOWEST * fall:
+    if depth > 0 and approach > slowest:
         # This substep's fall comes after the impact. It leaves from a little too high up.
         gravity = row(c.bodies.states, own + rigid_body.GRAVITY)
         pull = -h * h * terms[r, SHARES, 0] * dot(gravity, normal) * (not is_mutual)

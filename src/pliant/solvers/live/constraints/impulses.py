@@ -2,7 +2,7 @@
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
-from pliant.geometry.vectors import NULL, Vector, add, cross, put, row, scale
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, put, row, scale, subtract
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.constraints.rows import (
     ARMS,
@@ -101,6 +101,13 @@ def bind(
             body = rows.links[r, RIGID + side]
             if body >= 0 and body != passive:
                 own, arm = rigid_body.FIELDS * b.rows[body], row(terms, at + ARMS + side)
+                radius = row(b.states, own + rigid_body.TRAITS)[2]
+                if radius * dot(normal, normal) > 0:  # A ball touches right under its centre.
+                    centred = scale(radius if dot(arm, normal) > 0 else -radius, normal)
+                    turn = row(b.states, own + rigid_body.TURN)
+                    swing = subtract(rigid_body.turned(turn, arm), arm)
+                    drift, arm = add(drift, subtract(cross(turn, centred), swing)), centred
+                    put(terms, at + ARMS + side, arm)
                 turning = rigid_body.angular_compliance(b.states, own, arm, normal)
                 whole = rigid_body.angular_compliance_bound(b.states, own, arm)
                 along += b.inverse_masses[body] * (1 + turning)
