@@ -80,7 +80,7 @@ def where(mesh, test):
     return np.flatnonzero(test(*mesh.vertices.T))
 
 
-def crosses(simulation):
+def crosses(simulation, ground=True):
     """Whether any surfaces cross, by the IPC Toolkit. Those of one contact group may."""
     ipctk = pytest.importorskip("ipctk")
     points, triangles, edges, count = [], [], [], 0
@@ -98,7 +98,7 @@ def crosses(simulation):
         names = [each.contact_group for each in scene.bodies for _ in each.mesh.vertices]
         patches = [names.index(name) if name else own for own, name in enumerate(names)]
         mesh.can_collide = ipctk.make_vertex_patches_filter(np.array(patches, np.int32))
-    return below or ipctk.has_intersections(mesh, points)
+    return (ground and below) or ipctk.has_intersections(mesh, points)
 
 
 def run_apart(scene, each_frame=lambda simulation: None):

@@ -149,6 +149,11 @@ def test_no_new_edge_is_longer_than_asked():
     assert len(thinned) < len(triangles) / 8
 
 
+def test_slivers_that_are_longer_than_asked_merge_side_by_side():
+    vertices, triangles = shapes.sheet((1, 0.05), (1, 50))
+    assert len(decimated(vertices, triangles, tolerance=0.001, longest=0.1)) < 20
+
+
 def test_a_speck_and_a_thin_ring_survive_a_coarse_tolerance():
     ring = pliant.Mesh(*shapes.torus(0.05, 0.01, 12))
     mesh = joined((box(divisions=(8, 8, 8)), 0), (ball(0.001), 2), (ring, 3))

@@ -100,7 +100,7 @@ def is_left_crumpled(location, solver):
     jelly = made_of("jelly", mesh, location=(0, 0, 0.0305))
     steel = made_of("steel", ball(0.03, 5), "ball", location=location)
     simulation = start(jelly, steel, solver=solver)
-    return out_of_shape(run(simulation, 48), mesh) > 0.005 or crosses(simulation)
+    return out_of_shape(run(simulation, 48), mesh) > 0.005 or crosses(simulation, ground=False)
 
 
 def test_in_final_a_corner_of_jelly_recovers_from_a_steel_ball():

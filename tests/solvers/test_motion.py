@@ -132,6 +132,13 @@ def test_a_ball_that_is_bowled_rolls_on_at_five_sevenths_without_hopping(start, 
     assert 6 * (x[-1] - x[-5]) == pytest.approx((2 * 5 / 7, 0, 0), abs=0.05)
 
 
+def test_a_large_coarse_ball_rolls_without_dipping_or_leaping(start):
+    it = body("rigid", ball(0.5, 5), location=(0, 0, 0.501), velocity=(6, 0.1, 0))
+    simulation = start(it, ground=True)
+    lowest = [run(simulation, 1)[:, 2].min() for _ in range(36)]
+    assert min(lowest) > -1e-6 and max(lowest) < 0.04
+
+
 def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(start):
     cube = box((0.2, 0.2, 0.2))
     first = body("rigid", cube, bounce=1, velocity=(2, 0, 0), location=(-0.4, 0, 0))

@@ -18,6 +18,7 @@ from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, sca
 
 _WIDEST_FAN = 48  # A vertex with more triangles waits until its neighbours have thinned it.
 _VALENCE = 9  # No collapse takes a vertex beyond this many triangles.
+_LENGTHENED = 1.01  # So that the long slivers of a CAD mesh can be merged side by side.
 _SHAPELY = 0.35  # No collapse takes the worst triangle's shape below this; equilateral is 1.
 _FLAT = 0.05  # Where its widest angle has a smaller sine, a triangle's normal says little.
 _LONG = 3.0  # In tolerances: an original edge this long has a witness at its middle.
@@ -55,8 +56,8 @@ def decimated(
 ) -> Array:
     """Fewer triangles over the same vertices, within about `tolerance` of the welded original.
 
-    No new edge is longer than `longest`. Boundaries, creases, winding and topology are kept, and
-    so is any vertex at which the mesh is not a manifold.
+    No edge grows beyond `longest`, unless it was that long and hardly grows. Boundaries, creases,
+    winding and topology are kept, and so is any vertex at which the mesh is not a manifold.
     """
     locked = np.zeros(len(vertices), np.bool_)
     corners = _thinned(vertices, triangles, tolerance, longest, locked).corners
@@ -197,7 +198,8 @@ def _rate(fan: _Fan, valence: Array, count: int, tolerance: float, longest: floa
             shape, normal = _shape(new_a, new_b)
             folds = dot(normal, facing) <= 0 and dot(old, facing) >= 0
             turns = dot(normal, old) < _TURN * dot(old, old)
-            long = max(dot(new_a, new_a), dot(new_b, new_b)) > longest**2
+            long = dot(new_a, new_a) > max(longest**2, _LENGTHENED**2 * dot(a, a))
+            long |= dot(new_b, new_b) > max(longest**2, _LENGTHENED**2 * dot(b, b))
             worst = 0.0 if folds or turns or long or shape < least else min(worst, shape)
         fan.merit[target] = worst / max(crowd, 6)
 

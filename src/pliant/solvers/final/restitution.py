@@ -69,7 +69,7 @@ def rebounded(
             potential, history, mutual, blows.is_struck | blows.is_leaving
         )
     left = blows.is_struck & ~mutual
-    bodies = np.where(_rigid_sides(potential)[:, 0], *sides.T)
+    bodies = np.where(_rigid_sides(potential)[:, 0], sides[:, 0], sides[:, 1])
     central = left & ~np.isin(bodies, bodies[left & ~blows.is_central])
     if central.any():
         history = history.kicked(_sent_back(potential, history, blows, central, bodies[central]))

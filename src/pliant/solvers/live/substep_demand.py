@@ -42,7 +42,7 @@ _SQUASHED = 0.03  # The strain of a rigid body in Final that is worth saying.
 _SOFTER = 1.1  # Likewise.
 _CRUSHING = 8  # The stress, in shear moduli, beyond which a load only crushes a solid further.
 _FOLDING = 0.4  # Likewise, that from which it may fold the surface.
-_OUTWEIGHED = 1.2  # It takes a body this many times as heavy, or as dense.
+_OUTWEIGHED = 1.2  # Friction drags it through itself under a body this much heavier or denser.
 _HARDEST = 60.0  # The most that a crushed tet gains, in shear moduli.
 _FIBRE_SHARE = 1 / 6  # A cell's one fibre is far easier to solve than its five tets.
 _CRISP = 2.5  # With the fewest substeps a solid wobbles 5% too slowly, and soon stops.
@@ -208,7 +208,7 @@ class DemandEstimator:
         lag = _friction_lag(self.size / math.sqrt(squared), company.speed, gravity)
         budget = affordable(scene, work, margin * needed)
         outweighed = max(company.heaviest / self._mass, company.densest / self._density)
-        may_fold = outweighed > _OUTWEIGHED and outweighed * pressure > _FOLDING * squared
+        may_fold = company.touches and max(outweighed, 1) * pressure > _FOLDING * squared
         # More friction would shear a cell by its own width, and drag the surface through itself.
         traction = lame(values["young"], values["poisson"])[0] * cell**2
         return Demand(
@@ -216,7 +216,7 @@ class DemandEstimator:
             needed,
             budget,
             friction_lag=lag,
-            traction=traction if may_fold else math.inf,
+            traction=traction if may_fold and outweighed > _OUTWEIGHED else math.inf,
             is_crowded=company.touches,
             may_fold=may_fold,
         )

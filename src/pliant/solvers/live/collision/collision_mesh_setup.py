@@ -24,6 +24,7 @@ from pliant.solvers.live.collision.collision_mesh import (
     APART,
     CORE,
     DEPTH,
+    SAGITTA,
     SHARP,
     SMOOTH,
     SPACING,
@@ -32,7 +33,7 @@ from pliant.solvers.live.collision.collision_mesh import (
 )
 from pliant.solvers.live.collision.default_self_contact import with_self_contact
 from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest
-from pliant.solvers.live.collision.proxy_mesh import inset, spare_probes, touching_faces
+from pliant.solvers.live.collision.proxy_mesh import inset, sagitta, spare_probes, touching_faces
 from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
@@ -52,6 +53,10 @@ def build_collision_mesh(
     caged = np.array([i in softs and body.plan is not None for i, body in enumerate(bodies)])
     enabled = with_self_contact(scene, enabled, np.array([*map(len, faces)]))
     surface, embedding, spare = _probed_surface(model, faces, caged, enabled)
+    sagittas = np.array(
+        [sagitta(b, faces[i]) if rigid[i] >= 0 else 0 for i, b in enumerate(bodies)]
+    )
+    surface.radius[:] += sagittas[surface.body]  # So that pairs are sought from the sphere.
     (tree, roots), creases = build_forest(surface, spare), Creases.of(surface)
     refit(tree, surface, surface.start, surface.start, 2 * float(model.gaps.max()))
 
@@ -64,6 +69,7 @@ def build_collision_mesh(
         ]
     )
     traits[:, CORE] = _CORE * traits[:, SPACING] * caged * enabled.diagonal()[:-1]
+    traits[:, SAGITTA] = sagittas
     longest = _SMOOTH_CELLS * (caged * traits[:, SPACING])[owner]
     smooth = (creases.cosines > _SMOOTH_COSINE) & (creases.lengths < longest)
     # An edge within a face that stays flat is never the first to touch.
@@ -128,9 +134,9 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0]
+        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0, 0.0]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0, 0.0]
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0, 0.0, 0.0]
 
 
 def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:

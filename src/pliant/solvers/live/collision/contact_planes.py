@@ -19,8 +19,9 @@ from pliant.contact.candidates import (
 from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apart
 from pliant.geometry.closest_points import Points, Weights, closest, combine
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
+from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED, IS_SKIN, MARGIN
+from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED, IS_SKIN, MARGIN, SAGITTA
 from pliant.solvers.live.collision.data import (
     LOOK,
     SEARCH,
@@ -201,6 +202,17 @@ def _most_force(c: CollisionData, kind: int, a: int, b: int) -> float:
 
 
 @inlined
+def _room_in_ball(c: CollisionData, body: int, point: Vector, inward: Vector) -> float:
+    """A ball's features are padded by its sagitta. This much of that lies outside its sphere."""
+    if body < 0 or c.mesh.traits[body, SAGITTA] == 0:
+        return 0.0
+    own, states = rigid_body.FIELDS * c.bodies.rows[body], c.bodies.states
+    height = dot(subtract(row(states, own + rigid_body.CENTRE), point), inward)
+    depth = row(states, own + rigid_body.TRAITS)[2] - height
+    return float(max(c.mesh.traits[body, SAGITTA] - depth, 0.0))
+
+
+@inlined
 def place_plane(
     c: CollisionData, s: Layout, pair: int, r: int, time: float, h: float, substeps: int
 ) -> bool:
@@ -237,6 +249,11 @@ def place_plane(
         pairs.axes[pair, REACH] = rest + state[pair, SLACK]
         return False
 
+    if kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
+        point = add(start[0], scale(max(w[1], 0.0), subtract(start[1], start[0])))
+        room = _room_in_ball(c, a, point, normal)
+        room += _room_in_ball(c, b, subtract(point, combine(w, start)), scale(-1.0, normal))
+        gap, distance = gap + room, distance + room
     allowed = max(rest - distance, 0.0)
     if reach == np.inf:
         allowed = min(allowed, state[pair, ALLOWED])

@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, units
 from pliant.contact.collision_mesh_setup import contact_faces
 from pliant.contact.intersections.containment import facing_out
 from pliant.geometry.cage import repeats, voxel_keys
 from pliant.geometry.decimation import decimated
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.measures import area, signed_volume
+from pliant.geometry.measures import area, area_vectors, signed_volume
 from pliant.model.bodies.collider_sdf import collider_shape
+from pliant.model.bodies.rigid import ball_radius
 from pliant.model.model import BodyModel
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
 
 _CELL_SHARE, _LONGEST_CELLS = 0.06, 2.0  # How far a solid's surface may move, and an edge reach.
 _SIZE_SHARE, _FEW = 1e-3, 1000  # The first for other bodies, if they have more triangles than this.
+_MOST_SAGITTA = 0.08  # Of a ball's radius. A sliver's plane may lie anywhere.
 _SPARE_CELLS = 0.4  # Between spare probes.
 
 
@@ -59,3 +61,13 @@ def inset(body: BodyModel, triangles: Array) -> float:
     points = body.embedding.apply(body.discrete.positions)
     lost = abs(signed_volume(points, body.triangles)) - abs(signed_volume(points, triangles))
     return float(np.clip(lost / area(points, triangles), 0, _CELL_SHARE * body.cage.cell_size))
+
+
+def sagitta(body: BodyModel, triangles: Array) -> float:
+    """How far these triangles of a rigid ball lie within its sphere at most. 0 for other shapes."""
+    if not (radius := ball_radius(body.discrete)):
+        return 0.0
+    points = body.embedding.apply(body.discrete.positions) - body.discrete.positions.mean(axis=0)
+    normals = units(area_vectors(points, triangles))
+    depths = radius - abs(np.einsum("fx,fx->f", normals, points[triangles[:, 0]]))
+    return float(min(depths.max(), _MOST_SAGITTA * radius))
