@@ -15,6 +15,7 @@ from pliant.contact.filter import bounce_table, contact_table
 from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
 from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
+from pliant.geometry.topology import distinct, sides
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.rigid import ball_radius, cross_section
@@ -134,6 +135,9 @@ class Island:
             for body, first in zip(self.bodies, firsts, strict=True)
             for elements in (body.discrete.tets, body.discrete.faces, body.discrete.edges)
         ]
+        cloths = [b.discrete.faces + first for b, first in zip(self.bodies, firsts, strict=True)]
+        edges = sides(np.concatenate(cloths))
+        self.cloth_edges = edges[distinct(edges)[0]].T if len(edges) else edges.T
         self.damper = Damper(
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )

@@ -26,6 +26,7 @@ _SLOWEST_BOUNCE = (
     0.03  # Of the speed that a fall by its own size gives a body, or of its size a second.
 )
 _RIGID_IMPACT = 0.05  # Of its size: how far a rigid body's prediction may reach into things.
+_WRENCH = 1.08  # The factor by which a step may lengthen a taut edge of cloth.
 _TURN = 0.27  # Radians a step. A spin of 60 rad/s then loses about 2% of itself a second.
 
 # Lengths of steps, in seconds: with no past to go by, and the longest in motion.
@@ -86,6 +87,8 @@ def judge(
     if outcome.blow and island.free.sum() <= _FEW_BODIES * 4:
         shortest = _BLOW * island.wave_times[island.is_rigid].min()
         sudden = min(sudden, max(island.gap / outcome.blow, shortest, _BOUNCE))
+    if h > _KNOCK and _is_wrenched(island, prediction.history.x, after.x):
+        sudden = min(sudden, h / 2)
     smooth = min(_for_swings(island, held, h, moves, miss, impact), _for_spins(island, after))
     if sudden < _REJECTED * h or smooth < _FAR_TOO_LONG * h:
         return Verdict(max(min(sudden, smooth), _MOST_CUT * h), True)
@@ -94,6 +97,16 @@ def judge(
     is_resting = (moves.whole < island.gap).all()
     longest = min(max(effort * h, min(_GROWTH * h, _KNOCK)), (2 if is_resting else 1) * _USUAL)
     return Verdict(max(min(smooth, sudden, longest), _MOST_CUT * h), False)
+
+
+def _is_wrenched(island: Island, before: Array, after: Array) -> bool:
+    """Whether an edge of cloth has jumped in length, as when contacts in a pinch fight."""
+    first, second = island.cloth_edges
+    spans = (
+        x.take(first, axis=0) - x.take(second, axis=0) for x in (island.anchors, before, after)
+    )
+    rest, old, new = (np.einsum("ij,ij->i", span, span) for span in spans)
+    return bool((new > _WRENCH**2 * np.maximum(rest, old)).any())
 
 
 def _for_swings(

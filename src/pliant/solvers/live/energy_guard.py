@@ -15,7 +15,8 @@ from pliant.solvers.live.work_budget import EARTH
 
 _SHARE = 0.2  # Of the kinetic energy: a gain that is put down to the substeps' own error,
 _RISE = 0.05  # as is what would lift a body by this share of its size.
-_WHIP = 6.0  # A node may end this many times as fast as anything near it began.
+_WHIP = 6.0  # A node may end this many times as fast as anything near it began,
+_FLING = 3.5  # and a whole body this many times as fast as any whole body.
 _FADING = 0.95  # Of the energy that was lost, with each frame.
 _ALIKE = 2.0  # Two tries whose excesses are within this factor show what is real.
 _HOPELESS = 100.0  # An excess that is never shown, unless it is real.
@@ -73,10 +74,12 @@ class EnergyGuard:
         work = driven * (4 * np.sqrt(squares) + 6 * driven + 2 * fall)
         allowed = self._masses * (work + _SHARE * squares / 2 + _RISE * pull * self._sizes)
         energy = self._pooled(self._gains) / self._pooled(allowed + self._lost)
-        fastest = self._highest(
-            before[:, TOP_SPEEDS].max(axis=1) + fall + np.sqrt(pull * self._sizes) / 4
-        )
+        slack = fall + np.sqrt(pull * self._sizes) / 4
+        fastest = self._highest(before[:, TOP_SPEEDS].max(axis=1) + slack)
         whips = (sweeps[:, TOP_SPEEDS].max(axis=1) / (_WHIP * (fastest + driven))) ** 2
+        # Beside tonnes, a light body that is flung adds no energy to speak of.
+        paces = self._highest(np.sqrt(squares) + slack) + driven
+        whips = np.maximum(whips, sweeps[:, SQUARES].sum(axis=1) / (_FLING * paces) ** 2)
         energy[self._pooled(self._is_powered) > 0] = 0
         return np.maximum(energy, self._highest(np.nan_to_num(whips, nan=np.inf)))
 
