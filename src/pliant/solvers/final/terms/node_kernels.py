@@ -1,10 +1,11 @@
-"""The kernels of the terms that each node has to itself."""
+"""The kernels of the terms that work node by node."""
 
 from typing import NamedTuple
 
 from pliant.arrays import Array
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, dot, put, row, scale, subtract
+from pliant.solvers.final.linear.blocks import block, times, transposed_times
 from pliant.solvers.final.linear.sparsity import Pattern
 
 
@@ -40,3 +41,15 @@ def add_pulls(pulls: Pulls, pattern: Pattern, x: Array, gradient: Array, blocks:
             blocks[pattern.starts[i + 1] - 1, axis, axis] += (
                 pulls.inertia[node] + pulls.tethers[node]
             )
+
+
+@kernel
+def add_product(pattern: Pattern, blocks: Array, vectors: Array, out: Array) -> None:
+    """Of the matrix and vectors that are by node."""
+    for i in range(len(pattern.nodes)):
+        a = pattern.nodes[i]
+        for k in range(pattern.starts[i], pattern.starts[i + 1]):
+            b, m = pattern.nodes[pattern.columns[k]], block(blocks, k)
+            put(out, a, add(row(out, a), times(m, row(vectors, b))))
+            if a != b:
+                put(out, b, add(row(out, b), transposed_times(m, row(vectors, a))))
