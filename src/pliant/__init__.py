@@ -24,6 +24,7 @@ from pliant.scene.recipes import RECIPES, Recipe
 from pliant.scene.review import JointReview, review_joints, review_keys
 from pliant.scene.robot import Link, Robot
 from pliant.scene.scene import Scene
+from pliant.scene.seam import Seam
 from pliant.version import __version__
 
 if TYPE_CHECKING:
@@ -40,8 +41,8 @@ __all__ = [
     "RECIPES",
     "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
     "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
-    "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Simulation", "SolveError", "State",
-    "Sweep", "Trial", "__version__",
+    "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Seam", "Simulation", "SolveError",
+    "State", "Sweep", "Trial", "__version__",
     "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
     "open_bake", "review_joints", "review_keys", "save_scene", "save_tets", "sweep",
 ]  # fmt: skip

@@ -13,13 +13,19 @@ from pliant.scene.fingerprint import (
     part_digests,
     plain_defaults,
     plain_settings,
+    seam_digests,
 )
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
 
 KEPT_ON_RESUMING = ("young", "resolution", "simplify")
 _FIRST_RELEASE = "0.1.0"  # Its fingerprints leave out other defaults.
-_PARTS = {"mesh": "its mesh has", "hooks": "its hooks have", "deform": "its deformation has"}
+_PARTS = {
+    "mesh": "its mesh has",
+    "uvs": "its UVs have",
+    "hooks": "its hooks have",
+    "deform": "its deformation has",
+}
 
 
 def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
@@ -39,6 +45,9 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
         found += _roll_call([body.name for body in scene.bodies], [e["name"] for e in entries])
     found += _pairs(scene, manifest["contact_pairs"])
     found += _fields(scene, manifest.get("fields", []))
+    found += ["the seams between bodies have changed"] * (
+        seam_digests(scene) != manifest.get("seams", [])
+    )
     return found or ["its fingerprint has changed"] * (not is_first_release)
 
 
@@ -46,12 +55,13 @@ def _with_todays_defaults(manifest: Mapping[str, Any], scene: Scene) -> Mapping[
     """What was baked with a default of its day matches a scene that sets that value, or none."""
 
     def updated(owner: Any, entry: Mapping[str, Any]) -> dict[str, Any]:
-        changed, baked = changed_settings(owner), entry["settings"]
+        changed, declared = changed_settings(owner), settings_of(type(owner))
+        old = {name: each.released for name, each in declared.items() if each.released is not None}
+        baked = old | entry["settings"]
         unset = {
             name: getattr(owner, name)
-            for name, setting in settings_of(type(owner)).items()
-            if setting.released is not None and name not in changed
-            if baked[name] == setting.released
+            for name, value in old.items()
+            if name not in changed and baked[name] == value
         }
         return {**entry, "settings": baked | unset}
 

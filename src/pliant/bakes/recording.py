@@ -25,7 +25,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
-from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings
+from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings, seam_digests
 from pliant.scene.scene import Scene
 from pliant.solvers.simulation import Simulation
 from pliant.version import __version__
@@ -86,6 +86,8 @@ class Recording:
         }
         if scene.fields:
             self.plan["fields"] = [plain_settings(field) for field in scene.fields]
+        if scene.seams:
+            self.plan["seams"] = seam_digests(scene)
         self.note_effective()
         self._began = time.perf_counter()
         self._checkpoint_due = self._began + CHECKPOINT_SECONDS

@@ -57,7 +57,7 @@ def read_arrays(file: IO[bytes], *, limited: bool = False) -> dict[str, Array]:
 
 def read_npz(data: bytes) -> Mesh:
     arrays = read_arrays(io.BytesIO(data), limited=True)
-    if "vertices" not in arrays or not set(arrays) <= {"vertices", *_ELEMENTS}:
+    if "vertices" not in arrays or not set(arrays) <= {"vertices", "uvs", *_ELEMENTS}:
         raise InputError(
             f"it holds {', '.join(arrays) or 'nothing'}, but a mesh has the arrays vertices and "
             "triangles, edges or tets. Save it with those names."

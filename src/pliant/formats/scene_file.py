@@ -27,9 +27,11 @@ from pliant.scene.recipes import Recipe
 from pliant.scene.robot import Robot
 from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.scene import Scene
+from pliant.scene.seam import Seam
 from pliant.scene.settings import settings_of, suggestion
 
 VERSION = 1  # What a file with no `version` key is read as, in every release.
+_HEADINGS = ("version", "scene", "body", "robot", "contact_pair", "field", "seam")
 _REQUIRED = ("name", "kind", "mesh")
 _HINTS = {  # By the characters that give the mistake away.
     "\\": BACKSLASHES,
@@ -77,7 +79,7 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
             raise InputError(
                 f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
             )
-        _check_keys(document, ("version", "scene", "body", "robot", "contact_pair", "field"))
+        _check_keys(document, _HEADINGS)
         world = document.get("scene", {})
         if not isinstance(world, dict):
             raise InputError("the scene's settings must stand under one [scene] heading.")
@@ -94,6 +96,7 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
         bodies += [body for robot in robots for body in robot.bodies]
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
         fields = [_field(table, file.parent) for table in _tables(document, "field")]
+        world["seams"] = [_seam(table, file.parent) for table in _tables(document, "seam")]
         return Scene(bodies=bodies, contact_pairs=pairs, fields=fields, **world), robots
 
 
@@ -175,6 +178,8 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
             own["mesh"] = load(table["mesh"])
         if isinstance(own.get("fibre_curve"), str):
             own["fibre_curve"] = _curve(load(own["fibre_curve"]))
+        if isinstance(own.get("rest_vertices"), str):
+            own["rest_vertices"] = load(own["rest_vertices"]).vertices
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
         if "recipe" in table:
@@ -246,6 +251,13 @@ def _field(table: dict[str, Any], folder: Path) -> Field:
         _check_keys(table, settings_of(Field))
         table = _with_files_read(table, folder)
     return Field(**table)
+
+
+def _seam(table: dict[str, Any], folder: Path) -> Seam:
+    with about("[[seam]]"):
+        _check_keys(table, ("bodies", *settings_of(Seam)))
+        table = _with_files_read(table, folder)
+    return Seam(bodies=table.pop("bodies", ()), **table)
 
 
 def _contact_pair(table: dict[str, Any]) -> ContactPair:

@@ -58,6 +58,9 @@ class _Writer:
         for field in scene.fields:
             yield "\n[[field]]"
             yield from self._settings(field)
+        for seam in scene.seams:
+            yield f"\n[[seam]]\nbodies = {_literal(seam.bodies)}"
+            yield from self._settings(seam)
 
     def _body(self, body: Body) -> Iterator[str]:
         name = body.name.encode("utf-8", "backslashreplace").decode()
@@ -101,6 +104,7 @@ class _Writer:
 
 def _mesh_arrays(mesh: Mesh) -> dict[str, Array]:
     arrays = {"vertices": mesh.vertices, "edges": mesh.edges, "triangles": mesh.triangles}
+    arrays["uvs"] = mesh.uvs
     if len(mesh.tets):
         # Rounding can make a flat tet negative both ways round, and reading turns it once more.
         flat = tet_volumes(mesh.vertices, mesh.tets) < 0

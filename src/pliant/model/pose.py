@@ -29,7 +29,8 @@ def as_posed(body: Body, frame: int) -> Body:
         return body
     mesh = body.mesh
     if body.deform:
-        mesh = Mesh(blend_at(body.deform, frame), mesh.triangles, edges=mesh.edges, tets=mesh.tets)
+        vertices = blend_at(body.deform, frame)
+        mesh = Mesh(vertices, mesh.triangles, edges=mesh.edges, tets=mesh.tets, uvs=mesh.uvs)
     location, rotation = value_at(body.location, frame), value_at(body.rotation, frame)
     return replace(body, mesh=mesh, deform=None, location=location, rotation=rotation)
 

@@ -12,6 +12,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry import shapes
+from pliant.geometry.topology import sides
 from pliant.scene.deform import checked_deform
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
@@ -19,12 +20,14 @@ from pliant.scene.mesh import Mesh
 from pliant.scene.settings import Effect, Setting, check_settings, setting
 from pliant.scene.values import (
     Choice,
+    Edges,
     Indices,
     Integer,
     Name,
     Number,
-    Polyline,
+    Points,
     Scale,
+    Stitches,
     Switch,
     Text,
     Vector,
@@ -52,6 +55,11 @@ class Shape(StrEnum):
     CAPSULE = "capsule"
 
 
+class RestForm(StrEnum):
+    MESH = "mesh"
+    UV = "uv"
+
+
 class FibreLayout(StrEnum):
     LONGITUDINAL = "longitudinal"
     RADIAL = "radial"
@@ -75,7 +83,7 @@ _PLAIN_MODULI = {
     Kind.CLOTH: {"young": 1e7, "shear_young": 4.6e5, "bending_young": 1.1e6},
     Kind.ROD: {"young": 3e8, "bending_young": 2e6},
 }
-_PAINTED = ("pin_weights", "attach_weights", "glue_weights", "stiffness_weights")
+_PAINTED = ("pin_weights", "attach_weights", "glue_weights", "stiffness_weights", "shrink_weights")
 
 
 def plain_moduli(kind: Kind) -> dict[str, float]:
@@ -210,11 +218,11 @@ class Body:
         "stretch or a dent. 0 keeps none", _SOLID)
     fail_stretch: float = setting(
         0.0, Number(0, 1e3), "", Effect.RESTART,
-        "Material that is drawn out to this many times its length goes slack for good. "
-        "0 never fails", _SOLID)
+        "Drawn out to this many times its length, a solid goes slack for good, and cloth tears. "
+        "0 never fails", (Kind.SOLID, Kind.CLOTH))
 
     fibre_curve: Array = setting(
-        (), Polyline(), "", Effect.RESTART,
+        (), Points(), "", Effect.RESTART,
         "The muscle's spine from tail to head, in the mesh's own space. With none, there are no "
         "fibres", _SOLID)
     fibre_layout: FibreLayout = setting(
@@ -282,6 +290,9 @@ class Body:
 
     thickness: float = setting(
         0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "The full thickness", _CLOTH)
+    weft_young: float | None = setting(
+        None, Number(1e-3, 1e13), "Pa", Effect.RESTART,
+        "Young's modulus across the warp. Unset, it is the same as along it", _CLOTH)
     shear_young: float | None = setting(
         None, Number(1e-3, 1e13), "Pa", Effect.RESTART,
         "Young's modulus in shear. Unset, it is the same as in stretch", _CLOTH)
@@ -295,6 +306,38 @@ class Body:
         0.0, Number(0, 1e6), "", Effect.RESTART,
         "Stretched by a strain e, threads pull 1 + e times this much harder. They also jam when "
         "sheared far", _CLOTH)
+    stretch_limit: float = setting(
+        0.0, Number(0, 10), "", Effect.RESTART,
+        "The most strain, in any direction: 0.05 is 5%. 0 is no limit", _CLOTH)
+    seams: Array = setting(
+        (), Stitches(), "", Effect.RESTART,
+        "[a, b] sews two vertices together, and [a, b, c, t] sews a to the point (1 - t) b + t c. "
+        "Loose edges are seams too", _CLOTH)
+    rest_shape: RestForm = setting(
+        RestForm.MESH, Choice(RestForm), "", Effect.RESTART,
+        "The shape that is free of stress: the mesh, or the flat pattern that its UVs give, with "
+        "the warp along V", _CLOTH)
+    rest_vertices: Array = setting(
+        (), Points(), "", Effect.RESTART,
+        "The mesh's vertices at rest, where that is not as it starts", _CLOTH)
+    shrink: Any = setting(
+        0.0, Number(-1, 0.9), "", Effect.NEXT_FRAME,
+        "The share by which the rest shape is smaller. Below 0 it grows", _CLOTH)
+    shrink_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of shrink. With none, it shrinks everywhere", _CLOTH)
+    pressure: Any = setting(
+        0.0, Number(-1e5, 1e7), "Pa", Effect.NEXT_FRAME,
+        "Inside it, above that of the air: a pillow has about 100, and a balloon 3,000", _CLOTH)
+    sealed: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "No air gets in or out. The pressure is then that at the start, and squeezing raises it",
+        _CLOTH)
+    tough_edges: Array = setting(
+        (), Edges(), "", Effect.RESTART, "Edges along which it never tears", _CLOTH)
+    layer: int = setting(
+        0, Integer(-100, 100), "", Effect.RESTART,
+        "Of garments that start through each other, the higher layer is put on the outside", _CLOTH)
     radius: float = setting(
         0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "Of the cross-section", (Kind.ROD,))
     bending_young: float | None = setting(
@@ -352,6 +395,21 @@ class Body:
             self._check_motion()
             self._check_pins()
             self._check_stretches()
+            if self.kind is Kind.CLOTH:
+                self._check_cloth()
+
+    def _check_cloth(self) -> None:
+        check_stitches("seams", self.seams, self, self)
+        count = len(self.mesh.vertices)
+        if len(self.rest_vertices) not in (0, count):
+            raise InputError(
+                f"rest_vertices has {len(self.rest_vertices):,} points, but the mesh has "
+                f"{count:,} vertices. Give one for each."
+            )
+        if self.rest_shape is RestForm.UV and not len(self.mesh.uvs):
+            raise InputError(
+                'rest_shape is "uv", but the mesh has no UVs. Unwrap it, or use "mesh".'
+            )
 
     def _check_stretches(self) -> None:
         for verb, example in (("yield", 1.04), ("fail", 1.5)):
@@ -397,6 +455,7 @@ class Body:
 
     def _check_pins(self) -> None:
         lists = [("pins", self.pins), *((name, getattr(self, name)[:, 0]) for name in _PAINTED)]
+        lists.append(("tough_edges", self.tough_edges.ravel()))
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
             if len(indices) and self.kind not in _SOFT:
                 raise InputError(
@@ -459,7 +518,26 @@ class Body:
 
     @property
     def can_fail(self) -> bool:
-        return self.kind is Kind.SOLID and not self.fixed and self.fail_stretch > 0
+        return self.kind in (Kind.SOLID, Kind.CLOTH) and not self.fixed and self.fail_stretch > 0
+
+    @property
+    def can_tear(self) -> bool:
+        return self.kind is Kind.CLOTH and self.can_fail
+
+    @property
+    def holds_gas(self) -> bool:
+        return self.kind is Kind.CLOTH and not self.fixed and (self.sealed or self.pressure != 0)
+
+    @property
+    def stitches(self) -> Array:
+        """Its `seams`, and then its loose edges in the same form."""
+        edges, count = self.mesh.edges.astype(np.int64), len(self.mesh.vertices)
+        if self.kind is not Kind.CLOTH or self.fixed:
+            return self.seams[:0]
+        if len(edges):
+            in_faces = np.sort(sides(self.mesh.triangles).astype(np.int64)) @ (count, 1)
+            edges = edges[~np.isin(np.sort(edges) @ (count, 1), in_faces)]
+        return np.concatenate([self.seams, np.column_stack([edges, edges[:, 1], 0 * edges[:, 1]])])
 
     @property
     def can_flow(self) -> bool:
@@ -476,3 +554,21 @@ class Body:
         weights = self.painted(self.pin_weights)
         weights[self.pins] = 1
         return np.minimum(weights / self.pin_threshold, 1)
+
+
+def check_stitches(name: str, stitches: Array, first: Body, second: Body) -> None:
+    """The place of a stitch to a missing vertex is its other end."""
+    ends = stitches[:, :3].astype(np.int64)
+    owners = first, second, second
+    missing = ends >= [len(body.mesh.vertices) for body in owners]
+    if missing.any():
+        row, column = np.argwhere(missing)[0]
+        shown = second if column == 0 else first
+        is_shown = ~missing & missing.any(axis=1)[:, None] & [body is shown for body in owners]
+        whose = "the mesh's" if first is second else f"{owners[column].name}'s"
+        raise InputError(
+            f"row {row} of {name} names vertex {ends[row, column]}, but {whose} vertices run from "
+            f"0 to {len(owners[column].mesh.vertices) - 1}. Sew it again.",
+            body=shown.name,
+            vertices=ends[is_shown],
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.scene.body import Body
+from pliant.scene.body import Body, RestForm
 from pliant.scene.keys import Keys
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
@@ -58,6 +58,7 @@ def _parts(body: Body) -> dict[str, Any]:
     parts = {
         "kind": body.kind,
         "mesh": array_digest(mesh.vertices, mesh.triangles, mesh.edges, mesh.tets),
+        "uvs": array_digest(mesh.uvs) if body.rest_shape is RestForm.UV else None,
         "hooks": [_physical(hook) for hook in body.hooks],
         "deform": [(frame, array_digest(vertices)) for frame, vertices in shapes],
     }
@@ -85,4 +86,9 @@ def fingerprint(scene: Scene) -> str:
         if "glue_to" in body:
             body["glue_to"] = places.get(body["glue_to"])
     fields = sorted(_digest(_physical(field)) for field in scene.fields)
-    return _digest([_physical(scene), pairs, bodies, *fields])
+    return _digest([_physical(scene), pairs, bodies, *fields, *seam_digests(scene)])
+
+
+def seam_digests(scene: Scene) -> list[str]:
+    places = {body.name: index for index, body in enumerate(scene.bodies)}
+    return [_digest([*map(places.get, seam.bodies), _physical(seam)]) for seam in scene.seams]

@@ -20,16 +20,18 @@ class Mesh:
     """A checked, read-only copy of vertices (n, 3) and their elements, in the given order.
 
     A surface has triangles (m, 3) and a rod has edges (m, 2). Given tets (m, 4), the mesh turns
-    them all the right way out and takes their boundary as its triangles.
+    them all the right way out and takes their boundary as its triangles. `uvs` may be given by
+    vertex (n, 2), and are kept by the corner of a triangle (m, 3, 2). With none, m is 0.
     """
 
     vertices: Array
     triangles: Array
     edges: Array
     tets: Array
+    uvs: Array
 
     def __init__(
-        self, vertices: Any, triangles: Any = (), *, edges: Any = (), tets: Any = ()
+        self, vertices: Any, triangles: Any = (), *, edges: Any = (), tets: Any = (), uvs: Any = ()
     ) -> None:
         with np.errstate(invalid="ignore"):  # Casting a signalling NaN, which is refused below.
             points = _rows(vertices, "vertices", 3, "iuf").astype(np.float64)
@@ -47,6 +49,7 @@ class Mesh:
         self._keep("tets", _oriented(points, _elements(tets, "tets", 4, len(points))))
         faces = boundary(self.tets) if len(self.tets) else triangles
         self._keep("triangles", _elements(faces, "triangles", 3, len(points)))
+        self._keep("uvs", _by_corner(uvs, self.triangles, len(points)))
 
     def _keep(self, name: str, array: Array) -> None:
         array = np.ascontiguousarray(array)
@@ -66,6 +69,20 @@ def _oriented(points: Array, tets: Array) -> Array:
     inverted = tet_volumes(points, tets) < 0
     tets[inverted] = tets[inverted][:, [0, 1, 3, 2]]
     return tets
+
+
+def _by_corner(uvs: Any, triangles: Array, count: int) -> Array:
+    try:
+        array = np.asarray(uvs) if len(uvs) else np.zeros((0, 3, 2))
+    except (TypeError, ValueError):
+        array = np.zeros(0)
+    array = array[triangles] if array.shape == (count, 2) else array
+    if array.shape not in ((0, 3, 2), (len(triangles), 3, 2)) or array.dtype.kind not in "iuf":
+        raise InputError(
+            f"the mesh's uvs must be an array of numbers of shape ({count}, 2) for its vertices, "
+            f"or ({len(triangles)}, 3, 2) for the corners of its triangles."
+        )
+    return array.astype(np.float64)
 
 
 def _rows(values: Any, name: str, width: int, kinds: str) -> Array:

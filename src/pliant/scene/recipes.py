@@ -15,7 +15,7 @@ from pliant.scene.settings import Setting, settings_of, suggestion
 _MATERIAL = (
     "young", "poisson", "density", "damping", "thickness", "shear_young", "shear_poisson",
     "bending_young", "bending_poisson", "stretch_stiffening", "rigidity", "yield_stretch",
-    "yield_angle",
+    "yield_angle", "weft_young", "stretch_limit",
 )  # fmt: skip
 
 

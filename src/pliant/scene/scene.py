@@ -13,6 +13,7 @@ from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair, checked_pairs
 from pliant.scene.coupling import check_glue
 from pliant.scene.field import Field
+from pliant.scene.seam import Seam, checked_seams
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Choice, Integer, Number, Switch, Vector
 
@@ -46,6 +47,7 @@ class Scene:
     bodies: Sequence[Body]
     contact_pairs: Sequence[ContactPair] = ()
     fields: Sequence[Field] = ()
+    seams: Sequence[Seam] = ()
 
     # fmt: off
     solver: SolverName = setting(
@@ -65,6 +67,9 @@ class Scene:
         48, _FRAMES, "", Effect.NONE, "The last frame of a bake")
     gravity: Any = setting(
         (0.0, 0.0, -9.81), Vector(1e6), "m/s²", Effect.NEXT_FRAME, "Acceleration of free fall")
+    air_density: float = setting(
+        1.2, Number(0, 1e4), "kg/m³", Effect.RESTART,
+        "Cloth and rods feel still air and wind through it. 0 is a vacuum", released=0.0)
 
     ground: bool = setting(
         False, Switch(), "", Effect.RESTART, "An endless level floor")
@@ -149,6 +154,7 @@ class Scene:
         ):
             raise InputError("fields must be a list of pliant.Field.")
         object.__setattr__(self, "fields", tuple(self.fields))
+        object.__setattr__(self, "seams", checked_seams(self.seams, self.bodies))
         check_glue(self.bodies)
         if self.accuracy is Accuracy.CUSTOM:
             self._check_accuracy()

@@ -170,7 +170,35 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Polyline:
+class Edges:
+    def check(self, value: Any) -> Array:
+        table = _table(value, (2,), self)
+        if (table % 1).any():
+            raise ValueError(self)
+        return table
+
+    def __str__(self) -> str:
+        return "a list of [a, b] pairs of vertex indices"
+
+
+@dataclass(frozen=True)
+class Stitches:
+    """Their standard form is rows of a, b, c and t."""
+
+    def check(self, value: Any) -> Array:
+        if _is_sequence(value) and all(map(_is_sequence, value)):
+            value = [[*row, row[1], 0] if len(row) == 2 else row for row in value]
+        table = _table(value, (4,), self)
+        if (table[:, :3] % 1).any() or (table[:, 3] > 1).any():
+            raise ValueError(self)
+        return table
+
+    def __str__(self) -> str:
+        return "a list of [a, b] or [a, b, c, t], with vertex indices and a share t from 0 to 1"
+
+
+@dataclass(frozen=True)
+class Points:
     def check(self, value: Any) -> Array:
         if not _is_sequence(value):
             raise ValueError(self)
