@@ -1,6 +1,7 @@
 """glTF 2.0, as JSON or GLB: every mesh of the default scene, placed by its nodes, unposed."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from pliant.formats.gltf_data import Document
 from pliant.formats.gltf_nodes import INSTANCING, Tree
 from pliant.formats.notes import note
 from pliant.formats.parts import KEYS_LEFT_OUT, Part, joined
-from pliant.formats.polygons import fan_triangles, strip_edges, strip_triangles
+from pliant.formats.polygons import NO_UVS, fan_triangles, strip_edges, strip_triangles, uvs_at
 from pliant.formats.transforms import affine
 from pliant.scene.mesh import Mesh
 
@@ -26,7 +27,9 @@ _EDGES = {  # By a primitive's mode.
     3: strip_edges,
 }
 _TRIANGLES = {4: lambda corners: corners.reshape(-1, 3), 5: strip_triangles, 6: fan_triangles}
+_STORED = {"bufferView", "sparse"}  # An accessor with neither is all zeros.
 _SAME_PLACE = 1e-4  # Of a skin's size. Its joints' matrices are products of rounded numbers.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def read_gltf(data: bytes, folder: Path = Path()) -> Mesh:
@@ -36,7 +39,7 @@ def read_gltf(data: bytes, folder: Path = Path()) -> Mesh:
             return _mesh(Document(data, folder))
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except _DAMAGE:
         raise InputError(
             "its arrays, counts and references do not add up. The file is damaged or cut off; "
             "export it again."
@@ -70,7 +73,7 @@ def _mesh(document: Document) -> Mesh:
 def _shape(document: Document, primitive: Any) -> Mesh:
     position = primitive["attributes"]["POSITION"]
     for index in (position, primitive.get("indices", position)):
-        if not {"bufferView", "sparse"} & set(document.item("accessors", index)):
+        if not _STORED & set(document.item("accessors", index)):
             # The zeros stand in for what an extension holds, even one not listed as required.
             raise _unread(", ".join(primitive.get("extensions", ())) or "for its vertices")
     vertices, mode = document.numbers(position, "VEC3"), primitive.get("mode", 4)
@@ -80,7 +83,19 @@ def _shape(document: Document, primitive: Any) -> Mesh:
         corners = arange(len(vertices))
     if mode in _EDGES:
         return Mesh(vertices, edges=_EDGES[mode](corners))
-    return Mesh(vertices, _TRIANGLES[mode](corners))
+    triangles = _TRIANGLES[mode](corners)
+    if (index := primitive["attributes"].get("TEXCOORD_0")) is None:
+        return Mesh(vertices, triangles)
+    return Mesh(vertices, triangles, uvs=uvs_at(_uvs(document, index, len(vertices)), triangles))
+
+
+def _uvs(document: Document, index: int, count: int) -> Array:
+    """By vertex, with V turned to run upward. None if they are damaged."""
+    with suppress(InputError, *_DAMAGE):
+        accessor = document.item("accessors", index)
+        if accessor["count"] == count and _STORED & set(accessor):
+            return document.numbers(index, "VEC2") * (1, -1) + (0, 1)
+    return NO_UVS
 
 
 def _joint_matrices(document: Document, tree: Tree, index: int, attributes: Any) -> Array:

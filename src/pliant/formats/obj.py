@@ -8,7 +8,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.formats.notes import note
-from pliant.formats.polygons import polygon_mesh
+from pliant.formats.polygons import NO_UVS, polygon_mesh, uvs_at
 from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
 
@@ -22,6 +22,7 @@ _PASSED_OVER = ("", "\x1a")  # An empty line, and DOS's end of file.
 _MISTYPED = re.compile(r"\W*[vfl]($|[-\d.,;])", re.IGNORECASE)  # Such as "V", "v0.5" or "f,1,2,3".
 # Only numbers go on in the next line. A comment or a name may end in a Windows path's backslash.
 _CONTINUED = re.compile(r"^[ \t]*(?:v[tnp]?|[flp])\b(?:[^#\n]*\\[ \t]*\n)+", re.MULTILINE)
+_UV_NUMBER = re.compile(r" [^ /]*(?:/([-+]?\d{1,15})(?![^ /]))?")  # Empty if a corner has none.
 
 
 def read_obj(data: bytes) -> Mesh:
@@ -29,6 +30,9 @@ def read_obj(data: bytes) -> Mesh:
     corners: list[int] = []
     sizes: list[int] = []
     edges: list[tuple[int, int]] = []
+    uvs: list[tuple[float, float]] = []
+    faces: list[str] = []
+    uvs_before: list[int] = []
     others: dict[str, int] = {}
     text = decode(data)
     lines = (_CONTINUED.sub(_in_one_line, text) if "\\" in text else text).split("\n")
@@ -40,6 +44,10 @@ def read_obj(data: bytes) -> Mesh:
             elif record == "f":
                 corners += _indices(fields, 3, len(vertices), unfinished=number == len(lines))
                 sizes.append(len(fields))
+                faces.append(" ".join(fields))
+                uvs_before.append(len(uvs))
+            elif record == "vt":
+                uvs.append(_uv(fields))
             elif record == "l":
                 edges += pairwise(_indices(fields, 2, len(vertices), unfinished=False))
             elif record not in _PASSED_OVER:
@@ -67,8 +75,13 @@ def read_obj(data: bytes) -> Mesh:
             )
         if not record and lines[-2].startswith("f "):
             note(f"it ends with {stranded}, so it may be cut off")
-    mesh = polygon_mesh(np.array(vertices), np.array(corners, np.int64), np.array(sizes, np.int64))
-    return Mesh(mesh.vertices, mesh.triangles, edges=edges) if edges else mesh
+    mesh = polygon_mesh(
+        np.array(vertices),
+        np.array(corners, np.int64),
+        np.array(sizes, np.int64),
+        _corner_uvs(uvs, faces, np.repeat(uvs_before, sizes)) if uvs and faces else NO_UVS,
+    )
+    return Mesh(mesh.vertices, mesh.triangles, edges=edges, uvs=mesh.uvs) if edges else mesh
 
 
 def vertex_lines(vertices: Array) -> str:
@@ -109,3 +122,19 @@ def _indices(fields: list[str], least: int, count: int, unfinished: bool) -> lis
         raise ValueError
     numbers = [int(field.partition("/")[0]) for field in fields]
     return [n + count if n < 0 else n - 1 for n in numbers]
+
+
+def _uv(fields: list[str]) -> tuple[float, float]:
+    try:
+        return float(fields[0]), float(fields[1]) if len(fields) > 1 else 0.0
+    except (ValueError, IndexError):
+        return np.nan, np.nan
+
+
+def _corner_uvs(uvs: list[tuple[float, float]], faces: list[str], counts: Array) -> Array:
+    """`counts` says how many UVs came before each corner."""
+    words = _UV_NUMBER.findall(" " + " ".join(faces))
+    if not any(words):
+        return NO_UVS
+    numbers = np.array([int(word or 0) for word in words], np.int64)
+    return uvs_at(np.array(uvs), np.where(numbers < 0, numbers + counts, numbers - 1))

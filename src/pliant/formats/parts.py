@@ -1,5 +1,6 @@
 """Joins the placed parts of a file's scene into one mesh."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ def joined(parts: list[Part]) -> Mesh:
         note(LINES_LEFT_OUT if surfaces else "it holds lines, so its separate points are left out")
     for name in ("vertices", "triangles", "edges"):
         checked_count(sum(len(getattr(mesh, name)) * len(matrices) for mesh, matrices in kept))
-    vertices, elements, count = [], [], 0
+    vertices, elements, uvs, count = [], [], [], 0
     for mesh, matrices in kept:
         linear = matrices[:, :3, :3]
         placed = mesh.vertices @ linear.swapaxes(1, 2) + matrices[:, None, :3, 3]
@@ -38,8 +39,20 @@ def joined(parts: list[Part]) -> Mesh:
         if surfaces:
             mirrored = np.linalg.det(linear) < 0
             rows[mirrored] = rows[mirrored, :, ::-1]
+            copies = np.where(mirrored[:, None, None, None], mesh.uvs[:, ::-1], mesh.uvs)
+            uvs.append(copies.reshape(-1, 3, 2))
         vertices.append(placed.reshape(-1, 3))
         elements.append(rows.reshape(-1, rows.shape[2]))
         count += len(vertices[-1])
     points, rows = np.concatenate(vertices), np.concatenate(elements)
-    return Mesh(points, rows) if surfaces else Mesh(points, edges=rows)
+    if not surfaces:
+        return Mesh(points, edges=rows)
+    return Mesh(points, rows, uvs=joined_uvs(uvs, elements))
+
+
+def joined_uvs(uvs: Sequence[Array], owners: Sequence[Array]) -> Array:
+    """A UV row for each row of the owners. Where only some have UVs, the others get NaN."""
+    if not any(map(len, uvs)):
+        return uvs[0]
+    blanks = (np.broadcast_to(np.nan, (*rows.shape, 2)) for rows in owners)
+    return np.concatenate([own if len(own) else nan for own, nan in zip(uvs, blanks, strict=True)])

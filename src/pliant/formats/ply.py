@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.formats.limits import checked_count
 from pliant.formats.notes import note
 from pliant.formats.parts import LINES_LEFT_OUT
-from pliant.formats.polygons import polygon_mesh, strip_triangles
+from pliant.formats.polygons import NO_UVS, polygon_mesh, strip_triangles, uvs_at
 from pliant.formats.text import decode
 from pliant.scene.mesh import Mesh
 
@@ -26,6 +26,7 @@ _BYTE_ORDERS: dict[str, Any] = {"ascii": "=", "binary_little_endian": "<", "bina
 _HEADER = re.compile(rb"\W*ply(\s.*?[\r\n])[ \t]*end_header[ \t]*(?:\r\n|\r|\n)", re.DOTALL)
 _BINARY = re.compile(rb"[\r\n][ \t]*format\s+binary")
 _CORNERS = ("vertex_index", "vertex_indices")
+_UVS = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"), ("texture_s", "texture_t"))
 _Table = dict[str, tuple[Array, Array]]  # By property: its values, and each row's count of them.
 
 
@@ -90,7 +91,24 @@ def _mesh(tables: dict[str, _Table]) -> Mesh:
     if "edge" in tables:
         note(LINES_LEFT_OUT)
     sizes = np.append(sizes, np.full(len(triangles), 3, np.int64))
-    return polygon_mesh(vertices, np.append(corners, triangles), sizes)
+    corners = np.append(corners, triangles)
+    return polygon_mesh(vertices, corners, sizes, _uvs(tables, corners, sizes))
+
+
+def _uvs(tables: dict[str, _Table], corners: Array, sizes: Array) -> Array:
+    """Each corner's, from its face's list or else from its vertex."""
+    values, lengths = tables.get("face", {}).get("texcoord", (NO_UVS, NO_UVS))
+    if len(values):
+        whole = lengths == 2 * sizes[: len(lengths)]
+        listed = np.flatnonzero(np.repeat(whole, sizes[: len(lengths)]))
+        indices = np.full(len(corners), -1)
+        indices[listed] = arange(len(listed))
+        return uvs_at(values[np.repeat(whole, lengths)].reshape(-1, 2), indices)
+    single = {name: row for name, (row, counts) in tables["vertex"].items() if (counts == 1).all()}
+    for u, v in _UVS:
+        if u in single and v in single:
+            return uvs_at(np.column_stack([single[u], single[v]]), corners)
+    return NO_UVS
 
 
 def _lists(tables: dict[str, _Table], name: str) -> tuple[Array, Array]:

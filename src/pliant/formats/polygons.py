@@ -6,14 +6,17 @@ from pliant.arrays import Array, arange
 from pliant.geometry.ears import clip_ears
 from pliant.scene.mesh import Mesh
 
+NO_UVS = np.zeros((0, 2))
 
-def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
-    """`corners` lists each polygon's vertices in turn, and `sizes` says how many each has."""
+
+def polygon_mesh(vertices: Array, corners: Array, sizes: Array, uvs: Array = NO_UVS) -> Mesh:
+    """`corners` and `uvs` go through each polygon in turn, and `sizes` says how many each has."""
     starts = np.cumsum(sizes) - sizes
     firsts = np.cumsum(sizes - 2) - (sizes - 2)
     apex = np.repeat(starts, sizes - 2)
     turn = arange(len(apex)) - np.repeat(firsts, sizes - 2)
-    fans = Mesh(vertices, corners[np.stack([apex, apex + turn + 1, apex + turn + 2], axis=1)])
+    places = np.stack([apex, apex + turn + 1, apex + turn + 2], axis=1)
+    fans = Mesh(vertices, corners[places], uvs=uvs[places] if len(uvs) else ())
     if (sizes == 3).all():
         return fans
 
@@ -22,12 +25,18 @@ def polygon_mesh(vertices: Array, corners: Array, sizes: Array) -> Mesh:
     normals = np.cross(b - a, c - a)
     facing = np.add.reduceat(normals, firsts)
     backward = np.einsum("ij,ij->i", normals, np.repeat(facing, sizes - 2, axis=0)) < 0
-    triangles = fans.triangles.copy()
     for polygon in np.flatnonzero(np.logical_or.reduceat(backward, firsts)):
         loop = corners[starts[polygon] :][: sizes[polygon]]
         ears = clip_ears(fans.vertices[loop], facing[polygon])
-        triangles[firsts[polygon] :][: len(ears)] = loop[ears]
-    return Mesh(vertices, triangles)
+        places[firsts[polygon] :][: len(ears)] = starts[polygon] + ears
+    return Mesh(vertices, corners[places], uvs=uvs[places] if len(uvs) else ())
+
+
+def uvs_at(uvs: Array, indices: Array) -> Array:
+    """NaN stands for a UV that is not finite, or not there."""
+    padded = np.vstack([uvs, [np.nan, np.nan]])
+    padded[~np.isfinite(padded).all(axis=1)] = np.nan
+    return padded[np.where((indices >= 0) & (indices < len(uvs)), indices, -1)]
 
 
 def strip_triangles(corners: Array) -> Array:
