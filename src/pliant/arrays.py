@@ -32,6 +32,12 @@ def units(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
 
 
+def least_in(groups: Array, *ranks: Array) -> Array:
+    """For each group that occurs, in rising order, the place of its entry that ranks lowest."""
+    order = np.lexsort((*ranks[::-1], groups))
+    return order[np.diff(groups[order], prepend=-1) != 0].astype(np.int64)
+
+
 def matches(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """Every pair of places in `wanted` and in `ordered` that hold the same value."""
     first, last = np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, "right")

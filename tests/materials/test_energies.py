@@ -15,6 +15,7 @@ from pliant.materials.registry import ENERGIES
 from pliant.materials.rod_bend import bend_rest
 from pliant.materials.rod_stretch import stretch_rest
 from pliant.materials.rod_torsion import torsion_rest
+from pliant.materials.strain_limit import limit_rest
 from pliant.solvers.final.terms.element_kernels import KERNELS
 
 COUNT = 32
@@ -27,7 +28,8 @@ CASES = {
     "elastoplastic": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 0.7, 0.05], True),
     "fibre": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 1.0, 0.6, 0, 0.8], False),
     "rigidity": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0], True),
-    "membrane": (TET[:3], membrane_rest, [2.0, 0.3, 0.7, 5.0], True),
+    "membrane": (TET[:3], membrane_rest, [2.0, 0.3, 0.7, 5.0, 0.8, 0.0], True),
+    "strain_limit": (TET[:3], limit_rest, [2.0, 0.08, 0.0], True),
     "plate": (PATCH, plate_rest, [2.0, 0.3], False),
     "rod_stretch": (TET[:2], stretch_rest, [2.0], True),
     "rod_bend": (TET[:3], lambda X: bend_rest(X, True), [2.0], False),

@@ -64,9 +64,9 @@ class Recording:
         self._bodies = [self._begin(n, body) for n, body in enumerate(simulation.model.bodies)]
         # By place, for each body that can fail: the vertices that the journal has as torn.
         self._torn = {
-            place: np.zeros(len(body.mesh.vertices), bool)
-            for place, body in enumerate(scene.bodies)
-            if body.can_fail
+            place: np.zeros(len(body.embedding), bool)
+            for place, body in enumerate(simulation.model.bodies)
+            if body.body.can_fail
         }
         self.count = 0
         self.plan = {

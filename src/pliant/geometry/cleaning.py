@@ -8,7 +8,7 @@ from pliant.arrays import Array, arange
 from pliant.geometry.components import components
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.orienting import oriented
-from pliant.geometry.topology import distinct, first_twins, sides
+from pliant.geometry.topology import borders, distinct, first_twins, sides
 
 CRACK = 1e-6  # Of the mesh's size: a gap of up to this is always welded, and none over 7 times it.
 _MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
@@ -70,7 +70,7 @@ def arealess(vertices: Array, triangles: Array) -> Array:
 def cleaned(vertices: Array, triangles: Array) -> Cleaned:
     """Tidied, with cracks welded, triangles of no area flipped away, and each sheet wound alike."""
     tidy = tidied(vertices, triangles)
-    onto = _across_cracks(vertices, tidy.triangles)
+    onto = across_cracks(vertices, tidy.triangles)
     if welded := int((onto != arange(len(onto))).sum()):
         tidy = tidied(vertices, onto[first_twins(vertices)][triangles])
     faces = oriented(vertices, tidy.triangles).astype(np.int64)
@@ -79,12 +79,11 @@ def cleaned(vertices: Array, triangles: Array) -> Cleaned:
     return Cleaned(faces, sources, Repairs(welded, tidy.repairs.doubled, collapsed, turned))
 
 
-def _across_cracks(vertices: Array, triangles: Array) -> Array:
+def across_cracks(vertices: Array, triangles: Array, crack: float = CRACK) -> Array:
     """For each vertex, the one that stands for it. Only those on open edges are welded."""
-    onto, edges = arange(len(vertices)), sides(triangles)
-    firsts, _, sizes = distinct(edges)
-    if len(rim := np.unique(edges[firsts[sizes == 1]])):
-        cells = (vertices[rim] - vertices[rim[0]]) / (4 * CRACK * np.ptp(vertices, axis=0).max())
+    onto = arange(len(vertices))
+    if len(rim := np.unique(borders(triangles))):
+        cells = (vertices[rim] - vertices[rim[0]]) / (4 * crack * np.ptp(vertices, axis=0).max())
         # Two points within a quarter of a cell share one in at least one of these four grids.
         links = np.stack([first_twins(np.floor(cells + shift / 4)) for shift in range(4)], axis=1)
         group = components(np.column_stack([arange(len(rim)), links]), len(rim))

@@ -32,6 +32,15 @@ class Embedding:
         return Embedding(np.broadcast_to(tets, weights.shape).astype(np.int32, "C"), weights)
 
     @staticmethod
+    def in_triangles(points: Array, nodes: Array, faces: Array) -> Embedding:
+        """Each point, as it projects on the plane of the face on its row."""
+        spans = nodes[faces[:, 1:]] - nodes[faces[:, :1]]
+        offsets = (points - nodes[faces[:, 0]])[:, :, None]
+        u, v = np.linalg.solve(spans @ spans.swapaxes(1, 2), spans @ offsets)[:, :, 0].T
+        weights = np.column_stack([1 - u - v, u, v, 0 * u])
+        return Embedding(faces[:, [0, 1, 2, 0]].astype(np.int32, "C"), weights)
+
+    @staticmethod
     def joined(*parts: Embedding) -> Embedding:
         nodes, weights = [part.nodes for part in parts], [part.weights for part in parts]
         return Embedding(np.concatenate(nodes), np.concatenate(weights))

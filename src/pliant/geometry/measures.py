@@ -11,6 +11,12 @@ def area_vectors(vertices: Array, triangles: Array) -> Array:
     return 0.5 * np.cross(b - a, c - a)
 
 
+def areas_of(corners: Array) -> Array:
+    """Of triangles that are given by their corners, in the shape (n, 3, 3)."""
+    spans = corners[:, 1:] - corners[:, :1]
+    return np.asarray(0.5 * np.linalg.norm(np.cross(spans[:, 0], spans[:, 1]), axis=1))
+
+
 def area(vertices: Array, triangles: Array) -> float:
     return float(np.linalg.norm(area_vectors(vertices, triangles), axis=1).sum())
 

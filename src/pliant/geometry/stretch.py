@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 
 LEAST = 1e-3  # What an element that is flat or inside out counts as.
 TIE = 1.05  # Simple shear stretches exactly as much as it squeezes. This makes it read as stretch.
@@ -19,12 +19,22 @@ def rest_inverses(rest: Array, elements: Array) -> Array:
     return np.linalg.inv(arms if elements.shape[1] == 4 else np.linalg.qr(arms, "r"))
 
 
+def pattern_inverses(corners: Array) -> Array:
+    """The same for triangles that are given by their corners."""
+    return rest_inverses(corners.reshape(-1, 3), arange(3 * len(corners)).reshape(-1, 3))
+
+
+def gradients(nodes: Array, elements: Array, inverses: Array) -> Array:
+    """Of each element's deformation."""
+    return np.asarray(_arms(nodes, elements) @ inverses)
+
+
 def extremes(nodes: Array, elements: Array, inverses: Array) -> Array:
     """The logarithms of each element's least and greatest principal stretch."""
-    gradients = _arms(nodes, elements) @ inverses
-    squares = np.linalg.eigvalsh(gradients.transpose(0, 2, 1) @ gradients)[:, [0, -1]]
+    F = gradients(nodes, elements, inverses)
+    squares = np.linalg.eigvalsh(F.transpose(0, 2, 1) @ F)[:, [0, -1]]
     if elements.shape[1] == 4:
-        squares[np.linalg.det(gradients) < 0, 0] = 0
+        squares[np.linalg.det(F) < 0, 0] = 0
     return 0.5 * np.log(np.maximum(squares, LEAST**2))
 
 

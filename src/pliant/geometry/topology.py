@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange, matches
 
 _SIDES = np.array([[0, 1], [1, 2], [2, 0]], np.int64)
 _OUTWARD_FACES = np.array([[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]], np.int64)
@@ -52,10 +52,35 @@ def boundary(tets: Array) -> Array:
 
 def wings(triangles: Array) -> Array:
     """For each corner, the far corner of the one triangle across from it; or else itself."""
-    corners = triangles.ravel()
+    return triangles.ravel().astype(np.int64)[opposites(triangles)].reshape(-1, 3)
+
+
+def opposites(triangles: Array) -> Array:
+    """As `wings`, but by corner, which are counted through the triangles."""
+    corners = arange(triangles.size)
     _, group, sizes = distinct(sides(np.roll(triangles, -1, axis=1)))
     other = np.bincount(group, corners).astype(np.int64)[group] - corners
-    return np.where(sizes[group] == 2, other, corners).reshape(-1, 3)
+    return np.where(sizes[group] == 2, other, corners)
+
+
+def edges_of(triangles: Array) -> Array:
+    """Each once."""
+    edges = sides(triangles)
+    return edges[distinct(edges)[0]]
+
+
+def around(triangles: Array, vertices: Array) -> tuple[Array, Array]:
+    """Every pair of a place in `vertices` and a corner at that vertex."""
+    order = np.argsort(triangles.ravel(), kind="stable").astype(np.int64)
+    rows, places = matches(triangles.ravel()[order], vertices)
+    return rows, order[places]
+
+
+def borders(triangles: Array) -> Array:
+    """The directed edges that only one triangle has."""
+    edges = sides(triangles)
+    firsts, _, sizes = distinct(edges)
+    return edges[firsts[sizes == 1]]
 
 
 def joints(edges: Array) -> Array:

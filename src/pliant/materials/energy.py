@@ -44,6 +44,7 @@ class Evolution(NamedTuple):
     width: int  # The number of its parameters, which have no unit.
     parameters: Callable[[Settings], tuple[float, ...] | None]  # None for a body that has it off.
     is_optional: bool = True  # Whether a body that has it off still has the elements.
+    fields: Any = slice(None)  # An index of the rest fields that it changes.
 
 
 class Relaxation(NamedTuple):
@@ -54,6 +55,7 @@ class Relaxation(NamedTuple):
     bends: bool = False  # If it does not, it carries the body's weight.
     # Whether it is so limp that it may be relaxed in only some substeps, and needs a viscosity.
     is_limp: bool = False
+    is_usual: bool = True  # Whether most bodies of its kind have it.
     caution: float = 0.1  # How much the update of an element that turns fast is under-relaxed.
 
 

@@ -74,7 +74,7 @@ def _fade(distance: Scalar, unit: Scalar, near: Scalar, far: Scalar, power: Scal
 def push(place: Vec3, row: Sequence[Scalar], *, stirs: bool, radial: bool) -> tuple[Vec3, Scalar]:
     """The acceleration of a point at rest, and the rate at which its velocity is dragged away.
 
-    `stirs` and `radial` must be set for turbulence, and for a tube or a cone.
+    `stirs` and `radial` must be set for turbulence or gusts, and for a tube or a cone.
     """
     f = Terms(*row[:TERMS])
     axis, offset = Vec3(f.axis_x, f.axis_y, f.axis_z), place - Vec3(f.x, f.y, f.z)
@@ -94,7 +94,7 @@ def push(place: Vec3, row: Sequence[Scalar], *, stirs: bool, radial: bool) -> tu
     if stirs:
         waves = (row[at : at + WAVE_FIELDS] for at in range(TERMS, WIDTH, WAVE_FIELDS))
         eddies = (turn_sine(Vec3(*w[:3]).dot(offset) + w[3]) * Vec3(*w[4:]) for w in waves)
-        return (f.gain * fade * f.stirring) * total([ZERO, *eddies]), drag
+        return (f.gain * fade) * (f.blowing * axis + f.stirring * total([ZERO, *eddies])), drag
     # Rounding leaves a point on the axis or the plane a hair off it, in any direction.
     hair = 1e-6 * abs(height) + 1e-6 * radius + 1e-20
     span = select(f.squared > 0, np.maximum(distance * f.per_length, CORE), 1.0)

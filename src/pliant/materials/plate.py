@@ -21,6 +21,7 @@ from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, select
 from pliant.compute.spectral import unit
 from pliant.geometry.topology import wings
+from pliant.geometry.unfolding import unfolded
 from pliant.materials.energy import (
     Derivatives,
     Energy,
@@ -139,7 +140,10 @@ def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | Non
     if settings["bending_young"] == 0:
         return None
     patches = np.column_stack([shape.faces, wings(shape.faces)])
-    return patches, plate_rest(shape.positions[patches])
+    corners = shape.positions[patches]
+    if shape.pattern is not None:
+        corners = unfolded(shape.faces, shape.pattern)
+    return patches, plate_rest(corners)
 
 
 def _moduli(settings: Settings) -> tuple[float, ...]:
@@ -160,6 +164,6 @@ PLATE = Energy(
     derivatives=_derivatives,
     # Its angles wrap around, which calls for more caution.
     relaxation=Relaxation(_strains, (1.0, 0.0), bends=True, is_limp=True, caution=2.0),
-    evolution=Evolution(_creased, 2, _yield_limit),
+    evolution=Evolution(_creased, 2, _yield_limit, fields=[0, 1, 5, 6, 10, 11]),
     kept_until=0.5,
 )

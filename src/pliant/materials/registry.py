@@ -9,6 +9,7 @@ from pliant.materials.rigidity import RIGIDITY
 from pliant.materials.rod_bend import ROD_BEND
 from pliant.materials.rod_stretch import ROD_STRETCH
 from pliant.materials.rod_torsion import ROD_TORSION
+from pliant.materials.strain_limit import STRAIN_LIMIT
 
 # A kind's first energy joins all its nodes. Live sweeps that one last, to have the last word.
 ENERGIES = (
@@ -16,6 +17,7 @@ ENERGIES = (
     ELASTOPLASTIC,
     FIBRE,
     RIGIDITY,
+    STRAIN_LIMIT,
     MEMBRANE,
     PLATE,
     ROD_STRETCH,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from pliant.arrays import Array
 
 
@@ -14,9 +16,25 @@ class RestShape:
     faces: Array  # A cloth's.
     tets: Array
     tet_volumes: Array  # The material in each, which in a cage may be less than the whole tet.
-    warp: Array | None = None  # By face, the material axis along which the threads run.
+    warp: Array | None = None  # The material axis along which the threads run.
+    # By face, its corners, where cloth is made of panels that do not join at rest.
+    pattern: Array | None = None
+    shrinks: Array | None = None  # By node, its painted share of `shrink`.
+
+    @property
+    def triangles(self) -> Array:
+        """The corners of each face."""
+        return self.positions[self.faces] if self.pattern is None else self.pattern
+
+    @property
+    def face_shrinks(self) -> Array:
+        shrinks = np.ones(len(self.positions)) if self.shrinks is None else self.shrinks
+        return np.asarray(shrinks[self.faces].mean(axis=1))
 
     def in_units_of(self, length: float) -> RestShape:
         return replace(
-            self, positions=self.positions / length, tet_volumes=self.tet_volumes / length**3
+            self,
+            positions=self.positions / length,
+            tet_volumes=self.tet_volumes / length**3,
+            pattern=None if self.pattern is None else self.pattern / length,
         )

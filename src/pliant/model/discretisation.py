@@ -31,12 +31,13 @@ class Discretisation:
     tets: Array = field(default_factory=_none(4))
     tet_volumes: Array = field(default_factory=_none())
     cage: Cage | None = None
-    unstressed: RestShape | None = None  # Unless the body starts free of stress.
+    pattern: Array | None = None  # Of cloth; see `RestShape`.
+    warp: Array | None = None
 
     @property
     def rest_shape(self) -> RestShape:
         elements = self.edges, self.faces, self.tets, self.tet_volumes
-        return self.unstressed or RestShape(self.positions, *elements)
+        return RestShape(self.positions, *elements, self.warp, self.pattern)
 
     @staticmethod
     def caged(cage: Cage, triangles: Array) -> Discretisation:

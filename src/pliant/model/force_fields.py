@@ -24,11 +24,14 @@ _ENDLESS = 1e18
 # The longest waves' amplitude, and their cycles for each `size`, give turbulence the spread and the
 # correlation length that Blender's noise has.
 _AMPLITUDE, _CYCLES = 0.216, 0.72
+_GUSTING = 1.9  # With a noise of 1, gusts then have a spread of a third of the wind.
+_GUSTS = np.outer([1, 2, 4], [0.31, 0.43, 0.57]).ravel()  # Of each wave, in cycles a second.
 
 
-def row_of(field: Field, values: Mapping[str, Any]) -> Array:
-    """`values` are the field's inputs for a frame."""
+def row_of(field: Field, values: Mapping[str, Any], seconds: float) -> Array:
+    """`values` are the field's inputs for a frame, which ends so many `seconds` into the shot."""
     kind, strength = field.kind, values["strength"]
+    gusts = _GUSTING * values["noise"]
     is_flat = kind in (FieldKind.WIND, FieldKind.VORTEX)
     shape = field.shape or (FieldShape.PLANE if is_flat else FieldShape.POINT)
     whirls = kind is FieldKind.VORTEX and shape is not FieldShape.POINT
@@ -49,7 +52,7 @@ def row_of(field: Field, values: Mapping[str, Any]) -> Array:
         blowing=strength * (kind is FieldKind.WIND),
         circling=strength * (kind is FieldKind.VORTEX and not whirls),
         whirling=strength * whirls,
-        stirring=strength * (kind is FieldKind.TURBULENCE),
+        stirring=strength * (gusts if kind is FieldKind.WIND else kind is FieldKind.TURBULENCE),
         flow=kind is FieldKind.WIND if values["flow"] is None else values["flow"],
         calming=whirls,
         squared=field.inverse_square,
@@ -67,6 +70,8 @@ def row_of(field: Field, values: Mapping[str, Any]) -> Array:
     waves[:, :3] /= values["size"]
     if field.global_pattern:
         waves[:, 3] = (waves[:, 3] + waves[:, :3] @ (x, y, z)) % 1
+    if kind is FieldKind.WIND:
+        waves[:, 3] = (waves[:, 3] + seconds * _GUSTS) % 1
     return np.concatenate([np.array(terms, np.float64), waves.ravel()])
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from pliant.errors import InputError, about
 from pliant.model.constraints.grab import Grab, checked_grab
 from pliant.model.pose import Pose, is_driven
-from pliant.scene.body import Body
+from pliant.scene.body import Body, Kind
 from pliant.scene.field import Field
 from pliant.scene.keys import Keys, value_at
 from pliant.scene.scene import Scene
@@ -27,6 +27,7 @@ class Inputs:
     poses: Mapping[str, Pose] = field(default_factory=dict)
     grab: Grab | None = None
     fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
+    seconds: float = 0.0  # From the start frame to this one. `Simulation.step` sets it.
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
@@ -39,7 +40,8 @@ class Inputs:
         bodies = [values(body) for body in scene.bodies]
         for own, body in zip(bodies, scene.bodies, strict=True):
             own["young"] = own["young"] or body.chosen_moduli["young"]
-        return Inputs(values(scene), bodies, poses, fields=fields)
+        seconds = (frame - scene.frame_start) / scene.fps
+        return Inputs(values(scene), bodies, poses, None, fields, seconds)
 
     def over(self, defaults: Inputs, scene: Scene) -> Inputs:
         """These values, checked as settings are, with `defaults` for those left out."""
@@ -59,6 +61,15 @@ class Inputs:
                         "attach_stiffness cannot be raised in a body that starts with no rig. "
                         "Give the scene's body keys on it, or a value above 0."
                     )
+                if (
+                    bodies[-1]["pressure"]
+                    and body.kind is Kind.CLOTH
+                    and not (body.holds_gas or body.fixed)
+                ):
+                    raise InputError(
+                        "pressure cannot be raised in a body that starts with none. Give the "
+                        "scene's body keys on it, or a value other than 0."
+                    )
         for name, pose in self.poses.items():
             if name not in defaults.poses or not isinstance(pose, Pose):
                 raise InputError(
@@ -67,9 +78,8 @@ class Inputs:
                 )
         world = _checked(Scene, self.scene, defaults.scene)
         grab = None if self.grab is None else checked_grab(self.grab, scene)
-        return Inputs(
-            world, bodies, {**defaults.poses, **self.poses}, grab, self._fields(defaults, scene)
-        )
+        poses, fields = {**defaults.poses, **self.poses}, self._fields(defaults, scene)
+        return Inputs(world, bodies, poses, grab, fields, defaults.seconds)
 
     def _fields(self, defaults: Inputs, scene: Scene) -> Sequence[Mapping[str, Any]]:
         if not self.fields:

@@ -55,6 +55,12 @@ def remembered_pose(body: BodyModel, memory: Mapping[str, Array], prefix: str, f
     return Pose(memory[f"{prefix}transforms"], memory.get(f"{prefix}vertices"))
 
 
+def by_new_nodes(pose: Pose, olds: Array | None) -> Pose:
+    """For a body that has been remeshed, if it has. `olds` is each new node's old one."""
+    is_same = olds is None or pose.vertices is None
+    return pose if is_same else Pose(pose.transforms, np.asarray(pose.vertices)[olds])
+
+
 def _by_node(body: BodyModel, pose: Pose) -> Pose:
     if pose.vertices is None or body.body.kind is Kind.COLLIDER:
         return pose

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
 from pliant.geometry.rotations import rotation_matrix
 from pliant.materials.contact_gap import LEAST_GAP
+from pliant.materials.rest_shape import RestShape
 from pliant.model.bodies.cage import CagePlan, check_budget, shaped
 from pliant.model.bodies.cloth import cloth_form
 from pliant.model.bodies.collider import collider_form
+from pliant.model.bodies.garment import unsewn
 from pliant.model.bodies.rigid import rigid_form
 from pliant.model.bodies.rod import rod_form
 from pliant.model.bodies.tet_mesh import conforming_form, meshed_form
@@ -38,6 +40,9 @@ from pliant.scene.coupling import CouplingGraph
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 from pliant.scene.stray import stray_settings
+
+if TYPE_CHECKING:
+    from pliant.model.constraints.seams import Thread
 
 Shapes: TypeAlias = dict[str, CagePlan | Discretisation]  # By the name of a body.
 _FORMS = {
@@ -83,6 +88,11 @@ class BodyModel:
         return self.discrete.blend(self.body.painted(table)).clip(0, 1)
 
     @cached_property
+    def rest_shape(self) -> RestShape:
+        shape, table = self.discrete.rest_shape, self.body.shrink_weights
+        return replace(shape, shrinks=self.painted(table)) if len(table) else shape
+
+    @cached_property
     def _following_pins(self) -> tuple[Array, Follower] | None:
         """Their nodes, and what poses those, if some of a solid's vertices are such pins."""
         pins = self.body.vertex_pins()
@@ -108,6 +118,7 @@ class Model:
     masses: Array
     pins: Array  # From 0 for a free node to 1 for one that is held or driven.
     messages: tuple[str, ...]
+    seams: tuple[Thread, ...] = ()
 
     def body(self, name: str) -> BodyModel:
         for body in self.bodies:
@@ -129,7 +140,17 @@ class Model:
     @cached_property
     def constraints(self) -> Sequence[Source]:
         """Where the constraint table's lasting rows come from, in the order they are solved."""
-        return glue_of(self)
+        return [*glue_of(self), *self.seams]
+
+    def reformed(self, forms: Mapping[int, tuple[Discretisation, Array]]) -> Model:
+        """With other forms for some bodies, and their nodes in the world."""
+        parts = [
+            (replace(body, discrete=forms[index][0]), forms[index][1])
+            if index in forms
+            else (body, self.positions[body.nodes])
+            for index, body in enumerate(self.bodies)
+        ]
+        return _joined(self.scene, parts, self.messages)
 
     def start(self) -> State:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())
@@ -181,10 +202,11 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
     check_budget(
         list(plans.values()), [len(forms[name].positions) for name in plans], scene.node_budget
     )
+    forms |= {b.name: unsewn(b, forms[b.name]) for b in scene.bodies if is_tailored(scene, b)}
     starts = {body.name: as_posed(body, scene.frame_start) for body in scene.bodies}
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
-    bodies, columns, messages, count = [], [], [], 0
+    parts, messages = [], []
     for body in scene.bodies:
         discrete, (positions, _, sunken), lift = (
             forms[body.name],
@@ -197,7 +219,25 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
             messages.append(
                 f"{body.name} starts below the ground, so it was lifted by {lift:.3g} m"
             )
-        vertices = arange(len(discrete.embedding))
+        own = plans.get(body.name), (), lift, starts[body.name]
+        parts.append((BodyModel(body, slice(0), discrete, *own), positions))
+    return _joined(scene, parts, tuple(messages))
+
+
+def is_tailored(scene: Scene, body: Body) -> bool:
+    """Whether it is cloth that is sewn, or can tear."""
+    is_sewn = any(body.name in seam.bodies for seam in scene.seams)
+    return is_sewn or body.can_tear or bool(len(body.stitches))
+
+
+def _joined(
+    scene: Scene, parts: Sequence[tuple[BodyModel, Array]], messages: tuple[str, ...]
+) -> Model:
+    """From each body and the places of its nodes, which are yet to be numbered and hooked."""
+    bodies, columns, count = [], [], 0
+    for part, positions in parts:
+        body, discrete = part.body, part.discrete
+        vertices = arange(len(body.mesh.vertices))
         hooked = tuple(
             np.flatnonzero(discrete.spread(1.0 * np.isin(vertices, hook.pins)))
             for hook in body.hooks
@@ -209,11 +249,9 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
         velocities = _launched(body, positions, masses) * (pins < 1)[:, None]
         columns.append((positions, velocities, masses, pins))
         nodes = slice(count, count := count + len(positions))
-        bodies.append(
-            BodyModel(body, nodes, discrete, plans.get(body.name), hooked, lift, starts[body.name])
-        )
+        bodies.append(replace(part, nodes=nodes, hooked=hooked))
     positions, velocities, masses, pins = map(np.concatenate, zip(*columns, strict=True))
-    return Model(scene, tuple(bodies), positions, velocities, masses, pins, tuple(messages))
+    return Model(scene, tuple(bodies), positions, velocities, masses, pins, messages)
 
 
 def _launched(body: Body, positions: Array, masses: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError
 from pliant.geometry import stretch
-from pliant.geometry.measures import area_vectors, tet_volumes
+from pliant.geometry.measures import areas_of, tet_volumes
 from pliant.geometry.quality import edge_lengths
 from pliant.geometry.topology import distinct
 from pliant.scene.body import Kind
@@ -34,6 +34,7 @@ class SimulationMesh:
     amounts: Array  # The material in each element: a volume, an area or a length.
     held: Array  # By node, whether it is pinned, hooked or fixed.
     embedding: Embedding  # The mesh's vertices.
+    pattern: Array | None = None  # By face of a cloth, its corners at rest, if not those in `rest`.
 
     @staticmethod
     def of(model: Model, body: BodyModel) -> SimulationMesh:
@@ -42,7 +43,7 @@ class SimulationMesh:
             elements, amounts = discrete.tets, discrete.tet_volumes
         elif kind is Kind.CLOTH:
             elements = discrete.faces
-            amounts = np.linalg.norm(area_vectors(discrete.positions, elements), axis=1)
+            amounts = areas_of(discrete.rest_shape.triangles)
         elif kind is Kind.ROD:
             elements = discrete.edges
             amounts = np.linalg.norm(np.diff(discrete.positions[elements], axis=1)[:, 0], axis=1)
@@ -50,7 +51,8 @@ class SimulationMesh:
             raise InputError(f"{body.body.label} is not a solid, a cloth or a rod.")
         # The solvers also hold nodes that carry nothing, which nobody pinned.
         held = (model.pins[body.nodes] == 1) & ((discrete.volumes > 0) | body.body.fixed)
-        return SimulationMesh(discrete.positions, elements, amounts, held, discrete.embedding)
+        carried = discrete.embedding, discrete.pattern
+        return SimulationMesh(discrete.positions, elements, amounts, held, *carried)
 
     def stored(self) -> dict[str, Array]:
         return {
@@ -58,7 +60,7 @@ class SimulationMesh:
             "elements": self.elements.astype(np.int32),
             "amounts": self.amounts.astype(np.float32),
             "held": self.held,
-        }
+        } | ({} if self.pattern is None else {"pattern": self.pattern})
 
     @staticmethod
     def restored(arrays: Mapping[str, Array], embedding: Embedding, nodes: int) -> SimulationMesh:
@@ -66,9 +68,11 @@ class SimulationMesh:
         rest, elements, amounts, held = (arrays[n] for n in ("rest", "elements", "amounts", "held"))
         fits = (rest.shape, held.shape, amounts.shape) == ((nodes, 3), (nodes,), elements.shape[:1])
         is_joined = elements.shape[1:] in ((2,), (3,), (4,)) and elements.dtype.kind == "i"
+        pattern = arrays.get("pattern")
+        fits &= pattern is None or pattern.shape == (len(elements), 3, 3)
         if not (fits and is_joined and elements.min() >= 0 and elements.max() < nodes):
             raise ValueError
-        return SimulationMesh(rest, elements, amounts, held.astype(bool), embedding)
+        return SimulationMesh(rest, elements, amounts, held.astype(bool), embedding, pattern)
 
     @property
     def has_tets(self) -> bool:
@@ -83,7 +87,9 @@ class SimulationMesh:
 
     @cached_property
     def inverses(self) -> Array:
-        return stretch.rest_inverses(self.rest, self.elements)
+        if self.pattern is None:
+            return stretch.rest_inverses(self.rest, self.elements)
+        return stretch.pattern_inverses(self.pattern)
 
     @cached_property
     def shares(self) -> Array:

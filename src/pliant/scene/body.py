@@ -555,6 +555,13 @@ class Body:
         weights[self.pins] = 1
         return np.minimum(weights / self.pin_threshold, 1)
 
+    def held_vertices(self) -> Array:
+        """By vertex, whether a pin or a hook holds it."""
+        held = self.vertex_pins() >= 1
+        for hook in self.hooks:
+            held[hook.pins] = True
+        return held
+
 
 def check_stitches(name: str, stitches: Array, first: Body, second: Body) -> None:
     """The place of a stitch to a missing vertex is its other end."""

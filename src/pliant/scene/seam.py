@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.scene.body import Body, Kind, check_stitches
@@ -57,3 +59,10 @@ def checked_seams(seams: Any, bodies: Sequence[Body]) -> tuple[Seam, ...]:
                     )
             check_stitches("stitches", seam.stitches, *(named[name] for name in seam.bodies))
     return tuple(seams)
+
+
+def sewn_vertices(seams: Sequence[Seam], name: str) -> Array:
+    """Those of a body that are sewn to another."""
+    ends = [seam.stitches[:, 0] for seam in seams if seam.bodies[0] == name]
+    ends += [seam.stitches[:, 1:3].ravel() for seam in seams if seam.bodies[1] == name]
+    return np.concatenate([np.zeros(0), *ends]).astype(np.int64)

@@ -1,9 +1,10 @@
-"""What flesh remembers in either solver: its muscles' waves, its tears and its knots."""
+"""What material remembers in either solver: its waves, its tears, its knots and its shrinking."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from pliant.materials.wave import WAVE_FIELDS, Clock, wave_of
 from pliant.model.fibres import lay_fibres
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.scene.body import Body, FibreLayout
+from pliant.scene.body import Body, FibreLayout, Kind
 from pliant.scene.keys import value_at
 from pliant.solvers.knots import Knots
 
 _RELAXED = [0.0] * WAVE_FIELDS
+_SHRINKING = 1.0  # The most that `shrink` changes in a second. Stiff cloth would snap otherwise.
 
 
 def pitch_of(body: Body, values: Mapping[str, Any]) -> tuple[float, float]:
@@ -32,6 +34,8 @@ class MaterialState:
 
     tears: dict[int, Tears]
     waves: dict[int, tuple[list[float], list[float]]]  # At the start and the end of the frame.
+    shrinking: dict[int, tuple[float, float]]  # Likewise, for the cloths in which it changes.
+    _shrinks: Array
     _muscles: dict[int, tuple[Clock, list[float]]]
 
     def __init__(self, model: Model) -> None:
@@ -42,7 +46,7 @@ class MaterialState:
         self._failures = {
             i: Failure(b.discrete.rest_shape, b.discrete.embedding, b.body.fail_stretch)
             for i, b in bodies
-            if b.body.can_fail
+            if b.body.can_fail and not b.body.can_tear
         }
         self._knots = Knots(model)
         self.recall({}, model.scene.frame_start)
@@ -54,10 +58,31 @@ class MaterialState:
             clock = clock.after(inputs.bodies[index], seconds)
             self._next[index] = clock, wave_of(inputs.bodies[index], clock)
             self.waves[index] = wave, self._next[index][1]
-        return self._knots.loosened(inputs, positions, frame)
+        return self._knots.loosened(self._eased(inputs), positions, frame)
+
+    def _eased(self, inputs: Inputs) -> Inputs:
+        scene, bodies, self.shrinking = self._model.scene, list(inputs.bodies), {}
+        most = math.inf if scene.quasistatic else _SHRINKING / scene.fps
+        for index, before in enumerate(self._shrinks.tolist()):
+            if (wanted := bodies[index]["shrink"]) != before and scene.bodies[
+                index
+            ].kind is Kind.CLOTH:
+                after = min(max(wanted, before - most), before + most)
+                self.shrinking[index] = before, after
+                bodies[index] = {**bodies[index], "shrink": after}
+        return replace(inputs, bodies=bodies) if self.shrinking else inputs
+
+    def within_frame(
+        self, index: int, values: Mapping[str, Any], share: float
+    ) -> Mapping[str, Any]:
+        """A body's inputs after this share of the frame."""
+        before, after = self.shrinking.get(index, (values["shrink"],) * 2)
+        return {**values, "shrink": after + (1 - share) * (before - after)}
 
     def end_frame(self, positions: Array, frame: int) -> None:
         self._muscles = self._next
+        for index, (_, after) in self.shrinking.items():
+            self._shrinks[index] = after
         self._knots.end_frame()
         for index, failure in self._failures.items():
             x = positions[self._model.bodies[index].nodes]
@@ -77,12 +102,16 @@ class MaterialState:
     def memory(self) -> dict[str, Array]:
         waves = {f"tissue/{i}/wave": np.concatenate(own) for i, own in self._muscles.items()}
         tears = {f"tissue/{i}/tears": np.array(own) for i, own in self.tears.items()}
-        return waves | tears | self._knots.memory()
+        shrinks = {"tissue/shrinks": self._shrinks.copy()} if self._shrinks.any() else {}
+        return waves | tears | shrinks | self._knots.memory()
 
     def recall(self, memory: Mapping[str, Array], frame: int) -> None:
         """What does not fit this model is left out. An edited pose stays as torn as it was."""
         self.tears, self.waves, self._muscles = {}, {}, {}
         self._knots.recall(memory)
+        self._shrinks, self.shrinking = np.zeros(len(self._model.bodies)), {}
+        if np.shape(memory.get("tissue/shrinks", ())) == self._shrinks.shape:
+            self._shrinks[:] = memory["tissue/shrinks"]
         for index in self._failures:
             fresh = Tears.none(len(self._model.bodies[index].discrete.tets))
             kept = np.array(memory.get(f"tissue/{index}/tears", ()), np.float64)

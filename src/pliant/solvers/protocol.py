@@ -1,19 +1,19 @@
 """What every solver offers."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, Self
 
 from pliant.arrays import Array
 from pliant.model.inputs import Inputs
+from pliant.model.model import Model
 from pliant.model.overlap import Overlap
 from pliant.model.state import State
 from pliant.scene.scene import Device
-from pliant.solvers.material_state import MaterialState
 from pliant.solvers.step_record import StepRecord
 
 
 class Solver(Protocol):
-    material_state: MaterialState
+    model: Model  # Its nodes are those of `positions` and of a state.
 
     @property
     def frame(self) -> int: ...
@@ -36,6 +36,9 @@ class Solver(Protocol):
     def positions(self) -> Array:
         """Every node's position in world space. Read-only; a later step does not change it."""
 
+    def torn_frames(self, index: int) -> Array:
+        """By vertex of a body, the frame on which its material failed, or infinity."""
+
     def messages(self, inputs: Inputs) -> dict[str, str]:
         """Where the solver departs from what these inputs ask, by a key for each cause."""
 
@@ -45,3 +48,14 @@ class Solver(Protocol):
     def state(self) -> State: ...
 
     def restore(self, state: State) -> None: ...
+
+
+class Remeshable(Solver, Protocol):
+    def remeshed(self, model: Model) -> Self:
+        """A solver for the same shot, in which some cloths have another topology."""
+
+    def take_over(self, earlier: Self, state: State, olds: Mapping[int, Array]) -> None:
+        """Goes on from a state that has the earlier one's memory.
+
+        For each of those cloths, `olds` has the earlier node that each of its nodes comes from.
+        """

@@ -9,18 +9,19 @@ from pliant.arrays import Array
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.surface import check_surfaces
-from pliant.model.model import Model, build_model
+from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
 from pliant.solvers.live.resolutions import fitted
-from pliant.solvers.protocol import Solver
+from pliant.solvers.protocol import Remeshable, Solver
+from pliant.solvers.tailoring.solver import TailoredSolver
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
 
 
-def _solver_type(scene: Scene) -> Callable[[Model, int | None], Solver]:
+def _solver_type(scene: Scene) -> Callable[[Model, int | None], Remeshable]:
     """Imported here, so that a scene loads only the kernels that it needs."""
     if scene.exact:
         from pliant.solvers.final.solver import FinalSolver
@@ -50,9 +51,14 @@ class Simulation:
             )
         check_surfaces(scene.bodies)
         self.scene, self.model = scene, model_for(scene)
-        self.solver: Solver = _solver_type(scene)(self.model, threads)
+        solver = _solver_type(scene)(self.model, threads)
+        self.solver: Solver = solver
+        notes = self.model.mesh_notes
+        if any(is_tailored(scene, body) for body in scene.bodies):
+            self.solver = TailoredSolver(solver)
+            self.model = self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
-        self._messages = {MESH_NOTE + text: text for text in self.model.mesh_notes}
+        self._messages = {MESH_NOTE + text: text for text in notes}
         self._note({text: text for text in self.model.messages})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
 
@@ -97,7 +103,10 @@ class Simulation:
         return self.solver.positions()[self.model.body(name).nodes]
 
     def positions(self, name: str) -> Array:
-        """A body's vertices in the mesh's own order, shape (n, 3), in world space and metres."""
+        """A body's vertices in the mesh's own order, shape (n, 3), in world space and metres.
+
+        In cloth that can tear, copies follow them, so that each corner of a triangle has its own.
+        """
         return self.model.body(name).embedding.apply(self.nodes(name))
 
     def triangles(self, name: str) -> Array:
@@ -115,9 +124,7 @@ class Simulation:
 
     def torn_frames(self, name: str) -> Array:
         """By vertex, the frame on which the material there failed, or infinity."""
-        return self.solver.material_state.torn_frames(
-            self.model.bodies.index(self.model.body(name))
-        )
+        return self.solver.torn_frames(self.model.bodies.index(self.model.body(name)))
 
     def torn(self, name: str) -> Array:
         """By vertex, whether the material there has failed."""

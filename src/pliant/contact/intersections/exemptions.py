@@ -50,7 +50,7 @@ class Exempter:
     """Follows the tangles of a whole scene. `rules` enable only the bodies that may have any."""
 
     def __init__(self, surface: Surface, rules: Rules, team: Team) -> None:
-        self.surface, self._rules, self._team = surface, rules, team
+        self.surface, self.rules, self._team = surface, rules, team
         self._gap = float(rules.distance.max())
         self._near = min(_NEAR_GAP * self._gap, _NEAR_EDGE * surface.spacing)
         involved = rules.enabled.any(axis=1)[surface.body[surface.facets[:, 0]]]
@@ -74,7 +74,7 @@ class Exempter:
             np.column_stack([np.repeat(facets, 3), corners.ravel()]),
             np.column_stack([np.repeat(facets, 3), edges])[spans[:, 0] != spans[:, 1]],
         ]
-        probed = np.zeros(len(self._rules.enabled), np.bool_)
+        probed = np.zeros(len(self.rules.enabled), np.bool_)
         probed[surface.body[surface.probe]] = True
         among = involved[probed[surface.body[surface.facets[involved, 0]]]]
         hosts = meetings(surface, surface.start, np.diag(probed), among, self._near).facets
@@ -87,7 +87,7 @@ class Exempter:
     def found(self, x: Array) -> Exemptions:
         """Those of a pose that has no past."""
         surface, none = self.surface, np.zeros(0, np.int64)
-        met = meetings(surface, x, self._rules.enabled, self._facets, self._near)
+        met = meetings(surface, x, self.rules.enabled, self._facets, self._near)
         bare = Exemptions(
             self,
             find_patches(surface, x, hulls_of(surface), met, _COINCIDENT * self._near),
@@ -120,7 +120,7 @@ class Exempter:
         keys, rooms, new = old.keys, old.rooms, old
         if len(old.patches):
             among = np.unique(old.patches[:, 1])
-            met = meetings(self.surface, x, self._rules.enabled, among, self._near)
+            met = meetings(self.surface, x, self.rules.enabled, among, self._near)
             if len(patches := shrunk(self.surface, old.patches, met)) < len(old.patches):
                 new = Exemptions(self, patches, keys, rooms)
                 freed = self._near_pairs(x, among, lambda k: old.exempt(k) & ~new.exempt(k))
@@ -151,7 +151,7 @@ class Exempter:
             return keys[self._distances(keys, x) < self._ample(keys)]
 
         refit(tree := build_tree(part, x), part, x, x, 2 * self._gap)
-        found = over_pairs(tree, part, self._rules, self._team, near)
+        found = over_pairs(tree, part, self.rules, self._team, near)
         return np.sort(np.concatenate([np.zeros(0, np.int64), *found]))
 
     def _ample(self, keys: Array) -> Array:

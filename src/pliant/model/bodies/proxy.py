@@ -12,8 +12,10 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.geometry.decimation import decimated_with_homes
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.measures import area_vectors
+from pliant.geometry.measures import areas_of
 from pliant.geometry.polylines import thinned_chains
+from pliant.geometry.stitching import Stitches, stations
+from pliant.model.bodies.pattern import panel_vertices
 from pliant.model.discretisation import Discretisation, lumped
 from pliant.scene.body import Body
 
@@ -33,25 +35,29 @@ class Proxy(Discretisation):
         return self.full.blend(vertex_values)[self.kept]
 
 
-def proxy_of(body: Body, full: Discretisation, spacing: float, tolerance: float) -> Discretisation:
-    """No vertex starts further than `tolerance` from its place. It is `full` if it must be."""
-    held = body.vertex_pins() >= 1
-    for hook in body.hooks:
-        held[hook.pins] = True
+def proxy_of(
+    body: Body, full: Discretisation, spacing: float, tolerance: float, sewn: Array
+) -> Discretisation:
+    """No vertex starts further than `tolerance` from its place. It is `full` if it must be.
+
+    The vertices that are `sewn` to other bodies are kept.
+    """
+    held = body.held_vertices()
+    held[sewn] = True
     locked = (full.spread(1.0 * held) > 0) | (full.volumes == 0)
     locked[full.embedding.nodes[full.embedding.weights[:, 0] < 1]] = True
-    x = full.positions
+    x, pattern = full.positions, None
     if len(full.edges):
         elements, carried = thinned_chains(
             x, full.edges, locked, spacing=spacing, tolerance=tolerance
         )
         amounts = np.linalg.norm(x[elements[:, 1]] - x[elements[:, 0]], axis=1)
     else:
-        elements, homes = decimated_with_homes(
-            x, full.faces, locked, tolerance=tolerance, longest=_LONGEST * spacing
-        )
-        carried = _on_faces(x, elements, homes)
-        amounts = np.linalg.norm(area_vectors(x, elements), axis=1)
+        if len(stitches := body.stitches):
+            own = Stitches.of(stitches).through(full.embedding)
+            locked |= stations(x, full.faces, own, spacing, tolerance)
+        elements, carried, pattern = _thinned_sheet(full, locked, spacing, tolerance)
+        amounts = areas_of(x[elements] if pattern is None else pattern)
     kept = np.union1d(elements, np.flatnonzero(locked))
     if len(kept) > _WORTHWHILE * len(x) or not amounts.all():
         return full
@@ -64,15 +70,24 @@ def proxy_of(body: Body, full: Discretisation, spacing: float, tolerance: float)
     )
     volumes = lumped(node[elements], amounts * full.volumes.sum() / amounts.sum(), len(kept))
     joins: dict[str, Any] = {"edges" if len(full.edges) else "faces": node[elements]}
+    joins |= {"pattern": pattern, "warp": full.warp}
     return Proxy(x[kept], volumes, embedding, full.triangles, **joins, full=full, kept=kept)
 
 
-def _on_faces(x: Array, faces: Array, homes: Array) -> Embedding:
-    carried, dropped = Embedding.at_nodes(arange(len(x))), np.flatnonzero(homes >= 0)
-    own = faces[homes[dropped]]
-    spans = x[own[:, 1:]] - x[own[:, :1]]
-    offsets = (x[dropped] - x[own[:, 0]])[:, :, None]
-    shares = np.linalg.solve(spans @ spans.swapaxes(1, 2), spans @ offsets)[:, :, 0]
-    carried.nodes[dropped] = own[:, [0, 1, 2, 0]]
-    carried.weights[dropped, :3] = np.column_stack([1 - shares.sum(axis=1), shares])
-    return carried
+def _thinned_sheet(
+    full: Discretisation, locked: Array, spacing: float, tolerance: float
+) -> tuple[Array, Embedding, Array | None]:
+    """Its faces, every node as a point on them, and their pattern. No face spans two panels."""
+    x, faces, node = full.positions, full.faces, arange(len(full.positions))
+    if full.pattern is not None:
+        firsts, cut = np.unique(panel_vertices(faces, full.pattern), return_inverse=True)
+        node, faces = faces.ravel()[firsts], cut.reshape(-1, 3)
+        locked = locked | (np.bincount(node, minlength=len(x)) > 1)
+    faces, homes = decimated_with_homes(
+        x[node], faces, locked[node], tolerance=tolerance, longest=_LONGEST * spacing
+    )
+    carried, dropped = Embedding.at_nodes(arange(len(x))), node[homes >= 0]
+    on_faces = Embedding.in_triangles(x[dropped], x, node[faces[homes[homes >= 0]]])
+    carried.nodes[dropped], carried.weights[dropped] = on_faces.nodes, on_faces.weights
+    pattern = None if full.pattern is None else full.pattern.reshape(-1, 3)[firsts[faces]]
+    return node[faces], carried, pattern

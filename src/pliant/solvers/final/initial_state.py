@@ -84,6 +84,13 @@ def initial_state(model: Model, team: Team) -> InitialState:
     return InitialState(model, enabled, distances, untangler, embedding, overlaps, messages)
 
 
+def remeshed_state(earlier: InitialState, model: Model, team: Team) -> InitialState:
+    """For a model that takes over within the shot. Its tangles are found where it does."""
+    surface, embedding = build_surface(model, model.bodies)
+    untangler = earlier.untangler and Exempter(surface, earlier.untangler.rules, team)
+    return earlier._replace(model=model, untangler=untangler, embedding=embedding)
+
+
 def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> None:
     """Or else each vertex of a dense mesh would be within reach of dozens of its own faces."""
     owners = surface.body[surface.edges[:, 0]]

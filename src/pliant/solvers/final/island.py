@@ -15,11 +15,14 @@ from pliant.contact.filter import bounce_table, contact_table
 from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
 from pliant.geometry.components import components
 from pliant.geometry.measures import tet_volumes
-from pliant.geometry.topology import distinct, sides
+from pliant.geometry.topology import edges_of
+from pliant.materials.air import Drag
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
+from pliant.model.air import drags_of, rings_of
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.constraints.table import NO_ROWS, Constraints
+from pliant.model.inflation import Inflation
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import driven_nodes
 from pliant.model.loads import Loads
@@ -29,6 +32,7 @@ from pliant.solvers.burdens import Dashpot
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
+from pliant.solvers.final.terms.air import Exposure
 from pliant.solvers.final.terms.elasticity import Elasticity
 from pliant.solvers.final.terms.flesh import FleshLoads
 from pliant.solvers.final.terms.volume_patches import VolumePatches
@@ -58,6 +62,7 @@ class Island:
         """
         self.scene, self.members, self.team = model.scene, list(members), team
         self._model, self.bodies = model, [model.bodies[index] for index in members]
+        self._material_state = material_state
         self.tolerances = tolerances_of(model.scene)
         self.gap = float(model.gaps[self.members].min())
         self.nodes = np.concatenate(
@@ -136,8 +141,17 @@ class Island:
             for elements in (body.discrete.tets, body.discrete.faces, body.discrete.edges)
         ]
         cloths = [b.discrete.faces + first for b, first in zip(self.bodies, firsts, strict=True)]
-        edges = sides(np.concatenate(cloths))
-        self.cloth_edges = edges[distinct(edges)[0]].T if len(edges) else edges.T
+        self.cloth_edges = edges_of(np.concatenate(cloths)).T
+        spans = [slice(first, first + count) for first, count in zip(firsts, counts, strict=True)]
+        rings = np.tile(arange(len(pins)), (4, 1))
+        self._inflated = {}
+        for own, (body, nodes) in enumerate(zip(self.bodies, spans, strict=True)):
+            if self.is_thin[nodes.start]:
+                rings[:, nodes] = nodes.start + rings_of(body.discrete).T
+            if body.body.holds_gas:
+                self._inflated[own] = Inflation(body), nodes
+        drags = drags_of(model)[self.members][self.owner].T.copy()
+        self.exposure = Exposure(Drag(*drags), rings, moving, self.pattern) if drags.any() else None
         self.damper = Damper(
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
@@ -152,6 +166,10 @@ class Island:
         )
         self.values = values = [inputs.bodies[index] for index in self.members]
         self.flesh.begin_frame(values)
+        self.gases = [
+            (inflation.chambers, inflation.gas(values[own]), nodes)
+            for own, (inflation, nodes) in self._inflated.items()
+        ]
         self.motors = [Motor.of(section, values[own]) for own, section in self._sections.items()]
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
@@ -168,11 +186,20 @@ class Island:
             merged_alike(self.surface, self.table.enabled), self.embedding.apply(x)
         )
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
-        loose = self.patches.take_excess(values)
+        self._loose = loose = self.patches.take_excess(values)
         self.elasticity.set_materials(loose, self.flesh.tears())
         self.stiffness = (
             self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
         )
+
+    def begin_step(self, share: float) -> None:
+        """For one that ends at this share of the frame."""
+        material = self._material_state
+        if material.shrinking.keys() & set(self.members):
+            given = zip(self.members, self._loose, strict=True)
+            values = [material.within_frame(*pair, share) for pair in given]
+            self.elasticity.set_materials(values, self.flesh.tears())
+        self.elasticity.set_fibres(self.flesh.fibre_moduli(share))
 
     def constrain(self, rows: Constraints) -> None:
         """For the frame that has begun. The rows count the model's nodes."""

@@ -87,3 +87,16 @@ def remembered(island: Island, motion: Motion) -> dict[str, Array]:
         memory[name + "parabolas"] = parabolas[:, nodes]
         memory[name + "lengths"] = np.array([*history.lengths, motion.length])
     return memory | dict(zip(_paces(island), motion.pace, strict=True))
+
+
+def inherited(
+    memory: Mapping[str, Array], count: int, olds: Mapping[int, Array]
+) -> dict[str, Array]:
+    """What is kept by body. For those that are remeshed, `olds` has each new node's old one."""
+    kept = {}
+    for index in range(count):
+        for name in ("pull", "parabolas", "lengths", "pace"):
+            if (array := memory.get(key := f"final/{index}/{name}")) is not None:
+                is_by_node = index in olds and array.ndim > 1 and array.shape[-2] > 1
+                kept[key] = array[..., olds[index], :] if is_by_node else array
+    return kept

@@ -15,9 +15,11 @@ from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
 from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.rigid_update import along_arcs
+from pliant.solvers.final.terms.air import AirDrag
 from pliant.solvers.final.terms.constraints import ConstraintSprings
 from pliant.solvers.final.terms.contact import Contact
 from pliant.solvers.final.terms.dirichlet import Dirichlet
+from pliant.solvers.final.terms.gas import GasPressure
 from pliant.solvers.final.terms.inertia import Inertia
 from pliant.solvers.final.terms.motors import Motors
 from pliant.solvers.final.terms.node_kernels import Pulls
@@ -100,6 +102,13 @@ class Potential:
         pull, flow = island.loads.at(x if still else prediction.x)
         drag = 1 + euler * (island.drag + flow)
         self.weight = weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
+        air = None
+        if island.exposure:
+            given = (x, 0 * x, x) if still else (prediction.x, v, start)
+            air = AirDrag(island.exposure, island.loads.winds(given[0]), *given, euler)
+            if still:
+                weight, air = weight + air.steady_force(x), None
+        gases = [GasPressure(*own, island.pattern.rows[own[-1]], x, span) for own in island.gases]
         rates, anchors = island.flesh.tethers(x, *rigs, span)
         borrowed = borrowed_masses(island, motion.pairs)
         tethers, masses = masses * rates, masses + borrowed
@@ -160,8 +169,10 @@ class Potential:
         self.tolerances = h * island.speed_tolerances()
         # Of energy, beside the weight and the driven nodes.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
-        self.has_other_sources = any(sources)
-        optional = filter(None, (island.patches, viscosity, self.constraints, self.motors))
+        self.has_other_sources = any(sources) or bool(gases or (air and air.winds.any()))
+        optional = filter(
+            None, (island.patches, viscosity, air, *gases, self.constraints, self.motors)
+        )
         self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
 
     def first_guess(self) -> Array:
@@ -209,7 +220,8 @@ class Potential:
         with record.timing("linear solve"):
             if not island.cholesky.factorise(blocks, island.shifts):
                 return Descent(value, x + np.nan, 0.0)
-        self._system = pcg.System(pattern, blocks, cross_blocks, island.cholesky.factor)
+        factor = island.cholesky.factor
+        self._system = pcg.System(pattern, blocks, cross_blocks, factor, system.rank_ones)
         step = self._solve(-gradient, record, _WITHOUT_INERTIA if self.still else 1.0)
         return Descent(value, step, inner(gradient, step))
 

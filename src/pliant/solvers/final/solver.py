@@ -15,7 +15,7 @@ from pliant.contact.intersections.exemptions import Exemptions
 from pliant.errors import SolveError
 from pliant.geometry.boxes import overlapping
 from pliant.model.inputs import Inputs
-from pliant.model.kinematic_targets import followed, remembered_pose, targets
+from pliant.model.kinematic_targets import by_new_nodes, followed, remembered_pose, targets
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, between, is_driven
@@ -26,9 +26,9 @@ from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet, Touches
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
-from pliant.solvers.final.initial_state import initial_state
+from pliant.solvers.final.initial_state import InitialState, initial_state, remeshed_state
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.memory import recalled, remembered
+from pliant.solvers.final.memory import inherited, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
@@ -45,10 +45,16 @@ class FinalSolver:
 
     device = Device.CPU
 
-    def __init__(self, model: Model, threads: int | None = None) -> None:
-        self._team = Team(threads)
+    def __init__(
+        self, model: Model, threads: int | None = None, earlier: FinalSolver | None = None
+    ) -> None:
+        self._team: Team = earlier._team if earlier else Team(threads)
         self.records: list[StepRecord] = []
-        self._start = start = initial_state(model, self._team)
+        if earlier:
+            start = remeshed_state(earlier._start, model, self._team)
+        else:
+            start = initial_state(model, self._team)
+        self._start: InitialState = start
         self.model = model = start.model
         self._distances, self._messages = start.distances, start.messages
         self.overlaps, self.material_state = start.overlaps, MaterialState(model)
@@ -62,6 +68,20 @@ class FinalSolver:
         self._burdens = Burdens(model, start.enabled)
         self._islands: dict[tuple[int, ...], Island] = {}
         self.restore(model.start())
+
+    def remeshed(self, model: Model) -> FinalSolver:
+        return FinalSolver(model, earlier=self)
+
+    def take_over(self, earlier: FinalSolver, state: State, olds: Mapping[int, Array]) -> None:
+        """Contact forces build up again."""
+        self.restore(state)
+        memory, self.records = dict(self._state.memory), earlier.records
+        for index in self._moved:
+            body = earlier.model.bodies[index]
+            pose = remembered_pose(body, state.memory, f"final/{index}/", state.frame)
+            memory |= _kept_pose(index, by_new_nodes(pose, olds.get(index)))
+        memory |= inherited(state.memory, len(self.model.bodies), olds)
+        self._show(dataclasses.replace(self._state, memory=memory))
 
     @property
     def frame(self) -> int:
@@ -106,7 +126,7 @@ class FinalSolver:
                 break
             met = met | missed
         for index, (_, pose) in poses.items():
-            memory |= {f"final/{index}/{k}": a for k, a in vars(pose).items() if a is not None}
+            memory |= _kept_pose(index, pose)
         self.material_state.end_frame(after.positions, after.frame)
         self.constraints.end_frame(self._touches, after.positions)
         if self._tangles:
@@ -213,6 +233,9 @@ class FinalSolver:
     def positions(self) -> Array:
         return self._state.positions
 
+    def torn_frames(self, index: int) -> Array:
+        return self.material_state.torn_frames(index)
+
     def messages(self, inputs: Inputs) -> dict[str, str]:
         messages = self._messages
         scene = self.model.scene
@@ -271,6 +294,10 @@ class FinalSolver:
             self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)
         self._show(_copy(dataclasses.replace(state, memory=memory)))
         self.records = []
+
+
+def _kept_pose(index: int, pose: Pose) -> Memory:
+    return {f"final/{index}/{name}": a for name, a in vars(pose).items() if a is not None}
 
 
 def _copy(state: State) -> State:

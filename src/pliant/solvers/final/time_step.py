@@ -76,7 +76,7 @@ def _substeps(
         records.append(record)
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
             drive = _drive(island, pinches, motion, driven, now, end)
-            island.elasticity.set_fibres(island.flesh.fibre_moduli(max(end, arrived)))
+            island.begin_step(max(end, arrived))
             potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
             x = solve_step(potential, record)
         if isinstance(x, StepFailure):

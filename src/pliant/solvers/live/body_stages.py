@@ -15,12 +15,14 @@ from pliant.compute.jit import inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.geometry.vectors import add, row, scale, subtract
 from pliant.solvers.live import integrator
+from pliant.solvers.live.air import Air
 from pliant.solvers.live.collision.ground import begin_touches, solve_touches
 from pliant.solvers.live.constraints.grab import Grip, pull
 from pliant.solvers.live.constraints.table import ConstraintTable
 from pliant.solvers.live.damping import CENTRE, DRIFT, fit, measure
 from pliant.solvers.live.elements.flesh import Flesh
 from pliant.solvers.live.force_fields import FieldArrays
+from pliant.solvers.live.gas import Gases
 from pliant.solvers.live.layout import Layout, Work
 from pliant.solvers.live.rigid_body import Bodies
 from pliant.solvers.live.uniforms import Step
@@ -39,6 +41,8 @@ class Group(NamedTuple):
     strayed: Scratch[Float32]
     grip: Input[Grip]
     fields: FieldArrays
+    air: Air
+    gases: Gases
     flesh: Flesh
     motors: Output[Input[State[Float64]]]  # By rigid body, if any is driven.
     constraints: Input[ConstraintTable]

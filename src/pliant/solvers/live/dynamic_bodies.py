@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, least_in
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.ports import aligned_zeros, unpack
+from pliant.compute.ports import aligned_zeros, pack, unpack
 from pliant.materials.motor import Motor
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.inputs import Inputs
@@ -15,13 +17,14 @@ from pliant.model.model import Model
 from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
 from pliant.solvers.live import integrator, rigid_body
+from pliant.solvers.live.air_setup import AirSetup
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.constraints import motor_state
 from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
 from pliant.solvers.live.constraints.table import NO_CONSTRAINTS
 from pliant.solvers.live.damping import CENTRE, MOMENTS
 from pliant.solvers.live.elements.flesh import no_flesh
-from pliant.solvers.live.elements.kinds import STRAIN_KINDS
+from pliant.solvers.live.elements.kinds import STRAIN_KINDS, StrainKind
 from pliant.solvers.live.force_fields import FieldArrays
 from pliant.solvers.live.layout import Work
 from pliant.solvers.live.layout_setup import NO_WORK, lay_out
@@ -57,6 +60,7 @@ class DynamicBodies:
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), SWEEP_ROWS, 3))  # See `read`.
         self._fields = FieldArrays.of(len(model.bodies), len(model.scene.fields))
+        self.air = AirSetup(model, self.layout, self.softs)
         self.flesh = no_flesh(len(model.bodies))
         units = np.array([model.masses[body.nodes].sum() for body in model.bodies])
         units[[*self.softs]] = [soft.mass for soft in self.softs.values()]
@@ -75,7 +79,8 @@ class DynamicBodies:
         work = Work(*map(np.concatenate, zip(NO_WORK._replace(rigids=rigids), *own, strict=True)))
         moments = aligned_zeros((len(work.chunks), MOMENTS, LANES), np.float32)
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
-        extras = NO_GRIP, self._fields, self.flesh, self._motors, NO_CONSTRAINTS
+        air = self.air.air, self.air.gases
+        extras = NO_GRIP, self._fields, *air, self.flesh, self._motors, NO_CONSTRAINTS
         return Group(self.layout, self.bodies, work, moments, strayed, *extras, 0, 0.0)
 
     def thin_masses(self) -> Array:
@@ -93,6 +98,22 @@ class DynamicBodies:
                 first = rows[place][-1][2] if rows[place] else 0
                 rows[place].append((index, first, first + soft.packed[1 + place].blocks[-1]))
         return [np.array(each, np.int64) for each in rows]
+
+    def _evolving(self) -> Iterator[tuple[tuple[int, StrainKind], Array, Array]]:
+        """Each such body and kind, with its blocks of rest fields and the element of each lane."""
+        for kind, spans in zip(STRAIN_KINDS, self.strained_blocks(), strict=True):
+            for index, first, last in spans if kind.evolves else ():
+                lanes = self.softs[index].packed[1 + kind.place].lanes
+                yield (index, kind), self.layout.strained[kind.place].rest[first:last], lanes
+
+    def inherit_rest(self, earlier: DynamicBodies) -> None:
+        """Takes over the creases of the bodies that have as many elements as they had."""
+        known = {key: (rest, lanes) for key, rest, lanes in earlier._evolving()}
+        for key, rest, lanes in self._evolving():
+            (old, old_lanes), evolution = known[key], key[1].energy.evolution
+            if evolution and old_lanes.max() == lanes.max():
+                fields = pack(unpack(old)[least_in(old_lanes)[lanes]], LANES, np.float32)
+                rest[:, evolution.fields] = fields[:, evolution.fields]
 
     def prepare(
         self,

@@ -33,13 +33,16 @@ class EnergyGuard:
         self._sizes = np.array(
             [np.ptp(model.positions[b.nodes], axis=0).max() for b in model.bodies]
         )
-        self._has_muscle = np.array([body.body.has_fibres for body in model.bodies])
+        self._has_source = np.array([b.body.has_fibres or b.body.holds_gas for b in model.bodies])
         self.recall({})
 
-    def begin_frame(self, sweeps: Array, gravity: Array, driven: Array, grabbed: Array) -> None:
-        """`driven` is the speed that animation and force fields can give in the frame."""
+    def begin_frame(self, sweeps: Array, gravity: Array, driven: Array, powered: Array) -> None:
+        """`driven` is the speed that animation and force fields can give in the frame.
+
+        A body that is `powered` may gain any energy.
+        """
         self._before, self._gravity, self._driven = sweeps.copy(), gravity, driven
-        self._is_powered = self._has_muscle | grabbed
+        self._is_powered = self._has_source | powered
         self._excesses = np.zeros(len(self._free))
 
     def suspects(self, sweeps: Array, islands: Sequence[Sequence[int]]) -> Array:

@@ -45,13 +45,13 @@ class FieldArrays(NamedTuple):
         return FieldArrays(rows, np.zeros((bodies, 3)), places, motion, traits, forces)
 
     def prepare(
-        self, body: int, given: Array, gain: float, origin: Array, h: float, to_force: float
+        self, body: int, given: Array, gains: Array, origin: Array, h: float, to_force: float
     ) -> None:
         """`given` has a row for each field, in world space."""
         rows, dragging = self.rows[body], given[:, [_FLOW, _CALMING]].any(axis=1).sum()
         rows[:, :WIDTH], self.origins[body] = given, origin
         rows[:, :3] = given[:, :3] - origin
-        rows[:, _GAIN] *= gain
+        rows[:, _GAIN] *= gains
         rows[:, _TO_FORCE], rows[:, _SOONEST] = to_force, h * dragging
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.model.inputs import Inputs
-from pliant.model.kinematic_targets import followed, remembered_pose, targets
+from pliant.model.kinematic_targets import by_new_nodes, followed, remembered_pose, targets
 from pliant.model.model import Model
 from pliant.model.pose import Pose, between, degrees_between, is_driven
 
@@ -59,17 +59,22 @@ class Kinematics:
         most = max((self._turns[index] for index in members), default=0.0)
         return min(max(1, math.ceil(most / _DEGREES)), _MOST_STRETCHES)
 
-    def stretches(self, members: Sequence[int], substeps: int, h: float) -> Iterator[int]:
+    def stretches(
+        self, members: Sequence[int], substeps: int, h: float, fewest: int
+    ) -> Iterator[range]:
         """Writes the lines of each stretch of the frame in turn, and yields its substeps."""
         driven, first = [index for index in members if index in self._poses], 0
-        count = min(self.knots(driven), substeps)
+        count = min(max(self.knots(driven), fewest), substeps)
         for last in (substeps * knot // count for knot in range(1, count + 1)):
             for index in driven:
                 start, end = (self.place(index, step / substeps) for step in (first, last))
                 lines = self._lines[self._model.bodies[index].nodes]
                 lines[:, 0], lines[:, 1] = start, (end - start) / ((last - first) * h)
-            yield last - first
+            yield range(first, last)
             first = last
+
+    def inherit(self, earlier: Kinematics, olds: Mapping[int, Array]) -> None:
+        self._poses = {i: by_new_nodes(pose, olds.get(i)) for i, pose in earlier._poses.items()}
 
     def memory(self) -> dict[str, Array]:
         return {

@@ -7,7 +7,6 @@ import numpy as np
 from pliant.arrays import Float32, Float64, Int32, Int64
 from pliant.compute.declared import (
     Constant,
-    Input,
     InWorld,
     Lasting,
     Output,
@@ -59,7 +58,7 @@ class Layout(NamedTuple):
     probe_weights: Constant[Float32]
     touch: State[Float32]
     near: Scratch[Int64]
-    steps: Input[Float32]  # By body of the scene; see `uniforms`.
+    steps: Stretched[Float32]  # By body of the scene; see `uniforms`.
     origins: Constant[WorldPoints]
     slots: Constant[Int64]  # By node of the model; -1 where it is not soft.
     lines: Stretched[Lines]  # There, and for a hooked node: its place at time 0 and its velocity.

@@ -2,7 +2,7 @@
 
 from pliant.compute.programs import Stage
 from pliant.model.model import Model
-from pliant.solvers.live import body_stages, force_field_stages, rigid_stages
+from pliant.solvers.live import air_stages, body_stages, force_field_stages, rigid_stages
 from pliant.solvers.live.collision import (
     ballast,
     broad_phase,
@@ -27,6 +27,7 @@ _BROAD_PHASE = (
     broad_phase.find,
 )
 _NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)
+_GAS = (air_stages.measure_gas, air_stages.renew_pressures, air_stages.add_gas_forces)
 LOOKING = (*_BROAD_PHASE, *_NARROW_PHASE)  # They place the planes and move nothing.
 
 
@@ -67,6 +68,8 @@ def stages_of(
         *_if(len(flesh.fibres), fibres.propel),
         body_stages.drive,
         *_if(softs and fields, force_field_stages.add_field_forces),
+        *_if(dynamics.air.blown, air_stages.add_air_forces),
+        *_if(dynamics.air.inflated, *_GAS),
         body_stages.predict,
         *_if(collides, *_NARROW_PHASE),
         *_if(collides and has_thin and len(dynamics.indices) > 1, mass_scaling.back),

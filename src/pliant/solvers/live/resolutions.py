@@ -19,6 +19,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Shapes
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
+from pliant.scene.seam import sewn_vertices
 from pliant.solvers.live.substep_demand import Company, DemandEstimator, typical_edge
 from pliant.solvers.live.work_budget import FEWEST, MOST, OVERHEAD, REAL_TIME, work_of
 
@@ -72,7 +73,8 @@ def _cost(
     if body.kind is Kind.ROD:
         most = len(shape.edges) / _FEWEST_EDGES if body.simplify else 1
         return _Cost(work, dimension, 0.0, demand.needed, max(most, 1))
-    most = math.sqrt(len(shape.faces) / _FEWEST_FACES) if body.simplify else 1
+    is_free = body.simplify and not body.can_tear  # A tear follows the mesh's own edges.
+    most = math.sqrt(len(shape.faces) / _FEWEST_FACES) if is_free else 1
     return _Cost(work, dimension, swing * demand.hanging, demand.needed, max(most, 1))
 
 
@@ -103,4 +105,5 @@ def _coarser(
     if factor < _LEAST_GAIN:
         return shape
     tolerance = max(contact_gap(scene, body), body.radius * (body.kind is Kind.ROD)) / 2
-    return proxy_of(body, shape, factor * typical_edge(shape), tolerance)
+    sewn = sewn_vertices(scene.seams, body.name)
+    return proxy_of(body, shape, factor * typical_edge(shape), tolerance, sewn)

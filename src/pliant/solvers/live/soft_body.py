@@ -13,7 +13,7 @@ from pliant.arrays import Array, arange
 from pliant.contact.friction import pair_friction
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.measures import area_vectors
+from pliant.geometry.measures import areas_of
 from pliant.materials.attachment import RIG, spring
 from pliant.materials.elastoplastic import distortion_limit
 from pliant.materials.neo_hookean import lame
@@ -64,10 +64,10 @@ class Packed(NamedTuple):
 def _least_widths(discrete: Discretisation) -> Array:
     """By node: the length of its shortest edge, or the height of its thinnest triangle."""
     elements = discrete.edges if len(discrete.edges) else discrete.faces
-    corners = discrete.positions[elements]
+    corners = discrete.positions[elements] if len(discrete.edges) else discrete.rest_shape.triangles
     widths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
     if not len(discrete.edges):
-        widths = 2 * np.linalg.norm(area_vectors(discrete.positions, elements), axis=1) / widths
+        widths = 2 * areas_of(corners) / widths
     least = np.full(len(discrete.positions), np.inf)
     np.minimum.at(least, elements, widths[:, None])
     return least
@@ -113,7 +113,7 @@ class SoftBody:
 
     def _pack_strained(self) -> None:
         discrete = self.body.discrete
-        found = elements_of(self.body.body, discrete.rest_shape.in_units_of(self.cell))
+        found = elements_of(self.body.body, self.body.rest_shape.in_units_of(self.cell))
         part = components(found[0].nodes, len(discrete.positions))
         part[discrete.volumes == 0] = part[found[0].nodes[0, 0]]  # A loose node is held.
         order = np.lexsort(
@@ -135,6 +135,17 @@ class SoftBody:
             self._kinds.append(kind)
         self.signature = signature_of(self._kinds)
 
+    def write_moduli(self, values: Mapping[str, Any], uniforms: list[float] | Array) -> None:
+        settings = settings_in(self.body.body, values)
+        joules = self.mass * (self.cell * self._scene.fps) ** 2
+        for energy, first in ((kind.energy, kind.uniforms.start) for kind in self._kinds):
+            own = [
+                modulus if power is None else modulus / (joules * self.cell**power)
+                for modulus, power in zip(energy.moduli(settings), energy.units, strict=True)
+            ]
+            own += evolution_parameters(self._yielding, energy) or ()
+            uniforms[first : first + len(own)] = own
+
     def constants(
         self,
         world: Mapping[str, Any],
@@ -155,14 +166,7 @@ class SoftBody:
             softening = h * h * mu / self.body.density / (self.cell * courant) ** 2
             limit = distortion_limit(body.yield_stretch) * softening**2
             uniforms[FLOW_UNIFORMS] = limit, (courant / COURANT) ** 2
-        settings, joules = settings_in(body, values), self.mass * (self.cell * fps) ** 2
-        for energy, first in ((kind.energy, kind.uniforms.start) for kind in self._kinds):
-            own = [
-                modulus if power is None else modulus / (joules * self.cell**power)
-                for modulus, power in zip(energy.moduli(settings), energy.units, strict=True)
-            ]
-            own += evolution_parameters(self._yielding, energy) or ()
-            uniforms[first : first + len(own)] = own
+        self.write_moduli(values, uniforms)
         attached = spring(values["attach_stiffness"], values["attach_damping"], h, RIG)[0]
         step = Step(
             h=h,

@@ -45,6 +45,7 @@ from pliant.solvers.material_state import MaterialState
 
 Members: TypeAlias = tuple[int, ...]  # Bodies.
 _JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
+_SHRINK = 0.003  # The most by which cloth shrinks at a stroke.
 _REDOINGS = 3  # The most of one frame.
 
 
@@ -52,8 +53,14 @@ class LiveSolver:
     records = ()
     redone = 0  # How often a frame has been done again.
 
-    def __init__(self, model: Model, threads: int | None = None) -> None:
-        self.model, self._team, scene = model, Team(threads), model.scene
+    def __init__(
+        self, model: Model, threads: int | None = None, earlier: LiveSolver | None = None
+    ) -> None:
+        self.model, self._team, scene = (
+            model,
+            earlier._team if earlier else Team(threads),
+            model.scene,
+        )
         self.dynamics = dynamics = DynamicBodies(model)
         dynamics.layout.lines[:, 0], self.material_state = model.positions, MaterialState(model)
         self._flesh = FleshSetup(model, dynamics, self.material_state)
@@ -68,13 +75,15 @@ class LiveSolver:
         every = range(len(model.bodies))
         enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
         self._burdens = Burdens(model, enabled)
-        if scene.strict_start:
+        if scene.strict_start and not earlier:
             refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
             self._collision = CollisionPipeline(model, dynamics, enabled, self._team.threads)
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
         mesh = self._collision.mesh if self._collision else None
-        self._start = InitialIntersections(model, mesh, enabled) if mesh else None
+        before = earlier._start if earlier else None
+        self._start: InitialIntersections | None = None
+        self._start = InitialIntersections(model, mesh, enabled, before) if mesh else None
         self.overlaps = self._start.overlaps if self._start else []
         self._notes = overlap_messages(model, self.overlaps, "")
         self._crossings = Crossings(model, self._free, self.overlaps)
@@ -89,6 +98,19 @@ class LiveSolver:
         gpu = gpu_for(scene.device, len(dynamics.layout.places))
         self.backend = self._gpu_backend(gpu) if gpu and dynamics.indices else self._cpu_backend()
         self.restore(model.start())
+
+    def remeshed(self, model: Model) -> LiveSolver:
+        return LiveSolver(model, earlier=self)
+
+    def take_over(self, earlier: LiveSolver, state: State, olds: Mapping[int, Array]) -> None:
+        """Stresses and contacts build up again."""
+        self.restore(state)
+        self.dynamics.inherit_rest(earlier.dynamics)
+        self._kinematics.inherit(earlier._kinematics, olds)
+        self._planner.recall(earlier._planner.memory())
+        self._crossings, self._notes = earlier._crossings, earlier._notes
+        if self._start and earlier._start:
+            self._start.inherit(earlier._start, state.positions)
 
     @property
     def device(self) -> Device:
@@ -163,8 +185,11 @@ class LiveSolver:
             self._collision.limiter.begin_frame(inputs, near, paces, self._crossings.stubborn)
         self._planner.begin_frame(pushes, np.minimum(speeds, _JITTER * paces))
         self._dashpots = self._burdens.dashpots(inputs, self._positions, self._planner.speeds)
-        grabbed = np.array([bool(inputs.grab and inputs.grab.body == b.name) for b in scene.bodies])
-        self._guard.begin_frame(sweeps, self._loads.gravity, driven + pushes / scene.fps, grabbed)
+        powered = np.array([bool(inputs.grab and inputs.grab.body == b.name) for b in scene.bodies])
+        powered[[*self.material_state.shrinking]] = True
+        for thread in (thread for thread in self.model.seams if thread.speed):
+            driven[[*thread.bodies]] += thread.speed
+        self._guard.begin_frame(sweeps, self._loads.gravity, driven + pushes / scene.fps, powered)
         return near
 
     def _solve_soundly(self, near: Array, positions: Array, inputs: Inputs) -> None:
@@ -272,6 +297,7 @@ class LiveSolver:
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
             damping = self._dashpots[index].rate if index in self._dashpots else 0.0
             self.dynamics.prepare(index, inputs, demand, substeps, ground, leeway, damping)
+            self.dynamics.air.prepare(index, inputs.bodies[index], self._loads, self._positions, h)
             if collision:
                 collision.prepare(index, demand, h)
             if index in self.dynamics.sections:
@@ -290,9 +316,15 @@ class LiveSolver:
             collision.begin_group(members, self._moving(members), substeps)
         if self._flesh.is_needed:
             self._flesh.prepare(members, inputs, substeps)
-        for count in self._kinematics.stretches(members, substeps, h):
+        material, softs = self.material_state, self.dynamics.softs
+        shrinking = [i for i in material.shrinking if i in members and i in softs]
+        most = max((np.ptp(material.shrinking[index]) for index in shrinking), default=0.0)
+        for stretch in self._kinematics.stretches(members, substeps, h, int(most / _SHRINK) + 1):
             self._flesh.begin_stretch(members)
-            self.backend.run(group._replace(substeps=count, h=h))
+            for index in shrinking:
+                values = material.within_frame(index, inputs.bodies[index], stretch.stop / substeps)
+                softs[index].write_moduli(values, self.dynamics.layout.steps[index])
+            self.backend.run(group._replace(substeps=len(stretch), h=h))
         if not self.backend.finish():
             return False
         if collision:
@@ -305,6 +337,9 @@ class LiveSolver:
 
     def positions(self) -> Array:
         return self._positions
+
+    def torn_frames(self, index: int) -> Array:
+        return self.material_state.torn_frames(index)
 
     def seconds(self) -> dict[str, float]:
         """Spent so far in each stage of the substep."""

@@ -11,7 +11,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pliant.compute.algebra import Vec3
-from pliant.geometry.topology import sides
 from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.cage import CagePlan
@@ -277,8 +276,9 @@ def pacing_modulus(body: Body, values: Mapping[str, Any]) -> float:
 
 
 def typical_edge(discrete: Discretisation) -> float:
-    edges = discrete.edges if len(discrete.edges) else sides(discrete.faces)
-    lengths = np.linalg.norm(np.diff(discrete.positions[edges], axis=1), axis=2)
+    corners = discrete.positions[discrete.edges]
+    corners = corners if len(corners) else discrete.rest_shape.triangles[:, [0, 1, 2, 0]]
+    lengths = np.linalg.norm(np.diff(corners, axis=1), axis=2)
     return float(np.quantile(lengths, _EDGE_QUANTILE))
 
 

@@ -10,7 +10,7 @@ from pliant.arrays import Array
 from pliant.materials.motor import Motor
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.scene.body import Kind
+from pliant.scene.body import Body, Kind
 from pliant.solvers.live.substep_demand import Company, Demand, DemandEstimator
 from pliant.solvers.live.work_budget import MOST, REAL_TIME
 
@@ -18,11 +18,19 @@ _SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _HEAVIEST, _DENSEST = range(7)
 _ASKED, _OVERSTRETCH, _COLUMNS = range(7, 10)  # What the last frame showed.
 # The overstretch of a body's worst elements. Twice that is accepted to stay in real time.
 _AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
+_OF_A_LIMIT, _INFLATED = 0.1, 0.05  # The share that it may be of a strain that matters, and one.
 _SPECK = 0.02  # Of the heaviest body in a group. What weighs less folds nothing.
 _GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
 _WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
 _HEADROOM, _SLACK, _EASING = 1.1, 0.85, 0.92  # Substeps rise at once and fall slowly.
 _SHORTFALL = 1.1  # A frame that needed this many times its substeps, and can have them, is redone.
+
+
+def _aim(body: Body) -> float:
+    """It must not hide a limit, a tear or the shape that pressure gives."""
+    strains = [body.stretch_limit, max(body.fail_stretch - 1, 0), _INFLATED * body.holds_gas]
+    own = [_OF_A_LIMIT * strain for strain in strains if strain and body.kind is Kind.CLOTH]
+    return min([_AIMS.get(body.kind, 1.0), *own])
 
 
 class SubstepPlanner:
@@ -40,7 +48,7 @@ class SubstepPlanner:
         self.speeds = np.zeros(len(model.bodies))  # Likewise.
         self._works = np.zeros(len(model.bodies))
         self._works[[*free]] = [each.work for each in self._estimators.values()]
-        self._own_aims = np.array([_AIMS.get(body.kind, 1.0) for body in model.scene.bodies])
+        self._own_aims = np.array([*map(_aim, model.scene.bodies)])
         self._aims = self._own_aims.copy()
         self._is_skin = np.array([body.is_skin for body in model.scene.bodies])
         self._demands: dict[int, Demand] = {}

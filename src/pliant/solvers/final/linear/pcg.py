@@ -10,7 +10,7 @@ from pliant.compute.native import atomic_load
 from pliant.compute.ports import aligned_zeros
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
 from pliant.compute.team import Team, claim, tasks, wait
-from pliant.geometry.vectors import add, dot, put
+from pliant.geometry.vectors import add, dot, put, row
 from pliant.solvers.final.contact.assembly import CrossBlocks, multiply_cross_blocks
 from pliant.solvers.final.linear import blocks as scalar
 from pliant.solvers.final.linear.incomplete_cholesky import backward, forward
@@ -28,11 +28,28 @@ from pliant.solvers.final.linear.sparsity import Pattern, falls_to
 _FIRST, _LAST, _KEPT, _SHARE = range(4)
 
 
+class RankOnes(NamedTuple):
+    """Sparse vectors, whose outer products with themselves add to the matrix."""
+
+    starts: Array
+    rows: Array
+    vectors: Array
+
+    def joined(self, other: "RankOnes") -> "RankOnes":
+        starts = np.append(self.starts, other.starts[1:] + self.starts[-1])
+        vectors = np.concatenate([self.vectors, other.vectors])
+        return RankOnes(starts, np.append(self.rows, other.rows), vectors)
+
+
+NO_RANK_ONES = RankOnes(np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros((0, 3)))
+
+
 class System(NamedTuple):
     pattern: Pattern
     blocks: Array
     cross_blocks: CrossBlocks
     factor: Array
+    rank_ones: RankOnes = NO_RANK_ONES
 
 
 class _Work(NamedTuple):
@@ -82,7 +99,7 @@ def _descend(system: System, work: _Work, piece: int) -> None:
 @helper
 def _turn(system: System, work: _Work, piece: int) -> None:
     """Finds the next direction, and overwrites `image` with the matrix times that."""
-    (pattern, blocks, _, _), direction, image = system, work.direction, work.image
+    pattern, blocks, direction, image = system.pattern, system.blocks, work.direction, work.image
     starts, columns = pattern.starts, pattern.columns
     kept, curvature = spread(work.numbers[_KEPT]), spread(0.0)
     for i in range(pattern.pieces[piece, 0], pattern.pieces[piece, 1]):
@@ -102,6 +119,21 @@ def _turn(system: System, work: _Work, piece: int) -> None:
 
 
 @helper
+def _multiply_rank_ones(own: RankOnes, x: Array, product: Array) -> float:
+    """Returns `x` times what it added to `product`."""
+    curvature = 0.0
+    for each in range(len(own.starts) - 1):
+        first, last, along = own.starts[each], own.starts[each + 1], 0.0
+        for k in range(first, last):
+            along += dot(row(own.vectors, k), first_three(load(x, 4 * own.rows[k])))
+        for k in range(first, last):
+            for axis in range(3):
+                product[own.rows[k], axis] += along * own.vectors[k, axis]
+        curvature += along * along
+    return curvature
+
+
+@helper
 def _join(system: System, work: _Work, turning: bool, tolerance: float) -> bool:
     """The seam's share of half an iteration. Says whether to go on."""
     seam, numbers, total = len(work.sums) - 1, work.numbers, 0.0
@@ -110,6 +142,7 @@ def _join(system: System, work: _Work, turning: bool, tolerance: float) -> bool:
         total = multiply_cross_blocks(
             system.cross_blocks, work.direction, work.image, work.clusters
         )
+        total += _multiply_rank_ones(system.rank_ones, work.direction, work.image)
     else:
         _descend(system, work, seam)
     for own in work.sums:

@@ -72,7 +72,7 @@ class Elasticity(Term):
         for index, body in enumerate(bodies):
             # A collider's tet has no energy but gets blocks.
             cliques.append(body.discrete.tets + first)
-            shape = body.discrete.rest_shape
+            shape = body.rest_shape
             for energy, nodes, rest in [] if body.body.fixed else elements_of(body.body, shape):
                 owners, places = np.full(len(nodes), index, np.int64), arange(len(nodes))
                 own = nodes + first, rest, owners, places, firmness_of(body, nodes)
@@ -175,8 +175,10 @@ class Elasticity(Term):
         """What is missing or does not fit is as it was modelled."""
         tables = {id(part): unpack(part.modelled_rest).copy() for part in self._evolving}
         for part, key, rows in self._evolving_elements():
-            if np.shape(rest := stored(*key)) == tables[id(part)][rows].shape:
-                tables[id(part)][rows] = rest
+            table, evolution = tables[id(part)], part.energy.evolution
+            if evolution and np.shape(rest := stored(*key)) == table[rows].shape:
+                fields = arange(table.shape[1])[evolution.fields]
+                table[np.ix_(rows, fields)] = rest[:, fields]
         for part in self._evolving:
             self._set_rest(part, pack(tables[id(part)][: len(part.owners)], LANES, np.float64))
 

@@ -7,6 +7,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.solvers.final.contact.assembly import CrossBlocks
 from pliant.solvers.final.contact.linearisation import Planes
+from pliant.solvers.final.linear.pcg import NO_RANK_ONES, RankOnes
 from pliant.solvers.final.terms.springs import Springs
 
 
@@ -19,6 +20,7 @@ class Assembly:
     # Couplings that may lie outside the sparsity pattern. The last term makes cross blocks of them.
     springs: list[Springs] = field(default_factory=list)
     cross_blocks: CrossBlocks | None = None
+    rank_ones: RankOnes = NO_RANK_ONES
 
 
 class Term:

@@ -6,6 +6,7 @@ closed bodies at once, and would drive them like a motor. Contact is lenient wit
 """
 
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from pliant.contact.intersections.static_query import Meetings, meetings, real_f
 from pliant.geometry.boxes import overlapping
 from pliant.geometry.embedding import Embedding
 from pliant.model.model import Model
+from pliant.model.overlap import Overlap
 from pliant.solvers.live.collision.collision_mesh import APART, CollisionMesh
 
 _DEPTH = 0.05  # Of the contact distance. Less is the rounding of a body modelled on another.
@@ -24,9 +26,21 @@ _RINGS, _FRAMES = 2, 4  # Leniency reaches this far around a tangle, and follows
 
 
 class InitialIntersections:
-    def __init__(self, model: Model, mesh: CollisionMesh, enabled: Array) -> None:
+    overlaps: list[Overlap]
+    _enabled: Array
+
+    def __init__(
+        self, model: Model, mesh: CollisionMesh, enabled: Array, earlier: Self | None = None
+    ) -> None:
+        """With those of an `earlier` mesh of the same scene, the start is not looked at."""
         self._mesh, surface = mesh, mesh.surface
         self._depth = _DEPTH * float(model.gaps.min())
+        if earlier:
+            self.overlaps, self._enabled = earlier.overlaps, earlier._enabled
+            self._first: Array = np.full(len(mesh.lenient), earlier._first.any())
+            self._hulls = hulls_of(surface) if self._first.any() else []
+            mesh.sided[:] &= earlier._mesh.sided
+            return
         firsts = np.searchsorted(surface.body, arange(len(model.bodies)))
         boxes = [f.reduceat(surface.start, firsts) for f in (np.minimum, np.maximum)]
         self._enabled = enabled[:-1, :-1] & overlapping(np.stack(boxes, axis=1))
@@ -75,6 +89,10 @@ class InitialIntersections:
         if frame % _FRAMES == 0 and mesh.lenient.any():
             vertices = self._endless(Embedding(mesh.embedding, mesh.weights).apply(nodes))
             mesh.lenient[:] = self._widened(vertices[mesh.lenient[vertices]])
+
+    def inherit(self, earlier: Self, nodes: Array) -> None:
+        self._mesh.lenient[:] = earlier._mesh.lenient.any()
+        self.follow(0, nodes)
 
     def memory(self) -> dict[str, Array]:
         return {"lenient": self._mesh.lenient.copy()} if self._first.any() else {}

@@ -57,10 +57,14 @@ def strain_kind(energy: Energy, evolves: bool) -> StrainKind:
 
 
 def signature_of(present: Iterable[StrainKind]) -> int:
-    """Energies of the body's kind that it lacks are added, so that more bodies share a stage."""
+    """The usual energies of its kind that it lacks are added, so more bodies share a stage."""
     own = {kind.energy: kind for kind in present}
     kinds = {energy.kind for energy in own}
-    usual = (kind for kind in STRAIN_KINDS if kind.energy.kind in kinds and not kind.evolves)
+    usual = (
+        kind
+        for kind in STRAIN_KINDS
+        if kind.energy.kind in kinds and kind.relaxation.is_usual and not kind.evolves
+    )
     return sum(kind.bit for kind in ({kind.energy: kind for kind in usual} | own).values())
 
 

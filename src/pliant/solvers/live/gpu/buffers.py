@@ -97,4 +97,5 @@ def roles_of(w: Buffers, centre: Array, is_guided: bool) -> Roles:
     """`is_guided` says whether anything follows an animation. If not, no line ever changes."""
     aliases = {"contacts.gates": "gates", "contacts.bodies": "group.bodies"}
     roles = Roles.declared_by(w, centre, aliases)
-    return roles if is_guided else replace(roles, stretched=())
+    stretched = tuple(path for path in roles.stretched if is_guided or not path.endswith("lines"))
+    return replace(roles, stretched=stretched)

@@ -1,0 +1,1 @@
+"""Sewing and tearing, which change a cloth's topology between the frames of either solver."""

@@ -1,0 +1,81 @@
+"""When seams are drawn shut, and which of their stitches can then be welded."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.geometry.stitching import Stitches
+from pliant.model.constraints.seams import Thread
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.model.overlap import place_name
+from pliant.solvers.tailoring.topology import Cloth
+
+_SPEED = 0.5  # Of the longest stitch, in sizes of the cloth a second.
+_LONGEST, _GRACE = 1.0, 0.25  # Seconds: to draw a seam shut, and for what lags to follow.
+_STILLING = 20.0  # 1/s: the drag on cloth that is being sewn.
+
+
+def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
+    places = {body.name: index for index, body in enumerate(model.scene.bodies)}
+    within = [Thread.within(model, c.index, c.form.pairs) for c in cloths if len(c.form.pairs)]
+    between = [
+        Thread.between(model, (places[seam.bodies[0]], places[seam.bodies[1]]), stitches)
+        for seam in model.scene.seams
+        if len((stitches := Stitches.of(seam.stitches)).a)
+    ]
+    return (*within, *between)
+
+
+class Sewing:
+    """All seams close together, while the cloth that they join is weightless and still."""
+
+    def __init__(self, model: Model) -> None:
+        self._scene, longest = model.scene, 0.0
+        for thread in model.seams:
+            cloths = [model.positions[model.bodies[index].nodes] for index in thread.bodies]
+            gap, size = thread.gaps(model.positions).max(), np.ptp(np.vstack(cloths), axis=0).max()
+            longest = max(longest, (gap > thread.reach) * gap / (_SPEED * size))
+        self._frames = int(np.ceil(min(longest, _LONGEST) * self._scene.fps))
+        self._last = self._frames and self._frames + int(np.ceil(_GRACE * self._scene.fps))
+
+    def begin_frame(self, model: Model, positions: Array, inputs: Inputs, frame: int) -> Inputs:
+        """Returns the inputs by which to step on from `frame`."""
+        done, bodies = frame - self._scene.frame_start, list(inputs.bodies)
+        for thread in model.seams:
+            thread.draw(positions, max(self._frames - done, 1))
+            if done < self._last and not thread.is_closed.all():
+                for index in thread.bodies:
+                    drag = max(bodies[index]["air_drag"], _STILLING)
+                    still = {"gravity_scale": 0.0, "field_scale": 0.0, "pressure": 0.0}
+                    bodies[index] = {**bodies[index], **still, "air_drag": drag}
+        return replace(inputs, bodies=bodies)
+
+    def is_over(self, frame: int) -> bool:
+        return frame - self._scene.frame_start >= self._last
+
+    def closing(self, cloth: Cloth, x: Array, reach: float, frame: int) -> Array:
+        """By pair, whether to try to weld it. Those left open are tried ever more seldom."""
+        pairs, is_open = cloth.nodes[cloth.base.pairs], ~cloth.topology.is_closed
+        is_open &= (pairs[:, 0] != pairs[:, 1]) & (cloth.pins[pairs] < 1).any(axis=1)
+        is_near = is_open & (np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=1) < reach)
+        since = frame - self._scene.frame_start - self._last
+        is_due = since.bit_count() < 2 if since >= 0 else (is_near == is_open).all()
+        return np.asarray(is_near & is_due)
+
+    def messages(self, model: Model, positions: Array, frame: int) -> dict[str, str]:
+        """Of the seams that are still open a while after they should have closed."""
+        found = {}
+        for thread in model.seams if frame - self._scene.frame_start == 2 * self._last else ():
+            if (gaps := thread.gaps(positions)).max() > thread.reach:
+                names = " and ".join(
+                    dict.fromkeys(self._scene.bodies[i].name for i in thread.bodies)
+                )
+                found[f"{thread.bodies}/open"] = (
+                    f"A seam of {names} is still {gaps.max():.2g} m open on frame {frame}, near "
+                    f"{place_name(thread.places(positions)[gaps.argmax()])}; something is in its "
+                    "way, or the garment is too small"
+                )
+        return found

@@ -1,0 +1,224 @@
+"""Steps a scene whose cloths are sewn or torn.
+
+Between frames it welds the seams that have closed and parts what is overstretched, and hands the
+shot to a solver that is built for the new topology. So a closed seam, or cloth that has not torn
+yet, is plain cloth to the solver. Its own nodes are the shown vertices, whose number never changes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array, least_in
+from pliant.model.bodies.garment import Garment, drawn_back
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.model.overlap import Overlap
+from pliant.model.state import State, memory_digest
+from pliant.scene.scene import Device
+from pliant.solvers.protocol import Remeshable
+from pliant.solvers.step_record import StepRecord
+from pliant.solvers.tailoring.clearance import obstructed
+from pliant.solvers.tailoring.display import Display, ShownSeams
+from pliant.solvers.tailoring.sewing import Sewing, threads_of
+from pliant.solvers.tailoring.tearing import Tearing
+from pliant.solvers.tailoring.topology import Cloth, Topology
+
+_PREFIX = "tailoring/"
+_TRIES = 6  # To find changes that make no surfaces meet.
+Cloths = dict[int, Cloth]
+
+
+class TailoredSolver:
+    def __init__(self, first: Remeshable) -> None:
+        self._start = start = first.model
+        is_ours = [isinstance(body.discrete, Garment) for body in start.bodies]
+        self._open = {index: Cloth(start, index) for index in np.flatnonzero(is_ours).tolist()}
+        self._displays = {index: Display(cloth) for index, cloth in self._open.items()}
+        self._tearing = {i: Tearing(c) for i, c in self._open.items() if c.body.body.can_tear}
+        self.model = start.reformed(
+            {
+                index: (own.form, own.carried.apply(start.positions[start.bodies[index].nodes]))
+                for index, own in self._displays.items()
+            }
+        )
+        self.solver, opening = first, self._model_of(self._open)
+        self._sewing = Sewing(opening)
+        self._seams = ShownSeams(opening, self._displays)
+        self._torn = {i: np.full(len(own.sources), np.inf) for i, own in self._displays.items()}
+        self._adopt(self._open, first.remeshed(opening) if opening.seams else first)
+        self._retailor(None)
+        self._show()
+
+    @property
+    def frame(self) -> int:
+        return self.solver.frame
+
+    @property
+    def device(self) -> Device:
+        return self.solver.device
+
+    @property
+    def overlaps(self) -> Sequence[Overlap]:
+        return self.solver.overlaps
+
+    @property
+    def records(self) -> Sequence[StepRecord]:
+        return self.solver.records
+
+    def _model_of(self, cloths: Cloths) -> Model:
+        model = self._start.reformed({i: (own.form, own.places) for i, own in cloths.items()})
+        bodies = list(model.bodies)
+        for index, cloth in cloths.items():
+            if bodies[index].body.sealed and not cloth.is_airtight:
+                empty = replace(bodies[index].body, sealed=False, pressure=0.0)
+                bodies[index] = replace(bodies[index], body=empty)
+        model = replace(model, bodies=tuple(bodies))
+        return replace(model, seams=threads_of(model, [*cloths.values()]))
+
+    def _adopt(self, cloths: Cloths, solver: Remeshable) -> None:
+        self._cloths, self.solver = cloths, solver
+        self._carriers = {i: self._displays[i].embedding(own) for i, own in cloths.items()}
+
+    def step(self, inputs: Inputs) -> None:
+        solver = self.solver
+        solver.step(self._sewing.begin_frame(solver.model, solver.positions(), inputs, self.frame))
+        self._retailor(inputs)
+        self._show()
+
+    def _retailor(self, inputs: Inputs | None) -> None:
+        """In Final, a change that would make surfaces meet is left for a later frame."""
+        earlier, changes = self.solver, self._changes(inputs)
+        state = earlier.state() if changes else None
+        for _ in range(_TRIES):
+            cloths = {i: self._cloths[i].with_more(*own) for i, own in changes.items()}
+            cloths = {i: own for i, own in cloths.items() if not own.is_like(self._cloths[i])}
+            if not cloths or not state:
+                return
+            olds = {i: own.olds_in(self._cloths[i]) for i, own in cloths.items()}
+            model = self._model_of(self._cloths | cloths)
+            moved = self._moved(state, cloths, olds)
+            blocked = obstructed(model, moved.positions, cloths, self._cloths)
+            if not any(nodes.any() for nodes in blocked.values()):
+                break
+            changes = {i: cloths[i].sparing(*changes[i], blocked[i]) for i in cloths}
+        else:
+            return
+        before, solver = self._carriers, earlier.remeshed(model)
+        solver.take_over(earlier, moved, olds)
+        self._adopt(self._cloths | cloths, solver)
+        for index in olds.keys() & self._tearing.keys():
+            is_split = np.bincount(olds[index])[before[index].heaviest()] > 1
+            self._torn[index] = np.where(
+                is_split, self._torn[index].clip(None, self.frame), self._torn[index]
+            )
+
+    def _changes(self, inputs: Inputs | None) -> dict[int, tuple[Array, Array, Array]]:
+        """By cloth: the pairs to weld, the sides to cut, and its nodes. It does one or the other."""
+        model, changes = self.solver.model, {}
+        reaches = {thread.bodies: thread.reach for thread in model.seams}
+        for index, cloth in self._cloths.items():
+            x = self.solver.positions()[model.bodies[index].nodes]
+            closing = self._sewing.closing(cloth, x, reaches.get((index, index), 0), self.frame)
+            cuts = np.zeros_like(cloth.topology.is_cut)
+            if cloth.topology.is_cut.any():
+                closing[:] = False
+            if inputs and index in self._tearing and self._sewing.is_over(self.frame):
+                shrink = inputs.bodies[index]["shrink"]
+                cuts = cuts if closing.any() else self._tearing[index].cuts(cloth, x, shrink)
+            if closing.any() or cuts.any():
+                changes[index] = closing, cuts, x
+        return changes
+
+    def _moved(self, state: State, cloths: Cloths, olds: Mapping[int, Array]) -> State:
+        """The same motion, of the new nodes."""
+        parts = []
+        for index, body in enumerate(self.solver.model.bodies):
+            x, v = state.positions[body.nodes], state.velocities[body.nodes]
+            if (new := cloths.get(index)) and new.topology.is_cut.any():
+                x, v = drawn_back(x[olds[index]], new.form.faces, olds[index]), v[olds[index]]
+            elif new:
+                x, v = (new.joined(each[self._cloths[index].nodes]) for each in (x, v))
+            parts.append((x, v))
+        x, v = map(np.concatenate, zip(*parts, strict=True))
+        return replace(state, positions=x, velocities=v)
+
+    def _shown(self, values: Array) -> Array:
+        """From the solver's nodes."""
+        parts = [values[body.nodes] for body in self.solver.model.bodies]
+        for index, carriers in self._carriers.items():
+            parts[index] = carriers.apply(parts[index])
+        return np.concatenate(parts)
+
+    def _show(self) -> None:
+        self._positions = positions = self._shown(self.solver.positions())
+        shown = {index: positions[self.model.bodies[index].nodes] for index in self._cloths}
+        self._seams.close(
+            shown, {i: own.topology.is_closed.any() for i, own in self._cloths.items()}
+        )
+        positions.flags.writeable = False
+
+    def positions(self) -> Array:
+        return self._positions
+
+    def torn_frames(self, index: int) -> Array:
+        return self._torn[index].copy() if index in self._torn else self.solver.torn_frames(index)
+
+    def messages(self, inputs: Inputs) -> dict[str, str]:
+        solver = self.solver
+        return solver.messages(inputs) | self._sewing.messages(
+            solver.model, solver.positions(), self.frame
+        )
+
+    def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
+        return self.solver.effective(inputs)
+
+    def state(self) -> State:
+        inner = self.solver.state()
+        x, v = self._positions.copy(), self._shown(inner.velocities)
+        own = {"positions": inner.positions, "velocities": inner.velocities}
+        own["digest"] = memory_digest(x, v, self._start.positions)
+        for index, cloth in self._cloths.items():
+            parts = cloth.topology._asdict() | {"torn": self._torn[index]}
+            own |= {f"{index}/{name}": array.copy() for name, array in parts.items()}
+        return State(
+            inner.frame, x, v, {**inner.memory, **{_PREFIX + k: a for k, a in own.items()}}
+        )
+
+    def restore(self, state: State) -> None:
+        """An edited pose stays as sewn and as torn as it was."""
+        own = {k.removeprefix(_PREFIX): a for k, a in state.memory.items() if k.startswith(_PREFIX)}
+        cloths = dict(self._open)
+        for index, cloth in self._open.items():
+            fresh = (*cloth.topology, np.full(len(self._torn[index]), np.inf))
+            kept = [
+                np.array(own.get(f"{index}/{name}", ())) for name in (*Topology._fields, "torn")
+            ]
+            *topology, self._torn[index] = (
+                kept if [*map(np.shape, kept)] == [*map(np.shape, fresh)] else fresh
+            )
+            if topology[0].any() or topology[1].any():
+                cloths[index] = Cloth(self._start, index, Topology(*topology))
+        if not all(cloths[index].is_like(self._cloths[index], exactly=True) for index in cloths):
+            self._adopt(cloths, self.solver.remeshed(self._model_of(cloths)))
+        digest = memory_digest(state.positions, state.velocities, self._start.positions)
+        if np.array_equal(own.get("digest", ()), digest):
+            x, v = own["positions"], own["velocities"]
+        else:
+            x, v = self._unshown(state.positions), self._unshown(state.velocities)
+        memory = {key: array for key, array in state.memory.items() if not key.startswith(_PREFIX)}
+        self.solver.restore(State(state.frame, x, v, memory))
+        self._show()
+
+    def _unshown(self, values: Array) -> Array:
+        """Each of the solver's nodes takes the value of the vertex that it carries most."""
+        parts = [values[body.nodes] for body in self.model.bodies]
+        for index, carriers in self._carriers.items():
+            parts[index] = parts[index][
+                least_in(carriers.nodes.ravel(), -carriers.weights.ravel()) // 4
+            ]
+        return np.concatenate(parts)
