@@ -8,6 +8,7 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 from pliant.compute.jit import kernel
+from pliant.geometry.components import components
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest
 from pliant.geometry.topology import borders, distinct, sides
@@ -16,7 +17,7 @@ from pliant.geometry.vectors import NULL, add, dot, norm, row, scale, subtract
 _RUNNING = 0.7  # Of the failing strain: the least through which a crack runs on.
 _NOTCH = 1.3  # A factor on the strain at a border, where a crack opens more easily.
 _AHEAD = 0.35  # The least cosine between an edge and the crack's way.
-_RELIEF, _LEAST_RELIEF = 0.6, 3.0  # How far it reaches: in the crack's lengths, and in its edges.
+_RELIEF, _LEAST_RELIEF = 1.5, 3.0  # How far it reaches: in the crack's lengths, and in its edges.
 _MOST_CRACKS = 32  # At a time.
 
 
@@ -35,7 +36,8 @@ def cracks(x: Array, faces: Array, gradients: Array, is_tough: Array, failing: f
     order = np.argsort(spokes[:, 0], kind="stable")
     starts = np.searchsorted(spokes[order, 0], arange(len(x) + 1)).astype(np.int64)
     ring, weak, urges = spokes[order, 1], np.tile(weak, 2)[order], strains.copy()
-    urges[np.unique(borders(faces))] *= _NOTCH
+    is_rim, parts = np.isin(arange(len(x)), borders(faces)), components(faces, len(x))
+    urges[is_rim] *= _NOTCH
     due = np.flatnonzero((strains >= failing - 1) & (np.diff(starts) > 0))
     due, taken = due[np.argsort(-urges[due], kind="stable")], np.zeros(len(sizes), np.bool_)
     is_ripe, is_seen = strains >= _RUNNING * (failing - 1), np.zeros(len(x), np.bool_)
@@ -45,7 +47,9 @@ def cracks(x: Array, faces: Array, gradients: Array, is_tough: Array, failing: f
         path = np.empty(len(x) + 2, np.int64)
         path = path[: _run(x, ways, starts, ring, is_ripe, is_seen, int(due[0]), path)]
         taken[weak[path]], due = True, due[1:]
-        if len(path):
+        if is_rim[np.unique(spokes[order[path]])].sum() > 1:  # It may have cut right through.
+            due = due[parts[due] != parts[ring[path[0]]]]
+        elif len(path):
             lengths = np.linalg.norm(np.diff(x[spokes[order[path]]], axis=1), axis=2)
             points = x[ring[path]]
             distances = np.linalg.norm(x[due] - points[nearest(points, x[due])], axis=1)

@@ -16,7 +16,7 @@ from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.polylines import thinned_chains
-from pliant.geometry.topology import borders, distinct, edges_of
+from pliant.geometry.topology import borders, distinct, edges_of, sides
 
 _AT_AN_END = 1e-4  # Of an edge.
 _ALONG = 0.7  # The least cosine between two ways along one seam.
@@ -166,3 +166,28 @@ def stations(x: Array, faces: Array, stitches: Stitches, spacing: float, toleran
         )
         is_kept[np.delete(used, left.ravel())] = False
     return is_sewn & is_kept[joins]
+
+
+def eased(faces: Array, pattern: Array) -> Array:
+    """The pattern, with the longer side of each welded edge gathered to the shorter's length."""
+    group = distinct(sides(faces))[1]
+    own = np.linalg.norm(np.roll(pattern, -1, axis=1) - pattern, axis=2)
+    shortest = np.full(len(group), np.inf)
+    np.minimum.at(shortest, group, own.ravel())
+    rows = np.flatnonzero((shortest[group].reshape(-1, 3) < (1 - _AT_AN_END) * own).any(axis=1))
+    own, lengths, corners = own[rows], shortest[group].reshape(-1, 3)[rows], pattern[rows]
+    for _ in range(_MOST_REPAIRS):  # Until no triangle is nearly flat.
+        is_flat = _room(lengths) < 0.3 * _room(own)
+        lengths += is_flat[:, None] * (own - lengths) / 4
+    along, (a, b, c) = units(corners[:, 1] - corners[:, 0]), lengths.T[:, :, None]
+    across = units(np.cross(np.cross(along, corners[:, 2] - corners[:, 0]), along))
+    foot = (a * a + c * c - b * b) / (2 * a)
+    pattern = pattern.copy()
+    pattern[rows, 1] = corners[:, 0] + a * along
+    pattern[rows, 2] = corners[:, 0] + foot * along + np.sqrt(c * c - foot * foot) * across
+    return pattern
+
+
+def _room(lengths: Array) -> Array:
+    """By how much each triangle's sides keep the triangle inequality."""
+    return np.asarray(lengths.sum(axis=1) - 2 * lengths.max(axis=1))

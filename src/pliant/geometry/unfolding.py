@@ -9,7 +9,7 @@ _JOINED = 0.02  # Of an edge: two triangles whose ends of it are nearer lie in o
 
 
 def unfolded(faces: Array, pattern: Array) -> Array:
-    """Each face's corners, and then its `wings`. One from another panel lies in the face's plane."""
+    """Each face's corners, and then its `wings`. One from another panel lies in its plane."""
     nodes, points, own = faces.ravel(), pattern.reshape(-1, 3), arange(faces.size)
     other = opposites(faces)
 

@@ -2,7 +2,7 @@
 
 With `v` its velocity through the air, a sheet feels `rho |v| v_n` on a unit of area, along its
 normal. Face on, that is the drag of a long plate. Nearly edge on it is lift, which makes a flag
-flutter. Skin friction adds a hundredth of that along the sheet. A rod is a cylinder across the flow.
+flutter. Skin friction adds a hundredth of that along the sheet. A rod is a cylinder in the flow.
 """
 
 import math

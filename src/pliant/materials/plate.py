@@ -20,7 +20,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, select
 from pliant.compute.spectral import unit
-from pliant.geometry.topology import wings
+from pliant.geometry.topology import opposites, wings
 from pliant.geometry.unfolding import unfolded
 from pliant.materials.energy import (
     Derivatives,
@@ -31,6 +31,7 @@ from pliant.materials.energy import (
     Strains,
     own_or,
 )
+from pliant.materials.plate_calibration import calibrated
 from pliant.materials.rest_shape import RestShape
 
 # Each hinge's edge, then its far corners.
@@ -143,7 +144,10 @@ def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | Non
     corners = shape.positions[patches]
     if shape.pattern is not None:
         corners = unfolded(shape.faces, shape.pattern)
-    return patches, plate_rest(corners)
+    rest = plate_rest(corners)
+    factors, rest[:, 3::5] = calibrated(corners, opposites(shape.faces).reshape(-1, 3) // 3)
+    rest[:, 2::5] *= factors
+    return patches, rest
 
 
 def _moduli(settings: Settings) -> tuple[float, ...]:

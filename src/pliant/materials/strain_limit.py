@@ -79,8 +79,12 @@ def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | Non
     return shape.faces, limit_rest(shape.triangles, shape.face_shrinks)
 
 
+def most_tension(settings: Settings) -> float:
+    return _STRENGTH * float(settings["thickness"]) if settings["stretch_limit"] else 0.0
+
+
 def _moduli(settings: Settings) -> tuple[float, ...]:
-    return _STRENGTH * settings["thickness"], settings["stretch_limit"], settings["shrink"]
+    return most_tension(settings), settings["stretch_limit"], settings["shrink"]
 
 
 STRAIN_LIMIT = Energy(

@@ -17,6 +17,7 @@ from pliant.scene.body import Body, Kind
 from pliant.scene.field import FieldKind
 
 _WATER = 1000.0  # kg/m³: a litre of it weighs as much as one of Blender's particles.
+_VEER, _VEERING = 0.01, np.array([7.1, 11.3, 17.9])  # Radians, and radians a second.
 _FLOW = Terms._fields.index("flow")
 
 
@@ -33,6 +34,7 @@ class Loads(NamedTuple):
     breezes: Array
     drags: Array  # By body; see `materials.air.Drag`.
     rows: Array  # By field; see `materials.force_field.Terms`.
+    veer: Array  # A small turn of every wind. No real air is steady, so no flag stays in its plane.
 
     @staticmethod
     def of(model: Model, inputs: Inputs) -> Loads:
@@ -47,10 +49,11 @@ class Loads(NamedTuple):
         is_blown = np.outer(is_thin, [each.kind is FieldKind.WIND for each in scene.fields]) > 0
         gains = ~is_blown * felt * _WATER / np.array([[body.density] for body in model.bodies])
         breezes = is_blown * felt / np.maximum(rows[:, _FLOW], 1)
-        return Loads(gravity, gains, breezes, drags_of(model), rows)
+        veer = _VEER * np.sin(_VEERING * inputs.seconds)
+        return Loads(gravity, gains, breezes, drags_of(model), rows, veer)
 
     def taken(self, bodies: Sequence[int] | Array) -> Loads:
-        return Loads._make([*(by_body[bodies] for by_body in self[:-1]), self.rows])
+        return Loads._make([*(by_body[bodies] for by_body in self[:-2]), *self[-2:]])
 
     def at(self, points: Array) -> tuple[Array, Array]:
         """With a point for each body: its acceleration if at rest, and its rate of drag."""
@@ -68,7 +71,7 @@ class Loads(NamedTuple):
         for row, breezes in zip(self.rows, self.breezes.T, strict=True):
             if breezes.any():
                 winds += breezes[:, None] * force_fields.push_at(points, row)[0]
-        return winds
+        return winds + np.cross(self.veer, winds) if self.breezes.any() else winds
 
     def most_pushes(self, model: Model, positions: Array) -> Array:
         """By body, about the most acceleration that the fields give it where it is."""

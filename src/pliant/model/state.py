@@ -39,3 +39,7 @@ class State:
 def memory_digest(*arrays: Array) -> Array:
     """A digest in a form that `State.memory` can hold."""
     return np.frombuffer(bytes.fromhex(array_digest(*arrays)), np.uint8)
+
+
+def under(memory: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    return {key.removeprefix(prefix): a for key, a in memory.items() if key.startswith(prefix)}

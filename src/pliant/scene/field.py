@@ -96,7 +96,8 @@ class Field:
         0.0, Number(0, 10), "", Effect.NEXT_FRAME,
         "Gusts of a wind, which change with place and time. At 1 they are about a third of it")
     size: Any = setting(
-        1.0, Number(1e-9, 1e9), "m", Effect.NEXT_FRAME, "Of the largest eddies of turbulence, or gusts")
+        1.0, Number(1e-9, 1e9), "m", Effect.NEXT_FRAME,
+        "Of the largest eddies of turbulence, or gusts")
     seed: int = setting(0, Integer(0, 2**31 - 1), "", Effect.RESTART, "Chooses those eddies")
     global_pattern: bool = setting(
         False, Switch(), "", Effect.RESTART, "The eddies stay in place when the field moves")

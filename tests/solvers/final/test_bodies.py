@@ -104,14 +104,7 @@ def sag(pattern="squares", count=20, **settings):
     return -x[row == count, 2].mean() / (1000 * G * 12 / (8 * 1e9 * 0.03**2))
 
 
-TOO_STIFF = pytest.mark.xfail(
-    raises=AssertionError, strict=True, reason="irregular triangles are about 9% too stiff to bend"
-)
-
-
-@pytest.mark.parametrize(
-    "pattern", ["squares", "equilateral", pytest.param("irregular", marks=TOO_STIFF)]
-)
+@pytest.mark.parametrize("pattern", ["squares", "equilateral", "irregular"])
 def test_a_finer_strip_bends_more_like_a_plate(pattern):
     coarse, fine = (abs(sag(pattern, count) - 1) for count in (20, 70))
     assert fine < min(0.02, coarse / 2)

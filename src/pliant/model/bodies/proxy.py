@@ -54,8 +54,8 @@ def proxy_of(
         amounts = np.linalg.norm(x[elements[:, 1]] - x[elements[:, 0]], axis=1)
     else:
         if len(stitches := body.stitches):
-            own = Stitches.of(stitches).through(full.embedding)
-            locked |= stations(x, full.faces, own, spacing, tolerance)
+            by_node = Stitches.of(stitches).through(full.embedding)
+            locked |= stations(x, full.faces, by_node, spacing, tolerance)
         elements, carried, pattern = _thinned_sheet(full, locked, spacing, tolerance)
         amounts = areas_of(x[elements] if pattern is None else pattern)
     kept = np.union1d(elements, np.flatnonzero(locked))

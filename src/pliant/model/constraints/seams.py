@@ -1,4 +1,7 @@
-"""Stitches as rows of the constraint table. They draw a seam shut, and hold one that is no weld."""
+"""Stitches as rows of the constraint table. They draw a seam shut, and hold one that is no weld.
+
+A stitch is drawn by a steady force, against a dashpot that sets its speed.
+"""
 
 from __future__ import annotations
 
@@ -23,8 +26,7 @@ if TYPE_CHECKING:
 _SLACK = 1.5  # A closed stitch's length, over the distance that contact keeps.
 _CLOSED, _OF_AN_EDGE = 2.0, 0.3  # It counts as closed within so many of those, or within this.
 _FIRMNESS, _WORN_STRAIN = 10.0, 0.02  # Its stiffness, over the cloth's at that strain.
-_TIGHTEST = 0.1  # The strain to which sewing may pull the cloth.
-_FOLLOWED = 1 - np.exp(-1)  # The share of a frame's take-up that its damping lets through.
+_LOOSEST, _TIGHTEST = 0.004, 0.1  # The strain to which sewing pulls the cloth, first and last.
 _SLACK_HINGE = 1e9
 
 
@@ -45,7 +47,7 @@ class Thread:
         self._length = _SLACK * (skin(first.body) + skin(second.body) + model.gaps[[*bodies]].min())
         self.reach = max(_CLOSED * self._length, _OF_AN_EDGE * self.spacing)
         self._hinges = _hinges(model, bodies, ends, t) if first is not second else None
-        self.draw(model.positions, 1.0)
+        self.draw(model.positions, 1.0, 0.0)
 
     @staticmethod
     def within(model: Model, body: int, pairs: Array) -> Thread:
@@ -64,13 +66,15 @@ class Thread:
     def places(self, positions: Array) -> Array:
         return weighted(self._nodes[:, :4], self._weights[:, :4], positions)
 
-    def draw(self, positions: Array, frames: float) -> None:
-        """For the next frame, so that each stitch is shut in so many more."""
-        gaps = self.gaps(positions)
-        self.is_closed, left = gaps < self.reach, 1 - min(1 / (_FOLLOWED * frames), 1)
-        open_by = np.maximum(gaps - self._length, 0)
-        self._lengths = self._length + left * open_by
-        self.speed = float((1 - left) * open_by.max(initial=0) * self._fps)  # The most it gives.
+    def draw(self, positions: Array, frames: float, effort: float) -> None:
+        """For the next frame, so that each stitch is shut in so many more.
+
+        `effort` rises from 0 to 1 as sewing goes on, and is over 1 once it has ended.
+        """
+        gaps, self._effort = self.gaps(positions), effort
+        self.is_closed, self._spans = gaps < self.reach, np.maximum(gaps, self.reach)
+        self._rate = self._fps * np.log1p(1 / max(frames - 1, 1))
+        self.speed = float(self._rate * (gaps * ~self.is_closed).max())  # The most that it gives.
 
     def rows(self, inputs: Inputs) -> Constraints:
         settings = [
@@ -78,17 +82,18 @@ class Thread:
             for cloth, index in zip(self._cloths, self.bodies, strict=True)
         ]
         stretch, _, _, stiffening, *_ = min(map(MEMBRANE.moduli, settings))
-        stiffness = _FIRMNESS * stretch * (1 + stiffening * _WORN_STRAIN)
-        pull = stretch * _TIGHTEST * (1 + stiffening * _TIGHTEST) * self.spacing
+        strain = _LOOSEST * (_TIGHTEST / _LOOSEST) ** min(self._effort, 1)
+        drawing = stretch * strain * (1 + stiffening * strain) * self.spacing / self._spans
+        is_lasting = self.is_closed & (self._effort > 1) & (self._hinges is not None)
+        holding = _FIRMNESS * stretch * (1 + stiffening * _WORN_STRAIN)
         stitches = Constraints.of(
             self._nodes,
             self._weights,
             arange(12) >= 4,
             self.bodies,
-            stiffness=stiffness,
-            damping=stiffness / self._fps * (self._lengths > self._length),
-            force_limit=np.where(self.is_closed, np.inf, pull),
-            max_length=self._lengths,
+            stiffness=np.where(is_lasting, holding, drawing),
+            damping=~self.is_closed * drawing / self._rate,
+            max_length=self._length * self.is_closed,
         )
         if not self._hinges:
             return stitches

@@ -19,6 +19,7 @@ from pliant.geometry.topology import edges_of
 from pliant.materials.air import Drag
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
+from pliant.materials.strain_limit import most_tension
 from pliant.model.air import drags_of, rings_of
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.constraints.table import NO_ROWS, Constraints
@@ -128,6 +129,11 @@ class Island:
         ]
         self.body_sizes = np.array(sizes)
         self.sizes = self.body_sizes[self.owner]
+        # The most with which a limit on strain can hold a pin back.
+        self.limiting_force = sum(
+            most_tension(vars(body.body)) * size
+            for body, size in zip(self.bodies, sizes, strict=True)
+        )
         # A rigid body that is soft enough to ring slowly is damped at about its own frequency.
         waves = np.sqrt([body.body.rigidity / body.density for body in self.bodies])
         self.wave_times = self.body_sizes / waves

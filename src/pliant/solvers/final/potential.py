@@ -104,11 +104,11 @@ class Potential:
         self.weight = weight = masses[:, None] * (pull + island.flesh.thrust(x, v * free, euler))
         air = None
         if island.exposure:
-            given = (x, 0 * x, x) if still else (prediction.x, v, start)
-            air = AirDrag(island.exposure, island.loads.winds(given[0]), *given, euler)
+            pose, speeds, origin = (x, 0 * x, x) if still else (prediction.x, v, start)
+            air = AirDrag(island.exposure, island.loads.winds(pose), pose, speeds, origin, euler)
             if still:
                 weight, air = weight + air.steady_force(x), None
-        gases = [GasPressure(*own, island.pattern.rows[own[-1]], x, span) for own in island.gases]
+        gases = [GasPressure(*own, island.pattern, x, span) for own in island.gases]
         rates, anchors = island.flesh.tethers(x, *rigs, span)
         borrowed = borrowed_masses(island, motion.pairs)
         tethers, masses = masses * rates, masses + borrowed
@@ -170,10 +170,9 @@ class Potential:
         # Of energy, beside the weight and the driven nodes.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
         self.has_other_sources = any(sources) or bool(gases or (air and air.winds.any()))
-        optional = filter(
-            None, (island.patches, viscosity, air, *gases, self.constraints, self.motors)
-        )
-        self._terms = [island.elasticity, drive, self._inertia, *optional, Contact(self.contacts)]
+        optional = filter(None, (island.patches, viscosity, air, self.constraints, self.motors))
+        self._terms = [island.elasticity, *gases, drive, self._inertia, *optional]
+        self._terms.append(Contact(self.contacts))
 
     def first_guess(self) -> Array:
         """The best of a few: the prediction, falling, coasting and standing."""

@@ -44,7 +44,7 @@ class AirSetup:
             np.zeros(parts),
             np.searchsorted(fans[:, 0], arange(count + 1)).astype(np.int64),
             fans[:, 1:].astype(np.int32),
-            np.zeros((count, 3), np.float32),
+            np.zeros((count, 3)),
             np.zeros((count // LANES, 3)),
         )
 

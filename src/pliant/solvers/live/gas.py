@@ -6,7 +6,7 @@ element, only a share of the last pressure is taken to be balanced by the cloth.
 
 from typing import NamedTuple
 
-from pliant.arrays import Float32, Float64, Int32, Int64
+from pliant.arrays import Float64, Int32, Int64
 from pliant.compute.declared import Constant, Input, Scratch, State
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import inlined
@@ -25,7 +25,7 @@ class Gases(NamedTuple):
     pressures: State[Float64]
     fan_starts: Constant[Int64]  # By slot: the other two corners of each closed face around it.
     fans: Constant[Int32]
-    slopes: Scratch[Float32]  # Of the volume.
+    slopes: Scratch[Float64]  # Of the volume.
     sums: Scratch[Float64]  # By a chunk's first block: the volume, its rate, and its mobility.
 
 

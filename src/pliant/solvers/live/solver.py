@@ -16,7 +16,7 @@ from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
-from pliant.model.state import State, memory_digest
+from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet
@@ -50,6 +50,8 @@ _REDOINGS = 3  # The most of one frame.
 
 
 class LiveSolver:
+    _team: Team
+    _start: InitialIntersections | None
     records = ()
     redone = 0  # How often a frame has been done again.
 
@@ -82,7 +84,6 @@ class LiveSolver:
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
         mesh = self._collision.mesh if self._collision else None
         before = earlier._start if earlier else None
-        self._start: InitialIntersections | None = None
         self._start = InitialIntersections(model, mesh, enabled, before) if mesh else None
         self.overlaps = self._start.overlaps if self._start else []
         self._notes = overlap_messages(model, self.overlaps, "")
@@ -408,20 +409,16 @@ class LiveSolver:
         )
         memory = state.memory if known else {}
         self.material_state.recall(state.memory, state.frame)
-        self._kinematics.recall(_under(memory, "live/kinematics/"), state.frame)
+        self._kinematics.recall(under(memory, "live/kinematics/"), state.frame)
         for part, owner in self._keeping().items():
-            owner.recall(_under(memory, f"live/{part}/"))
+            owner.recall(under(memory, f"live/{part}/"))
         self.constraints.recall(memory)
-        self._arrays.recall_material(_under(state.memory, "live/arrays/"))
+        self._arrays.recall_material(under(state.memory, "live/arrays/"))
         if known:
-            self._arrays.recall_pose(_under(memory, "live/arrays/"))
+            self._arrays.recall_pose(under(memory, "live/arrays/"))
         else:
             self._place(state.positions, state.velocities)
         self.backend.forget()
         self.dynamics.read(np.empty_like(state.positions))
         self._show(np.array(state.positions, np.float64))
         self.frame = state.frame
-
-
-def _under(memory: Mapping[str, Array], prefix: str) -> dict[str, Array]:
-    return {key.removeprefix(prefix): a for key, a in memory.items() if key.startswith(prefix)}

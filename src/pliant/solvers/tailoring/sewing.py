@@ -15,7 +15,9 @@ from pliant.solvers.tailoring.topology import Cloth
 
 _SPEED = 0.5  # Of the longest stitch, in sizes of the cloth a second.
 _LONGEST, _GRACE = 1.0, 0.25  # Seconds: to draw a seam shut, and for what lags to follow.
+_GENTLE = 0.6  # The share of the first time before the pull begins to rise.
 _STILLING = 20.0  # 1/s: the drag on cloth that is being sewn.
+_SUSPENDED = dict.fromkeys(("gravity_scale", "field_scale", "pressure", "friction"), 0.0)
 
 
 def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
@@ -30,7 +32,7 @@ def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
 
 
 class Sewing:
-    """All seams close together, while the cloth that they join is weightless and still."""
+    """All seams close together, while the cloth that they join is weightless and slippery."""
 
     def __init__(self, model: Model) -> None:
         self._scene, longest = model.scene, 0.0
@@ -44,13 +46,14 @@ class Sewing:
     def begin_frame(self, model: Model, positions: Array, inputs: Inputs, frame: int) -> Inputs:
         """Returns the inputs by which to step on from `frame`."""
         done, bodies = frame - self._scene.frame_start, list(inputs.bodies)
+        gentle = _GENTLE * self._frames
+        effort = max(done - gentle, 0) / (self._last - gentle) if done < self._last else 2.0
         for thread in model.seams:
-            thread.draw(positions, max(self._frames - done, 1))
+            thread.draw(positions, self._frames - done, effort)
             if done < self._last and not thread.is_closed.all():
                 for index in thread.bodies:
                     drag = max(bodies[index]["air_drag"], _STILLING)
-                    still = {"gravity_scale": 0.0, "field_scale": 0.0, "pressure": 0.0}
-                    bodies[index] = {**bodies[index], **still, "air_drag": drag}
+                    bodies[index] = {**bodies[index], **_SUSPENDED, "air_drag": drag}
         return replace(inputs, bodies=bodies)
 
     def is_over(self, frame: int) -> bool:

@@ -18,7 +18,7 @@ from pliant.model.bodies.garment import Garment, drawn_back
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap
-from pliant.model.state import State, memory_digest
+from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.protocol import Remeshable
 from pliant.solvers.step_record import StepRecord
@@ -39,7 +39,11 @@ class TailoredSolver:
         is_ours = [isinstance(body.discrete, Garment) for body in start.bodies]
         self._open = {index: Cloth(start, index) for index in np.flatnonzero(is_ours).tolist()}
         self._displays = {index: Display(cloth) for index, cloth in self._open.items()}
-        self._tearing = {i: Tearing(c) for i, c in self._open.items() if c.body.body.can_tear}
+        self._tearing = {
+            index: Tearing(cloth, len(self._displays[index].sources))
+            for index, cloth in self._open.items()
+            if cloth.body.body.can_tear
+        }
         self.model = start.reformed(
             {
                 index: (own.form, own.carried.apply(start.positions[start.bodies[index].nodes]))
@@ -49,7 +53,6 @@ class TailoredSolver:
         self.solver, opening = first, self._model_of(self._open)
         self._sewing = Sewing(opening)
         self._seams = ShownSeams(opening, self._displays)
-        self._torn = {i: np.full(len(own.sources), np.inf) for i, own in self._displays.items()}
         self._adopt(self._open, first.remeshed(opening) if opening.seams else first)
         self._retailor(None)
         self._show()
@@ -85,7 +88,10 @@ class TailoredSolver:
         self._carriers = {i: self._displays[i].embedding(own) for i, own in cloths.items()}
 
     def step(self, inputs: Inputs) -> None:
-        solver = self.solver
+        solver, bodies = self.solver, list(inputs.bodies)
+        for index, tearing in self._tearing.items():
+            bodies[index] = tearing.calmed(bodies[index], self.frame, self.model.scene.fps)
+        inputs = replace(inputs, bodies=bodies)
         solver.step(self._sewing.begin_frame(solver.model, solver.positions(), inputs, self.frame))
         self._retailor(inputs)
         self._show()
@@ -108,17 +114,15 @@ class TailoredSolver:
             changes = {i: cloths[i].sparing(*changes[i], blocked[i]) for i in cloths}
         else:
             return
-        before, solver = self._carriers, earlier.remeshed(model)
+        solver = earlier.remeshed(model)
         solver.take_over(earlier, moved, olds)
-        self._adopt(self._cloths | cloths, solver)
         for index in olds.keys() & self._tearing.keys():
-            is_split = np.bincount(olds[index])[before[index].heaviest()] > 1
-            self._torn[index] = np.where(
-                is_split, self._torn[index].clip(None, self.frame), self._torn[index]
-            )
+            before = self._carriers[index]
+            self._tearing[index].note(self._cloths[index], cloths[index], before, self.frame)
+        self._adopt(self._cloths | cloths, solver)
 
     def _changes(self, inputs: Inputs | None) -> dict[int, tuple[Array, Array, Array]]:
-        """By cloth: the pairs to weld, the sides to cut, and its nodes. It does one or the other."""
+        """By cloth: the pairs to weld, the sides to cut, and its nodes."""
         model, changes = self.solver.model, {}
         reaches = {thread.bodies: thread.reach for thread in model.seams}
         for index, cloth in self._cloths.items():
@@ -158,7 +162,7 @@ class TailoredSolver:
         self._positions = positions = self._shown(self.solver.positions())
         shown = {index: positions[self.model.bodies[index].nodes] for index in self._cloths}
         self._seams.close(
-            shown, {i: own.topology.is_closed.any() for i, own in self._cloths.items()}
+            shown, {i: bool(own.topology.is_closed.any()) for i, own in self._cloths.items()}
         )
         positions.flags.writeable = False
 
@@ -166,7 +170,9 @@ class TailoredSolver:
         return self._positions
 
     def torn_frames(self, index: int) -> Array:
-        return self._torn[index].copy() if index in self._torn else self.solver.torn_frames(index)
+        if index in self._tearing:
+            return self._tearing[index].frames.copy()
+        return self.solver.torn_frames(index)
 
     def messages(self, inputs: Inputs) -> dict[str, str]:
         solver = self.solver
@@ -183,7 +189,8 @@ class TailoredSolver:
         own = {"positions": inner.positions, "velocities": inner.velocities}
         own["digest"] = memory_digest(x, v, self._start.positions)
         for index, cloth in self._cloths.items():
-            parts = cloth.topology._asdict() | {"torn": self._torn[index]}
+            parts = cloth.topology._asdict()
+            parts |= self._tearing[index].memory() if index in self._tearing else {}
             own |= {f"{index}/{name}": array.copy() for name, array in parts.items()}
         return State(
             inner.frame, x, v, {**inner.memory, **{_PREFIX + k: a for k, a in own.items()}}
@@ -191,18 +198,15 @@ class TailoredSolver:
 
     def restore(self, state: State) -> None:
         """An edited pose stays as sewn and as torn as it was."""
-        own = {k.removeprefix(_PREFIX): a for k, a in state.memory.items() if k.startswith(_PREFIX)}
-        cloths = dict(self._open)
+        own, cloths = under(state.memory, _PREFIX), dict(self._open)
         for index, cloth in self._open.items():
-            fresh = (*cloth.topology, np.full(len(self._torn[index]), np.inf))
-            kept = [
-                np.array(own.get(f"{index}/{name}", ())) for name in (*Topology._fields, "torn")
-            ]
-            *topology, self._torn[index] = (
-                kept if [*map(np.shape, kept)] == [*map(np.shape, fresh)] else fresh
-            )
-            if topology[0].any() or topology[1].any():
-                cloths[index] = Cloth(self._start, index, Topology(*topology))
+            kept = under(own, f"{index}/")
+            topology = Topology(*(np.array(kept.get(name, ())) for name in Topology._fields))
+            fits = [*map(np.shape, topology)] == [*map(np.shape, cloth.topology)]
+            if fits and (topology.is_closed.any() or topology.is_cut.any()):
+                cloths[index] = Cloth(self._start, index, topology)
+            if index in self._tearing:
+                self._tearing[index].recall(kept)
         if not all(cloths[index].is_like(self._cloths[index], exactly=True) for index in cloths):
             self._adopt(cloths, self.solver.remeshed(self._model_of(cloths)))
         digest = memory_digest(state.positions, state.velocities, self._start.positions)

@@ -27,7 +27,8 @@ class Cloth:
 
     def __init__(self, start: Model, index: int, topology: Topology | None = None) -> None:
         self._start, self.index, self.body = start, index, start.bodies[index]
-        assert isinstance(base := self.body.discrete, Garment)
+        base = self.body.discrete
+        assert isinstance(base, Garment)
         self.base, pins = base, start.pins[self.body.nodes]
         closed, cut = np.zeros(len(base.pairs), np.bool_), np.zeros(base.faces.shape, np.bool_)
         self.topology = own = topology or Topology(closed, cut, start.positions[self.body.nodes])

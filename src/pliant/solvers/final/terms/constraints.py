@@ -85,7 +85,9 @@ class ConstraintSprings(Term):
         opening, softening = self._openings(x)
         is_taut = opening.any(axis=1) | (self._rows.max_length == 0)
         secant = is_taut * self._stiffness / softening
-        system.springs.append(Springs(self._nodes, self._active, secant, opening))
+        lengths = self._rows.max_length
+        slack = lengths / (lengths + np.linalg.norm(opening, axis=1) + 1e-300)
+        system.springs.append(Springs(self._nodes, self._active, secant, opening, slack))
 
     def attract(self, guess: Array) -> None:
         self._standing = self._standing_at(guess)

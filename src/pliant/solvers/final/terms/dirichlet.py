@@ -54,7 +54,7 @@ class Dirichlet(Term):
         fall = np.linalg.norm(island.loads.gravity, axis=1).max()
         self.travel, reach = travel, travel + gap + fall * h * h
         stiffness = island.stiffness + _INERTIA_AS_STIFFNESS * island.masses / h**2
-        crushing = _CRUSHING * inner(island.sizes, stiffness)
+        crushing = _CRUSHING * inner(island.sizes, stiffness) + island.limiting_force
         self.strength = float(crushing + _FLINGING * island.masses.sum() * reach / h**2)
         self.strength *= max(min(least_volume / _FLATTENED, 1.0), _WEAKEST) ** _FADING
         self.stiffness = self.strength / (_FULL_FORCE_LAG * gap)

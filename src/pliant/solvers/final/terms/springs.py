@@ -4,7 +4,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, units
 from pliant.geometry.embedding import Embedding
 from pliant.solvers.final.contact.augmented_lagrangian import Response
 from pliant.solvers.final.contact.linearisation import Planes
@@ -21,6 +21,7 @@ class Springs(NamedTuple):
     weights: Array
     stiffness: Array
     openings: Array
+    slack: Array  # The share of the stiffness that is missing across the opening.
 
     def beside(
         self, embedding: Embedding, planes: Planes, response: Response
@@ -30,7 +31,9 @@ class Springs(NamedTuple):
         vertices = len(embedding) + fours * arange(count)[:, None] + arange(4) % fours
         weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
         force = -self.stiffness[:, None] * self.openings
-        hessian = self.stiffness[:, None, None] * np.eye(3)
+        ways = units(self.openings)
+        across = self.slack[:, None, None] * (np.eye(3) - ways[:, :, None] * ways[:, None])
+        hessian = self.stiffness[:, None, None] * (np.eye(3) - across)
         own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))
         return (
             Embedding.joined(embedding, own),
