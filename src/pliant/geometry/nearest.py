@@ -6,7 +6,7 @@ from pliant.arrays import Array
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
 from pliant.geometry.point_distance import to_triangle
-from pliant.geometry.vectors import Vector, dot, row, subtract
+from pliant.geometry.vectors import Vector, dot, put, row, subtract
 
 
 def nearest(points: Array, queries: Array) -> Array:
@@ -17,6 +17,18 @@ def nearest(points: Array, queries: Array) -> Array:
 def nearest_triangles(corners: Array, queries: Array) -> Array:
     """The same for triangles, whose corners have the shape (n, 3, 3)."""
     return _nearest(corners, queries)
+
+
+def ways_to_triangles(corners: Array, queries: Array) -> Array:
+    """From each query to the nearest point of the triangle on its row."""
+    _list_ways(np.ascontiguousarray(corners), np.ascontiguousarray(queries), ways := np.empty(queries.shape))
+    return ways
+
+
+@kernel
+def _list_ways(corners: Array, queries: Array, ways: Array) -> None:
+    for query in range(len(queries)):
+        put(ways, query, _way(corners, query, row(queries, query)))
 
 
 def _nearest(items: Array, queries: Array) -> Array:

@@ -1,9 +1,9 @@
 """Takes from each triangle of a plate the stiffness that an irregular mesh adds to it.
 
 Hinge angles give a triangle's curvature exactly only where it forms a parallelogram with each
-neighbour. Elsewhere a uniform curvature `u` is read as `u + E u`. The errors cancel in the mean, but
-their energy does not, however fine the mesh. So a triangle's stiffness `D` is replaced by a `D'`
-for which `D' + E^T D' E` is `D` again.
+neighbour. Elsewhere a uniform curvature `u` is read as `u + E u`. The errors cancel in the mean,
+but their energy does not, however fine the mesh. So a triangle's stiffness `D` is replaced by a
+`D'` for which `D' + E^T D' E` is `D` again.
 
 A curvature is given by its three coefficients of `t t^T`, with `t` across each edge.
 """

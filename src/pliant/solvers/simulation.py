@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from pliant.arrays import Array
+from pliant.contact.intersections.layering import layered
 from pliant.errors import InputError, PliantWarning
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.surface import check_surfaces
@@ -50,7 +51,7 @@ class Simulation:
                 "Simulation needs a pliant.Scene; pliant.load_scene reads one from a file."
             )
         check_surfaces(scene.bodies)
-        self.scene, self.model = scene, model_for(scene)
+        self.scene, self.model = scene, layered(model_for(scene))
         solver = _solver_type(scene)(self.model, threads)
         self.solver: Solver = solver
         notes = self.model.mesh_notes
