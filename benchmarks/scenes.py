@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +66,20 @@ def skirt() -> pliant.Scene:
     return shot("dancer/skirt.toml")
 
 
+def dress(still: int = 40) -> pliant.Scene:
+    """A pleated cotton dress of 14 panels is sewn onto that dancer, who stands still at first."""
+    scene, folder = skirt(), _test_data() / "dancer"
+    (_, dancer), seams = scene.bodies, np.load(folder / "dress_seams.npz")["values"]
+    panels = {"mesh": pliant.load_mesh(folder / "dress.obj"), "seams": seams, "rest_shape": "uv"}
+    assert dancer.deform
+    later = pliant.Keys((frame + still, shape) for frame, shape in dancer.deform.keys)
+    bodies = [
+        pliant.Recipe.named("cotton").body(name="dress", **panels),
+        dataclasses.replace(dancer, deform=later),
+    ]
+    return dataclasses.replace(scene, bodies=bodies, frame_end=scene.frame_end + still)
+
+
 def stack(mesh: pliant.Mesh | None = None, frames: int = 24) -> pliant.Scene:
     """Two soft balls, one dropped on the other: IPC's own sphere where the test data is present."""
     sphere = _test_data() / "tets" / "ipc_sphere1K.msh"
@@ -122,7 +137,8 @@ def drape(side: int = 64) -> pliant.Scene:
         poisson=0,
     )
     sphere = pliant.Body(name="sphere", kind=pliant.Kind.COLLIDER, mesh=_globe(0.5))
-    return pliant.Scene(bodies=[cloth, sphere], solver="final", substeps=2, frame_end=41)
+    world: dict[str, Any] = {"solver": "final", "substeps": 2, "air_density": 0}
+    return pliant.Scene(bodies=[cloth, sphere], frame_end=41, **world)
 
 
 def drape_20() -> pliant.Scene:

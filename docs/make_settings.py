@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pliant import Body, ContactPair, Field, Hook, Scene
+from pliant import Body, ContactPair, Field, Hook, Scene, Seam
 from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.settings import Setting, settings_of
 
@@ -39,6 +39,7 @@ def page() -> str:
         ("Hook", Hook, "Under `[[body.hook]]`."),
         ("Robot", RobotSettings, "Under `[[robot]]`, with its `name`, `urdf` and `joints`."),
         ("Contact pair", ContactPair, "Under `[[contact_pair]]`, with its two `materials`."),
+        ("Seam", Seam, "Under `[[seam]]`, with its two `bodies`. See [Garments](garments.md)."),
         ("Field", Field, "Under `[[field]]`. See [Gravity and force fields](fields.md)."),
     ):
         lines += [f"## {title}\n\n{note}\n"]

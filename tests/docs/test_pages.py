@@ -42,6 +42,10 @@ def test_the_mesh_examples_hold(beside_examples):
     assert len(pliant.load_mesh("cube.msh").tets)
 
 
+def test_the_garment_example_holds():
+    exec(blocks("garments.md", "python")[0], {})
+
+
 def test_the_sweep_example_holds(beside_examples):
     exec(blocks("sweeps.md", "python")[0], {})
 

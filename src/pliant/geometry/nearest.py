@@ -21,7 +21,11 @@ def nearest_triangles(corners: Array, queries: Array) -> Array:
 
 def ways_to_triangles(corners: Array, queries: Array) -> Array:
     """From each query to the nearest point of the triangle on its row."""
-    _list_ways(np.ascontiguousarray(corners), np.ascontiguousarray(queries), ways := np.empty(queries.shape))
+    _list_ways(
+        np.ascontiguousarray(corners),
+        np.ascontiguousarray(queries),
+        ways := np.empty(queries.shape),
+    )
     return ways
 
 

@@ -168,11 +168,14 @@ def stations(x: Array, faces: Array, stitches: Stitches, spacing: float, toleran
     return is_sewn & is_kept[joins]
 
 
-def eased(faces: Array, pattern: Array) -> Array:
-    """The pattern, with the longer side of each welded edge gathered to the shorter's length."""
-    group = distinct(sides(faces))[1]
+def eased(faces: Array, pattern: Array, is_welded: Array) -> Array:
+    """The pattern, with the longer side of each edge between welded nodes gathered to the other."""
+    edges = sides(faces)
+    group = np.where(
+        is_welded[edges].all(axis=1), distinct(edges)[1], len(edges) + arange(len(edges))
+    )
     own = np.linalg.norm(np.roll(pattern, -1, axis=1) - pattern, axis=2)
-    shortest = np.full(len(group), np.inf)
+    shortest = np.full(2 * len(group), np.inf)
     np.minimum.at(shortest, group, own.ravel())
     rows = np.flatnonzero((shortest[group].reshape(-1, 3) < (1 - _AT_AN_END) * own).any(axis=1))
     own, lengths, corners = own[rows], shortest[group].reshape(-1, 3)[rows], pattern[rows]

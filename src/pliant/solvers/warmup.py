@@ -22,7 +22,7 @@ class Milestone(Enum):
     SOLIDS = 0.5
     LIVE = 0.65
     FINAL = 0.9
-    PLASTICITY = 1.0  # In both solvers.
+    PLASTICITY = 1.0  # And garments, in both solvers.
 
 
 def _solid(name: str, x: float) -> Body:
@@ -89,6 +89,19 @@ def _plastic() -> list[Body]:
     ]
 
 
+def _garments() -> list[Body]:
+    """Two panels through a crate, which are sewn at once, inflated and torn."""
+    vertices, triangles = sheet((0.5, 0.5), (3, 3))
+    count, aside = len(vertices), np.array([0.501, 0, 0])
+    mesh = Mesh(np.vstack([vertices, vertices + aside]), np.vstack([triangles, triangles + count]))
+    seams = [(count - 4 + n, count + n) for n in range(4)]
+    own: dict[str, Any] = {"pressure": 1, "stretch_limit": 0.1, "fail_stretch": 1 + 1e-9}
+    return [
+        Body(name="crate", kind=Kind.COLLIDER, mesh=Mesh(*box()), location=(0, 6, -0.48)),
+        Body(name="sail", kind=Kind.CLOTH, mesh=mesh, seams=seams, location=(0, 6, 0), **own),
+    ]
+
+
 def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
     """Simulates a tiny scene for each milestone up to `last`, yielding the share done of all."""
     from pliant.solvers.estimate import estimate
@@ -100,7 +113,7 @@ def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
         Milestone.SOLIDS: (_touching_solids(), [live]),
         Milestone.LIVE: (_every_kind(24), [live]),
         Milestone.FINAL: ([*_every_kind(3), *_tangled()], [final]),
-        Milestone.PLASTICITY: (_plastic(), [live, final]),
+        Milestone.PLASTICITY: ([*_plastic(), *_garments()], [live, final]),
     }
     done = 0.0
     for milestone, (bodies, solvers) in scenes.items():

@@ -60,7 +60,9 @@ def test_with_no_order_set_the_one_that_is_mostly_outside_stays_there():
 
 
 def test_a_higher_layer_that_lies_wholly_under_a_lower_one_is_brought_out():
-    simulation = start("final", cloth(tube(0.17), "vest", layer=1), cloth(tube(0.175), "shirt"), BODY)
+    simulation = start(
+        "final", cloth(tube(0.17), "vest", layer=1), cloth(tube(0.175), "shirt"), BODY
+    )
     assert radius(simulation, "vest") > radius(simulation, "shirt") and not crosses(simulation)
 
 

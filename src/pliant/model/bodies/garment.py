@@ -12,7 +12,7 @@ from pliant.geometry.cleaning import arealess
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import areas_of
-from pliant.geometry.stitching import Stitches, conformed, eased
+from pliant.geometry.stitching import Stitches, conformed
 from pliant.geometry.topology import around, distinct, sides
 from pliant.model.bodies.cage import shaped
 from pliant.model.bodies.pattern import pattern_of
@@ -102,7 +102,7 @@ def welded(form: Garment, is_closed: Array, held: Array) -> tuple[Garment, Array
     node = components(form.pairs[is_closed], len(form.positions))
     sound, pairs = _sound(node[form.faces]), node[form.pairs]
     more = {"embedding": _renumbered(form.embedding, node), "pairs": pairs[np.not_equal(*pairs.T)]}
-    rest = eased(node[form.faces[sound]], form.rest_shape.triangles[sound])
+    rest = form.rest_shape.triangles[sound]
     return form.remade(least_in(node, -held), node[form.faces[sound]], rest, **more), node, sound
 
 

@@ -1,6 +1,7 @@
 """Stitches as rows of the constraint table. They draw a seam shut, and hold one that is no weld.
 
-A stitch is drawn by a steady force, against a dashpot that sets its speed.
+A stitch is drawn by a steady force, against a dashpot that sets its speed. Both act only along it,
+so that borders which overlap curl toward each other, and no cloth comes between them.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ from pliant.materials.membrane import MEMBRANE
 from pliant.materials.plate import PLATE
 from pliant.model.constraints.table import Constraints, weighted
 from pliant.model.elements import settings_in
+from pliant.model.fitting import softened
 from pliant.model.inputs import Inputs
 from pliant.model.model import skin
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 _SLACK = 1.5  # A closed stitch's length, over the distance that contact keeps.
 _CLOSED, _OF_AN_EDGE = 2.0, 0.3  # It counts as closed within so many of those, or within this.
 _FIRMNESS, _WORN_STRAIN = 10.0, 0.02  # Its stiffness, over the cloth's at that strain.
-_LOOSEST, _TIGHTEST = 0.004, 0.1  # The strain to which sewing pulls the cloth, first and last.
+_LOOSEST, _TIGHTEST = 0.01, 0.4  # The strain to which sewing pulls the cloth, first and last.
 _SLACK_HINGE = 1e9
 
 
@@ -46,7 +48,8 @@ class Thread:
         self.spacing = float(np.mean([_typical_edge(cloth) for cloth in self._cloths]))
         self._length = _SLACK * (skin(first.body) + skin(second.body) + model.gaps[[*bodies]].min())
         self.reach = max(_CLOSED * self._length, _OF_AN_EDGE * self.spacing)
-        self._hinges = _hinges(model, bodies, ends, t) if first is not second else None
+        self.is_own = first is second
+        self._hinges = None if self.is_own else _hinges(model, bodies, ends, t)
         self.draw(model.positions, 1.0, 0.0)
 
     @staticmethod
@@ -83,8 +86,9 @@ class Thread:
         ]
         stretch, _, _, stiffening, *_ = min(map(MEMBRANE.moduli, settings))
         strain = _LOOSEST * (_TIGHTEST / _LOOSEST) ** min(self._effort, 1)
-        drawing = stretch * strain * (1 + stiffening * strain) * self.spacing / self._spans
-        is_lasting = self.is_closed & (self._effort > 1) & (self._hinges is not None)
+        soft = min(MEMBRANE.moduli({**own, **softened(own)})[0] for own in settings)
+        drawing = soft * strain * self.spacing / self._spans
+        is_lasting = self.is_closed & (self._effort > 1) & (not self.is_own)
         holding = _FIRMNESS * stretch * (1 + stiffening * _WORN_STRAIN)
         stitches = Constraints.of(
             self._nodes,
@@ -93,7 +97,7 @@ class Thread:
             self.bodies,
             stiffness=np.where(is_lasting, holding, drawing),
             damping=~self.is_closed * drawing / self._rate,
-            max_length=self._length * self.is_closed,
+            max_length=self._length,
         )
         if not self._hinges:
             return stitches

@@ -37,7 +37,7 @@ class Constraints(NamedTuple):
     stiffness: Array
     damping: Array  # N s/m
     force_limit: Array  # N: it yields rather than pull harder.
-    max_length: Array  # m: it is slack within this.
+    max_length: Array  # m: it is slack within this. If there is one, damping is only lengthwise.
     break_force: Array  # N: it is gone for good after a frame that ends with it pulling harder.
     one_way: Array  # Whether the second body feels nothing of it.
 

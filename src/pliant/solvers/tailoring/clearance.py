@@ -1,34 +1,81 @@
-"""Keeps Final's promise through a change of topology."""
+"""Keeps Final's promise through a change of topology.
+
+Layers that lie on each other meet at a very fine angle once they are welded, and may cross. They
+are then nudged apart, each toward the side that it was on.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from pliant.arrays import Array
-from pliant.contact.collision_mesh_setup import build_surface
+from pliant.arrays import Array, units
+from pliant.contact.collision_mesh_setup import build_surface, contact_faces
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.static_query import meetings, real_facets
+from pliant.geometry.nearest import ways_to_triangles
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.solvers.tailoring.topology import Cloth
 
-_NEAR = 0.1  # Of the contact distance. Contact across a narrower gap is very hard to solve.
+# In contact distances. Contact across a narrower gap than the first is very hard to solve.
+_NEAR, _NUDGE = 0.15, 0.2
+_ROUNDS = 25
 
 
-def obstructed(
-    model: Model, positions: Array, cloths: Mapping[int, Cloth], earlier: Mapping[int, Cloth]
-) -> dict[int, Array]:
-    """By changed cloth and node, whether the change there has made facets meet."""
-    scene, is_changed = model.scene, np.zeros(len(positions), np.bool_)
-    for index, cloth in cloths.items() if scene.exact else ():
-        is_changed[model.bodies[index].nodes] = cloth.changes_from(earlier[index])
+def cleared(
+    model: Model, positions: Array, is_changed: Array, before: Mapping[int, Array]
+) -> tuple[Array, Array]:
+    """The positions, and which of the nodes that have been welded or split are still in the way.
+
+    `before` has, for each such cloth, where the corners of its faces were.
+    """
+    scene, gap, bodies = model.scene, float(model.gaps.min()), model.bodies
+    faces = [
+        body.discrete.faces if i in before else contact_faces(body.discrete)[1]
+        for i, body in enumerate(bodies)
+    ]
+    surface, embedding = build_surface(model, bodies, faces)
+    owners, nodes = surface.body[surface.facets[:, 0]], embedding.nodes[surface.facets, 0]
+    were = embedding.apply(positions)[surface.facets]
+    for index, corners in before.items():
+        were[owners == index] = corners
+    enabled = contact_table(
+        scene, Inputs.at(scene, scene.frame_start + 1), range(len(bodies))
+    ).enabled
+    is_own, among = np.eye(len(enabled), dtype=np.bool_), real_facets(surface)
+    is_movable = np.zeros_like(is_changed)
+    is_movable[nodes[is_changed[nodes].any(axis=1)]] = True
+    is_movable &= model.pins < 1
+    positions, is_moved = positions.copy(), is_changed.copy()
+
+    def met() -> Array:
+        x, kinds = (
+            embedding.apply(positions),
+            ((enabled & is_own, False), (enabled & ~is_own, True)),
+        )
+        found = [meetings(surface, x, on, among, _NEAR * gap, thick=thick) for on, thick in kinds]
+        pairs = np.concatenate([each.facets for each in found])
+        return pairs[is_moved[nodes[pairs]].any(axis=(1, 2))]
+
+    for _ in range(_ROUNDS):
+        if not len(pairs := met()):
+            return positions, np.zeros_like(is_changed)
+        ways, pushes = _apart(were[pairs[:, 0]], were[pairs[:, 1]]), np.zeros_like(positions)
+        np.add.at(pushes, nodes[pairs], np.stack([-ways, ways], axis=1)[:, :, None])
+        positions += _NUDGE * gap * units(pushes) * is_movable[:, None]
+        is_moved |= pushes.any(axis=1) & is_movable
     is_met = np.zeros_like(is_changed)
-    if is_changed.any():
-        surface, embedding = build_surface(model, model.bodies)
-        inputs, x = Inputs.at(scene, scene.frame_start + 1), embedding.apply(positions)
-        enabled = contact_table(scene, inputs, range(len(model.bodies))).enabled
-        is_own, reach = np.eye(len(enabled), dtype=np.bool_), _NEAR * float(model.gaps.min())
-        for pairs, thick in ((enabled & is_own, False), (enabled & ~is_own, True)):
-            met = meetings(surface, x, pairs, real_facets(surface), reach, thick=thick)
-            is_met[embedding.nodes[surface.facets[met.facets], 0]] = True
-    return {index: (is_met & is_changed)[model.bodies[index].nodes] for index in cloths}
+    is_met[nodes[met()]] = True
+    is_met[nodes[(is_met & is_moved & ~is_changed)[nodes].any(axis=1)]] = True
+    return positions, is_met & is_changed
+
+
+def _apart(first: Array, second: Array) -> Array:
+    """About the way from each triangle to the other."""
+    toward = [
+        ways_to_triangles(a, b[:, k])
+        for a, b in ((second, first), (first, second))
+        for k in range(3)
+    ]
+    ways = np.stack([*toward[:3], *(-each for each in toward[3:])], axis=1)
+    squares = (ways * ways).sum(axis=2, keepdims=True) + 1e-30
+    return units((units(ways) * (squares.min(axis=1, keepdims=True) / squares) ** 2).sum(axis=1))

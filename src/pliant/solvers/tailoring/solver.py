@@ -22,7 +22,7 @@ from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.protocol import Remeshable
 from pliant.solvers.step_record import StepRecord
-from pliant.solvers.tailoring.clearance import obstructed
+from pliant.solvers.tailoring.clearance import cleared
 from pliant.solvers.tailoring.display import Display, ShownSeams
 from pliant.solvers.tailoring.sewing import Sewing, threads_of
 from pliant.solvers.tailoring.tearing import Tearing
@@ -106,28 +106,38 @@ class TailoredSolver:
             if not cloths or not state:
                 return
             olds = {i: own.olds_in(self._cloths[i]) for i, own in cloths.items()}
-            model = self._model_of(self._cloths | cloths)
             moved = self._moved(state, cloths, olds)
-            blocked = obstructed(model, moved.positions, cloths, self._cloths)
+            moved, blocked = (
+                self._cleared(moved, cloths) if self._start.scene.exact else (moved, {})
+            )
             if not any(nodes.any() for nodes in blocked.values()):
                 break
             changes = {i: cloths[i].sparing(*changes[i], blocked[i]) for i in cloths}
         else:
             return
-        solver = earlier.remeshed(model)
+        spans = self._model_of(self._cloths | cloths).bodies
+        for index, cloth in cloths.items():
+            if not cloth.topology.is_cut.any():
+                before, old = (
+                    state.positions[earlier.model.bodies[index].nodes],
+                    self._cloths[index],
+                )
+                pattern = self._sewing.fitted(cloth, old, before, inputs, self.frame)
+                cloths[index] = cloth.sewn_at(moved.positions[spans[index].nodes], pattern)
+        solver = earlier.remeshed(self._model_of(self._cloths | cloths))
         solver.take_over(earlier, moved, olds)
         for index in olds.keys() & self._tearing.keys():
             before = self._carriers[index]
             self._tearing[index].note(self._cloths[index], cloths[index], before, self.frame)
         self._adopt(self._cloths | cloths, solver)
 
-    def _changes(self, inputs: Inputs | None) -> dict[int, tuple[Array, Array, Array]]:
-        """By cloth: the pairs to weld, the sides to cut, and its nodes."""
+    def _changes(self, inputs: Inputs | None) -> dict[int, tuple[Array, Array]]:
+        """By cloth: the pairs to weld, and the sides to cut."""
         model, changes = self.solver.model, {}
-        reaches = {thread.bodies: thread.reach for thread in model.seams}
+        threads = {thread.bodies: thread for thread in model.seams}
         for index, cloth in self._cloths.items():
             x = self.solver.positions()[model.bodies[index].nodes]
-            closing = self._sewing.closing(cloth, x, reaches.get((index, index), 0), self.frame)
+            closing = self._sewing.closing(cloth, x, threads.get((index, index)), self.frame)
             cuts = np.zeros_like(cloth.topology.is_cut)
             if cloth.topology.is_cut.any():
                 closing[:] = False
@@ -135,7 +145,7 @@ class TailoredSolver:
                 shrink = inputs.bodies[index]["shrink"]
                 cuts = cuts if closing.any() else self._tearing[index].cuts(cloth, x, shrink)
             if closing.any() or cuts.any():
-                changes[index] = closing, cuts, x
+                changes[index] = closing, cuts
         return changes
 
     def _moved(self, state: State, cloths: Cloths, olds: Mapping[int, Array]) -> State:
@@ -150,6 +160,18 @@ class TailoredSolver:
             parts.append((x, v))
         x, v = map(np.concatenate, zip(*parts, strict=True))
         return replace(state, positions=x, velocities=v)
+
+    def _cleared(self, moved: State, cloths: Cloths) -> tuple[State, dict[int, Array]]:
+        """And by changed cloth and node, whether the change there cannot be made."""
+        model, earlier = self._model_of(self._cloths | cloths), self.solver
+        is_changed, before = np.zeros(len(moved.positions), np.bool_), {}
+        for index, cloth in cloths.items():
+            is_changed[model.bodies[index].nodes] = cloth.changes_from(self._cloths[index])
+            x = earlier.positions()[earlier.model.bodies[index].nodes]
+            before[index] = x[self._cloths[index].corners[cloth.faces]]
+        positions, is_blocked = cleared(model, moved.positions, is_changed, before)
+        blocked = {index: is_blocked[model.bodies[index].nodes] for index in cloths}
+        return replace(moved, positions=positions), blocked
 
     def _shown(self, values: Array) -> Array:
         """From the solver's nodes."""

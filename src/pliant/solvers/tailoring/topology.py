@@ -20,6 +20,7 @@ class Topology(NamedTuple):
     is_cut: Array  # By corner of a face: the side that starts there.
     # By node, where it was at the last weld. Contact measures the cloth's own gaps there.
     places: Array
+    pattern: Array  # By face, as it has been fitted.
 
 
 class Cloth:
@@ -31,8 +32,11 @@ class Cloth:
         assert isinstance(base, Garment)
         self.base, pins = base, start.pins[self.body.nodes]
         closed, cut = np.zeros(len(base.pairs), np.bool_), np.zeros(base.faces.shape, np.bool_)
-        self.topology = own = topology or Topology(closed, cut, start.positions[self.body.nodes])
-        sewn, self.nodes, self.faces = welded(base, own.is_closed, pins)
+        places, pattern = start.positions[self.body.nodes], base.rest_shape.triangles
+        self.topology = own = topology or Topology(closed, cut, places, pattern)
+        sewn, self.nodes, self.faces = welded(
+            replace(base, pattern=own.pattern), own.is_closed, pins
+        )
         form, self.sewn_nodes = torn(sewn, own.is_cut[self.faces].ravel())
         self.corners = np.full(base.faces.shape, -1, np.int64)
         self.corners[self.faces], self.pins = form.faces, pins[least_in(self.nodes, -pins)]
@@ -54,21 +58,23 @@ class Cloth:
             return all(map(np.array_equal, self.topology, other.topology))
         return len(self.sewn_nodes) == len(other.sewn_nodes)
 
-    def with_more(self, closing: Array, cuts: Array, x: Array) -> Cloth:
-        """`x` is where its nodes are now."""
-        is_closed, is_cut, places = self.topology
-        if closing.any():
-            start, is_pinned = self._start.positions, self._start.pins[self.body.nodes, None] > 0
-            places = np.where(is_pinned, start[self.body.nodes], x[self.nodes])
-        return Cloth(self._start, self.index, Topology(is_closed | closing, is_cut | cuts, places))
+    def with_more(self, closing: Array, cuts: Array) -> Cloth:
+        is_closed, is_cut, *rest = self.topology
+        return Cloth(self._start, self.index, Topology(is_closed | closing, is_cut | cuts, *rest))
 
-    def sparing(
-        self, closing: Array, cuts: Array, x: Array, is_spared: Array
-    ) -> tuple[Array, Array, Array]:
+    def sewn_at(self, x: Array, pattern: Array) -> Cloth:
+        """Just after a weld. `pattern` is by the faces that are left."""
+        whole = self.topology.pattern.copy()
+        whole[self.faces] = pattern
+        start, is_pinned = self._start.positions, self._start.pins[self.body.nodes, None] > 0
+        places = np.where(is_pinned, start[self.body.nodes], x[self.nodes])
+        return Cloth(self._start, self.index, self.topology._replace(places=places, pattern=whole))
+
+    def sparing(self, closing: Array, cuts: Array, is_spared: Array) -> tuple[Array, Array]:
         """The changes that led to it, less those at some of its nodes."""
         at_corners = np.append(is_spared, False)[self.corners]
         closing = closing & ~is_spared[self.nodes[self.base.pairs[:, 0]]]
-        return closing, cuts & ~at_corners & ~np.roll(at_corners, -1, axis=1), x
+        return closing, cuts & ~at_corners & ~np.roll(at_corners, -1, axis=1)
 
     def joined(self, values: Array) -> Array:
         """From the open form's nodes to the welded ones. A pin has its own way."""

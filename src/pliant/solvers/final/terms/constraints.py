@@ -29,7 +29,8 @@ class ConstraintSprings(Term):
     def __init__(self, rows: Constraints, x: Array, h: float, gap: float) -> None:
         """`x` is the step's start. With an endless `h` there is no damping."""
         self._rows, self._elastic, self._trail = rows, ~rows.is_hard, _TRAIL * gap
-        self.tightening = _TIGHTENING if self._elastic.any() else 1.0
+        is_joining = self._elastic & (rows.bodies[:, 0] != rows.bodies[:, 1])
+        self.tightening = _TIGHTENING if is_joining.any() else 1.0
         (self._stiffness, kept), self._limits = (
             rows.stepped(h, is_euler=False),
             rows.force_limit.copy(),
@@ -39,7 +40,9 @@ class ConstraintSprings(Term):
         self._passive = weights * (rows.is_second[:, :width] & rows.one_way[:, None])
         self._active = weights - self._passive
         lag = weighted(self._nodes, weights, x) - rows.world_offsets(x)
-        self._kept = kept[:, None] * _excess(lag, rows.max_length)
+        is_tether, beyond = rows.max_length > 0, _excess(lag, rows.max_length)
+        self._kept = (kept * ~is_tether)[:, None] * lag
+        self._lengths = rows.max_length + kept * is_tether * np.linalg.norm(beyond, axis=1)
         self._standing = self._standing_at(x)
 
     def add_stiffness(self, by_node: Array) -> None:
@@ -66,7 +69,7 @@ class ConstraintSprings(Term):
     def _openings(self, x: Array) -> tuple[Array, Array]:
         """And by how much the limit has softened each spring."""
         opening = weighted(self._nodes, self._active, x) - self._standing
-        opening = _excess(opening, self._rows.max_length)
+        opening = _excess(opening, self._lengths)
         pull = self._stiffness * np.linalg.norm(opening, axis=1)
         return opening, np.hypot(1, pull / (self._limits + 1e-300))
 
@@ -85,8 +88,7 @@ class ConstraintSprings(Term):
         opening, softening = self._openings(x)
         is_taut = opening.any(axis=1) | (self._rows.max_length == 0)
         secant = is_taut * self._stiffness / softening
-        lengths = self._rows.max_length
-        slack = lengths / (lengths + np.linalg.norm(opening, axis=1) + 1e-300)
+        slack = self._lengths / (self._lengths + np.linalg.norm(opening, axis=1) + 1e-300)
         system.springs.append(Springs(self._nodes, self._active, secant, opening, slack))
 
     def attract(self, guess: Array) -> None:

@@ -21,6 +21,7 @@ class ConstraintTable(NamedTuple):
     frames: Int32
     offsets: Float64
     laws: Float64
+    lengths: Float64  # The greatest in the substep in hand, with what damping keeps.
     forces: Output[Input[Float64]]
     rows: ConstraintRows
 
@@ -32,6 +33,7 @@ NO_CONSTRAINTS = ConstraintTable(
     np.zeros((0, 3), np.int32),
     np.zeros((0, 3)),
     np.zeros((0, REACH + 1)),
+    np.zeros(0),
     np.zeros((0, 3)),
     new_rows(0),
 )

@@ -25,6 +25,7 @@ def table_for(given: Constraints, forces: Array, h: float, reaches: Array) -> Co
         given.frames,
         given.offsets,
         np.column_stack([compliance, kept, h * h * given.force_limit, given.max_length, reach]),
+        given.max_length.copy(),
         forces,
         new_rows(len(forces)),
     )

@@ -80,9 +80,13 @@ def begin_constraint(group: Group, r: int, passive: int, time: float) -> None:
             else:
                 join(t.rows, r, node, weight)
     error = _capped(subtract(span, _offset(group, r, time, True)), t.laws[r, REACH])
+    t.lengths[r] = t.laws[r, LENGTH]
     if t.laws[r, KEPT]:
         lag = _excess(subtract(span, _offset(group, r, time, False)), t.laws[r, LENGTH])
-        error = subtract(error, scale(t.laws[r, KEPT], lag))
+        if t.laws[r, LENGTH]:
+            t.lengths[r] += t.laws[r, KEPT] * norm(lag)
+        else:
+            error = subtract(error, scale(t.laws[r, KEPT], lag))
     put(t.rows.terms, TERMS * r + ERROR, add(error, pinned))
     bind(group.bodies, s, t.rows, (r, r + 1), h, passive)
 
@@ -101,7 +105,7 @@ def solve_constraint(group: Group, r: int, passive: int) -> None:
     before, mass = row(t.rows.terms, TERMS * r + IMPULSE), t.rows.terms[r, LAW, 2]
     if mass > 0:
         unheld = subtract(error_of(group.bodies, moves, t.rows, r), scale(1 / mass, before))
-        impulse = scale(-1 / (1 / mass + t.laws[r, COMPLIANCE]), _excess(unheld, t.laws[r, LENGTH]))
+        impulse = scale(-1 / (1 / mass + t.laws[r, COMPLIANCE]), _excess(unheld, t.lengths[r]))
         impulse = _capped(impulse, t.laws[r, LIMIT])
         put(t.rows.terms, TERMS * r + IMPULSE, impulse)
         put(t.forces, r, scale(1 / (group.h * group.h), impulse))
