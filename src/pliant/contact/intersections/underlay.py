@@ -45,7 +45,7 @@ class Underlay(NamedTuple):
         """Each panel faces away from its wearer, or else from its own middle, or else up."""
         faces = oriented(points, faces)
         areas, middles = area_vectors(points, faces), points[faces].mean(axis=1)
-        away = units(middles - middles.mean(axis=0)) + (0, 0, _FLAT)
+        away = units(middles - middles.mean(axis=0)) + np.array([0, 0, _FLAT])
         nearest = np.full(len(faces), np.inf)
         for heights, ups in (wearer.heights(middles) for wearer in wearers):
             is_nearer = abs(heights) < nearest

@@ -97,7 +97,7 @@ class Sewing:
             pattern, growth = let_out(pattern, form.warp, corners, settings)
             if growth > _WORTH_SAYING:
                 self._notes[f"{cloth.index}/let out"] = (
-                    f"{body.name} is too tight, and was let out by up to {growth:.0%} as it was sewn"
+                    f"{body.name} was too tight to sew, and was let out by up to {growth:.0%}"
                 )
         return eased(form.faces, pattern, cloth.changes_from(earlier))
 
