@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import pliant
+from pliant.arrays import Array
 from pliant.geometry import shapes
 from pliant.geometry.topology import sides
 
@@ -78,6 +79,16 @@ def dress(still: int = 40) -> pliant.Scene:
         dataclasses.replace(dancer, deform=later),
     ]
     return dataclasses.replace(scene, bodies=bodies, frame_end=scene.frame_end + still)
+
+
+def draped_dress() -> Array:
+    """Its vertices as its authors draped them."""
+    dress, draped = (
+        pliant.load_mesh(_test_data() / name).vertices
+        for name in ("dancer/dress.obj", "meshes/garment_dress_knife_drape.obj")
+    )
+    x, y, z = draped[: len(dress)].T
+    return np.column_stack([x, -z, y + 0.75])
 
 
 def stack(mesh: pliant.Mesh | None = None, frames: int = 24) -> pliant.Scene:

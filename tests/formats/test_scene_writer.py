@@ -37,10 +37,12 @@ def value_of(kind):
             return st.just("")  # `scenes` glues bodies, as it knows their names.
         case values.Text():
             return NAMES
-        case values.Polyline():
+        case values.Points():
             point = st.tuples(*[st.floats(-9, 9)] * 3)
             return st.builds(list.__mul__, st.lists(point, max_size=3), st.sampled_from([1, 30]))
     entry = st.integers(0, 7)
+    if isinstance(kind, values.Edges | values.Stitches):
+        entry = st.tuples(entry, entry)
     entry = st.tuples(entry, st.floats(0, 1)) if isinstance(kind, values.Weights) else entry
     return st.builds(
         list.__mul__, st.lists(entry, min_size=1, max_size=3), st.sampled_from([1, 30])

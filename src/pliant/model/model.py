@@ -119,6 +119,7 @@ class Model:
     pins: Array  # From 0 for a free node to 1 for one that is held or driven.
     messages: tuple[str, ...]
     seams: tuple[Thread, ...] = ()
+    as_modelled: Model | None = None  # Where glue finds its anchors, if cloth has been sewn since.
 
     def body(self, name: str) -> BodyModel:
         for body in self.bodies:
@@ -140,7 +141,7 @@ class Model:
     @cached_property
     def constraints(self) -> Sequence[Source]:
         """Where the constraint table's lasting rows come from, in the order they are solved."""
-        return [*glue_of(self), *self.seams]
+        return [*glue_of(self.as_modelled or self), *self.seams]
 
     def reformed(self, forms: Mapping[int, tuple[Discretisation, Array]]) -> Model:
         """With other forms for some bodies, and their nodes in the world."""

@@ -11,7 +11,7 @@ from pliant.model.discretisation import Discretisation
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.plan import TetPlan
 from pliant.model.meshing.surface import check_surfaces, needs_meshing
-from pliant.model.model import plan_cages, uncaged_form
+from pliant.model.model import is_tailored, plan_cages, uncaged_form
 from pliant.model.pose import is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
@@ -101,7 +101,9 @@ def _estimate(
         )
         seconds = _SECONDS_A_CELL * cells * substeps / threads**0.7
         checkpoint = _CHECKPOINT_BYTES_A_CELL * cells
-    moving = 12 * nodes * len(scene.frames) + round(checkpoint)
+    shown = 3 * len(mesh.triangles) if body.can_tear else len(mesh.vertices)
+    stored = shown if is_tailored(scene, body) else nodes
+    moving = 12 * stored * len(scene.frames) + round(checkpoint)
     return Estimate(
         name=body.name,
         resolution=resolution,
@@ -109,7 +111,7 @@ def _estimate(
         tets=tets,
         substeps=substeps,
         memory=round(memory),
-        storage=(12 * nodes if still else moving) + 72 * len(mesh.vertices),
+        storage=(12 * nodes if still else moving) + 72 * shown,
         seconds_a_frame=seconds,
         message=message,
     )

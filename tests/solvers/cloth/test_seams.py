@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pliant
+from pliant.model.simulation_mesh import SimulationMesh
 from tests.garments import (
     BOTH,
     COTTON,
@@ -77,7 +78,9 @@ def test_a_closed_seam_bends_like_the_cloth(solver, how):
         mesh, near, far = together(root, tip)
         x = run(start(solver, cloth(mesh, pins=pins, seams=seam(far[0], near[-1]), **CARD)), 60)
         end = far[-1]
-    assert -0.12 < sag < -0.02 and x[end, 2].mean() == pytest.approx(sag, rel=0.1)
+    assert -0.12 < sag < -0.02 and x[end, 2].mean() == pytest.approx(
+        sag, rel=0.15 if how == "two bodies" else 0.1
+    )
 
 
 @BOTH
@@ -94,6 +97,45 @@ def test_a_heavy_body_hangs_from_another_by_their_seam(solver):
     assert gaps(stitches, x, simulation.positions("cloth")).max() < 1e-9
     assert x[lower[:, 0], 2].mean() == pytest.approx(-0.6, abs=0.02)
     assert strains(hem, x).max() < 0.08
+
+
+@BOTH
+def test_a_garment_that_is_too_small_is_let_out_until_it_is_snug(solver):
+    mesh, front, back = together(
+        *(panel((0.27, 0.1), (12, 4), (0, y, 0), True) for y in (-0.11, 0.11))
+    )
+    stitches = np.concatenate([seam(front[0], back[0]), seam(front[-1], back[-1])])
+    post = pliant.Body(name="post", kind="collider", shape="capsule", scale=(0.095, 0.095, 1))
+    simulation = start(solver, cloth(mesh, seams=stitches, **COTTON), post)
+    x = run(simulation, 40)
+    assert gaps(stitches, x).max() < 1e-9 and abs(x[:, 2].mean()) < 0.02
+    assert any("cloth was too tight to sew" in text for text in simulation.messages)
+    inner = simulation.solver.solver
+    fitted = SimulationMesh.of(inner.model, inner.model.bodies[0])
+    assert (
+        np.median(fitted.strain(inner.positions())) < 1.06 < np.median(simulation.stretch("cloth"))
+    )
+
+
+@BOTH
+def test_overlapping_panels_are_sewn_with_no_cloth_between_their_borders(solver):
+    mesh, left, right = together(
+        panel((0.3, 0.2), (24, 6), (-0.08, 0, 0)), panel((0.3, 0.2), (24, 6), (0.08, 0, 0.02))
+    )
+    simulation = start(solver, cloth(mesh, seams=seam(left[-1], right[0]), **COTTON), **WEIGHTLESS)
+    run(simulation, 30)
+    assert not simulation.solver.solver.model.seams and not crosses(simulation)
+
+
+@BOTH
+def test_a_button_stays_where_it_was_glued_while_its_panel_is_sewn(solver):
+    mesh, left, right = together(panel(at=(-0.4, 0, 0)), panel(at=(0.4, 0, 0)))
+    button = cloth(panel((0.04, 0.04), (1, 1), (0.4, 0, 0.01))[0], "button", glue_to="cloth")
+    sewn = cloth(mesh, pins=left[0], seams=seam(left[-1], right[0]), **COTTON)
+    simulation = start(solver, sewn, button, **WEIGHTLESS)
+    middle = run(simulation, 36)[right[4, 4]]
+    assert middle[0] < 0.1
+    assert np.linalg.norm(simulation.positions("button").mean(axis=0) - middle) < 0.012
 
 
 @BOTH

@@ -9,10 +9,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from pliant.arrays import Array, units
+from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface, contact_faces
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.static_query import meetings, real_facets
-from pliant.geometry.nearest import ways_to_triangles
+from pliant.geometry.nearest import nearest, ways_to_triangles
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 
@@ -41,11 +42,14 @@ def cleared(
     enabled = contact_table(
         scene, Inputs.at(scene, scene.frame_start + 1), range(len(bodies))
     ).enabled
-    is_own, among = np.eye(len(enabled), dtype=np.bool_), real_facets(surface)
+    is_own = np.eye(len(enabled), dtype=np.bool_)
     is_movable = np.zeros_like(is_changed)
     is_movable[nodes[is_changed[nodes].any(axis=1)]] = True
     is_movable &= model.pins < 1
     positions, is_moved = positions.copy(), is_changed.copy()
+    among = _beside(
+        surface, embedding.apply(positions), is_movable[nodes].any(axis=1), _ROUNDS * _NUDGE * gap
+    )
 
     def met() -> Array:
         x, kinds = (
@@ -67,6 +71,17 @@ def cleared(
     is_met[nodes[met()]] = True
     is_met[nodes[(is_met & is_moved & ~is_changed)[nodes].any(axis=1)]] = True
     return positions, is_met & is_changed
+
+
+def _beside(surface: Surface, x: Array, is_moved: Array, reach: float) -> Array:
+    """The facets that may meet those that are moved."""
+    facets, middles = real_facets(surface), x[surface.facets].mean(axis=1)
+    radii = np.linalg.norm(x[surface.facets] - middles[:, None], axis=2).max(axis=1)
+    radii, moved = radii + surface.radius[surface.facets[:, 0]], middles[is_moved]
+    if not len(moved):
+        return facets
+    distances = np.linalg.norm(middles - moved[nearest(moved, middles)], axis=1)
+    return facets[(distances < radii + radii[is_moved].max() + 2 * reach)[facets]]
 
 
 def _apart(first: Array, second: Array) -> Array:

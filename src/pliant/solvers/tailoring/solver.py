@@ -80,7 +80,8 @@ class TailoredSolver:
             if bodies[index].body.sealed and not cloth.is_airtight:
                 empty = replace(bodies[index].body, sealed=False, pressure=0.0)
                 bodies[index] = replace(bodies[index], body=empty)
-        model = replace(model, bodies=tuple(bodies))
+        modelled = self._start.reformed({i: (c.form, c.modelled) for i, c in cloths.items()})
+        model = replace(model, bodies=tuple(bodies), as_modelled=modelled)
         return replace(model, seams=threads_of(model, [*cloths.values()]))
 
     def _adopt(self, cloths: Cloths, solver: Remeshable) -> None:

@@ -46,6 +46,8 @@ class Cloth:
         at = self.body.at_start
         local = (self.places - at.location - (0, 0, self.body.lift)) @ rotation_matrix(at.rotation)
         self.form = replace(form, positions=local) if topology else base
+        self.places = self.places if topology else places
+        self.modelled = places[least_in(self.nodes, -pins)][self.sewn_nodes]  # On the start frame.
 
     @property
     def is_airtight(self) -> bool:

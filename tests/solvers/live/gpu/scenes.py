@@ -11,7 +11,7 @@ from pliant import Field, Grab, Hook, Inputs, Keys
 from pliant.compute.gpu.device import DeviceError, open_gpu
 from tests.final_scenes import body, sheet, straight
 from tests.flesh_scenes import bar, elbow, spine
-from tests.scenes import ball, box
+from tests.scenes import ball, box, joined
 
 
 def gpu_or_skip():
@@ -65,6 +65,9 @@ ROOT = np.flatnonzero(BAR.vertices[:, 0] < -0.199)
 WEIGHTLESS = {"gravity": (0, 0, 0)}
 CLOTH = sheet((0.6, 0.6), (8, 8))
 EDGE = np.flatnonzero(CLOTH.vertices[:, 0] < -0.299)
+RIM = np.flatnonzero(abs(CLOTH.vertices).max(axis=1) > 0.299)
+HALVES, STITCHES = joined((CLOTH, 0), (CLOTH, (0.7, 0, 0))), [(72 + n, 81 + n) for n in range(9)]
+BALLOON = {"young": 1e5, "pressure": 100, "damping": 20, "self_contact": False}
 TABLE = body("collider", box((1, 1, 0.1)), "table", location=(0, 0, -0.05))
 RISING = Keys([(1, (0, 0, 0)), (7, (0.1, 0, 0.15))])
 
@@ -73,8 +76,8 @@ def flesh(**settings):
     return cage(BAR, **{"resolution": 0.05} | settings)
 
 
-def cloth(**settings):
-    return body("cloth", CLOTH, **{"self_contact": False, "young": 1e6} | settings)
+def cloth(mesh=CLOTH, **settings):
+    return body("cloth", mesh, **{"self_contact": False, "young": 1e6} | settings)
 
 
 def rod(**settings):
@@ -179,6 +182,17 @@ APART = {
         ),
         {"glue_two_way": False},
     ),
+    "air": Case(scene(cloth(density=100), rod(name="rod", location=(0, 2, 0))), {"air_density": 0}),
+    "pressure": Case(scene(cloth(pins=RIM, young=2e5, pressure=40)), {"pressure": 0}),
+    "sealed": Case(
+        scene(body("cloth", ball(0.3, 4), **BALLOON, sealed=True), **WEIGHTLESS), {"sealed": False}
+    ),
+    "limit": Case(
+        scene(cloth(pins=EDGE, young=2e4, rotation=(0, 90, 0), stretch_limit=0.02, air_drag=9)),
+        {"stretch_limit": 0},
+    ),
+    "shrink": Case(scene(cloth(pins=EDGE, young=1e5, shrink=0.2), **WEIGHTLESS), {"shrink": 0}),
+    "seam": Case(scene(cloth(mesh=HALVES, pins=EDGE, seams=STITCHES), **WEIGHTLESS), {"seams": []}),
     "wind": blown(cloth(pins=EDGE), "wind", strength=5),
     "force": blown(cage(location=(1, 0, 0)), "force", strength=5, falloff_power=1),
     "vortex": blown(rod(location=(1, 0, 0)), "vortex", strength=5),
@@ -232,7 +246,7 @@ TOUCHING = {
         ground=True,
     ),
     "rigid in a hammock": against(
-        cloth(name="net", pins=np.flatnonzero(abs(CLOTH.vertices).max(axis=1) > 0.299)),
+        cloth(name="net", pins=RIM),
         body("rigid", box((0.2, 0.2, 0.1)), location=(0, 0, 0.052), density=200),
     ),
     "crate on a tablecloth": Case(
