@@ -12,7 +12,16 @@ from .meshing import register as meshing
 from .recipes import register as recipes
 from .render import register as rendering
 from .robots import register as robots
-from .ui import character_panels, collision_panels, demos, force_panel, intersection_overlay, panels
+from .sewing import operators as sewing
+from .ui import (
+    character_panels,
+    cloth_panels,
+    collision_panels,
+    demos,
+    force_panel,
+    intersection_overlay,
+    panels,
+)
 from .views import register as views
 from .window import modal_jobs
 
@@ -23,6 +32,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *buttons.CLASSES,
         *drag_operator.CLASSES,
         *panels.CLASSES,
+        *cloth_panels.CLASSES,
         *character_panels.CLASSES,
         *force_panel.CLASSES,
         *intersection_overlay.CLASSES,
@@ -31,6 +41,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *meshing.CLASSES,
         *recipes.CLASSES,
         *robots.CLASSES,
+        *sewing.CLASSES,
         *views.CLASSES,
         *demos.CLASSES,
     )
@@ -46,6 +57,7 @@ def register() -> None:
     baking.attach()
     meshing.attach()
     rendering.attach()
+    sewing.attach()
     views.attach()
     if not bpy.app.background:
         warmup.start()
@@ -57,6 +69,7 @@ def unregister() -> None:
     Batch.current = None
     modal_jobs.release_escape()
     views.detach()
+    sewing.detach()
     rendering.detach()
     meshing.detach()
     baking.detach()

@@ -17,7 +17,7 @@ from ..export import members, mesh_faults
 from ..playback import bake_folders, helper_objects
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars, redraw_status_bars
-from . import attachment, save_as, unused_bakes, watcher
+from . import attachment, first_release, save_as, unused_bakes, watcher
 from .shot import describe_shot, timeline_of
 
 
@@ -50,6 +50,7 @@ def start(scene: Any, resumed: Path | None = None) -> None:
     for obj in filter(members.is_body, members.of(scene)):
         helper_objects.check_attachable(obj)
     shot = describe_shot(scene, timeline_of(scene))
+    shot = first_release.as_begun_in(resumed, shot) if resumed else shot
     folder = resumed or bake_folders.new_folder()
     try:
         job = Job(shot.scene, folder, resume=bool(resumed))
@@ -98,7 +99,7 @@ def cancel() -> bool:
 def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> list[str]:
     """Attaches a bake if it is one of the scene as it is now. Returns what to tell the user."""
     first, last = bake.frames.start, bake.manifest["frame_end"]
-    shot = describe_shot(scene, range(first, last + 1))
+    shot = first_release.as_read_for(bake, describe_shot(scene, range(first, last + 1)))
     if objects is not None and objects != [obj.session_uid for obj in shot.objects]:
         raise InputError("bodies or colliders were added or removed. Bake again.")
     bake.validate(shot.scene)

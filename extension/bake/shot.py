@@ -15,6 +15,7 @@ import pliant
 from pliant.errors import about
 
 from ..export import (
+    cloth,
     force_fields,
     frame_eval,
     keyed_settings,
@@ -186,6 +187,7 @@ def describe_shot(scene: Any, frames: range) -> Shot:
     ]
     messages += filter(None, map(force_fields.refusal, force_fields.collected(scene)))
     bodies = [track.body(frames) for track in tracks]
+    world["seams"] = cloth.seams_among(objects)
     with about(f'scene "{scene.name}"'):
         whole = pliant.Scene(
             bodies=bodies, contact_pairs=scene_export.contact_pairs(scene), **world

@@ -13,7 +13,7 @@ from ..export.scene_export import label
 from ..playback import mesh_cache
 from ..props import setting_values
 from ..staleness import tolerance
-from . import attachment, watcher
+from . import attachment, first_release, watcher
 from .shot import describe_shot
 
 _MEND = "Undo that, or bake again."
@@ -43,8 +43,10 @@ def _check(scene: Any, bake: "pliant.Bake") -> None:
     baked = [member for member in scene.pliant.bake.members if not member.is_skipped]
     if strangers := watcher.membership(baked, shot.objects):
         raise InputError(f"{' '.join(strangers)} {_MEND}")
-    is_noisy = bake.differences(shot.scene) and watcher.is_unedited(scene)
-    bake.validate(tolerance.without_noise(shot.scene, bake) if is_noisy else shot.scene)
+    described = shot.scene
+    if bake.differences(described) and watcher.is_unedited(scene):
+        described = tolerance.without_noise(first_release.as_read_for(bake, shot).scene, bake)
+    bake.validate(described)
     metres = setting_values.metres_a_unit(scene)
     for obj, name in zip(shot.objects, bake.bodies, strict=True):
         if members.is_body(obj) and (

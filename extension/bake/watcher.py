@@ -14,7 +14,7 @@ from ..playback import mesh_cache
 from ..props import setting_values
 from ..staleness import digests
 from ..staleness.digests import Sketch
-from . import attachment
+from . import attachment, first_release
 
 _SOURCES = ("OBJECT", "COLLECTION", "MESH", "KEY", "ACTION", "NODETREE", "CURVE", "META", "LATTICE")
 
@@ -77,7 +77,7 @@ def _changed(scene: Any, owner: Any, stored: str, now: Sketch) -> list[str]:
     if (owner.session_uid, stored) not in _baked:
         sketch = json.loads(stored)
         if scene.pliant.bake.format_version == 1:
-            sketch = digests.migrated(sketch, now)
+            sketch = digests.migrated(sketch, now, first_release.ignored(owner))
         _baked[owner.session_uid, stored] = digests.comparable(sketch, now)
     names = digests.changes(_baked[owner.session_uid, stored], now)
     subject = label(owner) if isinstance(owner, bpy.types.Object) else f'scene "{owner.name}"'

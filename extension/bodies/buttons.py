@@ -109,7 +109,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
             plain = plain_moduli(pliant.Kind(group.kind.lower()))
             for each in plain if name == "young" else [name]:  # So that nothing changes yet.
                 if not group.is_property_set(each):
-                    setattr(group, each, plain.get(each, group.young))
+                    setattr(group, each, plain.get(each, plain.get("young", group.young)))
         elif name.endswith(("_young", "_poisson")):
             setattr(group, name, getattr(group, name.partition("_")[2]))
         else:

@@ -32,7 +32,7 @@ def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
         mesh and (mesh.session_uid, len(mesh.vertices), len(mesh.edges), len(mesh.polygons)),
         [f"{factor:.4g}" for factor in obj.matrix_world.to_scale()],
         (body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
-        (*(getattr(body, name) for name in features.GROUPS), body.fibre_curve_name),
+        (*(getattr(body, name) for name in features.GROUPS), body.fibre_curve_name, body.rest_key),
         [(each.name, each.show_viewport) for each in modifier_stack.leaders(obj)],
         (metres, scene.render.fps, scene.render.fps_base, scene.use_gravity, scene.gravity[:]),
         setting_values.values(body, setting_values.BODY_SETTINGS, metres),

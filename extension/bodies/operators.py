@@ -9,6 +9,7 @@ from ..export import keyed_settings, members
 from ..live import manager
 from ..live.prepare_batch import Batch
 from ..playback import helper_objects, tubes
+from ..props import seams
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from .starting_values import FirstUse
@@ -128,6 +129,8 @@ class PLIANT_OT_remove(OnSelection):
                 continue
             helper_objects.detach(obj)
             tubes.remove(obj)
+            if obj.type == "MESH":
+                seams.remove_all(obj)
             members.uncollect(context.scene, obj)
             for scene in bpy.data.scenes:
                 attachment.drop(scene, obj)

@@ -3,6 +3,7 @@
 # For settings whose names are cut off at the sidebar's default width.
 CAPTIONS = {
     "acceleration_threshold": "Accel. (m/s²)",
+    "air_density": "Air",
     "angular_velocity": "Spin",
     "attach_damping": "Damping",
     "attach_stiffness": "Stiffness",
@@ -47,6 +48,7 @@ CAPTIONS = {
     "wave_noise": "Noise",
     "wave_phase": "Phase",
     "wave_speed": "Speed",
+    "weft_young": "Weft",
     "yield_angle": "Yields At",
     "yield_stretch": "Yields At",
     "wave_squareness": "Squareness",
@@ -66,7 +68,7 @@ CAPTIONED_UNITS = {
 AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance")
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
-OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU"}
+OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU", "uv": "UV Map"}
 # The tooltips of the options that a setting offers.
 OPTIONS = {
     "none": "Takes no part. Prepare makes it a solid",
@@ -92,4 +94,7 @@ OPTIONS = {
     "sphere": "A sphere of radius 1, under the object's transform",
     "box": "A box from -1 to 1, under the object's transform",
     "capsule": "A capsule of radius 1 along Z, under the object's transform",
+    "uv": "The flat pattern in the active UV map, with the warp along V",
 }
+# By setting, where one of those means something else.
+OWN_OPTIONS = {"rest_shape": {"mesh": "The mesh as it starts, or one of its shape keys"}}

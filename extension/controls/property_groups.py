@@ -20,6 +20,7 @@ from ..playback import tubes
 from ..props import features
 from ..props.setting_values import (
     BODY_SETTINGS,
+    FORMAT_VERSION,
     PAIR_SETTINGS,
     SCALED_UNITS,
     SCENE_SETTINGS,
@@ -28,17 +29,17 @@ from ..props.setting_values import (
     label,
 )
 from ..window.selection import select_only
-from . import labels
+from . import fabric, labels
 from .view_settings import PliantOverlays, PliantView
 
 
-def _items(options: Iterable[str]) -> list[tuple[str, str, str, int]]:
+def _items(options: Iterable[str], name: str = "") -> list[tuple[str, str, str, int]]:
     """A file saves an option's number, so it is the option's place, which the library keeps."""
     return [
         (
             option.upper(),
             labels.OPTION_NAMES.get(option, label(option)),
-            labels.OPTIONS.get(option, ""),
+            (labels.OPTIONS | labels.OWN_OPTIONS.get(name, {})).get(option, ""),
             number,
         )
         for number, option in enumerate(options)
@@ -53,6 +54,16 @@ def _changed(group: Any, _context: Any) -> None:
 def _radius_changed(group: Any, context: Any) -> None:
     tubes.refresh(group.id_data)
     _changed(group, context)
+
+
+def _failure_changed(group: Any, context: Any) -> None:
+    """From now on the value is meant, and not one that the first release left on a cloth."""
+    if group.format_version == 1:
+        group.format_version = FORMAT_VERSION
+    _changed(group, context)
+
+
+_UPDATES = {"radius": _radius_changed, "fail_stretch": _failure_changed}
 
 
 def _link_changed(group: Any, context: Any) -> None:
@@ -89,7 +100,7 @@ def _property(name: str, setting: Setting) -> Any:
         "name": label(name),
         "description": setting.description + unit_note + ". Can be keyed" * setting.animatable,
         "options": {"ANIMATABLE"} if setting.animatable else set(),
-        "update": _radius_changed if name == "radius" else _changed,
+        "update": _UPDATES.get(name, _changed),
     }
     if name == "young":  # A solid's. Cloth and rods show none until it is set.
         common["default"] = SOLID_YOUNG
@@ -98,7 +109,7 @@ def _property(name: str, setting: Setting) -> Any:
         common["default"] = setting.default.upper() if is_choice else setting.default
     match allowed:
         case Choice(options):
-            return props.EnumProperty(items=_items(options), **common)
+            return props.EnumProperty(items=_items(options, name), **common)
         case Text():
             return props.StringProperty(**common)
         case Switch():
@@ -142,6 +153,14 @@ def _as_text(name: str) -> Any:
 
 class PliantPinGroup(bpy.types.PropertyGroup):
     __annotations__ = {"name": _vertex_group("Pin Group", "Another vertex group to hold in place")}
+
+
+class PliantSewnTo(bpy.types.PropertyGroup):
+    __annotations__ = {
+        "object": props.PointerProperty(
+            name="Sewn To", description="A cloth that shares a seam with it", type=bpy.types.Object
+        )
+    }
 
 
 def _group(title: str, settings: dict[str, Setting], **own: Any) -> type:
@@ -225,6 +244,17 @@ PliantBody = _group(
     stiffness_group=_vertex_group(
         "Stiffness Group", "Weight 1 is the set Stiffness, and weight 0 the Softest share of it"
     ),
+    shrink_group=_vertex_group(
+        "Shrink Group", "Where it shrinks, by weight. With none, everywhere"
+    ),
+    rest_key=props.StringProperty(
+        name="Shape Key",
+        description="The shape key that is free of stress. With none, the mesh as it starts",
+        options=set(),
+        update=_changed,
+    ),
+    sewn_to=props.CollectionProperty(type=PliantSewnTo, options=set()),
+    **fabric.VIEWS,
     **_link("glue_to", _can_carry),
     **_link("fibre_curve", lambda _group, obj: obj.type == "CURVE"),
     # While any may lead, the `persistent_uid` of each modifier, in the order that they came in.
@@ -273,7 +303,7 @@ PliantScene = _group(
 )
 CLASSES = (
     PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantView, PliantOverlays,
-    PliantBody, PliantScene,
+    PliantSewnTo, PliantBody, PliantScene,
 )  # fmt: skip
 
 

@@ -49,7 +49,7 @@ def remarks(obj: Any) -> list[str]:
     """What is ignored of one that acts."""
     field = obj.field
     ignored = {
-        "Noise Amount": field.noise,
+        "Noise Amount": field.noise and field.type != "WIND",
         "Absorption": field.use_absorption,
         "negative Flow": field.flow < 0,
     }
@@ -63,6 +63,7 @@ def describe(obj: Any, metres: float, **values: Any) -> pliant.Field:
     """With its defaults for what `values` leaves out of that which each frame supplies."""
     field = obj.field
     is_turbulence = field.type == "TURBULENCE"
+    may_gust = field.type == "WIND" and values.get("noise") != 0
     return pliant.Field(
         name=obj.name_full,
         kind=FieldKind(field.type.lower()),
@@ -71,7 +72,7 @@ def describe(obj: Any, metres: float, **values: Any) -> pliant.Field:
         falloff=Falloff(field.falloff_type.lower()),
         falloff_length=metres,
         inverse_square=field.use_gravity_falloff and field.type == "FORCE",
-        seed=field.seed * is_turbulence,
+        seed=field.seed * (is_turbulence or may_gust),
         global_pattern=field.use_global_coords and is_turbulence,
         **{k: None if v == ENDLESS and "max" in k else v for k, v in values.items()},
     )
@@ -101,6 +102,7 @@ def values(obj: Any, depsgraph: Any, metres: float) -> dict[str, Any]:
         "radial_power": as_typed(field.radial_falloff),
         "radial_min": limit("radial_min", field.use_radial_min, radial_unit, 0.0),
         "radial_max": limit("radial_max", field.use_radial_max, radial_unit, ENDLESS),
+        "noise": as_typed(field.noise) * (field.type == "WIND"),
         "size": metres * (as_typed(field.size) or 1),
     }
 
@@ -116,11 +118,20 @@ def changing(scene: Any, depsgraph: Any) -> list[Any]:
     return [obj for obj in acting(scene) if can_move(obj) or is_disabled(obj, depsgraph)]
 
 
+def _authored(obj: Any, *more: str) -> str:
+    reader = Reader()
+    own = reader.fields(obj.field, (*_READ, *more), animated_in(obj))
+    return repr([own, reader.motion(obj), reader.curves(obj, ("field.",))])
+
+
 def authored(scene: Any) -> list[str]:
     """What the user set, which is the same on every frame and under any names."""
-    found = []
-    for obj in acting(scene):
-        reader, names = Reader(), (*_READ, *["seed"] * (obj.field.type == "TURBULENCE"))
-        own = reader.fields(obj.field, names, animated_in(obj))
-        found.append(repr([own, reader.motion(obj), reader.curves(obj, ("field.",))]))
-    return sorted(found)
+    found = acting(scene)
+    return sorted(_authored(obj, *["seed"] * (obj.field.type == "TURBULENCE")) for obj in found)
+
+
+def gusts(scene: Any) -> list[str]:
+    """Likewise, with its noise and seed, for each wind that has gusts on some frame."""
+    winds = (obj for obj in acting(scene) if obj.field.type == "WIND")
+    gusty = (obj for obj in winds if obj.field.noise or ("field.noise", 0) in animated_in(obj))
+    return sorted(_authored(obj, "noise", "seed") for obj in gusty)

@@ -73,6 +73,8 @@ class Channels:
         values = self._settings(_animatable(body.kind, idle), frame)
         if body.young is None and not self._is_set("young"):
             values.pop("young", None)
+        if not body.holds_gas:
+            values.pop("pressure", None)
         return values
 
     def _is_set(self, name: str) -> bool:

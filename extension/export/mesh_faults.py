@@ -11,6 +11,7 @@ from pliant.arrays import Array
 from pliant.scene.fingerprint import array_digest
 
 from ..geometry import meshes
+from ..props import features, seams
 from ..window.selection import edit_only, select_only
 from . import members
 
@@ -35,12 +36,15 @@ def _outline(obj: Any) -> tuple[Any, ...]:
     """Quick enough to read while a panel draws."""
     mesh, body = obj.data, obj.pliant
     counts = len(mesh.vertices), len(mesh.edges), len(mesh.polygons)
-    return mesh.session_uid, counts, tuple(mesh.keys()), body.kind, body.meshing
+    cloth = body.rest_shape, body.rest_key, body.sealed, len(seams.links(obj))
+    return mesh.session_uid, counts, tuple(mesh.keys()), body.kind, body.meshing, cloth
 
 
 def _digest(obj: Any) -> str:
-    return array_digest(meshes.read(obj.data.vertices, "co", np.float32)) + meshes.topology(
-        obj.data
+    mesh = obj.data
+    pattern = [meshes.uvs(mesh)] if features.rests_as_uvs(obj) else []
+    return array_digest(meshes.read(mesh.vertices, "co", np.float32), *pattern) + meshes.topology(
+        mesh
     )
 
 

@@ -15,14 +15,14 @@ from pliant.scene.settings import settings_of
 
 from ..geometry import meshes, tet_attributes
 from ..props import features, setting_values
-from . import gravity, members
+from . import cloth, gravity, members
 from .colliders import Surface, read_pose
 from .transforms import Pose, rounded
 
 # What plays, whichever solver would bake.
 _LIVE: dict[str, Any] = {"solver": "live"}
-# Keys tell the library that the body is rigged, so that a later frame may raise it.
-NOT_YET_ATTACHED = pliant.Keys([(0, 0.0)])
+# Keys tell the library that the body is rigged or holds gas, so that a later frame may raise it.
+NOT_YET_ATTACHED = NOT_YET_INFLATED = pliant.Keys([(0, 0.0)])
 
 
 def label(obj: Any) -> str:
@@ -69,13 +69,14 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     kind = "SOLID" if group.kind == "NONE" else group.kind
     with about(label(obj), obj.name_full):
         setting_values.check_format(group)
+        features.check_pattern(obj)
         stretch, mirror, rotation = pose.split()
         own = meshes.vertices(obj, pose.mix) if pose.led is None else pose.led
         vertices = pliant.Mesh(own).vertices @ (metres * stretch).T
         vertices = vertices if pose.led is None else rounded(vertices)
         if kind != "ROD":
             tets = tet_attributes.tets(obj.data, vertices) if kind == "SOLID" else ()
-            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets)
+            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets, uvs=cloth.uvs(obj))
         elif obj.data.polygons:
             raise pliant.InputError(
                 "it has faces, and a rod is a chain of edges. Delete Only Faces, or use Rod from "
@@ -85,6 +86,10 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
             mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
         pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
         flesh = _flesh(obj, pose, metres * stretch)
+        if kind == "CLOTH":
+            flesh |= cloth.settings(obj, metres * stretch)
+        if features.holds_gas(obj) and not group.pressure:
+            flesh["pressure"] = NOT_YET_INFLATED
     settings = setting_values.settings_in_use(obj, kind)
     return pliant.Body(
         name=obj.name_full,

@@ -1,8 +1,10 @@
 """Reads what the user modelled, and never writes to it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 
@@ -24,15 +26,68 @@ def _corners(mesh: Any) -> Array:
     return read(stored.data, "value", np.int32, 1)
 
 
-def triangles(mesh: Any) -> Array:
+def triangle_loops(mesh: Any) -> Array:
     # Only the type that Blender stores is copied in bulk.
-    return _corners(mesh)[read(mesh.loop_triangles, "loops", np.uint32), 0]
+    return read(mesh.loop_triangles, "loops", np.uint32)
+
+
+def triangles(mesh: Any) -> Array:
+    return _corners(mesh)[triangle_loops(mesh), 0]
+
+
+def quad_loops(mesh: Any) -> Array:
+    starts = read(mesh.polygons, "loop_start", np.uint32, 1)[:, 0]
+    firsts = starts[np.diff(starts, append=len(mesh.loops)) == 4].astype(np.int64)
+    return firsts[:, None] + (0, 1, 2, 3)
 
 
 def quads(mesh: Any) -> Array:
-    starts, corners = read(mesh.polygons, "loop_start", np.uint32, 1)[:, 0], _corners(mesh)[:, 0]
-    firsts = starts[np.diff(starts, append=len(corners)) == 4].astype(np.int64)
-    return corners[firsts[:, None] + (0, 1, 2, 3)]
+    return _corners(mesh)[quad_loops(mesh), 0]
+
+
+def is_among(pairs: Array, others: Array) -> Array:
+    """By pair of vertices, whether `others` has it, either way round."""
+    own, known = (np.sort(each).astype(np.int64) @ (2**31, 1) for each in (pairs, others))
+    return np.isin(own, known)
+
+
+@contextmanager
+def _as_last_saved(mesh: Any) -> Iterator[Any]:
+    """Edit Mode hides a mesh's attributes. This copy has those that go with its vertices."""
+    copy = bmesh.new()
+    try:
+        copy.from_mesh(mesh)
+        yield copy
+    finally:
+        copy.free()
+
+
+def attribute(mesh: Any, name: str, domain: str, kind: str) -> Array:
+    """A row for each vertex or edge. They are zeros if it has no such attribute."""
+    field, width = ("vector", 3) if kind == "FLOAT_VECTOR" else ("value", 1)
+    dtype, stored = np.int32 if kind == "INT" else np.float32, mesh.attributes.get(name)
+    values = np.zeros((len(mesh.edges if domain == "EDGE" else mesh.vertices), width), dtype)
+    if mesh.is_editmode:
+        with _as_last_saved(mesh) as copy:
+            items = copy.edges if domain == "EDGE" else copy.verts
+            if layer := getattr(items.layers, kind.lower()).get(name):
+                return np.array([item[layer] for item in items], dtype).reshape(-1, width)
+    elif stored and (stored.domain, stored.data_type) == (domain, kind):
+        return read(stored.data, field, dtype, width)
+    return values
+
+
+def uvs(mesh: Any) -> Array:
+    """By face corner, those of the active map. They are zeros if it has none."""
+    active, values = mesh.uv_layers.active, np.zeros((len(mesh.loops), 2), np.float32)
+    if active and mesh.is_editmode:
+        with _as_last_saved(mesh) as copy:
+            if layer := copy.loops.layers.uv.get(active.name):
+                corners = [loop[layer].uv for face in copy.faces for loop in face.loops]
+                return np.array(corners, np.float32).reshape(-1, 2)
+    elif active:
+        return read(active.uv, "vector", np.float32, 2)
+    return values
 
 
 def edges(mesh: Any) -> Array:

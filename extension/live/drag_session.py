@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
+import numpy as np
 
 import pliant
 from pliant.arrays import Array
@@ -71,6 +72,7 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
             loose = played.colliders - set(played.partners.values())
             for key in sorted((played.bodies.keys() - loose) & objects.keys()):
                 _carry_over(cast, played, key, objects[key], depsgraph, frame)
+            cast.seams = played.seams
             cast.assemble(scene)
     if not cast.scene:
         raise pliant.InputError(" ".join(cast.errors.values()) or "Prepare a body to drag first.")
@@ -112,7 +114,13 @@ class Session:
         if body.kind is pliant.Kind.ROD:
             radius = body.radius / self.run.metres
             return picking.on_rod(view, pixel, vertices, body.mesh.edges, radius)
-        return picking.on_surface(view, pixel, vertices, body.mesh.triangles)
+        if not body.can_tear:
+            return picking.on_surface(view, pixel, vertices, body.mesh.triangles)
+        if not (hit := picking.on_surface(view, pixel, vertices, self.run.bodies[key].triangles)):
+            return None
+        # Only the mesh's own vertices can be held, and a tear may have taken some far away.
+        apart = vertices[: len(body.mesh.vertices)] - hit.weights @ vertices[hit.vertices]
+        return Hit(hit.distance, np.linalg.norm(apart, axis=1).argmin()[None], np.ones(1))
 
     def grab(self, view: View, pixel: Any, is_visible: Callable[[Any], bool]) -> bool:
         """Takes hold of the front body under a pixel, if there is one that can move."""

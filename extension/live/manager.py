@@ -16,6 +16,7 @@ from .start_scene import is_live
 
 if TYPE_CHECKING:
     from pliant.model.discretisation import Discretisation
+    from pliant.model.model import BodyModel
 
 _players: dict[int, Player] = {}  # By the scene's session_uid.
 # By rig. Holding a form, and so its cage, here is also what lets a restart reuse it.
@@ -52,10 +53,10 @@ def release_unused() -> None:
         del _players[scene]
 
 
-def bind(rig: Rig, form: Discretisation) -> None:
-    bound = _bound.get(rig.key)
+def bind(rig: Rig, body: BodyModel) -> None:
+    bound, form = _bound.get(rig.key), body.discrete
     if not bound or bound.embedding is not form.embedding or rig.key in _unsure:
-        rig.bind(form.embedding)
+        rig.bind(form.embedding, body.triangles if body.body.can_tear else None)
         _bound[rig.key] = form
         _unsure.discard(rig.key)
 
@@ -95,7 +96,7 @@ def show(scene: Any, found: list[Rig]) -> None:
         key, live = rig.key, is_live(rig)
         if live and time > scene.frame_start and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
-                bind(rig, run.bodies[key].discrete)
+                bind(rig, run.bodies[key])
                 rig.show_nodes(run.nodes(key, wanted[1]))
                 rig.show_torn(run.torn(key, wanted[1]))
                 _shown[key] = wanted
@@ -136,10 +137,16 @@ def errors(scene: Any, rig: Rig) -> list[str]:
     if scene.frame_current > scene.frame_start and is_live(rig) and not any(found):
         if playing.run and rig.key not in playing.run.bodies:
             found.append("It joins in once you return to the start frame.")
-        elif rig.bound_vertices not in (0, len(rig.obj.data.vertices)):
+        elif not rig.fits_its_mesh:
             found.append("Its vertex count has changed. Return to the start frame.")
         elif playing.run and features.has_target(rig.obj) and rig.key not in playing.run.led:
             found.append("It follows its animation once you return to the start frame.")
+        elif (
+            playing.run
+            and features.holds_gas(rig.obj)
+            and not playing.run.bodies[rig.key].body.holds_gas
+        ):
+            found.append("It inflates once you return to the start frame.")
     return [text for text in found if text]
 
 

@@ -10,7 +10,7 @@ from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
 from ..export import force_fields, frame_eval, keyed_settings, mesh_faults
-from ..export.scene_export import NOT_YET_ATTACHED
+from ..export.scene_export import NOT_YET_ATTACHED, NOT_YET_INFLATED
 from ..playback.helper_objects import Rig
 from ..props import features
 from ..staleness import digests
@@ -27,6 +27,8 @@ def _without_inputs(owner: Any, **changes: Any) -> Any:
     defaults = {name: getattr(kind, name) for name in animatable(kind)}
     if getattr(owner, "is_rigged", False):
         defaults["attach_stiffness"] = NOT_YET_ATTACHED
+    if getattr(owner, "holds_gas", False):
+        defaults["pressure"] = NOT_YET_INFLATED
     return dataclasses.replace(owner, **defaults, **changes)
 
 
@@ -177,7 +179,8 @@ class Player:
         """Describes the scene afresh, and drops a run that no longer matches it."""
         cast = Cast.of(scene, objects, depsgraph, starts, self._shearing)
         self.errors, self.notes, self._starts = cast.errors, cast.notes, cast.starts
-        identity = _identity(cast, objects), [*cast.fields], force_fields.authored(scene)
+        blown = [*cast.fields], force_fields.authored(scene), force_fields.gusts(scene)
+        identity = _identity(cast, objects), blown
         if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
             self.run = None
         self._identity = identity

@@ -85,7 +85,7 @@ class Batch:
             if rig.is_baked:
                 self.messages.append(f"{obj.name} plays its bake. Detach that to play it live")
             else:
-                manager.bind(rig, model.bodies[0].discrete)
+                manager.bind(rig, model.bodies[0])
             if obj.pliant.kind == "NONE":
                 obj.pliant.kind = "SOLID"
         obj.pliant.format_version = scene.pliant.format_version = setting_values.FORMAT_VERSION

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pliant
+from pliant.arrays import Array
 from pliant.errors import about
 
 from ..export import force_fields, members, mesh_faults, robot_parts, targets
@@ -24,7 +25,7 @@ from ..export.static_check import is_steady
 from ..export.targets import Lead
 from ..export.transforms import Pose, can_move
 from ..playback.helper_objects import Rig
-from ..props import features, setting_values
+from ..props import features, seams, setting_values
 
 
 def is_live(rig: Rig) -> bool:
@@ -78,6 +79,7 @@ class Cast:
     fields: dict[int, pliant.Field] = field(default_factory=dict)
     led: dict[int, Lead] = field(default_factory=dict)  # Rigged and driven bodies, likewise.
     partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
+    seams: list[tuple[int, int, Array]] = field(default_factory=list)  # Two bodies, and stitches.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
     scene: pliant.Scene | None = None
@@ -106,8 +108,25 @@ class Cast:
         keys = {obj: key for key, obj in objects.items()}
         glued = (key for key, body in cast.bodies.items() if body.partner)
         cast.partners = {key: keys.get(features.partner(objects[key])) for key in glued}
+        cast._sew(scene, keys)
         cast.assemble(scene)
         return cast
+
+    def _sew(self, scene: Any, keys: dict[Any, int]) -> None:
+        """A seam that cannot be made is left out."""
+        played = [obj for obj, key in keys.items() if key in self.bodies]
+        for obj, link in seams.among(played):
+            try:
+                first, second, stitches = seams.stitched(obj, link)
+                self.seams.append((keys[first], keys[second], stitches))
+            except pliant.InputError as error:
+                self.errors[keys[obj]] = self.errors[keys[link.other]] = mesh_faults.noted(error)
+        for obj in played:
+            self.notes += (
+                f"{obj.name} is sewn to {other.name}, which Live is not playing. Prepare that too."
+                for other in dict.fromkeys(link.other for link in seams.acting(obj))
+                if other not in played and scene in other.users_scene
+            )
 
     def _add(self, scene: Any, key: int, obj: Any, start: Start, *, shears: bool) -> None:
         self.starts[key] = start
@@ -159,6 +178,11 @@ class Cast:
             try:
                 self.fields = force_fields.at_rest(scene)
                 world = describe_scene(scene, bodies)
-                self.scene = dataclasses.replace(world, fields=[*self.fields.values()])
+                sewn = [
+                    pliant.Seam(bodies=(self.bodies[a].name, self.bodies[b].name), stitches=rows)
+                    for a, b, rows in self.seams
+                    if a in self.bodies and b in self.bodies
+                ]
+                self.scene = dataclasses.replace(world, fields=[*self.fields.values()], seams=sewn)
             except pliant.PliantError as error:
                 self.errors[None] = str(error)

@@ -14,7 +14,7 @@ import numpy as np
 from pliant.arrays import Array
 
 from ..geometry import meshes
-from . import node_tree
+from . import node_tree, parting
 
 if TYPE_CHECKING:
     from pliant import Bake
@@ -25,17 +25,21 @@ METHODS = {"folds_first": "Fixed", "folds_second": "Fixed Alternate"}
 _NEARLY = 0.3  # The cosine of a fold that may pass a right angle between frames.
 
 
-def folding(mesh: Any, bake: Bake, name: str) -> dict[str, Array]:
+def folding(mesh: Any, bake: Bake, name: str, *, can_tear: bool) -> dict[str, Array]:
     """By attribute, a column of 0 and 1 for the vertices. It is empty if no quad folds."""
     quads, triangles = meshes.quads(mesh), bake.triangles(name).astype(np.int64)
-    count = len(mesh.vertices)
-    if not len(quads) or bake.embedding(name).nodes.shape[0] != count:
+    count, shown = len(mesh.vertices), quads
+    if can_tear and (corners := parting.corner_nodes(mesh, triangles)) is not None:
+        shown, triangles = corners[meshes.quad_loops(mesh)], meshes.triangles(mesh).astype(np.int64)
+    elif bake.embedding(name).nodes.shape[0] != count:
+        return {}
+    if not len(quads):
         return {}
     sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=2)) @ (count, 1)
     is_first = np.isin(np.sort(quads[:, [0, 2]].astype(np.int64)) @ (count, 1), sides)
     folds = ~is_first  # Blender may go back to the first at any time.
     for frame in bake.frames:
-        a, b, c, d = bake.positions(name, frame)[quads.T]
+        a, b, c, d = bake.positions(name, frame)[shown.T]
         left, right = np.cross(b - a, c - a), np.cross(c - a, d - a)
         sizes = np.linalg.norm(left, axis=1) * np.linalg.norm(right, axis=1)
         folds |= np.einsum("ij,ij->i", left, right) < _NEARLY * sizes
@@ -53,7 +57,7 @@ def is_in(tree: Any) -> bool:
 
 
 def add_to(tree: Any) -> None:
-    build, result = node_tree.Builder(tree), node_tree.result_of(tree)
+    build, result = node_tree.Builder(tree), node_tree.before(tree, node_tree.SPLIT)
     shown, binding = result.links[0].from_socket, tree.nodes[node_tree.BINDING].outputs["Geometry"]
     index = build.add("GeometryNodeInputIndex")[0]
     corners = build.add("GeometryNodeInputMeshFaceNeighbors")["Vertex Count"]

@@ -17,7 +17,7 @@ from pliant import InputError
 from pliant.arrays import Array
 
 from ..props import features
-from . import modifier_stack, node_tree
+from . import modifier_stack, node_tree, parting
 
 if TYPE_CHECKING:
     from pliant.geometry.embedding import Embedding
@@ -103,7 +103,17 @@ class Rig:
     def bound_vertices(self) -> int:
         return len(self.helper(node_tree.BINDING).data.vertices)
 
-    def bind(self, embedding: Embedding) -> None:
+    @property
+    def fits_its_mesh(self) -> bool:
+        """Whether it is bound to as many vertices as the mesh has now, or to none yet."""
+        mesh, can_part = self.obj.data, node_tree.PARTING in self.modifier.node_group.nodes
+        return self.bound_vertices in (0, len(mesh.vertices) + can_part * len(mesh.loops))
+
+    def bind(self, embedding: Embedding, tearing: Array | None = None) -> None:
+        """`tearing` has the shown triangles of a cloth that can tear."""
+        parting.set_parting(self.modifier.node_group, tearing is not None)
+        if tearing is not None:
+            embedding = embedding[parting.rows(self.obj.data, tearing)]
         mesh = _resized(self.helper(node_tree.BINDING).data, len(embedding))
         for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
             for name, kind, column in (
@@ -130,10 +140,10 @@ class Rig:
         self.store(node_tree.TORN_FRAME, node_tree.stored_frames(frames))
 
     def store(self, name: str, column: Array) -> None:
-        """In the binding, a float32 for each vertex."""
+        """In the binding, a float32 for each vertex. The rows of face corners are never read."""
         mesh = self.helper(node_tree.BINDING).data
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT", "POINT")
-        _write(attribute, "value", column)
+        _write(attribute, "value", np.resize(column, len(mesh.vertices)))
         mesh.update()
 
     def show_torn(self, torn: Array | None) -> None:

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..geometry import meshes
-from . import bake_folders, diagonals, helper_objects, modifier_stack, node_tree
+from . import bake_folders, diagonals, helper_objects, modifier_stack, node_tree, parting
 from .helper_objects import Rig
 
 if TYPE_CHECKING:
@@ -41,10 +41,14 @@ def _transform(bake: Bake, name: str, metres: float) -> Any:
     return matrix.astype(np.float32)
 
 
+def _can_tear(obj: Any, bake: Bake, name: str) -> bool:
+    return obj.pliant.kind == "CLOTH" and bake.can_fail(name)
+
+
 def connect(rig: Rig, bake: Bake, name: str, metres: float) -> None:
     """Gives the rig new helpers, which play one body of a bake."""
     rig.renew()
-    rig.bind(bake.embedding(name))
+    rig.bind(bake.embedding(name), bake.triangles(name) if _can_tear(rig.obj, bake, name) else None)
     rig.show_nodes((bake.nodes(name, bake.frames.start) - bake.origin(name)).astype(np.float32))
     rig.show_torn_frames(bake.torn_frames(name) if bake.can_fail(name) else None)
     helper, matrix = rig.helper(node_tree.NODES), _transform(bake, name, metres)
@@ -61,7 +65,8 @@ def keep_diagonals(rig: Rig, bake: Bake, name: str) -> None:
     """For a body that has been connected. Under a subdivision, neither diagonal is drawn."""
     if any(each.type == "SUBSURF" and each.show_render for each in rig.obj.modifiers):
         return
-    if columns := diagonals.folding(rig.obj.data, bake, name):
+    can_tear = _can_tear(rig.obj, bake, name)
+    if columns := diagonals.folding(rig.obj.data, bake, name, can_tear=can_tear):
         for attribute, column in columns.items():
             rig.store(attribute, column)
         diagonals.add_to(rig.modifier.node_group)
@@ -128,12 +133,13 @@ def _structure(tree: Any) -> list[Any]:
 
 
 @cache
-def _sound_structure(can_fail: bool, keeps_diagonals: bool) -> list[Any]:
+def _sound_structure(can_fail: bool, can_tear: bool, keeps_diagonals: bool) -> list[Any]:
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
         node_tree.set_value(tree, node_tree.PLAYING, 1)
         node_tree.set_failure(tree, can_fail)
+        parting.set_parting(tree, can_tear)
         if keeps_diagonals:
             diagonals.add_to(tree)
         return _structure(tree)
@@ -141,13 +147,16 @@ def _sound_structure(can_fail: bool, keeps_diagonals: bool) -> list[Any]:
         bpy.data.batch_remove([tree, stand_in])
 
 
-def _is_bound(mesh: Any, bake: Bake, name: str) -> bool:
-    embedding, columns = bake.embedding(name), {}
+def _is_bound(rig: Rig, bake: Bake, name: str) -> bool:
+    mesh, embedding, columns = rig.helper(node_tree.BINDING).data, bake.embedding(name), {}
+    if _can_tear(rig.obj, bake, name):
+        embedding = embedding[parting.rows(rig.obj.data, bake.triangles(name))]
     for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
         columns[node_name] = embedding.nodes[:, corner].astype(np.int32)
         columns[weight_name] = embedding.weights[:, corner].astype(np.float32)
     if bake.can_fail(name):
-        columns[node_tree.TORN_FRAME] = node_tree.stored_frames(bake.torn_frames(name))
+        frames = node_tree.stored_frames(bake.torn_frames(name))
+        columns[node_tree.TORN_FRAME] = np.resize(frames, len(embedding))
     for attribute, column in zip(map(mesh.attributes.get, columns), columns.values(), strict=True):
         if not attribute or attribute.data_type not in ("INT", "FLOAT"):
             return False
@@ -165,13 +174,13 @@ def mismatch(obj: Any, bake: Bake, name: str, metres: float) -> str | None:
     if not file_of(mesh_cache(obj)).samefile(bake.nodes_file(name)):
         return "its Mesh Cache modifier plays another file"
     if tree.animation_data or _structure(tree) != _sound_structure(
-        bake.can_fail(name), diagonals.is_in(tree)
+        bake.can_fail(name), _can_tear(obj, bake, name), diagonals.is_in(tree)
     ):
         return "the node tree of its Pliant modifier has been edited"
     if not np.allclose(helper.matrix_basis, _transform(bake, name, metres), 1e-6, 0):
         return "its playback helper has been moved, turned or scaled"
     if len(helper.data.vertices) != bake.node_count(name):
         return "the mesh of its playback helper has been edited"
-    if not _is_bound(rig.helper(node_tree.BINDING).data, bake, name):
+    if not _is_bound(rig, bake, name):
         return "the mesh of its binding helper has been edited"
     return None

@@ -14,6 +14,7 @@ CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
 # The attribute that the user sees, and the binding's one that it is worked out from.
 TORN, TORN_FRAME = "pliant_torn", "torn_frame"
 VIEW = "Pliant View"  # The group node that shows false colour or the cage.
+PARTING, SPLIT = "Parting", "Split"  # Where the opening of tears begins, and where it cuts.
 _A_COLUMN = 12
 
 
@@ -40,7 +41,7 @@ class Builder:
 
     def vector(self, operation: str, *operands: Any) -> Any:
         outputs = self.add("ShaderNodeVectorMath", dict(enumerate(operands)), operation=operation)
-        return outputs["Value" if operation == "DOT_PRODUCT" else "Vector"]
+        return outputs["Value" if operation in ("DOT_PRODUCT", "DISTANCE") else "Vector"]
 
     def switch(self, condition: Any, if_not: Any, if_so: Any, kind: str) -> Any:
         choice: dict[str | int, Any] = {"Switch": condition, "False": if_not, "True": if_so}
@@ -109,6 +110,11 @@ def result_of(tree: Any) -> Any:
     return next((node.inputs[0] for node in tree.nodes if node.type == "GROUP_OUTPUT"), None)
 
 
+def before(tree: Any, name: str) -> Any:
+    """The socket that takes the mesh into the named node or, with no such node, the result."""
+    return tree.nodes[name].inputs[0] if name in tree.nodes else result_of(tree)
+
+
 def set_value(tree: Any, name: str, value: float) -> None:
     socket = tree.nodes[name].outputs[0]
     if socket.default_value != float(np.float32(value)):  # Any write updates the whole tree.
@@ -120,7 +126,7 @@ def stored_frames(frames: Array) -> Array:
 
 
 def _add_failure(tree: Any, result: Any) -> None:
-    build, shown, before = Builder(tree), result.links[0].from_socket, set(tree.nodes)
+    build, shown, earlier = Builder(tree), result.links[0].from_socket, set(tree.nodes)
     index = build.add("GeometryNodeInputIndex")[0]
     failed = build.stored(tree.nodes[BINDING].outputs["Geometry"], TORN_FRAME, index, "FLOAT")
     is_intact = build.math("LESS_THAN", build.add("GeometryNodeInputSceneTime")["Frame"], failed)
@@ -130,7 +136,7 @@ def _add_failure(tree: Any, result: Any) -> None:
     inputs: dict[str | int, Any] = {"Geometry": shown, "Name": TORN, "Value": torn}
     stored = build.add("GeometryNodeStoreNamedAttribute", inputs, name=TORN, data_type="FLOAT")
     tree.links.new(stored[0], result)
-    for node in set(tree.nodes) - before:
+    for node in set(tree.nodes) - earlier:
         node.label = TORN
 
 
@@ -138,7 +144,7 @@ def set_failure(tree: Any, is_on: bool) -> None:
     """Adds or removes the nodes that mark what has failed by the scene's frame."""
     if is_on == (TORN in tree.nodes):
         return
-    result = result_of(tree)
+    result = before(tree, PARTING)
     if not (result and result.links):  # The user has edited the tree.
         return
     if is_on:

@@ -1,4 +1,4 @@
-"""Which of a character's features a body uses, and the groups and objects that they name."""
+"""Which features a body uses, and the groups and objects that they name."""
 
 from functools import cache
 from typing import Any
@@ -22,6 +22,7 @@ GROUPS = {
     "attach_group": "attach_weights",
     "glue_group": "glue_weights",
     "stiffness_group": "stiffness_weights",
+    "shrink_group": "shrink_weights",
 }
 _LINKS = {"glue_to": "the body that it is glued to", "fibre_curve": "its fibre curve"}
 
@@ -31,11 +32,19 @@ def _is_one_of(obj: Any, kinds: tuple[str, ...]) -> bool:
     return obj.type == "MESH" and obj.pliant.kind in (*kinds, "NONE") and not obj.pliant.fixed
 
 
+def _is_free_cloth(obj: Any) -> bool:
+    return obj.pliant.kind == "CLOTH" and _is_one_of(obj, ("CLOTH",))
+
+
+def _is_keyed(obj: Any, name: str) -> bool:
+    return any(curve.data_path == f"pliant.{name}" for curve in every_curve(obj))
+
+
 def is_rigged(obj: Any) -> bool:
     """Whether it follows its own animation, or may come to on some frame."""
     if not _is_one_of(obj, SOFT):
         return False
-    is_keyed = any(curve.data_path == "pliant.attach_stiffness" for curve in every_curve(obj))
+    is_keyed = _is_keyed(obj, "attach_stiffness")
     return obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
 
 
@@ -51,7 +60,32 @@ def has_target(obj: Any) -> bool:
 
 
 def can_fail(obj: Any) -> bool:
-    return obj.pliant.fail_stretch > 0 and _is_one_of(obj, ("SOLID",))
+    return obj.pliant.fail_stretch > 0 and _is_one_of(obj, ("SOLID", "CLOTH"))
+
+
+def can_tear(obj: Any) -> bool:
+    return can_fail(obj) and _is_free_cloth(obj)
+
+
+def holds_gas(obj: Any) -> bool:
+    """Whether it does, or may come to on some frame."""
+    body = obj.pliant
+    return _is_free_cloth(obj) and bool(body.sealed or body.pressure or _is_keyed(obj, "pressure"))
+
+
+def rests_as_uvs(obj: Any) -> bool:
+    return obj.pliant.kind == "CLOTH" and obj.pliant.rest_shape == "UV"
+
+
+def rest_key_name(obj: Any) -> str:
+    body = obj.pliant
+    return body.rest_key if _is_free_cloth(obj) and body.rest_shape == "MESH" else ""
+
+
+def rest_key(obj: Any) -> Any:
+    """The shape key that is a cloth's rest shape, or None."""
+    keys, name = obj.data.shape_keys, rest_key_name(obj)
+    return keys.key_blocks.get(name) if keys and name else None
 
 
 def partner(obj: Any) -> Any:
@@ -90,6 +124,8 @@ def idle(obj: Any) -> frozenset[str]:
     )
     if not (_is_one_of(obj, SOFT) and obj.pliant.stiffness_group in obj.vertex_groups):
         found |= {"softest", "stiffness_group"}
+    if not _is_free_cloth(obj):
+        found |= {"shrink_group"}
     return found if can_fail(obj) else found | {"fail_stretch"}
 
 
@@ -104,6 +140,13 @@ def _check_groups(obj: Any) -> None:
         if group not in obj.vertex_groups:
             use = name.removesuffix("_group")
             raise InputError(f'it has no vertex group "{group}" to {use}. Choose another, or none.')
+
+
+def check_pattern(obj: Any) -> None:
+    if (name := rest_key_name(obj)) and not rest_key(obj):
+        raise InputError(f'it has no shape key "{name}" to rest in. Choose another, or none.')
+    if rests_as_uvs(obj) and not obj.data.uv_layers:
+        raise InputError("its Rest Shape is UV Map, but it has none. Unwrap it, or choose Mesh.")
 
 
 def notes(obj: Any) -> list[str]:
@@ -159,8 +202,9 @@ def _check_glue(scene: Any, obj: Any) -> None:
 
 
 def check(scene: Any, obj: Any) -> None:
-    """Refuses a body whose group, curve or partner is missing, or whose glue runs in a cycle."""
+    """Refuses a body that lacks what it names, or whose glue runs in a cycle."""
     _check_groups(obj)
+    check_pattern(obj)
     colliders = scene.pliant.colliders
     for (name, role), kinds in zip(_LINKS.items(), (SOFT, ("SOLID",)), strict=True):
         target = getattr(obj.pliant, name)

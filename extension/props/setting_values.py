@@ -14,7 +14,8 @@ from . import features
 FORMAT_VERSION = 2
 
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
-_FROM_VERTEX_GROUPS = {"pins", "pin_weights", "attach_weights", "glue_weights", "stiffness_weights"}
+_FROM_VERTEX_GROUPS = {"pins", "pin_weights", *features.GROUPS.values()}
+_FROM_THE_MESH = {"seams", "rest_vertices", "tough_edges"}
 _FROM_OBJECTS = {"glue_to", "fibre_curve"}
 # Blender stores these in its own units, and shows them multiplied by the scene's Unit Scale.
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
@@ -23,13 +24,14 @@ _LABELS = {
     "poisson": "Poisson Ratio",
     "bending_young": "Bending Stiffness",
     "shear_young": "Shear Stiffness",
+    "weft_young": "Weft Stiffness",
     "fibre_young": "Fibre Stiffness",
     "pins_follow": "Pins Follow Animation",
 }
 
 
 def _exposed(owner: type) -> dict[str, Setting]:
-    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS | _FROM_OBJECTS
+    hidden = _BLENDERS_OWN | _FROM_VERTEX_GROUPS | _FROM_THE_MESH | _FROM_OBJECTS
     return {name: each for name, each in settings_of(owner).items() if name not in hidden}
 
 

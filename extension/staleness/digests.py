@@ -10,18 +10,20 @@ from typing import Any
 import bpy
 
 from pliant.scene.body import SOLID_YOUNG
+from pliant.scene.fingerprint import array_digest
 from pliant.scene.settings import Effect, Setting
 
 from ..export import force_fields, gravity, members, scene_export
 from ..export.rna_reader import Reader, animated_in
-from ..geometry import meshes
-from ..props import features, setting_values
+from ..geometry import meshes, stitches
+from ..props import features, seams, setting_values
 from . import armature_inputs, geometry_inputs
 
 Sketch = dict[str, str]
 
 # Each Blender gives these other options, so their digests name its version.
 _OPTIONS, _CURVES, _NODES = "constraint or modifier", "curve or target", "Geometry Nodes setup"
+LOOSE_EDGES, GUSTS = "set of loose edges", "wind's noise"
 
 
 def _digest(parts: Any) -> str:
@@ -61,6 +63,27 @@ def _surfaces(obj: Any, shaped: list[Any]) -> tuple[Sketch, set[int]]:
     return _versioned(_CURVES, curves) | _versioned(_NODES, nodes), reader.seen
 
 
+def seams_name(obj: Any) -> str:
+    """The entry of a cloth's sketch for the seams within its mesh."""
+    return "sewing" if stitches.is_sewn_by_tool(obj.data) else LOOSE_EDGES
+
+
+def _cloth(obj: Any) -> tuple[Sketch, set[int]]:
+    """Only what it uses, and the `session_uid` of each object and mesh that it is sewn to."""
+    mesh, sketch, links = obj.data, {}, seams.acting(obj)
+    if len(rows := stitches.within(mesh)):
+        sketch[seams_name(obj)] = _digest(array_digest(rows))
+    if features.rests_as_uvs(obj):
+        sketch["UV map"] = _digest(array_digest(meshes.uvs(mesh)))
+    if name := features.rest_key_name(obj):
+        sketch["rest shape key"] = repr(mesh.shape_keys and mesh.shape_keys.key_blocks.find(name))
+    if links:  # A name is no sure guide to the other, but both have the attribute.
+        borders = [(k.name, array_digest(*stitches.border(mesh, k.name)[:2])) for k in links]
+        sketch["seam to another cloth"] = _digest(sorted(borders))
+    others = (link.other for link in seams.links(obj))
+    return sketch, {block.session_uid for other in others for block in (other, other.data)}
+
+
 def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     """Its sketch, and the `session_uid` of each block of data that went into it."""
     reader, is_body = Reader(), members.is_body(obj)
@@ -82,6 +105,9 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
             (len(groups) - len(present), meshes.pin_weights(obj, present))
         )
     shapes, sources = _surfaces(obj, reader.shaped)
+    if kind == "CLOTH":
+        tailoring, sewn = _cloth(obj)
+        sketch, sources = sketch | tailoring, sources | sewn
     return sketch | _versioned(_OPTIONS, reader.noted) | shapes, reader.seen | sources
 
 
@@ -106,6 +132,8 @@ def of_scene(scene: Any) -> Sketch:
     blown = (
         {"set of force fields": _digest(found)} if (found := force_fields.authored(scene)) else {}
     )
+    if gusts := force_fields.gusts(scene):
+        blown[GUSTS] = _digest(gusts)
     return _settings(reader, scene, setting_values.scene_settings(scene)) | {
         **blown,
         "frame rate (fps)": f"{scene.render.fps / scene.render.fps_base:.6g}",
@@ -115,13 +143,13 @@ def of_scene(scene: Any) -> Sketch:
     }
 
 
-def migrated(stored: Sketch, first_seen: Sketch) -> Sketch:
-    """A sketch of format 1 leaves out what was set to a default of its day."""
+def migrated(stored: Sketch, first_seen: Sketch, ignored: set[str]) -> Sketch:
+    """A sketch of format 1 leaves out what was set to a default of its day, or was `ignored`."""
     declared = setting_values.BODY_SETTINGS | setting_values.SCENE_SETTINGS
     return {
         name: text
         for name, text in first_seen.items()
-        if name in declared and text == repr(declared[name].released)
+        if name in ignored or (name in declared and text == repr(declared[name].released))
     } | stored
 
 

@@ -51,9 +51,10 @@ def _body(now: pliant.Body, then: pliant.Body, frames: range) -> pliant.Body:
         changes["mesh"] = b
         if _is_near(now.deform or a.vertices, then.deform or b.vertices, frames):
             changes["deform"] = then.deform
-    if len(now.fibre_curve) and len(then.fibre_curve):
-        is_near = _is_near(now.fibre_curve, then.fibre_curve, frames)
-        changes["fibre_curve"] = (then if is_near else now).fibre_curve
+    for name in ("fibre_curve", "rest_vertices"):
+        own, baked = getattr(now, name), getattr(then, name)
+        if len(own) and len(baked) and _is_near(own, baked, frames):
+            changes[name] = baked
     return dataclasses.replace(now, **changes)
 
 

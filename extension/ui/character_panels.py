@@ -121,11 +121,14 @@ class PLIANT_PT_muscle(_FleshPanel):
 class PLIANT_PT_failure(_FleshPanel):
     bl_label = "Tearing"
     bl_parent_id = "PLIANT_PT_material"
-    kinds = ("SOLID",)
+    kinds = ("SOLID", "CLOTH")
 
     def draw(self, context: Any) -> None:
         fields(self.layout, context.object.pliant, "fail_stretch")
-        if features.can_fail(context.object):
+        if features.can_tear(context.object):
+            note = f"It tears between its faces. The attribute {node_tree.TORN} is 1 along a tear."
+            say(self.layout, context, [note], "INFO")
+        elif features.can_fail(context.object):
             note = (
                 f"The attribute {node_tree.TORN} is 1 where it has failed. To open a gap, give "
                 "that to a Delete Geometry node below the Pliant modifier."

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Each panel shows those of its settings that apply to the body's kind.
 MAIN = ("young", "damping", "resolution", "thickness", "radius")
+FABRIC = ("fabric_stretch", "fabric_bend", "friction")  # A cloth leads with these, and its weight.
 MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
             "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
             "yield_angle")  # fmt: skip
@@ -126,7 +127,11 @@ class PLIANT_PT_body(Panel):
             row.operator("pliant.remove", icon="X")
         fields(layout, obj.pliant, "kind")
         draw_recipes(layout, context)
-        _settings(layout, context, *MAIN)
+        if kind == "CLOTH":
+            weight = "mass" if obj.pliant.is_property_set("mass") else "fabric_weight"
+            fields(layout, obj.pliant, weight, *FABRIC)
+        else:
+            _settings(layout, context, *MAIN)
         if kind == "ROD" or tubes.of(obj):
             beside(layout, "").operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
         fields(layout, context.scene.pliant, "ground")
@@ -181,7 +186,7 @@ class PLIANT_PT_material(_BodyPanel):
     bl_label = "Material"
 
     def draw(self, context: Any) -> None:
-        _settings(self.layout, context, *MATERIAL)
+        _settings(self.layout, context, *MAIN * (_kind(context) == "CLOTH"), *MATERIAL)
 
 
 class PLIANT_PT_motion(_BodyPanel):
@@ -194,7 +199,8 @@ class PLIANT_PT_motion(_BodyPanel):
         if not body.fixed:
             _settings(layout, context, "driven", *(DRIVE if body.driven else ()), *MOTION)
             layout.separator()
-        _settings(layout, context, *CONTACT)
+        shown = FABRIC if _kind(context) == "CLOTH" else ()
+        _settings(layout, context, *(name for name in CONTACT if name not in shown))
 
 
 class PLIANT_PT_pins(_BodyPanel):
@@ -226,7 +232,7 @@ class PLIANT_PT_scene(Panel):
         if setting_values.metres_a_unit(scene) != 1 and gravity.is_untouched(scene):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
-        fields(layout, world, "contact_distance", "substeps", "node_budget")
+        fields(layout, world, "air_density", "contact_distance", "substeps", "node_budget")
         fields(layout, world, "quasistatic", "strict_start")
 
 

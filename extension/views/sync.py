@@ -58,7 +58,9 @@ def _put_in(tree: Any, design: str, make: Callable[[], Any]) -> Any:
     """The view's group, or None if the user has cut the tree's last link."""
     if VIEW not in tree.nodes:
         ends = (node for node in tree.nodes if node.type == "GROUP_OUTPUT")
-        last = tree.nodes.get(node_tree.TORN) or next(ends, None)
+        last = (
+            tree.nodes.get(node_tree.TORN) or tree.nodes.get(node_tree.PARTING) or next(ends, None)
+        )
         given = next((node for node in tree.nodes if node.type == "GROUP_INPUT"), None)
         if not (given and last and last.inputs[0].links):
             return None

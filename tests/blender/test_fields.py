@@ -171,8 +171,8 @@ def test_a_change_to_a_field_makes_a_bake_stale(studio, tmp_path):
 
 
 def test_the_panel_counts_what_acts_and_names_what_does_not(studio):
-    add_field(studio, "WIND", "Fan", noise=1)
-    add_field(studio, "VORTEX")
+    add_field(studio, "VORTEX", "Fan", noise=1)
+    add_field(studio, "WIND", noise=1)
     add_field(studio, "MAGNET", "Magnet")
     studio.scene.pliant.fields.objects.link(studio.empty("Stray"))
     count, notes = studio.adapter("ui.force_panel").summary(studio.scene)

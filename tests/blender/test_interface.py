@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.blender import figures
+from tests.blender import figures, garments
 from tests.blender.robots.arms import ARM
 
 ROOT = Path(__file__).parents[2]
@@ -160,6 +160,7 @@ def _plain(studio, value):
         return value.name
     if isinstance(value, types.PropertyGroup):
         names = [each.identifier for each in value.bl_rna.properties if each.is_runtime]
+        names = [name for name in names if name != "sewn_to"]  # It is no seam without the meshes.
         return {name: _plain(studio, getattr(value, name)) for name in names}
     is_list = hasattr(value, "__len__") and not isinstance(value, str)
     return [_plain(studio, each) for each in value] if is_list else value
@@ -182,6 +183,7 @@ def contents(studio):
         if isinstance(mesh := getattr(block, "data", None), studio.bpy.types.Mesh):
             own["mesh"] = (
                 len(mesh.vertices),
+                sorted(studio.adapter("geometry.stitches").border_names(mesh)),
                 studio.adapter("geometry.tet_attributes").has_tets(mesh),
             )
         if isinstance(block, studio.bpy.types.Scene):
@@ -295,6 +297,17 @@ class Given:
         self.studio.body("RIGID", "plane", location=(4, 0, 3))
         with pytest.raises(RuntimeError, match="closed surface"):
             self.ops.prepare()
+
+    def sew(self):
+        first, second = (garments.panel(self.studio, at=(x, 0, 3)) for x in (4, 5))
+        garments.choose(self.studio, {first: garments.right, second: garments.left})
+
+    def remove_seam(self):
+        self.sew()
+        self.ops.sew()
+        self.studio.bpy.ops.object.mode_set(mode="OBJECT")
+
+    select_seam = remove_seam
 
     def select_tangle(self):
         self.studio.prepare(self.studio.add(location=(0.5, 0.3, 3.2)))

@@ -5,6 +5,8 @@ import json
 import pytest
 from numpy.testing import assert_allclose
 
+from tests.blender import garments
+from tests.blender.test_fields import add_field
 from tests.release.archives import unpack
 
 
@@ -54,6 +56,40 @@ def test_a_bake_is_valid_plays_reports_and_exports(studio, tmp_path, recorded):
     studio["Constrained"].constraints[0].influence = 0.5
     assert "Constrained" in studio.stale
     with pytest.raises(RuntimeError, match="Constrained"):
+        ops.validate()
+
+
+def test_a_bake_ignores_the_loose_edges_and_failure_that_its_cloth_had(studio, tmp_path):
+    studio.open(tmp_path / "baked.blend")
+    sheet, ops = studio["Sheet"], studio.bpy.ops.pliant
+    sheet.data.edges.add(1)
+    sheet.data.edges[-1].vertices = 0, len(sheet.data.vertices) - 1
+    sheet.data.update()
+    sheet.pliant.fail_stretch, sheet.pliant.format_version = 2, 1
+    studio.open(studio.save(tmp_path / "baked.blend"))
+    assert len(studio.attached.differences(studio.described)) == 3  # With its tough edges.
+    assert not studio.stale and ops.validate() == {"FINISHED"}
+    garments.sew(studio, {studio["Sheet"]: lambda *p: garments.left(*p) | garments.right(*p)})
+    studio.open(studio.save(tmp_path / "baked.blend"))
+    assert "sewing has changed" in studio.stale
+    with pytest.raises(RuntimeError, match="seams has changed"):
+        ops.validate()
+
+
+def test_a_bake_ignores_the_noise_that_its_wind_had(studio, tmp_path):
+    """The release's files have no wind, so a bake without noise is given its version."""
+    studio.scene.frame_end, ops = 2, studio.bpy.ops.pliant
+    garments.panel(studio)
+    wind, path = add_field(studio, "WIND", "Wind"), studio.save(tmp_path / "wind.blend")
+    manifest = studio.bake().folder / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"pliant": "0.1.0"}))
+    wind.field.noise, studio.scene.pliant.bake.format_version = 2, 1
+    studio.open(studio.save(path))
+    assert studio.attached.differences(studio.described)
+    assert not studio.stale and ops.validate() == {"FINISHED"}
+    studio["Wind"].field.noise = 3
+    assert "noise has changed" in studio.stale
+    with pytest.raises(RuntimeError, match="noise is 3"):
         ops.validate()
 
 

@@ -1,0 +1,1 @@
+"""The tools that sew borders together, and take seams out."""
