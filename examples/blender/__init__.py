@@ -14,19 +14,23 @@ import bpy
 from . import (
     cloth_and_cube,
     crawling_worm,
+    flag,
     hooked_creature,
     jelly_drop,
     layered_muscle,
+    pillow,
     robot_grasp,
     ropes,
+    sewn_dress,
     sticky_stretch,
     tearing,
+    torn_sheet,
 )
 from .kit import stage
 
 _IN_ORDER = (
     jelly_drop, sticky_stretch, layered_muscle, crawling_worm, hooked_creature, tearing,
-    cloth_and_cube, ropes, robot_grasp,
+    cloth_and_cube, ropes, robot_grasp, sewn_dress, pillow, flag, torn_sheet,
 )  # fmt: skip
 DEMOS = {demo.__name__.rpartition(".")[2]: demo for demo in _IN_ORDER}
 INSTRUCTIONS = "pliant_instructions"  # The scene's custom property that holds the text block.

@@ -63,9 +63,10 @@ def gaps(stitches, first, second=None):
     return np.linalg.norm(first[a] - (1 - t) * second[b] - t * second[c], axis=1)
 
 
-def pulled(studio, **settings):
+def pulled(studio, mirror=1, **settings):
     """A sheet whose right side is drawn away from its left, to twice its width."""
     sheet = panel(studio, "Sheet", cells=(8, 6), pins_follow=True, fail_stretch=1.2, **settings)
+    sheet.scale.y = mirror
     figures.stage(studio, 16)
     figures.hook(studio, sheet, "Left", left, {1: (0, 0, 0)})
     figures.hook(studio, sheet, "Right", right, {1: (0, 0, 0), 16: (0.4, 0, 0)})

@@ -65,10 +65,14 @@ def test_cloth_takes_the_shape_of_its_rest_key_or_its_uvs_or_shrinks_where_paint
     painted.pliant.shrink_group = "Half"
     studio.key(painted.pliant, "shrink", {1: 0, 6: 0.1})
     a, b, c = (film[-1] for film in figures.simulated(studio, solver, keyed, mapped, painted))
-    assert np.ptp(a, axis=0)[:2] == pytest.approx((0.48, 0.4), abs=0.01)
-    assert np.ptp(b, axis=0)[:2] == pytest.approx((0.32, 0.5), abs=0.01)
-    sides = [np.ptp(c[side(*studio.local(painted.data).T), 1]) for side in (left, right)]
-    assert sides == pytest.approx((0.4, 0.36), abs=0.01)
+
+    def lengths(points, *sides):
+        runs = (points[side(*studio.local(painted.data).T)] for side in sides)
+        return [np.linalg.norm(np.diff(run, axis=0), axis=1).sum() for run in runs]
+
+    assert lengths(a, lambda x, y, z: y < -0.19, left) == pytest.approx((0.48, 0.4), abs=0.01)
+    assert lengths(b, lambda x, y, z: y < -0.19, left) == pytest.approx((0.32, 0.5), abs=0.01)
+    assert lengths(c, left, right) == pytest.approx((0.4, 0.36), abs=0.01)
 
 
 @both_solvers

@@ -76,13 +76,13 @@ def test_a_bake_ignores_the_loose_edges_and_failure_that_its_cloth_had(studio, t
         ops.validate()
 
 
-def test_a_bake_ignores_the_noise_that_its_wind_had(studio, tmp_path):
+def test_a_bake_ignores_the_noise_that_its_wind_had(studio, tmp_path, monkeypatch):
     """The release's files have no wind, so a bake without noise is given its version."""
     studio.scene.frame_end, ops = 2, studio.bpy.ops.pliant
     garments.panel(studio)
     wind, path = add_field(studio, "WIND", "Wind"), studio.save(tmp_path / "wind.blend")
-    manifest = studio.bake().folder / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | {"pliant": "0.1.0"}))
+    monkeypatch.setattr("pliant.bakes.recording.__version__", "0.1.0")
+    ops.attach(directory=str(studio.pliant.bake(studio.described, tmp_path / "bake").folder))
     wind.field.noise, studio.scene.pliant.bake.format_version = 2, 1
     studio.open(studio.save(path))
     assert studio.attached.differences(studio.described)

@@ -116,7 +116,7 @@ def test_a_seam_does_not_show_in_a_render(studio, tmp_path):
     def picture():
         scene.render.filepath = str(tmp_path / "still.png")
         bpy.ops.render.render(write_still=True)
-        return np.array(bpy.data.images.load(scene.render.filepath).pixels[3::4])
+        return np.array(bpy.data.images.load(scene.render.filepath).pixels)[3::4]
 
     bpy, scene, cloth = studio.bpy, studio.scene, pair(studio, (4, 7))
     bpy.ops.object.camera_add(location=(0.25, 0, 2.5))

@@ -41,8 +41,8 @@ def assert_shows(studio, obj, positions, triangles):
 @both_solvers
 @pytest.mark.parametrize("mirror", [1, -1])
 def test_a_sheet_is_whole_until_it_tears_and_then_shows_its_pieces(studio, solver, mirror):
-    sheet = pulled(studio)
-    sheet.scale.y, modelled = mirror, studio.local(sheet.data)
+    sheet = pulled(studio, mirror)
+    modelled = studio.local(sheet.data)
     for face in sheet.data.polygons:
         face.material_index = face.index % 2
     figures.begin(studio, solver)

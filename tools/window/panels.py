@@ -67,6 +67,7 @@ def open_each_demo():
 
 
 def review_the_robot():
+    bpy.context.window.scene = bpy.data.scenes["Robot Grasp"]
     select("hand")
     with in_viewport():
         bpy.ops.pliant.save_pose()
