@@ -15,7 +15,7 @@ from typing import Any
 from tools.environments import ROOT, TaskError
 from tools.installing import MODULE, installed
 
-_TILE, _COLUMNS, _GUTTER = (400, 300), 3, 6  # Of the contact picture, in pixels.
+_TILE, _COLUMNS, _GUTTER = (400, 300), 5, 6  # Of the contact picture, in pixels.
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,10 @@ def _contact_picture(stills: list[Path], path: Path) -> None:
     columns, rows = min(len(stills), _COLUMNS), -(-len(stills) // _COLUMNS)
     sheet = Image.new("RGB", (columns * width - _GUTTER, rows * height - _GUTTER), "white")
     for place, still in enumerate(stills):
+        row, column = divmod(place, _COLUMNS)
+        indent = max((row + 1) * columns - len(stills), 0) * width // 2  # Centres the last row.
         with Image.open(still) as image:
-            sheet.paste(image, (place % _COLUMNS * width, place // _COLUMNS * height))
+            sheet.paste(image, (indent + column * width, row * height))
     sheet.save(path, quality=88, subsampling=0, optimize=True)
 
 

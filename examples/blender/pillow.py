@@ -24,7 +24,7 @@ def build():
     rigging.key(stage.made_of(pillow, "COTTON"), "pressure", {8: 0, 24: 100})
 
     ball = shapes.ball("Ball", 0.06, stage.material("Wood", stage.WOOD), (0, 0, 0.36))
-    ball.pliant.kind, ball.pliant.density, ball.pliant.air_drag = "RIGID", 700, 3
+    ball.pliant.kind, ball.pliant.density, ball.pliant.air_drag = "RIGID", 400, 3
     rigging.key(ball.pliant, "gravity_scale", {32: 0, 34: 1})
     return shapes.smoothed(pillow)
 

@@ -72,7 +72,11 @@ CHECK = checks.Check(
 
 
 def measure():
-    return 100 * checks.film("Dress", 48)[-1][:, 2].min()
+    """After two seconds, or as soon as it lands."""
+    for _ in checks.play(48):
+        if (height := 100 * checks.shown(checks.find("Dress"))[:, 2].min()) < 1:
+            break
+    return height
 
 
 def switch_off():

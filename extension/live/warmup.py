@@ -13,7 +13,8 @@ from pliant.compute.processes import start_python
 from pliant.solvers.warmup import Milestone
 
 from ..export import members
-from ..props import features
+from ..geometry import stitches
+from ..props import features, seams
 from ..window.redraw import redraw_sidebars
 
 WAITING = "Live starts once the kernels are compiled."
@@ -60,13 +61,21 @@ def progress() -> float | None:
     return _worker.share if _worker and _worker.process.poll() is None else None
 
 
+def _is_garment(obj: Any) -> bool:
+    if obj.type != "MESH" or obj.pliant.kind != "CLOTH":
+        return False
+    is_sewn = seams.acting(obj) or len(stitches.within(obj.data))
+    uses = features.can_tear(obj), features.holds_gas(obj), obj.pliant.stretch_limit
+    return bool(is_sewn) or any(uses)
+
+
 def _milestone_for(objects: Iterable[Any]) -> Milestone:
     def is_solid(obj: Any) -> bool:
         is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
         return obj.pliant.kind == "SOLID" or is_unset
 
     found = list(objects)
-    if any(obj.pliant.yield_stretch or obj.pliant.yield_angle for obj in found):
+    if any(obj.pliant.yield_stretch or obj.pliant.yield_angle or _is_garment(obj) for obj in found):
         return Milestone.PLASTICITY
     if bpy.context.scene.pliant.quasistatic:
         return Milestone.FINAL
