@@ -36,7 +36,7 @@ def _outline(obj: Any) -> tuple[Any, ...]:
     """Quick enough to read while a panel draws."""
     mesh, body = obj.data, obj.pliant
     counts = len(mesh.vertices), len(mesh.edges), len(mesh.polygons)
-    cloth = body.rest_shape, body.rest_key, body.sealed, len(seams.links(obj))
+    cloth = body.rest_shape, body.rest_key, body.sealed, [k.name for k in seams.links(obj)]
     return mesh.session_uid, counts, tuple(mesh.keys()), body.kind, body.meshing, cloth
 
 

@@ -62,7 +62,7 @@ def chains(obj: Any, edited: Any) -> Iterator[Chain]:
         is_closed, run = len(neighbours[start]) == 2, _walk(start, neighbours)
         if edited.edges.get(run[:2]).link_loops[0].vert != start:
             run.reverse()
-        points = np.array([obj.matrix_world @ vertex.co for vertex in run])
+        points = np.array([obj.matrix_world @ vertex.co for vertex in run], np.float64)
         yield Chain(obj, np.array([vertex.index for vertex in run], np.int64), points, is_closed)
 
 
