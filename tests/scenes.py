@@ -13,6 +13,7 @@ from pliant.geometry.measures import signed_volume
 ROOT = Path(__file__).parents[1]
 G = 9.81
 WEIGHTLESS = {"gravity": (0, 0, 0)}
+VACUUM = {"air_density": 0}
 GROUND = {"ground": True}
 
 

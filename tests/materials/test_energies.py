@@ -121,7 +121,8 @@ def test_in_tension_the_hessian_is_exact_unless_it_is_gauss_newtons(sample):
 def test_a_rigid_motion_changes_nothing(sample):
     x, R = sample.X + sample.noise(0.3), rotation_matrix((40, 110, -70))
     assert sample.value(x @ R.T + 5) == pytest.approx(sample.value(x), rel=1e-9)
-    assert sample.value(x).min() > sample.value(sample.X).max()
+    strained = 3 * x if sample.energy.name == "strain_limit" else x  # It has a slack range.
+    assert sample.value(strained).min() > sample.value(sample.X).max()
 
 
 def test_the_hessian_is_positive_semidefinite_in_any_pose(sample):

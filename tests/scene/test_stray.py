@@ -27,6 +27,8 @@ OTHER_VALUES = {
     "quality_passes": 1,
     "shape": "sphere",
     "self_contact": True,
+    "rest_shape": "uv",
+    "layer": 1,
 }
 
 

@@ -6,7 +6,7 @@ from pliant import Hook, Keys, Mesh
 from pliant.geometry.measures import signed_volume
 from pliant.geometry.rotations import rotation_matrix
 from tests.final_scenes import KINDS, block, body, line, run, sheet, start, straight, where
-from tests.scenes import WEIGHTLESS, G, box
+from tests.scenes import VACUUM, WEIGHTLESS, G, box
 
 BALANCE = {"quasistatic": True, "accuracy": "converged"}
 ALONG_X = {"gravity": (G, 0, 0)}
@@ -145,7 +145,7 @@ def test_each_chain_of_a_rod_moves_alone():
         np.concatenate([one.vertices, one.vertices + np.array([0, 1, 0])]),
         edges=np.concatenate([one.edges, one.edges[::-1, ::-1] + 6]),
     )
-    x = run(start(body("rod", mesh, pins=range(6), damping=50)), 6)
+    x = run(start(body("rod", mesh, pins=range(6), damping=50), **VACUUM), 6)
     assert np.array_equal(x[:6], one.vertices)
     assert x[6:, 2] == pytest.approx(-G / 2 * (6 / 24) ** 2, rel=1e-3)
 
@@ -196,14 +196,16 @@ def test_feathered_pins_sag_as_their_springs_say(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_air_drag_gives_a_terminal_speed(kind):
-    simulation = start(body(kind, air_drag=10))
+    simulation = start(body(kind, air_drag=10), **VACUUM)
     before = run(simulation, 24)
     assert (before - run(simulation, 1))[:, 2] * 24 == pytest.approx(G / 10, rel=0.005)
 
 
 @pytest.mark.parametrize("kind", ["solid", "cloth", "rod"])
 def test_damping_is_the_rate_at_which_deformation_slows(kind):
-    simulation = start(body(kind, young=1e-3, damping=6), accuracy="converged", **WEIGHTLESS)
+    simulation = start(
+        body(kind, young=1e-3, damping=6), accuracy="converged", **WEIGHTLESS, **VACUUM
+    )
     state = simulation.state()
     state.velocities[:] = 0.1 * state.positions + 1
     simulation.restore(state)
@@ -220,7 +222,7 @@ def test_a_keyed_modulus_lands_on_its_own_frame():
 
 
 def test_keyed_gravity_wakes_a_body():
-    simulation = start(body("cloth"), gravity=Keys([(3, (0, 0, 0)), (4, (0, 0, -G))]))
+    simulation = start(body("cloth"), gravity=Keys([(3, (0, 0, 0)), (4, (0, 0, -G))]), **VACUUM)
     assert not run(simulation, 2)[:, 2].any()
     assert run(simulation, 1)[:, 2] == pytest.approx(-G / 2 / 24**2, rel=1e-3)
 

@@ -8,7 +8,7 @@ from pliant import Body, InputError, Keys, Mesh, SolveError
 from pliant.geometry import shapes
 from pliant.solvers.final import time_step
 from tests.final_scenes import KINDS, block, body, crosses, final, run, sheet, start
-from tests.scenes import WEIGHTLESS, G, ball, box
+from tests.scenes import VACUUM, WEIGHTLESS, G, ball, box
 
 
 def collider(mesh=None, name="wall", **settings):
@@ -95,7 +95,7 @@ def test_a_deforming_collider_that_would_pass_a_body_in_one_substep_bats_it(kind
     mesh = sheet((2, 2), (2, 2))
     swung = mesh.vertices + np.outer(2 + 0.1 * mesh.vertices[:, 0] ** 2, [0, 0, 1])
     bat = collider(mesh, deform=ramp(mesh, swung, (1, 2)))
-    simulation = start(body(kind, location=(0, 0, 0.3), young=1e7), bat, **WEIGHTLESS)
+    simulation = start(body(kind, location=(0, 0, 0.3), young=1e7), bat, **WEIGHTLESS, **VACUUM)
     assert run(simulation, 1)[:, 2].min() > 2 and not crosses(simulation)
     assert simulation.positions("wall") == pytest.approx(swung, abs=1e-3)
     assert run(simulation, 1)[:, 2].mean() > 3.5

@@ -4,7 +4,7 @@ import pytest
 import pliant
 from pliant import ContactPair, InputError, Mesh
 from tests.final_scenes import KINDS, body, crosses, final, run, sheet, start, straight
-from tests.scenes import G, box, joined
+from tests.scenes import VACUUM, G, box, joined
 
 FLOOR = body("collider", sheet((4, 4), (1, 1)), "floor", contact_material="ice")
 
@@ -91,7 +91,7 @@ def test_an_offset_wider_than_the_mesh_does_not_blow_cloth_up():
 def test_a_body_collides_with_itself_unless_told_not_to(self_contact):
     lower = sheet((1, 1), (2, 2))
     mesh = joined((lower, (0, 0, 0)), (sheet((0.3, 0.3), (2, 2)), (0, 0, 0.05)))
-    x = run(start(body("cloth", mesh, pins=range(9), self_contact=self_contact)), 10)
+    x = run(start(body("cloth", mesh, pins=range(9), self_contact=self_contact), **VACUUM), 10)
     expected = 0.002 if self_contact is None else 0.05 - G / 2 * (10 / 24) ** 2
     assert x[9:, 2] == pytest.approx(expected, abs=5e-4)
 

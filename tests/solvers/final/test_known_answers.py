@@ -18,13 +18,14 @@ from tests.final_scenes import (
     start,
     where,
 )
-from tests.scenes import WEIGHTLESS, G, ball, box
+from tests.scenes import VACUUM, WEIGHTLESS, G, ball, box
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("far", "damping"), [(0, 0), (1000, 200)])
 def test_free_fall(kind, far, damping):
-    simulation = start(body(kind, location=(far, far, far), rotation=(20, 30, 0), damping=damping))
+    it = body(kind, location=(far, far, far), rotation=(20, 30, 0), damping=damping)
+    simulation = start(it, **VACUUM)
     before, drop = simulation.positions("it"), G / 2
     assert run(simulation, 24) - before == pytest.approx(
         np.tile([0, 0, -drop], (len(before), 1)), abs=1e-6 * drop
@@ -112,12 +113,12 @@ def testslope(kind, floor, friction):
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_friction_means_none(kind):
     slider = body(kind, friction=0, velocity=(2, 0, 0), location=(0, 0, 0.11), young=1e6)
-    assert run(start(slider, ground=True), 24)[:, 0].mean() == pytest.approx(2, rel=2e-3)
+    assert run(start(slider, ground=True, **VACUUM), 24)[:, 0].mean() == pytest.approx(2, rel=2e-3)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_spinning_body_keeps_its_momentum(kind):
-    simulation = start(body(kind, young=1e6), **WEIGHTLESS)
+    simulation = start(body(kind, young=1e6), **WEIGHTLESS, **VACUUM)
     x, masses, drift = (
         simulation.state().positions,
         simulation.model.masses,

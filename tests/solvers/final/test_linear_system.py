@@ -54,7 +54,7 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
     simulation.step()
 
     team, system, right, *_ = calls[-1]
-    pattern, blocks, links, _ = system
+    pattern, blocks, links, *_ = system
     matrix = matrix_of(pattern, blocks)
     for link, hessian in enumerate(links.hessians):
         clusters = np.zeros((4, len(pattern.nodes)))

@@ -17,7 +17,7 @@ gpu = pytest.fixture(autouse=True)(gpu_or_skip)
 
 @pytest.mark.parametrize("make", [cage, cloth, rod])
 def test_free_fall_is_exact_far_from_the_origin(make):
-    case = Case(scene(make(location=(1000, -1000, 500), damping=0, air_drag=0)), {})
+    case = Case(scene(make(location=(1000, -1000, 500), damping=0, air_drag=0), air_density=0), {})
     simulation, steps = case.start("gpu"), 12 * 24
     drop = simulation.positions("it") - case.step(simulation, 24)
     exact = G * steps * (steps + 1) / 2 / steps**2
