@@ -31,12 +31,16 @@ def _bending_factor(group: Any) -> float:
 
 
 def _view(title: str, about: str, name: str, factor: Callable[[Any], float]) -> Any:
-    """Of the setting `name`, times a factor."""
+    """Of the setting `name`, times a factor. On other kinds of body it stays 0."""
 
     def show(group: Any) -> float:
+        if group.kind != "CLOTH":
+            return 0.0
         return factor(group) * (_modulus(group, name) if name in _PLAIN else getattr(group, name))
 
     def take(group: Any, value: float) -> None:
+        if group.kind != "CLOTH":
+            return
         if name == "young":  # Those that are unset would otherwise follow it.
             following = ["bending_young"] if group.is_property_set("young") else _PLAIN
             for each, modulus in [(each, _modulus(group, each)) for each in following]:

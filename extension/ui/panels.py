@@ -134,7 +134,8 @@ class PLIANT_PT_body(Panel):
             _settings(layout, context, *MAIN)
         if kind == "ROD" or tubes.of(obj):
             beside(layout, "").operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
-        fields(layout, context.scene.pliant, "ground")
+        if kind != "CLOTH":  # Its four measures take the room, and the Scene panel has this too.
+            fields(layout, context.scene.pliant, "ground")
         if rig and rig.is_baked:
             say(layout, context, scene_export.missing(context.scene, obj), "ERROR")
         else:

@@ -339,7 +339,9 @@ def test_the_panels_show_only_what_applies(studio):
     idle = characters.idle_settings(rigged=False, glued=False, fibres=False)
     assert sidebar(studio, fat)[0] - plain == (idle - switches) | {"softest"}
     fat.pliant.kind = "CLOTH"
-    assert not sidebar(studio, fat)[0] & {"fibre_curve", "contraction", "fail_stretch"}
+    assert sidebar(studio, fat)[0] & {"fibre_curve", "contraction", "fail_stretch"} == {
+        "fail_stretch"
+    }
     fat.pliant.kind = "RIGID"
     assert not sidebar(studio, fat)[0] & (idle | switches)
 

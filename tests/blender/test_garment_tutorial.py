@@ -3,7 +3,6 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from tests.blender.garments import gaps
 from tests.blender.test_as_drawn import crosses
@@ -37,7 +36,6 @@ def test_the_shirt_is_sewn_on_and_walks_in_live(studio):
     assert_is_worn(studio, *worn)
 
 
-@pytest.mark.slow
 def test_the_baked_walk_crosses_nowhere(studio):
     worn = follow(studio, bakes=True)
     assert studio.bpy.ops.pliant.validate() == {"FINISHED"} and not studio.attached.messages
