@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import product
 
 Results = dict[str, dict[str, float]]
+
+_SHOTS = list(product(("skirt", "walk", "letters", "tablecloth"), ("live", "final")))
 
 # A module and its arguments. It prints its figures as one line of JSON.
 BENCHMARKS = {
@@ -39,6 +42,9 @@ BENCHMARKS = {
     "blender": "benchmarks.blender_overhead",
     "blender-scenes": "benchmarks.blender_scenes",
     "blender-checks": "benchmarks.blender_checks",
+    **{f"{shot}-{solver}": f"benchmarks.shots {shot} {solver}" for shot, solver in _SHOTS},
+    "dress-live": "benchmarks.dress live",
+    "dress-final": "benchmarks.dress final",
 }
 
 
@@ -76,6 +82,24 @@ def _flesh_rows(title: str, name: str) -> list[Row]:
         Row("  painted stiffness", (name,), added("painted"), Unit.PERCENT),
         Row("  being able to fail", (name,), added("failing"), Unit.PERCENT),
         Row("  following a rig", (name,), added("rigged"), Unit.PERCENT),
+    ]
+
+
+def _shot_rows(shot: str, solver: str) -> list[Row]:
+    needs = (f"{shot}-{solver}",)
+    return [
+        Row(f"{solver.title()}: {shot}, a frame", needs, lambda r: r["frame_ms"]),
+        Row("  largest stretch of an edge", needs, lambda r: 100 * r["stretch"], Unit.PERCENT),
+        Row("  frames of {frames} with a crossing", needs, lambda r: r["crossings"], Unit.TIMES),
+    ]
+
+
+def _dress_rows(solver: str, most_sticks: float) -> list[Row]:
+    needs, title = (f"dress-{solver}",), f"{solver.title()}: dress, a frame of the dance"
+    return [
+        Row(title, needs, lambda r: r["frame_ms"], most_sticks=most_sticks),
+        Row("  of the sewing", needs, lambda r: r["sewing_ms"]),
+        Row("  frames with skin through it", needs, lambda r: r["skin_crossings"], Unit.TIMES),
     ]
 
 
@@ -167,5 +191,8 @@ ROWS = [
     Row("Bake of a rigid body: memory gained over 1,000 frames", ("rigid-bake",),
         lambda r: r["gained_mb"], Unit.MB, most=5),
     Row("  whole folder, a frame", ("rigid-bake",), lambda r: r["frame_bytes"], Unit.BYTES, 100),
+    *(row for own in _SHOTS for row in _shot_rows(*own)),
+    *_dress_rows("live", 1),
+    *_dress_rows("final", 30),
 ]
 # fmt: on

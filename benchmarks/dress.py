@@ -4,28 +4,16 @@ import dataclasses
 import sys
 import time
 
-import ipctk
 import numpy as np
 
 import pliant
 from benchmarks import scenes
+from benchmarks.crossings import cross
 from benchmarks.measuring import report
-from pliant.arrays import Array
 from pliant.geometry.stitching import Stitches
 from pliant.solvers.tailoring.solver import TailoredSolver
 
 STILL = 40  # Frames.
-
-
-def crosses(cloth: Array, faces: Array, skin: Array, triangles: Array, *, itself: bool) -> bool:
-    """The dancer crosses herself, which does not count."""
-    x, every = np.vstack([cloth, skin]), np.vstack([faces, triangles + len(cloth)])
-    mesh = ipctk.CollisionMesh(x, ipctk.edges(every), every)
-    own = np.arange(len(cloth)) * itself
-    mesh.can_collide = ipctk.make_vertex_patches_filter(
-        np.append(1 + own, np.zeros(len(skin), int))
-    )
-    return bool(ipctk.has_intersections(mesh, x))
 
 
 def main(solver: str) -> None:
@@ -40,12 +28,12 @@ def main(solver: str) -> None:
         simulation.step()
         x, skin = simulation.positions("dress"), simulation.positions("dancer")
         seconds.append(time.perf_counter() - began)
-        inner, body = simulation.solver.solver, (skin, dancer.mesh.triangles)
+        inner, body = simulation.solver.solver, (skin, dancer.mesh.triangles, True)
         own = inner.model.bodies[0]
         crossed += (
-            crosses(inner.positions()[own.nodes], own.discrete.faces, *body, itself=True),
-            crosses(x, off_seams, *body, itself=True),
-            crosses(x, faces, *body, itself=False),
+            cross([(inner.positions()[own.nodes], own.discrete.faces, False), body]),
+            cross([(x, off_seams, False), body]),
+            cross([(x, faces, True), body]),
         )
         if frame == scene.frame_start + STILL:
             figures["gap"] = np.linalg.norm(x[stitches.a] - stitches.points(x), axis=1).max()

@@ -3,21 +3,10 @@
 import sys
 import time
 
-import ipctk
-import numpy as np
-
 import pliant
 from benchmarks import scenes
+from benchmarks.crossings import crosses
 from benchmarks.measuring import report
-
-
-def _crosses(simulation: pliant.Simulation) -> bool:
-    points, triangles = [], []
-    for body in simulation.scene.bodies:
-        triangles.append(simulation.triangles(body.name) + sum(map(len, points)))
-        points.append(simulation.positions(body.name))
-    x, faces = np.concatenate(points), np.concatenate(triangles)
-    return ipctk.has_intersections(ipctk.CollisionMesh(x, ipctk.edges(faces), faces), x)
 
 
 def main(name: str) -> None:
@@ -26,7 +15,7 @@ def main(name: str) -> None:
     simulation, frames = pliant.Simulation(scene, warn=False), len(scene.frames) - 1
     for _ in range(frames):
         simulation.step()
-        crossings += _crosses(simulation)
+        crossings += crosses(simulation)
         stretch = max(stretch, scenes.stretch(simulation, scene.bodies[0].name))
 
     del simulation

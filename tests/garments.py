@@ -79,10 +79,14 @@ def welded(x, triangles):
     return x, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
 
 
-def crosses(simulation):
+def crosses(simulation, itself=True):
     names = [body.name for body in simulation.scene.bodies]
     parts = [welded(simulation.positions(name), simulation.triangles(name)) for name in names]
     firsts = np.cumsum([0, *(len(x) for x, _ in parts)])
     x = np.concatenate([x for x, _ in parts])
     faces = np.concatenate([own + first for (_, own), first in zip(parts, firsts, strict=False)])
-    return ipctk.has_intersections(ipctk.CollisionMesh(x, ipctk.edges(faces), faces), x)
+    mesh = ipctk.CollisionMesh(x, ipctk.edges(faces), faces)
+    if not itself:
+        bodies = np.repeat(np.arange(len(parts)), np.diff(firsts))
+        mesh.can_collide = ipctk.make_vertex_patches_filter(bodies)
+    return ipctk.has_intersections(mesh, x)

@@ -94,7 +94,7 @@ def _garments() -> list[Body]:
     vertices, triangles = sheet((0.5, 0.5), (3, 3))
     count, aside = len(vertices), np.array([0.501, 0, 0])
     mesh = Mesh(np.vstack([vertices, vertices + aside]), np.vstack([triangles, triangles + count]))
-    seams = [(count - 4 + n, count + n) for n in range(4)]
+    seams = np.array([(count - 4 + n, count + n) for n in range(4)])
     own: dict[str, Any] = {"pressure": 1, "stretch_limit": 0.1, "fail_stretch": 1 + 1e-9}
     return [
         Body(name="crate", kind=Kind.COLLIDER, mesh=Mesh(*box()), location=(0, 6, -0.48)),

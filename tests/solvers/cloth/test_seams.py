@@ -44,10 +44,26 @@ def test_panels_are_sewn_around_a_form_and_hang_on_it(solver, rows):
     simulation = start(solver, cloth(mesh, seams=stitches, **COTTON), form)
     for _ in range(44):
         x = run(simulation, 1)
-        assert solver == "live" or rows[0] != rows[1] or not crosses(simulation)
+        assert solver == "live" or not crosses(simulation, itself=rows[0] == rows[1])
     assert gaps(stitches, x).max() < 1e-9
     assert -0.45 < x[:, 2].mean() < -0.03 and strains(mesh, x).max() < 0.1
     assert not simulation.solver.solver.model.seams and not simulation.messages
+
+
+@pytest.mark.parametrize("rows", [(5, 4), (9, 4), (4, 7)], ids=str)
+def test_the_wearer_does_not_show_through_a_coarse_uneven_seam(rows):
+    """The seams run over the sharp edges of a crate, which their shown vertices would cut."""
+    mesh, left, right = together(
+        panel((0.15, 0.5), (3, rows[0]), (-0.09, 0, 0.11)),
+        panel((0.15, 0.5), (3, rows[1]), (0.09, 0, 0.11)),
+    )
+    stitches = seam(left[-1], right[0])
+    crate = pliant.Body(name="crate", kind="collider", shape="box", scale=(0.2, 0.11, 0.1))
+    simulation = start("final", cloth(mesh, seams=stitches, **COTTON), crate)
+    for _ in range(36):
+        x = run(simulation, 1)
+        assert not crosses(simulation, itself=False)
+    assert x[:, 2].min() < 0.05
 
 
 def test_loose_edges_are_seams_and_the_edges_of_faces_are_not():

@@ -39,8 +39,10 @@ class Garment(Proxy):
 
     @staticmethod
     def of(form: Discretisation) -> Garment:
-        whole: dict[str, Any] = {"full": form, "kept": arange(len(form.positions))}
-        return Garment(**whole | _fields(form) | {"pattern": form.rest_shape.triangles})
+        given: dict[str, Any] = {"full": form, "kept": arange(len(form.positions))}
+        given |= _fields(form)
+        given["pattern"] = form.rest_shape.triangles
+        return Garment(**given)
 
 
 def _fields(form: Discretisation) -> dict[str, Any]:

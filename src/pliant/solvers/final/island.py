@@ -109,6 +109,10 @@ class Island:
         self.body_masses = totals = np.add.reduceat(moving, firsts)
         self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
         self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]
+        # Whether only cloth and rods move, and all else stands still or can dent.
+        is_skin = np.array([body.body.deform is not None for body in self.bodies])
+        is_still = ~self.is_movable & ~np.logical_or.reduceat(self.driven, firsts)
+        self.is_dressed = is_skin.any() and (is_skin | is_still | self.is_thin[firsts]).all()
         self.is_rigid = self.is_movable & (self.kinds[firsts] == Kind.RIGID)
         rolls = self.is_rigid & [not body.body.is_link for body in self.bodies]
         self.radii = np.zeros(len(rolls))  # Of the balls.

@@ -29,6 +29,8 @@ from pliant.solvers.step_record import StepRecord
 
 _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that starts from rest.
 _MOST_LINEAR_ITERATIONS = 2000
+# For the response of what is worn. Later ones find only how it can shoot out of folds.
+_DRESSED_RESPONSE = 15
 _ELASTIC, _TIED = (
     0.3,
     3,
@@ -233,15 +235,21 @@ class Potential:
         by_axis = [np.bincount(nodes, (shares * f[:, None, None]).ravel(), count) for f in forces.T]
         is_bulky = (free[:, 0] & ~self.island.is_thin)[nodes].any()
         right = np.column_stack(by_axis) * free
-        return np.asarray(self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0) * free)
+        most = _DRESSED_RESPONSE if self.island.is_dressed else _MOST_LINEAR_ITERATIONS
+        moves = self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0, most)
+        return np.asarray(moves * free)
 
-    def _solve(self, right: Array, record: StepRecord, tightening: float = 1.0) -> Array:
+    def _solve(
+        self,
+        right: Array,
+        record: StepRecord,
+        tightening: float,
+        most: int = _MOST_LINEAR_ITERATIONS,
+    ) -> Array:
         island, tightening = self.island, min(tightening, *(t.tightening for t in self._terms))
         tolerance = island.tolerances.linear_tolerance * tightening
         with record.timing("linear solve"):
-            x, iterations = pcg.solve(
-                island.team, self._system, right, tolerance, _MOST_LINEAR_ITERATIONS
-            )
+            x, iterations = pcg.solve(island.team, self._system, right, tolerance, most)
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pliant.arrays import Array, least_in
+from pliant.arrays import Array, arange, least_in
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.stitching import Stitches
 from pliant.geometry.topology import around
@@ -13,6 +13,7 @@ from pliant.model.model import Model
 from pliant.solvers.tailoring.topology import Cloth
 
 _PASSES = 3  # A stitch's other end may be sewn on in its turn.
+_OPENING = 1e-3  # Of the way to the middle of each of its faces.
 
 
 class Display:
@@ -38,23 +39,57 @@ class Display:
 
 
 class ShownSeams:
-    """Moves each vertex that is sewn onto its stitch's other end, once that is within reach."""
+    """Moves each vertex that is sewn onto its stitch's other end, once that is within reach.
 
-    def __init__(self, model: Model, displays: Mapping[int, Display]) -> None:
-        self._displays, self._seams = displays, []
+    Its arrays are by the nodes of the `shown` model.
+    """
+
+    def __init__(self, model: Model, shown: Model, displays: Mapping[int, Display]) -> None:
+        self._seams, self._sources = [], arange(len(shown.positions))
+        self.pairs = [thread.bodies for thread in model.seams]
+        self.bodies, self.is_sewn = set(displays), np.zeros(len(self._sources), np.bool_)
+        for index, display in displays.items():
+            nodes = shown.bodies[index].nodes
+            self._sources[nodes] = nodes.start + display.sources
         tables = iter(seam.stitches for seam in model.scene.seams if len(seam.stitches))
         for thread in model.seams:
             first, second = thread.bodies
             table = model.scene.bodies[first].stitches if first == second else next(tables)
-            self._seams.append((thread, Stitches.of(table)))
+            (a, b, c, t), starts = Stitches.of(table), [own.nodes.start for own in shown.bodies]
+            stitches = Stitches(a + starts[first], b + starts[second], c + starts[second], t)
+            self._seams.append((thread, stitches))
+            self.is_sewn[np.concatenate(stitches[:3])] = True
+        self.is_sewn = self.is_sewn[self._sources]
+        faces = np.concatenate(
+            [d.form.faces + shown.bodies[i].nodes.start for i, d in displays.items()]
+        )
+        self._faces = faces[self.is_sewn[faces].any(axis=1)]
 
-    def close(self, shown: Mapping[int, Array], is_welded: Mapping[int, bool]) -> None:
-        """`shown` has the vertices by body. Where seams are welded, a side may have slid."""
+    def close(self, positions: Array, is_welded: Mapping[int, bool]) -> None:
+        """`is_welded` is by body. Where seams are, a side may have slid."""
         for thread, stitches in _PASSES * self._seams:
             (first, second), reach = thread.bodies, thread.reach
             if first == second:
                 reach = is_welded[first] * max(reach, thread.spacing)
-            pulls = stitches.points(shown[second]) - shown[first][stitches.a]
-            is_near, moves = np.linalg.norm(pulls, axis=1) < reach, np.zeros_like(shown[first])
+            pulls = stitches.points(positions) - positions[stitches.a]
+            is_near, moves = np.linalg.norm(pulls, axis=1) < reach, np.zeros_like(positions)
             moves[stitches.a[is_near]] = pulls[is_near]
-            shown[first][:] += moves[self._displays[first].sources]
+            positions += moves[self._sources]
+
+    def open_out(self, positions: Array) -> None:
+        """Two corners of a face may be sewn to one point. They part enough to give it a normal."""
+        ends, corners = np.roll(self._faces, 1, axis=1), positions[self._faces]
+        is_shut = (corners == positions[ends]).all(axis=2)
+        if is_shut.any():
+            is_own = np.isin(self._faces, np.append(self._faces[is_shut], ends[is_shut]))
+            pulls = corners.mean(axis=1, keepdims=True) - corners
+            np.add.at(positions, self._faces[is_own], _OPENING * pulls[is_own])
+
+    def shared(self, pushes: Array) -> Array:
+        """With what pushes on a vertex passed on to its copies and to what it is sewn to."""
+        sums = np.zeros_like(pushes)
+        np.add.at(sums, self._sources, pushes)
+        for _, (a, b, c, t) in self._seams:
+            np.add.at(sums, b, (1 - t[:, None]) * sums[a])
+            np.add.at(sums, c, t[:, None] * sums[a])
+        return np.asarray(sums[self._sources])

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from pliant.solvers.step_record import StepRecord
 from pliant.solvers.tailoring.clearance import cleared
 from pliant.solvers.tailoring.display import Display, ShownSeams
 from pliant.solvers.tailoring.sewing import Sewing, threads_of
+from pliant.solvers.tailoring.shown_clearance import ShownClearance
 from pliant.solvers.tailoring.tearing import Tearing
 from pliant.solvers.tailoring.topology import Cloth, Topology
 
@@ -52,7 +54,9 @@ class TailoredSolver:
         )
         self.solver, opening = first, self._model_of(self._open)
         self._sewing = Sewing(opening)
-        self._seams = ShownSeams(opening, self._displays)
+        self._seams = ShownSeams(opening, self.model, self._displays)
+        is_guarded = start.scene.exact and opening.seams and len(start.bodies) > 1
+        self._clearance = ShownClearance(self.model, self._seams) if is_guarded else None
         self._adopt(self._open, first.remeshed(opening) if opening.seams else first)
         self._retailor(None)
         self._show()
@@ -128,8 +132,8 @@ class TailoredSolver:
         solver = earlier.remeshed(self._model_of(self._cloths | cloths))
         solver.take_over(earlier, moved, olds)
         for index in olds.keys() & self._tearing.keys():
-            before = self._carriers[index]
-            self._tearing[index].note(self._cloths[index], cloths[index], before, self.frame)
+            carriers = self._carriers[index]
+            self._tearing[index].note(self._cloths[index], cloths[index], carriers, self.frame)
         self._adopt(self._cloths | cloths, solver)
 
     def _changes(self, inputs: Inputs | None) -> dict[int, tuple[Array, Array]]:
@@ -174,19 +178,23 @@ class TailoredSolver:
         blocked = {index: is_blocked[model.bodies[index].nodes] for index in cloths}
         return replace(moved, positions=positions), blocked
 
-    def _shown(self, values: Array) -> Array:
+    def _shown(self, values: Array, *, at_nodes: bool = False) -> Array:
         """From the solver's nodes."""
         parts = [values[body.nodes] for body in self.solver.model.bodies]
         for index, carriers in self._carriers.items():
-            parts[index] = carriers.apply(parts[index])
+            own = parts[index]
+            parts[index] = own[carriers.heaviest()] if at_nodes else carriers.apply(own)
         return np.concatenate(parts)
 
     def _show(self) -> None:
         self._positions = positions = self._shown(self.solver.positions())
-        shown = {index: positions[self.model.bodies[index].nodes] for index in self._cloths}
-        self._seams.close(
-            shown, {i: bool(own.topology.is_closed.any()) for i, own in self._cloths.items()}
-        )
+        is_welded = {i: bool(own.topology.is_closed.any()) for i, own in self._cloths.items()}
+        close = partial(self._seams.close, is_welded=is_welded)
+        close(positions)
+        if self._clearance:
+            at_nodes = self._shown(self.solver.positions(), at_nodes=True)
+            self._clearance.clear(positions, at_nodes, close)
+        self._seams.open_out(positions)
         positions.flags.writeable = False
 
     def positions(self) -> Array:

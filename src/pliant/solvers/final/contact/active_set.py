@@ -47,6 +47,9 @@ _SHORT_STEP = 0.3  # A line search that stops short of this share has met too st
 _CUSHIONED = 0.01  # Of its spring: the least stiffness with which a pair counts as holding.
 _LOATH = 5  # In trials: how long a force may take to die away.
 _STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
+# Skin dents before it presses hard, so the springs of what it wears are stiffened past this factor
+# only after so many trials. Stiffer ones spoil the linear solve, which then stalls more of them.
+_MOST_ON_SKIN, _TRIALS_ON_SKIN = 25.0, 12
 
 
 class Rebounds(NamedTuple):
@@ -255,6 +258,8 @@ class ActiveSet:
         is_loath = self.pairs.push > -_LOATH * after * self.springs.stiffness * self.planes.resting
         slow |= is_loath & (before < -_MOST_SHORTFALL) & (after < _STALLED * before)
         self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
+        if self.island.is_dressed and self._trials <= _TRIALS_ON_SKIN:
+            np.minimum(self.boost, _MOST_ON_SKIN, out=self.boost)
 
     @property
     def touching(self) -> Array:

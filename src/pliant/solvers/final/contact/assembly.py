@@ -2,7 +2,8 @@
 
 A contact's nodes fall into clusters that the pattern already joins, usually one for each of its two
 features. Blocks within a cluster go into the matrix, where the preconditioner sees them. Those
-between clusters are applied on the fly.
+between clusters are applied on the fly. A node that animation holds far more firmly than the
+contact could move it, as most of a skin's are, takes the force and is otherwise left out.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.linear.blocks import add_block, block, put_block
 from pliant.solvers.final.linear.simd_blocks import add_mix, lane_sum, rows_of
 from pliant.solvers.final.linear.sparsity import Pattern, find_block
+
+_IMMOVABLE = 1e5  # A lone node's own stiffness, in a contact's.
 
 
 class CrossBlocks(NamedTuple):
@@ -80,7 +83,8 @@ def _add(
     count, rows, weights, entries = 0, cross_blocks.rows, cross_blocks.weights, cross_blocks.entries
     for pair in range(len(response.gap)):
         hessian = block(response.hessian, pair)
-        if hessian[0][0] + hessian[1][1] + hessian[2][2] == 0:
+        stiffness = hessian[0][0] + hessian[1][1] + hessian[2][2]
+        if stiffness == 0:
             continue
         force = add(scale(response.push[pair], row(planes.normal, pair)), row(response.grip, pair))
         first = last = cross_blocks.clusters[count]
@@ -92,7 +96,10 @@ def _add(
                 if weight != 0 and pattern.rows[node] >= 0:
                     put(gradient, node, subtract(row(gradient, node), scale(weight, force)))
                     rows[end], weights[end] = pattern.rows[node], weight
-                    end += 1
+                    end += not (
+                        pattern.is_lone[rows[end]]
+                        and blocks[pattern.starts[rows[end]], 0, 0] > _IMMOVABLE * stiffness
+                    )
             if end == middle:
                 continue
             if last > first and _joined(pattern, rows, entries[last - 1], middle, end):

@@ -22,6 +22,7 @@ _IDLE = 12  # In trials: a pair that bears nothing is then forgotten.
 # one is in less haste, until the shortfall reaches the last share.
 _CLOSED, _MOST_FORGIVEN, _EVER_FORGIVEN = 0.1, 0.3, 0.6
 _CUSHION_FADE = 0.3  # The share of a released pair's force that the next iteration remembers.
+_SPENT = 1e-5  # Of its spring: a cushion that is not worth its place in the linear system.
 
 
 class Multipliers(NamedTuple):
@@ -157,6 +158,8 @@ def add_cushions(
         k, normal, pinched = springs.stiffness[pair], row(planes.normal, pair), False
         room = max(response.gap[pair] - springs.target[pair] - springs.push[pair] / k, 1e-200)
         cushion = min(k, force / room) * (response.push[pair] == 0)
+        if response.push[pair] == 0 and cushion < _SPENT * k:
+            continue
         for corner in range(4):
             pinched |= boost[planes.corners[pair, corner]] > 30
         for i in range(3):

@@ -70,6 +70,7 @@ def solve(
 
     `right` and the result are by node.
     """
+    system = system._replace(pattern=_without_lone_rows(system))
     pattern, x = system.pattern, np.zeros_like(right)
     vectors = aligned_zeros((4, len(pattern.nodes), 4), np.float64)
     scratch = (
@@ -83,6 +84,18 @@ def solve(
     team.run(_solve, pattern.useful_threads, system, work, tolerance, most)
     _balance(pattern, system.blocks, work.x, work.residual, x)
     return x, int(work.iterations[0])
+
+
+def _without_lone_rows(system: System) -> Pattern:
+    """Those that nothing joins to another need no iteration, since balancing solves them."""
+    pattern, links = system.pattern, system.cross_blocks
+    if not pattern.is_lone.any():
+        return pattern
+    is_joined = ~pattern.is_lone
+    is_joined[links.rows[: links.entries[links.clusters[len(links.hessians)]]]] = True
+    is_joined[system.rank_ones.rows] = True
+    is_kept = np.append(is_joined[pattern.pieces[:-1, 0]], True)
+    return pattern._replace(pieces=pattern.pieces[is_kept])
 
 
 @helper

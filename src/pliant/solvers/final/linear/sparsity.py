@@ -11,14 +11,14 @@ from pliant.materials.energy import lower_blocks
 
 AS_IS, TRANSPOSED = 1, 2
 _BLOCKS_A_THREAD = 6000
-_MOST_OF_THE_ROWS, _FEWEST_TO_HALVE = 0.6, 1200
+_MOST_OF_THE_BLOCKS, _FEWEST_TO_HALVE = 0.6, 1200
 
 
 class Pattern(NamedTuple):
     """Rows are in reverse Cuthill-McKee order, which suits the cache and the preconditioner.
 
     Threads can work on pieces that share no block. Each connected part is one, but a part with most
-    of the rows is ordered from both ends toward a seam (van der Vorst 1987), and is two.
+    of the blocks is ordered from both ends toward a seam (van der Vorst 1987), and is two.
 
     A piece's rows are then sorted into waves, within which none depends on another. That leaves the
     factor as it is, and lets the processor start on a row before the last is done.
@@ -30,6 +30,7 @@ class Pattern(NamedTuple):
     columns: Array
     parts: Array  # Where each connected part's rows start.
     pieces: Array  # Each one's first row, its end and its part. The last is the seam, or is empty.
+    is_lone: Array  # By row, whether it is a part by itself.
 
     @property
     def useful_threads(self) -> int:
@@ -38,9 +39,9 @@ class Pattern(NamedTuple):
 
 @inlined
 def falls_to(pattern: Pattern, piece: int, task: int, tasks: int) -> bool:
-    """Deals out all pieces but the seam, by where their middle rows lie."""
+    """Deals out all pieces but the seam, by where their middle rows' blocks lie."""
     middle = (pattern.pieces[piece, 0] + pattern.pieces[piece, 1]) // 2
-    return bool(middle * tasks // len(pattern.nodes) == task)
+    return bool(pattern.starts[middle] * tasks // len(pattern.columns) == task)
 
 
 def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
@@ -57,7 +58,7 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
     spans, waves = np.append(0, np.cumsum(degrees)), np.zeros(count, np.int64)
     _order(spans, neighbours, np.where(moving, 0, 3).astype(np.int64), nodes, first)
     parts = np.append(np.flatnonzero(first), len(nodes))
-    pieces = _cut(nodes, parts, sources, targets)
+    pieces = _cut(nodes, parts, sources, targets, degrees)
     _number_waves(spans, neighbours, nodes, waves)
     piece = np.searchsorted(np.sort(pieces[:, 0]), arange(len(nodes)), "right")
     nodes = nodes[np.lexsort((waves[nodes], piece))]
@@ -66,14 +67,16 @@ def build_pattern(elements: Sequence[Array], moving: Array) -> Pattern:
 
     keys = np.sort(np.maximum(rows[high], rows[low]) * count + np.minimum(rows[high], rows[low]))
     starts = np.searchsorted(keys, arange(len(nodes) + 1) * count)
-    return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), parts, pieces)
+    is_lone = np.repeat(np.diff(parts) == 1, np.diff(parts))
+    return Pattern(nodes, rows, starts, (keys % count).astype(np.uint32), parts, pieces, is_lone)
 
 
-def _cut(nodes: Array, parts: Array, sources: Array, targets: Array) -> Array:
+def _cut(nodes: Array, parts: Array, sources: Array, targets: Array, degrees: Array) -> Array:
     """Returns the pieces, and reorders the nodes of a part that it halves."""
     pieces = np.column_stack([parts[:-1], parts[1:], arange(len(parts) - 1)])
-    sizes = np.diff(parts)
-    if sizes.max(initial=0) < max(_MOST_OF_THE_ROWS * len(nodes), _FEWEST_TO_HALVE):
+    sizes = np.diff(np.append(0, np.cumsum(degrees[nodes]))[parts])
+    is_large = (sizes >= _MOST_OF_THE_BLOCKS * sizes.sum()) & (np.diff(parts) >= _FEWEST_TO_HALVE)
+    if not is_large.any():
         return np.vstack([pieces, [0, 0, 0]])
     first, last, part = pieces[sizes.argmax()]
     own, width = nodes[first:last], 0

@@ -8,12 +8,17 @@ Where a deforming collider pinches cloth, as a rig does that passes through itse
 flesh instead: under a low pressure, which rises slowly with the depth. That also caps the friction.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array, inner
+from pliant.compute.jit import kernel
+from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.contact.pinches import Pinches
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.linear.sparsity import Pattern
 from pliant.solvers.final.terms.term import Assembly, Term
 
 # A driven body must be able to crush what it meets, and to fling it, but its force must be finite,
@@ -29,6 +34,21 @@ _DENT_LAG, _DENT_DOUBLING, _HEALED = 1.0, 20.0, 0.02
 # It also doubles in a dent that deepens by this much in a step, or Newton's method would roam.
 _DENT_STRIDE = 2.0
 _DENT_TOLERANCE = 0.03  # What each iteration adds to the error that may be left in a pinch.
+# Skin has no mass, so a dent that contact lets go of springs back at once. After so many
+# iterations each adds this much of that viscosity to its Hessian. The minimum stays as it is.
+_FREE_ITERATIONS, _CALMING = 3, 2.0
+
+
+class _Springs(NamedTuple):
+    """By driven node."""
+
+    nodes: Array
+    targets: Array
+    forgiven: Array
+    forces: Array  # At which each levels off,
+    slack: Array  # and the lag over which it does.
+    bedding: Array
+    viscosity: Array
 
 
 class Dirichlet(Term):
@@ -58,17 +78,22 @@ class Dirichlet(Term):
         self.strength = float(crushing + _FLINGING * island.masses.sum() * reach / h**2)
         self.strength *= max(min(least_volume / _FLATTENED, 1.0), _WEAKEST) ** _FADING
         self.stiffness = self.strength / (_FULL_FORCE_LAG * gap)
-        self._frames = np.searchsorted(np.flatnonzero(island.driven), island.frames)
+        self._nodes, self._iterations = np.flatnonzero(island.driven), 0
+        self._frames = np.searchsorted(self._nodes, island.frames)
         self._set_springs()
 
     def _set_springs(self) -> None:
-        island = self._island
-        soft, dent = self._dented[island.driven], _DENTING * self._pinches.areas[island.driven]
-        self.targets = self._wanted - self._forgiven * ~soft[:, None]
-        self._forces = np.where(soft, np.minimum(dent, self.strength), self.strength)
-        self._slack = np.where(soft, _DENT_LAG, _FULL_FORCE_LAG) * island.gap
-        self._bedding = soft * self._forces / (_DENT_DOUBLING * island.gap)
-        self._viscosity = soft * self._forces / (_DENT_STRIDE * island.gap)
+        gap, soft = self._island.gap, self._dented[self._nodes]
+        dent = np.minimum(_DENTING * self._pinches.areas[self._nodes], self.strength)
+        self._springs = _Springs(
+            self._nodes,
+            self._wanted - self._forgiven * ~soft[:, None],
+            np.ascontiguousarray(self._forgiven),
+            np.where(soft, dent, self.strength),
+            np.where(soft, _DENT_LAG, _FULL_FORCE_LAG) * gap,
+            soft * dent / (_DENT_DOUBLING * gap),
+            soft * dent / (_DENT_STRIDE * gap),
+        )
 
     def learn(self, planes: Planes, push: Array) -> None:
         if self._pinches.are_possible:
@@ -77,8 +102,11 @@ class Dirichlet(Term):
             self._set_springs()
 
     def most_work(self, before: Array, after: Array) -> float:
-        lag, length, warp = self._lags(after)
-        forces = (self._forces / length + self._bedding)[:, None] * lag + self.stiffness * warp
+        springs = self._springs
+        lag = after[self._nodes] - springs.targets
+        length = np.sqrt(springs.slack**2 + (lag * lag).sum(axis=1))
+        forces = (springs.forces / length + springs.bedding)[:, None] * lag
+        forces[self._frames] += self.stiffness * self._warps(after)
         moves = (after - before)[self._island.driven]
         return inner(np.linalg.norm(forces, axis=1), np.linalg.norm(moves, axis=1))
 
@@ -94,36 +122,53 @@ class Dirichlet(Term):
         dented[driven] &= abs(x[driven] - self._wanted).max(axis=1) > _HEALED * self._island.gap
         return dented
 
-    def _lags(self, x: Array) -> tuple[Array, Array, Array]:
-        """By driven node: its lag, its softened length, and the part that changes a shape."""
-        lag = x[self._island.driven] - self.targets
-        warp = np.zeros_like(lag)
-        warp[self._frames] = lag[self._frames] - lag[self._frames].mean(axis=1, keepdims=True)
-        return lag, np.sqrt(self._slack**2 + (lag * lag).sum(axis=1)), warp
+    def _warps(self, x: Array) -> Array:
+        """The part of their lag that changes the shapes of the colliders that keep theirs."""
+        lag = x[self._island.frames] - self._springs.targets[self._frames]
+        return np.asarray(lag - lag.mean(axis=1, keepdims=True))
 
     def value(self, x: Array) -> float:
-        if not len(self.targets):
+        if not len(self._nodes):
             return 0.0
-        lag, length, warp = self._lags(x)
-        pull = inner(self._forces, length - self._slack)
-        pull += 0.5 * inner(self._bedding[:, None] * lag, lag)
-        pull += 0.5 * inner(self._viscosity[:, None] * (lag + self._forgiven), lag + self._forgiven)
-        return pull + 0.5 * self.stiffness * inner(warp, warp)
+        warps = self._warps(x).reshape(-1, 3)
+        return _energy(self._springs, x) + 0.5 * self.stiffness * inner(warps, warps)
 
     def assemble(self, x: Array, system: Assembly) -> None:
-        if not len(self.targets):
+        if not len(self._nodes):
             return
-        island, (lag, length, warp) = self._island, self._lags(x)
-        # The true stiffness vanishes along the lag, and overshoots.
-        secant = self._forces / length + self._bedding
-        system.gradient[island.driven] += secant[:, None] * lag + self.stiffness * warp
-        system.gradient[island.driven] += self._viscosity[:, None] * (lag + self._forgiven)
-        secant += self._viscosity
-        diagonal = island.pattern.starts[island.pattern.rows[island.driven] + 1] - 1
-        system.blocks[diagonal] += secant[:, None, None] * np.eye(3)
-        shares = (np.eye(4) - 0.25)[np.tril_indices(4)]
+        island, shares = self._island, (np.eye(4) - 0.25)[np.tril_indices(4)]
+        self._iterations += 1
+        calm = 1 + _CALMING * max(self._iterations - _FREE_ITERATIONS, 0)
+        _add_springs(self._springs, calm, x, island.pattern, system.gradient, system.blocks)
+        system.gradient[island.frames] += self.stiffness * self._warps(x)
         system.blocks[island.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
 
     def attract(self, guess: Array) -> None:
         """A dent keeps its depth."""
         guess[self._island.driven] = self._wanted - self._forgiven
+
+
+@kernel
+def _energy(s: _Springs, x: Array) -> float:
+    total = 0.0
+    for k, node in enumerate(s.nodes):
+        lag = subtract(row(x, node), row(s.targets, k))
+        square, stride = dot(lag, lag), add(lag, row(s.forgiven, k))
+        total += s.forces[k] * (np.sqrt(s.slack[k] * s.slack[k] + square) - s.slack[k])
+        total += 0.5 * (s.bedding[k] * square + s.viscosity[k] * dot(stride, stride))
+    return total
+
+
+@kernel
+def _add_springs(
+    s: _Springs, calm: float, x: Array, pattern: Pattern, gradient: Array, blocks: Array
+) -> None:
+    for k, node in enumerate(s.nodes):
+        lag = subtract(row(x, node), row(s.targets, k))
+        # The true stiffness vanishes along the lag, and overshoots.
+        secant = s.forces[k] / np.sqrt(s.slack[k] * s.slack[k] + dot(lag, lag)) + s.bedding[k]
+        force = add(scale(secant, lag), scale(s.viscosity[k], add(lag, row(s.forgiven, k))))
+        put(gradient, node, add(row(gradient, node), force))
+        diagonal = pattern.starts[pattern.rows[node] + 1] - 1
+        for axis in range(3):
+            blocks[diagonal, axis, axis] += secant + calm * s.viscosity[k]

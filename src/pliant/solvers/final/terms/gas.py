@@ -65,7 +65,7 @@ def _add_turning(pattern: Pattern, faces: Array, pressures: Array, x: Array, blo
     for face in range(len(faces)):
         for k in range(3):
             a, b, c = faces[face, k], faces[face, (k + 1) % 3], faces[face, (k + 2) % 3]
-            i, j = np.int64(pattern.rows[a]), np.int64(pattern.rows[b])
+            i, j = pattern.rows[a], pattern.rows[b]
             slot = find_block(pattern, i, j) if i >= 0 and j >= 0 else -1
             if slot >= 0:
                 arm = subtract(row(x, c), scale(0.5, add(row(x, a), row(x, b))))
