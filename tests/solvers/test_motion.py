@@ -7,7 +7,7 @@ import pliant
 from pliant import Keys, Mesh, Recipe
 from pliant.geometry import shapes
 from tests.final_scenes import KINDS, body, line, run, sheet, straight, where
-from tests.scenes import G, ball, box
+from tests.scenes import VACUUM, G, ball, box
 
 WEIGHTLESS = {"gravity": (0, 0, 0)}
 
@@ -47,7 +47,7 @@ def test_an_undamped_pendulum_keeps_its_swing(start, length, degrees):
     way = np.sin(np.radians(degrees)), 0, -np.cos(np.radians(degrees))
     mesh = line(np.outer(np.linspace(0, length, 11), way))
     rope = Recipe.named("rope").body(name="it", mesh=mesh, pins=[0], radius=0.005, damping=0)
-    x, _, z = centres(start(rope), 140)[120 - 20 :].T
+    x, _, z = centres(start(rope, **VACUUM), 140)[120 - 20 :].T
     assert 0.9 < np.degrees(np.arctan2(abs(x), -z)).max() / degrees < 1.01
 
 
@@ -84,7 +84,7 @@ def test_a_free_box_keeps_its_spin(start, spin, kept):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_body_starts_to_spin_about_its_centre_of_mass(start, kind):
     given = {"location": (5, 2, 1), "rotation": (0, 0, 40), "velocity": (0, 0, 1), "young": 1e6}
-    simulation = start(body(kind, angular_velocity=(0, 0, 90), **given), **WEIGHTLESS)
+    simulation = start(body(kind, angular_velocity=(0, 0, 90), **given), **WEIGHTLESS, **VACUUM)
     before = simulation.positions("it") - (5, 2, 1)
     turned = np.column_stack([-before[:, 1], before[:, 0], before[:, 2] + 1])
     assert run(simulation, 24) - (5, 2, 1) == pytest.approx(turned, abs=0.004)

@@ -9,7 +9,7 @@ import pliant
 from pliant import InputError, Keys, Mesh
 from tests.final_scenes import body, run, sheet
 from tests.model.test_caging import letter_l
-from tests.scenes import G, box, drop, volume_ratio
+from tests.scenes import VACUUM, G, box, drop, volume_ratio
 
 pytestmark = pytest.mark.parametrize("solver", ["live", "final"])
 
@@ -20,7 +20,7 @@ def begin(solver, *bodies, **world):
 
 @pytest.mark.parametrize("fps", [23.976, 60])
 def test_any_frame_rate_gives_the_same_fall_in_seconds(solver, fps):
-    simulation = begin(solver, body("cloth"), fps=fps)
+    simulation = begin(solver, body("cloth"), fps=fps, **VACUUM)
     drops = np.array([-run(simulation, 1)[0, 2] for _ in range(round(fps))])
     assert np.diff(drops, 2) == pytest.approx(G / fps**2, rel=2e-3)
     assert drops[-1] == pytest.approx(G / 2 * (round(fps) / fps) ** 2, rel=0.025)

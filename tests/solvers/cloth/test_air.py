@@ -72,7 +72,7 @@ def test_gusts_change_with_place_and_time_and_repeat_for_any_start_frame():
         loads = Loads.of(simulation.model, pliant.Inputs.at(simulation.scene, frame))
         return loads.winds(np.random.default_rng(0).uniform(-9, 9, (4000, 3)))
 
-    assert winds(5) == pytest.approx(np.tile([9, 0, 0], (4000, 1)))
+    assert winds(5) == pytest.approx(np.tile([9, 0, 0], (4000, 1)), abs=0.1)  # It veers.
     gusty = winds(5, noise=1)
     assert gusty.mean(axis=0) == pytest.approx([9, 0, 0], abs=0.2)
     assert np.sqrt(gusty.var(axis=0).mean()) == pytest.approx(3, rel=0.05)

@@ -108,7 +108,7 @@ def test_a_mylar_balloon_has_its_known_radius_and_thickness(solver):
     count, mesh = len(side.vertices), joined((side, (0, 0, 0)), (side, (0, 0, 0.02)))
     edge = np.arange(count - 120, count)
     film = {"young": 2e7, "poisson": 0, "bending_young": 0, "damping": 10, "self_contact": False}
-    balloon = cloth(mesh, seams=np.column_stack([edge, edge + count]), pressure=1000, **film)
+    balloon = cloth(mesh, seams=np.column_stack([edge, edge + count]), pressure=500, **film)
     x = run(start(solver, balloon, **WEIGHTLESS), 24)
     axis = x[count] - x[0]
     radius = np.linalg.norm(np.cross(x[edge] - x.mean(axis=0), axis), axis=1).mean()

@@ -10,7 +10,7 @@ from pliant import ContactPair, Keys, Mesh
 from pliant.geometry import shapes
 from pliant.solvers.live.collision import pair_cache
 from tests.final_scenes import KINDS, body, crosses, line, live, run, sheet, straight, where
-from tests.scenes import WEIGHTLESS, ball, box, joined
+from tests.scenes import VACUUM, WEIGHTLESS, ball, box, joined
 
 SMALL = {
     "cage": lambda **s: body("cage", ball(0.1, 6), resolution=0.05, **s),
@@ -51,7 +51,9 @@ def test_a_body_rests_in_a_bowl(kind, divisions):
 @pytest.mark.parametrize("divisions", [12, 48])
 def test_a_body_passes_through_a_torus_but_not_through_its_ring(kind, divisions):
     torus = body("collider", Mesh(*shapes.torus(0.5, 0.25, divisions)), "torus")
-    through, onto = (run(live(SMALL[kind](location=(x, 0, 0.5)), torus), 10) for x in (0, 0.5))
+    through, onto = (
+        run(live(SMALL[kind](location=(x, 0, 0.5)), torus, **VACUUM), 10) for x in (0, 0.5)
+    )
     assert through[:, 2].mean() == pytest.approx(0.5 - 9.81 * (10 / 24) ** 2 / 2, abs=0.02)
     assert onto[:, 2].mean() > 0.2
 
@@ -304,9 +306,12 @@ def test_sheets_that_have_crossed_come_apart():
     flat = sheet((1, 1), (20, 20))
     dip = 0.02 - 0.06 * np.exp(-((flat.vertices[:, :2] - 0.013) ** 2).sum(axis=1) / 0.02)
     dented = Mesh(flat.vertices + np.outer(dip, [0, 0, 1]), flat.triangles)
+    above = Mesh(flat.vertices + np.array([0, 0, 0.02]), flat.triangles)
     simulation = live(
-        body("cloth", flat, air_drag=5), body("cloth", dented, "other", air_drag=5), **WEIGHTLESS
+        body("cloth", flat, air_drag=5), body("cloth", above, "other", air_drag=5), **WEIGHTLESS
     )
+    x = np.concatenate([flat.vertices, dented.vertices])
+    simulation.restore(pliant.State(1, x, 0 * x))
     assert crosses(simulation)
     run(simulation, 48)
     assert not crosses(simulation)

@@ -19,7 +19,7 @@ from tests.final_scenes import (
     straight,
     where,
 )
-from tests.scenes import WEIGHTLESS, G, box
+from tests.scenes import VACUUM, WEIGHTLESS, G, box
 
 AMPLE = {"solver": "live", "substep_budget": 10_000}
 
@@ -28,7 +28,7 @@ AMPLE = {"solver": "live", "substep_budget": 10_000}
 @pytest.mark.parametrize(("far", "damping"), [(0, 0), (1000, 200)])
 def test_free_fall(kind, far, damping):
     it = body(kind, location=(far, far, far), rotation=(20, 30, 0), damping=damping)
-    simulation = live(it, substeps=20)
+    simulation = live(it, substeps=20, **VACUUM)
     before, steps = simulation.positions("it"), 480
     drop = G * steps * (steps + 1) / 2 / 480**2
     assert abs(run(simulation, 24) - before - [0, 0, -drop]).max() < 1e-3 * drop
@@ -117,12 +117,12 @@ def test_slope(kind, floor, friction):
 def test_no_friction_means_none_across_a_mesh(kind):
     slider = body(kind, friction=0, velocity=(2, 0.3, 0), location=(-1, 0, 0.11))
     floor = body("collider", sheet((4, 2), (23, 9)), "floor")
-    assert run(live(slider, floor), 24)[:, 0].mean() == pytest.approx(1, abs=0.02)
+    assert run(live(slider, floor, **VACUUM), 24)[:, 0].mean() == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize("kind", ["cloth", "rod", "rigid"])
 def test_a_free_spin_keeps_its_momenta(kind):
-    simulation = live(body(kind, young=1e6), **WEIGHTLESS)
+    simulation = live(body(kind, young=1e6), **WEIGHTLESS, **VACUUM)
     x, masses, drift = simulation.state().positions, simulation.model.masses, [0.3, -0.2, 0.1]
 
     def angular(state):

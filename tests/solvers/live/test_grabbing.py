@@ -4,7 +4,7 @@ import pytest
 import pliant
 from pliant import Grab, Inputs
 from tests.final_scenes import body, crosses, live, run, start
-from tests.scenes import GROUND, box
+from tests.scenes import GROUND, VACUUM, box
 
 KINDS = ["cage", "cloth", "rod", "rigid"]
 
@@ -28,7 +28,7 @@ def test_a_held_point_comes_to_rest_at_its_target(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_letting_go_throws_it_at_the_hands_speed(kind):
-    simulation = live(body(kind, young=5e5))
+    simulation = live(body(kind, young=5e5), **VACUUM)
     first = simulation.positions("it")[0]
     drag(simulation, [first + np.array([3 * frame / 24, 0, 0]) for frame in range(36)])
     masses = simulation.model.masses

@@ -19,7 +19,7 @@ from pliant.solvers.live.layout import BLOCKS
 from pliant.solvers.live.layout_setup import lay_out
 from pliant.solvers.live.uniforms import Step
 from tests.final_scenes import body, final, sheet, straight
-from tests.scenes import ROOT, ball, box, joined, simulation
+from tests.scenes import ROOT, VACUUM, ball, box, joined, simulation
 
 
 def fit_rigid_motion(s, work):
@@ -76,7 +76,7 @@ def substep(s, work, uniforms):
     fit_rigid_motion(s, work)
 
 
-WORLD = {"fps": 96, "substeps": 3, "gravity": (1, -2, -9)}
+WORLD = {"fps": 96, "substeps": 3, "gravity": (1, -2, -9), **VACUUM}
 CASES = {
     "sliding on the ground": lambda: simulation(
         ball(0.5, 3), {**WORLD, "ground": True}, location=(0, 0, 0.5), velocity=(1, 0, -2),

@@ -54,7 +54,7 @@ def test_each_of_two_close_layers_rides_its_own_proxy():
     one = sheet((1, 1), (30, 30))
     vertices = np.concatenate([one.vertices, one.vertices + np.array([0.003, 0, 1e-4])])
     cloth = body("cloth", Mesh(vertices, np.concatenate([one.triangles, one.triangles + 961])))
-    proxy = proxy_of(cloth, cloth_form(cloth), 0.1, 1e-3)
+    proxy = proxy_of(cloth, cloth_form(cloth), 0.1, 1e-3, np.zeros(0, np.int64))
     assert len(proxy.positions) < 500
     assert proxy.embedding.apply(proxy.positions) == pytest.approx(vertices, abs=1e-9)
 
@@ -68,7 +68,7 @@ def test_chains_and_loops_are_thinned_within_the_tolerance_however_they_are_numb
     order = np.random.default_rng(seed).permutation(201)
     points = np.concatenate([loop, corner])[order]
     rod = body("rod", Mesh(points, edges=np.argsort(order)[edges]))
-    proxy = proxy_of(rod, rod_form(rod), 0.5, 0.02)
+    proxy = proxy_of(rod, rod_form(rod), 0.5, 0.02, np.zeros(0, np.int64))
     assert len(proxy.edges) == len(proxy.positions) - 1 < 35
     assert np.linalg.norm(proxy.embedding.apply(proxy.positions) - points, axis=1).max() <= 0.02
 

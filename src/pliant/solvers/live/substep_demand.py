@@ -235,6 +235,8 @@ class DemandEstimator:
         # in each substep.
         own = (1 - LAG) * force * self.size / (self._edge * scene.fps) ** 2
         stretch = own * (1 + self._pinned * company.mass / self._mass)
+        if body.holds_gas:  # A ball's skin is as taut as if it hung under this gravity.
+            stretch += own * abs(values["pressure"]) / (4 * self._density * body.thickness * force)
         enough = math.sqrt(stretch / _STRETCH)
         enough = max(enough, min(math.sqrt(stretch / _FINE_STRETCH), _LITTLE / work))
         is_cheap = pulling <= (scene.substep_budget or FEWEST)

@@ -87,15 +87,22 @@ class Sewing:
         return np.asarray(is_near & is_due)
 
     def fitted(
-        self, cloth: Cloth, earlier: Cloth, before: Array, inputs: Inputs | None, frame: int
+        self,
+        cloth: Cloth,
+        earlier: Cloth,
+        poses: tuple[Array, Array],
+        inputs: Inputs | None,
+        frame: int,
     ) -> Array:
-        """The pattern of a cloth that has just been welded. `before` has its earlier nodes."""
+        """The pattern of a cloth that has just been welded. `poses` are from before and after."""
         form, body, pattern = cloth.form, cloth.body.body, cloth.form.rest_shape.triangles
         if inputs and frame - self._scene.frame_start <= self._last:
             settings = settings_in(body, inputs.bodies[cloth.index])
-            corners = before[earlier.corners[cloth.faces]]
+            corners = poses[0][earlier.corners[cloth.faces]]
             pattern, growth = let_out(pattern, form.warp, corners, settings)
             if growth > _WORTH_SAYING:
+                if not self._scene.exact:  # What a forced weld has bridged becomes a gusset.
+                    pattern, _ = let_out(pattern, form.warp, poses[1][form.faces], settings)
                 self._notes[f"{cloth.index}/let out"] = (
                     f"{body.name} was too tight to sew, and was let out by up to {growth:.0%}"
                 )

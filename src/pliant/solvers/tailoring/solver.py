@@ -123,12 +123,10 @@ class TailoredSolver:
         spans = self._model_of(self._cloths | cloths).bodies
         for index, cloth in cloths.items():
             if not cloth.topology.is_cut.any():
-                before, old = (
-                    state.positions[earlier.model.bodies[index].nodes],
-                    self._cloths[index],
-                )
-                pattern = self._sewing.fitted(cloth, old, before, inputs, self.frame)
-                cloths[index] = cloth.sewn_at(moved.positions[spans[index].nodes], pattern)
+                before = state.positions[earlier.model.bodies[index].nodes]
+                after, old = moved.positions[spans[index].nodes], self._cloths[index]
+                pattern = self._sewing.fitted(cloth, old, (before, after), inputs, self.frame)
+                cloths[index] = cloth.sewn_at(after, pattern)
         solver = earlier.remeshed(self._model_of(self._cloths | cloths))
         solver.take_over(earlier, moved, olds)
         for index in olds.keys() & self._tearing.keys():

@@ -187,12 +187,11 @@ APART = {
     "sealed": Case(
         scene(body("cloth", ball(0.3, 4), **BALLOON, sealed=True), **WEIGHTLESS), {"sealed": False}
     ),
-    "limit": Case(
-        scene(cloth(pins=EDGE, young=2e4, rotation=(0, 90, 0), stretch_limit=0.02, air_drag=9)),
-        {"stretch_limit": 0},
-    ),
     "shrink": Case(scene(cloth(pins=EDGE, young=1e5, shrink=0.2), **WEIGHTLESS), {"shrink": 0}),
-    "seam": Case(scene(cloth(mesh=HALVES, pins=EDGE, seams=STITCHES), **WEIGHTLESS), {"seams": []}),
+    "seam": Case(
+        scene(cloth(mesh=HALVES, pins=EDGE, seams=STITCHES), **WEIGHTLESS),
+        {"bodies": [cloth(mesh=HALVES, pins=EDGE)]},
+    ),
     "wind": blown(cloth(pins=EDGE), "wind", strength=5),
     "force": blown(cage(location=(1, 0, 0)), "force", strength=5, falloff_power=1),
     "vortex": blown(rod(location=(1, 0, 0)), "vortex", strength=5),
@@ -216,6 +215,10 @@ APART = {
 }
 # Contacts take turns in another order on a GPU, so these agree less closely.
 TOUCHING = {
+    "limit": Case(
+        scene(cloth(pins=EDGE, young=2e4, rotation=(0, 90, 0), stretch_limit=0.02, air_drag=9)),
+        {"stretch_limit": 0},
+    ),  # It snaps taut, as a contact does.
     "rigid on the ground": Case(
         scene(body("rigid", location=(0, 0, 0.1), velocity=(1, 0, 0)), ground=True), {"friction": 0}
     ),
