@@ -128,9 +128,7 @@ def test_a_garment_that_is_too_small_is_let_out_until_it_is_snug(solver):
     assert any("cloth was too tight to sew" in text for text in simulation.messages)
     inner = simulation.solver.solver
     fitted = SimulationMesh.of(inner.model, inner.model.bodies[0])
-    assert (
-        np.median(fitted.strain(inner.positions())) < 1.06 < np.mean(simulation.stretch("cloth"))
-    )
+    assert np.median(fitted.strain(inner.positions())) < 1.06 < np.mean(simulation.stretch("cloth"))
 
 
 @BOTH

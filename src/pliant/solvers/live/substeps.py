@@ -22,6 +22,7 @@ _OF_A_LIMIT, _INFLATED = 0.1, 0.05  # The share that it may be of a strain that 
 _SPECK = 0.02  # Of the heaviest body in a group. What weighs less folds nothing.
 _GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
 _WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
+_WORN_WORK = 1.7 * REAL_TIME  # What stretch is left in its gathers and pinches, no substeps cure.
 _HEADROOM, _SLACK, _EASING = 1.1, 0.85, 0.92  # Substeps rise at once and fall slowly.
 _SHORTFALL = 1.1  # A frame that needed this many times its substeps, and can have them, is redone.
 
@@ -74,6 +75,7 @@ class SubstepPlanner:
         self._last[free, _HEAVIEST] = np.where(self._masses[free] < first, first, second)
         is_weighty = self._masses[free] > _SPECK * self._masses[free].max()
         self._last[free, _DENSEST] = (self._densities[free] * is_weighty).max()
+        is_worn = self._is_skin[[*members]].any() and not self._densities[free].any()
         self._aims[free] = self._own_aims[free] * (_WORN if self._is_skin[[*members]].any() else 1)
         self._last[free, _WORK] = self._works[free].sum() - self._works[free]
         self._last[free, _SPEED] = self.speeds[[*members]].max()
@@ -85,8 +87,12 @@ class SubstepPlanner:
                 self._gaps, self._gaps[[i for i in free if i in self._sections]].min()
             )
             demands = {i: self._pinched(i, demands[i], max(forces), gaps[i]) for i in free}
-        self._budgets[free] = budget = max(demand.budget for demand in demands.values())
-        wanted = max(self._last[free, _ASKED].max(), *(each.wanted for each in demands.values()))
+        budget = max(demand.budget for demand in demands.values())
+        foreseen = max(each.wanted for each in demands.values())
+        if is_worn and not self._scene.substep_budget:
+            budget = min(budget, max(foreseen, int(_WORN_WORK / self._works[free].sum())))
+        self._budgets[free] = budget
+        wanted = max(self._last[free, _ASKED].max(), foreseen)
         wanted = max(min(wanted, budget), self._floors[free].max(), 1)
         self._last[free, _SUBSTEPS] = substeps = self._scene.substeps or math.ceil(wanted)
         self._demands |= demands

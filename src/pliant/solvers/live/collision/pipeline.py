@@ -15,7 +15,7 @@ from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
-from pliant.solvers.live.collision.collision_mesh import APART, CORE, MARGIN, SIZE, SPACING
+from pliant.solvers.live.collision.collision_mesh import APART, CORE, IS_SKIN, MARGIN, SIZE, SPACING
 from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
@@ -30,6 +30,7 @@ _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 _LOOKS, _TRAVEL = 12, 0.8
 # The most searches in a frame: this many, or one for each stride of this many spacings.
 _SEARCHES, _CAGE_SEARCHES = (24, 1.0), (3, 1.6)
+_WORN_SEARCHES = 6, 1.0  # Some node in its gathers is always off its course, but never by far.
 _REACHES = 0.1, 3.0  # In margins: for a rigid body, and for a soft one.
 _RIGID_LOOKS = 40  # A plane does not turn with its body.
 # Between rigid bodies with this ratio of masses, contacts are swept until they settle: at most this
@@ -153,7 +154,10 @@ class CollisionPipeline:
         window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
         control[data.WINDOW] = max(1, min(window, substeps // _RIGID_LOOKS)) if rigid else window
         # A cage's light nodes leave their course at every blow, but its pairs reach further.
-        fewest, stride = _CAGE_SEARCHES if caged.all() else _SEARCHES
+        is_worn = self.mesh.traits[self.contacts.members, IS_SKIN].any() and not (
+            rigid or caged.any()
+        )
+        fewest, stride = _CAGE_SEARCHES if caged.all() else _WORN_SEARCHES if is_worn else _SEARCHES
         searches = max(fewest, int(min(travel / stride, substeps)))  # Long sweeps meet everything.
         control[data.LEAST] = max(window, -(-substeps // searches))
         control[data.SWEEPS] = 2 if rigid or caged.any() else 1
