@@ -307,9 +307,8 @@ def test_sheets_that_have_crossed_come_apart():
     dip = 0.02 - 0.06 * np.exp(-((flat.vertices[:, :2] - 0.013) ** 2).sum(axis=1) / 0.02)
     dented = Mesh(flat.vertices + np.outer(dip, [0, 0, 1]), flat.triangles)
     above = Mesh(flat.vertices + np.array([0, 0, 0.02]), flat.triangles)
-    simulation = live(
-        body("cloth", flat, air_drag=5), body("cloth", above, "other", air_drag=5), **WEIGHTLESS
-    )
+    sheets = body("cloth", flat, air_drag=5), body("cloth", above, "other", air_drag=5)
+    simulation = pliant.Simulation(pliant.Scene(bodies=sheets, **WEIGHTLESS), warn=False)
     x = np.concatenate([flat.vertices, dented.vertices])
     simulation.restore(pliant.State(1, x, 0 * x))
     assert crosses(simulation)
