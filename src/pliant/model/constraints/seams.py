@@ -30,6 +30,9 @@ _CLOSED, _OF_AN_EDGE = 2.0, 0.3  # It counts as closed within so many of those, 
 _FIRMNESS, _WORN_STRAIN = 10.0, 0.02  # Its stiffness, over the cloth's at that strain.
 _LOOSEST, _TIGHTEST = 0.01, 0.4  # The strain to which sewing pulls the cloth, first and last.
 _SLACK_HINGE = 1e9
+# Panels that overlap must be drawn off each other before other seams gather them, or they would
+# interlock. Their stitches, which are known by this cosine, take this share of the time.
+_BACKWARD, _AHEAD = 0.5, 0.25
 
 
 class Thread:
@@ -50,7 +53,8 @@ class Thread:
         self.reach = max(_CLOSED * self._length, _OF_AN_EDGE * self.spacing)
         self.is_own = first is second
         self._hinges = None if self.is_own else _hinges(model, bodies, ends, t)
-        self.draw(model.positions, 1.0, 0.0)
+        self._is_ahead = self._overlapping(model.positions, ends)
+        self.draw(model.positions, 0, 1, 0.0)
 
     @staticmethod
     def within(model: Model, body: int, pairs: Array) -> Thread:
@@ -69,15 +73,26 @@ class Thread:
     def places(self, positions: Array) -> Array:
         return weighted(self._nodes[:, :4], self._weights[:, :4], positions)
 
-    def draw(self, positions: Array, frames: float, effort: float) -> None:
-        """For the next frame, so that each stitch is shut in so many more.
+    def _overlapping(self, positions: Array, ends: list[Embedding]) -> Array:
+        """By stitch, whether it runs back over the cloth at both of its ends."""
+        ways, cosines = units(weighted(self._nodes, self._weights, positions)), []
+        for cloth, end, sign in zip(self._cloths, ends, (-1, 1), strict=False):
+            x, faces = positions[cloth.nodes], cloth.discrete.faces
+            inward = np.zeros_like(x)
+            np.add.at(inward, faces, x[faces].mean(axis=1, keepdims=True) - x[faces])
+            cosines.append(sign * (ways * units(inward)[end.heaviest()]).sum(axis=1))
+        return np.asarray(np.min(cosines, axis=0) > _BACKWARD)
+
+    def draw(self, positions: Array, done: int, frames: int, effort: float) -> None:
+        """For the next frame, when so many are `done` of those in which each stitch is to shut.
 
         `effort` rises from 0 to 1 as sewing goes on, and is over 1 once it has ended.
         """
         gaps, self._effort = self.gaps(positions), effort
         self.is_closed, self._spans = gaps < self.reach, np.maximum(gaps, self.reach)
-        self._rate = self._fps * np.log1p(1 / max(frames - 1, 1))
-        self.speed = float(self._rate * (gaps * ~self.is_closed).max())  # The most that it gives.
+        left = np.where(self._is_ahead, _AHEAD, 1) * frames - done
+        self._rate = self._fps * np.log1p(1 / np.maximum(left - 1, 1))
+        self.speed = float((self._rate * gaps * ~self.is_closed).max())  # The most that it gives.
 
     def rows(self, inputs: Inputs) -> Constraints:
         settings = [

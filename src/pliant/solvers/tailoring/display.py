@@ -13,6 +13,7 @@ from pliant.model.model import Model
 from pliant.solvers.tailoring.topology import Cloth
 
 _PASSES = 3  # A stitch's other end may be sewn on in its turn.
+_SLID = 1.5  # Edges: the most that the ends of a stitch in a welded seam may be apart.
 _OPENING = 1e-3  # Of the way to the middle of each of its faces.
 
 
@@ -70,7 +71,7 @@ class ShownSeams:
         for thread, stitches in _PASSES * self._seams:
             (first, second), reach = thread.bodies, thread.reach
             if first == second:
-                reach = is_welded[first] * max(reach, thread.spacing)
+                reach = is_welded[first] * max(reach, _SLID * thread.spacing)
             pulls = stitches.points(positions) - positions[stitches.a]
             is_near, moves = np.linalg.norm(pulls, axis=1) < reach, np.zeros_like(positions)
             moves[stitches.a[is_near]] = pulls[is_near]

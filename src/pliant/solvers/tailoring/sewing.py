@@ -59,7 +59,7 @@ class Sewing:
         gentle = _GENTLE * self._frames
         effort = max(done - gentle, 0) / (self._last - gentle) if done < self._last else 2.0
         for thread in model.seams:
-            thread.draw(positions, self._frames - done, effort)
+            thread.draw(positions, done, self._frames, effort)
             for index in thread.bodies if done < self._last and not thread.is_closed.all() else ():
                 bodies[index] = _suspended(model, index, inputs.bodies[index], effort)
         for index in (t.bodies[0] for t in model.seams if t.is_own and done < self._last):
