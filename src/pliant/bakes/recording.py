@@ -117,7 +117,8 @@ class Recording:
             "name": body.body.name,
             "kind": body.body.kind,
             "nodes": nodes,
-            "still": bool((model.pins[body.nodes] == 1).all()) and not is_driven(body.body),
+            "still": bool((model.pins[body.nodes] == 1).all())
+            and not (is_driven(body.body) or stated.repainted),
             **({"can_fail": True} if body.body.can_fail else {}),
             "origin": model.positions[body.nodes].mean(axis=0).tolist(),
             "settings": plain_settings(stated),

@@ -82,7 +82,7 @@ class _Writer:
 
     def _value(self, value: Any) -> str:
         if isinstance(value, Keys):
-            short = len(value.keys) <= _MOST_INLINE
+            short = len(value.keys) <= _MOST_INLINE and np.ndim(value.keys[0][1]) < 2
             return f"{{ keys = {_literal(value.keys)} }}" if short else self._stored_keys(value)
         if isinstance(value, np.ndarray) and len(value) > _MOST_INLINE:
             return f"{{ file = {self._store('list', {'values': value})} }}"

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.model.constraints.grab import Grab, checked_grab
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.field import Field
-from pliant.scene.keys import Keys, value_at
+from pliant.scene.keys import Keys, blend_at, value_at
+from pliant.scene.painting import rows_of
 from pliant.scene.scene import Scene
 from pliant.scene.settings import settings_of, suggestion
+
+_SLOWEST = 1e-4
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,14 @@ class Inputs:
     poses: Mapping[str, Pose] = field(default_factory=dict)
     grab: Grab | None = None
     fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
-    seconds: float = 0.0  # From the start frame to this one. `Simulation.step` sets it.
+    seconds: float = 0.0  # Simulated by the end of this frame. `Simulation.step` sets it.
+    # By body name and setting, the tables of weights that are keyed.
+    weights: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)
+
+    @property
+    def pace(self) -> float:
+        """The `time_scale`. At 0 time still creeps, so that animation can push things aside."""
+        return max(float(self.scene["time_scale"]), _SLOWEST)
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
@@ -35,13 +46,13 @@ class Inputs:
             kind: type = type(owner)
             return {name: value_at(getattr(owner, name), frame) for name in animatable(kind)}
 
-        poses = {body.name: Pose.at(body, frame) for body in scene.bodies if is_driven(body)}
+        poses = {b.name: Pose.at(b, frame) for b in scene.bodies if is_driven(b) or b.is_posed}
         fields = [values(each) for each in scene.fields]
         bodies = [values(body) for body in scene.bodies]
         for own, body in zip(bodies, scene.bodies, strict=True):
             own["young"] = own["young"] or body.chosen_moduli["young"]
         seconds = (frame - scene.frame_start) / scene.fps
-        return Inputs(values(scene), bodies, poses, None, fields, seconds)
+        return Inputs(values(scene), bodies, poses, None, fields, seconds, weights_at(scene, frame))
 
     def over(self, defaults: Inputs, scene: Scene) -> Inputs:
         """These values, checked as settings are, with `defaults` for those left out."""
@@ -79,7 +90,22 @@ class Inputs:
         world = _checked(Scene, self.scene, defaults.scene)
         grab = None if self.grab is None else checked_grab(self.grab, scene)
         poses, fields = {**defaults.poses, **self.poses}, self._fields(defaults, scene)
-        return Inputs(world, bodies, poses, grab, fields, defaults.seconds)
+        weights = self._weights(defaults, scene)
+        return Inputs(world, bodies, poses, grab, fields, defaults.seconds, weights)
+
+    def _weights(self, defaults: Inputs, scene: Scene) -> Mapping[str, Mapping[str, Array]]:
+        weights, bodies = dict(defaults.weights), {body.name: body for body in scene.bodies}
+        for name, tables in self.weights.items():
+            if name not in bodies or not tables.keys() <= set(bodies[name].repainted):
+                raise InputError(
+                    f'Inputs has weights for "{name}". Only a table that is keyed in the '
+                    "scene's body can be given anew. One key is enough."
+                )
+            given: dict[str, Any] = dict(tables)
+            checked = replace(bodies[name], **given)
+            own = {setting: rows_of(getattr(checked, setting)) for setting in tables}
+            weights[name] = {**weights.get(name, {}), **own}
+        return weights
 
     def _fields(self, defaults: Inputs, scene: Scene) -> Sequence[Mapping[str, Any]]:
         if not self.fields:
@@ -94,6 +120,20 @@ class Inputs:
             with about(each.label):
                 fields.append(_checked(Field, given, default))
         return fields
+
+
+def weights_at(scene: Scene, frame: int) -> dict[str, dict[str, Array]]:
+    """The keyed tables, by body name and setting."""
+    return {
+        body.name: {name: blend_at(getattr(body, name), frame) for name in names}
+        for body in scene.bodies
+        if (names := body.repainted)
+    }
+
+
+def first_rate(scene: Scene) -> float:
+    """The frames in a simulated second, as the shot begins."""
+    return scene.fps / max(float(value_at(scene.time_scale, scene.frame_start + 1)), _SLOWEST)
 
 
 def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

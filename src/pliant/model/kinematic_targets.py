@@ -15,7 +15,7 @@ from pliant.scene.keys import value_at
 
 def driven_nodes(model: Model, body: BodyModel) -> Array:
     """Counted from the body's first node."""
-    if body.body.kind is Kind.COLLIDER:
+    if body.body.kind is Kind.COLLIDER or body.body.fixed:
         return arange(len(body.discrete.positions))
     following = np.flatnonzero((model.pins[body.nodes] == 1) & body.body.pins_follow)
     return np.unique(np.concatenate([following, *body.hooked]))
@@ -32,11 +32,15 @@ def targets(model: Model, body: BodyModel, pose: Pose) -> Array:
         location, rotation, _ = pose.transforms[0]
         return body.discrete.positions @ rotation_matrix(rotation).T + location
     start, frame = model.positions[body.nodes], model.scene.frame_start
+    frame = max(frame, frame if body.body.start_frame is None else body.body.start_frame)
     positions = start.copy()
-    if body.body.is_rigged:
+    if body.body.is_rigged or body.body.fixed:
         location, rotation, _ = pose.transforms[-1]
         shape = body.discrete.positions if pose.vertices is None else pose.vertices
         positions = shape @ rotation_matrix(rotation).T + (location + np.array([0, 0, body.lift]))
+        if body.body.fixed:  # It stays as far aside as it was eased, to start clear of others.
+            first = body.discrete.positions @ rotation_matrix(body.at_start.rotation).T
+            return positions + (start - first - body.at_start.location - (0, 0, body.lift))
         nailed = (model.pins[body.nodes] == 1) & (not body.body.pins_follow)
         positions[nailed] = start[nailed]
     for row, (hook, nodes) in enumerate(zip(body.body.hooks, body.hooked, strict=True)):

@@ -247,7 +247,7 @@ def _joined(
         pins[(discrete.volumes == 0) | body.fixed] = 1
         pins[np.concatenate([np.zeros(0, np.int64), *hooked])] = 1
         masses = body.density_for(float(discrete.volumes.sum())) * discrete.volumes
-        velocities = _launched(body, positions, masses) * (pins < 1)[:, None]
+        velocities = launched(body, positions, masses) * (pins < 1)[:, None]
         columns.append((positions, velocities, masses, pins))
         nodes = slice(count, count := count + len(positions))
         bodies.append(replace(part, nodes=nodes, hooked=hooked))
@@ -255,7 +255,7 @@ def _joined(
     return Model(scene, tuple(bodies), positions, velocities, masses, pins, messages)
 
 
-def _launched(body: Body, positions: Array, masses: Array) -> Array:
+def launched(body: Body, positions: Array, masses: Array) -> Array:
     """The velocities of its nodes."""
     centre = np.average(positions, axis=0, weights=masses if masses.any() else None)
     return np.asarray(

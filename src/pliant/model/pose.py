@@ -15,7 +15,11 @@ from pliant.scene.mesh import Mesh
 
 def is_driven(body: Body) -> bool:
     keyed = any(isinstance(value, Keys) for value in (body.location, body.rotation, body.scale))
-    return not body.fixed and bool(keyed or body.deform or body.hooks or body.has_target)
+    if body.is_posed and not body.has_target:  # It is held, by being fixed, until its start frame.
+        return body.fixed or bool(body.hooks)
+    if body.fixed:
+        return body.start_frame is not None and body.is_posed
+    return bool(keyed or body.deform or body.hooks or body.has_target)
 
 
 def keeps_shape(body: Body) -> bool:
@@ -25,7 +29,7 @@ def keeps_shape(body: Body) -> bool:
 
 def as_posed(body: Body, frame: int) -> Body:
     """A rigged or driven body, standing still as its animation has it: its shape at rest."""
-    if not body.has_target:
+    if not body.is_posed:
         return body
     mesh = body.mesh
     if body.deform:
@@ -45,7 +49,7 @@ class Pose:
     @staticmethod
     def at(body: Body, frame: float) -> Pose:
         rows = [(hook.location, hook.rotation, (1, 1, 1)) for hook in body.hooks]
-        if body.kind is Kind.COLLIDER or body.has_target:
+        if body.kind is Kind.COLLIDER or body.is_posed:
             rows.append((body.location, body.rotation, body.scale))
         transforms = np.array([[value_at(value, frame) for value in row] for row in rows], float)
         return Pose(transforms, blend_at(body.deform, frame) if body.deform else None)

@@ -17,8 +17,10 @@ from pliant.scene.deform import checked_deform
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
+from pliant.scene.painting import aligned, rows_of
 from pliant.scene.settings import Effect, Setting, check_settings, setting
 from pliant.scene.values import (
+    FRAME,
     Choice,
     Edges,
     Indices,
@@ -113,6 +115,10 @@ class Body:
     velocity: Any = setting(
         (0.0, 0.0, 0.0), Vector(1e5), "m/s", Effect.RESTART,
         "Velocity on the start frame, in world space", _MOVING)
+    start_frame: int | None = setting(
+        None, FRAME, "", Effect.RESTART,
+        "Until this frame it keeps to its animation, and nothing moves it. It is then let go with "
+        "that speed. Unset, it is simulated throughout", _MOVING)
     angular_velocity: Any = setting(
         (0.0, 0.0, 0.0), Vector(1e6), "degrees/s", Effect.RESTART,
         "Spin on the start frame, about world axes through the centre of mass", _MOVING)
@@ -392,6 +398,8 @@ class Body:
                 raise InputError(
                     "mesh must be a pliant.Mesh; pliant.load_mesh reads one from a file."
                 )
+            for name in self.repainted:
+                object.__setattr__(self, name, aligned(getattr(self, name)))
             self._check_motion()
             self._check_pins()
             self._check_stretches()
@@ -426,17 +434,23 @@ class Body:
             if isinstance(getattr(self, name), Keys)
         ]
         moved = [*keyed, *["deform"] * (self.deform is not None)]
-        if moved and self.kind is not Kind.COLLIDER and not self.has_target:
-            fix = "Set attach_stiffness or pins_follow, or use a hook"
+        if moved and self.kind is not Kind.COLLIDER and not self.is_posed:
+            fix = "Set attach_stiffness, pins_follow or start_frame, or use a hook"
             if self.kind is Kind.RIGID:
-                fix = "Set driven = true, and leave it unfixed"
+                fix = "Set driven = true, and leave it unfixed, or give it a start_frame"
             raise InputError(
                 f"only a collider's {moved[0]} can be animated, or that of a body which "
                 f"follows it. {fix}."
             )
-        if self.is_link and (self.deform is not None or "scale" in keyed):
+        has_pins = len(self.pins) or len(rows_of(self.pin_weights))
+        if moved and not self.has_target and (self.hooks or has_pins) and self.is_posed:
             raise InputError(
-                "a driven body is rigid, so only its location and rotation can be animated. "
+                "it is animated until its start_frame, but its pins or hooks would stay behind. "
+                "Set pins_follow."
+            )
+        if self.kind is Kind.RIGID and (self.deform is not None or "scale" in keyed):
+            raise InputError(
+                "the body is rigid, so only its location and rotation can be animated. "
                 "To change its shape, make it a collider."
             )
         if "scale" in keyed and self.kind is not Kind.COLLIDER:
@@ -454,7 +468,10 @@ class Body:
         object.__setattr__(self, "hooks", tuple(self.hooks))
 
     def _check_pins(self) -> None:
-        lists = [("pins", self.pins), *((name, getattr(self, name)[:, 0]) for name in _PAINTED)]
+        lists = [
+            ("pins", self.pins),
+            *((name, rows_of(getattr(self, name))[:, 0]) for name in _PAINTED),
+        ]
         lists.append(("tough_edges", self.tough_edges.ravel()))
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
             if len(indices) and self.kind not in _SOFT:
@@ -506,6 +523,16 @@ class Body:
     def has_target(self) -> bool:
         """Whether forces move it, and yet it follows its own animation."""
         return self.is_rigged or self.is_link
+
+    @property
+    def is_posed(self) -> bool:
+        """Whether it is no collider, and yet has an animation of its own at some time."""
+        return self.has_target or (self.start_frame is not None and self.kind in _MOVING)
+
+    @property
+    def repainted(self) -> list[str]:
+        """The names of its tables of weights that are keyed."""
+        return [name for name in _PAINTED if isinstance(getattr(self, name), Keys)]
 
     @property
     def partner(self) -> str:

@@ -24,7 +24,7 @@ def array_digest(*arrays: Array) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Keys):
-        return {"keys": value.keys}
+        return {"keys": tuple((frame, _plain(entry)) for frame, entry in value.keys)}
     if isinstance(value, np.ndarray):
         return {"count": len(value), "sha256": array_digest(value)}
     return value

@@ -15,7 +15,7 @@ from pliant.scene.coupling import check_glue
 from pliant.scene.field import Field
 from pliant.scene.seam import Seam, checked_seams
 from pliant.scene.settings import Effect, check_settings, setting
-from pliant.scene.values import Choice, Integer, Number, Switch, Vector
+from pliant.scene.values import FRAME, Choice, Integer, Number, Switch, Vector
 
 FINAL_SUBSTEPS = 2  # The usual number, where the scene leaves it to the motion.
 
@@ -35,9 +35,6 @@ class Accuracy(StrEnum):
     DEFAULT = "default"
     CONVERGED = "converged"
     CUSTOM = "custom"
-
-
-_FRAMES = Integer(-10_000_000, 10_000_000)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,9 +59,16 @@ class Scene:
     fps: float = setting(
         24.0, Number(1e-2, 1e6), "1/s", Effect.RESTART, "Frames a second")
     frame_start: int = setting(
-        1, _FRAMES, "", Effect.RESTART, "The frame that shows the state before any step")
+        1, FRAME, "", Effect.RESTART, "The frame that shows the state before any step")
     frame_end: int = setting(
-        48, _FRAMES, "", Effect.NONE, "The last frame of a bake")
+        48, FRAME, "", Effect.NONE, "The last frame of a bake")
+    pre_roll: int = setting(
+        0, Integer(0, 100_000), "frames", Effect.RESTART,
+        "Simulated before the start frame, which then shows their result. Rigs ease into it from "
+        "their rest pose")
+    time_scale: Any = setting(
+        1.0, Number(0, 100), "", Effect.NEXT_FRAME,
+        "Simulated seconds for each second of the timeline: 0.1 is slow motion")
     gravity: Any = setting(
         (0.0, 0.0, -9.81), Vector(1e6), "m/s²", Effect.NEXT_FRAME, "Acceleration of free fall")
     air_density: float = setting(
@@ -156,8 +160,19 @@ class Scene:
         object.__setattr__(self, "fields", tuple(self.fields))
         object.__setattr__(self, "seams", checked_seams(self.seams, self.bodies))
         check_glue(self.bodies)
+        self._check_late_starts()
         if self.accuracy is Accuracy.CUSTOM:
             self._check_accuracy()
+
+    def _check_late_starts(self) -> None:
+        sewn = {name for seam in self.seams for name in seam.bodies}
+        for body in self.bodies:
+            if body.start_frame is not None and (body.name in sewn or len(body.stitches)):
+                raise InputError(
+                    f"{body.label}: it has a start_frame, but seams are sewn as the scene starts. "
+                    "Unset it, and use pre_roll to have it sewn by then.",
+                    body=body.name,
+                )
 
     def _check_accuracy(self) -> None:
         for name in ("min_iterations", "early_exit"):

@@ -15,7 +15,7 @@ from typing import Any
 
 from pliant.errors import InputError
 from pliant.scene.keys import Keys
-from pliant.scene.values import Number, ValueType
+from pliant.scene.values import Number, ValueType, Weights
 
 _FRAME = Number(-1e9, 1e9)
 
@@ -50,6 +50,9 @@ class Setting:
             return None
         if isinstance(value, Keys | Mapping):
             return self._check_keys(name, value)
+        return self._check_one(name, value)
+
+    def _check_one(self, name: str, value: Any) -> Any:
         try:
             return self.type.check(value)
         except (ValueError, OverflowError):
@@ -59,7 +62,7 @@ class Setting:
             ) from None
 
     def _check_keys(self, name: str, value: Keys | Mapping[str, Any]) -> Keys:
-        if not (self.animatable or self.moves):
+        if not (self.animatable or self.moves or isinstance(self.type, Weights)):
             raise InputError(f"{name} cannot be animated; give it {self.type}.")
         try:
             (pairs,) = (
@@ -74,9 +77,8 @@ class Setting:
             raise InputError(
                 f"{name} must be keyed as {{ keys = [[frame, value], ...] }}, with rising frames."
             )
-        fixed = dataclasses.replace(self, effect=Effect.RESTART, moves=False)
         return Keys(
-            (frame, fixed.check(f"{name} at frame {frame:g}", entry)) for frame, entry in timed
+            (frame, self._check_one(f"{name} at frame {frame:g}", entry)) for frame, entry in timed
         )
 
 

@@ -55,6 +55,9 @@ class Integer(Number):
         return f"a whole number from {self.low:,.0f} to {self.high:,.0f}"
 
 
+FRAME = Integer(-10_000_000, 10_000_000)
+
+
 @dataclass(frozen=True)
 class Vector:
     limit: float

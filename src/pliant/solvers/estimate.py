@@ -7,12 +7,14 @@ from typing import Any
 from pliant.compute.host import FLOAT32_LANES, thread_count
 from pliant.errors import InputError, about
 from pliant.model.bodies.cage import CagePlan
+from pliant.model.cues import as_first_painted
 from pliant.model.discretisation import Discretisation
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.plan import TetPlan
 from pliant.model.meshing.surface import check_surfaces, needs_meshing
 from pliant.model.model import is_tailored, plan_cages, uncaged_form
 from pliant.model.pose import is_driven
+from pliant.model.pre_roll import rolled_back
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.resolutions import fitted
@@ -46,6 +48,7 @@ def estimate(scene: Scene) -> list[Estimate]:
     if not isinstance(scene, Scene):
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_surfaces(scene.bodies)
+    scene = as_first_painted(rolled_back(scene))
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
     shapes: dict[str, Any] = {b.name: plans.get(b.name) or _uncaged(scene, b) for b in scene.bodies}
     shapes = shapes if scene.exact else fitted(scene, shapes)

@@ -82,7 +82,7 @@ class Knots:
             is_due = self._left[index] == _UNSEEN or frame % period == turn
             poisson = bodies[index]["poisson"]
             if is_due and poisson > 0 and solid.is_stuck(positions[solid.nodes], poisson):
-                self._next[index] = np.ceil(_LOOSE * self._fps)
+                self._next[index] = np.ceil(_LOOSE * self._fps / inputs.pace)
             if self._next[index]:
                 bodies[index] = {**bodies[index], "poisson": 0.0}
         return replace(inputs, bodies=bodies) if self._next.any() else inputs

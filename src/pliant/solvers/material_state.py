@@ -53,7 +53,7 @@ class MaterialState:
 
     def begin_frame(self, inputs: Inputs, positions: Array, frame: int) -> Inputs:
         """Returns the inputs by which to step on from these positions."""
-        self._next, seconds = {}, 1 / self._model.scene.fps
+        self._next, seconds = {}, inputs.pace / self._model.scene.fps
         for index, (clock, wave) in self._muscles.items():
             clock = clock.after(inputs.bodies[index], seconds)
             self._next[index] = clock, wave_of(inputs.bodies[index], clock)
@@ -62,7 +62,7 @@ class MaterialState:
 
     def _eased(self, inputs: Inputs) -> Inputs:
         scene, bodies, self.shrinking = self._model.scene, list(inputs.bodies), {}
-        most = math.inf if scene.quasistatic else _SHRINKING / scene.fps
+        most = math.inf if scene.quasistatic else _SHRINKING * inputs.pace / scene.fps
         for index, before in enumerate(self._shrinks.tolist()):
             if (wanted := bodies[index]["shrink"]) != before and scene.bodies[
                 index
@@ -128,6 +128,6 @@ class MaterialState:
             values = {
                 k: value_at(v, each) for k, v in vars(scene.bodies[index]).items() if k != "deform"
             }
-            clock = clock.after(values, 1 / scene.fps)
+            clock = clock.after(values, value_at(scene.time_scale, each) / scene.fps)
             wave = wave_of(values, clock)
         return clock, wave

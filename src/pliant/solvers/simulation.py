@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 
 from pliant.arrays import Array
 from pliant.contact.intersections.layering import layered
 from pliant.errors import InputError, PliantWarning
+from pliant.model.cues import as_first_painted
 from pliant.model.inputs import Inputs
 from pliant.model.meshing.surface import check_surfaces
 from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
+from pliant.model.pre_roll import rolled_back
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
+from pliant.solvers.cued_solver import CuedSolver
 from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.protocol import Remeshable, Solver
 from pliant.solvers.tailoring.solver import TailoredSolver
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
+_LAG = "clock/lag"  # In a state: the seconds by which simulated time is behind the timeline.
 
 
 def _solver_type(scene: Scene) -> Callable[[Model, int | None], Remeshable]:
@@ -35,7 +42,7 @@ def _solver_type(scene: Scene) -> Callable[[Model, int | None], Remeshable]:
 
 def model_for(scene: Scene) -> Model:
     """With the meshes that the scene's solver simulates."""
-    return build_model(scene, None if scene.exact else fitted)
+    return build_model(as_first_painted(rolled_back(scene)), None if scene.exact else fitted)
 
 
 class Simulation:
@@ -51,8 +58,11 @@ class Simulation:
                 "Simulation needs a pliant.Scene; pliant.load_scene reads one from a file."
             )
         check_surfaces(scene.bodies)
-        self.scene, self.model = scene, layered(model_for(scene))
+        self.scene, self._rolled = scene, rolled_back(scene)
+        self.model, self._lag = layered(model_for(self._rolled)), 0.0
         solver = _solver_type(scene)(self.model, threads)
+        if any(body.start_frame is not None or body.repainted for body in scene.bodies):
+            solver = CuedSolver.of(solver)
         self.solver: Solver = solver
         notes = self.model.mesh_notes
         if any(is_tailored(scene, body) for body in scene.bodies):
@@ -62,6 +72,8 @@ class Simulation:
         self._messages = {MESH_NOTE + text: text for text in notes}
         self._note({text: text for text in self.model.messages})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
+        for _ in range(scene.pre_roll):
+            self.step()
 
     def _note(self, messages: dict[str, str]) -> None:
         for cause, text in messages.items():
@@ -88,15 +100,22 @@ class Simulation:
         return self.solver.frame
 
     @property
+    def seconds(self) -> float:
+        """Simulated since the start frame, or the start of the pre-roll."""
+        return (self.frame - self._rolled.frame_start) / self.scene.fps - self._lag
+
+    @property
     def device(self) -> Device:
         """Where the next frame will run: `"cpu"` or `"gpu"`."""
         return self.solver.device
 
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
-        own = Inputs.at(self.scene, self.frame + 1)
-        inputs = inputs.over(own, self.scene) if inputs else own
-        self.solver.step(inputs)
+        own = Inputs.at(self._rolled, self.frame + 1)
+        inputs = inputs.over(own, self._rolled) if inputs else own
+        lag = self._lag + (1 - inputs.pace) / self.scene.fps
+        self.solver.step(replace(inputs, seconds=inputs.seconds - lag))
+        self._lag = lag
         self._note(self.solver.messages(inputs))
 
     def nodes(self, name: str) -> Array:
@@ -133,7 +152,11 @@ class Simulation:
 
     def state(self) -> State:
         """A copy of everything that changes. Restoring it repeats the motion bit for bit."""
-        return self.solver.state()
+        state = self.solver.state()
+        own = {_LAG: np.array(self._lag)} if self._lag else {}
+        return replace(state, memory={**state.memory, **own})
 
     def restore(self, state: State) -> None:
-        self.solver.restore(state.checked(self.model.positions.shape))
+        state = state.checked(self.model.positions.shape)
+        self._lag = float((memory := dict(state.memory)).pop(_LAG, 0.0))
+        self.solver.restore(replace(state, memory=memory))

@@ -19,7 +19,7 @@ from pliant.materials.plate import PLATE
 from pliant.model.constraints.table import Constraints, weighted
 from pliant.model.elements import settings_in
 from pliant.model.fitting import softened
-from pliant.model.inputs import Inputs
+from pliant.model.inputs import Inputs, first_rate
 from pliant.model.model import skin
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Thread:
         self, model: Model, bodies: tuple[int, int], ends: list[Embedding], t: Array
     ) -> None:
         """`ends` are a, b and c, by the nodes of their own bodies."""
-        self.bodies, self._fps = bodies, model.scene.fps
+        self.bodies, self._fps = bodies, first_rate(model.scene)
         first, second = self._cloths = [model.bodies[index] for index in bodies]
         starts = np.repeat([first.nodes.start, second.nodes.start, second.nodes.start], 4)
         self._nodes = np.column_stack([end.nodes for end in ends]) + starts

@@ -87,7 +87,17 @@ def initial_state(model: Model, team: Team) -> InitialState:
 def remeshed_state(earlier: InitialState, model: Model, team: Team) -> InitialState:
     """For a model that takes over within the shot. Its tangles are found where it does."""
     surface, embedding = build_surface(model, model.bodies)
-    untangler = earlier.untangler and Exempter(surface, earlier.untangler.rules, team)
+    scene, rules = model.scene, earlier.untangler and earlier.untangler.rules
+    # Animation may have put a body anywhere by its start frame.
+    is_late = np.array([*(b.start_frame is not None and not b.fixed for b in scene.bodies), False])
+    if is_late.any():
+        enabled = earlier.enabled & (is_late[:, None] | is_late)
+        enabled[-1] = enabled[:, -1] = False
+        enabled |= rules.enabled if rules else False
+        rules = Rules(
+            enabled, between_pairs(model.gaps), np.full(len(scene.bodies), scene.ground_height)
+        )
+    untangler = rules and Exempter(surface, rules, team)
     return earlier._replace(model=model, untangler=untangler, embedding=embedding)
 
 

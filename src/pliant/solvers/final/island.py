@@ -174,6 +174,7 @@ class Island:
         self.loads = Loads.of(self._model, inputs).taken(
             np.array(self.members, np.int64)[self.owner]
         )
+        self.pace, self.rate = inputs.pace, self.scene.fps / inputs.pace  # Frames a second.
         self.values = values = [inputs.bodies[index] for index in self.members]
         self.flesh.begin_frame(values)
         self.gases = [

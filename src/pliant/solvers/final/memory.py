@@ -37,7 +37,7 @@ def recalled(island: Island, state: State) -> Motion:
     x, v = state.positions[island.nodes], state.velocities[island.nodes]
     v *= not island.scene.quasistatic
     pull, flow = island.loads.at(x)
-    first = 1 / (island.scene.fps * island.scene.substeps) if island.scene.substeps else FIRST
+    first = 1 / (island.rate * island.scene.substeps) if island.scene.substeps else FIRST
     drag, damping = (island.drag + flow)[:, None], island.damping[:, None]
     # What dies away within a step leaves no acceleration to go on with.
     unhindered = (pull - drag * v) / (1 + (first * drag) ** 2)

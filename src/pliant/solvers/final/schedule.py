@@ -11,14 +11,14 @@ ROUNDING = 1e-9  # Of a frame.
 class Schedule:
     """Times are shares of the frame, and lengths that come from outside are in seconds."""
 
-    def __init__(self, scene: Scene, length: float) -> None:
-        """`length` is that of the first step, unless the scene sets its own."""
+    def __init__(self, scene: Scene, rate: float, length: float) -> None:
+        """`rate` is frames a simulated second. `length` is the first step's, if it is chosen."""
         self.is_chosen = not (scene.substeps or scene.quasistatic)
         self.failures = 0  # Since the last step that was taken.
         self._halvings = 0  # In this frame.
-        self._fps, self._usual = scene.fps, 1 / scene.final_substeps
+        self._fps, self._usual = rate, 1 / scene.final_substeps
         self._stretches = 1 if self.is_chosen else scene.final_substeps
-        self._wanted = length * scene.fps if self.is_chosen else self._usual
+        self._wanted = length * rate if self.is_chosen else self._usual
         self._now = self._end = 0.0
         self._troubled, self._longest = 0.0, math.inf  # Up to that time, no step may be longer.
 

@@ -63,7 +63,9 @@ class FinalSolver:
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
         self._still[self._moved] = False
-        self._passive = self._still | [body.body.kind is Kind.COLLIDER for body in model.bodies]
+        self._passive = self._still | [
+            b.kind is Kind.COLLIDER or b.fixed for b in model.scene.bodies
+        ]
         self._links = CulledLinks(model)
         self._burdens = Burdens(model, start.enabled)
         self._islands: dict[tuple[int, ...], Island] = {}
@@ -158,7 +160,8 @@ class FinalSolver:
         firsts = [body.nodes.start for body in self.model.bodies]
         loads = Loads.of(self.model, inputs)
         pushes = loads.most_pushes(self.model, self._state.positions)
-        travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / scene.fps) / scene.fps
+        rate = scene.fps / inputs.pace
+        travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / rate) / rate
         # A turn bulges out of the box. How far a drive will turn its body is known.
         moves = np.maximum.reduceat(np.linalg.norm(goal - self._state.positions, axis=1), firsts)
         bulge = 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)

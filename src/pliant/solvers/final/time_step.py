@@ -68,10 +68,10 @@ def _substeps(
         return places(share)[island.driven]
 
     scene, names = island.scene, [body.body.name for body in island.bodies]
-    schedule, pinches = Schedule(scene, motion.length), Pinches(island)
+    schedule, pinches = Schedule(scene, island.rate, motion.length), Pinches(island)
     rejected: list[StepRecord] = []
     while step := schedule.next_step():
-        (now, end), h = step, (step[1] - step[0]) / scene.fps
+        (now, end), h = step, (step[1] - step[0]) / island.rate
         record = StepRecord(frame, h, names)
         records.append(record)
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.

@@ -36,14 +36,19 @@ class BodyBroadPhase:
         return np.array([points.min(axis=1), points.max(axis=1)])
 
     def find(
-        self, positions: Array, sweeps: Array, kinematics: Kinematics, speeds: Array, pulls: Array
+        self,
+        positions: Array,
+        sweeps: Array,
+        kinematics: Kinematics,
+        speeds: Array,
+        pulls: Array,
+        seconds: float,
     ) -> Array:
         """For each two bodies. For `sweeps`, see `DynamicBodies.read`.
 
         `speeds` and `pulls` are each body's greatest speed and accelerations along the axes.
         """
         boxes = np.where(self._free[:, None, None], sweeps[:, :2], self._starts)
-        seconds = 1 / self._model.scene.fps
         for index in self._rigid:
             boxes[index] = self._box(index, positions[self._model.bodies[index].nodes])
         for index in kinematics.bodies:

@@ -34,6 +34,8 @@ from pliant.solvers.live.soft_body import SoftBody
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.uniforms import Step
 
+_ROUNDING = 1e-3  # Of an edge.
+
 
 class DynamicBodies:
     def __init__(self, model: Model) -> None:
@@ -42,7 +44,9 @@ class DynamicBodies:
             index
             for index, body in enumerate(model.bodies)
             if (model.pins[body.nodes] < 1).any()
-            or (is_driven(body.body) and body.body.kind is not Kind.COLLIDER)
+            or (
+                is_driven(body.body) and body.body.kind is not Kind.COLLIDER and not body.body.fixed
+            )
         ]
         self.rigid = [i for i in self.indices if model.bodies[i].body.kind is Kind.RIGID]
         self.softs = {i: SoftBody(model, i) for i in self.indices if i not in self.rigid}
@@ -110,7 +114,7 @@ class DynamicBodies:
         """Takes over the creases of the bodies that have as many elements as they had."""
         known = {key: (rest, lanes) for key, rest, lanes in earlier._evolving()}
         for key, rest, lanes in self._evolving():
-            (old, old_lanes), evolution = known[key], key[1].energy.evolution
+            (old, old_lanes), evolution = known.get(key, (rest, lanes)), key[1].energy.evolution
             if evolution and old_lanes.max() == lanes.max():
                 fields = pack(unpack(old)[least_in(old_lanes)[lanes]], LANES, np.float32)
                 rest[:, evolution.fields] = fields[:, evolution.fields]
@@ -132,10 +136,13 @@ class DynamicBodies:
         if inputs.grab and inputs.grab.body == self._model.scene.bodies[index].name:
             values = {**values, "damping": max(values["damping"], STEADYING)}
         if soft := self.softs.get(index):
-            constants = soft.constants(inputs.scene, values, demand, substeps, ground, leeway)
+            constants = soft.constants(inputs, values, demand, substeps, ground, leeway)
             self.layout.steps[index] = constants
         else:
-            state, h = self.rigids[self.rows[index]], 1 / (self._model.scene.fps * substeps)
+            state, h = (
+                self.rigids[self.rows[index]],
+                inputs.pace / (self._model.scene.fps * substeps),
+            )
             felt = gravity_scale(self._model.scene.bodies[index], values)
             state[rigid_body.GRAVITY] = np.multiply(inputs.scene["gravity"], felt)
             state[rigid_body.TRAITS] = 1 / (1 + h * values["air_drag"]), leeway, self._radii[index]
@@ -182,6 +189,15 @@ class DynamicBodies:
             self.layout.slots[soft]
         ]
         velocities[self._rigid_nodes] = rigid_body.nodes_of(self.rigids)[1]
+
+    def anchor(self, positions: Array) -> None:
+        """Pins hold their nodes there, where that is by more than rounding not where they began."""
+        for soft in self.softs.values():
+            start, own = self._model.positions[soft.body.nodes], positions[soft.body.nodes]
+            is_moved = abs(own - start).max(axis=1, keepdims=True) > _ROUNDING * soft.cell
+            blocks, lanes = divmod(self.layout.slots[soft.body.nodes], LANES)
+            places = np.where(is_moved & (self._model.pins[soft.body.nodes, None] == 1), own, start)
+            self.layout.traits[blocks, integrator.ANCHOR, lanes] = places - soft.origin
 
     def place(self, positions: Array, velocities: Array) -> None:
         """Into state that has been cleared. The parts' rigid motions are still to be fitted."""

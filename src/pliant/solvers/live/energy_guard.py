@@ -28,7 +28,7 @@ class EnergyGuard:
     _lost: Array  # Energy that has gone lately, and may only have been stored.
 
     def __init__(self, model: Model, free: Array) -> None:
-        self._seconds, self._free = 1 / model.scene.fps, free
+        self._free = free
         self._masses = free * [model.masses[body.nodes].sum() for body in model.bodies]
         self._sizes = np.array(
             [np.ptp(model.positions[b.nodes], axis=0).max() for b in model.bodies]
@@ -36,13 +36,15 @@ class EnergyGuard:
         self._has_source = np.array([b.body.has_fibres or b.body.holds_gas for b in model.bodies])
         self.recall({})
 
-    def begin_frame(self, sweeps: Array, gravity: Array, driven: Array, powered: Array) -> None:
+    def begin_frame(
+        self, sweeps: Array, gravity: Array, driven: Array, powered: Array, seconds: float
+    ) -> None:
         """`driven` is the speed that animation and force fields can give in the frame.
 
         A body that is `powered` may gain any energy.
         """
         self._before, self._gravity, self._driven = sweeps.copy(), gravity, driven
-        self._is_powered = self._has_source | powered
+        self._is_powered, self._seconds = self._has_source | powered, seconds
         self._excesses = np.zeros(len(self._free))
 
     def suspects(self, sweeps: Array, islands: Sequence[Sequence[int]]) -> Array:

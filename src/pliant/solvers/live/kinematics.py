@@ -27,7 +27,7 @@ class Kinematics:
 
     def begin_frame(self, inputs: Inputs, frame: int) -> None:
         """Raises `SolveError` for a pose that cannot be followed."""
-        self._next, self._turns = {}, {}
+        self._next, self._turns, self._rate = {}, {}, self._model.scene.fps / inputs.pace
         for index, before in self._poses.items():
             body = self._model.bodies[index]
             self._next[index] = followed(body, before, inputs.poses[body.body.name], frame)
@@ -51,7 +51,7 @@ class Kinematics:
         for index in self.bodies:
             knots = self.knots([index])
             places = [self.place(index, knot / knots) for knot in range(knots + 1)]
-            speeds[index] = knots * abs(np.diff(places, axis=0)).max() * self._model.scene.fps
+            speeds[index] = knots * abs(np.diff(places, axis=0)).max() * self._rate
         return speeds
 
     def knots(self, members: Sequence[int]) -> int:
@@ -74,7 +74,8 @@ class Kinematics:
             first = last
 
     def inherit(self, earlier: Kinematics, olds: Mapping[int, Array]) -> None:
-        self._poses = {i: by_new_nodes(pose, olds.get(i)) for i, pose in earlier._poses.items()}
+        for index in self._poses.keys() & earlier._poses.keys():
+            self._poses[index] = by_new_nodes(earlier._poses[index], olds.get(index))
 
     def memory(self) -> dict[str, Array]:
         return {

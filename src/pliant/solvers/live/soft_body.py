@@ -25,6 +25,7 @@ from pliant.model.elements import (
     firmness_of,
     settings_in,
 )
+from pliant.model.inputs import Inputs
 from pliant.model.model import Model, meets_ground, skin
 from pliant.scene.body import Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
@@ -148,7 +149,7 @@ class SoftBody:
 
     def constants(
         self,
-        world: Mapping[str, Any],
+        inputs: Inputs,
         values: Mapping[str, Any],
         demand: Demand,
         substeps: int,
@@ -156,9 +157,9 @@ class SoftBody:
         leeway: float,
     ) -> list[float]:
         """A `Step`, then the moduli and limits of its kind."""
-        body, fps = self.body.body, self._scene.fps
-        h, (mu, lam) = 1 / (fps * substeps), lame(values["young"], values["poisson"])
-        courant, uniforms = 1 / substeps, [0.0] * UNIFORMS
+        body, world, fps = self.body.body, inputs.scene, self._scene.fps
+        h, (mu, lam) = inputs.pace / (fps * substeps), lame(values["young"], values["poisson"])
+        courant, uniforms = inputs.pace / substeps, [0.0] * UNIFORMS
         if self.body.discrete.cage:
             most = COURANT * math.sqrt(mu / pacing_modulus(body, values))
             courant = min(h * math.sqrt(mu / self.body.density) / self.cell, most)

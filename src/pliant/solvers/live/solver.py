@@ -107,6 +107,7 @@ class LiveSolver:
         """Stresses and contacts build up again."""
         self.restore(state)
         self.dynamics.inherit_rest(earlier.dynamics)
+        self._flesh.inherit(earlier._flesh)
         self._kinematics.inherit(earlier._kinematics, olds)
         self._planner.recall(earlier._planner.memory())
         self._crossings, self._notes = earlier._crossings, earlier._notes
@@ -173,24 +174,25 @@ class LiveSolver:
         scene, sweeps = self.model.scene, self.dynamics.sweeps
         near, self._loads = np.eye(len(self._free), dtype=np.bool_), Loads.of(self.model, inputs)
         pushes = self._loads.most_pushes(self.model, self._positions)
-        driven = self._kinematics.speeds()
+        driven, rate = self._kinematics.speeds(), scene.fps / inputs.pace
         speeds = sweeps[:, TOP_SPEEDS].max(axis=1) + driven
-        paces = np.sqrt(sweeps[:, SQUARES].sum(axis=1)) + driven + pushes / scene.fps
+        paces = np.sqrt(sweeps[:, SQUARES].sum(axis=1)) + driven + pushes / rate
         if self._collision:
             if len(near) > 1:
                 pulls = abs(self._loads.gravity) + pushes[:, None]
                 near = self._broad_phase.find(
-                    self._positions, sweeps, self._kinematics, speeds, pulls
+                    self._positions, sweeps, self._kinematics, speeds, pulls, 1 / rate
                 )
             self._collision.begin_frame(inputs, near, speeds)
             self._collision.limiter.begin_frame(inputs, near, paces, self._crossings.stubborn)
-        self._planner.begin_frame(pushes, np.minimum(speeds, _JITTER * paces))
+        self._planner.begin_frame(pushes, np.minimum(speeds, _JITTER * paces), inputs.pace)
         self._dashpots = self._burdens.dashpots(inputs, self._positions, self._planner.speeds)
         powered = np.array([bool(inputs.grab and inputs.grab.body == b.name) for b in scene.bodies])
         powered[[*self.material_state.shrinking]] = True
         for thread in (thread for thread in self.model.seams if thread.speed):
             driven[[*thread.bodies]] += thread.speed
-        self._guard.begin_frame(sweeps, self._loads.gravity, driven + pushes / scene.fps, powered)
+        driven += pushes / rate
+        self._guard.begin_frame(sweeps, self._loads.gravity, driven, powered, 1 / rate)
         return near
 
     def _solve_soundly(self, near: Array, positions: Array, inputs: Inputs) -> None:
@@ -292,7 +294,7 @@ class LiveSolver:
     ) -> bool:
         """Says whether the frame is done, or else has been left as it was."""
         collision, scene = self._collision, self.model.scene
-        h = 1 / (scene.fps * substeps)
+        h = inputs.pace / (scene.fps * substeps)
         for index, demand in demands.items():
             leeway = collision.leeways[index] if collision else 0.0
             ground = collision.mesh.rules.ground[index] if collision else scene.ground_height
@@ -418,6 +420,7 @@ class LiveSolver:
             self._arrays.recall_pose(under(memory, "live/arrays/"))
         else:
             self._place(state.positions, state.velocities)
+        self.dynamics.anchor(state.positions)
         self.backend.forget()
         self.dynamics.read(np.empty_like(state.positions))
         self._show(np.array(state.positions, np.float64))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -92,6 +92,12 @@ class Demand:
     may_fold: bool = False  # and load it enough to fold its surface.
     remark: str | None = None
     yields: bool = False  # Whether it keeps a bend that its softness has let it take.
+
+    def paced(self, pace: float) -> Demand:
+        """For a frame that lasts this many times as long. Its substeps are as long as ever."""
+        wanted, budget = (min(math.ceil(pace * own), MOST) for own in (self.wanted, self.budget))
+        needed, stretch = pace * self.needed, pace * pace * self.stretch
+        return replace(self, wanted=wanted, needed=needed, budget=budget, stretch=stretch)
 
     def substeps(self, scene: Scene) -> int:
         return scene.substeps or max(1, min(self.wanted, self.budget))

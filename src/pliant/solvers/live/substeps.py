@@ -15,7 +15,7 @@ from pliant.solvers.live.substep_demand import Company, Demand, DemandEstimator
 from pliant.solvers.live.work_budget import MOST, REAL_TIME
 
 _SUBSTEPS, _TOUCHES, _OTHERS, _WORK, _SPEED, _HEAVIEST, _DENSEST = range(7)
-_ASKED, _OVERSTRETCH, _COLUMNS = range(7, 10)  # What the last frame showed.
+_ASKED, _OVERSTRETCH, _COLUMNS = range(7, 10)  # What the last frame showed, at a pace of 1.
 # The overstretch of a body's worst elements. Twice that is accepted to stay in real time.
 _AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
 _OF_A_LIMIT, _INFLATED = 0.1, 0.05  # The share that it may be of a strain that matters, and one.
@@ -54,15 +54,17 @@ class SubstepPlanner:
         self._is_skin = np.array([body.is_skin for body in model.scene.bodies])
         self._demands: dict[int, Demand] = {}
         self._budgets, self._floors = np.zeros((2, len(model.bodies)))
+        self._pace = 1.0
         self.recall({})
 
-    def begin_frame(self, pushes: Array, speeds: Array) -> None:
-        self.pushes, self.speeds, self._floors[:] = pushes, speeds, 0
+    def begin_frame(self, pushes: Array, speeds: Array, pace: float) -> None:
+        self.pushes, self.speeds, self._floors[:], self._pace = pushes, speeds, 0, pace
 
     def _demand(self, index: int, inputs: Inputs) -> Demand:
         touches, others, *more = self._last[index, _TOUCHES:_ASKED].tolist()
         company = Company(bool(touches), others, float(self.pushes[index]), *more)
-        return self._estimators[index].demand(inputs.scene, inputs.bodies[index], company)
+        demand = self._estimators[index].demand(inputs.scene, inputs.bodies[index], company)
+        return demand.paced(inputs.pace)
 
     def agree(self, members: Sequence[int], inputs: Inputs) -> tuple[dict[int, Demand], int]:
         """The demands of the members that forces move, and their substeps."""
@@ -90,9 +92,11 @@ class SubstepPlanner:
         budget = max(demand.budget for demand in demands.values())
         foreseen = max(each.wanted for each in demands.values())
         if is_worn and not self._scene.substep_budget:
-            budget = min(budget, max(foreseen, int(_WORN_WORK / self._works[free].sum())))
+            budget = min(
+                budget, max(foreseen, int(self._pace * _WORN_WORK / self._works[free].sum()))
+            )
         self._budgets[free] = budget
-        wanted = max(self._last[free, _ASKED].max(), foreseen)
+        wanted = max(self._pace * self._last[free, _ASKED].max(), foreseen)
         wanted = max(min(wanted, budget), self._floors[free].max(), 1)
         self._last[free, _SUBSTEPS] = substeps = self._scene.substeps or math.ceil(wanted)
         self._demands |= demands
@@ -114,7 +118,9 @@ class SubstepPlanner:
             return demand
         rate = math.sqrt(force / (self._masses[index] * gap * (_GRIPPED if demand.thin else 1)))
         most = REAL_TIME / (self._works[index] + self._last[index, _WORK]) if demand.thin else MOST
-        return replace(demand, wanted=max(demand.wanted, math.ceil(min(rate / scene.fps, most))))
+        return replace(
+            demand, wanted=max(demand.wanted, math.ceil(self._pace * min(rate / scene.fps, most)))
+        )
 
     def double(self, bodies: Array) -> bool:
         """For the frame in hand, beyond the automatic budget. Says whether any can have more."""
@@ -133,7 +139,8 @@ class SubstepPlanner:
 
     def end_frame(self, overstretch: Array) -> None:
         """Overstretch falls as the square of the substeps."""
-        taken, asked = self._last[:, _SUBSTEPS], np.maximum(self._last[:, _ASKED], self._floors)
+        taken = self._last[:, _SUBSTEPS] / self._pace
+        asked = np.maximum(self._last[:, _ASKED], self._floors / self._pace)
         shortfall = np.sqrt(overstretch / self._aims)
         in_time = REAL_TIME / (self._last[:, _WORK] + self._works + 1) / np.maximum(taken, 1)
         shortfall = np.clip(in_time / _HEADROOM, shortfall / math.sqrt(2), shortfall)

@@ -13,7 +13,7 @@ from pliant.materials.plate import PLATE
 from pliant.model.constraints.seams import Thread
 from pliant.model.elements import settings_in
 from pliant.model.fitting import let_out, softened
-from pliant.model.inputs import Inputs
+from pliant.model.inputs import Inputs, first_rate
 from pliant.model.model import Model
 from pliant.model.overlap import place_name
 from pliant.solvers.live.work_budget import EARTH
@@ -50,8 +50,8 @@ class Sewing:
             gap, size = thread.gaps(model.positions).max(), np.ptp(np.vstack(cloths), axis=0).max()
             longest = max(longest, (gap > thread.reach) * gap / (_SPEED * size))
         self._notes: dict[str, str] = {}
-        self._frames = int(np.ceil(min(longest, _LONGEST) * self._scene.fps))
-        self._last = self._frames and self._frames + int(np.ceil(_GRACE * self._scene.fps))
+        self._frames = int(np.ceil(min(longest, _LONGEST) * first_rate(self._scene)))
+        self._last = self._frames and self._frames + int(np.ceil(_GRACE * first_rate(self._scene)))
 
     def begin_frame(self, model: Model, positions: Array, inputs: Inputs, frame: int) -> Inputs:
         """Returns the inputs by which to step on from `frame`."""

@@ -95,7 +95,9 @@ class TailoredSolver:
     def step(self, inputs: Inputs) -> None:
         solver, bodies = self.solver, list(inputs.bodies)
         for index, tearing in self._tearing.items():
-            bodies[index] = tearing.calmed(bodies[index], self.frame, self.model.scene.fps)
+            bodies[index] = tearing.calmed(
+                bodies[index], self.frame, self.model.scene.fps / inputs.pace
+            )
         inputs = replace(inputs, bodies=bodies)
         solver.step(self._sewing.begin_frame(solver.model, solver.positions(), inputs, self.frame))
         self._retailor(inputs)

@@ -72,7 +72,7 @@ class Dirichlet(Term):
         # The scene's own step is used, so that a retry at half the length does not push harder.
         h, gap = 1 / (scene.fps * scene.final_substeps), island.gap
         fall = np.linalg.norm(island.loads.gravity, axis=1).max()
-        self.travel, reach = travel, travel + gap + fall * h * h
+        self.travel, reach = travel, travel / island.pace**2 + gap + fall * h * h
         stiffness = island.stiffness + _INERTIA_AS_STIFFNESS * island.masses / h**2
         crushing = _CRUSHING * inner(island.sizes, stiffness) + island.limiting_force
         self.strength = float(crushing + _FLINGING * island.masses.sum() * reach / h**2)

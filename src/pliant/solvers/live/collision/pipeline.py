@@ -78,7 +78,7 @@ class CollisionPipeline:
             *(_NONE,) * 3,
             *(_NONE.reshape(0, 2),) * 2,
         )
-        self._scene, self._fps, self._surfaces = model.scene, model.scene.fps, list[Any]()
+        self._scene, self._surfaces = model.scene, list[Any]()
         # By body, the most error that a hard constraint corrects in a substep.
         self.reaches = mesh.traits[:, MARGIN] * np.where(dynamics.rows >= 0, *_REACHES)
         self.recall({})
@@ -104,7 +104,7 @@ class CollisionPipeline:
             every, self._surfaces = range(len(near)), surfaces
             self.contacts.friction[:] = contact_table(self._scene, inputs, every).friction
             self.contacts.bounce[:] = bounce_table(self._scene, inputs, every)
-        self._speeds = speeds
+        self._speeds, self._rate = speeds, self._scene.fps / inputs.pace
         self.contacts.leads[:-1, :-1] = self._leads[:-1, :-1] & near
         self._spans_before = self._spans.copy()
         self._doubted = np.zeros(len(near), np.bool_)
@@ -150,7 +150,7 @@ class CollisionPipeline:
         """How often to search, place planes and sweep them, for the bodies that forces move."""
         control, traits = self.contacts.control, self.mesh.traits[inside]
         rigid, caged = (self.contacts.bodies.rows[inside] >= 0).any(), traits[:, APART] > 0
-        travel = self._speeds[self.contacts.moving].max() / (self._fps * traits[:, SPACING].min())
+        travel = self._speeds[self.contacts.moving].max() / (self._rate * traits[:, SPACING].min())
         window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
         control[data.WINDOW] = max(1, min(window, substeps // _RIGID_LOOKS)) if rigid else window
         # A cage's light nodes leave their course at every blow, but its pairs reach further.

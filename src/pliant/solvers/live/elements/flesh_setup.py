@@ -71,6 +71,11 @@ class FleshSetup:
             blocks[index] = slice(count, count := count + int(np.ptp(spans)))
         return blocks
 
+    def inherit(self, earlier: FleshSetup) -> None:
+        """Takes over the dents of the bodies that both simulate."""
+        for index, blocks in earlier._blocks[DENTS].items():
+            self.flesh.dents[self._blocks[DENTS][index]] = earlier.flesh.dents[blocks]
+
     def _columns(self, kind: int, fields: int, dtype: type = np.float32) -> Array:
         count = sum(own.stop - own.start for own in self._blocks[kind].values())
         return aligned_zeros((count, fields, LANES), dtype)

@@ -1,0 +1,66 @@
+"""The frames before the start frame, in which rigs go from their rest pose into their first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.geometry.rotations import axis_rotation, shortest_turn
+from pliant.model.model import is_tailored
+from pliant.scene.body import Body
+from pliant.scene.keys import Keys, blend_at
+from pliant.scene.scene import Scene
+
+_SEWING = 1.25  # Seconds for which seams may take, if that is no more than half of the frames.
+_EASING = 0.6  # Of the frames that are left. In the others, everything settles.
+
+
+def easing(scene: Scene) -> Array:
+    """By frame, up to the start frame: how far rigs have left their rest pose."""
+    is_sewn = any(is_tailored(scene, body) and not body.can_tear for body in scene.bodies)
+    wait = is_sewn * min(_SEWING * scene.fps, scene.pre_roll / 2)
+    frames = np.linspace(0, scene.pre_roll, scene.pre_roll + 1)
+    shares = np.clip((frames - wait) / (_EASING * (scene.pre_roll - wait)), 0, 1)
+    return np.asarray(shares * shares * (3 - 2 * shares))
+
+
+def rolled_back(scene: Scene) -> Scene:
+    """The scene that starts where this one's pre-roll does."""
+    if not scene.pre_roll:
+        return scene
+    bodies = [_eased_in(body, scene) for body in scene.bodies]
+    return replace(scene, bodies=bodies, frame_start=scene.frame_start - scene.pre_roll, pre_roll=0)
+
+
+def _eased_in(body: Body, scene: Scene) -> Body:
+    """A `deform` that is keyed before the start frame has a way in of its own."""
+    if not body.deform or body.deform.keys[0][0] < scene.frame_start:
+        return body
+    rest, first, shares = (
+        body.mesh.vertices,
+        blend_at(body.deform, scene.frame_start),
+        easing(scene),
+    )
+    moving = np.flatnonzero(shares < 1)[np.flatnonzero(shares > 0)[0] - 1 :]
+    begin, end = scene.frame_start - scene.pre_roll, body.deform.keys[0][0]
+    keys = [
+        (begin + int(k), own)
+        for k, own in zip(moving, _between(rest, first, shares[moving]), strict=True)
+    ]
+    keys += [(keys[-1][0] + 1, first)] * (keys[-1][0] + 1 < end)
+    return replace(body, deform=Keys([*keys, *body.deform.keys]))
+
+
+def _between(rest: Array, posed: Array, shares: Array) -> list[Array]:
+    """The whole turns along an arc (Kabsch 1976), so a figure that faces about stays whole."""
+    start, end = rest.mean(axis=0), posed.mean(axis=0)
+    left, _, right = np.linalg.svd((posed - end).T @ (rest - start))
+    turn = left * (1, 1, np.sign(np.linalg.det(left @ right))) @ right
+    (axis, angle), change = shortest_turn(np.eye(3), turn), (posed - end) @ turn - (rest - start)
+    return [
+        (rest - start + share * change) @ axis_rotation(axis, share * angle).T
+        + (start + share * (end - start))
+        if share
+        else rest
+        for share in shares
+    ]
