@@ -9,7 +9,7 @@ from pliant.errors import SolveError
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.model import BodyModel, Model
 from pliant.model.pose import Pose
-from pliant.scene.body import Kind
+from pliant.scene.body import Body, Kind
 from pliant.scene.keys import value_at
 
 
@@ -72,8 +72,14 @@ def _by_node(body: BodyModel, pose: Pose) -> Pose:
 
 
 def followed(body: BodyModel, before: Pose, pose: Pose, frame: int) -> Pose:
-    """With a rig's vertices turned into nodes. Stops a run whose animation cannot be followed."""
-    problem, shape = None, body.body.mesh.vertices.shape if body.body.deform else None
+    """With a rig's vertices turned into nodes."""
+    check_pose(body.body, before, pose, frame)
+    return _by_node(body, pose)
+
+
+def check_pose(body: Body, before: Pose, pose: Pose, frame: int) -> None:
+    """Stops a run whose animation cannot be followed."""
+    problem, shape = None, body.mesh.vertices.shape if body.deform else None
     if (
         getattr(pose.vertices, "shape", None) != shape
         or pose.transforms.shape != before.transforms.shape
@@ -86,5 +92,4 @@ def followed(body: BodyModel, before: Pose, pose: Pose, frame: int) -> Pose:
     elif (pose.transforms[:, 2] * before.transforms[:, 2] <= 0).any():
         problem = "is scaled through zero. Keep each axis's sign"
     if problem:
-        raise SolveError(f"On frame {frame}, {body.body.label} {problem}.")
-    return _by_node(body, pose)
+        raise SolveError(f"On frame {frame}, {body.label} {problem}.")

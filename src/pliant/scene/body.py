@@ -196,6 +196,14 @@ class Body:
     attach_damping: Any = setting(
         0.3, Number(0, 10), "", Effect.NEXT_FRAME,
         "How soon attached or glued flesh stops swinging. From 1 up it does not overshoot", _SOFT)
+    jiggle_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Only the flesh under these vertices is simulated, as deep as they are painted. The rest "
+        "follows the animation exactly", _SOLID)
+    jiggle_depth: float = setting(
+        0.0, Number(0, 1e3), "m", Effect.RESTART,
+        "How deep that flesh is under a weight of 1, where the body is thick enough. 0 chooses it "
+        "from the painted area", _SOLID)
     glue_to: str = setting(
         "", Name(), "", Effect.RESTART, "The body whose material this one rides", _SOFT)
     glue_stiffness: Any = setting(
@@ -403,6 +411,7 @@ class Body:
             self._check_motion()
             self._check_pins()
             self._check_stretches()
+            self._check_jiggle()
             if self.kind is Kind.CLOTH:
                 self._check_cloth()
 
@@ -417,6 +426,17 @@ class Body:
         if self.rest_shape is RestForm.UV and not len(self.mesh.uvs):
             raise InputError(
                 'rest_shape is "uv", but the mesh has no UVs. Unwrap it, or use "mesh".'
+            )
+
+    def _check_jiggle(self) -> None:
+        if isinstance(self.jiggle_weights, Keys):
+            raise InputError("jiggle_weights cannot be keyed. To calm it, key attach_stiffness.")
+        unfit = ["hooks"] * bool(self.hooks) + ["glue_to"] * bool(self.glue_to)
+        unfit += [f"keyed {name}" for name in self.repainted]
+        if self.jiggles and unfit:
+            raise InputError(
+                f"only its painted region is simulated, so it cannot have {unfit[0]}. Remove that, "
+                "or its jiggle_weights."
             )
 
     def _check_stretches(self) -> None:
@@ -472,6 +492,7 @@ class Body:
             ("pins", self.pins),
             *((name, rows_of(getattr(self, name))[:, 0]) for name in _PAINTED),
         ]
+        lists.append(("jiggle_weights", rows_of(self.jiggle_weights)[:, 0]))
         lists.append(("tough_edges", self.tough_edges.ravel()))
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
             if len(indices) and self.kind not in _SOFT:
@@ -507,7 +528,13 @@ class Body:
     @property
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
-        return self.kind in _SOFT and (self.pins_follow or self.attach_stiffness != 0)
+        follows = self.pins_follow or self.attach_stiffness != 0 or self.jiggles
+        return self.kind in _SOFT and follows
+
+    @property
+    def jiggles(self) -> bool:
+        """Whether it is a solid of which only a painted region is simulated."""
+        return self.kind is Kind.SOLID and bool(rows_of(self.jiggle_weights)[:, 1].any())
 
     @property
     def is_skin(self) -> bool:

@@ -64,6 +64,11 @@ def check_glue(bodies: Sequence[Body]) -> None:
     for rider, carrier, _ in graph.ties:
         with about(bodies[rider].label, bodies[rider].name):
             graph.carriers(rider)
+            if bodies[carrier].jiggles:
+                raise InputError(
+                    f'it is glued to "{bodies[carrier].name}", of which only a painted region is '
+                    "simulated. Let its pins follow the same rig instead."
+                )
             if bodies[carrier].kind is Kind.ROD:
                 raise InputError(
                     f'it is glued to the rod "{bodies[carrier].name}", which has no sides to hold '

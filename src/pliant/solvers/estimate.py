@@ -10,6 +10,7 @@ from pliant.model.bodies.cage import CagePlan
 from pliant.model.cues import as_first_painted
 from pliant.model.discretisation import Discretisation
 from pliant.model.inputs import Inputs
+from pliant.model.jiggle import Jiggle
 from pliant.model.meshing.plan import TetPlan
 from pliant.model.meshing.surface import check_surfaces, needs_meshing
 from pliant.model.model import is_tailored, plan_cages, uncaged_form
@@ -48,13 +49,13 @@ def estimate(scene: Scene) -> list[Estimate]:
     if not isinstance(scene, Scene):
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_surfaces(scene.bodies)
-    scene = as_first_painted(rolled_back(scene))
+    count, scene = len(scene.bodies), as_first_painted(Jiggle.of(rolled_back(scene)).scene)
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
     shapes: dict[str, Any] = {b.name: plans.get(b.name) or _uncaged(scene, b) for b in scene.bodies}
     shapes = shapes if scene.exact else fitted(scene, shapes)
     return [
         _estimate(scene, body, shapes[body.name], inputs, values)
-        for body, values in zip(scene.bodies, inputs.bodies, strict=True)
+        for body, values in zip(scene.bodies[:count], inputs.bodies, strict=False)
     ]
 
 

@@ -13,6 +13,7 @@ from pliant.contact.intersections.layering import layered
 from pliant.errors import InputError, PliantWarning
 from pliant.model.cues import as_first_painted
 from pliant.model.inputs import Inputs
+from pliant.model.jiggle import Jiggle
 from pliant.model.meshing.surface import check_surfaces
 from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
@@ -21,6 +22,7 @@ from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
 from pliant.solvers.cued_solver import CuedSolver
+from pliant.solvers.jiggle_solver import JiggleSolver
 from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.protocol import Remeshable, Solver
 from pliant.solvers.tailoring.solver import TailoredSolver
@@ -59,7 +61,8 @@ class Simulation:
             )
         check_surfaces(scene.bodies)
         self.scene, self._rolled = scene, rolled_back(scene)
-        self.model, self._lag = layered(model_for(self._rolled)), 0.0
+        jiggle = Jiggle.of(self._rolled)
+        self.model, self._lag = layered(model_for(jiggle.scene)), 0.0
         solver = _solver_type(scene)(self.model, threads)
         if any(body.start_frame is not None or body.repainted for body in scene.bodies):
             solver = CuedSolver.of(solver)
@@ -67,6 +70,9 @@ class Simulation:
         notes = self.model.mesh_notes
         if any(is_tailored(scene, body) for body in scene.bodies):
             self.solver = TailoredSolver(solver)
+            self.model = self.solver.model
+        if jiggle.pads:
+            self.solver = JiggleSolver(self._rolled, jiggle, self.solver)
             self.model = self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
