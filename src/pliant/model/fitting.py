@@ -21,9 +21,15 @@ _SHEAR = 0.25  # The most that is left, a little past where threads jam.
 def softened(settings: Settings) -> dict[str, Any]:
     """The settings that differ while it is sewn."""
     share = min(max(_SOFT / MEMBRANE.moduli(settings)[0], 1 / _MOST_SOFTENING), 1.0)
+    return scaled(settings, share) | {"stretch_stiffening": 0.0}
+
+
+def scaled(settings: Settings, share: float) -> dict[str, Any]:
+    """The settings that leave a fabric this share of its stiffness against stretching."""
     weft = share * own_or(settings, "weft_young", "young")
     shear = min(own_or(settings, "shear_young", "young"), young := share * settings["young"])
-    return {"young": young, "weft_young": weft, "shear_young": shear, "stretch_stiffening": 0.0}
+    bending = own_or(settings, "bending_young", "young")
+    return {"young": young, "weft_young": weft, "shear_young": shear, "bending_young": bending}
 
 
 def let_out(

@@ -12,6 +12,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.meshing.surface import check_surfaces
 from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
+from pliant.model.prestretch import Prestretch
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
@@ -52,6 +53,7 @@ class Simulation:
             )
         check_surfaces(scene.bodies)
         self.scene, self.model = scene, layered(model_for(scene))
+        self._prestretch = Prestretch(self.model)
         solver = _solver_type(scene)(self.model, threads)
         self.solver: Solver = solver
         notes = self.model.mesh_notes
@@ -60,7 +62,7 @@ class Simulation:
             self.model = self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
-        self._note({text: text for text in self.model.messages})
+        self._note({text: text for text in (*self.model.messages, *self._prestretch.messages)})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
 
     def _note(self, messages: dict[str, str]) -> None:
@@ -96,7 +98,7 @@ class Simulation:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
         own = Inputs.at(self.scene, self.frame + 1)
         inputs = inputs.over(own, self.scene) if inputs else own
-        self.solver.step(inputs)
+        self.solver.step(self._prestretch.eased(inputs))
         self._note(self.solver.messages(inputs))
 
     def nodes(self, name: str) -> Array:

@@ -133,7 +133,7 @@ def test_uvs_with_no_area_are_refused_with_their_place(fault):
     uvs = mesh.uvs.copy()
     uvs[[5, 9]] = fault
     with pytest.raises(
-        pliant.InputError, match=r'"cloth": triangle 5 .* no area in .* UVs'
+        pliant.InputError, match=r'"cloth": triangle 5 has no area in its UVs'
     ) as caught:
         start("live", cloth(remade(mesh, uvs=uvs), rest_shape="uv"))
     assert (caught.value.body, caught.value.faces) == ("cloth", (5, 9))
@@ -165,3 +165,16 @@ def test_borders_that_meet_to_an_exporters_rounding_are_joined():
     x = run(start("live", cloth(remade(mesh, rounded), pins=left[0])), 6)
     assert np.array_equal(x[left[-1]], x[right[0]])
     assert len(welded(x, mesh.triangles)[0]) == len(x) - 9
+
+
+@BOTH
+@pytest.mark.parametrize("recipe", ["silk", "denim"])
+def test_cloth_that_starts_far_from_its_pattern_is_eased_into_it(solver, recipe):
+    square, _ = panel((0.6, 0.6), (12, 12))
+    oblong = pliant.Mesh(square.vertices * (1.5, 1 / 1.5, 1), square.triangles, uvs=square.uvs)
+    drawn_out = pliant.Recipe.named(recipe).body(name="cloth", mesh=oblong, rest_shape="uv")
+    simulation = start(solver, drawn_out, **WEIGHTLESS)
+    widths = [np.ptp(run(simulation, 1)[:, 0]) for _ in range(24)]
+    assert min(widths) > 0.55 and widths[-1] == pytest.approx(0.6, rel=0.05)
+    assert abs(simulation.stretch("cloth") - 1).max() < 0.05
+    assert "cloth starts stretched to 1.5 times its rest length" in simulation.messages[0]

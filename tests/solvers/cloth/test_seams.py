@@ -132,6 +132,20 @@ def test_a_garment_that_is_too_small_is_let_out_until_it_is_snug(solver):
 
 
 @BOTH
+def test_elastic_draws_in_only_once_its_seams_are_closed(solver):
+    mesh, front, back = together(
+        *(panel((0.31, 0.1), (12, 4), (0, y, 0), True) for y in (-0.11, 0.11))
+    )
+    stitches = np.concatenate([seam(front[0], back[0]), seam(front[-1], back[-1])])
+    post = pliant.Body(name="post", kind="collider", shape="capsule", scale=(0.085, 0.085, 1))
+    band = pliant.Recipe.named("denim").body(name="cloth", mesh=mesh, seams=stitches, shrink=0.16)
+    simulation = start(solver, band, post, gravity=(0, 0, -0.5))
+    x = run(simulation, 48)
+    assert gaps(stitches, x).max() < 1e-9 and not simulation.solver.solver.model.seams
+    assert np.linalg.norm(x[:, :2], axis=1).max() < 0.092
+
+
+@BOTH
 def test_overlapping_panels_are_sewn_with_no_cloth_between_their_borders(solver):
     mesh, left, right = together(
         panel((0.3, 0.2), (24, 6), (-0.08, 0, 0)), panel((0.3, 0.2), (24, 6), (0.08, 0, 0.02))

@@ -28,20 +28,18 @@ def pattern_of(body: Body, nodes: Array, faces: Array, chosen: Array) -> Array |
                 flat
                 * np.sqrt(np.bincount(island, areas) / np.bincount(island, own))[island, None, None]
             )
-        fault = "in its UVs. Unwrap {} again"
+        fault = "in its UVs{}. Unwrap {} again"
     elif len(body.rest_vertices):
         pattern = (body.rest_vertices * body.scale)[body.mesh.triangles[chosen, order]]
-        fault = "in its rest shape. Give {} some"
+        fault = "in its rest shape{}. Give {} some"
     else:
         return None
     with np.errstate(all="ignore"):
         bad = chosen[~(areas_of(pattern) > _FLAT * areas)]
     if len(bad):
-        many = f"(and {len(bad) - 1:,} more) have" if len(bad) > 1 else "has"
-        raise InputError(
-            f"triangle {bad[0]} {many} no area {fault.format('them' if len(bad) > 1 else 'it')}.",
-            faces=bad,
-        )
+        many = f", nor have {len(bad) - 1:,} more" * (len(bad) > 1)
+        problem = fault.format(many, "them" if many else "it")
+        raise InputError(f"triangle {bad[0]} has no area {problem}.", faces=bad)
     return np.asarray(pattern)
 
 

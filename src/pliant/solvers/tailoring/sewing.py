@@ -65,8 +65,10 @@ class Sewing:
         for index in (t.bodies[0] for t in model.seams if t.is_own and done < self._last):
             bodies[index] = {
                 **bodies[index],
-                **softened(settings_in(self._scene.bodies[index], inputs.bodies[index])),
+                **softened(settings_in(self._scene.bodies[index], bodies[index])),
             }
+        for index in {i for thread in model.seams for i in thread.bodies if done < self._last}:
+            bodies[index] = {**bodies[index], "shrink": 0.0}  # Elastic would keep its seams apart.
         return replace(inputs, bodies=bodies)
 
     def is_over(self, frame: int) -> bool:
@@ -116,10 +118,11 @@ class Sewing:
                 names = " and ".join(
                     dict.fromkeys(self._scene.bodies[i].name for i in thread.bodies)
                 )
+                place = place_name(thread.places(positions)[gaps.argmax()].round(5) + 0.0)
                 found[f"{thread.bodies}/open"] = (
                     f"A seam of {names} is still {gaps.max():.2g} m open on frame {frame}, near "
-                    f"{place_name(thread.places(positions)[gaps.argmax()])}; something is in its "
-                    "way, or the garment is too small"
+                    f"{place}; something is in its "
+                    "way, pins hold it apart, or the garment is too small"
                 )
         return found
 
