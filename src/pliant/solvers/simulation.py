@@ -18,6 +18,7 @@ from pliant.model.meshing.surface import check_surfaces
 from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
 from pliant.model.pre_roll import rolled_back
+from pliant.model.prestretch import Prestretch
 from pliant.model.simulation_mesh import SimulationMesh
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
@@ -63,6 +64,7 @@ class Simulation:
         self.scene, self._rolled = scene, rolled_back(scene)
         jiggle = Jiggle.of(self._rolled)
         self.model, self._lag = layered(model_for(jiggle.scene)), 0.0
+        self._prestretch = Prestretch(self.model)
         solver = _solver_type(scene)(self.model, threads)
         if any(body.start_frame is not None or body.repainted for body in scene.bodies):
             solver = CuedSolver.of(solver)
@@ -76,7 +78,7 @@ class Simulation:
             self.model = self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
-        self._note({text: text for text in self.model.messages})
+        self._note({text: text for text in (*self.model.messages, *self._prestretch.messages)})
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
         for _ in range(scene.pre_roll):
             self.step()
@@ -120,7 +122,7 @@ class Simulation:
         own = Inputs.at(self._rolled, self.frame + 1)
         inputs = inputs.over(own, self._rolled) if inputs else own
         lag = self._lag + (1 - inputs.pace) / self.scene.fps
-        self.solver.step(replace(inputs, seconds=inputs.seconds - lag))
+        self.solver.step(self._prestretch.eased(replace(inputs, seconds=inputs.seconds - lag)))
         self._lag = lag
         self._note(self.solver.messages(inputs))
 
