@@ -29,6 +29,7 @@ OTHER_VALUES = {
     "self_contact": True,
     "rest_shape": "uv",
     "layer": 1,
+    "start_frame": 2,
 }
 
 
