@@ -13,6 +13,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.bakes import manifest
 from pliant.bakes.checkpoint import read_checkpoint
+from pliant.bakes.colliders import BakedSurface
 from pliant.bakes.comparing import differences
 from pliant.bakes.folders import PARTIAL, UNFINISHED
 from pliant.bakes.report import ACCELERATION, SPEED, Report, check_thresholds, make_report
@@ -22,6 +23,7 @@ from pliant.formats import pc2
 from pliant.formats.npz import read_arrays
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.model.state import State
+from pliant.scene.body import Body
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 
@@ -179,6 +181,17 @@ class Bake:
                 if "edges" in entry["files"]
                 else np.zeros((0, 2), np.int32)
             )
+
+    def collider(self, body: str, /, frames: range | None = None, **settings: Any) -> Body:
+        """A body as a collider that moves as it was baked, for another scene to run against.
+
+        It keeps the body's name and contact settings, but for those given. Beyond `frames`, which
+        are by default all of the bake's, it stands still.
+        """
+        with self._reading():
+            self._check(self._entry(body)["files"]["nodes"])
+            surface = BakedSurface(self, body)
+        return surface.collider(self.frames if frames is None else frames, **settings)
 
     def simulation_mesh(self, name: str) -> SimulationMesh:
         """The tets, triangles or edges that join the `nodes` of a solid, a cloth or a rod."""
