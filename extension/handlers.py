@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .bake import attachment, jobs, save_as, unused_bakes, watcher
+from .bake import attachment, jobs, save_as, takes, unused_bakes, watcher
 from .bodies import estimates
 from .export import force_fields, frame_eval, members, mesh_faults, robot_parts
 from .live import drag_session, manager
@@ -117,6 +117,7 @@ def _before_save(blend: str, *_: Any) -> None:
     for scene in bpy.data.scenes:
         robot_parts.separate_copies(scene)
     attachment.release_unused()
+    takes.release_unused()
     manager.release_unused()
     for obj in bpy.data.objects:
         tubes.refresh(obj)

@@ -14,10 +14,10 @@ from pliant import InputError
 from pliant.bakes.job import LOG, Job
 
 from ..export import members, mesh_faults
-from ..playback import bake_folders, helper_objects
+from ..playback import bake_folders, baked_bodies, helper_objects
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars, redraw_status_bars
-from . import attachment, first_release, save_as, unused_bakes, watcher
+from . import attachment, first_release, save_as, takes, unused_bakes, watcher
 from .shot import describe_shot, timeline_of
 
 
@@ -48,7 +48,8 @@ def start(scene: Any, resumed: Path | None = None) -> None:
 
     helper_objects.separate_copies()
     for obj in filter(members.is_body, members.of(scene)):
-        helper_objects.check_attachable(obj)
+        if not baked_bodies.is_locked(obj):
+            helper_objects.check_attachable(obj)
     shot = describe_shot(scene, timeline_of(scene))
     shot = first_release.as_begun_in(resumed, shot) if resumed else shot
     folder = resumed or bake_folders.new_folder()
@@ -96,24 +97,38 @@ def cancel() -> bool:
     return running.job.cancelled and stop() is not None
 
 
+def _borrowed_by(scene: Any, bake: pliant.Bake) -> list[Any]:
+    """The baked bodies that are colliders in it. One that has been renamed goes by its lock."""
+    kinds = {entry["name"]: entry["kind"] for entry in bake.manifest["bodies"]}
+    return [
+        obj
+        for obj in filter(baked_bodies.is_baked, scene.objects)
+        if kinds.get(obj.name_full, "collider" * baked_bodies.is_locked(obj)) == "collider"
+    ]
+
+
 def attach(scene: Any, bake: pliant.Bake, objects: list[int] | None = None) -> list[str]:
     """Attaches a bake if it is one of the scene as it is now. Returns what to tell the user."""
     first, last = bake.frames.start, bake.manifest["frame_end"]
-    shot = first_release.as_read_for(bake, describe_shot(scene, range(first, last + 1)))
+    shot = describe_shot(scene, range(first, last + 1), _borrowed_by(scene, bake))
+    shot = first_release.as_read_for(bake, shot)
     if objects is not None and objects != [obj.session_uid for obj in shot.objects]:
         raise InputError("bodies or colliders were added or removed. Bake again.")
     bake.validate(shot.scene)
+    takes.note(scene)
     taken = attachment.attach(scene, shot, bake)
-    _replaced(scene)
-    return [*taken, *shot.messages, *bake.messages]
+    takes.note(scene)
+    replaced(scene)
+    return [*taken, *attachment.warnings(scene)]
 
 
 def detach(scene: Any) -> None:
+    takes.note(scene)
     attachment.detach(scene)
-    _replaced(scene)
+    replaced(scene)
 
 
-def _replaced(scene: Any) -> None:
+def replaced(scene: Any) -> None:
     watcher.begin(scene)
     unused_bakes.forget()
     outcomes.pop(scene.session_uid, None)

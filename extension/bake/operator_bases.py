@@ -55,6 +55,14 @@ class LongOperator(BakeOperator):
         return self.execute(context)
 
 
+class Deleting(BakeOperator):
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        warning = "Undo cannot bring the files back, and a saved file may still play them."
+        return context.window_manager.invoke_confirm(
+            self, event, message=warning, confirm_text="Delete", icon="WARNING"
+        )
+
+
 class OnFolder(BakeOperator):
     __annotations__ = {
         "directory": props.StringProperty(name="Folder", subtype="DIR_PATH"),

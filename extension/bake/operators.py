@@ -11,8 +11,8 @@ from ..controls.widgets import megabytes
 from ..playback import bake_folders
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
-from . import attachment, jobs, unused_bakes, validate
-from .operator_bases import BakeOperator, LongOperator, OnFolder
+from . import attachment, jobs, takes, unused_bakes, validate
+from .operator_bases import BakeOperator, Deleting, LongOperator, OnFolder
 from .shot import timeline_of
 
 
@@ -115,7 +115,7 @@ class PLIANT_OT_validate(BakeOperator):
 
 
 class PLIANT_OT_detach(BakeOperator):
-    """Stop playing the bake and go back to Live. Its files are kept"""
+    """Stop playing the bake and go back to Live. Its files are kept, and locked bodies play on"""
 
     bl_idname = "pliant.detach"
     bl_label = "Detach"
@@ -127,15 +127,7 @@ class PLIANT_OT_detach(BakeOperator):
         return []
 
 
-class _Deleting(BakeOperator):
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        warning = "Undo cannot bring the files back, and a saved file may still play them."
-        return context.window_manager.invoke_confirm(
-            self, event, message=warning, confirm_text="Delete", icon="WARNING"
-        )
-
-
-class PLIANT_OT_free(_Deleting):
+class PLIANT_OT_free(Deleting):
     """Detach the bake and delete its files"""
 
     bl_idname = "pliant.free"
@@ -148,16 +140,22 @@ class PLIANT_OT_free(_Deleting):
         if owner := bake_folders.other_owner(folder):
             jobs.detach(context.scene)
             return ["Detached the bake", f"Its files belong to {owner}, and are kept"]
+        if users := takes.users(context.scene, folder.name):
+            jobs.detach(context.scene)
+            return ["Detached the bake", f"Its files are kept for {', '.join(users)}"]
         freed = unused_bakes.free(folder)
         jobs.detach(context.scene)
+        if (place := takes.place_of(context.scene, folder.name)) is not None:
+            takes.remove(context.scene, place)
         return [f"Freed {megabytes(freed)}"]
 
 
-class PLIANT_OT_free_unused(_Deleting):
-    """Delete this file's earlier, detached and interrupted bakes"""
+class PLIANT_OT_free_unused(Deleting):
+    """Delete this file's earlier, detached and interrupted bakes, but for kept and locked takes"""
 
     bl_idname = "pliant.free_unused"
     bl_label = "Free Unused Bakes"
+    bl_options = {"UNDO"}
 
     def run(self, _context: Any) -> list[str]:
         unused_bakes.forget()
@@ -167,6 +165,7 @@ class PLIANT_OT_free_unused(_Deleting):
                 freed += unused_bakes.free(folder)
             except pliant.InputError as error:
                 kept.append(str(error))
+        takes.release_unused()
         return [f"Freed {megabytes(freed)}", *kept]
 
 

@@ -3,9 +3,10 @@
 import bpy
 
 from ..window import modal_jobs
-from . import export_operators, operators, panels, quality
+from . import export_operators, operators, panels, quality, take_operators, take_panels
 
-CLASSES = (*operators.CLASSES, *export_operators.CLASSES, *quality.CLASSES, *panels.CLASSES)
+_MODULES = (operators, export_operators, take_operators, quality, panels, take_panels)
+CLASSES = tuple(each for module in _MODULES for each in module.CLASSES)
 
 
 def attach() -> None:

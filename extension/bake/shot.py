@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,6 +15,7 @@ import pliant
 from pliant.errors import about
 
 from ..export import (
+    baked_colliders,
     cloth,
     force_fields,
     frame_eval,
@@ -28,8 +29,9 @@ from ..export.colliders import Surface, read_pose
 from ..export.targets import Lead
 from ..export.transforms import can_move
 from ..live.start_scene import is_animated
-from ..playback import helper_objects
-from ..props import features, setting_values
+from ..playback import baked_bodies, helper_objects, mesh_cache
+from ..playback.baked_bodies import Source
+from ..props import features, seams, setting_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Shot:
     scene: pliant.Scene
     objects: list[Any]  # One for each of its bodies.
     messages: list[str]
+    borrowed: dict[Any, Source]  # The bodies that are colliders here, each from its own bake.
 
 
 def _keyed(frames: Sequence[int], samples: Sequence[Any]) -> pliant.Keys | None:
@@ -131,6 +134,40 @@ class _Track:
         return dataclasses.replace(self._body, **changes)
 
 
+class _BakedTrack:
+    """A body that keeps its own bake. Only its friction can change."""
+
+    def __init__(self, obj: Any, frames: range, metres: float) -> None:
+        self.obj, self._metres = obj, metres
+        surface = baked_colliders.surface_of(obj, metres)
+        self.source = Source(surface.bake, surface.name)
+        with about(scene_export.label(obj), obj.name_full):
+            surface.bake.validate()
+            if amiss := mesh_cache.mismatch(obj, *self.source, metres):
+                raise pliant.InputError(f"{amiss}. {baked_bodies.MEND}")
+        self._body = baked_colliders.describe(obj, surface, frames, metres)
+        self._frictions: list[dict[str, Any]] = []
+
+    def note(self, depsgraph: Any, _frame: int) -> None:
+        if keyed_settings.has_animated_settings(self.obj):
+            channels = keyed_settings.Channels(self.obj, depsgraph, self._metres)
+            values = channels.body_at(depsgraph.scene.frame_current, self._body)
+            self._frictions.append({"friction": values["friction"]})
+
+    def body(self, frames: range) -> pliant.Body:
+        if not self._frictions:
+            return self._body
+        return dataclasses.replace(self._body, **_columns(frames, self._frictions))
+
+    def messages(self, frames: range, simulated: Collection[Any]) -> Iterator[str]:
+        held, label = self.source.bake.frames, scene_export.label(self.obj)
+        if not (frames[0] in held and frames[-1] in held):
+            yield f"{label}: it is locked on frames {held[0]} to {held[-1]}, and still beyond them"
+        for other in dict.fromkeys(link.other for link in seams.acting(self.obj)):
+            if other in simulated:
+                yield f'{label}: it is locked, so its seam to "{other.name}" is left out'
+
+
 def _changes_over_time(obj: Any) -> bool:
     moves = features.has_target(obj) if members.is_body(obj) else is_animated(obj)
     return moves or keyed_settings.has_animated_settings(obj)
@@ -140,12 +177,21 @@ def timeline_of(scene: Any) -> range:
     return range(scene.frame_start, max(scene.frame_start, scene.frame_end) + 1)
 
 
-def describe_shot(scene: Any, frames: range) -> Shot:
-    """Everything that a bake of these frames depends on. Live never steps meanwhile."""
-    objects, metres = members.of(scene), setting_values.metres_a_unit(scene)
+def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = None) -> Shot:
+    """Everything that a bake of these frames depends on. Live never steps meanwhile.
+
+    The `borrowed` bodies, by default the locked ones, are colliders that move as they were baked.
+    """
+    everyone, metres = members.of(scene), setting_values.metres_a_unit(scene)
+    borrowed = baked_bodies.locked(scene) if borrowed is None else borrowed
+    objects = [obj for obj in everyone if obj not in borrowed]
+    if borrowed and not any(map(members.is_body, objects)):
+        raise pliant.InputError(
+            f'scene "{scene.name}": every body is locked. Unlock one, or add another.'
+        )
     if not any(map(members.is_body, objects)):
         raise pliant.InputError(
-            f'scene "{scene.name}": it has no bodies. Give a mesh a Kind, or press Prepare.'
+            f'scene "{scene.name}": it has no bodies. Select a mesh, and give it a Kind.'
         )
     robot_parts.separate_copies(scene)
     messages = members.misplaced(scene)
@@ -155,7 +201,11 @@ def describe_shot(scene: Any, frames: range) -> Shot:
     is_keyed = keyed_settings.has_animated_settings(scene)
     blown: dict[Any, list[dict[str, Any]]] = {obj: [] for obj in force_fields.acting(scene)}
     changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
-    tracks, rows = [], []
+    baked = [_BakedTrack(obj, frames, metres) for obj in everyone if obj in borrowed]
+    changes = changes or any(keyed_settings.has_animated_settings(each.obj) for each in baked)
+    messages += (text for track in baked for text in track.messages(frames, objects))
+    tracks: list[_Track | _BakedTrack] = [*baked]
+    rows = []
     moves = changes or any(map(is_animated, objects))
     with stepping_through(scene, [*objects, *blown], moves=moves) as visit:
         depsgraph = visit(frames.start)
@@ -186,10 +236,12 @@ def describe_shot(scene: Any, frames: range) -> Shot:
         force_fields.describe(o, metres, **_columns(frames, s)) for o, s in blown.items()
     ]
     messages += filter(None, map(force_fields.refusal, force_fields.collected(scene)))
+    places = {obj: place for place, obj in enumerate(everyone)}
+    tracks.sort(key=lambda track: places[track.obj])
     bodies = [track.body(frames) for track in tracks]
     world["seams"] = cloth.seams_among(objects)
     with about(f'scene "{scene.name}"'):
         whole = pliant.Scene(
             bodies=bodies, contact_pairs=scene_export.contact_pairs(scene), **world
         )
-    return Shot(whole, [track.obj for track in tracks], messages)
+    return Shot(whole, [track.obj for track in tracks], messages, {t.obj: t.source for t in baked})

@@ -14,7 +14,7 @@ from pliant.bakes.folders import remove_if_empty
 from pliant.formats.files import unwritable
 
 from ..playback import bake_folders, mesh_cache
-from . import attachment
+from . import attachment, records
 
 _latest: Path | None = None  # Where the last worker wrote, which Save As may have left behind.
 
@@ -28,7 +28,7 @@ def note(folder: Path | None) -> None:
 def forget() -> None:
     """Panels draw too often to list folders, so this is called after whatever changes them."""
     interrupted.cache_clear()
-    unused.cache_clear()
+    _unplayed.cache_clear()
 
 
 @cache
@@ -45,14 +45,19 @@ def interrupted() -> Path | None:
     return newest
 
 
-@cache
 def unused() -> dict[Path, int]:
     """Each with its size in bytes."""
+    kept = {records.name_of(each) for scene in bpy.data.scenes for each in records.kept(scene)}
+    return {folder: size for folder, size in _unplayed().items() if folder.name not in kept}
+
+
+@cache
+def _unplayed() -> dict[Path, int]:
     played = (mesh_cache.mesh_cache(obj) for obj in bpy.data.objects)
     used = {mesh_cache.file_of(modifier).parent.name for modifier in played if modifier}
-    used |= {
-        attachment.folder(scene).name for scene in bpy.data.scenes if attachment.is_attached(scene)
-    }
+    for scene in filter(attachment.is_attached, bpy.data.scenes):
+        used.add(attachment.folder(scene).name)
+        used.update(map(records.name_of, records.borrowed(scene.pliant.bake)))
     return {
         each: bake_folders.size(each) for each in bake_folders.listing() if each.name not in used
     }

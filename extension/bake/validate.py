@@ -10,10 +10,10 @@ from pliant.errors import about
 
 from ..export import members
 from ..export.scene_export import label
-from ..playback import mesh_cache
+from ..playback import baked_bodies, mesh_cache
 from ..props import setting_values
 from ..staleness import tolerance
-from . import attachment, first_release, watcher
+from . import attachment, first_release, records, watcher
 from .shot import describe_shot
 
 _MEND = "Undo that, or bake again."
@@ -38,8 +38,24 @@ def bake_files(scene: Any) -> list[Path]:
     return [bake.folder / name for name in (manifest.NAME, *bake.manifest["files"])]
 
 
+def _borrowed(scene: Any) -> list[Any]:
+    """The bodies that the attached bake collides with. Each must still play what it did."""
+    found = []
+    for member in scene.pliant.bake.members:
+        if (
+            (obj := member.object)
+            and members.is_body(obj)
+            and attachment.plays_apart(scene, member)
+        ):
+            own = baked_bodies.folder_of(obj)
+            if not (member.folder and own and own.name == records.name_of(member)):
+                raise InputError(f"{label(obj)}: {watcher.OTHER_TAKE}. {watcher.MEND_TAKE}")
+            found.append(obj)
+    return found
+
+
 def _check(scene: Any, bake: "pliant.Bake") -> None:
-    shot = describe_shot(scene, attachment.frames(scene))
+    shot = describe_shot(scene, attachment.frames(scene), _borrowed(scene))
     baked = [member for member in scene.pliant.bake.members if not member.is_skipped]
     if strangers := watcher.membership(baked, shot.objects):
         raise InputError(f"{' '.join(strangers)} {_MEND}")
@@ -49,7 +65,8 @@ def _check(scene: Any, bake: "pliant.Bake") -> None:
     bake.validate(described)
     metres = setting_values.metres_a_unit(scene)
     for obj, name in zip(shot.objects, bake.bodies, strict=True):
-        if members.is_body(obj) and (
+        is_moved = members.is_body(obj) and obj not in shot.borrowed
+        if is_moved and (
             amiss := mesh_cache.problem(obj, bake.frames.start)
             or mesh_cache.mismatch(obj, bake, name, metres)
         ):

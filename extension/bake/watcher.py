@@ -17,6 +17,8 @@ from ..staleness.digests import Sketch
 from . import attachment, first_release
 
 _SOURCES = ("OBJECT", "COLLECTION", "MESH", "KEY", "ACTION", "NODETREE", "CURVE", "META", "LATTICE")
+OTHER_TAKE = "it does not play the take that this bake has it in"
+MEND_TAKE = "Unlock it and play this take again, or bake again."
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,19 @@ def note_pending(depsgraph: Any) -> None:
         forget()
 
 
-def _look(scene: Any, obj: Any) -> _Look:
+def _playback(scene: Any, obj: Any, member: Any) -> str | None:
+    if not members.is_body(obj):
+        return None
+    if member and attachment.plays_apart(scene, member) and not member.folder:
+        return OTHER_TAKE
+    own = mesh_cache.mesh_cache(obj) if member and member.folder else None
+    return mesh_cache.problem(obj, int(own.frame_start) if own else scene.pliant.bake.first)
+
+
+def _look(scene: Any, obj: Any, member: Any) -> _Look:
     if (key := (scene.session_uid, obj.session_uid)) not in _looks:
-        amiss = mesh_cache.problem(obj, scene.pliant.bake.first) if members.is_body(obj) else None
-        _looks[key] = _Look(*digests.of_object(obj), amiss)
+        sketch = attachment.sketch_of(obj, is_borrowed=bool(member and member.folder))
+        _looks[key] = _Look(*sketch, _playback(scene, obj, member))
     return _looks[key]
 
 
@@ -96,7 +107,8 @@ def membership(baked: list[Any], present: list[Any]) -> list[str]:
 
 def _survey(scene: Any) -> tuple[list[str], Any]:
     baked, present = list(scene.pliant.bake.members), members.of(scene)
-    found, looks = membership(baked, present), {obj: _look(scene, obj) for obj in present}
+    found, recorded = membership(baked, present), {member.object: member for member in baked}
+    looks = {obj: _look(scene, obj, recorded.get(obj)) for obj in present}
     for member in baked:
         if look := looks.get(member.object):
             found += _changed(scene, member.object, member.sketch, look.sketch)

@@ -196,13 +196,16 @@ def _threshold(title: str, unit: str, default: float) -> Any:
 PliantContactPair = _group(
     "PliantContactPair", PAIR_SETTINGS, first=_material("Material"), second=_material("Against")
 )
-# What `baking/record.py` keeps of the attached bake.
+# What `bake/attachment.py` keeps of the attached bake.
 PliantMember = _group(
     "PliantMember",
     {},
     object=props.PointerProperty(type=bpy.types.Object),
     is_skipped=props.BoolProperty(),
+    is_dented=props.BoolProperty(),
     sketch=props.StringProperty(),
+    folder=props.StringProperty(),  # Of a body that was locked: its own bake, and its name there.
+    body=props.StringProperty(),
 )
 PliantBake = _group(
     "PliantBake",
@@ -213,6 +216,20 @@ PliantBake = _group(
     last_finished=props.IntProperty(),
     members=props.CollectionProperty(type=PliantMember),
     sketch=props.StringProperty(),
+    notes=props.StringProperty(),  # What Blender's side warned of, a line each.
+)
+PliantTake = _group(
+    "PliantTake",
+    {},
+    name=props.StringProperty(
+        name="Name", description="Double-click to rename the take", options=set()
+    ),
+    is_kept=props.BoolProperty(
+        name="Keep",
+        description="Never count this take as unused, and take it along on Save As",
+        options=set(),
+    ),
+    bake=props.PointerProperty(type=PliantBake),
 )
 PliantBody = _group(
     "PliantBody",
@@ -298,12 +315,17 @@ PliantScene = _group(
     speed_threshold=_threshold("Speed", "m/s", report.SPEED),
     acceleration_threshold=_threshold("Acceleration", "m/s²", report.ACCELERATION),
     bake=props.PointerProperty(type=PliantBake),
+    takes=props.CollectionProperty(type=PliantTake, options=set()),
+    takes_made=props.IntProperty(options={"HIDDEN"}),
+    active_take=props.IntProperty(
+        name="Take", description="The highlighted take. Its round button plays it", options=set()
+    ),
     overlays=props.PointerProperty(type=PliantOverlays),
     **{f"{name}_text": _as_text(name) for name in TOLERANCES},
 )
 CLASSES = (
-    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantView, PliantOverlays,
-    PliantSewnTo, PliantBody, PliantScene,
+    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantTake, PliantView,
+    PliantOverlays, PliantSewnTo, PliantBody, PliantScene,
 )  # fmt: skip
 
 

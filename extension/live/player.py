@@ -6,10 +6,11 @@ import dataclasses
 from typing import Any
 
 import pliant
+from pliant.bakes.colliders import BakedSurface
 from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
-from ..export import force_fields, frame_eval, keyed_settings, mesh_faults
+from ..export import baked_colliders, force_fields, frame_eval, keyed_settings, mesh_faults
 from ..export.scene_export import NOT_YET_ATTACHED, NOT_YET_INFLATED
 from ..playback.helper_objects import Rig
 from ..props import features
@@ -39,7 +40,8 @@ def _identity(cast: Cast, objects: dict[int, Any]) -> object:
     fixed = _without_inputs(world, bodies=[_without_inputs(body) for body in world.bodies])
     names = [(key, body.name) for key, body in cast.bodies.items()]
     animations = [digests.of_object(objects[key])[0] for key in (*cast.moving, *cast.led)]
-    return fingerprint(fixed), names, animations, cast.metres
+    bakes = [(each.bake.folder.name, each.bake.frames, each.name) for each in cast.baked.values()]
+    return fingerprint(fixed), names, animations, bakes, cast.metres
 
 
 def _is_disabled(obj: Any, depsgraph: Any) -> bool:
@@ -60,6 +62,7 @@ class Player:
         self._restarting = True
         self._identity: object = None  # Of the scene that the run was built from.
         self._starts: dict[int, Start] = {}  # As last read on the start frame.
+        self._baked: dict[int, BakedSurface] = {}  # Of the bodies that the run collides with.
         self._shearing: set[int] = set()  # Colliders that were seen to shear after it.
         self._start_frame: int | None = None
 
@@ -119,13 +122,13 @@ class Player:
             "Play again from the start frame, and Live will follow it."
         )
 
-    @staticmethod
-    def _play(run: Run, scene: Any, rigs: list[Rig], depsgraph: Any, frames: range) -> None:
+    def _play(self, run: Run, scene: Any, rigs: list[Rig], depsgraph: Any, frames: range) -> None:
         """Only Blender knows a pose or a driver's value, so then each frame is visited."""
         objects = frame_inputs.still_present(run, scene, rigs)
         run.lost = run.bodies.keys() - objects.keys()
         moving = [objects[key] for key in (*run.moving, *run.led) if key in objects]
         moving += force_fields.changing(scene, depsgraph)
+        baked = {run.bodies[key].body.name: surface for key, surface in self._baked.items()}
         is_driven = len(frames) > 1 and any(
             map(keyed_settings.is_driven, [scene, *objects.values()])
         )
@@ -135,6 +138,7 @@ class Player:
                     visit(frame)
                 (inputs,) = frame_inputs.settings(run, scene, objects, depsgraph, [frame])
                 poses = frame_inputs.poses(run, objects, depsgraph, frame)
+                poses |= baked_colliders.poses(baked, run.simulation.scene, frame)
                 inputs = dataclasses.replace(
                     inputs, fields=frame_inputs.fields(run, scene, depsgraph)
                 )
@@ -183,7 +187,7 @@ class Player:
         identity = _identity(cast, objects), blown
         if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
             self.run = None
-        self._identity = identity
+        self._identity, self._baked = identity, cast.baked
         return cast
 
     def _would_repeat(self, scene: Any, objects: dict[int, Any], depsgraph: Any) -> bool:

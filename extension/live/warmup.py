@@ -14,6 +14,7 @@ from pliant.solvers.warmup import Milestone
 
 from ..export import members
 from ..geometry import stitches
+from ..playback import baked_bodies
 from ..props import features, seams
 from ..window.redraw import redraw_sidebars
 
@@ -72,7 +73,7 @@ def _is_garment(obj: Any) -> bool:
 def _milestone_for(objects: Iterable[Any]) -> Milestone:
     def is_solid(obj: Any) -> bool:
         is_unset = obj.pliant.kind == "NONE" and not members.is_collider(bpy.context.scene, obj)
-        return obj.pliant.kind == "SOLID" or is_unset
+        return (obj.pliant.kind == "SOLID" and not baked_bodies.is_baked(obj)) or is_unset
 
     found = list(objects)
     if any(obj.pliant.yield_stretch or obj.pliant.yield_angle or _is_garment(obj) for obj in found):

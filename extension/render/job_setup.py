@@ -10,7 +10,7 @@ from pliant import InputError
 from pliant.formats import retrying
 from pliant.formats.files import file_names, unwritable
 
-from ..bake import validate
+from ..bake import save_as, validate
 from . import dependencies, job_manifest
 
 _PREFIX = "render-"
@@ -119,7 +119,8 @@ def make_job(scene: Any) -> Path:
 
 def _save_copy(path: Path) -> None:
     try:
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, relative_remap=True)
+        with save_as.without_takes():
+            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, relative_remap=True)
     except RuntimeError as error:
         why = str(error).removeprefix("Error: ").strip()
         raise InputError(f"The snapshot could not be saved: {why}") from None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..bake.take_panels import draw_lock
 from ..bodies import estimates
 from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
@@ -137,6 +138,7 @@ class PLIANT_PT_body(Panel):
         if kind != "CLOTH":  # Its four measures take the room, and the Scene panel has this too.
             fields(layout, context.scene.pliant, "ground")
         if rig and rig.is_baked:
+            draw_lock(layout, context, obj)
             say(layout, context, scene_export.missing(context.scene, obj), "ERROR")
         else:
             self._draw_status(context, obj, rig)

@@ -170,6 +170,7 @@ def contents(studio):
     """All of the file that an operator may change, but for the selection and the frame."""
     data, curves = studio.bpy.data, studio.adapter("compat").every_curve
     studio.bpy.context.view_layer.update()
+    is_locked = studio.adapter("playback.baked_bodies").is_locked
     found = {"texts": [(text.name, text.as_string()) for text in data.texts]}
     for block in (*data.scenes, *data.objects):
         if block.name.startswith(".Pliant"):
@@ -179,6 +180,7 @@ def contents(studio):
         own["keys"] = [(c.data_path, len(c.keyframe_points)) for c in curves(block)]
         for name in ("modifiers", "timeline_markers", "users_collection"):
             own[name] = [each.name for each in getattr(block, name, ())]
+        own["lock"] = hasattr(block, "modifiers") and is_locked(block)
         own["place"] = _plain(studio, getattr(block, "matrix_basis", None))
         if isinstance(mesh := getattr(block, "data", None), studio.bpy.types.Mesh):
             own["mesh"] = (
@@ -244,7 +246,14 @@ class Given:
     def validate(self):
         self.studio.bake()
 
-    detach = free = jump_to_peak = mark_frames = validate
+    detach = free = jump_to_peak = mark_frames = lock = free_take = validate
+
+    def unlock(self):
+        self.studio.bake()
+        self.ops.lock()
+
+    def play_take(self):
+        self.attach()
 
     def attach(self):
         folder = self.studio.bake().folder
@@ -340,7 +349,7 @@ class Given:
 
 NEED_A_WINDOW = ("drag", "cancel", "render_cancel")  # They act on work that runs beside it.
 # Once these are undone, the cube has lost its bake's files, lacks its partner, or is hidden.
-LEAVE_IT_STILL = ("free", "clear_missing", "discard_tets")
+LEAVE_IT_STILL = ("free", "free_take", "clear_missing", "discard_tets")
 
 
 @pytest.mark.parametrize("name", [name for name in OPERATORS if name not in NEED_A_WINDOW])
