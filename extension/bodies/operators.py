@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..bake import attachment, unused_bakes
+from ..bake import attachment, takes, unused_bakes
 from ..export import keyed_settings, members
 from ..live import manager
 from ..live.prepare_batch import Batch
@@ -134,9 +134,11 @@ class PLIANT_OT_remove(OnSelection):
             members.uncollect(context.scene, obj)
             for scene in bpy.data.scenes:
                 attachment.drop(scene, obj)
+                takes.drop(scene, obj)
             keyed_settings.clear(obj)
             obj.property_unset("pliant")
         attachment.release_unused()
+        takes.release_unused()
         unused_bakes.forget()
         manager.release_unused()
         return {"FINISHED"}

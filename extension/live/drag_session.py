@@ -16,7 +16,7 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
-from ..export import frame_eval, targets
+from ..export import baked_colliders, frame_eval, targets
 from ..export.colliders import read_pose
 from ..playback import helper_objects
 from ..props import features
@@ -73,6 +73,8 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
             for key in sorted((played.bodies.keys() - loose) & objects.keys()):
                 _carry_over(cast, played, key, objects[key], depsgraph, frame)
             cast.seams = played.seams
+            for key, surface in cast.baked.items():
+                cast.bodies[key] = baked_colliders.held(cast.bodies[key], surface, frame)
             cast.assemble(scene)
     if not cast.scene:
         raise pliant.InputError(" ".join(cast.errors.values()) or "Prepare a body to drag first.")

@@ -9,9 +9,10 @@ from typing import Any
 
 import pliant
 from pliant.arrays import Array
+from pliant.bakes.colliders import BakedSurface
 from pliant.errors import about
 
-from ..export import force_fields, members, mesh_faults, robot_parts, targets
+from ..export import baked_colliders, force_fields, members, mesh_faults, robot_parts, targets
 from ..export.colliders import Surface, can_deform, read_pose
 from ..export.scene_export import (
     describe_body,
@@ -24,6 +25,7 @@ from ..export.scene_export import (
 from ..export.static_check import is_steady
 from ..export.targets import Lead
 from ..export.transforms import Pose, can_move
+from ..playback.baked_bodies import is_baked
 from ..playback.helper_objects import Rig
 from ..props import features, seams, setting_values
 
@@ -33,10 +35,12 @@ def is_live(rig: Rig) -> bool:
 
 
 def live_objects(scene: Any, rigs: list[Rig]) -> dict[int, Any]:
-    """By key: a body's is its rig's, and a collider's is its `session_uid`."""
+    """By key: a body's is its rig's, and a collider's or a baked body's is its `session_uid`."""
     if not (keys := {rig.obj: rig.key for rig in rigs if is_live(rig)}):
         return {}
-    taking_part = (obj for obj in members.of(scene) if obj in keys or not members.is_body(obj))
+    taking_part = (
+        obj for obj in members.of(scene) if obj in keys or not members.is_body(obj) or is_baked(obj)
+    )
     return {keys.get(obj, obj.session_uid): obj for obj in taking_part}
 
 
@@ -80,6 +84,7 @@ class Cast:
     led: dict[int, Lead] = field(default_factory=dict)  # Rigged and driven bodies, likewise.
     partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
     seams: list[tuple[int, int, Array]] = field(default_factory=list)  # Two bodies, and stitches.
+    baked: dict[int, BakedSurface] = field(default_factory=dict)  # Bodies that are colliders here.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
     scene: pliant.Scene | None = None
@@ -97,11 +102,14 @@ class Cast:
         cast = Cast(setting_values.metres_a_unit(scene), notes=members.misplaced(scene))
         for key, obj in objects.items():
             try:
+                if is_baked(obj):
+                    cast._add_baked(scene, key, obj)
+                    continue
                 is_known = key in starts
                 start = starts[key] if is_known else read_start(scene, obj, depsgraph, cast.metres)
                 cast._add(scene, key, obj, start, shears=key in shearing)
             except pliant.PliantError as error:
-                if members.is_body(obj):
+                if members.is_body(obj) and not is_baked(obj):
                     cast.errors[key] = mesh_faults.noted(error)
                 else:
                     cast.notes.append(f"A collider is skipped: {mesh_faults.noted(error)}")
@@ -114,7 +122,7 @@ class Cast:
 
     def _sew(self, scene: Any, keys: dict[Any, int]) -> None:
         """A seam that cannot be made is left out."""
-        played = [obj for obj, key in keys.items() if key in self.bodies]
+        played = [obj for obj, key in keys.items() if key in self.bodies and key not in self.baked]
         for obj, link in seams.among(played):
             try:
                 first, second, stitches = seams.stitched(obj, link)
@@ -152,6 +160,12 @@ class Cast:
             )
             self.moving[key] = start
         self.bodies[key] = body
+
+    def _add_baked(self, scene: Any, key: int, obj: Any) -> None:
+        surface, first = baked_colliders.surface_of(obj, self.metres), scene.frame_start
+        frames = range(first, first + 1)
+        self.bodies[key] = baked_colliders.describe(obj, surface, frames, self.metres)
+        self.baked[key] = surface
 
     def _glue(self) -> None:
         """Names each partner as it is named here, and leaves out a body that lacks its own."""

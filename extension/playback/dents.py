@@ -56,6 +56,11 @@ def connect(
         return []
     if obj.type != "MESH" or obj.library or obj.override_library:
         return [f"{obj.name} is dented in the bake, which only a local mesh can show. Make it one"]
+    return show(obj, bake, name, metres)
+
+
+def show(obj: Any, bake: pliant.Bake, name: str, metres: float) -> list[str]:
+    """For a local mesh that is known to be dented."""
     rig = helper_objects.append(obj)
     mesh_cache.connect(rig, bake, name, metres)
     _only_within(rig.modifier.node_group, bake.frames)

@@ -15,13 +15,12 @@ from pliant.arrays import Array
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.scene.fingerprint import array_digest
 
-from ..bake import validate
 from ..export import scene_export
 from ..export.transforms import Pose
 from ..geometry import meshes, tet_attributes
 from ..live import manager, warmup
 from ..live.start_scene import is_live
-from ..playback import node_tree
+from ..playback import baked_bodies, node_tree
 from ..playback.helper_objects import Rig, rigs_in
 from ..props import setting_values
 from ..window import modal_jobs
@@ -93,24 +92,19 @@ def _of_model(model: Model, body: BodyModel, unit: float, start: Array | None) -
 
 
 def _of_bake(obj: Any) -> Source | str:
-    for scene in obj.users_scene:
-        baked = [member.object for member in scene.pliant.bake.members if not member.is_skipped]
-        if obj not in baked:
-            continue
-        try:
-            bake = validate.attached_bake(scene)
-            entry = bake.manifest["bodies"][baked.index(obj)]
-            name, kind, settings = entry["name"], entry["kind"], entry["settings"]
-            soft = bake.simulation_mesh(name) if kind in SOFT else None
-            own = {"cloth": settings["thickness"] / 2, "rod": settings["radius"]}.get(kind, 0)
-            reach = own + settings["collision_offset"]
-            shape = bake.embedding(name), bake.triangles(name)
-            return Source(soft, *shape, settings["fixed"], reach, 1.0)
-        except pliant.InputError as error:
-            return str(error)
-        except LookupError:
-            break
-    return "Its bake does not describe it. Bake again."
+    try:
+        bake, name = baked_bodies.source_of(obj)
+        entry = bake.manifest["bodies"][bake.bodies.index(name)]
+        kind, settings = entry["kind"], entry["settings"]
+        soft = bake.simulation_mesh(name) if kind in SOFT else None
+        own = {"cloth": settings["thickness"] / 2, "rod": settings["radius"]}.get(kind, 0)
+        reach = own + settings["collision_offset"]
+        shape = bake.embedding(name), bake.triangles(name)
+        return Source(soft, *shape, settings["fixed"], reach, 1.0)
+    except pliant.InputError as error:
+        return str(error)
+    except LookupError:
+        return "Its bake does not describe it. Bake again."
 
 
 def _of_rest(scene: Any, obj: Any, depsgraph: Any) -> Source | str:
