@@ -72,6 +72,8 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
         if isinstance(block, bpy.types.Object) and block.pliant.kind == "ROD":
             tubes.refresh(block)
     manager.note_edits(scene, depsgraph)
+    if not drag_session.is_armed():
+        estimates.note_edits(depsgraph)
     if any(_concerns_live(scene, update.id) for update in depsgraph.updates):
         manager.update(scene, depsgraph, may_step=False)
         display_data.note_edit()
@@ -91,6 +93,7 @@ def _after_undo(*_: Any) -> None:
     save_as.reclaim()
     watcher.forget()
     unused_bakes.forget()
+    estimates.doubt()
     views.forget()
     _before_frame(bpy.context.scene)
 

@@ -8,6 +8,7 @@ from bpy import props
 
 import pliant
 
+from ..controls import wording
 from ..export import mesh_faults
 from ..live.prepare_batch import Batch
 from ..window import modal_jobs
@@ -35,11 +36,11 @@ class BakeOperator(bpy.types.Operator):
         try:
             said = self.run(context)
         except pliant.PliantError as error:
-            self.report({"ERROR"}, mesh_faults.noted(error))
+            self.report({"ERROR"}, *wording.for_report(self, [mesh_faults.noted(error)]))
             return {"CANCELLED"}
         finally:
             redraw_sidebars()
-        for place, text in reversed([*enumerate(said)]):
+        for place, text in reversed([*enumerate(wording.for_report(self, said))]):
             self.report({"WARNING" if place else "INFO"}, text)
         return {"FINISHED"}
 

@@ -7,8 +7,9 @@ import bpy
 
 from pliant.bakes.report import UNITS, Report
 
+from ..controls import wording
 from ..controls.fault_buttons import draw_faults
-from ..controls.widgets import Panel, facts, fields, megabytes, say
+from ..controls.widgets import Panel, count, facts, fields, megabytes, say
 from ..props import setting_values
 from . import attachment, jobs, quality, save_as, unused_bakes, watcher
 
@@ -36,7 +37,8 @@ class PLIANT_PT_bake(Panel):
             row.scale_y = 1.4
             row.operator("pliant.bake", icon="PHYSICS")
         icon, texts = jobs.outcomes.get(scene.session_uid, ("INFO", []))
-        say(layout, context, texts, icon)
+        warned = attachment.warnings(scene) if attachment.is_attached(scene) else []
+        say(layout, context, [text for text in texts if text not in warned], icon)
         if icon == "ERROR":
             draw_faults(layout, context, texts)
         if not jobs.running and unused_bakes.interrupted():
@@ -60,7 +62,10 @@ class PLIANT_PT_bake(Panel):
             layout.label(text=f"Stale: frames {frames}", icon="ERROR")
         else:
             layout.label(text=f"Baked: frames {frames}", icon="CHECKMARK")
+        problems = wording.merged(problems)
         say(layout, context, problems[:_MOST_PROBLEMS], "ERROR")
+        if len(problems) > _MOST_PROBLEMS:
+            layout.label(text=f"And {count(len(problems) - _MOST_PROBLEMS, 'other change')}")
         if not bpy.data.filepath:
             say(layout, context, ["Save the file to keep the bake."], "INFO")
         elif warning := save_as.warning(context.scene):
@@ -68,6 +73,7 @@ class PLIANT_PT_bake(Panel):
         row = layout.row(align=True)
         for name in ("validate", "detach", "free"):
             row.operator(f"pliant.{name}")
+        say(layout, context, attachment.warnings(context.scene), "INFO")
 
 
 class _BakePanel(Panel):
@@ -98,9 +104,7 @@ def _totals(report: Report) -> Iterator[str]:
         yield f"{report.substeps:,} substeps, {report.retries:,} retried"
         yield f"{report.newton_iterations:,} Newton iterations"
         yield f"At most {report.most_newton_iterations:,} in a substep"
-        yield from (
-            f"Limit hit: {limit}, {count:,} times" for limit, count in report.limits.items()
-        )
+        yield from (f"Limit hit: {limit}, {hits:,} times" for limit, hits in report.limits.items())
 
 
 class PLIANT_PT_quality(_BakePanel):

@@ -1,5 +1,6 @@
 """The small buttons beside a body's settings."""
 
+import contextlib
 from typing import Any
 
 import bpy
@@ -11,6 +12,9 @@ from ..controls import property_groups
 from ..playback import tubes
 from ..props import setting_values
 from ..window.selection import select_only
+from . import estimates
+
+_CELLS = 16  # Along a body that is refused, and so has no estimate.
 
 
 class _OnMesh(bpy.types.Operator):
@@ -78,6 +82,14 @@ class PLIANT_OT_toggle_tube(_OnMesh):
         return {"FINISHED"}
 
 
+def _cell_size(scene: Any, obj: Any) -> float:
+    """The one that Pliant would choose, in Blender units, so that nothing changes yet."""
+    with contextlib.suppress(pliant.PliantError):
+        if size := estimates.estimate(scene, obj).resolution:
+            return size / setting_values.metres_a_unit(scene)
+    return (max(obj.dimensions) or 1) / _CELLS
+
+
 class PLIANT_OT_toggle_automatic(bpy.types.Operator):
     """Switch between a value of your own and leaving it to Pliant"""
 
@@ -94,6 +106,9 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         name, world = self.setting, context.scene.pliant
+        if name == "resolution" and (obj := context.object):
+            obj.pliant.resolution = 0 if obj.pliant.resolution else _cell_size(context.scene, obj)
+            return {"FINISHED"}
         groups = [context.object.pliant] if context.object else []
         groups += world.contact_pairs[world.active_contact_pair :][:1]
         group = next(

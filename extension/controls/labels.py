@@ -30,7 +30,7 @@ CAPTIONS = {
     "min_iterations": "At Least",
     "newton_tolerance_text": "Newton (m/s)",
     "pin_threshold": "Threshold",
-    "pins_follow": "Follow Animation",
+    "pins_follow": "Animated Pins",
     "quality_passes": "Passes",
     "relative_tolerance_text": "Relative (1/s)",
     "rigid_tolerance_text": "Rigid (1/s)",
@@ -53,6 +53,24 @@ CAPTIONS = {
     "yield_stretch": "Yields At",
     "wave_squareness": "Squareness",
 }
+# How a message points to a setting whose caption is shared, or is not the setting's own.
+PLACES = {
+    "attach_damping": "Follow Animation > Damping",
+    "attach_stiffness": "Follow Animation > Stiffness",
+    "fibre_curve": "Muscle > Curve",
+    "fibre_young": "Muscle > Stiffness",
+    "frame_end": "End",
+    "glue_stiffness": "Glue > Stiffness",
+    "glue_to": "Glue To",
+    "ground_friction": "Ground > Friction",
+    "ground_height": "Ground > Height",
+    "max_iterations": "Iterations > At Most",
+    "min_iterations": "Iterations > At Least",
+    "pin_group": "Pin Group",
+    "pin_weights": "Pin Group",
+    "substep_budget": "Live Solver > Budget",
+    "wave_speed": "Wave > Speed",
+}
 # Blender writes lengths and speeds with their units. These it does not know, so a caption has them.
 CAPTIONED_UNITS = {
     "Pa": "Pa",
@@ -64,7 +82,7 @@ CAPTIONED_UNITS = {
     "kg": "kg",
     "cells": "cells",
 }
-# Resolution has no room to say so, and its estimate does.
+# Their captions say so. Resolution has a button in place of its 0.
 AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance")
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..props import setting_values
-from . import labels, property_groups
+from . import labels, property_groups, wording
 
 _PIXELS_A_LETTER, _MARGIN_PIXELS = 6.0, 85
 _SETTINGS = (
@@ -29,6 +29,13 @@ def duration(seconds: float) -> str:
     return f"{max(1e3 * seconds, 0.1):,.1f} ms" if seconds < 1 else f"{seconds:,.1f} s"
 
 
+def time_left(seconds: float) -> str:
+    """Roughly, as befits a forecast."""
+    if seconds > 90:
+        return f"{round(seconds / 60)} min left"
+    return f"{5 * max(1, round(seconds / 5))} s left"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -36,7 +43,7 @@ def count(number: int, noun: str) -> str:
 def say(layout: Any, context: Any, texts: Iterable[str], icon: str) -> None:
     """Labels do not wrap, so each text is cut into lines that fit the sidebar."""
     pixels = context.region.width / (context.preferences.system.ui_scale or 1) - _MARGIN_PIXELS
-    for text in texts:
+    for text in wording.for_panel(texts):
         column = layout.box().column(align=True)
         column.alert, column.scale_y = icon == "ERROR", 0.8
         for row, line in enumerate(textwrap.wrap(text, max(12, int(pixels / _PIXELS_A_LETTER)))):
@@ -71,7 +78,7 @@ def beside(layout: Any, text: str) -> Any:
 def _optional(layout: Any, group: Any, name: str) -> None:
     """A setting that Pliant chooses until it is set, with a button to switch between the two."""
     row = beside(layout, caption(group, name))
-    if is_set := group.is_property_set(name):
+    if is_set := bool(group.resolution) if name == "resolution" else group.is_property_set(name):
         is_switch = isinstance(value := getattr(group, name), bool)
         row.prop(
             group, name, text=("On" if value else "Off") if is_switch else "", toggle=is_switch
@@ -86,7 +93,7 @@ def fields(layout: Any, group: Any, *names: str) -> Any:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     for name in names:
-        if name in property_groups.optional_settings(group):
+        if name == "resolution" or name in property_groups.optional_settings(group):
             _optional(column, group, name)
         else:
             column.prop(

@@ -4,14 +4,16 @@ import atexit
 import contextlib
 import subprocess
 import threading
+import time
 from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
 from pliant.compute.processes import start_python
-from pliant.solvers.warmup import Milestone
+from pliant.solvers.warmup import Forecast, Milestone
 
+from ..controls.widgets import time_left
 from ..export import members
 from ..geometry import stitches
 from ..playback import baked_bodies
@@ -20,11 +22,18 @@ from ..window.redraw import redraw_sidebars
 
 WAITING = "Live starts once the kernels are compiled."
 _POLL_SECONDS = 0.25
+_STAGES = {
+    Milestone.LONE_SOLID: "Solids",
+    Milestone.SOLIDS: "Contact",
+    Milestone.LIVE: "Cloth, rods",
+    Milestone.FINAL: "Final",
+    Milestone.PLASTICITY: "Garments",
+}
 
 
 class _Worker:
     def __init__(self) -> None:
-        self.share = 0.0
+        self.share, self.forecast = 0.0, Forecast(time.monotonic())
         self.process = start_python(
             ["-m", "pliant.solvers.warmup"],
             stdin=subprocess.DEVNULL,
@@ -39,6 +48,7 @@ class _Worker:
             for line in lines:
                 with contextlib.suppress(ValueError):
                     self.share = float(line)
+                    self.forecast.note(time.monotonic())
 
 
 _worker: _Worker | None = None
@@ -60,6 +70,15 @@ def start() -> None:
 def progress() -> float | None:
     """The share done, or None if nothing is being compiled."""
     return _worker.share if _worker and _worker.process.poll() is None else None
+
+
+def status() -> str | None:
+    """The stage that is being compiled, and the time left of them all."""
+    if not _worker or (share := progress()) is None:
+        return None
+    place = min(sum(share >= each.value for each in Milestone), len(Milestone) - 1)
+    left = time_left(_worker.forecast.seconds_left(time.monotonic()))
+    return f"{place + 1}/{len(Milestone)} {_STAGES[[*Milestone][place]]}, {left}"
 
 
 def _is_garment(obj: Any) -> bool:

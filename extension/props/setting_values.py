@@ -26,7 +26,7 @@ _LABELS = {
     "shear_young": "Shear Stiffness",
     "weft_young": "Weft Stiffness",
     "fibre_young": "Fibre Stiffness",
-    "pins_follow": "Pins Follow Animation",
+    "pins_follow": "Animated Pins",
 }
 
 

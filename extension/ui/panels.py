@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..bake import attachment
 from ..bake.take_panels import draw_lock
 from ..bodies import estimates
+from ..controls import wording
 from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
 from ..export import gravity, members, scene_export
@@ -63,11 +65,17 @@ class PLIANT_PT_status(Panel):
             layout.progress(factor=share, text=f"{text} (Esc cancels)")
         elif (compiled := warmup.progress()) is not None:
             layout.progress(factor=compiled, text="Compiling kernels")
-        size, pace, icon = status.status_of(scene)
+        if compiling := warmup.status():
+            facts(layout, [compiling])
+        size, pace, icon = status.status_of(scene, _kind(context) not in (None, "COLLIDER"))
         column = layout.column(align=True)
         column.alert, column.scale_y = icon == "ERROR", 0.8
         column.label(text=size, icon=icon)
         column.label(text=pace, icon="BLANK1")
+        if attachment.is_attached(scene) and (warned := attachment.warnings(scene)):
+            column.label(
+                text=f"{count(len(wording.for_panel(warned)), 'warning')} under Bake", icon="INFO"
+            )
         if drag_session.is_armed() or rigs_in(scene.objects):
             layout.operator("pliant.drag", icon="VIEW_PAN", depress=drag_session.is_armed())
 
@@ -157,11 +165,9 @@ class PLIANT_PT_body(Panel):
             if estimate.message and not (rig and manager.player(scene).run):
                 messages.append(estimate.message)
         else:  # It keeps the estimate's room, so that nothing moves under the mouse.
-            waiting = (
-                "Stop playing for an estimate"
-                if context.screen.is_animation_playing
-                else "Estimating"
-            )
+            waiting = "Estimating" if warmup.is_ready([obj]) else "Waiting for the kernels"
+            if context.screen.is_animation_playing:
+                waiting = "Stop playing for an estimate"
             facts(layout.box(), [waiting, "", "", *[""] * (_kind(context) == "SOLID")])
         say(layout, context, dict.fromkeys(errors), "ERROR")
         draw_faults(layout, context, errors)

@@ -10,7 +10,7 @@ from ..bake import attachment, jobs, save_as, watcher
 from ..controls.widgets import count, duration
 from ..live import manager
 from ..live.frame_cache import Run
-from ..playback import helper_objects
+from ..playback import baked_bodies, helper_objects
 
 
 def _cost(nodes: int, chosen: list[dict[str, Any]], seconds: float | None) -> tuple[str, ...]:
@@ -55,13 +55,14 @@ def _bake_state(scene: Any) -> tuple[str, str]:
     return "partly baked" if kept.last_finished < kept.last else "baked", "CHECKMARK"
 
 
-def status_of(scene: Any) -> tuple[str, str, str]:
-    """Two lines, and an icon."""
+def status_of(scene: Any, offers_prepare: bool) -> tuple[str, str, str]:
+    """Two lines, and an icon. `offers_prepare` is whether the Body panel has that button."""
     player, (state, icon) = manager.player(scene), _bake_state(scene)
     if attachment.is_attached(scene):
         size, pace = _of_bake(attachment.folder(scene), scene.pliant.bake.last_finished)
     elif not helper_objects.rigs_in(scene.objects):
-        size, pace = "Nothing is prepared", "Press Prepare"
+        size = "Only locked bodies" if baked_bodies.locked(scene) else "Nothing is prepared"
+        pace = "Press Prepare" if offers_prepare else "Select a mesh"
     elif run := player.sandbox or player.run:
         size, pace = _of_run(run)
     else:

@@ -139,7 +139,7 @@ def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
     studio.play(2)
     assert solid.nodes == pytest.approx(len(studio.run.simulation.nodes(ball.name)), rel=0.2)
     ball.pliant.resolution = 1e-5
-    assert estimates.latest(studio.scene, ball) is solid
+    assert estimates.latest(studio.scene, ball) is None
     assert timers.is_registered(estimates.refresh)
     estimates.refresh()
     assert "node_budget" in estimates.latest(studio.scene, ball)

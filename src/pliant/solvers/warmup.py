@@ -25,6 +25,33 @@ class Milestone(Enum):
     PLASTICITY = 1.0  # And garments, in both solvers.
 
 
+# The processor time that each of `compile_kernels`' reports took to come, with nothing compiled.
+_SECONDS = (1, 17, 0, 1, 30, 0, 0, 30, 0, 0, 30, 0, 0, 30, 0)
+_TRUSTED = 10  # Seconds of those. Until more have been timed, the pace stays near 1.
+_CACHED = 0.15  # A step that takes less than this share of its time was loaded, not compiled.
+
+
+class Forecast:
+    """The time left of compiling everything, at the pace that this machine has shown so far."""
+
+    def __init__(self, now: float) -> None:
+        self._reports = [now]
+
+    def note(self, now: float) -> None:
+        """At each report of progress."""
+        self._reports.append(now)
+
+    def seconds_left(self, now: float) -> float:
+        reports = self._reports[: len(_SECONDS) + 1]
+        usual, taken = np.array(_SECONDS, float), np.diff([*reports, now])[: len(_SECONDS)]
+        done = len(reports) - 1
+        is_timed = taken > _CACHED * usual[: len(taken)]
+        is_timed[done:] = taken[done:] > usual[done : done + 1]  # The one under way, if overdue.
+        pace = (_TRUSTED + taken[is_timed].sum()) / (_TRUSTED + usual[: len(taken)][is_timed].sum())
+        under_way = np.maximum(pace * usual[done : done + 1] - taken[done:], 0).sum()
+        return float(under_way + pace * usual[done + 1 :].sum())
+
+
 def _solid(name: str, x: float) -> Body:
     """An open box, which reaches the kernels that close holes."""
     vertices, triangles = box()
