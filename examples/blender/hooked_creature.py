@@ -3,11 +3,11 @@
 Five hooks work an octopus like a puppet. The rest of it only hangs from them.
 
 Press Space to play. Each hook is an ordinary Hook modifier on a vertex group. Those groups are
-also pins, with Pins > Follow Animation on.
+also pins, with Pins > Animated Pins on.
 
 Try: key the beads differently, then play again from the start frame.
 
-Control: turn off Follow Animation. The hooks then only pull on the mesh, and the body stays down.
+Control: turn off Animated Pins. The hooks then only pull on the mesh, and the body stays down.
 """
 
 import numpy as np
@@ -73,7 +73,7 @@ def _octopus():
 POSTER = 40
 CHECK = checks.Check(
     what="The hooks lift its middle by", unit="cm", at_least=10,
-    control="Pins do not Follow Animation", control_at_most=1,
+    control="Animated Pins is off", control_at_most=1,
 )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..bake import attachment, takes, unused_bakes
+from ..controls import wording
 from ..export import keyed_settings, members
 from ..live import manager
 from ..live.prepare_batch import Batch
@@ -98,6 +99,8 @@ class PLIANT_OT_prepare(OnSelection):
         redraw_sidebars()
 
     def _conclude(self, context: Any, batch: Batch) -> set[str]:
+        batch.failures = wording.for_report(self, batch.failures)
+        batch.messages = wording.for_report(self, batch.messages)
         for failure in batch.failures:
             self.report({"WARNING" if batch.prepared else "ERROR"}, failure)
         if not batch.prepared:

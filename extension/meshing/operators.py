@@ -12,6 +12,7 @@ import pliant
 from pliant.bakes import waiting
 
 from ..bodies.operators import LET_THROUGH, POLL_SECONDS
+from ..controls import wording
 from ..export import members, mesh_faults
 from ..geometry import tet_attributes
 from ..live import manager
@@ -31,7 +32,7 @@ class _InObjectMode(bpy.types.Operator):
         return context.mode == "OBJECT"
 
     def refuse(self, error: pliant.PliantError) -> set[str]:
-        self.report({"ERROR"}, mesh_faults.noted(error))
+        self.report({"ERROR"}, *wording.for_report(self, [mesh_faults.noted(error)]))
         redraw_sidebars()
         return {"CANCELLED"}
 
