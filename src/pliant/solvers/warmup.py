@@ -26,7 +26,7 @@ class Milestone(Enum):
 
 
 # The processor time that each of `compile_kernels`' reports took to come, with nothing compiled.
-_SECONDS = (1, 17, 0, 1, 30, 0, 0, 30, 0, 0, 30, 0, 0, 30, 0)
+_SECONDS = (1, 17, 0, 1, 46, 0, 0, 24, 2, 0, 5, 27, 0, 10, 6)
 _TRUSTED = 10  # Seconds of those. Until more have been timed, the pace stays near 1.
 _CACHED = 0.15  # A step that takes less than this share of its time was loaded, not compiled.
 
