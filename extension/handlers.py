@@ -11,6 +11,7 @@ from .bodies import estimates
 from .export import force_fields, frame_eval, members, mesh_faults, robot_parts
 from .live import drag_session, manager
 from .playback import bake_folders, helper_objects, tubes
+from .props import time_range
 from .views import display_data, sync
 from .views import register as views
 
@@ -53,7 +54,7 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
         return
     if _is_interactive(depsgraph):
         manager.update(scene, depsgraph, may_step=True)
-        if scene.frame_current <= scene.frame_start:  # It may have evaluated an edit.
+        if scene.frame_current <= time_range.first(scene):  # It may have evaluated an edit.
             display_data.note_edit()
         views.follow_frame(scene, depsgraph)
     elif found := helper_objects.rigs_in(scene.objects):

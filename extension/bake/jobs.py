@@ -18,7 +18,7 @@ from ..playback import bake_folders, baked_bodies, helper_objects
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars, redraw_status_bars
 from . import attachment, first_release, save_as, takes, unused_bakes, watcher
-from .shot import describe_shot, timeline_of
+from .shot import Shot, describe_shot, timeline_of
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ running: Running | None = None
 outcomes: dict[int, tuple[str, list[str]]] = {}
 
 
-def start(scene: Any, resumed: Path | None = None) -> None:
+def start(scene: Any, resumed: Path | None = None, shot: Shot | None = None) -> None:
     global running
 
     helper_objects.separate_copies()
     for obj in filter(members.is_body, members.of(scene)):
         if not baked_bodies.is_locked(obj):
             helper_objects.check_attachable(obj)
-    shot = describe_shot(scene, timeline_of(scene))
+    shot = shot or describe_shot(scene, timeline_of(scene))
     shot = first_release.as_begun_in(resumed, shot) if resumed else shot
     folder = resumed or bake_folders.new_folder()
     try:

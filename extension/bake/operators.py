@@ -13,7 +13,7 @@ from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from . import attachment, jobs, takes, unused_bakes, validate
 from .operator_bases import BakeOperator, Deleting, LongOperator, OnFolder
-from .shot import timeline_of
+from .shot import Shot, timeline_of
 
 
 def _attached(scene: Any, messages: list[str]) -> list[str]:
@@ -31,18 +31,18 @@ def _interrupted() -> Path:
     return folder
 
 
-class _Baking(LongOperator):
+class Baking(LongOperator):
     bl_options = {"UNDO"}
 
-    def bake(self, scene: Any, resumed: Path | None) -> list[str]:
-        jobs.start(scene, resumed)
+    def bake(self, scene: Any, resumed: Path | None, shot: Shot | None = None) -> list[str]:
+        jobs.start(scene, resumed, shot)
         if self.blocks:
             return _attached(scene, jobs.wait())
         modal_jobs.watch(jobs.poll)
         return []
 
 
-class PLIANT_OT_bake(_Baking):
+class PLIANT_OT_bake(Baking):
     """Simulate the frame range with the chosen solver, into a new folder beside the file"""
 
     bl_idname = "pliant.bake"
@@ -52,7 +52,7 @@ class PLIANT_OT_bake(_Baking):
         return self.bake(context.scene, None)
 
 
-class PLIANT_OT_resume(_Baking):
+class PLIANT_OT_resume(Baking):
     """Go on with the interrupted bake from its last checkpoint"""
 
     bl_idname = "pliant.resume"
@@ -110,7 +110,7 @@ class PLIANT_OT_validate(BakeOperator):
         held, wanted = attachment.frames(context.scene), timeline_of(context.scene)
         said = ["The bake is whole and matches the scene"]
         if wanted[0] < held[0] or wanted[-1] > held[-1]:
-            said.append(f"The timeline reaches beyond the baked frames, {held[0]} to {held[-1]}")
+            said.append(f"The range reaches beyond the baked frames, {held[0]} to {held[-1]}")
         return said
 
 

@@ -10,8 +10,8 @@ from pliant.bakes.report import UNITS, Report
 from ..controls import wording
 from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, count, facts, fields, megabytes, say
-from ..props import setting_values
-from . import attachment, jobs, quality, save_as, unused_bakes, watcher
+from ..props import setting_values, time_range
+from . import attachment, jobs, quality, reworking, save_as, unused_bakes, watcher
 
 _MOST_PROBLEMS, _MOST_PEAKS = 4, 8
 
@@ -73,6 +73,10 @@ class PLIANT_PT_bake(Panel):
         row = layout.row(align=True)
         for name in ("validate", "detach", "free"):
             row.operator(f"pliant.{name}")
+        row = layout.row(align=True)
+        if reworking.can_extend(context.scene):
+            row.operator("pliant.extend", text=f"Extend to {time_range.last(context.scene)}")
+        row.operator("pliant.loop")
         say(layout, context, attachment.warnings(context.scene), "INFO")
 
 

@@ -3,9 +3,9 @@
 import bpy
 
 from ..window import modal_jobs
-from . import export_operators, operators, panels, quality, take_operators, take_panels
+from . import export_operators, operators, panels, quality, reworking, take_operators, take_panels
 
-_MODULES = (operators, export_operators, take_operators, quality, panels, take_panels)
+_MODULES = (operators, export_operators, reworking, take_operators, quality, panels, take_panels)
 CLASSES = tuple(each for module in _MODULES for each in module.CLASSES)
 
 

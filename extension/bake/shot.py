@@ -31,7 +31,7 @@ from ..export.transforms import can_move
 from ..live.start_scene import is_animated
 from ..playback import baked_bodies, helper_objects, mesh_cache
 from ..playback.baked_bodies import Source
-from ..props import features, seams, setting_values
+from ..props import features, seams, setting_values, time_range
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +174,7 @@ def _changes_over_time(obj: Any) -> bool:
 
 
 def timeline_of(scene: Any) -> range:
-    return range(scene.frame_start, max(scene.frame_start, scene.frame_end) + 1)
+    return time_range.frames(scene)
 
 
 def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = None) -> Shot:

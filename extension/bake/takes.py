@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,7 +12,7 @@ from pliant.bakes import manifest
 from pliant.errors import about
 
 from ..export import members
-from ..playback import baked_bodies
+from ..playback import bake_folders, baked_bodies
 from ..props import setting_values
 from . import attachment, records
 
@@ -69,6 +70,22 @@ def play(scene: Any, place: int) -> list[str]:
         said = attachment.attach_recorded(scene, take.bake)
     scene.pliant.active_take = place
     return said
+
+
+def play_variant(scene: Any, folder: Path, what: str) -> list[str]:
+    """Lists and plays a bake that was made from the attached one, and holds the same bodies."""
+    note(scene)
+    world, source = scene.pliant, playing(scene)
+    assert source is not None
+    place, take = len(world.takes), world.takes.add()
+    take.name, take.format_version = f"{world.takes[source].name} {what}", FORMAT_VERSION
+    records.copy(world.bake, take.bake)
+    take.bake.folder = bake_folders.stored(folder)
+    try:
+        return play(scene, place)
+    except InputError:
+        remove(scene, place)
+        raise
 
 
 def users(scene: Any, folder_name: str) -> list[str]:

@@ -54,7 +54,7 @@ def _borrowed(scene: Any) -> list[Any]:
     return found
 
 
-def _check(scene: Any, bake: "pliant.Bake") -> None:
+def _check(scene: Any, bake: "pliant.Bake") -> pliant.Scene:
     shot = describe_shot(scene, attachment.frames(scene), _borrowed(scene))
     baked = [member for member in scene.pliant.bake.members if not member.is_skipped]
     if strangers := watcher.membership(baked, shot.objects):
@@ -71,17 +71,18 @@ def _check(scene: Any, bake: "pliant.Bake") -> None:
             or mesh_cache.mismatch(obj, bake, name, metres)
         ):
             raise InputError(f"{label(obj)}: {amiss}. Undo that, or use Attach Bake.")
+    return described
 
 
-def require_valid(scene: Any, frames: range | None = None) -> None:
+def require_valid(scene: Any, frames: range | None = None) -> pliant.Scene:
     """Raises `InputError`, naming the cause, unless the bake can be trusted for `frames`.
 
     Without `frames` it must have been baked to its end. Every byte is read, and every frame of
-    what is animated; the current frame is put back.
+    what is animated; the current frame is put back. Returns the scene that was baked.
     """
     try:
         bake = attached_bake(scene)
-        _check(scene, bake)
+        baked = _check(scene, bake)
     except InputError as error:
         if (
             attachment.is_attached(scene)
@@ -99,3 +100,4 @@ def require_valid(scene: Any, frames: range | None = None) -> None:
         raise InputError(
             f"Frame {outside[-1]} is outside the bake, which holds {held}. Bake it too."
         )
+    return baked

@@ -32,6 +32,8 @@ from ..window.selection import select_only
 from . import fabric, labels
 from .view_settings import PliantOverlays, PliantView
 
+_LAST_FRAME = 1_048_574  # Blender's.
+
 
 def _items(options: Iterable[str], name: str = "") -> list[tuple[str, str, str, int]]:
     """A file saves an option's number, so it is the option's place, which the library keeps."""
@@ -188,6 +190,21 @@ def _select(group: Any, index: int) -> None:
     select_only(group.id_data.objects[index])
 
 
+def _frame(title: str, about: str, default: int) -> Any:
+    limits = {"min": -_LAST_FRAME, "max": _LAST_FRAME}
+    return props.IntProperty(
+        name=title, description=about, default=default, options=set(), update=_changed, **limits
+    )
+
+
+def _range_chosen(group: Any, context: Any) -> None:
+    """It starts out as the timeline's, so that nothing changes yet."""
+    for own, timelines in (("range_start", "frame_start"), ("range_end", "frame_end")):
+        if group.use_own_range and not group.is_property_set(own):
+            setattr(group, own, getattr(group.id_data, timelines))
+    _changed(group, context)
+
+
 def _threshold(title: str, unit: str, default: float) -> Any:
     about = f"The quality report points out any body that exceeds this, in {unit}. 0 turns it off"
     return props.FloatProperty(name=title, description=about, default=default, min=0, options=set())
@@ -288,6 +305,14 @@ PliantScene = _group(
         min=1,
         options=set(),
     ),
+    use_own_range=props.BoolProperty(
+        name="Own Range",
+        description="Simulate a range of frames apart from the timeline's",
+        options=set(),
+        update=_range_chosen,
+    ),
+    range_start=_frame("Start", "The frame that shows the state before any step", 1),
+    range_end=_frame("End", "The last frame that is simulated. Later ones hold it", 250),
     colliders=props.PointerProperty(
         name="Collection",
         description="Every object in it, or in a collection within it, is a collider",

@@ -9,7 +9,7 @@ import bpy
 
 from ..playback import helper_objects, modifier_stack, node_tree
 from ..playback.helper_objects import Rig
-from ..props import features
+from ..props import features, time_range
 from .frame_cache import Run
 from .player import Player
 from .start_scene import is_live
@@ -79,7 +79,7 @@ def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
         return
     if player(scene).sandbox:
         return
-    if scene.frame_current <= scene.frame_start:
+    if scene.frame_current <= time_range.first(scene):
         player(scene).visit_start(scene, found, depsgraph)
     elif may_step:
         player(scene).advance(scene, found, depsgraph)
@@ -88,21 +88,22 @@ def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
 
 def show(scene: Any, found: list[Rig]) -> None:
     """Shows the current frame, or else the nearest cached one. It never steps."""
-    time, playing = scene.frame_current + scene.frame_subframe, player(scene)
+    time = time_range.played(scene, scene.frame_current + scene.frame_subframe)
+    playing = player(scene)
     run = playing.run
     if playing.sandbox:
         run, time = playing.sandbox, math.inf
     for rig in found:
         key, live = rig.key, is_live(rig)
-        if live and time > scene.frame_start and run and key in run.bodies:
+        if live and time > time_range.first(scene) and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
                 bind(rig, run.bodies[key])
                 rig.show_nodes(run.nodes(key, wanted[1]))
                 rig.show_torn(run.torn(key, wanted[1]))
                 _shown[key] = wanted
         # A file reopened in mid-shot has no run, and keeps the pose that it was saved in.
-        elif not live or time <= scene.frame_start or run or key in _bound or playing.errors:
-            started = live and time >= scene.frame_start
+        elif not live or time <= time_range.first(scene) or run or key in _bound or playing.errors:
+            started = live and time >= time_range.first(scene)
             rig.show_rest(_floor(scene, rig.obj) if started else None)
             node_tree.set_failure(rig.modifier.node_group, live and features.can_fail(rig.obj))
             _shown.pop(key, None)
@@ -116,9 +117,9 @@ def _floor(scene: Any, obj: Any) -> float | None:
 
 def check_rendered(scene: Any, found: list[Rig]) -> None:
     """Tells the user of a frame that is rendered without having been played."""
-    playing, frame = player(scene), scene.frame_current
+    playing, frame = player(scene), int(time_range.played(scene, scene.frame_current))
     is_cached = playing.run and frame in playing.run.cached
-    if frame > scene.frame_start and any(map(is_live, found)) and not is_cached:
+    if frame > time_range.first(scene) and any(map(is_live, found)) and not is_cached:
         playing.unrendered = f"Frame {frame} was rendered unsimulated. Play it, then render."
         print(f"Pliant: {playing.unrendered}")
 
@@ -134,7 +135,7 @@ def errors(scene: Any, rig: Rig) -> list[str]:
     found.append(playing.run.failure if playing.run else None)
     if amiss := modifier_stack.misplaced(rig.obj, rig.modifier):
         found.append(f"The {amiss}. Press Prepare.")
-    if scene.frame_current > scene.frame_start and is_live(rig) and not any(found):
+    if scene.frame_current > time_range.first(scene) and is_live(rig) and not any(found):
         if playing.run and rig.key not in playing.run.bodies:
             found.append("It joins in once you return to the start frame.")
         elif not rig.fits_its_mesh:

@@ -13,7 +13,7 @@ from pliant.scene.fingerprint import fingerprint
 from ..export import baked_colliders, force_fields, frame_eval, keyed_settings, mesh_faults
 from ..export.scene_export import NOT_YET_ATTACHED, NOT_YET_INFLATED
 from ..playback.helper_objects import Rig
-from ..props import features
+from ..props import features, time_range
 from ..staleness import digests
 from . import frame_inputs, warmup
 from .frame_cache import Run
@@ -80,7 +80,7 @@ class Player:
         if not warmup.is_ready(objects.values()):
             self.run = None
             return
-        is_early = scene.frame_current < scene.frame_start or scene.frame_subframe
+        is_early = scene.frame_current < time_range.first(scene) or scene.frame_subframe
         unreadable = {
             key: self._starts[key]
             for key, obj in objects.items()
@@ -92,7 +92,7 @@ class Player:
     def advance(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
         """Steps up to the current frame, which is after the start, if that is near enough."""
         self._follow_start(scene)
-        frame, self.notice = scene.frame_current, None
+        frame, self.notice = int(time_range.played(scene, scene.frame_current)), None
         if self._restarting and not self._begin(scene, rigs, depsgraph):
             return
         if not (run := self.run):
@@ -104,7 +104,7 @@ class Player:
                 self._play(run, scene, rigs, depsgraph, missing)
             except frame_inputs.BeginsToShearError as shearing:
                 self._start_again(run, *shearing.args)
-                if frame - scene.frame_start <= LONGEST_SKIP:
+                if frame - time_range.first(scene) <= LONGEST_SKIP:
                     self._restarting = True
                     self.advance(scene, rigs, depsgraph)
                     return
@@ -148,8 +148,8 @@ class Player:
         self.notice = f"Frame {frame} is too far ahead for Live. Play on from frame {reached}."
 
     def _follow_start(self, scene: Any) -> None:
-        if self._start_frame != scene.frame_start:
-            self._start_frame, self._starts = scene.frame_start, {}
+        if self._start_frame != time_range.first(scene):
+            self._start_frame, self._starts = time_range.first(scene), {}
             self.run, self._restarting = None, True
 
     def _begin(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> bool:
@@ -158,14 +158,14 @@ class Player:
         if not warmup.is_ready(objects.values()):
             self.notice = warmup.WAITING
             return False
-        if scene.frame_current - scene.frame_start > LONGEST_SKIP and not self.run:
-            self._too_far(scene.frame_current, scene.frame_start)
+        if scene.frame_current - time_range.first(scene) > LONGEST_SKIP and not self.run:
+            self._too_far(scene.frame_current, time_range.first(scene))
             return False
         for rig in rigs:
             rig.arrange()
         with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
             if any(is_animated(obj) or _is_disabled(obj, depsgraph) for obj in objects.values()):
-                visit(scene.frame_start)
+                visit(time_range.first(scene))
             cast = self._review(scene, objects, depsgraph, {})
         if cast.scene and not self.run:
             try:

@@ -14,7 +14,7 @@ from ..bake import attachment, quality
 from ..controls.widgets import Panel, fields, say
 from ..export import members
 from ..live import manager
-from ..props import setting_values
+from ..props import setting_values, time_range
 from ..window import shaders
 from ..window.redraw import redraw_viewports
 from ..window.selection import edit_only, select_only
@@ -49,7 +49,9 @@ def tangles_of(scene: Any) -> list[Tangle]:
 def marks(context: Any) -> Any:
     """The points to mark, in Blender units. They are where the bodies start, so only then."""
     scene, points = context.scene, [np.zeros((0, 3))]
-    if context.window_manager.pliant_mark_tangles and scene.frame_current <= scene.frame_start:
+    if context.window_manager.pliant_mark_tangles and scene.frame_current <= time_range.first(
+        scene
+    ):
         points += [each.overlap.points for each in tangles_of(scene)]
     return np.concatenate(points) / setting_values.metres_a_unit(scene)
 
@@ -93,7 +95,7 @@ class PLIANT_OT_select_tangle(bpy.types.Operator):
         if not obj or not obj.visible_get():
             self.report({"ERROR"}, "Its object is hidden or gone. Show it, or play again.")
             return {"CANCELLED"}
-        context.scene.frame_set(context.scene.frame_start)
+        context.scene.frame_set(time_range.first(context.scene))
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         select_only(obj)

@@ -19,6 +19,7 @@ from ..playback.helper_objects import Rig, rigs_in
 from ..props import features, setting_values
 from ..recipes.register import draw_recipes
 from . import status
+from .range_panel import PLIANT_PT_range
 
 if TYPE_CHECKING:
     from pliant import Estimate
@@ -260,5 +261,5 @@ class PLIANT_PT_live(Panel):
 
 CLASSES = (
     PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
-    PLIANT_PT_scene, PLIANT_PT_live,
+    PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
 )  # fmt: skip

@@ -246,7 +246,11 @@ class Given:
     def validate(self):
         self.studio.bake()
 
-    detach = free = jump_to_peak = mark_frames = lock = free_take = validate
+    detach = free = jump_to_peak = mark_frames = lock = free_take = loop = validate
+
+    def extend(self):
+        self.studio.bake()
+        self.studio.scene.frame_end += 1
 
     def unlock(self):
         self.studio.bake()
