@@ -10,7 +10,7 @@ from ..export import keyed_settings, members
 from ..live import manager
 from ..live.prepare_batch import Batch
 from ..playback import helper_objects, tubes
-from ..props import seams
+from ..props import seams, time_range
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from .starting_values import FirstUse
@@ -57,7 +57,7 @@ class PLIANT_OT_prepare(OnSelection):
     def _begin(self, context: Any) -> Batch:
         self._first_use = FirstUse(context.scene)
         # Going to the start frame also brings animated parents and shape keys there.
-        context.scene.frame_set(context.scene.frame_start)
+        context.scene.frame_set(time_range.first(context.scene))
         return Batch(selection(context))
 
     def execute(self, context: Any) -> set[str]:
@@ -110,7 +110,7 @@ class PLIANT_OT_prepare(OnSelection):
         if self.starting_values:
             batch.messages += self._first_use.choose(scene)
         manager.release_unused()
-        scene.frame_set(scene.frame_start)
+        scene.frame_set(time_range.first(scene))
         stopped = [] if batch.is_done else ["Cancelled the rest"]
         said = [f"Prepared {', '.join(batch.prepared)}", *stopped, *batch.messages]
         if batch.failures:

@@ -14,7 +14,7 @@ from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
 from pliant.scene.settings import settings_of
 
 from ..geometry import meshes, tet_attributes
-from ..props import features, setting_values
+from ..props import features, setting_values, time_range
 from . import cloth, gravity, members
 from .colliders import Surface, read_pose
 from .transforms import Pose, rounded
@@ -137,8 +137,8 @@ def world_settings(scene: Any) -> dict[str, Any]:
     setting_values.check_format(scene.pliant)
     return {
         "fps": scene.render.fps / setting_values.as_typed(scene.render.fps_base),
-        "frame_start": scene.frame_start,
-        "frame_end": max(scene.frame_start, scene.frame_end),
+        "frame_start": time_range.first(scene),
+        "frame_end": time_range.last(scene),
         "gravity": [pull * setting_values.as_typed(entry) for entry in scene.gravity],
         **setting_values.values(scene.pliant, setting_values.scene_settings(scene), metres),
     }

@@ -19,7 +19,7 @@ from pliant.arrays import Array
 from ..export import baked_colliders, frame_eval, targets
 from ..export.colliders import read_pose
 from ..playback import helper_objects
-from ..props import features
+from ..props import features, time_range
 from . import frame_inputs, manager, picking, warmup
 from .frame_cache import Run
 from .picking import Hit, View
@@ -61,7 +61,7 @@ def _carry_over(cast: Cast, played: Run, key: int, obj: Any, depsgraph: Any, fra
 
 def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
     """Its bodies go on from the frame on show, and its colliders and rigs stand still."""
-    played = manager.player(scene).run if scene.frame_current > scene.frame_start else None
+    played = manager.player(scene).run if scene.frame_current > time_range.first(scene) else None
     depsgraph = frame_eval.depsgraph_of(scene)
     with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
         visit(scene.frame_current)

@@ -27,7 +27,7 @@ from ..export.targets import Lead
 from ..export.transforms import Pose, can_move
 from ..playback.baked_bodies import is_baked
 from ..playback.helper_objects import Rig
-from ..props import features, seams, setting_values
+from ..props import features, seams, setting_values, time_range
 
 
 def is_live(rig: Rig) -> bool:
@@ -162,7 +162,7 @@ class Cast:
         self.bodies[key] = body
 
     def _add_baked(self, scene: Any, key: int, obj: Any) -> None:
-        surface, first = baked_colliders.surface_of(obj, self.metres), scene.frame_start
+        surface, first = baked_colliders.surface_of(obj, self.metres), time_range.first(scene)
         frames = range(first, first + 1)
         self.bodies[key] = baked_colliders.describe(obj, surface, frames, self.metres)
         self.baked[key] = surface

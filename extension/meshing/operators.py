@@ -17,6 +17,7 @@ from ..export import members, mesh_faults
 from ..geometry import tet_attributes
 from ..live import manager
 from ..live.prepare_batch import Batch
+from ..props import time_range
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from ..window.selection import select_only
@@ -84,7 +85,7 @@ class PLIANT_OT_make_tets(_InObjectMode):
 
     def _begin(self, context: Any) -> None:
         scene = context.scene
-        scene.frame_set(scene.frame_start)
+        scene.frame_set(time_range.first(scene))
         self._key, self._stop = context.object.session_uid, threading.Event()
         self._source = tet_objects.Source.of(scene, context.object)
         thread, budget = ThreadPoolExecutor(1, "pliant-mesh"), scene.pliant.node_budget

@@ -61,7 +61,7 @@ def _digest(scene: Any, root: Any) -> str:
         [reader.motion(joint.obj) for joint in robot_parts.joints(root)],
         reader.noted,
         [getattr(root.pliant_robot, name) for name in _THRESHOLDS.values()],
-        (scene.frame_start, scene.frame_end, render.fps, render.fps_base, scene.pliant.substeps),
+        (timeline_of(scene), render.fps, render.fps_base, scene.pliant.substeps),
         setting_values.metres_a_unit(scene),
     ]
     return hashlib.sha256(repr(read).encode()).hexdigest()[:16]
