@@ -94,6 +94,7 @@ def users(scene: Any, folder_name: str) -> list[str]:
         f'the locked body "{obj.name}"'
         for obj in bpy.data.objects
         if baked_bodies.is_locked(obj)
+        and obj.users_collection  # Takes hold on to a deleted object until the file is saved.
         and (folder := baked_bodies.folder_of(obj))
         and folder.name == folder_name
     ]

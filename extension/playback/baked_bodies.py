@@ -55,7 +55,7 @@ def folder_of(obj: Any) -> Path | None:
     return mesh_cache.file_of(modifier).parent if modifier else None
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _opened(folder: Path, _written: int) -> pliant.Bake:
     return pliant.open_bake(folder)
 

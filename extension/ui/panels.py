@@ -68,7 +68,8 @@ class PLIANT_PT_status(Panel):
             layout.progress(factor=compiled, text="Compiling kernels")
         if compiling := warmup.status():
             facts(layout, [compiling])
-        size, pace, icon = status.status_of(scene, _kind(context) not in (None, "COLLIDER"))
+        offers_prepare = _kind(context) not in (None, "COLLIDER")
+        size, pace, icon = status.status_of(scene, offers_prepare=offers_prepare)
         column = layout.column(align=True)
         column.alert, column.scale_y = icon == "ERROR", 0.8
         column.label(text=size, icon=icon)

@@ -55,7 +55,7 @@ def _bake_state(scene: Any) -> tuple[str, str]:
     return "partly baked" if kept.last_finished < kept.last else "baked", "CHECKMARK"
 
 
-def status_of(scene: Any, offers_prepare: bool) -> tuple[str, str, str]:
+def status_of(scene: Any, *, offers_prepare: bool = False) -> tuple[str, str, str]:
     """Two lines, and an icon. `offers_prepare` is whether the Body panel has that button."""
     player, (state, icon) = manager.player(scene), _bake_state(scene)
     if attachment.is_attached(scene):

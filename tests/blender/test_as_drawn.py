@@ -109,3 +109,12 @@ def test_cloth_is_a_plain_fabric_until_its_stiffness_is_set(studio):
     studio.select(cloth)
     studio.bpy.ops.pliant.toggle_automatic(setting="young")
     assert {name: getattr(studio.described.bodies[0], name) for name in chosen} == chosen
+
+
+def test_a_take_brings_back_its_dents(studio):
+    jaws, cloth = jaws_and_cloth(studio, 0.02)
+    bake = studio.bake()
+    studio.bpy.ops.pliant.detach()
+    studio.bpy.ops.pliant.play_take(index=0)
+    studio.assert_plays(bake, "Jaws", 8)
+    assert not crosses(studio, jaws, cloth) and studio.bpy.ops.pliant.validate() == {"FINISHED"}

@@ -59,6 +59,22 @@ def test_a_bake_is_valid_plays_reports_and_exports(studio, tmp_path, recorded):
         ops.validate()
 
 
+def test_its_bodies_can_be_locked_and_its_bake_stays_a_take(studio, tmp_path, recorded):
+    studio.open(tmp_path / "baked.blend")
+    ops, bake = studio.bpy.ops.pliant, studio.attached
+    studio.select(*map(studio.__getitem__, recorded["baked"]))
+    ops.lock()
+    added = studio.body("RIGID", location=(20, 0, 3))
+    assert studio.bake().folder != bake.folder and ops.validate() == {"FINISHED"}
+    for name in recorded["baked"]:
+        studio.assert_plays(bake, name, 4)
+    studio.select(added)
+    ops.remove()
+    ops.play_take(index=0)
+    assert studio.attached.folder == bake.folder
+    assert not studio.stale and ops.validate() == {"FINISHED"}
+
+
 def test_a_bake_ignores_the_loose_edges_and_failure_that_its_cloth_had(studio, tmp_path):
     studio.open(tmp_path / "baked.blend")
     sheet, ops = studio["Sheet"], studio.bpy.ops.pliant

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.blender import figures
+from tests.blender import figures, garments
 
 LAST = 8
 
@@ -101,6 +101,62 @@ def test_a_live_body_lands_on_a_baked_one_as_it_does_in_a_bake(studio, ops, firs
     session.end()
     ops.lock(body="Body")
     assert_allclose(studio.bake().positions("Cape", LAST), played, atol=1e-5)
+
+
+def test_glue_holds_on_a_locked_body_in_live_and_in_a_bake(studio, ops, first):
+    ops.lock()
+    patch = studio.body("SOLID", name="Patch", size=0.4, location=(0.7, 0, 1), resolution=0.2)
+    patch.pliant.glue_to = studio["Body"]
+    studio.prepare(patch)
+    for step in (lambda: studio.play(LAST), studio.bake):
+        step()
+        assert studio.shown(patch)[:, 2].mean() == pytest.approx(1 + 0.6 * 7 / 24, abs=0.01)
+
+
+def test_a_seam_to_a_locked_cloth_is_left_out_and_said_to_be(studio, ops):
+    studio.scene.frame_end = 2
+    one, other = (garments.panel(studio, at=(x, 0, 3)) for x in (4, 5))
+    garments.sew(studio, {one: garments.right, other: garments.left})
+    studio.bake()
+    ops.lock(body=one.name)
+    ops.detach()
+    studio.replay(2)
+    assert studio.run.simulation.frame == 2
+    studio.bake()
+    (warning,) = studio.adapter("bake.attachment").warnings(studio.scene)
+    assert f'seam to "{other.name}" is left out' in warning
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda s, _: setattr(s.scene.unit_settings, "scale_length", 2), "Unit Scale has changed"),
+        (lambda s, _: s["Body"].data.vertices.add(1), "vertex count has changed"),
+        (lambda _, bake: shutil.rmtree(bake.folder), "its bake is missing"),
+    ],
+)
+def test_a_locked_body_that_does_not_show_its_bake_is_named(studio, ops, first, edit, cause):
+    ops.lock()
+    cape = studio.prepare(add_cape(studio))
+    edit(studio, first)
+    with pytest.raises(RuntimeError, match=f'body "Body": .*{cause}'):
+        ops.bake()
+    studio.replay(2)
+    assert cause in studio.said(cape) and studio.run.simulation.frame == 2
+    ops.unlock(body="Body")
+    assert not is_locked(studio)
+
+
+def test_a_render_job_takes_locked_bakes_along_but_no_spare_takes(studio, capes, first, tmp_path):
+    studio.scene.pliant.takes[1].is_kept = True
+    studio.bpy.ops.object.camera_add()
+    studio.scene.camera, studio.scene.pliant_render.frame_end = studio.bpy.context.object, 1
+    studio.save(tmp_path / "shot.blend")
+    job = studio.adapter("render.job_setup").make_job(studio.scene)
+    carried = {path.parent.name for path in job.rglob("manifest.json")}
+    assert carried == {first.folder.name, capes[1].folder.name}
+    studio.bpy.ops.pliant.play_take(index=1)
+    assert studio.attached.folder.parent == tmp_path / "shot_pliant"
 
 
 def test_detach_and_free_leave_a_locked_body_playing(studio, ops, first):
