@@ -12,6 +12,7 @@ from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, count, facts, fields, megabytes, say
 from ..props import setting_values, time_range
 from . import attachment, jobs, quality, reworking, save_as, unused_bakes, watcher
+from .take_panels import draw_takes
 
 _MOST_PROBLEMS, _MOST_PEAKS = 4, 8
 
@@ -36,6 +37,7 @@ class PLIANT_PT_bake(Panel):
             row = layout.row()
             row.scale_y = 1.4
             row.operator("pliant.bake", icon="PHYSICS")
+        draw_takes(layout, scene)
         icon, texts = jobs.outcomes.get(scene.session_uid, ("INFO", []))
         warned = attachment.warnings(scene) if attachment.is_attached(scene) else []
         say(layout, context, [text for text in texts if text not in warned], icon)

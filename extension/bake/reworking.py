@@ -87,6 +87,8 @@ class PLIANT_OT_loop(BakeOperator):
             unused_bakes.discard(looped.folder)
             raise
         jobs.replaced(scene)
+        held = (each.name for each in records.borrowed(scene.pliant.bake))
+        said += (f'body "{name}": it has a bake of its own, which is not looped' for name in held)
         first, last = looped.frames[0], looped.frames[-1]
         return [f"Frame {last} is now frame {first} again. Play {first} to {last - 1}", *said]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..controls.widgets import Panel, say
+from ..controls.widgets import say
 from ..playback import baked_bodies
 from . import takes
 
@@ -43,23 +43,14 @@ class PLIANT_UL_takes(bpy.types.UIList):
         row.operator("pliant.free_take", text="", icon="TRASH", emboss=False).index = index
 
 
-class PLIANT_PT_takes(Panel):
-    bl_label = "Takes"
-    bl_parent_id = "PLIANT_PT_bake"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(context.scene.pliant.takes or baked_bodies.locked(context.scene))
-
-    def draw(self, context: Any) -> None:
-        layout, scene = self.layout, context.scene
-        world = scene.pliant
-        layout.template_list("PLIANT_UL_takes", "", world, "takes", world, "active_take", rows=3)
-        column = layout.column(align=True)
-        for obj in baked_bodies.locked(scene):
-            row = column.row(align=True)
-            row.label(text=f"{obj.name}: {takes.name_for(obj, scene)}", translate=False)
-            row.operator("pliant.unlock", text="", icon="LOCKED", depress=True).body = obj.name_full
+def draw_takes(layout: Any, scene: Any) -> None:
+    """Draw it above any message about the bake, or it would move under the mouse at each click."""
+    if (world := scene.pliant).takes:
+        layout.template_list("PLIANT_UL_takes", "", world, "takes", world, "active_take", rows=2)
+    for obj in baked_bodies.locked(scene):
+        row = layout.row(align=True)
+        row.label(text=f"{obj.name}: {takes.name_for(obj, scene)}", translate=False)
+        row.operator("pliant.unlock", text="", icon="LOCKED", depress=True).body = obj.name_full
 
 
-CLASSES = (PLIANT_UL_takes, PLIANT_PT_takes)
+CLASSES = (PLIANT_UL_takes,)

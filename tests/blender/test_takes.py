@@ -319,7 +319,7 @@ def test_the_panels_offer_the_lock_and_warn_of_a_short_one(studio, ops, first):
     assert "pliant.lock" in figures.buttons(studio, studio["Body"], "ui.panels")
     ops.lock()
     assert "locked to Take 1" in figures.sidebar(studio, studio["Body"])[1]
-    assert figures.buttons(studio, None, "bake.take_panels")["pliant.unlock"].body == "Body"
+    assert figures.buttons(studio, None, "bake.panels")["pliant.unlock"].body == "Body"
     add_cape(studio)
     with pytest.raises(RuntimeError, match="No selected body plays a bake"):
         ops.lock()
