@@ -38,6 +38,7 @@ def test_an_extended_bake_equals_one_made_at_once(studio, ops, solver, monkeypat
     studio.key(cube.pliant, "damping", {1: 1, 10: 5})
     lift = studio.body("COLLIDER", size=0.5, location=(0, 0, 0.3))
     studio.key(lift, "location", {1: (0, 0, 0.3), 10: (0, 0, 0.6)})
+    studio.bake()  # Kernels round otherwise in the process that has just compiled them.
     short = studio.bake()
     before = files_of(short.folder)
     assert "pliant.extend" not in drawn(studio).buttons
@@ -54,7 +55,7 @@ def test_an_extended_bake_equals_one_made_at_once(studio, ops, solver, monkeypat
     assert {*solved} == {6, 7, 8, 9, 10}
     longer = studio.attached
     assert not studio.stale and ops.validate() == {"FINISHED"}
-    assert files_of(short.folder) == before and len(studio.scene.pliant.takes) == 2
+    assert files_of(short.folder) == before and len(studio.scene.pliant.takes) == 3
     studio.assert_plays(longer, "Cube", 10)
     assert_array_equal(longer.positions("Cube", 10), studio.bake().positions("Cube", 10))
 
