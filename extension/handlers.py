@@ -6,11 +6,12 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .bake import attachment, jobs, save_as, unused_bakes, watcher
+from .bake import attachment, jobs, save_as, takes, unused_bakes, watcher
 from .bodies import estimates
 from .export import force_fields, frame_eval, members, mesh_faults, robot_parts
 from .live import drag_session, manager
 from .playback import bake_folders, helper_objects, tubes
+from .props import time_range
 from .views import display_data, sync
 from .views import register as views
 
@@ -53,7 +54,7 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
         return
     if _is_interactive(depsgraph):
         manager.update(scene, depsgraph, may_step=True)
-        if scene.frame_current <= scene.frame_start:  # It may have evaluated an edit.
+        if scene.frame_current <= time_range.first(scene):  # It may have evaluated an edit.
             display_data.note_edit()
         views.follow_frame(scene, depsgraph)
     elif found := helper_objects.rigs_in(scene.objects):
@@ -72,6 +73,8 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
         if isinstance(block, bpy.types.Object) and block.pliant.kind == "ROD":
             tubes.refresh(block)
     manager.note_edits(scene, depsgraph)
+    if not drag_session.is_armed():
+        estimates.note_edits(depsgraph)
     if any(_concerns_live(scene, update.id) for update in depsgraph.updates):
         manager.update(scene, depsgraph, may_step=False)
         display_data.note_edit()
@@ -91,6 +94,7 @@ def _after_undo(*_: Any) -> None:
     save_as.reclaim()
     watcher.forget()
     unused_bakes.forget()
+    estimates.doubt()
     views.forget()
     _before_frame(bpy.context.scene)
 
@@ -117,6 +121,7 @@ def _before_save(blend: str, *_: Any) -> None:
     for scene in bpy.data.scenes:
         robot_parts.separate_copies(scene)
     attachment.release_unused()
+    takes.release_unused()
     manager.release_unused()
     for obj in bpy.data.objects:
         tubes.refresh(obj)

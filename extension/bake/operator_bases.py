@@ -8,6 +8,7 @@ from bpy import props
 
 import pliant
 
+from ..controls import wording
 from ..export import mesh_faults
 from ..live.prepare_batch import Batch
 from ..window import modal_jobs
@@ -35,11 +36,11 @@ class BakeOperator(bpy.types.Operator):
         try:
             said = self.run(context)
         except pliant.PliantError as error:
-            self.report({"ERROR"}, mesh_faults.noted(error))
+            self.report({"ERROR"}, *wording.for_report(self, [mesh_faults.noted(error)]))
             return {"CANCELLED"}
         finally:
             redraw_sidebars()
-        for place, text in reversed([*enumerate(said)]):
+        for place, text in reversed([*enumerate(wording.for_report(self, said))]):
             self.report({"WARNING" if place else "INFO"}, text)
         return {"FINISHED"}
 
@@ -53,6 +54,14 @@ class LongOperator(BakeOperator):
         self.blocks = bpy.app.background
         modal_jobs.stop_playback(context)
         return self.execute(context)
+
+
+class Deleting(BakeOperator):
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        warning = "Undo cannot bring the files back, and a saved file may still play them."
+        return context.window_manager.invoke_confirm(
+            self, event, message=warning, confirm_text="Delete", icon="WARNING"
+        )
 
 
 class OnFolder(BakeOperator):

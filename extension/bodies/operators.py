@@ -4,12 +4,13 @@ from typing import Any
 
 import bpy
 
-from ..bake import attachment, unused_bakes
+from ..bake import attachment, takes, unused_bakes
+from ..controls import wording
 from ..export import keyed_settings, members
 from ..live import manager
 from ..live.prepare_batch import Batch
 from ..playback import helper_objects, tubes
-from ..props import seams
+from ..props import seams, time_range
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from .starting_values import FirstUse
@@ -56,7 +57,7 @@ class PLIANT_OT_prepare(OnSelection):
     def _begin(self, context: Any) -> Batch:
         self._first_use = FirstUse(context.scene)
         # Going to the start frame also brings animated parents and shape keys there.
-        context.scene.frame_set(context.scene.frame_start)
+        context.scene.frame_set(time_range.first(context.scene))
         return Batch(selection(context))
 
     def execute(self, context: Any) -> set[str]:
@@ -98,6 +99,8 @@ class PLIANT_OT_prepare(OnSelection):
         redraw_sidebars()
 
     def _conclude(self, context: Any, batch: Batch) -> set[str]:
+        batch.failures = wording.for_report(self, batch.failures)
+        batch.messages = wording.for_report(self, batch.messages)
         for failure in batch.failures:
             self.report({"WARNING" if batch.prepared else "ERROR"}, failure)
         if not batch.prepared:
@@ -107,7 +110,7 @@ class PLIANT_OT_prepare(OnSelection):
         if self.starting_values:
             batch.messages += self._first_use.choose(scene)
         manager.release_unused()
-        scene.frame_set(scene.frame_start)
+        scene.frame_set(time_range.first(scene))
         stopped = [] if batch.is_done else ["Cancelled the rest"]
         said = [f"Prepared {', '.join(batch.prepared)}", *stopped, *batch.messages]
         if batch.failures:
@@ -134,9 +137,11 @@ class PLIANT_OT_remove(OnSelection):
             members.uncollect(context.scene, obj)
             for scene in bpy.data.scenes:
                 attachment.drop(scene, obj)
+                takes.drop(scene, obj)
             keyed_settings.clear(obj)
             obj.property_unset("pliant")
         attachment.release_unused()
+        takes.release_unused()
         unused_bakes.forget()
         manager.release_unused()
         return {"FINISHED"}

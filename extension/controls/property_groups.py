@@ -32,6 +32,8 @@ from ..window.selection import select_only
 from . import fabric, labels
 from .view_settings import PliantOverlays, PliantView
 
+_LAST_FRAME = 1_048_574  # Blender's.
+
 
 def _items(options: Iterable[str], name: str = "") -> list[tuple[str, str, str, int]]:
     """A file saves an option's number, so it is the option's place, which the library keeps."""
@@ -188,6 +190,21 @@ def _select(group: Any, index: int) -> None:
     select_only(group.id_data.objects[index])
 
 
+def _frame(title: str, about: str, default: int) -> Any:
+    limits = {"min": -_LAST_FRAME, "max": _LAST_FRAME}
+    return props.IntProperty(
+        name=title, description=about, default=default, options=set(), update=_changed, **limits
+    )
+
+
+def _range_chosen(group: Any, context: Any) -> None:
+    """It starts out as the timeline's, so that nothing changes yet."""
+    for own, timelines in (("range_start", "frame_start"), ("range_end", "frame_end")):
+        if group.use_own_range and not group.is_property_set(own):
+            setattr(group, own, getattr(group.id_data, timelines))
+    _changed(group, context)
+
+
 def _threshold(title: str, unit: str, default: float) -> Any:
     about = f"The quality report points out any body that exceeds this, in {unit}. 0 turns it off"
     return props.FloatProperty(name=title, description=about, default=default, min=0, options=set())
@@ -196,13 +213,16 @@ def _threshold(title: str, unit: str, default: float) -> Any:
 PliantContactPair = _group(
     "PliantContactPair", PAIR_SETTINGS, first=_material("Material"), second=_material("Against")
 )
-# What `baking/record.py` keeps of the attached bake.
+# What `bake/attachment.py` keeps of the attached bake.
 PliantMember = _group(
     "PliantMember",
     {},
     object=props.PointerProperty(type=bpy.types.Object),
     is_skipped=props.BoolProperty(),
+    is_dented=props.BoolProperty(),
     sketch=props.StringProperty(),
+    folder=props.StringProperty(),  # Of a body that was locked: its own bake, and its name there.
+    body=props.StringProperty(),
 )
 PliantBake = _group(
     "PliantBake",
@@ -213,6 +233,20 @@ PliantBake = _group(
     last_finished=props.IntProperty(),
     members=props.CollectionProperty(type=PliantMember),
     sketch=props.StringProperty(),
+    notes=props.StringProperty(),  # What Blender's side warned of, a line each.
+)
+PliantTake = _group(
+    "PliantTake",
+    {},
+    name=props.StringProperty(
+        name="Name", description="Double-click to rename the take", options=set()
+    ),
+    is_kept=props.BoolProperty(
+        name="Keep",
+        description="Never count this take as unused, and take it along on Save As",
+        options=set(),
+    ),
+    bake=props.PointerProperty(type=PliantBake),
 )
 PliantBody = _group(
     "PliantBody",
@@ -271,6 +305,14 @@ PliantScene = _group(
         min=1,
         options=set(),
     ),
+    use_own_range=props.BoolProperty(
+        name="Own Range",
+        description="Simulate a range of frames apart from the timeline's",
+        options=set(),
+        update=_range_chosen,
+    ),
+    range_start=_frame("Start", "The frame that shows the state before any step", 1),
+    range_end=_frame("End", "The last frame that is simulated. Later ones hold it", 250),
     colliders=props.PointerProperty(
         name="Collection",
         description="Every object in it, or in a collection within it, is a collider",
@@ -298,12 +340,17 @@ PliantScene = _group(
     speed_threshold=_threshold("Speed", "m/s", report.SPEED),
     acceleration_threshold=_threshold("Acceleration", "m/s²", report.ACCELERATION),
     bake=props.PointerProperty(type=PliantBake),
+    takes=props.CollectionProperty(type=PliantTake, options=set()),
+    takes_made=props.IntProperty(options={"HIDDEN"}),
+    active_take=props.IntProperty(
+        name="Take", description="The highlighted take. Its round button plays it", options=set()
+    ),
     overlays=props.PointerProperty(type=PliantOverlays),
     **{f"{name}_text": _as_text(name) for name in TOLERANCES},
 )
 CLASSES = (
-    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantView, PliantOverlays,
-    PliantSewnTo, PliantBody, PliantScene,
+    PliantPinGroup, PliantContactPair, PliantMember, PliantBake, PliantTake, PliantView,
+    PliantOverlays, PliantSewnTo, PliantBody, PliantScene,
 )  # fmt: skip
 
 

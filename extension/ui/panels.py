@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..bake import attachment
+from ..bake.take_panels import draw_lock
 from ..bodies import estimates
+from ..controls import wording
 from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
 from ..export import gravity, members, scene_export
@@ -16,6 +19,7 @@ from ..playback.helper_objects import Rig, rigs_in
 from ..props import features, setting_values
 from ..recipes.register import draw_recipes
 from . import status
+from .range_panel import PLIANT_PT_range
 
 if TYPE_CHECKING:
     from pliant import Estimate
@@ -62,11 +66,18 @@ class PLIANT_PT_status(Panel):
             layout.progress(factor=share, text=f"{text} (Esc cancels)")
         elif (compiled := warmup.progress()) is not None:
             layout.progress(factor=compiled, text="Compiling kernels")
-        size, pace, icon = status.status_of(scene)
+        if compiling := warmup.status():
+            facts(layout, [compiling])
+        offers_prepare = _kind(context) not in (None, "COLLIDER")
+        size, pace, icon = status.status_of(scene, offers_prepare=offers_prepare)
         column = layout.column(align=True)
         column.alert, column.scale_y = icon == "ERROR", 0.8
         column.label(text=size, icon=icon)
         column.label(text=pace, icon="BLANK1")
+        if attachment.is_attached(scene) and (warned := attachment.warnings(scene)):
+            column.label(
+                text=f"{count(len(wording.for_panel(warned)), 'warning')} under Bake", icon="INFO"
+            )
         if drag_session.is_armed() or rigs_in(scene.objects):
             layout.operator("pliant.drag", icon="VIEW_PAN", depress=drag_session.is_armed())
 
@@ -137,6 +148,7 @@ class PLIANT_PT_body(Panel):
         if kind != "CLOTH":  # Its four measures take the room, and the Scene panel has this too.
             fields(layout, context.scene.pliant, "ground")
         if rig and rig.is_baked:
+            draw_lock(layout, context, obj)
             say(layout, context, scene_export.missing(context.scene, obj), "ERROR")
         else:
             self._draw_status(context, obj, rig)
@@ -155,11 +167,9 @@ class PLIANT_PT_body(Panel):
             if estimate.message and not (rig and manager.player(scene).run):
                 messages.append(estimate.message)
         else:  # It keeps the estimate's room, so that nothing moves under the mouse.
-            waiting = (
-                "Stop playing for an estimate"
-                if context.screen.is_animation_playing
-                else "Estimating"
-            )
+            waiting = "Estimating" if warmup.is_ready([obj]) else "Waiting for the kernels"
+            if context.screen.is_animation_playing:
+                waiting = "Stop playing for an estimate"
             facts(layout.box(), [waiting, "", "", *[""] * (_kind(context) == "SOLID")])
         say(layout, context, dict.fromkeys(errors), "ERROR")
         draw_faults(layout, context, errors)
@@ -252,5 +262,5 @@ class PLIANT_PT_live(Panel):
 
 CLASSES = (
     PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
-    PLIANT_PT_scene, PLIANT_PT_live,
+    PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
 )  # fmt: skip
