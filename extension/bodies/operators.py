@@ -5,24 +5,33 @@ from typing import Any
 import bpy
 
 from ..bake import attachment, unused_bakes
-from ..export import keyed_settings, members
+from ..export import adoption, keyed_settings, members, stand_ins
 from ..live import manager
 from ..live.prepare_batch import Batch
 from ..playback import helper_objects, tubes
-from ..props import seams
+from ..props import seams, sources
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars
 from .starting_values import FirstUse
 
 POLL_SECONDS = 0.05
+_MOST_NAMED = 8
 # While a batch runs the view can be turned, but nothing can be edited or undone under it.
 LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 
 
 def selection(context: Any) -> list[Any]:
-    """Its meshes and colliders."""
-    found = filter(members.can_collide, context.selected_objects)
-    return [o for o in found if o.type == "MESH" or members.is_collider(context.scene, o)]
+    """Its meshes, its colliders, and whatever else shows a surface."""
+    scene, found = context.scene, filter(members.can_collide, context.selected_objects)
+    return [
+        obj
+        for obj in found
+        if obj.type == "MESH" or members.is_collider(scene, obj) or stand_ins.is_source(scene, obj)
+    ]
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} objects"
 
 
 class OnSelection(bpy.types.Operator):
@@ -35,7 +44,9 @@ class OnSelection(bpy.types.Operator):
         elif Batch.current:
             cls.poll_message_set("Pliant is still preparing")
         elif not selection(context):
-            cls.poll_message_set("Select a mesh")
+            cls.poll_message_set(
+                "Select a mesh, a text, a curve with faces, a metaball or an instancer"
+            )
         else:
             return True
         return False
@@ -57,7 +68,28 @@ class PLIANT_OT_prepare(OnSelection):
         self._first_use = FirstUse(context.scene)
         # Going to the start frame also brings animated parents and shape keys there.
         context.scene.frame_set(context.scene.frame_start)
-        return Batch(selection(context))
+        known = {obj for obj in context.scene.objects if sources.SOURCE in obj}
+        objects, refusals = adoption.bodies_for(context.scene, selection(context))
+        found = {sources.source_of(obj) for obj in objects} - {None, *known}
+        self._new_sources = {source.session_uid for source in found}
+        batch = Batch(objects)
+        batch.failures += map(str, refusals)
+        return batch
+
+    def _settle_sources(self, context: Any) -> None:
+        """The selection passes to the bodies. A source that got none is left as it was."""
+        scene, active = context.scene, context.view_layer.objects
+        for source in [obj for obj in scene.objects if obj.session_uid in self._new_sources]:
+            if not (
+                made := [obj for obj in sources.stand_ins(source) if helper_objects.Rig.of(obj)]
+            ):
+                stand_ins.remove(scene, source)
+                continue
+            for obj in sources.family(scene, source):
+                obj.select_set(False)
+                active.active = made[0] if active.active == obj else active.active
+            for obj in made:
+                obj.select_set(True)
 
     def execute(self, context: Any) -> set[str]:
         batch = self._begin(context)
@@ -77,7 +109,7 @@ class PLIANT_OT_prepare(OnSelection):
     def modal(self, context: Any, event: Any) -> set[str]:
         batch = Batch.current
         assert batch
-        if event.type == "TIMER" and batch.is_ready(context.scene):
+        if event.type == "TIMER" and not batch.is_done and batch.is_ready(context.scene):
             try:
                 batch.work(context.scene, POLL_SECONDS / 2)
             except BaseException:
@@ -98,6 +130,7 @@ class PLIANT_OT_prepare(OnSelection):
         redraw_sidebars()
 
     def _conclude(self, context: Any, batch: Batch) -> set[str]:
+        self._settle_sources(context)
         for failure in batch.failures:
             self.report({"WARNING" if batch.prepared else "ERROR"}, failure)
         if not batch.prepared:
@@ -109,11 +142,34 @@ class PLIANT_OT_prepare(OnSelection):
         manager.release_unused()
         scene.frame_set(scene.frame_start)
         stopped = [] if batch.is_done else ["Cancelled the rest"]
-        said = [f"Prepared {', '.join(batch.prepared)}", *stopped, *batch.messages]
+        said = [f"Prepared {_listed(batch.prepared)}", *stopped, *dict.fromkeys(batch.messages)]
         if batch.failures:
             said.append(f"Failed: {' '.join(batch.failures)}")
         self.report({"WARNING" if batch.failures else "INFO"}, ". ".join(said))
         return {"FINISHED"}
+
+
+def _strip(scene: Any, obj: Any) -> None:
+    helper_objects.detach(obj)
+    tubes.remove(obj)
+    if obj.type == "MESH":
+        seams.remove_all(obj)
+    members.uncollect(scene, obj)
+    for each in bpy.data.scenes:
+        attachment.drop(each, obj)
+    keyed_settings.clear(obj)
+    obj.property_unset("pliant")
+
+
+def _bring_back(context: Any, source: Any) -> None:
+    family = sources.family(context.scene, source)
+    for obj in sources.stand_ins(family[0]):
+        _strip(context.scene, obj)
+    stand_ins.remove(context.scene, source)
+    context.view_layer.update()
+    if source.visible_get():
+        source.select_set(True)
+        context.view_layer.objects.active = context.view_layer.objects.active or source
 
 
 class PLIANT_OT_remove(OnSelection):
@@ -123,19 +179,17 @@ class PLIANT_OT_remove(OnSelection):
     bl_label = "Remove"
 
     def execute(self, context: Any) -> set[str]:
-        for obj in selection(context):
-            if obj.library or obj.override_library:
+        scene = context.scene
+        # A stand-in goes with its siblings, and its source comes back.
+        for obj in dict.fromkeys(sources.source_of(obj) or obj for obj in selection(context)):
+            rig = helper_objects.Rig.of(obj)
+            if obj.library or (rig and not helper_objects.is_own(obj, rig.modifier)):
                 self.report({"WARNING"}, f"{obj.name} is linked. Remove Pliant in its own file.")
                 continue
-            helper_objects.detach(obj)
-            tubes.remove(obj)
-            if obj.type == "MESH":
-                seams.remove_all(obj)
-            members.uncollect(context.scene, obj)
-            for scene in bpy.data.scenes:
-                attachment.drop(scene, obj)
-            keyed_settings.clear(obj)
-            obj.property_unset("pliant")
+            if sources.SOURCE in obj:
+                _bring_back(context, obj)
+            _strip(scene, obj)
+            stand_ins.set_free(obj)
         attachment.release_unused()
         unused_bakes.forget()
         manager.release_unused()

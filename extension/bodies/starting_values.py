@@ -5,6 +5,7 @@ Only the sidebar's button asks for them, so a script gets exactly what it set.
 
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..export import members
@@ -35,8 +36,9 @@ def _falls(obj: Any) -> bool:
 
 def _height_under(obj: Any) -> float:
     """The grid's if the body is clear of it, and otherwise one that leaves it room to fall."""
-    matrix = np.array(obj.matrix_world)
-    corners = np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    matrix = np.array(shown.matrix_world)
+    corners = np.array(shown.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
     lowest, size = corners[:, 2].min(), np.ptp(corners, axis=0).max()
     return 0.0 if lowest > 0.1 * size else float(lowest - _DROP * size)
 

@@ -9,31 +9,30 @@ import pliant
 from pliant.arrays import Array
 from pliant.geometry.topology import edges_of
 
-from ..geometry import meshes, stitches
+from ..geometry import meshes
+from ..geometry.shapes import Shape
 from ..props import features, seams
-from .transforms import rounded
+from .transforms import Pose, rounded
 
 
-def uvs(obj: Any) -> Any:
+def uvs(obj: Any, shape: Shape) -> Any:
     """By corner of each triangle, if they are its pattern."""
-    return (
-        meshes.uvs(obj.data)[meshes.triangle_loops(obj.data)] if features.rests_as_uvs(obj) else ()
-    )
+    return shape.uvs[shape.triangle_loops] if features.rests_as_uvs(obj) else ()
 
 
-def settings(obj: Any, to_mesh: Array) -> dict[str, Any]:
+def settings(obj: Any, shape: Shape, pose: Pose, to_mesh: Array) -> dict[str, Any]:
     """`to_mesh` takes the object's own space to that of the library's mesh."""
-    mesh, found = obj.data, {"seams": stitches.within(obj.data)}
+    found = {"seams": shape.seams}
     if key := features.rest_key(obj):
-        rest = meshes.read(key.data, "co", np.float32)
+        rest = meshes.read(key.data, "co", np.float32) if pose.rest is None else pose.rest
         if not (np.isfinite(rest).all() and np.ptp(rest, axis=0).any()):
             raise pliant.InputError(
                 f'its rest shape key "{key.name}" has no size, or is NaN. Mend it, or choose none.'
             )
         found["rest_vertices"] = rounded(rest @ to_mesh.T)
     if features.can_tear(obj):  # So that each polygon stays whole, with its UVs and attributes.
-        edges = edges_of(meshes.triangles(mesh))
-        found["tough_edges"] = edges[~meshes.is_among(edges, meshes.edges(mesh))]
+        edges = edges_of(shape.triangles)
+        found["tough_edges"] = edges[~meshes.is_among(edges, shape.edges)]
     return found
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..playback.helper_objects import is_helper
+from ..props.sources import SOURCE
 
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # The types of object that can have faces.
 
@@ -11,9 +12,14 @@ def can_collide(obj: Any) -> bool:
     return obj.type in (*SURFACES, "EMPTY") and not is_helper(obj)
 
 
+def has_body_kind(obj: Any) -> bool:
+    """Not once it has stand-ins, which take its place."""
+    return obj.pliant.kind not in ("NONE", "COLLIDER") and SOURCE not in obj
+
+
 def is_body(obj: Any) -> bool:
     """Whether the simulation moves it."""
-    return obj.type == "MESH" and obj.pliant.kind not in ("NONE", "COLLIDER")
+    return obj.type == "MESH" and has_body_kind(obj)
 
 
 def collected(scene: Any) -> list[Any]:

@@ -10,7 +10,7 @@ import pliant
 from pliant.arrays import Array
 from pliant.scene.fingerprint import array_digest
 
-from ..geometry import meshes
+from ..geometry import meshes, shapes
 from ..props import features, seams
 from ..window.selection import edit_only, select_only
 from . import members
@@ -52,15 +52,17 @@ def noted(error: Exception) -> str:
     """Its message. If it has a place in a mesh, the panel then offers to select that."""
     if isinstance(error, pliant.InputError) and (error.vertices or error.faces):
         obj = next((obj for obj in bpy.data.objects if obj.name_full == error.body), None)
-        # A collider is read through its modifiers, which number its vertices anew.
-        if obj and obj.type == "MESH" and (members.is_body(obj) or not _is_remade(obj)):
+        if obj and obj.type == "MESH" and not _is_remade(obj):
             bare = pliant.InputError(str(error), **error.place)  # A traceback holds Blender data.
             _faults[obj.session_uid] = Fault(bare, _outline(obj), _digest(obj))
     return str(error)
 
 
 def _is_remade(obj: Any) -> bool:
-    return members.is_collider(bpy.context.scene, obj) and bool(obj.modifiers)
+    """Whether it was read through modifiers, which number its vertices anew."""
+    if members.is_collider(bpy.context.scene, obj):
+        return bool(obj.modifiers)
+    return shapes.is_renumbered(obj)
 
 
 def of(obj: Any) -> Fault | None:

@@ -13,6 +13,7 @@ from ..geometry import meshes, tet_attributes
 from ..playback import modifier_stack
 from ..playback.helper_objects import is_helper
 from ..props import features
+from . import members
 
 _CHANNELS = ("location", "rotation_mode", "rotation_euler", "rotation_quaternion",
              "rotation_axis_angle", "scale")  # fmt: skip
@@ -36,9 +37,10 @@ def animated_in(block: Any) -> set[tuple[str, int]]:
 
 
 def own_modifiers(obj: Any) -> list[Any]:
-    """Without Pliant's, which is off while a scene is read. Of a rigged body, those that lead."""
-    if features.is_rigged(obj):
-        return modifier_stack.leaders(obj)
+    """Without Pliant's, which is off while a scene is read. Of a body, those above that."""
+    is_body = members.is_body(obj)
+    if features.is_rigged(obj) or (is_body and modifier_stack.is_remade(obj)):
+        return modifier_stack.above(obj)
     return [each for each in obj.modifiers if not is_helper(getattr(each, "node_group", None))]
 
 
@@ -53,7 +55,8 @@ def option_names(struct: Any) -> list[str]:
 class Reader:
     """Follows parents, constraints, drivers and modifiers to all that an object depends on."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_thorough: bool = False) -> None:
+        self.is_thorough = is_thorough  # Whether it follows collections, textures and fonts too.
         self.seen: set[int] = set()
         self.noted: list[Any] = []  # The options of constraints and modifiers.
         self.shaped: list[Any] = []  # The objects whose surfaces count.
@@ -65,12 +68,27 @@ class Reader:
             value = getattr(struct, name)
             if isinstance(value, bpy.types.Object):
                 found.append((name, self.motion(value, shapes=value.type != "EMPTY")))
+            elif self.is_thorough and isinstance(value, bpy.types.ID):
+                found += self.block(value)
             elif not isinstance(value, bpy.types.bpy_struct | bpy.types.bpy_prop_collection):
                 entries = plain if isinstance(plain := _plain(value), list) else [plain]
                 path = struct.path_from_id(name) if animated else ""
                 kept = [each for at, each in enumerate(entries) if (path, at) not in animated]
                 found.append((name, kept))
         return found
+
+    def block(self, block: Any) -> list[Any]:
+        """Of a collection, a texture or a font. Other data gives nothing."""
+        if isinstance(block, bpy.types.VectorFont):
+            return [block.name]
+        if not isinstance(block, bpy.types.Collection | bpy.types.Texture):
+            return []
+        self.seen.add(block.session_uid)
+        if isinstance(block, bpy.types.Collection):
+            placed = [self.motion(each, shapes=True) for each in block.all_objects]
+            return [_plain(block.instance_offset), placed]
+        names = [n for n in option_names(block) if n not in bpy.types.ID.bl_rna.properties]
+        return [self.curves(block), self.fields(block, names, animated_in(block))]
 
     def options(self, struct: Any, animated: set[tuple[str, int]]) -> Any:
         """Notes those of a constraint or a modifier, and returns its type and targets' motion."""

@@ -13,8 +13,8 @@ from pliant.errors import about
 from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
 from pliant.scene.settings import settings_of
 
-from ..geometry import meshes, tet_attributes
-from ..props import features, setting_values
+from ..geometry import meshes, shapes, tet_attributes
+from ..props import features, setting_values, sources
 from . import cloth, gravity, members
 from .colliders import Surface, read_pose
 from .transforms import Pose, rounded
@@ -52,7 +52,7 @@ def missing(scene: Any, obj: Any) -> list[str]:
 
 def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
     """What its groups, its partner and its curve give the library."""
-    found: dict[str, Any] = {**features.painted(obj)}
+    found: dict[str, Any] = {**features.painted(obj, shapes.of(obj))}
     if below := features.partner(obj):
         found["glue_to"] = below.name_full
     if pose.spine is not None:
@@ -63,31 +63,53 @@ def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
     return found
 
 
+def _tets(obj: Any, vertices: Array) -> Array:
+    if tet_attributes.has_tets(obj.data) and len(vertices) != len(obj.data.vertices):
+        raise pliant.InputError(
+            "it has tets of its own, but a modifier above Pliant's changes its vertices. Move that "
+            "below, or press Discard Tets."
+        )
+    return tet_attributes.tets(obj.data, vertices)
+
+
+def _pins(obj: Any, shape: shapes.Shape) -> list[tuple[int, float]]:
+    meshes.check_pins(obj, groups := meshes.pin_groups(obj))
+    for name in groups if isinstance(shape, shapes.Remade) else ():
+        if not shape.weights([name]) and meshes.pin_weights(obj, [name]):
+            raise pliant.InputError(
+                f'a modifier above Pliant\'s drops its pin group "{name}". Move that below, or '
+                "apply it and paint the group again."
+            )
+    return shape.weights(groups)
+
+
 def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     """Any kind but a collider."""
     group = obj.pliant
     kind = "SOLID" if group.kind == "NONE" else group.kind
     with about(label(obj), obj.name_full):
         setting_values.check_format(group)
+        sources.check_format(obj)
         features.check_pattern(obj)
         stretch, mirror, rotation = pose.split()
-        own = meshes.vertices(obj, pose.mix) if pose.led is None else pose.led
-        vertices = pliant.Mesh(own).vertices @ (metres * stretch).T
-        vertices = vertices if pose.led is None else rounded(vertices)
+        shapes.note(obj, pose.remade)
+        shape = shapes.of(obj)
+        vertices = pliant.Mesh(pose.vertices(obj)).vertices @ (metres * stretch).T
+        vertices = vertices if pose.led is None and not pose.remade else rounded(vertices)
         if kind != "ROD":
-            tets = tet_attributes.tets(obj.data, vertices) if kind == "SOLID" else ()
-            mesh = pliant.Mesh(vertices, meshes.triangles(obj.data), tets=tets, uvs=cloth.uvs(obj))
-        elif obj.data.polygons:
+            tets = _tets(obj, vertices) if kind == "SOLID" else ()
+            mesh = pliant.Mesh(vertices, shape.triangles, tets=tets, uvs=cloth.uvs(obj, shape))
+        elif shape.corner_count:
             raise pliant.InputError(
                 "it has faces, and a rod is a chain of edges. Delete Only Faces, or use Rod from "
                 "Curve."
             )
         else:
-            mesh = pliant.Mesh(vertices, edges=meshes.edges(obj.data))
-        pins = meshes.pin_weights(obj, meshes.pin_groups(obj)) if has_pins(kind) else []
+            mesh = pliant.Mesh(vertices, edges=shape.edges)
+        pins = _pins(obj, shape) if has_pins(kind) else []
         flesh = _flesh(obj, pose, metres * stretch)
         if kind == "CLOTH":
-            flesh |= cloth.settings(obj, metres * stretch)
+            flesh |= cloth.settings(obj, shape, pose, metres * stretch)
         if features.holds_gas(obj) and not group.pressure:
             flesh["pressure"] = NOT_YET_INFLATED
     settings = setting_values.settings_in_use(obj, kind)

@@ -44,7 +44,8 @@ def _is_steady_modifier(modifier: Any) -> bool:
     return modifier.type in _MODIFIERS and not in_world and _points_to_steady(modifier)
 
 
-def is_steady(obj: Any) -> bool:
+def is_steady(obj: Any, modifiers: list[Any] | None = None) -> bool:
+    """With these of its modifiers, or with all."""
     data, keys = obj.data, getattr(obj.data, "shape_keys", None)
     if obj.type == "META" or data.animation_data or (keys and keys.animation_data):
         return False
@@ -52,4 +53,5 @@ def is_steady(obj: Any) -> bool:
         return False
     if any(curve.data_path.startswith("modifiers[") for curve in every_curve(obj)):
         return False
-    return all(_is_steady_modifier(each) for each in obj.modifiers if each.show_viewport)
+    stack = obj.modifiers if modifiers is None else modifiers
+    return all(_is_steady_modifier(each) for each in stack if each.show_viewport)

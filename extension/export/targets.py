@@ -12,7 +12,7 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
-from ..playback import modifier_stack
+from ..playback import stack_output
 from .transforms import Pose, check_matrix, nearest_angles, rounded, turn_and_stretch
 
 _LEAST_STRETCH = 3e-5  # Less is what rounding leaves.
@@ -51,7 +51,7 @@ class Lead:
             return Lead(pliant.Pose(np.array([rows])), self.stretch, None)
         if (abs(stretch - self.stretch) <= _LEAST_STRETCH * np.diag(stretch)).all():
             stretch = self.stretch
-        led, vertices = modifier_stack.led_vertices(obj, depsgraph), self.pose.vertices
+        led, vertices = stack_output.led_vertices(obj, depsgraph, len(self.led)), self.pose.vertices
         if led.shape != self.led.shape:
             raise pliant.InputError("its vertex count has changed. Return to the start frame.")
         if stretch is not self.stretch or not np.array_equal(led, self.led):

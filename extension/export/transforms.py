@@ -11,8 +11,8 @@ from pliant import InputError
 from pliant.arrays import Array
 from pliant.geometry.rotations import euler_degrees, rotation_matrix
 
-from ..geometry import curves, meshes
-from ..playback import modifier_stack
+from ..geometry import curves, meshes, shapes
+from ..playback import stack_output
 from ..props import features
 from .keyed_settings import has_other_animation
 
@@ -64,16 +64,32 @@ class Pose:
     mix: tuple[float, ...]
     led: Array | None  # A rigged body's vertices, as its animation has them.
     spine: Array | None  # The points of its fibre curve, in the world.
+    remade: shapes.Remade | None = None  # What its modifiers make of its mesh.
+    rest: Array | None = None  # And of its rest shape key.
 
     @staticmethod
     def of(obj: Any, depsgraph: Any) -> Pose:
-        curve = features.fibre_curve(obj)
+        curve, remade = features.fibre_curve(obj), stack_output.remade(obj, depsgraph)
+        led = rest = None
+        if features.is_rigged(obj):
+            count = remade.vertex_count if remade else len(obj.data.vertices)
+            led = stack_output.led_vertices(obj, depsgraph, count)
+        if remade and (key := features.rest_key(obj)):
+            rest = stack_output.in_shape_key(obj, key, depsgraph, remade.vertex_count)
         return Pose(
             np.array(obj.evaluated_get(depsgraph).matrix_world, np.float64),
             meshes.shape_key_mix(obj),
-            modifier_stack.led_vertices(obj, depsgraph) if features.is_rigged(obj) else None,
+            led,
             curves.spine(curve, depsgraph) if curve else None,
+            remade,
+            rest,
         )
+
+    def vertices(self, obj: Any) -> Array:
+        """Those that are simulated, in the object's own space."""
+        if self.led is not None:
+            return self.led
+        return self.remade.vertices if self.remade else meshes.vertices(obj, self.mix)
 
     def split(self) -> tuple[Array, Array, Array]:
         """The matrix as a stretch (which may shear), then a mirror, then XYZ Euler degrees.

@@ -131,17 +131,24 @@ def pin_groups(obj: Any) -> list[str]:
     return [name for name in names if name]
 
 
-def pin_weights(obj: Any, names: Collection[str]) -> list[tuple[int, float]]:
-    """Each vertex's weight in each of the named groups."""
+def check_pins(obj: Any, names: Collection[str]) -> None:
     for name in names:
         if name not in obj.vertex_groups:
             raise InputError(f'it has no vertex group "{name}" to pin. Choose another, or none.')
-    if not (wanted := {obj.vertex_groups[name].index for name in names}):
-        return []
+
+
+def pin_weights(obj: Any, names: Collection[str]) -> list[tuple[int, float]]:
+    """Each vertex's weight in each of the named groups."""
+    check_pins(obj, names)
+    wanted = {obj.vertex_groups[name].index for name in names}
+    return memberships(obj.data, wanted) if wanted else []
+
+
+def memberships(mesh: Any, wanted: Collection[int]) -> list[tuple[int, float]]:
     # Blender has no bulk access to weights. This runs at a restart, never for a frame.
     return [
         (vertex.index, member.weight)
-        for vertex in obj.data.vertices
+        for vertex in mesh.vertices
         for member in vertex.groups
         if member.group in wanted
     ]

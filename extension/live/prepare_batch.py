@@ -9,7 +9,7 @@ import pliant
 
 from ..export import members, mesh_faults
 from ..export.scene_export import describe_alone
-from ..playback import helper_objects
+from ..playback import helper_objects, modifier_stack
 from ..props import setting_values
 from . import manager, warmup
 
@@ -90,5 +90,7 @@ class Batch:
                 obj.pliant.kind = "SOLID"
         obj.pliant.format_version = scene.pliant.format_version = setting_values.FORMAT_VERSION
         self.prepared.append(obj.name)
+        if members.is_body(obj):
+            self.messages += modifier_stack.notes(obj)
         self.messages += [*model.mesh_notes, *model.messages]
         mesh_faults.clear(obj)

@@ -24,6 +24,7 @@ from ..export.scene_export import (
 from ..export.static_check import is_steady
 from ..export.targets import Lead
 from ..export.transforms import Pose, can_move
+from ..playback import modifier_stack
 from ..playback.helper_objects import Rig
 from ..props import features, seams, setting_values
 
@@ -46,7 +47,8 @@ def is_animated(obj: Any) -> bool:
         return can_move(obj) or can_deform(obj)
     curve = features.fibre_curve(obj)
     is_bent = bool(curve) and (can_move(curve) or not is_steady(curve))
-    return can_move(obj) or is_bent or features.is_rigged(obj)
+    is_reshaped = bool(above := modifier_stack.above(obj)) and not is_steady(obj, above)
+    return can_move(obj) or is_bent or is_reshaped or features.is_rigged(obj)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +137,7 @@ class Cast:
             return
         if isinstance(start, Pose):
             body = describe_body(obj, start, self.metres)
+            self.notes += modifier_stack.notes(obj)
         else:
             body = describe_collider(obj, start.surface, start.pose, self.metres)
         pliant.estimate(describe_scene(scene, [unglued(body)]))

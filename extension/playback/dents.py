@@ -12,7 +12,7 @@ import numpy as np
 import pliant
 from pliant.model.contact_gaps import contact_gap
 
-from . import helper_objects, mesh_cache, node_tree
+from . import helper_objects, mesh_cache, modifier_kinds, node_tree
 
 _SHOWN = 0.2  # Of its gap. A shallower dent leaves the surfaces apart as they are.
 
@@ -37,17 +37,6 @@ def _only_within(tree: Any, frames: range) -> None:
     tree.links.new(build.switch(is_within, animated, baked, "GEOMETRY"), result)
 
 
-def _differs_in_renders(obj: Any) -> Any:
-    def differs(modifier: Any) -> bool:
-        levels = (getattr(modifier, name, 0) for name in ("levels", "render_levels"))
-        is_subdivision = modifier.type in ("SUBSURF", "MULTIRES")
-        return is_subdivision and (
-            len(set(levels)) > 1 or modifier.show_viewport != modifier.show_render
-        )
-
-    return next(filter(differs, obj.modifiers), None)
-
-
 def connect(
     obj: Any, scene: pliant.Scene, body: pliant.Body, bake: pliant.Bake, name: str, metres: float
 ) -> list[str]:
@@ -59,7 +48,7 @@ def connect(
     rig = helper_objects.append(obj)
     mesh_cache.connect(rig, bake, name, metres)
     _only_within(rig.modifier.node_group, bake.frames)
-    if modifier := _differs_in_renders(obj):
+    if modifier := next(filter(modifier_kinds.differs_in_renders, obj.modifiers), None):
         return [
             f'Renders show the dents in {obj.name} only if "{modifier.name}" is as in the viewport'
         ]

@@ -13,7 +13,7 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from ..geometry import meshes
+from ..geometry.shapes import Shape
 from . import node_tree, parting
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ METHODS = {"folds_first": "Fixed", "folds_second": "Fixed Alternate"}
 _NEARLY = 0.3  # The cosine of a fold that may pass a right angle between frames.
 
 
-def folding(mesh: Any, bake: Bake, name: str, *, can_tear: bool) -> dict[str, Array]:
+def folding(shape: Shape, bake: Bake, name: str, *, can_tear: bool) -> dict[str, Array]:
     """By attribute, a column of 0 and 1 for the vertices. It is empty if no quad folds."""
-    quads, triangles = meshes.quads(mesh), bake.triangles(name).astype(np.int64)
-    count, shown = len(mesh.vertices), quads
-    if can_tear and (corners := parting.corner_nodes(mesh, triangles)) is not None:
-        shown, triangles = corners[meshes.quad_loops(mesh)], meshes.triangles(mesh).astype(np.int64)
+    quads, triangles = shape.quads, bake.triangles(name).astype(np.int64)
+    count, shown = shape.vertex_count, quads
+    if can_tear and (corners := parting.corner_nodes(shape, triangles)) is not None:
+        shown, triangles = corners[shape.quad_loops], shape.triangles.astype(np.int64)
     elif bake.embedding(name).nodes.shape[0] != count:
         return {}
     if not len(quads):

@@ -16,8 +16,9 @@ import numpy as np
 from pliant import InputError
 from pliant.arrays import Array
 
+from ..geometry import shapes
 from ..props import features
-from . import modifier_stack, node_tree, parting
+from . import modifier_kinds, modifier_stack, node_tree, parting, render_detail
 
 if TYPE_CHECKING:
     from pliant.geometry.embedding import Embedding
@@ -30,7 +31,12 @@ def is_helper(block: Any) -> bool:
 
 
 def _modifiers(obj: Any) -> list[Any]:
-    return [each for each in obj.modifiers if modifier_stack.is_ours(each)]
+    return [each for each in obj.modifiers if modifier_kinds.is_ours(each)]
+
+
+def is_own(obj: Any, modifier: Any) -> bool:
+    """Whether this file can move or delete it. An override can, if it added it."""
+    return not obj.library and not (obj.override_library and modifier.is_override_data)
 
 
 def _resized(mesh: Any, count: int) -> Any:
@@ -106,15 +112,18 @@ class Rig:
     @property
     def fits_its_mesh(self) -> bool:
         """Whether it is bound to as many vertices as the mesh has now, or to none yet."""
-        mesh, can_part = self.obj.data, node_tree.PARTING in self.modifier.node_group.nodes
-        return self.bound_vertices in (0, len(mesh.vertices) + can_part * len(mesh.loops))
+        shape, can_part = shapes.of(self.obj), node_tree.PARTING in self.modifier.node_group.nodes
+        return self.bound_vertices in (0, shape.vertex_count + can_part * shape.corner_count)
 
     def bind(self, embedding: Embedding, tearing: Array | None = None) -> None:
         """`tearing` has the shown triangles of a cloth that can tear."""
-        parting.set_parting(self.modifier.node_group, tearing is not None)
+        shape, tree = shapes.of(self.obj), self.modifier.node_group
+        parting.set_parting(tree, tearing is not None)
         if tearing is not None:
-            embedding = embedding[parting.rows(self.obj.data, tearing)]
+            embedding = embedding[parting.rows(shape, tearing)]
         mesh = _resized(self.helper(node_tree.BINDING).data, len(embedding))
+        if not mesh.library:
+            self._bind_surface(mesh, shape)
         for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
             for name, kind, column in (
                 (node_name, "INT", embedding.nodes[:, corner].astype(np.int32)),
@@ -123,6 +132,15 @@ class Rig:
                 attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
                 _write(attribute, "value", column)
         mesh.update()
+
+    def _bind_surface(self, binding: Any, shape: shapes.Shape) -> None:
+        """Only modifiers can give a render other vertices than the viewport has."""
+        count = len(binding.vertices)
+        rides = False
+        if isinstance(shape, shapes.Remade) and shape.corner_count and shape.vertex_count <= count:
+            render_detail.store_surface(binding, count, shape.vertices, shape.triangles)
+            rides = True
+        render_detail.set_riding(self.modifier.node_group, rides)
 
     def show_nodes(self, nodes: Array) -> None:
         """`nodes` are float32, in world space and Blender units."""
@@ -159,7 +177,7 @@ class Rig:
         """Moves the modifier if the body follows its animation, or has just ceased to."""
         obj = self.obj
         is_due = obj.pliant.stack_order or features.is_rigged(obj)
-        if is_due and not obj.library and not obj.override_library:
+        if is_due and is_own(obj, self.modifier):
             modifier_stack.arrange(obj, self.modifier)
 
     def renew(self) -> None:
@@ -183,13 +201,13 @@ def rigs_in(objects: Any) -> list[Rig]:
 
 
 def check_attachable(obj: Any) -> None:
-    if obj.library or obj.override_library:
-        raise InputError(f'body "{obj.name}": it is linked. Make it local first.')
-    # Blender keeps these ahead of any Geometry Nodes.
-    if first := next((m for m in obj.modifiers if m.type in ("MULTIRES", "SOFT_BODY")), None):
+    if obj.library:
+        raise InputError(f'body "{obj.name}": it is linked. Press Prepare to override it.')
+    # Blender keeps it ahead of any Geometry Nodes.
+    if first := next((m for m in obj.modifiers if m.type == "SOFT_BODY"), None):
         raise InputError(
-            f'body "{obj.name}": the modifier "{first.name}" must come first, and so must '
-            "Pliant's. Apply or remove it."
+            f'body "{obj.name}": the modifier "{first.name}" must come first, where it would '
+            "simulate the mesh a second time. Apply or remove it."
         )
 
 
@@ -210,14 +228,16 @@ def attach(obj: Any) -> Rig:
     if (rig := Rig.of(obj)) is None:
         rig = append(obj)
         obj.pliant.property_unset("stack_order")
+        modifier_stack.place(obj, rig.modifier)
     elif not rig.is_whole:
         rig.renew()
-    modifier_stack.arrange(obj, rig.modifier)
+    rig.arrange()
     return rig
 
 
 def detach(obj: Any) -> None:
     modifier_stack.restore(obj)
+    shapes.note(obj, None)
     for modifier in _modifiers(obj):
         obj.modifiers.remove(modifier)
 
@@ -249,6 +269,7 @@ def separate_copies() -> None:
 def purge() -> None:
     """Deletes the helpers of bodies that are gone. Each kind frees the next."""
     data = bpy.data
+    shapes.keep_only(data.objects)
     for blocks in (data.node_groups, data.node_groups, data.objects, data.meshes, data.materials):
         if unused := [block for block in blocks if not block.users and is_helper(block)]:
             bpy.data.batch_remove(unused)

@@ -67,7 +67,7 @@ class Builder:
         return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]
 
 
-def _embedded(build: Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
+def embedded(build: Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
     """Each vertex as a weighted sum of four nodes."""
     index = build.add("GeometryNodeInputIndex")[0]
     position = build.add("GeometryNodeInputPosition")[0]
@@ -170,7 +170,7 @@ def new_tree(nodes_object: Any, binding_object: Any) -> Any:
     choice: dict[str | int, Any] = {
         "Switch": build.math("MULTIPLY", playing, fits),
         "False": _lifted(build, mesh, nodes["Transform"]),
-        "True": _embedded(build, mesh, nodes["Geometry"], binding),
+        "True": embedded(build, mesh, nodes["Geometry"], binding),
     }
     shown = build.add("GeometryNodeSwitch", choice, input_type="GEOMETRY")[0]
     build.add("NodeGroupOutput", {0: shown})

@@ -11,31 +11,31 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 
-from ..geometry import meshes
+from ..geometry.shapes import Shape
 from . import node_tree
 from .node_tree import PARTING, SPLIT, Builder
 
 _ROWS = "Vertex Rows"
 
 
-def corner_nodes(mesh: Any, shown: Array) -> Array | None:
+def corner_nodes(shape: Shape, shown: Array) -> Array | None:
     """By face corner, from the library's `shown` triangles. None if those are of another mesh."""
-    loops, triangles = meshes.triangle_loops(mesh), meshes.triangles(mesh)
+    loops, triangles = shape.triangle_loops, shape.triangles
     if shown.shape != triangles.shape:
         return None
-    is_vertex = shown < len(mesh.vertices)
+    is_vertex = shown < shape.vertex_count
     for order in (slice(None), slice(None, None, -1)):  # A mirror reverses the corners.
         if np.array_equal(shown[is_vertex], triangles[:, order][is_vertex]):
-            nodes = np.zeros(len(mesh.loops), np.int64)
+            nodes = np.zeros(shape.corner_count, np.int64)
             nodes[loops[:, order]] = shown
             return nodes
     return None
 
 
-def rows(mesh: Any, shown: Array) -> Array:
+def rows(shape: Shape, shown: Array) -> Array:
     """The shown vertex of each row of the binding."""
-    corners = corner_nodes(mesh, shown)
-    return np.append(arange(len(mesh.vertices)), arange(0) if corners is None else corners)
+    corners = corner_nodes(shape, shown)
+    return np.append(arange(shape.vertex_count), arange(0) if corners is None else corners)
 
 
 def _offsets(build: Builder, sizes: Any, is_posed: Any) -> Any:

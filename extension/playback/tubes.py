@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 
 from ..geometry.curves import centreline
+from .modifier_kinds import TUBE_MARK
 from .node_tree import Builder, empty_tree, set_value
 
-_MARK = "pliant_tube"
 _RADIUS, _MATERIAL = "Radius", "Material"
 _SIDES = 16
 
@@ -46,7 +46,7 @@ def _swept(build: Builder, line: Any, radius: Any) -> Any:
 def _new_tree() -> Any:
     """The tube is swept in world space, so that no scale of the object flattens it."""
     build = Builder(empty_tree(".Pliant tube"))
-    build.tree[_MARK] = True
+    build.tree[TUBE_MARK] = True
     itself = build.add("GeometryNodeSelfObject")[0]
     to_world = build.add("GeometryNodeObjectInfo", {"Object": itself})["Transform"]
     radius = build.add("ShaderNodeValue", name=_RADIUS, label=_RADIUS)[0]
@@ -62,7 +62,7 @@ def _new_tree() -> Any:
 def of(obj: Any) -> Any:
     """The object's tube modifier, or None."""
     trees = ((each, each.node_group) for each in obj.modifiers if each.type == "NODES")
-    return next((each for each, tree in trees if tree and _MARK in tree), None)
+    return next((each for each, tree in trees if tree and TUBE_MARK in tree), None)
 
 
 def add(obj: Any) -> None:
@@ -95,6 +95,19 @@ def remove(obj: Any) -> None:
             bpy.data.node_groups.remove(tree)
 
 
+def _stand_like(rod: Any, source: Any) -> None:
+    """In its place, and under its parent."""
+    if not source.parent:
+        rod.matrix_world = source.matrix_world
+        return
+    # Setting the parent resets the rest.
+    for name in ("parent", "parent_type", "parent_bone", "parent_vertices"):
+        setattr(rod, name, getattr(source, name))
+    rod.matrix_parent_inverse, rod.matrix_basis = source.matrix_parent_inverse, source.matrix_basis
+    if source.constraints:
+        rod.matrix_world = source.matrix_world
+
+
 def rod_from_curve(source: Any) -> Any:
     """A new object beside the curve, on its centreline at its own resolution."""
     mesh = centreline(source)
@@ -102,7 +115,8 @@ def rod_from_curve(source: Any) -> Any:
     if source.active_material:
         mesh.materials.append(source.active_material)
     rod = bpy.data.objects.new(f"{source.name} Rod", mesh)
-    mesh.name, rod.matrix_world = rod.name, source.matrix_world
+    mesh.name = rod.name
+    _stand_like(rod, source)
     for collection in source.users_collection:
         collection.objects.link(rod)
     rod.pliant.kind = "ROD"

@@ -58,5 +58,10 @@ def skeleton(reader: Reader, obj: Any) -> Iterator[Any]:
     if not modifier_stack.can_deform(obj):
         return
     yield [each.vertex_indices[:] for each in modifier_stack.leaders(obj) if each.type == "HOOK"]
+    yield weights(obj)
+
+
+def weights(obj: Any) -> str:
+    """Of every vertex group, since a modifier may read any."""
     rows = [(v.index, m.group, m.weight) for v in obj.data.vertices for m in v.groups]
-    yield array_digest(np.array(rows))
+    return array_digest(np.array(rows))

@@ -16,13 +16,16 @@ from pliant.scene.settings import Effect, Setting
 from ..export import force_fields, gravity, members, scene_export
 from ..export.rna_reader import Reader, animated_in
 from ..geometry import meshes, stitches
+from ..playback import modifier_stack
 from ..props import features, seams, setting_values
+from ..props import sources as source_links
 from . import armature_inputs, geometry_inputs
 
 Sketch = dict[str, str]
 
 # Each Blender gives these other options, so their digests name its version.
 _OPTIONS, _CURVES, _NODES = "constraint or modifier", "curve or target", "Geometry Nodes setup"
+_SOURCE = "source object"
 LOOSE_EDGES, GUSTS = "set of loose edges", "wind's noise"
 
 
@@ -49,9 +52,9 @@ def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketc
     return sketch
 
 
-def _surfaces(obj: Any, shaped: list[Any]) -> tuple[Sketch, set[int]]:
-    """Of the `shaped` objects that `obj` depends on, and of those that they in turn do."""
-    reader = Reader()
+def _surfaces(obj: Any, first: Reader) -> tuple[Sketch, set[int]]:
+    """Of the objects that `first` found to shape `obj`, and of those that they in turn do."""
+    reader, shaped = Reader(is_thorough=first.is_thorough), first.shaped
     reader.shaped += shaped
     reader.seen |= {each.session_uid for each in (obj, *shaped)}
     curves: list[Any] = []
@@ -61,6 +64,18 @@ def _surfaces(obj: Any, shaped: list[Any]) -> tuple[Sketch, set[int]]:
         nodes += geometry_inputs.node_trees(reader, each)
     nodes += reader.noted if nodes else ()
     return _versioned(_CURVES, curves) | _versioned(_NODES, nodes), reader.seen
+
+
+def _source(source: Any) -> tuple[Sketch, set[int]]:
+    """Of the text, curve, metaball or instancer behind a stand-in, and of all that it instances."""
+    reader = Reader(is_thorough=True)
+    first = source_links.family(source.users_scene[0], source)
+    parts = [reader.motion(each, shapes=True) for each in first]
+    for each in reader.shaped:  # Reading one can add more.
+        parts += geometry_inputs.data(reader, each)
+        parts += geometry_inputs.node_trees(reader, each)
+        parts += geometry_inputs.instancing(reader, each)
+    return _versioned(_SOURCE, [*parts, *reader.noted]), reader.seen
 
 
 def seams_name(obj: Any) -> str:
@@ -86,17 +101,21 @@ def _cloth(obj: Any) -> tuple[Sketch, set[int]]:
 
 def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     """Its sketch, and the `session_uid` of each block of data that went into it."""
-    reader, is_body = Reader(), members.is_body(obj)
+    is_body = members.is_body(obj)
+    is_remade = is_body and modifier_stack.is_remade(obj)
+    reader = Reader(is_thorough=is_remade)
     kind = obj.pliant.kind if is_body else "COLLIDER"
     has_mesh = is_body or obj.pliant.shape == "MESH"
     is_rigged = is_body and features.is_rigged(obj)
-    motion = reader.motion(obj, shapes=is_rigged if is_body else has_mesh)
+    motion = reader.motion(obj, shapes=is_rigged or is_remade if is_body else has_mesh)
     sketch = {"kind": kind, "place or animation": _digest(motion)}
     sketch |= _settings(reader, obj, setting_values.settings_in_use(obj, kind))
     if is_body:
         sketch |= {name: _digest(part) for name, part in armature_inputs.links(reader, obj).items()}
     if is_body and features.has_target(obj):
         sketch["rig or weights"] = _digest([*armature_inputs.skeleton(reader, obj)])
+    elif is_remade and obj.vertex_groups:
+        sketch["rig or weights"] = _digest(armature_inputs.weights(obj))
     if has_mesh and obj.type == "MESH":
         sketch["mesh"] = _digest([*reader.mesh(obj)])
     if scene_export.has_pins(kind) and (groups := meshes.pin_groups(obj)):
@@ -104,7 +123,10 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
         sketch["pin_group"] = _digest(
             (len(groups) - len(present), meshes.pin_weights(obj, present))
         )
-    shapes, sources = _surfaces(obj, reader.shaped)
+    shapes, sources = _surfaces(obj, reader)
+    if is_body and (source := source_links.source_of(obj)):
+        authored, read = _source(source)
+        sketch, sources = sketch | authored, sources | read
     if kind == "CLOTH":
         tailoring, sewn = _cloth(obj)
         sketch, sources = sketch | tailoring, sources | sewn
@@ -156,7 +178,7 @@ def migrated(stored: Sketch, first_seen: Sketch, ignored: set[str]) -> Sketch:
 def comparable(stored: Sketch, first_seen: Sketch) -> Sketch:
     """A stored sketch, with what another Blender digested taken from this one's first look."""
     taken = {}
-    for name in stored.keys() & first_seen.keys() & {_OPTIONS, _CURVES, _NODES}:
+    for name in stored.keys() & first_seen.keys() & {_OPTIONS, _CURVES, _NODES, _SOURCE}:
         if stored[name].partition(" ")[0] != first_seen[name].partition(" ")[0]:
             taken[name] = first_seen[name]
     return stored | taken

@@ -1,4 +1,4 @@
-"""Reads what shapes a collider besides its own mesh: curves, node trees and other objects."""
+"""Reads what shapes an object besides its own mesh: curves, node trees and other objects."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,8 +11,11 @@ from pliant.scene.fingerprint import array_digest
 from ..compat import node_inputs
 from ..export.rna_reader import Reader, animated_in, option_names, own_modifiers
 from ..geometry import meshes
+from ..props.sources import VERTEX_INSTANCING
 
 _SHADING = ("texspace_", "use_auto_texspace", "material_index", "use_smooth", "select", "hide")
+_INSTANCING = ("instance_type", "instance_collection", "use_instance_vertices_rotation",
+               "use_instance_faces_scale", "instance_faces_scale")  # fmt: skip
 _POINTS = {"co": 4, "radius": 1, "tilt": 1}  # Each field's width.
 _BEZIER_POINTS = {"co": 3, "handle_left": 3, "handle_right": 3, "radius": 1, "tilt": 1}
 
@@ -45,6 +48,13 @@ def data(reader: Reader, obj: Any) -> Iterator[Any]:
             yield _points(block.points, {"co_deform": 3})
         for spline in getattr(block, "splines", ()):
             yield _points(spline.points, _POINTS), _points(spline.bezier_points, _BEZIER_POINTS)
+
+
+def instancing(reader: Reader, obj: Any) -> Iterator[Any]:
+    """What it instances without Geometry Nodes, and how."""
+    yield reader.fields(obj, _INSTANCING, animated_in(obj))
+    if obj.instance_type in VERTEX_INSTANCING:
+        yield [reader.motion(child, shapes=True) for child in obj.children]
 
 
 def _tree(reader: Reader, tree: Any) -> Iterator[Any]:
@@ -87,3 +97,5 @@ def node_trees(reader: Reader, obj: Any) -> Iterator[Any]:
                 yield reader.motion(value, shapes=True)
             elif not isinstance(value, bpy.types.ID):
                 yield None if path in animated else _input(value)
+            elif reader.is_thorough:
+                yield from reader.block(value)

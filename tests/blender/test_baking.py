@@ -40,7 +40,7 @@ def test_every_kind_plays_and_renders_moved_and_without_the_extension(studio, tm
     studio.every_kind()
     _stage(studio)
     for name in ("Jelly", "Sheet"):
-        studio[name].modifiers.new("Smooth", "SUBSURF")
+        studio[name].modifiers.new("Smooth", "SUBSURF").use_pin_to_last = True
     studio.adapter("playback.tubes").add(studio["Rope"])
     studio.save(tmp_path / "here" / "shot.blend")
     bake = studio.bake()

@@ -227,9 +227,9 @@ def test_attaching_is_all_or_nothing(shot, studio):
     studio.scene.frame_end = 6
     first, last = (studio.body("SOLID", name=name, location=(5, 0, 3)) for name in "AB")
     job = shot.start(until=0)
-    last.modifiers.new("Sculpt", "MULTIRES")
+    last.modifiers.new("Softbody", "SOFT_BODY")
     census, tree = studio.census(), studio["Cube"].modifiers[0].node_group
-    assert 'body "B": the modifier "Sculpt" must come first' in shot.finish()
+    assert 'body "B": the modifier "Softbody" must come first' in shot.finish()
     assert studio.census() == census and studio["Cube"].modifiers[0].node_group == tree
     assert not first.modifiers
     first.pliant.kind = last.pliant.kind = "NONE"

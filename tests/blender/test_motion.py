@@ -112,7 +112,7 @@ def test_the_cage_is_built_from_the_shape_key_mix(studio):
 
 def test_later_modifiers_stay_as_display(studio):
     cube = studio.add(location=(0, 0, 10))
-    cube.modifiers.new("Smooth", "SUBSURF").levels = 2
+    studio.prepare(cube).modifiers.new("Smooth", "SUBSURF").levels = 2
     studio.prepare(cube)
     assert [modifier.name for modifier in cube.modifiers] == ["Pliant", "Smooth"]
     rest = studio.shown(cube)

@@ -3,6 +3,8 @@
 import pytest
 from numpy.testing import assert_allclose
 
+from tests.blender import figures
+
 
 def library(studio, path, baked=False):
     studio.scene.frame_end = 8
@@ -59,3 +61,73 @@ def test_a_linked_bake_plays_on_the_first_override_alone(studio, tmp_path):
         assert_allclose(studio.shown(first), bake.positions("Jelly", 7), atol=1e-5)
         assert_allclose(studio.shown(second), studio.in_library(second, 6), atol=1e-5)
         studio.open(studio.save(tmp_path / "shot.blend"))
+
+
+def character(studio, path, prepared):
+    """A limb on a keyed rig, in a linked collection. Returns that, and what the rig shows."""
+    figures.stage(studio, 8, gravity=False)
+    rig = figures.arm(studio)
+    figures.bend(studio, rig, {1: 0, 7: 1})
+    limb = figures.skin(studio, figures.bar(studio, "Limb"), rig)
+    (wanted,) = figures.animated(studio, limb)
+    if prepared:
+        limb.pliant.attach_stiffness = 0.8
+        studio.prepare(limb)
+    asset = studio.bpy.data.collections.new("Asset")
+    asset.use_fake_user = True
+    for obj in (rig, limb):
+        asset.objects.link(obj)
+    studio.save(path)
+    studio.bpy.ops.wm.read_homefile(use_empty=True)
+    figures.stage(studio, 8, gravity=False)
+    with studio.bpy.data.libraries.load(str(path), link=True) as (_, linked):
+        linked.collections = ["Asset"]
+    return linked.collections[0], wanted
+
+
+def assert_baked_and_saved(studio, tmp_path, wanted):
+    studio.save(tmp_path / "shot.blend")
+    bake = studio.bake()
+    studio.open(studio.save(tmp_path / "shot.blend"))
+    assert sorted(obj.name for obj in studio.scene.objects) == ["Arm", "Limb"]
+    limb = studio.scene.objects["Limb"]
+    assert limb.override_library and limb.modifiers.keys() == ["Armature", "Pliant"]
+    assert not studio.stale and studio.bpy.ops.pliant.validate() == {"FINISHED"}
+    studio.assert_plays(bake, "Limb", 8, limb)
+    assert (
+        1e-3 < figures.gap(studio.shown(limb), wanted[-1]) < figures.gap(wanted[0], wanted[-1]) / 5
+    )
+    return limb
+
+
+@pytest.mark.parametrize("how", ["collection", "objects", "override"])
+def test_a_character_that_its_library_prepared_is_baked(studio, tmp_path, how):
+    asset, wanted = character(studio, tmp_path / "library.blend", prepared=True)
+    before = (tmp_path / "library.blend").read_bytes()
+    if how == "collection":
+        studio.scene.collection.children.link(asset)
+    elif how == "override":
+        asset.override_hierarchy_create(studio.scene, studio.bpy.context.view_layer)
+    for obj in asset.objects if how == "objects" else ():
+        studio.scene.collection.objects.link(obj)
+    limb = assert_baked_and_saved(studio, tmp_path, wanted)
+    studio.bpy.ops.pliant.detach()
+    studio.replay(8)
+    assert_allclose(studio.shown(limb), studio.run.simulation.positions("Limb"), atol=1e-5)
+    assert (tmp_path / "library.blend").read_bytes() == before
+
+
+def test_a_plain_linked_character_keeps_settings_of_its_own_until_remove(studio, tmp_path):
+    asset, wanted = character(studio, tmp_path / "library.blend", prepared=False)
+    studio.scene.collection.children.link(asset)
+    studio.prepare(asset.objects["Limb"])
+    limb = studio.bpy.context.object
+    limb.pliant.attach_stiffness, limb.pliant.young = 0.8, 7e4
+    limb.pliant.more_pin_groups.add()
+    limb = assert_baked_and_saved(studio, tmp_path, wanted)
+    assert limb.pliant.young == 7e4 and len(limb.pliant.more_pin_groups) == 1
+    studio.select(limb)
+    studio.bpy.ops.pliant.remove()
+    studio.open(studio.save(tmp_path / "shot.blend"))
+    limb = studio.scene.objects["Limb"]
+    assert limb.modifiers.keys() == ["Armature"] and not limb.pliant.attach_stiffness

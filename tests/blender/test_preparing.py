@@ -99,7 +99,7 @@ _SPOILERS = {
     "scale.* is zero": lambda obj: setattr(obj, "scale", (1, 0, 1)),
     "resolution 1e-05 .*node_budget": lambda obj: setattr(obj.pliant, "resolution", 1e-5),
     'no vertex group "gone"': lambda obj: setattr(obj.pliant, "pin_group", "gone"),
-    'modifier "Sculpt" must come first': lambda obj: obj.modifiers.new("Sculpt", "MULTIRES"),
+    'modifier "Softbody" must come first': lambda obj: obj.modifiers.new("Softbody", "SOFT_BODY"),
     "newer Pliant": lambda obj: setattr(obj.pliant, "format_version", 999),
 }
 

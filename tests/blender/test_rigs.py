@@ -207,7 +207,7 @@ def test_display_modifiers_still_show_and_the_stack_comes_back(studio):
     assert _stack(limb) == stack and studio.census() == census
 
 
-def test_a_modifier_added_later_leads_and_one_that_adds_vertices_cannot(studio):
+def test_a_modifier_added_later_leads_and_its_vertex_count_must_hold(studio):
     limb = studio.prepare(_limb(studio))
     limb.modifiers.new("Smooth", "SMOOTH")
     studio.play(2)
@@ -218,6 +218,9 @@ def test_a_modifier_added_later_leads_and_one_that_adds_vertices_cannot(studio):
     assert _names(limb) == ["Armature", "Twist", "Pliant", "Smooth"] and not studio.said(limb)
     limb.modifiers.new("Thick", "SOLIDIFY")
     limb.modifiers.move(4, 0)
+    studio.replay(2)
+    assert not studio.said(limb)
+    studio.key(limb.modifiers["Thick"], "show_viewport", {1: True, 2: False})
     studio.replay(2)
     assert 'changes its vertex count ("Thick")' in studio.said(limb)
 

@@ -159,7 +159,7 @@ def test_a_modifier_out_of_place_or_gone_is_named_and_attaching_mends_it(shot):
     stack.new("Smooth", "SUBSURF")
     assert _is_valid(shot)
     stack.move(1, 0)
-    assert 'body "Sheet": its modifier "Pliant" must be first' in _refusal(shot)
+    assert 'body "Sheet": its mesh has changed' in _refusal(shot)
     stack.remove(stack["Pliant"])
     assert 'body "Sheet": its Pliant modifier is missing' in _refusal(shot)
     shot.bpy.ops.pliant.attach(directory=str(shot.attached.folder))
