@@ -9,8 +9,16 @@ from typing import TYPE_CHECKING, Any
 import bpy
 import numpy as np
 
-from ..geometry import meshes
-from . import bake_folders, diagonals, helper_objects, modifier_stack, node_tree, parting
+from ..geometry import meshes, shapes
+from . import (
+    bake_folders,
+    diagonals,
+    helper_objects,
+    modifier_stack,
+    node_tree,
+    parting,
+    render_detail,
+)
 from .helper_objects import Rig
 
 if TYPE_CHECKING:
@@ -63,10 +71,10 @@ def connect(rig: Rig, bake: Bake, name: str, metres: float) -> None:
 
 def keep_diagonals(rig: Rig, bake: Bake, name: str) -> None:
     """For a body that has been connected. Under a subdivision, neither diagonal is drawn."""
-    if any(each.type == "SUBSURF" and each.show_render for each in rig.obj.modifiers):
+    if any(each.type == "SUBSURF" and each.show_render for each in modifier_stack.below(rig.obj)):
         return
     can_tear = _can_tear(rig.obj, bake, name)
-    if columns := diagonals.folding(rig.obj.data, bake, name, can_tear=can_tear):
+    if columns := diagonals.folding(shapes.of(rig.obj), bake, name, can_tear=can_tear):
         for attribute, column in columns.items():
             rig.store(attribute, column)
         diagonals.add_to(rig.modifier.node_group)
@@ -133,13 +141,16 @@ def _structure(tree: Any) -> list[Any]:
 
 
 @cache
-def _sound_structure(can_fail: bool, can_tear: bool, keeps_diagonals: bool) -> list[Any]:
+def _sound_structure(
+    can_fail: bool, can_tear: bool, keeps_diagonals: bool, rides: bool
+) -> list[Any]:
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
         node_tree.set_value(tree, node_tree.PLAYING, 1)
         node_tree.set_failure(tree, can_fail)
         parting.set_parting(tree, can_tear)
+        render_detail.set_riding(tree, rides)
         if keeps_diagonals:
             diagonals.add_to(tree)
         return _structure(tree)
@@ -150,7 +161,7 @@ def _sound_structure(can_fail: bool, can_tear: bool, keeps_diagonals: bool) -> l
 def _is_bound(rig: Rig, bake: Bake, name: str) -> bool:
     mesh, embedding, columns = rig.helper(node_tree.BINDING).data, bake.embedding(name), {}
     if _can_tear(rig.obj, bake, name):
-        embedding = embedding[parting.rows(rig.obj.data, bake.triangles(name))]
+        embedding = embedding[parting.rows(shapes.of(rig.obj), bake.triangles(name))]
     for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
         columns[node_name] = embedding.nodes[:, corner].astype(np.int32)
         columns[weight_name] = embedding.weights[:, corner].astype(np.float32)
@@ -174,7 +185,10 @@ def mismatch(obj: Any, bake: Bake, name: str, metres: float) -> str | None:
     if not file_of(mesh_cache(obj)).samefile(bake.nodes_file(name)):
         return "its Mesh Cache modifier plays another file"
     if tree.animation_data or _structure(tree) != _sound_structure(
-        bake.can_fail(name), _can_tear(obj, bake, name), diagonals.is_in(tree)
+        bake.can_fail(name),
+        _can_tear(obj, bake, name),
+        diagonals.is_in(tree),
+        render_detail.is_in(tree),
     ):
         return "the node tree of its Pliant modifier has been edited"
     if not np.allclose(helper.matrix_basis, _transform(bake, name, metres), 1e-6, 0):

@@ -10,7 +10,7 @@ from pliant.arrays import Array
 from pliant.scene.coupling import layers_under
 
 from ..compat import every_curve
-from ..geometry import meshes
+from ..geometry.shapes import Shape
 
 SOFT = ("SOLID", "CLOTH", "ROD")
 GLUE = ("glue_stiffness", "glue_two_way", "glue_contact")
@@ -155,12 +155,12 @@ def notes(obj: Any) -> list[str]:
     return [f'It has no vertex group "{group}", so its stiffness is uniform.'] if is_missing else []
 
 
-def painted(obj: Any) -> dict[str, Array]:
+def painted(obj: Any, shape: Shape) -> dict[str, Array]:
     """The library's tables of weights. To it, an empty table means everywhere alike."""
     _check_groups(obj)
     tables = {}
     for name, group in groups(obj).items():
-        weights = meshes.pin_weights(obj, [group])
+        weights = shape.weights([group])
         if not any(weight for _, weight in weights):
             weights = [] if name == "stiffness_group" else [(0, 0.0)]
         tables[GROUPS[name]] = np.reshape(weights, (-1, 2))

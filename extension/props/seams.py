@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pliant import InputError
 from pliant.arrays import Array
 
-from ..geometry import stitches
+from ..geometry import shapes, stitches
 
 
 class Link(NamedTuple):
@@ -50,7 +50,7 @@ def among(objects: list[Any]) -> list[tuple[Any, Link]]:
 
 def stitched(obj: Any, link: Link) -> tuple[Any, Any, Array]:
     """The two objects, that with the finer border first, and the stitches from it to the other."""
-    sides = [(each, stitches.border(each.data, link.name)) for each in (obj, link.other)]
+    sides = [(each, shapes.of(each).border(link.name)) for each in (obj, link.other)]
     (first, fine), (second, coarse) = sorted(sides, key=lambda side: -len(side[1].vertices))
     if len(coarse.vertices) < 2:
         raise InputError(

@@ -72,8 +72,6 @@ class PLIANT_PT_attachment(_FleshPanel):
         leading = [each.name for each in modifier_stack.leaders(obj)]
         sources = ", ".join([*leading, *["its shape keys"] * bool(obj.data.shape_keys)])
         notes = [f"It follows {sources}{' and ' if sources else ''}the object's motion."]
-        if leading and (mirror := next((m for m in obj.modifiers if m.type == "MIRROR"), None)):
-            notes.append(f"{mirror.name} only copies the result. Apply it to move both sides.")
         say(layout, context, notes, "INFO")
 
 

@@ -13,6 +13,7 @@ from pliant.model.overlap import Overlap
 from ..bake import attachment, quality
 from ..controls.widgets import Panel, fields, say
 from ..export import members
+from ..geometry import shapes
 from ..live import manager
 from ..props import setting_values
 from ..window import shaders
@@ -74,7 +75,7 @@ def _has_own_vertices(context: Any, obj: Any) -> bool:
     if obj.type != "MESH" or obj.library or obj.data.library:
         return False
     if not members.is_collider(context.scene, obj):
-        return True
+        return not shapes.is_renumbered(obj)
     shown = obj.evaluated_get(context.evaluated_depsgraph_get()).data
     return obj.pliant.shape == "MESH" and len(shown.vertices) == len(obj.data.vertices)
 

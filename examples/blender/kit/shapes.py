@@ -105,9 +105,10 @@ def _apply(obj):
 
 
 def rounded(obj, radius):
-    """Bevels its edges with a modifier. Below Pliant's, that changes only what is shown."""
+    """Bevels its edges with a modifier. Pinned below Pliant's, that changes only what is shown."""
     bevel = obj.modifiers.new("Bevel", "BEVEL")
     bevel.width, bevel.segments, bevel.harden_normals = radius, 3, True
+    bevel.use_pin_to_last = True
     obj.data.shade_smooth()
     return obj
 
@@ -116,6 +117,7 @@ def smoothed(obj):
     """Likewise, so a light mesh can be simulated and a fine one shown."""
     modifier = obj.modifiers.new("Subdivision", "SUBSURF")
     modifier.levels, modifier.render_levels = 1, 2
+    modifier.use_pin_to_last = True
     return obj
 
 
