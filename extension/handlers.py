@@ -8,7 +8,7 @@ from bpy.app.handlers import persistent
 
 from .bake import attachment, jobs, save_as, unused_bakes, watcher
 from .bodies import estimates
-from .export import force_fields, frame_eval, members, mesh_faults, robot_parts
+from .export import force_fields, frame_eval, members, mesh_faults, robot_parts, stand_ins
 from .live import drag_session, manager
 from .playback import bake_folders, helper_objects, tubes
 from .views import display_data, sync
@@ -52,6 +52,8 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
     if frame_eval.is_paused:
         return
     if _is_interactive(depsgraph):
+        if stand_ins.follow(scene, depsgraph, reveals=True):
+            watcher.forget()
         manager.update(scene, depsgraph, may_step=True)
         if scene.frame_current <= scene.frame_start:  # It may have evaluated an edit.
             display_data.note_edit()
@@ -76,6 +78,8 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
         manager.update(scene, depsgraph, may_step=False)
         display_data.note_edit()
     views.update(scene, depsgraph)
+    if stand_ins.follow(scene, depsgraph, reveals=False):
+        watcher.forget()
 
 
 @persistent
@@ -87,6 +91,7 @@ def _after_playing(*_: Any) -> None:
 @persistent
 def _after_undo(*_: Any) -> None:
     manager.distrust_helpers()
+    stand_ins.after_undo(bpy.context.scene)
     drag_session.stop()
     save_as.reclaim()
     watcher.forget()

@@ -13,7 +13,7 @@ import pliant
 from pliant import InputError
 from pliant.bakes.job import LOG, Job
 
-from ..export import members, mesh_faults
+from ..export import adoption, members, mesh_faults
 from ..playback import bake_folders, helper_objects
 from ..window import modal_jobs
 from ..window.redraw import redraw_sidebars, redraw_status_bars
@@ -46,6 +46,7 @@ outcomes: dict[int, tuple[str, list[str]]] = {}
 def start(scene: Any, resumed: Path | None = None) -> None:
     global running
 
+    adoption.adopt_all(scene)
     helper_objects.separate_copies()
     for obj in filter(members.is_body, members.of(scene)):
         helper_objects.check_attachable(obj)

@@ -22,6 +22,7 @@ from ..export import (
     members,
     robot_parts,
     scene_export,
+    stand_ins,
     unkeyed_pose,
 )
 from ..export.colliders import Surface, read_pose
@@ -142,6 +143,7 @@ def timeline_of(scene: Any) -> range:
 
 def describe_shot(scene: Any, frames: range) -> Shot:
     """Everything that a bake of these frames depends on. Live never steps meanwhile."""
+    stand_ins.renew(scene, frames.start)
     objects, metres = members.of(scene), setting_values.metres_a_unit(scene)
     if not any(map(members.is_body, objects)):
         raise pliant.InputError(

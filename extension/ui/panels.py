@@ -8,7 +8,7 @@ import bpy
 from ..bodies import estimates
 from ..controls.fault_buttons import draw_faults
 from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
-from ..export import gravity, members, scene_export
+from ..export import gravity, members, scene_export, stand_ins
 from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
 from ..playback import tubes
@@ -16,6 +16,7 @@ from ..playback.helper_objects import Rig, rigs_in
 from ..props import features, setting_values
 from ..recipes.register import draw_recipes
 from . import status
+from .source_buttons import draw_source
 
 if TYPE_CHECKING:
     from pliant import Estimate
@@ -43,7 +44,7 @@ def _kind(context: Any) -> str | None:
     """The active object's, if it is a mesh or a collider."""
     obj, scene = context.object, context.scene
     is_ours = obj and (obj.type == "MESH" or members.is_collider(scene, obj))
-    return members.kind_of(scene, obj) if is_ours else None
+    return members.kind_of(scene, obj) if is_ours and not stand_ins.is_source(scene, obj) else None
 
 
 def _settings(layout: Any, context: Any, *names: str) -> None:
@@ -95,6 +96,7 @@ class PLIANT_PT_body(Panel):
         elif kind:
             self._draw_body(context, obj, kind)
         elif obj and members.can_collide(obj):
+            draw_source(layout, context)
             layout.operator("pliant.collider_add", text="Make Collider", icon="MOD_PHYSICS")
         else:
             layout.label(text="Select a mesh")
