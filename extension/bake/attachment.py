@@ -124,7 +124,7 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
         for rig in helper_objects.every_rig(scene.objects):
             if members.is_body(rig.obj):
                 rig.modifier.show_viewport = rig.modifier.show_render = True
-            elif not rig.obj.library and not rig.obj.override_library:
+            elif helper_objects.is_own(rig.obj, rig.modifier):
                 helper_objects.detach(rig.obj)  # It has become a collider, or has no kind any more.
         said = _show_dents(scene, shot, bake)
     finally:
@@ -148,7 +148,7 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
 def detach(scene: Any) -> None:
     """Hands the bodies back to Live. No file is touched."""
     for rig in helper_objects.every_rig(scene.objects):
-        if rig.is_baked and not rig.obj.library and not rig.obj.override_library:
+        if rig.is_baked and not rig.obj.library and not rig.modifier.node_group.library:
             if members.is_collider(scene, rig.obj):
                 helper_objects.detach(rig.obj)
                 continue

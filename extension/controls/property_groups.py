@@ -30,6 +30,7 @@ from ..props.setting_values import (
 )
 from ..window.selection import select_only
 from . import fabric, labels
+from .overridable import overridable
 from .view_settings import PliantOverlays, PliantView
 
 
@@ -152,7 +153,9 @@ def _as_text(name: str) -> Any:
 
 
 class PliantPinGroup(bpy.types.PropertyGroup):
-    __annotations__ = {"name": _vertex_group("Pin Group", "Another vertex group to hold in place")}
+    __annotations__ = overridable(
+        {"name": _vertex_group("Pin Group", "Another vertex group to hold in place")}
+    )
 
 
 class PliantSewnTo(bpy.types.PropertyGroup):
@@ -166,7 +169,7 @@ class PliantSewnTo(bpy.types.PropertyGroup):
 def _group(title: str, settings: dict[str, Setting], **own: Any) -> type:
     fields = {key: _property(key, setting) for key, setting in settings.items()}
     fields["format_version"] = props.IntProperty(options={"HIDDEN"})
-    return type(title, (bpy.types.PropertyGroup,), {"__annotations__": fields | own})
+    return type(title, (bpy.types.PropertyGroup,), {"__annotations__": overridable(fields | own)})
 
 
 def _material(title: str) -> Any:
@@ -314,7 +317,9 @@ def optional_settings(group: Any) -> list[str]:
 
 
 def attach() -> None:
-    bpy.types.Object.pliant = props.PointerProperty(type=PliantBody)
+    bpy.types.Object.pliant = props.PointerProperty(
+        type=PliantBody, override={"LIBRARY_OVERRIDABLE"}
+    )
     bpy.types.Scene.pliant = props.PointerProperty(type=PliantScene)
 
 

@@ -34,7 +34,7 @@ def is_made_of(material: dict[str, Any], recipe: pliant.Recipe) -> bool:
 def give(scene: Any, obj: Any, recipe: pliant.Recipe) -> None:
     """Changes nothing if it raises."""
     with about(obj.name):
-        if obj.library or obj.override_library:
+        if obj.library:
             raise pliant.InputError("it is linked. Choose its material in its own file.")
         setting_values.check_format(obj.pliant)
         values = recipe.values_for(kind_of(scene, obj))
