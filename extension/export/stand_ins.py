@@ -26,6 +26,7 @@ from . import frame_eval, members, unkeyed_pose
 _RETIRED = {"display_type": "WIRE", "hide_render": True}
 _INHERITED = ("kind", "live", "pin_group", "glue_to", "fibre_curve", *features.GROUPS)
 _CARRIER = "Pliant Instancer"
+_MOST_PIECES = 2000  # Of a source. Each becomes three objects and a node tree.
 _NOISE = 1e-5  # Of the largest value: what float32 leaves of a matrix or a vertex.
 
 
@@ -162,12 +163,21 @@ def _retire(scene: Any, source: Any) -> None:
                 setattr(obj, name, value)
 
 
+def _check_count(shown: list[Piece]) -> None:
+    if len(shown) > _MOST_PIECES:
+        raise InputError(
+            f"it has {len(shown):,} instances, and at most {_MOST_PIECES:,} can be bodies. Make "
+            "fewer, or realize them as one body."
+        )
+
+
 def _check(source: Any, shown: list[Piece]) -> None:
     sources.check_format(source)
     if source.library or source.override_library:
         raise InputError("it is linked, and is no mesh. Make it local, or prepare it in its file.")
     if not shown:
         raise InputError("it shows no faces. Give it some, or for a curve use Rod from Curve.")
+    _check_count(shown)
     if body := next((piece.template for piece in shown if Rig.of(piece.template)), None):
         raise InputError(
             f'it instances "{body.name}", which is a body itself. Remove Pliant from that, or if '
@@ -212,11 +222,11 @@ def _sources(scene: Any) -> list[Any]:
     return [obj for obj in own if not obj.override_library and sources.family(scene, obj)[0] == obj]
 
 
-def _renew(scene: Any, found: list[Any], depsgraph: Any) -> bool:
-    shown, changed = pieces.read(found, depsgraph), False
-    for source in found:
+def _renew(scene: Any, shown: dict[Any, list[Piece]], depsgraph: Any) -> bool:
+    changed = False
+    for source in shown:
         _retire(scene, source)  # A metaball may have joined its family.
-        changed |= _match(source, shown[source], depsgraph)
+        changed |= _match(source, shown[source][:_MOST_PIECES], depsgraph)
     if changed:
         helper_objects.separate_copies()
     return changed
@@ -233,9 +243,9 @@ def follow(scene: Any, depsgraph: Any, *, reveals: bool) -> bool:
     layer = depsgraph.view_layer
     visible = [obj for obj in found if obj.visible_get(view_layer=layer)]
     if len(visible) == len(found) or not reveals:
-        return _renew(scene, visible, depsgraph)
+        return _renew(scene, pieces.read(visible, depsgraph), depsgraph)
     with _revealed(scene, _with_families(scene, found)) as revealing:
-        return _renew(scene, found, revealing)
+        return _renew(scene, pieces.read(found, revealing), revealing)
 
 
 @contextmanager
@@ -253,7 +263,11 @@ def renew(scene: Any, frame: int) -> None:
     """As the sources are on a frame, wherever the playhead is."""
     if found := _sources(scene):
         with on_frame(scene, frame), _revealed(scene, _with_families(scene, found)) as depsgraph:
-            _renew(scene, found, depsgraph)
+            shown = pieces.read(found, depsgraph)
+            for source in found:
+                with about(f'body "{source.name_full}"'):
+                    _check_count(shown[source])
+            _renew(scene, shown, depsgraph)
 
 
 def after_undo(scene: Any) -> None:

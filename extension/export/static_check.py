@@ -34,7 +34,8 @@ def _is_steady_block(block: Any) -> bool:
 
 
 def _points_to_steady(struct: Any) -> bool:
-    pointers = (each for each in struct.bl_rna.properties if each.type == "POINTER")
+    """An add-on's properties shape nothing, and reading a group of them would create it."""
+    pointers = (p for p in struct.bl_rna.properties if p.type == "POINTER" and not p.is_runtime)
     return all(_is_steady_block(getattr(struct, each.identifier)) for each in pointers)
 
 

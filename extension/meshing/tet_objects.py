@@ -18,8 +18,8 @@ from ..export import members
 from ..export.scene_export import label
 from ..export.transforms import Pose
 from ..geometry import meshes, tet_attributes
-from ..playback import helper_objects
-from ..props import features, setting_values
+from ..playback import helper_objects, modifier_stack, stack_output
+from ..props import features, setting_values, sources
 from . import splitting
 
 if TYPE_CHECKING:
@@ -65,10 +65,17 @@ class Source:
             setting_values.check_format(obj.pliant)
             if obj.library or obj.override_library or obj.data.library:
                 raise pliant.InputError("it is linked from another file. Make it local first.")
-            pose = Pose.of(obj, bpy.context.evaluated_depsgraph_get())
-            own = pliant.Mesh(meshes.vertices(obj, pose.mix)).vertices
+            pose = Pose.of(obj, depsgraph := bpy.context.evaluated_depsgraph_get())
+            surface = stack_output.applied(obj, depsgraph)
+            points, triangles = (
+                meshes.read(surface.vertices, "co", np.float32),
+                meshes.triangles(surface),
+            )
+            bpy.data.meshes.remove(surface)
+            is_own = not modifier_stack.applicable(obj)
+            own = pliant.Mesh(meshes.vertices(obj, pose.mix) if is_own else points).vertices
             to_metres = metres * pose.split()[0]
-            mesh = pliant.Mesh(own @ to_metres.T, meshes.triangles(obj.data))
+            mesh = pliant.Mesh(own @ to_metres.T, triangles)
         declared = {name: setting_values.BODY_SETTINGS[name] for name in SETTINGS}
         settings = setting_values.values(obj.pliant, declared, metres)
         body = pliant.Body(name=obj.name_full, kind=pliant.Kind.SOLID, mesh=mesh, **settings)
@@ -77,10 +84,15 @@ class Source:
 
 def with_tets(scene: Any, obj: Any, source: Source, meshed: Meshed) -> Any:
     """A copy of the object that has the tets and takes its place. Its own mesh is not touched."""
+    mesh = stack_output.applied(obj, bpy.context.evaluated_depsgraph_get())
+    polygons = meshes.read(mesh.loop_triangles, "polygon_index", np.int32, 1)[:, 0]
     made = obj.copy()
-    made.data = mesh = obj.data.copy()
+    made.data = mesh
+    made.pop(sources.STAND_IN, None)
     made.name = mesh.name = f"{obj.name} Tets"
     helper_objects.detach(made)
+    for modifier in modifier_stack.applicable(obj):
+        made.modifiers.remove(made.modifiers[modifier.name])
     made.shape_key_clear()  # They would move the surface and leave the interior behind.
     count = len(source.vertices)
     added = np.linalg.solve(source.to_metres, meshed.mesh.vertices[count:].T).T
@@ -88,7 +100,6 @@ def with_tets(scene: Any, obj: Any, source: Source, meshed: Meshed) -> Any:
     mesh.vertices.add(len(added))
     mesh.vertices.foreach_set("co", points.astype(np.float32).ravel())
     if len(meshed.split):
-        polygons = meshes.read(obj.data.loop_triangles, "polygon_index", np.int32, 1)[:, 0]
         splitting.split_faces(made, meshed, polygons[meshed.parents])
     _weigh_interior(made, meshed, count)
     for collection in obj.users_collection:

@@ -32,6 +32,7 @@ _AFTERWARDS = {
 _THICKENING = {"SKIN", "SOLIDIFY", "WIREFRAME"}
 _INSTANCING_NODES = {
     "GeometryNodeCollectionInfo", "GeometryNodeGeometryToInstance", "GeometryNodeInstanceOnPoints",
+    "GeometryNodeStringToCurves",
 }  # fmt: skip
 _FEWEST_FACES = 16  # A cloth with no more is too coarse to drape, and needs its subdivision.
 
@@ -49,8 +50,11 @@ def _nodes(tree: Any) -> Iterator[Any]:
 
 def makes_instances(modifier: Any) -> bool:
     """Whether its nodes make instances, and leave them so."""
-    kinds = {node.bl_idname for node in _nodes(getattr(modifier, "node_group", None))}
-    return bool(kinds & _INSTANCING_NODES) and "GeometryNodeRealizeInstances" not in kinds
+    nodes = [*_nodes(getattr(modifier, "node_group", None))]
+    kinds = {node.bl_idname for node in nodes}
+    switches = (node.inputs["As Instance"] for node in nodes if node.type == "OBJECT_INFO")
+    makes = bool(kinds & _INSTANCING_NODES) or any(each.default_value for each in switches)
+    return makes and "GeometryNodeRealizeInstances" not in kinds
 
 
 def _reads_result(tree: Any) -> bool:
@@ -81,19 +85,23 @@ def shapes(obj: Any, modifier: Any) -> bool:
     return True
 
 
-def _is_keyed(block: Any) -> bool:
+def _is_animated(block: Any) -> bool:
     return bool(every_curve(block) or every_curve(getattr(block, "shape_keys", None)))
+
+
+def is_keyed(modifier: Any) -> bool:
+    path = modifier.path_from_id()
+    return any(curve.data_path.startswith(path) for curve in every_curve(modifier.id_data))
 
 
 def moves(modifier: Any) -> bool:
     """Whether it animates the mesh, where others give it a shape."""
     if modifier.type in _MOVING or modifier.type not in KEEPING:
         return modifier.type in _MOVING
-    path = modifier.path_from_id()
-    if any(curve.data_path.startswith(path) for curve in every_curve(modifier.id_data)):
+    if is_keyed(modifier):
         return True
     guides = (getattr(modifier, name, None) for name in ("object", "origin", "target"))
-    return any(_is_keyed(guide) or _is_keyed(guide.data) for guide in guides if guide)
+    return any(_is_animated(guide) or _is_animated(guide.data) for guide in guides if guide)
 
 
 def differs_in_renders(modifier: Any) -> bool:

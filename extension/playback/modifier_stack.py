@@ -28,8 +28,9 @@ def _needs_own_vertices(obj: Any, modifiers: list[Any]) -> bool:
 
     That needs a surface which stays whole, and which reaches it at rest on every frame.
     """
-    is_moved = every_curve(obj.data.shape_keys) or any(map(kinds.moves, modifiers))
-    return bool(is_moved) or obj.pliant.kind == "ROD" or features.can_fail(obj)
+    is_moved = any(kinds.moves(each) or kinds.is_keyed(each) for each in modifiers)
+    is_moved |= bool(every_curve(obj.data.shape_keys))
+    return is_moved or obj.pliant.kind == "ROD" or features.can_fail(obj)
 
 
 def _shaping(obj: Any) -> list[Any]:
@@ -85,6 +86,11 @@ def below(obj: Any) -> list[Any]:
     """The modifiers that only change the display."""
     top = above(obj)
     return [each for each in _others(obj) if each not in top]
+
+
+def applicable(obj: Any) -> list[Any]:
+    """Those at the top that give it another mesh, and could be applied with no loss of motion."""
+    return [*takewhile(lambda each: not kinds.moves(each), above(obj) if is_remade(obj) else ())]
 
 
 def is_remade(obj: Any) -> bool:
@@ -173,6 +179,12 @@ def notes(obj: Any) -> list[str]:
         "below the Pliant modifier"
         for each in above(obj)
         if each.show_viewport and kinds.thickens(obj, each)
+    )
+    said += (
+        f'"{each.name}" is animated, but {obj.name} takes its shape on the start frame. To follow '
+        "it, raise Follow Animation"
+        for each in above(obj)
+        if kinds.is_keyed(each) and not is_rigged(obj)
     )
     return said
 

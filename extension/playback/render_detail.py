@@ -1,6 +1,6 @@
-"""Moves a mesh that a render has made otherwise than the viewport did, as a finer subdivision does.
+"""Moves a mesh that has other vertices than were simulated, as a render's finer subdivision has.
 
-The binding then also holds the simulated surface at rest. Each rendered vertex rides on the nearest
+The binding then also holds the simulated surface at rest. Each shown vertex rides on the nearest
 point of that, at its own height above it.
 """
 
@@ -56,10 +56,9 @@ def is_in(tree: Any) -> bool:
 
 def _add(tree: Any, unposed: Any) -> None:
     build, earlier = Builder(tree), set(tree.nodes)
-    is_render = build.math("SUBTRACT", 1.0, build.add("GeometryNodeIsViewport")[0])
-    is_due = build.math("MULTIPLY", is_render, tree.nodes[node_tree.PLAYING].outputs[0])
+    playing = tree.nodes[node_tree.PLAYING].outputs[0]
     riding = _riding(build, build.add("NodeGroupInput")[0])
-    chosen = build.switch(is_due, unposed.links[0].from_socket, riding, "GEOMETRY")
+    chosen = build.switch(playing, unposed.links[0].from_socket, riding, "GEOMETRY")
     chosen.node.name = _NAME
     tree.links.new(chosen, unposed)
     for node in set(tree.nodes) - earlier:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bpy
 import numpy as np
 
 from pliant import InputError
@@ -63,6 +64,16 @@ def remade(obj: Any, depsgraph: Any) -> Remade | None:
         return Remade(obj.evaluated_get(depsgraph), mesh, groups, sewn=obj.pliant.kind == "CLOTH")
 
 
+def applied(obj: Any, depsgraph: Any) -> Any:
+    """A new mesh: a copy of its own, with the modifiers that are `applicable`."""
+    if not (modifiers := modifier_stack.applicable(obj)):
+        return obj.data.copy()
+    with _through(obj, modifiers, depsgraph):
+        return bpy.data.meshes.new_from_object(
+            obj.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+        )
+
+
 def led_vertices(obj: Any, depsgraph: Any, count: int) -> Array:
     """A rigged body's, in its own space. It had `count` of them on the start frame."""
     if not modifier_stack.can_deform(obj):
@@ -71,7 +82,7 @@ def led_vertices(obj: Any, depsgraph: Any, count: int) -> Array:
     with _through(obj, leading, depsgraph) as mesh:
         if len(mesh.vertices) == count:
             return meshes.read(mesh.vertices, "co", np.float32)
-    if not modifier_stack.is_remade(obj):
+    if all(each.type in modifier_kinds.KEEPING for each in leading):
         raise InputError("its vertex count has changed. Return to the start frame.")
     raise InputError(
         f"a modifier that it follows changes its vertex count ({_named(leading)}). Keep that the "

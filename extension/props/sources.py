@@ -26,16 +26,16 @@ def check_format(obj: Any) -> None:
 def _has_faces(curve: Any) -> bool:
     data = curve.data
     is_filled = data.dimensions == "2D" and data.fill_mode != "NONE"
-    return bool(
-        is_filled or data.bevel_depth or data.extrude or data.bevel_object or curve.modifiers
-    )
+    is_swept = any(each.type in ("NODES", "SCREW", "SKIN") for each in curve.modifiers)
+    return bool(is_filled or is_swept or data.bevel_depth or data.extrude or data.bevel_object)
 
 
 def _shows_no_mesh(obj: Any) -> bool:
     """Whether Geometry Nodes have left it no edges. It evaluates nothing, so a panel may ask."""
     depsgraph = bpy.context.view_layer.depsgraph
     has_nodes = any(each.type == "NODES" and each.show_viewport for each in obj.modifiers)
-    return bool(has_nodes and depsgraph) and not obj.evaluated_get(depsgraph).data.edges
+    is_readable = bool(depsgraph) and obj.mode != "EDIT"
+    return has_nodes and is_readable and not obj.evaluated_get(depsgraph).data.edges
 
 
 def could_be_source(obj: Any) -> bool:
@@ -69,6 +69,6 @@ def source_of(obj: Any) -> Any:
 
 def stand_ins(source: Any) -> list[Any]:
     """In the order of its pieces. A duplicate comes after its original."""
-    found = (obj for obj in bpy.data.objects if STAND_IN in obj and obj.users_collection)
+    found = {obj for scene in source.users_scene for obj in scene.objects if STAND_IN in obj}
     own = (obj for obj in found if obj[STAND_IN].get("source") == source)
     return sorted(own, key=lambda obj: (obj[STAND_IN]["place"], obj.session_uid))

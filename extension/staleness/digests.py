@@ -103,10 +103,10 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     """Its sketch, and the `session_uid` of each block of data that went into it."""
     is_body = members.is_body(obj)
     is_remade = is_body and modifier_stack.is_remade(obj)
-    reader = Reader(is_thorough=is_remade)
     kind = obj.pliant.kind if is_body else "COLLIDER"
     has_mesh = is_body or obj.pliant.shape == "MESH"
     is_rigged = is_body and features.is_rigged(obj)
+    reader = Reader(is_thorough=is_remade and not is_rigged)
     motion = reader.motion(obj, shapes=is_rigged or is_remade if is_body else has_mesh)
     sketch = {"kind": kind, "place or animation": _digest(motion)}
     sketch |= _settings(reader, obj, setting_values.settings_in_use(obj, kind))

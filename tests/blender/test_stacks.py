@@ -140,8 +140,26 @@ def test_a_keyed_modifier_is_read_on_the_start_frame(studio):
     rest = animated(studio, obj)[0][0]
     studio.prepare(obj)
     studio.play(3)
+    assert '"Array" is animated, but Cube takes its shape on the start' in studio.said(obj)
     assert_allclose(np.ptp(vertices(studio, obj), axis=0), np.ptp(rest, axis=0), atol=1e-3)
     assert_allclose(np.ptp(studio.described.bodies[0].mesh.vertices, axis=0), (0.6, 0.6, 1.2))
+
+
+def test_make_tets_fills_the_visible_shape(studio):
+    obj = _block(studio, _array)
+    obj.modifiers[0].relative_offset_displace = 0, 0, -1.5
+    obj.data.materials.append(studio.bpy.data.materials.new("Red"))
+    top = figures.paint(studio, obj, "Top", lambda x, y, z: z > 0)
+    studio.prepare(obj).modifiers.new("Shown", "WEIGHTED_NORMAL")
+    assert studio.bpy.ops.pliant.make_tets() == {"FINISHED"}
+    made = studio["Cube Tets"]
+    assert made.modifiers.keys() == ["Shown"] and obj.modifiers.keys() == ["Array", "Shown"]
+    assert made.active_material == obj.active_material and len(obj.data.vertices) == 8
+    made.pliant.pin_group = "Top"
+    (body,) = studio.described.bodies
+    corners = body.mesh.vertices[body.mesh.tets]
+    assert abs(np.linalg.det(corners[:, 1:] - corners[:, :1])).sum() / 6 == pytest.approx(0.432)
+    assert len(body.pin_weights) >= 2 * top.sum()
 
 
 def test_copies_below_it_are_pointed_out(studio):

@@ -213,6 +213,15 @@ def test_materials_and_painted_pins_outlast_an_edit(studio):
     )
 
 
+@pytest.mark.parametrize("meshing", ["CAGE", "CONFORMING"])
+def test_final_bakes_a_text(studio, meshing):
+    source = text(studio, "O", (0, 0, 0.12))
+    source.pliant.kind, source.pliant.meshing, source.pliant.resolution = "SOLID", meshing, 0.2
+    source.data.resolution_u, studio.scene.pliant.solver, studio.scene.frame_end = 3, "FINAL", 4
+    studio.assert_plays(studio.bake(), "Text Body", 4)
+    assert 0 <= _shown(studio, "Text")[:, 2].min() < 0.01
+
+
 def test_a_template_that_is_selected_too_is_left_alone(studio):
     points = _on_vertices(studio)
     studio.prepare(points, studio["Template"])
@@ -235,6 +244,7 @@ _REFUSED = {
     "shows no faces": lambda studio: text(studio, " "),
     'instances "Template", which is a body': _instancing_a_body,
     "node_budget": _too_fine,
+    "2,001 instances": lambda studio: _from_nodes(studio, np.zeros((2001, 3))),
 }
 
 
