@@ -147,7 +147,7 @@ def _tidy_rigs(scene: Any) -> None:
     for rig in helper_objects.every_rig(scene.objects):
         if members.is_body(rig.obj):
             rig.modifier.show_viewport = rig.modifier.show_render = True
-        elif not rig.obj.library and not rig.obj.override_library:
+        elif helper_objects.is_own(rig.obj, rig.modifier):
             helper_objects.detach(rig.obj)  # It has become a collider, or has no kind any more.
 
 
@@ -283,7 +283,7 @@ def attach_recorded(scene: Any, record: Any) -> list[str]:
 def _hand_to_live(scene: Any, objects: Any) -> None:
     """Those that are baked and not locked."""
     for rig in helper_objects.every_rig(objects):
-        is_own = not rig.obj.library and not rig.obj.override_library
+        is_own = not rig.obj.library and not rig.modifier.node_group.library
         if rig.is_baked and is_own and not baked_bodies.is_locked(rig.obj):
             if members.is_collider(scene, rig.obj):
                 helper_objects.detach(rig.obj)

@@ -23,6 +23,7 @@ from ..export import (
     members,
     robot_parts,
     scene_export,
+    stand_ins,
     unkeyed_pose,
 )
 from ..export.colliders import Surface, read_pose
@@ -182,6 +183,7 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
 
     The `borrowed` bodies, by default the locked ones, are colliders that move as they were baked.
     """
+    stand_ins.renew(scene, frames.start)
     everyone, metres = members.of(scene), setting_values.metres_a_unit(scene)
     borrowed = baked_bodies.locked(scene) if borrowed is None else borrowed
     objects = [obj for obj in everyone if obj not in borrowed]
