@@ -15,6 +15,7 @@ import pliant
 from pliant.errors import about
 
 from ..export import (
+    animated_weights,
     baked_colliders,
     cloth,
     force_fields,
@@ -30,7 +31,7 @@ from ..export.colliders import Surface, read_pose
 from ..export.targets import Lead
 from ..export.transforms import can_move
 from ..live.start_scene import is_animated
-from ..playback import baked_bodies, helper_objects, mesh_cache
+from ..playback import baked_bodies, helper_objects, mesh_cache, modifier_stack
 from ..playback.baked_bodies import Source
 from ..props import features, seams, setting_values, time_range
 
@@ -90,6 +91,7 @@ class _Track:
         self._settings: list[dict[str, Any]] = []
         self._poses: list[pliant.Pose] = []
         self._lead: Lead | None = None
+        self._weights: list[dict[str, Any]] = []
         if surface:
             with about(scene_export.label(obj), obj.name_full):
                 start = read_pose(obj, depsgraph, metres, surface)
@@ -97,7 +99,7 @@ class _Track:
         else:
             pose = scene_export.read_body(depsgraph.scene, obj, depsgraph)
             self._body = scene_export.describe_body(obj, pose, metres)
-            self._lead = Lead.start(pose, self._body) if self._body.has_target else None
+            self._lead = Lead.start(pose, self._body) if self._body.is_posed else None
         self._is_keyed = keyed_settings.has_animated_settings(obj)
         self._moves = is_animated(obj)
 
@@ -105,6 +107,10 @@ class _Track:
         if self._is_keyed:
             channels = keyed_settings.Channels(self.obj, depsgraph, self._metres)
             self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body))
+        if self._body.repainted:
+            with about(f"{self._body.label} on frame {frame}"):
+                count = len(self._body.mesh.vertices)
+                self._weights.append(animated_weights.tables(self.obj, depsgraph, count))
         if self._lead:
             with about(f"{self._body.label} on frame {frame}"):
                 self._lead = self._lead.next(self.obj, depsgraph, self._metres)
@@ -119,6 +125,7 @@ class _Track:
 
     def body(self, frames: range) -> pliant.Body:
         changes = _columns(frames, self._settings) if self._settings else {}
+        changes |= _columns(frames, self._weights) if self._weights else {}
         if self._poses:
             names, rest = ("location", "rotation", "scale"), self._body.mesh.vertices
             rows = [dict(zip(names, pose.transforms[0], strict=True)) for pose in self._poses]
@@ -171,7 +178,8 @@ class _BakedTrack:
 
 def _changes_over_time(obj: Any) -> bool:
     moves = features.has_target(obj) if members.is_body(obj) else is_animated(obj)
-    return moves or keyed_settings.has_animated_settings(obj)
+    is_repainted = members.is_body(obj) and bool(modifier_stack.painters(obj))
+    return moves or is_repainted or keyed_settings.has_animated_settings(obj)
 
 
 def timeline_of(scene: Any) -> range:

@@ -275,6 +275,10 @@ PliantBody = _group(
     attach_group=_vertex_group(
         "Attach Group", "Where the body follows its animation, by weight. With none, everywhere"
     ),
+    jiggle_group=_vertex_group(
+        "Jiggle Group",
+        "Only the flesh under this group is simulated, and the rest follows the animation exactly",
+    ),
     glue_group=_vertex_group(
         "Glue Group", "Where the glue holds, by weight. With none, everywhere"
     ),

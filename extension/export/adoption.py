@@ -4,6 +4,7 @@ from typing import Any
 
 from pliant import InputError
 
+from ..props import time_range
 from . import members, overrides, stand_ins
 
 

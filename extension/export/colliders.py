@@ -13,6 +13,8 @@ import pliant
 from pliant.arrays import Array
 
 from ..geometry import meshes
+from ..playback import stack_output
+from ..playback.modifier_kinds import is_ours
 from .members import SURFACES
 from .static_check import is_steady
 from .transforms import check_matrix, nearest_angles, rounded, turn_and_stretch
@@ -45,7 +47,7 @@ def can_deform(obj: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A collider's surface on the start frame, in its own space. It holds no Blender data."""
+    """A collider's surface as the simulation starts, in its own space. It holds no Blender data."""
 
     mesh: pliant.Mesh
     unit: float  # Metres to a unit of the mesh: a primitive's is one Blender unit wide.
@@ -61,7 +63,11 @@ class Surface:
             if not mesh or not mesh.polygons:
                 return None
             read = pliant.Mesh(_vertices(mesh, metres), meshes.triangles(mesh))
-            return Surface(read, 1.0, meshes.topology(mesh) if can_deform(obj) else None)
+            topology = meshes.topology(mesh) if can_deform(obj) else None
+        shown = [each for each in obj.modifiers if not is_ours(each)] if topology else []
+        if (rest := stack_output.unposed(obj, shown, depsgraph, len(read.vertices))) is not None:
+            read = pliant.Mesh(rounded(metres * rest.astype(np.float64)), read.triangles)
+        return Surface(read, 1.0, topology)
 
 
 def _mirror(evaluated: Any, linear: Array) -> Array:

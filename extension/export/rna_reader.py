@@ -40,7 +40,7 @@ def own_modifiers(obj: Any) -> list[Any]:
     """Without Pliant's, which is off while a scene is read. Of a body, those above that."""
     is_body = members.is_body(obj)
     if features.is_rigged(obj) or (is_body and modifier_stack.is_remade(obj)):
-        return modifier_stack.above(obj)
+        return [*dict.fromkeys([*modifier_stack.above(obj), *modifier_stack.painters(obj)])]
     return [each for each in obj.modifiers if not is_helper(getattr(each, "node_group", None))]
 
 

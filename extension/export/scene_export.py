@@ -96,6 +96,9 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         shape = shapes.of(obj)
         vertices = pliant.Mesh(pose.vertices(obj)).vertices @ (metres * stretch).T
         vertices = vertices if pose.led is None and not pose.remade else rounded(vertices)
+        posed = None
+        if pose.unposed is not None:
+            posed, vertices = vertices, rounded(pose.unposed @ (metres * stretch).T)
         if kind != "ROD":
             tets = _tets(obj, vertices) if kind == "SOLID" else ()
             mesh = pliant.Mesh(vertices, shape.triangles, tets=tets, uvs=cloth.uvs(obj, shape))
@@ -113,6 +116,9 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         if features.holds_gas(obj) and not group.pressure:
             flesh["pressure"] = NOT_YET_INFLATED
     settings = setting_values.settings_in_use(obj, kind)
+    flesh = {"pin_weights": np.reshape(pins, (-1, 2))} | flesh
+    # The library takes other weights and poses only for what has keys.
+    flesh |= {name: pliant.Keys([(0, table)]) for name, table in pose.weights.items()}
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind(kind.lower()),
@@ -120,7 +126,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         scale=mirror,
         rotation=rotation,
         location=rounded(metres * pose.matrix[:3, 3]),
-        pin_weights=np.reshape(pins, (-1, 2)),
+        deform=None if posed is None else pliant.Keys([(0, posed)]),
         **setting_values.values(group, settings, metres) | flesh,
     )
 

@@ -32,7 +32,8 @@ class Lead:
 
     @staticmethod
     def start(pose: Pose, body: pliant.Body) -> Lead:
-        vertices = None if pose.led is None else body.mesh.vertices
+        vertices = body.deform.keys[0][1] if body.deform else body.mesh.vertices
+        vertices = None if pose.led is None else vertices
         transforms = np.array([[body.location, body.rotation, body.scale]])
         return Lead(pliant.Pose(transforms, vertices), pose.split()[0], pose.led)
 

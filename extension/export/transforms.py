@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from pliant.arrays import Array
 from pliant.geometry.rotations import euler_degrees, rotation_matrix
 
 from ..geometry import curves, meshes, shapes
-from ..playback import stack_output
+from ..playback import modifier_stack, stack_output
 from ..props import features
+from . import animated_weights
 from .keyed_settings import has_other_animation
 
 _GIMBAL_LOCK = 1e-5  # The cosine of the Y angle below which X and Z turn about one axis.
@@ -66,14 +67,17 @@ class Pose:
     spine: Array | None  # The points of its fibre curve, in the world.
     remade: shapes.Remade | None = None  # What its modifiers make of its mesh.
     rest: Array | None = None  # And of its rest shape key.
+    unposed: Array | None = None  # A rigged body's vertices as a pre-roll starts.
+    weights: dict[str, Array] = field(default_factory=dict)  # Its tables, if they are animated.
 
     @staticmethod
     def of(obj: Any, depsgraph: Any) -> Pose:
         curve, remade = features.fibre_curve(obj), stack_output.remade(obj, depsgraph)
-        led = rest = None
+        led = rest = unposed = None
+        count = remade.vertex_count if remade else len(obj.data.vertices)
         if features.is_rigged(obj):
-            count = remade.vertex_count if remade else len(obj.data.vertices)
             led = stack_output.led_vertices(obj, depsgraph, count)
+            unposed = stack_output.unposed(obj, modifier_stack.leaders(obj), depsgraph, count)
         if remade and (key := features.rest_key(obj)):
             rest = stack_output.in_shape_key(obj, key, depsgraph, remade.vertex_count)
         return Pose(
@@ -83,6 +87,8 @@ class Pose:
             curves.spine(curve, depsgraph) if curve else None,
             remade,
             rest,
+            unposed,
+            animated_weights.tables(obj, depsgraph, count),
         )
 
     def vertices(self, obj: Any) -> Array:

@@ -68,7 +68,7 @@ class Remade(Shape):
         self.seams = stitches.within(mesh, is_subdivided=True) if sewn else np.zeros((0, 4))
         names = stitches.border_names(mesh) if sewn else set()
         self._borders = {name: stitches.border(mesh, name) for name in names}
-        self._weights = {name: _weights(evaluated, mesh, name) for name in groups}
+        self._weights = {name: weights_in(evaluated, mesh, name) for name in groups}
         self._mesh = None
 
     def border(self, name: str) -> stitches.Border:
@@ -78,7 +78,7 @@ class Remade(Shape):
         return [row for name in groups for row in self._weights.get(name, ())]
 
 
-def _weights(evaluated: Any, mesh: Any, name: str) -> list[tuple[int, float]]:
+def weights_in(evaluated: Any, mesh: Any, name: str) -> list[tuple[int, float]]:
     """Geometry Nodes may have turned the group into an attribute."""
     if name in mesh.attributes:
         values = meshes.attribute(mesh, name, "POINT", "FLOAT")[:, 0].clip(0, 1)

@@ -26,6 +26,7 @@ class Run:
         self.moving = dict(cast.moving)  # As last read.
         self.fields = [*cast.fields]
         self.led, self.partners = dict(cast.led), dict(cast.partners)
+        self.repainted = {key: body for key, body in cast.bodies.items() if body.repainted}
         self.seams = [*cast.seams]
         self.sources: set[int] = set()  # The session_uid of all that moves its rigs.
         self.lost: set[int] = set()  # Those whose objects were gone when it stepped.

@@ -6,7 +6,7 @@ from typing import Any
 import pliant
 from pliant.errors import about
 
-from ..export import force_fields, keyed_settings, members
+from ..export import animated_weights, force_fields, keyed_settings, members
 from ..export.colliders import read_pose
 from ..playback.helper_objects import Rig
 from .frame_cache import Run
@@ -54,6 +54,17 @@ def fields(run: Run, scene: Any, depsgraph: Any) -> list[dict[str, Any]]:
         else {"influence": 0}
         for key in run.fields
     ]
+
+
+def weights(run: Run, objects: dict[int, Any], depsgraph: Any, frame: int) -> dict[str, Any]:
+    """Of the bodies whose vertex groups were animated as the run began."""
+    found = {}
+    for key in run.repainted.keys() & objects.keys():
+        body = run.repainted[key]
+        with about(f"{body.label} on frame {frame}"):
+            tables = animated_weights.tables(objects[key], depsgraph, len(body.mesh.vertices))
+        found[body.name] = {name: tables[name] for name in body.repainted if name in tables}
+    return found
 
 
 def poses(run: Run, objects: dict[int, Any], depsgraph: Any, frame: int) -> dict[str, pliant.Pose]:

@@ -95,7 +95,9 @@ def show(scene: Any, found: list[Rig]) -> None:
         run, time = playing.sandbox, math.inf
     for rig in found:
         key, live = rig.key, is_live(rig)
-        if live and time > time_range.first(scene) and run and key in run.bodies:
+        is_rolled = scene.pliant.pre_roll and rig.obj.mode == "OBJECT"
+        is_begun = time > time_range.first(scene) or (is_rolled and time == time_range.first(scene))
+        if live and is_begun and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):
                 bind(rig, run.bodies[key])
                 rig.show_nodes(run.nodes(key, wanted[1]))

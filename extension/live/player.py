@@ -39,7 +39,8 @@ def _identity(cast: Cast, objects: dict[int, Any]) -> object:
         return None
     fixed = _without_inputs(world, bodies=[_without_inputs(body) for body in world.bodies])
     names = [(key, body.name) for key, body in cast.bodies.items()]
-    animations = [digests.of_object(objects[key])[0] for key in (*cast.moving, *cast.led)]
+    animated = (*cast.moving, *cast.led, *(k for k, body in cast.bodies.items() if body.repainted))
+    animations = [digests.of_object(objects[key])[0] for key in animated]
     bakes = [(each.bake.folder.name, each.bake.frames, each.name) for each in cast.baked.values()]
     return fingerprint(fixed), names, animations, bakes, cast.metres
 
@@ -126,7 +127,7 @@ class Player:
         """Only Blender knows a pose or a driver's value, so then each frame is visited."""
         objects = frame_inputs.still_present(run, scene, rigs)
         run.lost = run.bodies.keys() - objects.keys()
-        moving = [objects[key] for key in (*run.moving, *run.led) if key in objects]
+        moving = [objects[key] for key in (*run.moving, *run.led, *run.repainted) if key in objects]
         moving += force_fields.changing(scene, depsgraph)
         baked = {run.bodies[key].body.name: surface for key, surface in self._baked.items()}
         is_driven = len(frames) > 1 and any(
@@ -140,7 +141,9 @@ class Player:
                 poses = frame_inputs.poses(run, objects, depsgraph, frame)
                 poses |= baked_colliders.poses(baked, run.simulation.scene, frame)
                 inputs = dataclasses.replace(
-                    inputs, fields=frame_inputs.fields(run, scene, depsgraph)
+                    inputs,
+                    fields=frame_inputs.fields(run, scene, depsgraph),
+                    weights=frame_inputs.weights(run, objects, depsgraph, frame),
                 )
                 run.step(dataclasses.replace(inputs, poses=poses), scene.pliant.cache_limit * 10**6)
 

@@ -52,6 +52,7 @@ def is_animated(obj: Any) -> bool:
     curve = features.fibre_curve(obj)
     is_bent = bool(curve) and (can_move(curve) or not is_steady(curve))
     is_reshaped = bool(above := modifier_stack.above(obj)) and not is_steady(obj, above)
+    is_reshaped |= bool(modifier_stack.painters(obj))
     return can_move(obj) or is_bent or is_reshaped or features.is_rigged(obj)
 
 
@@ -149,7 +150,7 @@ class Cast:
         else:
             body = describe_collider(obj, start.surface, start.pose, self.metres)
         pliant.estimate(describe_scene(scene, [unglued(body)]))
-        if isinstance(start, Pose) and body.has_target:
+        if isinstance(start, Pose) and body.is_posed:
             self.led[key] = Lead.start(start, body)
             body = targets.keyed(body, [(0, self.led[key].pose)])
         if isinstance(start, Stance) and is_animated(obj):

@@ -104,6 +104,12 @@ def moves(modifier: Any) -> bool:
     return any(_is_animated(guide) or _is_animated(guide.data) for guide in guides if guide)
 
 
+def follows_target(modifier: Any) -> bool:
+    """Whether it goes by an object that a parent or a constraint may carry about."""
+    target = getattr(modifier, "target", None)
+    return bool(target and (target.parent or target.constraints))
+
+
 def differs_in_renders(modifier: Any) -> bool:
     """Whether a render gets other vertices from it than the viewport does."""
     if modifier.type in KEEPING:

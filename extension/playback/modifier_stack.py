@@ -88,6 +88,16 @@ def below(obj: Any) -> list[Any]:
     return [each for each in _others(obj) if each not in top]
 
 
+def painters(obj: Any) -> list[Any]:
+    """The Vertex Weight modifiers, if one of them is animated and paints a group that it uses."""
+    found = [m for m in _others(obj) if m.show_viewport and m.type.startswith("VERTEX_WEIGHT")]
+    if not found or obj.pliant.fixed or obj.pliant.kind not in (*features.SOFT, "NONE"):
+        return []
+    painted = {getattr(m, "vertex_group", "") or getattr(m, "vertex_group_a", "") for m in found}
+    is_animated = any(kinds.moves(each) or kinds.follows_target(each) for each in found)
+    return found if is_animated and painted & features.painted_groups(obj) else []
+
+
 def applicable(obj: Any) -> list[Any]:
     """Those at the top that give it another mesh, and could be applied with no loss of motion."""
     return [*takewhile(lambda each: not kinds.moves(each), above(obj) if is_remade(obj) else ())]
@@ -184,7 +194,7 @@ def notes(obj: Any) -> list[str]:
         f'"{each.name}" is animated, but {obj.name} takes its shape on the start frame. To follow '
         "it, raise Follow Animation"
         for each in above(obj)
-        if kinds.is_keyed(each) and not is_rigged(obj)
+        if kinds.is_keyed(each) and not is_rigged(obj) and each not in painters(obj)
     )
     return said
 

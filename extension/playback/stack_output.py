@@ -15,7 +15,7 @@ from pliant import InputError
 from pliant.arrays import Array
 
 from ..geometry import meshes
-from ..geometry.shapes import Remade
+from ..geometry.shapes import Remade, weights_in
 from ..props import features
 from . import modifier_kinds, modifier_stack
 
@@ -56,7 +56,7 @@ def remade(obj: Any, depsgraph: Any) -> Remade | None:
     """None if the body's own mesh serves."""
     if not modifier_stack.is_remade(obj):
         return None
-    groups = {*meshes.pin_groups(obj), *features.groups(obj).values()}
+    groups = features.painted_groups(obj)
     with _through(obj, modifier_stack.above(obj), depsgraph) as mesh:
         # A pose changes how Blender splits polygons, which a rigged body's own mesh is free of.
         if features.is_rigged(obj) and meshes.topology(mesh) == meshes.topology(obj.data):
@@ -88,6 +88,29 @@ def led_vertices(obj: Any, depsgraph: Any, count: int) -> Array:
         f"a modifier that it follows changes its vertex count ({_named(leading)}). Keep that the "
         "same on every frame, or move it below Pliant's."
     )
+
+
+def unposed(obj: Any, modifiers: list[Any], depsgraph: Any, count: int) -> Array | None:
+    """What a pre-roll starts from: the vertices that these modifiers give without their Armatures.
+
+    None if there is no pre-roll, or no such pose.
+    """
+    others = [each for each in modifiers if each.type != "ARMATURE"]
+    if not depsgraph.scene.pliant.pre_roll or len(others) == len(modifiers):
+        return None
+    with _through(obj, others, depsgraph) as mesh:
+        return meshes.read(mesh.vertices, "co", np.float32) if len(mesh.vertices) == count else None
+
+
+def repainted(obj: Any, depsgraph: Any, count: int) -> dict[str, list[tuple[int, float]]]:
+    """By name, the weights of the groups that its modifiers animate, on this frame."""
+    if not (painters := modifier_stack.painters(obj)):
+        return {}
+    with _through(obj, [*modifier_stack.above(obj), *painters], depsgraph) as mesh:
+        if len(mesh.vertices) != count:
+            raise InputError("its vertex count changes as its weights do. Keep that the same.")
+        evaluated = obj.evaluated_get(depsgraph)
+        return {name: weights_in(evaluated, mesh, name) for name in features.painted_groups(obj)}
 
 
 def in_shape_key(obj: Any, key: Any, depsgraph: Any, count: int) -> Array:

@@ -10,6 +10,7 @@ from pliant.arrays import Array
 from pliant.scene.coupling import layers_under
 
 from ..compat import every_curve
+from ..geometry import meshes
 from ..geometry.shapes import Shape
 
 SOFT = ("SOLID", "CLOTH", "ROD")
@@ -23,6 +24,7 @@ GROUPS = {
     "glue_group": "glue_weights",
     "stiffness_group": "stiffness_weights",
     "shrink_group": "shrink_weights",
+    "jiggle_group": "jiggle_weights",
 }
 _LINKS = {"glue_to": "the body that it is glued to", "fibre_curve": "its fibre curve"}
 
@@ -40,12 +42,21 @@ def _is_keyed(obj: Any, name: str) -> bool:
     return any(curve.data_path == f"pliant.{name}" for curve in every_curve(obj))
 
 
+def starts_late(obj: Any) -> bool:
+    return _is_one_of(obj, (*SOFT, "RIGID")) and obj.pliant.is_property_set("start_frame")
+
+
+def jiggles(obj: Any) -> bool:
+    return _is_one_of(obj, ("SOLID",)) and bool(obj.pliant.jiggle_group)
+
+
 def is_rigged(obj: Any) -> bool:
     """Whether it follows its own animation, or may come to on some frame."""
     if not _is_one_of(obj, SOFT):
         return False
     is_keyed = _is_keyed(obj, "attach_stiffness")
-    return obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
+    follows = obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
+    return follows or starts_late(obj) or jiggles(obj)
 
 
 def is_link(obj: Any) -> bool:
@@ -56,7 +67,7 @@ def is_link(obj: Any) -> bool:
 
 def has_target(obj: Any) -> bool:
     """Whether its animation counts after the start frame."""
-    return is_link(obj) or is_rigged(obj)
+    return is_link(obj) or is_rigged(obj) or starts_late(obj)
 
 
 def can_fail(obj: Any) -> bool:
@@ -126,6 +137,10 @@ def idle(obj: Any) -> frozenset[str]:
         found |= {"softest", "stiffness_group"}
     if not _is_free_cloth(obj):
         found |= {"shrink_group"}
+    if not jiggles(obj):
+        found |= {"jiggle_group", "jiggle_depth"}
+    if obj.pliant.fixed:
+        found |= {"start_frame"}
     return found if can_fail(obj) else found | {"fail_stretch"}
 
 
@@ -133,6 +148,11 @@ def groups(obj: Any) -> dict[str, str]:
     """The vertex groups that count, by the property that names each."""
     named = {name: getattr(obj.pliant, name) for name in GROUPS if name not in idle(obj)}
     return {name: group for name, group in named.items() if group}
+
+
+def painted_groups(obj: Any) -> set[str]:
+    """The names of those, and of its pin groups."""
+    return {*meshes.pin_groups(obj), *groups(obj).values()}
 
 
 def _check_groups(obj: Any) -> None:
@@ -162,6 +182,8 @@ def painted(obj: Any, shape: Shape) -> dict[str, Array]:
     for name, group in groups(obj).items():
         weights = shape.weights([group])
         if not any(weight for _, weight in weights):
+            if name == "jiggle_group":
+                raise InputError(f'its jiggle group "{group}" is empty. Paint it, or choose none.')
             weights = [] if name == "stiffness_group" else [(0, 0.0)]
         tables[GROUPS[name]] = np.reshape(weights, (-1, 2))
     return tables

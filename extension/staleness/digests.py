@@ -107,14 +107,16 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     has_mesh = is_body or obj.pliant.shape == "MESH"
     is_rigged = is_body and features.is_rigged(obj)
     reader = Reader(is_thorough=is_remade and not is_rigged)
-    motion = reader.motion(obj, shapes=is_rigged or is_remade if is_body else has_mesh)
+    is_repainted = is_body and bool(modifier_stack.painters(obj))
+    is_shaped = is_rigged or is_remade or is_repainted
+    motion = reader.motion(obj, shapes=is_shaped if is_body else has_mesh)
     sketch = {"kind": kind, "place or animation": _digest(motion)}
     sketch |= _settings(reader, obj, setting_values.settings_in_use(obj, kind))
     if is_body:
         sketch |= {name: _digest(part) for name, part in armature_inputs.links(reader, obj).items()}
     if is_body and features.has_target(obj):
         sketch["rig or weights"] = _digest([*armature_inputs.skeleton(reader, obj)])
-    elif is_remade and obj.vertex_groups:
+    elif is_shaped and obj.vertex_groups:
         sketch["rig or weights"] = _digest(armature_inputs.weights(obj))
     if has_mesh and obj.type == "MESH":
         sketch["mesh"] = _digest([*reader.mesh(obj)])

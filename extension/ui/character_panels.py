@@ -75,6 +75,16 @@ class PLIANT_PT_attachment(_FleshPanel):
         say(layout, context, notes, "INFO")
 
 
+class PLIANT_PT_jiggle(_FleshPanel):
+    bl_label = "Jiggle"
+    kinds = ("SOLID",)
+
+    def draw(self, context: Any) -> None:
+        _group(self.layout, context.object, "jiggle_group")
+        if features.jiggles(context.object):
+            fields(self.layout, context.object.pliant, "jiggle_depth")
+
+
 class PLIANT_PT_glue(_FleshPanel):
     bl_label = "Glue"
 
@@ -135,6 +145,6 @@ class PLIANT_PT_failure(_FleshPanel):
 
 
 CLASSES = (
-    PLIANT_OT_clear_missing, PLIANT_PT_character, PLIANT_PT_attachment, PLIANT_PT_glue,
-    PLIANT_PT_painted, PLIANT_PT_muscle, PLIANT_PT_failure,
+    PLIANT_OT_clear_missing, PLIANT_PT_character, PLIANT_PT_attachment, PLIANT_PT_jiggle,
+    PLIANT_PT_glue, PLIANT_PT_painted, PLIANT_PT_muscle, PLIANT_PT_failure,
 )  # fmt: skip

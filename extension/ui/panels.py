@@ -31,7 +31,7 @@ FABRIC = ("fabric_stretch", "fabric_bend", "friction")  # A cloth leads with the
 MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
             "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
             "yield_angle")  # fmt: skip
-MOTION = ("velocity", "angular_velocity", "air_drag", "gravity_scale", "field_scale")
+MOTION = ("start_frame", "velocity", "angular_velocity", "air_drag", "gravity_scale", "field_scale")
 DRIVE = ("drive_strength", "turn_strength")
 CONTACT = (
     "friction",

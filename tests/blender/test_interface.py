@@ -61,6 +61,7 @@ def with_everything_on(studio, kind):
     body.glue_to, body.fibre_curve = other, figures.curve(studio, "Spine", [(0, 0, 0), (1, 0, 0)])
     body.attach_stiffness, body.fibre_layout, body.meshing = 0.5, "HELICAL", "CONFORMING"
     body.stiffness_group = obj.vertex_groups.new().name
+    body.jiggle_group = body.stiffness_group
     body.sticky = body.driven = True
     world.solver, world.accuracy = "FINAL", "CUSTOM"
     pair = world.contact_pairs.add()

@@ -15,7 +15,7 @@ from pliant.scene.scene import Scene
 
 def _build(body: Body) -> tuple[bool, ...]:
     """What a solver is built for from the start, and a checkpoint has no room for otherwise."""
-    return is_driven(body), body.deform is not None, body.holds_gas
+    return is_driven(body), body.deform is not None, body.holds_gas, bool(body.repainted)
 
 
 def begin_extension(bake: Bake, baked: Scene, longer: Scene, folder: Path) -> None:
@@ -34,8 +34,8 @@ def begin_extension(bake: Bake, baked: Scene, longer: Scene, folder: Path) -> No
     for before, body in zip(baked.bodies, longer.bodies, strict=True):
         if _build(before) != _build(body):
             raise InputError(
-                f"{body.label}: it first moves, deforms or inflates after frame {last}, which "
-                "the bake was not built for. Bake again."
+                f"{body.label}: it first moves, deforms, inflates or is repainted after frame "
+                f"{last}, which the bake was not built for. Bake again."
             )
     with derived(bake, folder / folders.UNFINISHED) as contents:
         contents |= {

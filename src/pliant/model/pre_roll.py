@@ -34,7 +34,9 @@ def rolled_back(scene: Scene) -> Scene:
 
 def _eased_in(body: Body, scene: Scene) -> Body:
     """A `deform` that is keyed before the start frame has a way in of its own."""
-    if not body.deform or body.deform.keys[0][0] < scene.frame_start:
+    if not body.deform or (
+        len(body.deform.keys) > 1 and body.deform.keys[0][0] < scene.frame_start
+    ):
         return body
     rest, first, shares = (
         body.mesh.vertices,
@@ -42,13 +44,13 @@ def _eased_in(body: Body, scene: Scene) -> Body:
         easing(scene),
     )
     moving = np.flatnonzero(shares < 1)[np.flatnonzero(shares > 0)[0] - 1 :]
-    begin, end = scene.frame_start - scene.pre_roll, body.deform.keys[0][0]
+    frames = (scene.frame_start - scene.pre_roll + moving).tolist()
     keys = [
-        (begin + int(k), own)
-        for k, own in zip(moving, _between(rest, first, shares[moving]), strict=True)
+        *zip(frames, _between(rest, first, shares[moving]), strict=True),
+        (frames[-1] + 1, first),
     ]
-    keys += [(keys[-1][0] + 1, first)] * (keys[-1][0] + 1 < end)
-    return replace(body, deform=Keys([*keys, *body.deform.keys]))
+    later = (key for key in body.deform.keys if key[0] > frames[-1] + 1)
+    return replace(body, deform=Keys([*keys, *later]))
 
 
 def _between(rest: Array, posed: Array, shares: Array) -> list[Array]:

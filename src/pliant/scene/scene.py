@@ -63,9 +63,9 @@ class Scene:
     frame_end: int = setting(
         48, FRAME, "", Effect.NONE, "The last frame of a bake")
     pre_roll: int = setting(
-        0, Integer(0, 100_000), "frames", Effect.RESTART,
-        "Simulated before the start frame, which then shows their result. Rigs ease into it from "
-        "their rest pose")
+        0, Integer(0, 100_000), "", Effect.RESTART,
+        "Frames simulated before the start frame, which then shows their result. Rigs ease "
+        "into it from their rest pose")
     time_scale: Any = setting(
         1.0, Number(0, 100), "", Effect.NEXT_FRAME,
         "Simulated seconds for each second of the timeline: 0.1 is slow motion")

@@ -1,0 +1,25 @@
+"""The library's tables of weights, from vertex groups that modifiers animate."""
+
+from typing import Any
+
+import numpy as np
+
+from pliant.arrays import Array
+
+from ..geometry import meshes
+from ..playback import stack_output
+from ..props import features
+
+
+def tables(obj: Any, depsgraph: Any, count: int) -> dict[str, Array]:
+    """On the frame that `depsgraph` shows, for `count` vertices. Empty unless they are animated."""
+    if not (weights := stack_output.repainted(obj, depsgraph, count)):
+        return {}
+    named = {features.GROUPS[name]: [group] for name, group in features.groups(obj).items()}
+    named.pop("jiggle_weights", None)
+    named |= {"pin_weights": groups} if (groups := meshes.pin_groups(obj)) else {}
+    # To the library, a table with no rows means everywhere alike.
+    return {
+        setting: np.reshape([(0, 0), *(row for group in own for row in weights[group])], (-1, 2))
+        for setting, own in named.items()
+    }
