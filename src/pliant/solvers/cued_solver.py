@@ -6,9 +6,8 @@ waits costs what a collider does, and a frame with no cue costs nothing more.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,16 +15,14 @@ from pliant.arrays import Array
 from pliant.model.cues import Cue
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, launched
-from pliant.model.overlap import Overlap
 from pliant.model.state import State, under
-from pliant.scene.scene import Device
 from pliant.solvers.protocol import Remeshable
-from pliant.solvers.step_record import StepRecord
+from pliant.solvers.wrapper import Wrapper
 
 _PREFIX = "cues/"
 
 
-class CuedSolver:
+class CuedSolver(Wrapper[Remeshable]):
     def __init__(self, model: Model, solver: Remeshable, cue: Cue) -> None:
         """`solver` is built for the `cue`'s version of the `model`."""
         self.model, self.solver, self._cue = model, solver, cue
@@ -44,22 +41,6 @@ class CuedSolver:
 
     def take_over(self, earlier: CuedSolver, state: State, olds: Mapping[int, Array]) -> None:
         self.solver.take_over(earlier.solver, state, olds)
-
-    @property
-    def frame(self) -> int:
-        return self.solver.frame
-
-    @property
-    def device(self) -> Device:
-        return self.solver.device
-
-    @property
-    def overlaps(self) -> Sequence[Overlap]:
-        return self.solver.overlaps
-
-    @property
-    def records(self) -> Sequence[StepRecord]:
-        return self.solver.records
 
     def step(self, inputs: Inputs) -> None:
         scene, before = self.model.scene, self.solver.positions()
@@ -90,12 +71,6 @@ class CuedSolver:
 
     def torn_frames(self, index: int) -> Array:
         return self.solver.torn_frames(index)
-
-    def messages(self, inputs: Inputs) -> dict[str, str]:
-        return self.solver.messages(inputs)
-
-    def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
-        return self.solver.effective(inputs)
 
     def state(self) -> State:
         state = self.solver.state()

@@ -24,15 +24,16 @@ from pliant.model.model import BodyModel, Model
 from pliant.model.overlap import Overlap
 from pliant.model.pose import Pose, as_posed
 from pliant.model.state import State, under
-from pliant.scene.scene import Device, Scene
+from pliant.scene.scene import Scene
 from pliant.solvers.protocol import Solver
 from pliant.solvers.step_record import StepRecord
+from pliant.solvers.wrapper import Wrapper
 
 _FULL, _FREE = 0.25, 0.7  # From this weight and this share of free nodes, a vertex is the pad's.
 _PREFIX = "jiggle/"
 
 
-class JiggleSolver:
+class JiggleSolver(Wrapper[Solver]):
     def __init__(self, scene: Scene, jiggle: Jiggle, solver: Solver) -> None:
         """`solver` is that of the `jiggle`'s version of the `scene`."""
         self.solver, self._jiggle, inner = solver, jiggle, solver.model
@@ -86,14 +87,6 @@ class JiggleSolver:
             positions[self._bodies[index].nodes][-len(x) :] = x
         positions.flags.writeable = False
         self._positions = positions
-
-    @property
-    def frame(self) -> int:
-        return self.solver.frame
-
-    @property
-    def device(self) -> Device:
-        return self.solver.device
 
     def _name(self, name: str) -> str:
         return self._bodies[self._names[name]].body.name if name in self._names else name

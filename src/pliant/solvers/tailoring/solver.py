@@ -7,10 +7,9 @@ yet, is plain cloth to the solver. Its own nodes are the shown vertices, whose n
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -18,24 +17,22 @@ from pliant.arrays import Array, least_in
 from pliant.model.bodies.garment import Garment, drawn_back
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
-from pliant.model.overlap import Overlap
 from pliant.model.state import State, memory_digest, under
-from pliant.scene.scene import Device
 from pliant.solvers.protocol import Remeshable
-from pliant.solvers.step_record import StepRecord
 from pliant.solvers.tailoring.clearance import cleared
 from pliant.solvers.tailoring.display import Display, ShownSeams
 from pliant.solvers.tailoring.sewing import Sewing, threads_of
 from pliant.solvers.tailoring.shown_clearance import ShownClearance
 from pliant.solvers.tailoring.tearing import Tearing
 from pliant.solvers.tailoring.topology import Cloth, Topology
+from pliant.solvers.wrapper import Wrapper
 
 _PREFIX = "tailoring/"
 _TRIES = 6  # To find changes that make no surfaces meet.
 Cloths = dict[int, Cloth]
 
 
-class TailoredSolver:
+class TailoredSolver(Wrapper[Remeshable]):
     def __init__(self, first: Remeshable) -> None:
         self._start = start = first.model
         is_ours = [isinstance(body.discrete, Garment) for body in start.bodies]
@@ -60,22 +57,6 @@ class TailoredSolver:
         self._adopt(self._open, first.remeshed(opening) if opening.seams else first)
         self._retailor(None)
         self._show()
-
-    @property
-    def frame(self) -> int:
-        return self.solver.frame
-
-    @property
-    def device(self) -> Device:
-        return self.solver.device
-
-    @property
-    def overlaps(self) -> Sequence[Overlap]:
-        return self.solver.overlaps
-
-    @property
-    def records(self) -> Sequence[StepRecord]:
-        return self.solver.records
 
     def _model_of(self, cloths: Cloths) -> Model:
         model = self._start.reformed({i: (own.form, own.places) for i, own in cloths.items()})
@@ -210,9 +191,6 @@ class TailoredSolver:
         return solver.messages(inputs) | self._sewing.messages(
             solver.model, solver.positions(), self.frame
         )
-
-    def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
-        return self.solver.effective(inputs)
 
     def state(self) -> State:
         inner = self.solver.state()
