@@ -56,7 +56,7 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
         if stand_ins.follow(scene, depsgraph, reveals=True):
             watcher.forget()
         manager.update(scene, depsgraph, may_step=True)
-        if scene.frame_current <= time_range.first(scene):  # It may have evaluated an edit.
+        if time_range.is_at_start(scene):  # It may have evaluated an edit.
             display_data.note_edit()
         views.follow_frame(scene, depsgraph)
     elif found := helper_objects.rigs_in(scene.objects):

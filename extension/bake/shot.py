@@ -62,7 +62,7 @@ def stepping_through(
     scene: Any, objects: list[Any], *, moves: bool
 ) -> Iterator[Callable[[float], Any]]:
     """Gives a function that goes to a frame and returns its depsgraph. All is put back after."""
-    stretch = scene.render.frame_map_new / scene.render.frame_map_old
+    stretch = time_range.stretch(scene)
 
     def visit(frame: float) -> Any:
         if moves:  # Time Stretching slows a bake as it does keys, so it must not count twice.
@@ -106,7 +106,7 @@ class _Track:
     def note(self, depsgraph: Any, frame: int) -> None:
         if self._is_keyed:
             channels = keyed_settings.Channels(self.obj, depsgraph, self._metres)
-            self._settings.append(channels.body_at(depsgraph.scene.frame_current, self._body))
+            self._settings.append(channels.body_at(channels.now, self._body))
         if self._body.repainted:
             with about(f"{self._body.label} on frame {frame}"):
                 count = len(self._body.mesh.vertices)
@@ -159,7 +159,7 @@ class _BakedTrack:
     def note(self, depsgraph: Any, _frame: int) -> None:
         if keyed_settings.has_animated_settings(self.obj):
             channels = keyed_settings.Channels(self.obj, depsgraph, self._metres)
-            values = channels.body_at(depsgraph.scene.frame_current, self._body)
+            values = channels.body_at(channels.now, self._body)
             self._frictions.append({"friction": values["friction"]})
 
     def body(self, frames: range) -> pliant.Body:
@@ -235,7 +235,7 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
             depsgraph = visit(frame)
             if is_keyed:
                 channels = keyed_settings.Channels(scene, depsgraph, metres)
-                rows.append(channels.scene_at(scene.frame_current))
+                rows.append(channels.scene_at(channels.now))
             for track in tracks:
                 track.note(depsgraph, frame)
             for obj, samples in blown.items():

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ..playback import node_tree
+from ..props import time_range
 
 is_paused = False
 
@@ -63,14 +64,18 @@ def visiting(scene: Any, depsgraph: Any, objects: list[Any]) -> Iterator[Callabl
     home = at = (scene.frame_current, scene.frame_subframe)
     hidden = [obj for obj in objects if is_disabled(obj, depsgraph)]
 
-    def visit(frame: int, subframe: float = 0.0) -> None:
+    def go_to(frame: int, subframe: float) -> None:
         nonlocal at
         if hidden or at != (frame, subframe):
             scene.frame_set(frame, subframe=subframe)
             at = (frame, subframe)
 
+    def visit(frame: int) -> None:
+        whole, part = divmod(frame * time_range.stretch(scene), 1)
+        go_to(int(whole), part)
+
     with paused(), ExitStack() as stack:
-        stack.callback(visit, *home)
+        stack.callback(go_to, *home)
         if hidden:
             stack.enter_context(evaluating(scene, hidden))
         yield visit

@@ -9,7 +9,7 @@ import pliant
 from pliant.scene.settings import Setting
 
 from ..compat import keyed_curves
-from ..props import features, setting_values
+from ..props import features, setting_values, time_range
 from . import gravity
 
 
@@ -32,7 +32,7 @@ class Channels:
 
     def __init__(self, owner: Any, depsgraph: Any, metres: float) -> None:
         self._owner, self._metres = owner.evaluated_get(depsgraph), metres
-        self._now = depsgraph.scene.frame_current
+        self.now = time_range.now(depsgraph.scene)
         self._current: dict[str, Any] = {}
         self._curves = {
             (curve.data_path, curve.array_index): curve
@@ -40,7 +40,7 @@ class Channels:
             if not curve.mute and not curve.is_empty
         }
 
-    def _read(self, path: str, frame: int) -> Any:
+    def _read(self, path: str, frame: float) -> Any:
         if path not in self._current:
             self._current[path] = self._owner.path_resolve(path)
         value = self._current[path]
@@ -48,8 +48,8 @@ class Channels:
             return self._keyed(path, 0, value, frame)
         return [self._keyed(path, axis, entry, frame) for axis, entry in enumerate(value)]
 
-    def _keyed(self, path: str, index: int, value: Any, frame: int) -> Any:
-        if frame == self._now or (curve := self._curves.get((path, index))) is None:
+    def _keyed(self, path: str, index: int, value: Any, frame: float) -> Any:
+        if frame == self.now or (curve := self._curves.get((path, index))) is None:
             return value
         group, _, name = path.rpartition(".")
         limits = (self._owner.pliant if group else self._owner).bl_rna.properties[name]
@@ -58,14 +58,14 @@ class Channels:
             keyed if isinstance(value, bool) else min(max(keyed, limits.hard_min), limits.hard_max)
         )
 
-    def _settings(self, settings: dict[str, Setting], frame: int) -> dict[str, Any]:
+    def _settings(self, settings: dict[str, Setting], frame: float) -> dict[str, Any]:
         return {
             name: setting_values.in_si(setting, self._read(f"pliant.{name}", frame), self._metres)
             for name, setting in settings.items()
             if setting.animatable
         }
 
-    def body_at(self, frame: int, body: pliant.Body) -> dict[str, Any]:
+    def body_at(self, frame: float, body: pliant.Body) -> dict[str, Any]:
         """Of the features that the body was described with."""
         idle = features.idle_settings(
             rigged=body.is_rigged, glued=bool(body.partner), fibres=body.has_fibres
@@ -82,7 +82,7 @@ class Channels:
         is_keyed = (f"pliant.{name}", 0) in self._curves
         return is_keyed or any(owner.pliant.is_property_set(name) for owner in owners)
 
-    def scene_at(self, frame: int) -> dict[str, Any]:
+    def scene_at(self, frame: float) -> dict[str, Any]:
         factor = gravity.to_si(self._owner.original) * self._read("use_gravity", frame)
         pull = tuple(
             factor * setting_values.as_typed(entry) for entry in self._read("gravity", frame)

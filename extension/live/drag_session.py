@@ -61,13 +61,13 @@ def _carry_over(cast: Cast, played: Run, key: int, obj: Any, depsgraph: Any, fra
 
 def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
     """Its bodies go on from the frame on show, and its colliders and rigs stand still."""
-    played = manager.player(scene).run if scene.frame_current > time_range.first(scene) else None
+    played = None if time_range.is_at_start(scene) else manager.player(scene).run
     depsgraph = frame_eval.depsgraph_of(scene)
     with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
-        visit(scene.frame_current)
+        visit(time_range.due(scene))
         cast = Cast.of(scene, objects, depsgraph, {})
         if played:
-            visit(frame := int(played.nearest(scene.frame_current)))
+            visit(frame := int(played.nearest(time_range.due(scene))))
             # Glue takes hold where a collider stood on the start frame.
             loose = played.colliders - set(played.partners.values())
             for key in sorted((played.bodies.keys() - loose) & objects.keys()):
@@ -81,7 +81,7 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
     cast.scene = dataclasses.replace(cast.scene, quasistatic=False)  # A pull needs inertia.
     sandbox = Run(cast)
     if played:
-        sandbox.take_over(played, played.nearest(scene.frame_current), cast.scene.fps)
+        sandbox.take_over(played, played.nearest(time_range.due(scene)), cast.scene.fps)
     return sandbox
 
 
@@ -169,7 +169,7 @@ class Session:
             return
         depsgraph = frame_eval.depsgraph_of(scene)
         (inputs,) = frame_inputs.settings(
-            self.run, scene, objects, depsgraph, [scene.frame_current]
+            self.run, scene, objects, depsgraph, [time_range.due(scene)]
         )
         inputs = dataclasses.replace(inputs, fields=frame_inputs.fields(self.run, scene, depsgraph))
         try:

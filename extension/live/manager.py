@@ -79,7 +79,7 @@ def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
         return
     if player(scene).sandbox:
         return
-    if scene.frame_current <= time_range.first(scene):
+    if time_range.is_at_start(scene):
         player(scene).visit_start(scene, found, depsgraph)
     elif may_step:
         player(scene).advance(scene, found, depsgraph)
@@ -88,7 +88,7 @@ def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
 
 def show(scene: Any, found: list[Rig]) -> None:
     """Shows the current frame, or else the nearest cached one. It never steps."""
-    time = time_range.played(scene, scene.frame_current + scene.frame_subframe)
+    time = time_range.played(scene, time_range.now(scene))
     playing = player(scene)
     run = playing.run
     if playing.sandbox:
@@ -119,7 +119,7 @@ def _floor(scene: Any, obj: Any) -> float | None:
 
 def check_rendered(scene: Any, found: list[Rig]) -> None:
     """Tells the user of a frame that is rendered without having been played."""
-    playing, frame = player(scene), int(time_range.played(scene, scene.frame_current))
+    playing, frame = player(scene), int(time_range.played(scene, time_range.due(scene)))
     is_cached = playing.run and frame in playing.run.cached
     if frame > time_range.first(scene) and any(map(is_live, found)) and not is_cached:
         playing.unrendered = f"Frame {frame} was rendered unsimulated. Play it, then render."
@@ -137,7 +137,7 @@ def errors(scene: Any, rig: Rig) -> list[str]:
     found.append(playing.run.failure if playing.run else None)
     if amiss := modifier_stack.misplaced(rig.obj, rig.modifier):
         found.append(f"The {amiss}. Press Prepare.")
-    if scene.frame_current > time_range.first(scene) and is_live(rig) and not any(found):
+    if not time_range.is_at_start(scene) and is_live(rig) and not any(found):
         if playing.run and rig.key not in playing.run.bodies:
             found.append("It joins in once you return to the start frame.")
         elif not rig.fits_its_mesh:

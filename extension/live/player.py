@@ -81,7 +81,7 @@ class Player:
         if not warmup.is_ready(objects.values()):
             self.run = None
             return
-        is_early = scene.frame_current < time_range.first(scene) or scene.frame_subframe
+        is_early = time_range.now(scene) != time_range.first(scene)
         unreadable = {
             key: self._starts[key]
             for key, obj in objects.items()
@@ -93,7 +93,7 @@ class Player:
     def advance(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
         """Steps up to the current frame, which is after the start, if that is near enough."""
         self._follow_start(scene)
-        frame, self.notice = int(time_range.played(scene, scene.frame_current)), None
+        frame, self.notice = int(time_range.played(scene, time_range.due(scene))), None
         if self._restarting and not self._begin(scene, rigs, depsgraph):
             return
         if not (run := self.run):
@@ -130,7 +130,7 @@ class Player:
         moving = [objects[key] for key in (*run.moving, *run.led, *run.repainted) if key in objects]
         moving += force_fields.changing(scene, depsgraph)
         baked = {run.bodies[key].body.name: surface for key, surface in self._baked.items()}
-        is_driven = len(frames) > 1 and any(
+        is_driven = frames[0] != time_range.now(scene) and any(
             map(keyed_settings.is_driven, [scene, *objects.values()])
         )
         with frame_eval.visiting(scene, depsgraph, moving) as visit:
@@ -161,8 +161,8 @@ class Player:
         if not warmup.is_ready(objects.values()):
             self.notice = warmup.WAITING
             return False
-        if scene.frame_current - time_range.first(scene) > LONGEST_SKIP and not self.run:
-            self._too_far(scene.frame_current, time_range.first(scene))
+        if time_range.due(scene) - time_range.first(scene) > LONGEST_SKIP and not self.run:
+            self._too_far(time_range.due(scene), time_range.first(scene))
             return False
         for rig in rigs:
             rig.arrange()

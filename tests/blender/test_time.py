@@ -142,3 +142,16 @@ def test_each_new_input_makes_a_bake_stale_and_is_taken_off_by_remove(studio):
     studio.select(limb, sheet)
     assert bpy.ops.pliant.remove() == {"FINISHED"}
     assert not limb.pliant.jiggle_group and not sheet.pliant.is_property_set("start_frame")
+
+
+@pytest.mark.parametrize("percent", [200, 50])
+def test_live_obeys_time_stretching_as_its_bake_does(studio, percent):
+    brick = _brick(studio, 20)
+    lift = studio.body("COLLIDER", name="Lift", size=1, location=(0, 0, -0.8))
+    studio.key(lift, "location", {1: (0, 0, -0.8), 20: (0, 0, 0.3)})
+    studio.key(brick.pliant, "gravity_scale", {1: 1, 9: 0.2})
+    studio.scene.render.frame_map_new = percent
+    live = animated(studio, studio.prepare(brick))[0][2:10]
+    studio.bake()
+    baked = animated(studio, brick)[0][2:10]
+    assert gap(baked[0], baked[-1]) > 0.05 and gap(live, baked).max() < 1e-4

@@ -455,7 +455,7 @@ class Body:
         ]
         moved = [*keyed, *["deform"] * (self.deform is not None)]
         if moved and self.kind is not Kind.COLLIDER and not self.is_posed:
-            fix = "Set attach_stiffness, pins_follow or start_frame, or use a hook"
+            fix = "Set attach_stiffness or pins_follow, give it a start_frame, or use a hook"
             if self.kind is Kind.RIGID:
                 fix = "Set driven = true, and leave it unfixed, or give it a start_frame"
             raise InputError(
