@@ -2,6 +2,7 @@ import errno
 import gc
 import hashlib
 import json
+import sys
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
@@ -166,6 +167,7 @@ def test_a_place_that_is_not_ours_is_left_alone(tmp_path, name, text, cause):
 def test_frames_are_not_kept_in_memory(tmp_path):
     def held_at(frame):
         gc.collect()  # It also empties the free lists, which fill for a few hundred frames.
+        sys._clear_type_cache()  # So does this, with the names that Numba looks up.
         held[frame] = tracemalloc.get_traced_memory()[0]
 
     held = dict.fromkeys(range(1, 61))
