@@ -21,9 +21,18 @@ def library(studio, path, baked=False):
     return linked.collections[0], bake
 
 
+def overridden(studio, asset, **options):
+    """Blender 5 overrides only a collection that is in the scene."""
+    children = studio.scene.collection.children
+    children.link(asset)
+    made = asset.override_hierarchy_create(studio.scene, studio.bpy.context.view_layer, **options)
+    if asset in children[:]:
+        children.unlink(asset)
+    return made
+
+
 def override(studio, asset, location):
-    layer = studio.bpy.context.view_layer
-    (obj,) = asset.override_hierarchy_create(studio.scene, layer, do_fully_editable=True).objects
+    (obj,) = overridden(studio, asset, do_fully_editable=True).objects
     obj.location = location
     return obj
 
@@ -107,7 +116,7 @@ def test_a_character_that_its_library_prepared_is_baked(studio, tmp_path, how):
     if how == "collection":
         studio.scene.collection.children.link(asset)
     elif how == "override":
-        asset.override_hierarchy_create(studio.scene, studio.bpy.context.view_layer)
+        overridden(studio, asset)
     for obj in asset.objects if how == "objects" else ():
         studio.scene.collection.objects.link(obj)
     limb = assert_baked_and_saved(studio, tmp_path, wanted)
