@@ -56,12 +56,12 @@ def _substep_frames(scene: Any) -> Array:
 
 def _digest(scene: Any, root: Any) -> str:
     """The same on every frame, and after a rename."""
-    reader, render = Reader(), scene.render
+    reader, render, frames = Reader(), scene.render, timeline_of(scene)
     read = [
         [reader.motion(joint.obj) for joint in robot_parts.joints(root)],
         reader.noted,
         [getattr(root.pliant_robot, name) for name in _THRESHOLDS.values()],
-        (timeline_of(scene), render.fps, render.fps_base, scene.pliant.substeps),
+        (frames.start, frames.stop - 1, render.fps, render.fps_base, scene.pliant.substeps),
         setting_values.metres_a_unit(scene),
     ]
     return hashlib.sha256(repr(read).encode()).hexdigest()[:16]

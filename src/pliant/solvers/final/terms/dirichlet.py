@@ -8,17 +8,13 @@ Where a deforming collider pinches cloth, as a rig does that passes through itse
 flesh instead: under a low pressure, which rises slowly with the depth. That also caps the friction.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.compute.jit import kernel
-from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.contact.pinches import Pinches
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.linear.sparsity import Pattern
+from pliant.solvers.final.terms.drive_springs import Springs, add_springs, spring_energy
 from pliant.solvers.final.terms.term import Assembly, Term
 
 # A driven body must be able to crush what it meets, and to fling it, but its force must be finite,
@@ -37,18 +33,6 @@ _DENT_TOLERANCE = 0.03  # What each iteration adds to the error that may be left
 # Skin has no mass, so a dent that contact lets go of springs back at once. After so many
 # iterations each adds this much of that viscosity to its Hessian. The minimum stays as it is.
 _FREE_ITERATIONS, _CALMING = 3, 2.0
-
-
-class _Springs(NamedTuple):
-    """By driven node."""
-
-    nodes: Array
-    targets: Array
-    forgiven: Array
-    forces: Array  # At which each levels off,
-    slack: Array  # and the lag over which it does.
-    bedding: Array
-    viscosity: Array
 
 
 class Dirichlet(Term):
@@ -85,7 +69,7 @@ class Dirichlet(Term):
     def _set_springs(self) -> None:
         gap, soft = self._island.gap, self._dented[self._nodes]
         dent = np.minimum(_DENTING * self._pinches.areas[self._nodes], self.strength)
-        self._springs = _Springs(
+        self._springs = Springs(
             self._nodes,
             self._wanted - self._forgiven * ~soft[:, None],
             np.ascontiguousarray(self._forgiven),
@@ -131,7 +115,7 @@ class Dirichlet(Term):
         if not len(self._nodes):
             return 0.0
         warps = self._warps(x).reshape(-1, 3)
-        return _energy(self._springs, x) + 0.5 * self.stiffness * inner(warps, warps)
+        return spring_energy(self._springs, x) + 0.5 * self.stiffness * inner(warps, warps)
 
     def assemble(self, x: Array, system: Assembly) -> None:
         if not len(self._nodes):
@@ -139,36 +123,10 @@ class Dirichlet(Term):
         island, shares = self._island, (np.eye(4) - 0.25)[np.tril_indices(4)]
         self._iterations += 1
         calm = 1 + _CALMING * max(self._iterations - _FREE_ITERATIONS, 0)
-        _add_springs(self._springs, calm, x, island.pattern, system.gradient, system.blocks)
+        add_springs(self._springs, calm, x, island.pattern, system.gradient, system.blocks)
         system.gradient[island.frames] += self.stiffness * self._warps(x)
         system.blocks[island.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
 
     def attract(self, guess: Array) -> None:
         """A dent keeps its depth."""
         guess[self._island.driven] = self._wanted - self._forgiven
-
-
-@kernel
-def _energy(s: _Springs, x: Array) -> float:
-    total = 0.0
-    for k, node in enumerate(s.nodes):
-        lag = subtract(row(x, node), row(s.targets, k))
-        square, stride = dot(lag, lag), add(lag, row(s.forgiven, k))
-        total += s.forces[k] * (np.sqrt(s.slack[k] * s.slack[k] + square) - s.slack[k])
-        total += 0.5 * (s.bedding[k] * square + s.viscosity[k] * dot(stride, stride))
-    return total
-
-
-@kernel
-def _add_springs(
-    s: _Springs, calm: float, x: Array, pattern: Pattern, gradient: Array, blocks: Array
-) -> None:
-    for k, node in enumerate(s.nodes):
-        lag = subtract(row(x, node), row(s.targets, k))
-        # The true stiffness vanishes along the lag, and overshoots.
-        secant = s.forces[k] / np.sqrt(s.slack[k] * s.slack[k] + dot(lag, lag)) + s.bedding[k]
-        force = add(scale(secant, lag), scale(s.viscosity[k], add(lag, row(s.forgiven, k))))
-        put(gradient, node, add(row(gradient, node), force))
-        diagonal = pattern.starts[pattern.rows[node] + 1] - 1
-        for axis in range(3):
-            blocks[diagonal, axis, axis] += secant + calm * s.viscosity[k]
