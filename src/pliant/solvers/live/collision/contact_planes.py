@@ -192,10 +192,12 @@ def _is_hard(c: CollisionData, body: int) -> bool:
 
 
 @inlined
-def _most_force(c: CollisionData, kind: int, a: int, b: int) -> float:
+def _most_force(c: CollisionData, kind: int, a: int, b: int, distance: float) -> float:
     most, traits = np.inf, c.mesh.traits
     if kind == UNTANGLE:
         most = min(c.limits.untangling[a], c.limits.untangling[b])
+    elif kind <= EDGE_EDGE and distance < 0:
+        most = max(c.limits.holding[a], c.limits.holding[b])
     if b >= 0 and traits[a, IS_SKIN] + traits[b, IS_SKIN] > 0:
         most = min(most, c.limits.pinch[a], c.limits.pinch[b])
     return float(most)
@@ -283,7 +285,7 @@ def place_plane(
     traction = min(c.limits.traction[a], c.limits.traction[b if b >= 0 else a])
     c.rows.loads[r, 2] = h * h * traction / (friction + 1e-9)
     begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))
-    c.rows.terms[r, SHARES, MOST_PUSH] = h * h * _most_force(c, kind, a, b)
+    c.rows.terms[r, SHARES, MOST_PUSH] = h * h * _most_force(c, kind, a, b, distance)
     for k in range(4):
         shares[k] = w[k]
         for j in range(4 if w[k] else 0):
