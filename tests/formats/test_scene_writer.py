@@ -40,6 +40,8 @@ def value_of(kind):
         case values.Points():
             point = st.tuples(*[st.floats(-9, 9)] * 3)
             return st.builds(list.__mul__, st.lists(point, max_size=3), st.sampled_from([1, 30]))
+        case values.Rows():
+            return st.tuples(*[st.floats(-9, 9)] * kind.width).map(lambda row: [row] * 8)
     entry = st.integers(0, 7)
     if isinstance(kind, values.Edges | values.Stitches):
         entry = st.tuples(entry, entry)
@@ -78,9 +80,10 @@ def scenes(draw):
         if (kind == "collider" or body.is_rigged) and draw(st.booleans()):
             shapes = st.floats(-9, 9).map(body.mesh.vertices.__mul__)
             body = replace(body, deform=draw(keys_of(shapes)))
-        if kind in ("solid", "cloth", "rod"):
+        if kind in ("solid", "cloth", "rod") and not body.jiggles:
             body = replace(body, hooks=draw(st.lists(varied(Hook(pins=[1])), max_size=2)))
-        if bodies and bodies[-1].kind != "rod" and draw(st.booleans()):
+        can_glue = not any(each.jiggles for each in (*bodies[-1:], body))
+        if bodies and bodies[-1].kind != "rod" and can_glue and draw(st.booleans()):
             body = replace(body, glue_to=bodies[-1].name)
         bodies.append(body)
     pair = varied(ContactPair(materials=[bodies[0].contact_material, "ground"]))

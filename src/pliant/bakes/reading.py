@@ -193,6 +193,12 @@ class Bake:
             surface = BakedSurface(self, body)
         return surface.collider(self.frames if frames is None else frames, **settings)
 
+    def as_start(self, scene: Scene, frame: int) -> Scene:
+        """The scene, in which each body that this bake moves starts as it is on a frame."""
+        from pliant.bakes.starting import scene_from  # It needs Numba.
+
+        return scene_from(self, scene, frame)
+
     def simulation_mesh(self, name: str) -> SimulationMesh:
         """The tets, triangles or edges that join the `nodes` of a solid, a cloth or a rod."""
         if name not in self._meshes:

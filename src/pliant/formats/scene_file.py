@@ -178,8 +178,9 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
             own["mesh"] = load(table["mesh"])
         if isinstance(own.get("fibre_curve"), str):
             own["fibre_curve"] = _curve(load(own["fibre_curve"]))
-        if isinstance(own.get("rest_vertices"), str):
-            own["rest_vertices"] = load(own["rest_vertices"]).vertices
+        for name in ("rest_vertices", "start_vertices"):
+            if isinstance(own.get(name), str):
+                own[name] = load(own[name]).vertices
         if "deform" in table:
             own["deform"] = _deform(own["deform"], load)
         if "recipe" in table:

@@ -25,6 +25,7 @@ class Cue:
     def after(scene: Scene, frame: int, weights: Tables) -> Cue:
         """For the step that starts on this frame. Tables that are the scene's own are left out."""
         late = (b for b in scene.bodies if b.is_posed and b.start_frame is not None and not b.fixed)
+        late = (body for body in late if not body.has_start_state)
         changed = {
             body.name: own
             for body in scene.bodies

@@ -38,7 +38,7 @@ class Inputs:
     @property
     def pace(self) -> float:
         """The `time_scale`. At 0 time still creeps, so that animation can push things aside."""
-        return max(float(self.scene["time_scale"]), _SLOWEST)
+        return pace_of(self.scene)
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
@@ -134,6 +134,16 @@ def weights_at(scene: Scene, frame: int) -> dict[str, dict[str, Array]]:
 def first_rate(scene: Scene) -> float:
     """The frames in a simulated second, as the shot begins."""
     return scene.fps / max(float(value_at(scene.time_scale, scene.frame_start + 1)), _SLOWEST)
+
+
+def pace_of(values: Mapping[str, Any]) -> float:
+    """From the scene's values for a frame."""
+    return max(float(values["time_scale"]), _SLOWEST)
+
+
+def seconds_to(scene: Scene, frame: int) -> float:
+    """Simulated in the step that ends on this frame."""
+    return max(float(value_at(scene.time_scale, frame)), _SLOWEST) / scene.fps
 
 
 def _checked(owner: type, given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.scene import Scene
+from pliant.scene.start_state import SETTINGS as START_SETTINGS
 
 _CELLS_DEEP, _MOST_CELLS = 3.5, 2000  # Of a pad whose resolution is automatic.
 _TABLES = ("pin_weights", "attach_weights", "stiffness_weights")
@@ -87,6 +88,7 @@ def _flesh(body: Body, pad: Pad) -> Body:
         for name in _TABLES
         if len(table := getattr(body, name))
     }
+    tables |= dict.fromkeys(START_SETTINGS, ())  # The solver of the whole body lays the pad out.
     depth = pad.depth * _scale(body)
     volume = abs(signed_volume(mesh.vertices, mesh.triangles)) * _scale(body) ** 3
     return replace(
@@ -96,6 +98,7 @@ def _flesh(body: Body, pad: Pad) -> Body:
         jiggle_weights=np.zeros((0, 2)),
         pins=np.union1d(pad.held, np.flatnonzero(np.isin(pad.sources, body.pins))),
         pins_follow=True,
+        start_frame=None if body.has_start_state else body.start_frame,
         self_contact=bool(body.self_contact),  # Its front and its back meet all around.
         meshing=Meshing.CAGE,
         resolution=body.resolution or max(depth / _CELLS_DEEP, np.cbrt(volume / _MOST_CELLS)),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.geometry.node_fitting import rigid_motion
 from pliant.geometry.rotations import axis_rotation, shortest_turn
 from pliant.model.model import is_tailored
 from pliant.scene.body import Body
@@ -25,11 +26,24 @@ def easing(scene: Scene) -> Array:
 
 
 def rolled_back(scene: Scene) -> Scene:
-    """The scene that starts where this one's pre-roll does."""
+    """The scene that starts where this one's pre-roll does.
+
+    A start state stands in for the pre-roll. One frame is then left of it, for the rest poses.
+    """
     if not scene.pre_roll:
         return scene
-    bodies = [_eased_in(body, scene) for body in scene.bodies]
-    return replace(scene, bodies=bodies, frame_start=scene.frame_start - scene.pre_roll, pre_roll=0)
+    bodies, first = [_eased_in(b, scene) for b in scene.bodies], scene.frame_start - scene.pre_roll
+    if any(body.has_start_state for body in bodies):
+        bodies = [_cut_short(body, first, scene.frame_start) for body in bodies]
+        first = scene.frame_start - 1
+    return replace(scene, bodies=bodies, frame_start=first, pre_roll=0)
+
+
+def _cut_short(body: Body, first: int, start: int) -> Body:
+    if not body.deform:
+        return body
+    ends = [(start - 1, blend_at(body.deform, first)), (start, blend_at(body.deform, start))]
+    return replace(body, deform=Keys([*ends, *(key for key in body.deform.keys if key[0] > start)]))
 
 
 def _eased_in(body: Body, scene: Scene) -> Body:
@@ -54,10 +68,8 @@ def _eased_in(body: Body, scene: Scene) -> Body:
 
 
 def _between(rest: Array, posed: Array, shares: Array) -> list[Array]:
-    """The whole turns along an arc (Kabsch 1976), so a figure that faces about stays whole."""
-    start, end = rest.mean(axis=0), posed.mean(axis=0)
-    left, _, right = np.linalg.svd((posed - end).T @ (rest - start))
-    turn = left * (1, 1, np.sign(np.linalg.det(left @ right))) @ right
+    """The whole turns along an arc, so a figure that faces about stays whole."""
+    start, end, turn = rest.mean(axis=0), posed.mean(axis=0), rigid_motion(rest, posed)[0]
     (axis, angle), change = shortest_turn(np.eye(3), turn), (posed - end) @ turn - (rest - start)
     return [
         (rest - start + share * change) @ axis_rotation(axis, share * angle).T

@@ -33,6 +33,7 @@ class Prestretch:
         self._scene, self._starts = model.scene, dict[int, _Start]()
         for index, body in enumerate(model.bodies):
             is_eased = body.body.kind is Kind.CLOTH and not body.body.fixed
+            is_eased &= not body.body.has_start_state
             if is_eased and not model.scene.quasistatic and (start := _start_of(model, body)):
                 self._starts[index] = start
 

@@ -19,6 +19,7 @@ from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.painting import aligned, rows_of
 from pliant.scene.settings import Effect, Setting, check_settings, setting
+from pliant.scene.start_state import check_start_state
 from pliant.scene.values import (
     FRAME,
     Choice,
@@ -28,6 +29,7 @@ from pliant.scene.values import (
     Name,
     Number,
     Points,
+    Rows,
     Scale,
     Stitches,
     Switch,
@@ -122,6 +124,17 @@ class Body:
     angular_velocity: Any = setting(
         (0.0, 0.0, 0.0), Vector(1e6), "degrees/s", Effect.RESTART,
         "Spin on the start frame, about world axes through the centre of mass", _MOVING)
+    start_vertices: Array = setting(
+        (), Points(), "", Effect.RESTART,
+        "Where the vertices are on the start frame, in the mesh's own space. The rest shape stays "
+        "as modelled. It replaces velocity, angular_velocity and start_frame", _MOVING)
+    start_velocities: Array = setting(
+        (), Rows(3), "", Effect.RESTART,
+        "How far each of those moves in a second. With none, they start still", _MOVING)
+    start_nodes: Array = setting(
+        (), Rows(6), "", Effect.RESTART,
+        "The place and the velocity of each node that carries those, which say how the inside "
+        "lies. They count only while they fit the cage or the tets", _SOLID)
 
     young: Any = setting(
         None, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
@@ -412,6 +425,7 @@ class Body:
             self._check_pins()
             self._check_stretches()
             self._check_jiggle()
+            check_start_state(self)
             if self.kind is Kind.CLOTH:
                 self._check_cloth()
 
@@ -535,6 +549,10 @@ class Body:
     def jiggles(self) -> bool:
         """Whether it is a solid of which only a painted region is simulated."""
         return self.kind is Kind.SOLID and bool(rows_of(self.jiggle_weights)[:, 1].any())
+
+    @property
+    def has_start_state(self) -> bool:
+        return bool(len(self.start_vertices)) and self.kind in _MOVING and not self.fixed
 
     @property
     def is_skin(self) -> bool:

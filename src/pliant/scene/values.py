@@ -201,20 +201,34 @@ class Stitches:
 
 
 @dataclass(frozen=True)
-class Points:
+class Rows:
+    width: int = 3
+
     def check(self, value: Any) -> Array:
         if not _is_sequence(value):
             raise ValueError(self)
         try:
-            points = np.array(value) if len(value) else np.zeros((0, 3))
+            rows = np.array(value) if len(value) else np.zeros((0, self.width))
         except (TypeError, ValueError):
             raise ValueError(self) from None
-        if points.dtype.kind not in "iuf" or points.shape[1:] != (3,):
+        if rows.dtype.kind not in "iuf" or rows.shape[1:] != (self.width,):
             raise ValueError(self)
-        points = points.astype(np.float64)
-        if not (abs(points) <= 1e12).all() or (len(points) and not np.ptp(points, axis=0).any()):
+        rows = rows.astype(np.float64)
+        if not (abs(rows) <= 1e12).all():
             raise ValueError(self)
-        points.flags.writeable = False
+        rows.flags.writeable = False
+        return rows
+
+    def __str__(self) -> str:
+        return f"a list of rows of {self.width} numbers"
+
+
+@dataclass(frozen=True)
+class Points(Rows):
+    def check(self, value: Any) -> Array:
+        points = super().check(value)
+        if len(points) and not np.ptp(points, axis=0).any():
+            raise ValueError(self)
         return points
 
     def __str__(self) -> str:

@@ -15,6 +15,7 @@ from pliant.arrays import Array
 from pliant.model.cues import Cue
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model, launched
+from pliant.model.start_nodes import Starts
 from pliant.model.state import State, under
 from pliant.solvers.protocol import Remeshable
 from pliant.solvers.wrapper import Wrapper
@@ -41,6 +42,11 @@ class CuedSolver(Wrapper[Remeshable]):
 
     def take_over(self, earlier: CuedSolver, state: State, olds: Mapping[int, Array]) -> None:
         self.solver.take_over(earlier.solver, state, olds)
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        if not (cue := Cue.after(self.model.scene, frame, {})).is_like(self._cue):
+            self.solver, self._cue = self.solver.remeshed(cue.model_of(self.model)), cue
+        self.solver.begin(starts, frame)
 
     def step(self, inputs: Inputs) -> None:
         scene, before = self.model.scene, self.solver.positions()

@@ -23,13 +23,16 @@ from pliant.model.kinematic_targets import check_pose, targets
 from pliant.model.model import BodyModel, Model
 from pliant.model.overlap import Overlap
 from pliant.model.pose import Pose, as_posed
+from pliant.model.start_nodes import Starts
 from pliant.model.state import State, under
 from pliant.scene.scene import Scene
+from pliant.scene.start_state import StartState
 from pliant.solvers.protocol import Solver
 from pliant.solvers.step_record import StepRecord
 from pliant.solvers.wrapper import Wrapper
 
 _FULL, _FREE = 0.25, 0.7  # From this weight and this share of free nodes, a vertex is the pad's.
+_ROUNDING = 0.01  # Of a cell.
 _PREFIX = "jiggle/"
 
 
@@ -113,6 +116,28 @@ class JiggleSolver(Wrapper[Solver]):
             return replace(record, **names)
 
         return [*map(ours, self.solver.records)]
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        pads = {i: self._of_pad(i, starts[i], frame) for i in starts.keys() & self._jiggle.pads}
+        self.solver.begin({**starts, **pads}, frame)
+        self._show(Inputs.at(self.model.scene, frame))
+
+    def _of_pad(self, index: int, start: StartState, frame: int) -> StartState:
+        """Without its nodes, its front is as shown, and its back is where the rig has it."""
+        pad, own = self._jiggle.pads[index], self.solver.model.bodies[index]
+        nodes = start.nodes[: -len(start.vertices)]
+        pose = Pose.at(own.body, frame)
+        x = pose.place(own.body.mesh.vertices if pose.vertices is None else pose.vertices)
+        x[:, 2] += own.lift
+        v = np.zeros_like(x)
+        x[: len(pad.front)] = start.vertices[pad.front]
+        v[: len(pad.front)] = start.velocities[pad.front]
+        if len(nodes) == len(own.discrete.positions):
+            carried = own.embedding.apply(nodes[:, :3])
+            is_free = np.flatnonzero(self._shares[index] == 1)
+            if abs(carried - x)[is_free].max(initial=0) < _ROUNDING * own.cage.cell_size:
+                x = carried
+        return StartState(x, v, nodes)
 
     def step(self, inputs: Inputs) -> None:
         for body in (self._bodies[index].body for index in self._jiggle.pads):

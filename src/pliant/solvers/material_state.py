@@ -17,6 +17,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.scene.body import Body, FibreLayout, Kind
 from pliant.scene.keys import value_at
+from pliant.scene.scene import Scene
 from pliant.solvers.knots import Knots
 
 _RELAXED = [0.0] * WAVE_FIELDS
@@ -27,6 +28,12 @@ def pitch_of(body: Body, values: Mapping[str, Any]) -> tuple[float, float]:
     """The cosine and the sine of the fibres' lean."""
     degrees = values["fibre_pitch"] if body.fibre_layout is FibreLayout.HELICAL else 45
     return math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+
+
+def already_shrunk(scene: Scene, frame: int) -> dict[str, Array]:
+    """The memory with which cloth that has a start state does not shrink all over again."""
+    shrinks = [value_at(body.shrink, frame) * body.has_start_state for body in scene.bodies]
+    return {"tissue/shrinks": np.array(shrinks, np.float64)}
 
 
 class MaterialState:

@@ -7,6 +7,7 @@ from pliant.arrays import Array
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap
+from pliant.model.start_nodes import Starts
 from pliant.model.state import State
 from pliant.scene.scene import Device
 from pliant.solvers.step_record import StepRecord
@@ -44,6 +45,9 @@ class Solver(Protocol):
 
     def effective(self, inputs: Inputs) -> list[dict[str, Any]]:
         """For each body, what the solver chose where the settings left it free."""
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        """Before any step: goes to this frame, with some bodies in their start states."""
 
     def state(self) -> State: ...
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.contact.intersections.layering import layered
-from pliant.errors import InputError, PliantWarning
+from pliant.errors import InputError, PliantWarning, about
 from pliant.model.cues import as_first_painted
 from pliant.model.inputs import Inputs
 from pliant.model.jiggle import Jiggle
@@ -20,6 +20,8 @@ from pliant.model.overlap import Overlap
 from pliant.model.pre_roll import rolled_back
 from pliant.model.prestretch import Prestretch
 from pliant.model.simulation_mesh import SimulationMesh
+from pliant.model.start_nodes import starts_of
+from pliant.model.start_taking import check_whole, is_simulated, state_of, with_states
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
 from pliant.solvers.cued_solver import CuedSolver
@@ -46,6 +48,17 @@ def _solver_type(scene: Scene) -> Callable[[Model, int | None], Remeshable]:
 def model_for(scene: Scene) -> Model:
     """With the meshes that the scene's solver simulates."""
     return build_model(as_first_painted(rolled_back(scene)), None if scene.exact else fitted)
+
+
+def _unrolled(scene: Scene) -> dict[str, str]:
+    """Of the bodies that miss the pre-roll, for which the start states of others stand in."""
+    left = (b for b in scene.bodies if is_simulated(b, scene.frame_start) and not b.has_start_state)
+    return {
+        f"{body.name}/unrolled": f"{body.name} starts as modelled, since there is no pre-roll "
+        "while any body has a start state"
+        for body in left
+        if scene.pre_roll
+    }
 
 
 class Simulation:
@@ -79,8 +92,12 @@ class Simulation:
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
         self._note({text: text for text in (*self.model.messages, *self._prestretch.messages)})
+        if starts := starts_of(scene):
+            self.solver.begin(starts, scene.frame_start)
+            self._lag = (scene.frame_start - self._rolled.frame_start) / scene.fps
+            self._note(_unrolled(scene))
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
-        for _ in range(scene.pre_roll):
+        while self.frame < scene.frame_start:
             self.step()
 
     def _note(self, messages: dict[str, str]) -> None:
@@ -157,6 +174,18 @@ class Simulation:
     def torn(self, name: str) -> Array:
         """By vertex, whether the material there has failed."""
         return self.torn_frames(name) <= self.frame
+
+    def as_start(self) -> Scene:
+        """The scene, in which each body starts where it is now, and as fast."""
+        state, states = self.solver.state(), {}
+        for body, own in zip(self.scene.bodies, self.model.bodies, strict=True):
+            if is_simulated(body, self.frame):
+                with about(body.label, body.name):
+                    check_whole(self.torn(body.name) & body.can_tear)
+                motion = state.positions[own.nodes], state.velocities[own.nodes]
+                vertices = own.embedding[: len(body.mesh.vertices)]
+                states[body.name] = state_of(body.kind, vertices, *motion)
+        return with_states(self.scene, self.frame, states)
 
     def state(self) -> State:
         """A copy of everything that changes. Restoring it repeats the motion bit for bit."""

@@ -43,6 +43,7 @@ from pliant.geometry.topology import distinct, sides
 _NEAR_GAP, _NEAR_EDGE = 0.1, 0.02
 # Times that distance: two bodies that are nearer cannot be held apart; a gap within one is narrow.
 _COINCIDENT, _NARROW = 0.01, 5
+_CLOSED = 0.92  # Of their modelled distance. Two layers of one body may come to 0.9 of it.
 _STORED = ("patches", "keys", "rooms")
 
 
@@ -101,6 +102,30 @@ class Exempter:
         # Within a body, the usual rule already suits all but the nearest features.
         kept = self._between_bodies(keys) | (rooms < _NARROW * self._near)
         return Exemptions(self, patches, keys[kept], rooms[kept])
+
+    def tight(self, x: Array) -> Array:
+        """By two bodies, whether some of their features have too little room in this pose."""
+        ends = self.surface.body[corners_of(self.surface, self._tight_pairs(x))[:, [0, 3]]]
+        found = np.zeros_like(self.rules.enabled)
+        found[ends[:, 0], ends[:, 1]] = found[ends[:, 1], ends[:, 0]] = True
+        return found
+
+    def given(self, x: Array, may_cross: Array) -> Exemptions:
+        """Those of a pose in which only some bodies `may_cross`. The rest only lack room."""
+        keys, patches = self._tight_pairs(x), np.zeros((0, 2), np.int64)
+        if may_cross.any():
+            rules = self.rules._replace(enabled=may_cross)
+            tangles = Exempter(self.surface, rules, self._team).found(x)
+            keys, patches = np.union1d(keys, tangles.keys), tangles.patches
+        return Exemptions(self, patches, keys, self._distances(keys, x))
+
+    def _tight_pairs(self, x: Array) -> Array:
+        """Within a body, those that were modelled as near are thinner already."""
+        keys = self._near_pairs(x, self._facets, lambda k: np.ones(len(k), np.bool_))
+        now, ends = self._distances(keys, x), corners_of(self.surface, keys)[:, [0, 3]]
+        is_tight = now < self.surface.radius[ends].sum(axis=1) + self._near
+        has_closed = now < _CLOSED * self._distances(keys, self.surface.start)
+        return keys[is_tight & (self._between_bodies(keys) | has_closed)]
 
     def _around(self, keys: Array) -> Array:
         """A tangle for each pair, of just the facets around its two features."""

@@ -49,8 +49,8 @@ class Thread:
         shares = np.column_stack([np.ones(len(t)), t - 1, -t]).repeat(4, axis=1)
         self._weights = shares * np.column_stack([end.weights for end in ends])
         self.spacing = float(np.mean([_typical_edge(cloth) for cloth in self._cloths]))
-        self._length = _SLACK * (skin(first.body) + skin(second.body) + model.gaps[[*bodies]].min())
-        self.reach = max(_CLOSED * self._length, _OF_AN_EDGE * self.spacing)
+        self.length = _SLACK * (skin(first.body) + skin(second.body) + model.gaps[[*bodies]].min())
+        self.reach = max(_CLOSED * self.length, _OF_AN_EDGE * self.spacing)
         self.is_own = first is second
         self._hinges = None if self.is_own else _hinges(model, bodies, ends, t)
         self._is_ahead = self._overlapping(model.positions, ends)
@@ -112,7 +112,7 @@ class Thread:
             self.bodies,
             stiffness=np.where(is_lasting, holding, drawing),
             damping=~self.is_closed * drawing / self._rate,
-            max_length=self._length,
+            max_length=self.length,
         )
         if not self._hinges:
             return stitches

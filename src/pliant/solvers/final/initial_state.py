@@ -32,6 +32,7 @@ from pliant.model.overlap import Overlap, place_name
 from pliant.scene.body import Kind
 from pliant.scene.coupling import CouplingGraph
 
+EXEMPT = ". Those faces are exempt until they part"
 _OWN_GAP = 0.1  # Of a solid's edges: the most that it keeps from itself.
 
 
@@ -68,14 +69,14 @@ def initial_state(model: Model, team: Team) -> InitialState:
         eased = dataclasses.replace(
             model, positions=Depenetration(model, surface, embedding, enabled).eased()
         )
-        if messages := _moves(model, eased):
+        if messages := moves_between(model, eased):
             model, surface = eased, build_surface(eased, eased.bodies)[0]
             gaps = measure_start(surface, rules, team)
     close, untangler, overlaps = too_close(), None, []
     if close.any():
         untangler = Exempter(surface, rules._replace(enabled=close), team)
         overlaps = touching(model, surface, close)
-        messages |= overlap_messages(model, overlaps, ". Those faces are exempt until they part")
+        messages |= overlap_messages(model, overlaps, EXEMPT)
 
     pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
     # Pins cannot move aside to widen a gap.
@@ -110,7 +111,7 @@ def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> N
             distances[index, index] = min(distances[index, index], _OWN_GAP * spacing)
 
 
-def _moves(model: Model, eased: Model) -> dict[str, str]:
+def moves_between(model: Model, eased: Model) -> dict[str, str]:
     """A message for each body that easing has moved."""
     messages = {}
     for index, body in enumerate(model.bodies):

@@ -19,6 +19,7 @@ from pliant.model.kinematic_targets import by_new_nodes, followed, remembered_po
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, between, is_driven
+from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
@@ -26,13 +27,14 @@ from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet, Touches
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
+from pliant.solvers.final.given_start import given_start
 from pliant.solvers.final.initial_state import InitialState, initial_state, remeshed_state
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.memory import inherited, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
-from pliant.solvers.material_state import MaterialState
+from pliant.solvers.material_state import MaterialState, already_shrunk
 from pliant.solvers.step_record import StepRecord
 
 Memory = dict[str, Array]
@@ -84,6 +86,15 @@ class FinalSolver:
             memory |= _kept_pose(index, by_new_nodes(pose, olds.get(index)))
         memory |= inherited(state.memory, len(self.model.bodies), olds)
         self._show(dataclasses.replace(self._state, memory=memory))
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        positions, velocities, notes = started(self.model, starts, frame)
+        self._start, positions, tangles = given_start(self._start, positions, self._team)
+        self._start.messages.update(notes)
+        self._distances, self._messages = self._start.distances, self._start.messages
+        self.overlaps = self._start.overlaps
+        self.restore(State(frame, positions, velocities, already_shrunk(self.model.scene, frame)))
+        self._tangles = tangles
 
     @property
     def frame(self) -> int:

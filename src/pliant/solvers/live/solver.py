@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,9 +14,11 @@ from pliant.compute.team import Team
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
+from pliant.geometry.embedding import Embedding
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
+from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
@@ -39,9 +42,10 @@ from pliant.solvers.live.energy_guard import EnergyGuard
 from pliant.solvers.live.kinematics import Kinematics
 from pliant.solvers.live.pipeline import stages_of
 from pliant.solvers.live.readout import SQUARES, TOP_SPEEDS
+from pliant.solvers.live.rehearsal import rehearse
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.substeps import SubstepPlanner
-from pliant.solvers.material_state import MaterialState
+from pliant.solvers.material_state import MaterialState, already_shrunk
 
 Members: TypeAlias = tuple[int, ...]  # Bodies.
 _JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
@@ -113,6 +117,24 @@ class LiveSolver:
         self._crossings, self._notes = earlier._crossings, earlier._notes
         if self._start and earlier._start:
             self._start.inherit(earlier._start, state.positions)
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        positions, velocities, notes = started(self.model, starts, frame)
+        given, scene = replace(self.model, positions=positions), self.model.scene
+        if self._collision:
+            every, mesh = range(len(scene.bodies)), self._collision.mesh
+            enabled = contact_table(scene, Inputs.at(scene, frame), every).enabled
+            if scene.strict_start:
+                refuse_overlaps(given, enabled)
+            vertices = Embedding(mesh.embedding, mesh.weights).apply(positions)
+            mesh = mesh._replace(surface=mesh.surface._replace(start=vertices))
+            mesh.lenient[:] = False
+            self._start = InitialIntersections(given, mesh, enabled)
+            self.overlaps = self._start.overlaps
+        kept = {key: text for key, text in self._notes.items() if not key.endswith("/crossed")}
+        self._notes = kept | notes | overlap_messages(given, self.overlaps, "")
+        self._crossings = Crossings(given, self._free, self.overlaps)
+        rehearse(self, State(frame, positions, velocities, already_shrunk(scene, frame)))
 
     @property
     def device(self) -> Device:

@@ -13,12 +13,15 @@ from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface, contact_faces
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.static_query import meetings, real_facets
+from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest, ways_to_triangles
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 
 # In contact distances. Contact across a narrower gap than the first is very hard to solve.
 _NEAR, _NUDGE = 0.15, 0.2
+_AMPLE = 2.0  # Likewise: beyond their thickness, layers so far apart keep the whole gap.
+_FACING = 0.5  # A cosine, which tells layers from faces that lie side by side.
 _ROUNDS = 25
 
 
@@ -71,6 +74,33 @@ def cleared(
     is_met[nodes[met()]] = True
     is_met[nodes[(is_met & is_moved & ~is_changed)[nodes].any(axis=1)]] = True
     return positions, is_met & is_changed
+
+
+def spaced(model: Model, index: int) -> Array:
+    """A cloth's nodes, with the layers that lie on each other drawn a little apart.
+
+    Contact keeps a cloth's layers no further apart than they were at its last weld.
+    """
+    body, gap = model.bodies[index], float(model.gaps[index])
+    (surface, carriers), enabled = build_surface(model, [body]), np.ones((2, 2), np.bool_)
+    nodes, among = model.positions[body.nodes].copy(), real_facets(surface)
+    for _ in range(_ROUNDS):
+        x = carriers.apply(nodes)
+        pairs = meetings(surface, x, enabled, among, _AMPLE * gap, thick=True).facets
+        corners = surface.facets[pairs]
+        ways, pushes = _apart(x[corners[:, 0]], x[corners[:, 1]]), np.zeros_like(nodes)
+        is_facing = abs((ways * units(area_vectors(x, corners[:, 0]))).sum(axis=1)) > _FACING
+        ways *= is_facing[:, None]
+        np.add.at(pushes, carriers.nodes[corners, 0], np.stack([-ways, ways], axis=1)[:, :, None])
+        moved = nodes + _NUDGE * gap * units(pushes)
+        crossings = (
+            len(meetings(surface, carriers.apply(each), enabled, among, 0.0).facets)
+            for each in (nodes, moved)
+        )
+        if not pushes.any() or next(crossings) < next(crossings):
+            break
+        nodes = moved
+    return nodes
 
 
 def _beside(surface: Surface, x: Array, is_moved: Array, reach: float) -> Array:

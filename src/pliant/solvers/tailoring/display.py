@@ -1,15 +1,17 @@
 """Carries a cloth's shown vertices on whatever nodes it has, and closes its seams to the eye."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from pliant.arrays import Array, arange, least_in
+from pliant.arrays import Array, arange, least_in, units
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.stitching import Stitches
 from pliant.geometry.topology import around
 from pliant.model.bodies.garment import shown
 from pliant.model.model import Model
+from pliant.model.start_nodes import Starts
 from pliant.solvers.tailoring.topology import Cloth
 
 _PASSES = 3  # A stitch's other end may be sewn on in its turn.
@@ -76,6 +78,24 @@ class ShownSeams:
             is_near, moves = np.linalg.norm(pulls, axis=1) < reach, np.zeros_like(positions)
             moves[stitches.a[is_near]] = pulls[is_near]
             positions += moves[self._sources]
+
+    def reopened(self, starts: Starts, shown: Model) -> Starts:
+        """A stitch to another cloth only looks shut. Its vertex goes back toward its own faces."""
+        x, found = shown.positions.copy(), dict(starts)
+        for index in starts.keys() & self.bodies:
+            nodes = shown.bodies[index].nodes
+            x[nodes] = starts[index].vertices[self._sources[nodes] - nodes.start]
+        inward, corners = np.zeros_like(x), x[self._faces]
+        np.add.at(inward, self._sources[self._faces], corners.mean(axis=1, keepdims=True) - corners)
+        for thread, stitches in self._seams:
+            if not thread.is_own and (index := thread.bodies[0]) in starts:
+                gaps = np.linalg.norm(stitches.points(x) - x[stitches.a], axis=1)
+                is_shut, vertices = gaps < thread.length / 2, found[index].vertices.copy()
+                ways = units(units(inward[stitches.a]) - units(stitches.points(units(inward))))
+                shut = stitches.a[is_shut] - shown.bodies[index].nodes.start
+                vertices[shut] += thread.length * ways[is_shut]
+                found[index] = replace(found[index], vertices=vertices)
+        return found
 
     def open_out(self, positions: Array) -> None:
         """Two corners of a face may be sewn to one point. They part enough to give it a normal."""

@@ -43,11 +43,11 @@ def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
 class Sewing:
     """All seams close together, while the cloth that they join is weightless and still."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, positions: Array) -> None:
         self._scene, longest = model.scene, 0.0
         for thread in model.seams:
-            cloths = [model.positions[model.bodies[index].nodes] for index in thread.bodies]
-            gap, size = thread.gaps(model.positions).max(), np.ptp(np.vstack(cloths), axis=0).max()
+            cloths = [positions[model.bodies[index].nodes] for index in thread.bodies]
+            gap, size = thread.gaps(positions).max(), np.ptp(np.vstack(cloths), axis=0).max()
             longest = max(longest, (gap > thread.reach) * gap / (_SPEED * size))
         self._notes: dict[str, str] = {}
         self._frames = int(np.ceil(min(longest, _LONGEST) * first_rate(self._scene)))
@@ -87,6 +87,15 @@ class Sewing:
         since = frame - self._scene.frame_start - self._last
         is_due = since.bit_count() < 2 if since >= 0 else (is_near == is_open).all()
         return np.asarray(is_near & is_due)
+
+    @staticmethod
+    def closed(cloth: Cloth, x: Array, thread: Thread) -> Array:
+        """By pair, whether it was welded in a start state. None was, unless most are shut."""
+        pairs = cloth.nodes[cloth.base.pairs]
+        is_open = (pairs[:, 0] != pairs[:, 1]) & (cloth.pins[pairs] < 1).any(axis=1)
+        gaps, reach = np.linalg.norm(x[pairs[:, 0]] - x[pairs[:, 1]], axis=1), thread.reach
+        is_shut = is_open.any() and np.median(gaps[is_open]) < max(reach, thread.spacing / 2)
+        return np.asarray(is_open & is_shut & (gaps < max(reach, _FORCED * thread.spacing)))
 
     def fitted(
         self,

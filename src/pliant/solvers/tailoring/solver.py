@@ -17,9 +17,10 @@ from pliant.arrays import Array, least_in
 from pliant.model.bodies.garment import Garment, drawn_back
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
+from pliant.model.start_nodes import Starts, nodes_in
 from pliant.model.state import State, memory_digest, under
 from pliant.solvers.protocol import Remeshable
-from pliant.solvers.tailoring.clearance import cleared
+from pliant.solvers.tailoring.clearance import cleared, spaced
 from pliant.solvers.tailoring.display import Display, ShownSeams
 from pliant.solvers.tailoring.sewing import Sewing, threads_of
 from pliant.solvers.tailoring.shown_clearance import ShownClearance
@@ -50,7 +51,7 @@ class TailoredSolver(Wrapper[Remeshable]):
             }
         )
         self.solver, opening = first, self._model_of(self._open)
-        self._sewing = Sewing(opening)
+        self._sewing = Sewing(opening, opening.positions)
         self._seams = ShownSeams(opening, self.model, self._displays)
         is_guarded = start.scene.exact and opening.seams and len(start.bodies) > 1
         self._clearance = ShownClearance(self.model, self._seams) if is_guarded else None
@@ -72,6 +73,28 @@ class TailoredSolver(Wrapper[Remeshable]):
     def _adopt(self, cloths: Cloths, solver: Remeshable) -> None:
         self._cloths, self.solver = cloths, solver
         self._carriers = {i: self._displays[i].embedding(own) for i, own in cloths.items()}
+
+    def begin(self, starts: Starts, frame: int) -> None:
+        """The seams that are shut in a start state are welded and fitted at once."""
+        model, cloths = self.solver.model, dict(self._cloths)
+        for thread in model.seams:
+            if not thread.is_own or (index := thread.bodies[0]) not in starts:
+                continue
+            old, start = cloths[index], starts[index]
+            before = nodes_in(model.bodies[index], start)[0]
+            if (closing := Sewing.closed(old, before, thread)).any():
+                new = old.with_more(closing, np.zeros_like(old.topology.is_cut))
+                after = nodes_in(replace(old.body, discrete=new.form), start)[0]
+                poses = after[new.nodes][least_in(old.nodes)], after
+                inputs, first = Inputs.at(model.scene, frame), model.scene.frame_start
+                pattern = self._sewing.fitted(new, old, poses, inputs, first)
+                sewn = self._model_of(cloths | {index: new.sewn_at(after, pattern)})
+                cloths[index] = new.sewn_at(spaced(sewn, index), pattern)
+        if cloths != self._cloths:
+            self._adopt(cloths, self.solver.remeshed(self._model_of(cloths)))
+        self.solver.begin(self._seams.reopened(starts, self.model), frame)
+        self._sewing = Sewing(self.solver.model, self.solver.positions())
+        self._show()
 
     def step(self, inputs: Inputs) -> None:
         solver, bodies = self.solver, list(inputs.bodies)
