@@ -49,6 +49,16 @@ def node_inputs(modifier: Any) -> dict[str, Any]:
     }
 
 
+def node_output_names(modifier: Any) -> set[str]:
+    """The attributes that a Geometry Nodes modifier stores its tree's outputs in."""
+    items = modifier.node_group.interface.items_tree if modifier.node_group else ()
+    keys = [each.identifier for each in items if getattr(each, "in_out", "") == "OUTPUT"]
+    if not hasattr(modifier, "properties"):
+        return {modifier.get(f"{key}_attribute_name", "") for key in keys}
+    outputs = getattr(modifier.properties, "outputs", None)
+    return {getattr(getattr(outputs, key, None), "attribute_name", "") for key in keys}
+
+
 def point_shader() -> str:
     """From 4.5 the plain shader ignores the size of points under Vulkan and Metal."""
     return "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"

@@ -4,7 +4,7 @@ import bpy
 
 from . import compat, handlers
 from .bake import register as baking
-from .bodies import buttons, operators
+from .bodies import buttons, operators, start_operators
 from .controls import property_groups
 from .live import drag_operator, warmup
 from .live.prepare_batch import Batch
@@ -30,6 +30,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *property_groups.CLASSES,
         *operators.CLASSES,
         *buttons.CLASSES,
+        *start_operators.CLASSES,
         *drag_operator.CLASSES,
         *panels.CLASSES,
         *cloth_panels.CLASSES,

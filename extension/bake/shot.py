@@ -110,7 +110,8 @@ class _Track:
         if self._body.repainted:
             with about(f"{self._body.label} on frame {frame}"):
                 count = len(self._body.mesh.vertices)
-                self._weights.append(animated_weights.tables(self.obj, depsgraph, count))
+                tables = animated_weights.tables(self.obj, depsgraph, count)
+            self._weights.append({name: tables[name] for name in self._body.repainted})
         if self._lead:
             with about(f"{self._body.label} on frame {frame}"):
                 self._lead = self._lead.next(self.obj, depsgraph, self._metres)
@@ -178,7 +179,7 @@ class _BakedTrack:
 
 def _changes_over_time(obj: Any) -> bool:
     moves = features.has_target(obj) if members.is_body(obj) else is_animated(obj)
-    is_repainted = members.is_body(obj) and bool(modifier_stack.painters(obj))
+    is_repainted = members.is_body(obj) and modifier_stack.repaints(obj)
     return moves or is_repainted or keyed_settings.has_animated_settings(obj)
 
 

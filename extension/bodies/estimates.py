@@ -9,7 +9,7 @@ import pliant
 
 from ..export import members, mesh_faults
 from ..export.scene_export import describe_alone
-from ..geometry import meshes
+from ..geometry import meshes, weight_names
 from ..live import warmup
 from ..playback import modifier_stack
 from ..props import features, setting_values
@@ -33,7 +33,8 @@ def _signature(scene: Any, obj: Any) -> tuple[Any, ...]:
         (obj.session_uid, obj.name, obj.mode, members.kind_of(scene, obj)),
         mesh and (mesh.session_uid, len(mesh.vertices), len(mesh.edges), len(mesh.polygons)),
         [f"{factor:.4g}" for factor in obj.matrix_world.to_scale()],
-        (body.pin_group, body.more_pin_groups.keys(), obj.vertex_groups.keys()),
+        (body.pin_group, body.more_pin_groups.keys(), weight_names.offered(obj)),
+        body.start_state and body.start_state.session_uid,
         (*(getattr(body, name) for name in features.GROUPS), body.fibre_curve_name, body.rest_key),
         [(each.name, each.show_viewport) for each in modifier_stack.leaders(obj)],
         (metres, scene.render.fps, scene.render.fps_base, scene.use_gravity, scene.gravity[:]),
@@ -81,7 +82,7 @@ def _renew(scene: Any, obj: Any) -> None:
     """Blender also reports Live's own writes as edits, and those leave the sketch as it was."""
     signature, (sketch, sources) = _signature(scene, obj), digests.of_object(obj)
     if obj.type == "MESH" and obj.pliant.kind == "NONE":  # Its sketch is a collider's.
-        groups = [name for name in meshes.pin_groups(obj) if name in obj.vertex_groups]
+        groups = [name for name in meshes.pin_groups(obj) if weight_names.exists(obj, name)]
         sketch["pins"] = repr(meshes.pin_weights(obj, groups))
     if (_latest.get("signature"), _latest.get("sketch")) != (signature, sketch):
         try:

@@ -16,6 +16,7 @@ from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
 
 from ..export import members
+from ..geometry import weight_names
 from ..playback import tubes
 from ..props import features
 from ..props.setting_values import (
@@ -75,7 +76,14 @@ def _link_changed(group: Any, context: Any) -> None:
 
 
 def _vertex_group(title: str, about: str) -> Any:
-    return props.StringProperty(name=title, description=about, options=set(), update=_changed)
+    return props.StringProperty(
+        name=title,
+        description=f"{about}. A float attribute serves as a group does",
+        options=set(),
+        update=_changed,
+        search=lambda group, _context, _typed: weight_names.offered(group.id_data),
+        search_options={"SUGGESTION"},
+    )
 
 
 def _can_carry(group: Any, obj: Any) -> bool:
@@ -294,6 +302,7 @@ PliantBody = _group(
         options=set(),
         update=_changed,
     ),
+    start_state=props.PointerProperty(type=bpy.types.Mesh, options={"HIDDEN"}, update=_changed),
     sewn_to=props.CollectionProperty(type=PliantSewnTo, options=set()),
     **fabric.VIEWS,
     **_link("glue_to", _can_carry),

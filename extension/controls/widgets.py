@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..geometry import weight_names
 from ..props import setting_values
 from . import labels, property_groups, wording
 
@@ -73,6 +74,13 @@ def beside(layout: Any, text: str) -> Any:
     left.alignment = "RIGHT"
     left.label(text=text)
     return split.row(align=True)
+
+
+def weights(layout: Any, owner: Any, name: str, text: str) -> None:
+    """The name of a vertex group or an attribute. It is red while the object has no such thing."""
+    row, given = layout.row(align=True), getattr(owner, name)
+    row.alert = bool(given) and not weight_names.exists(owner.id_data, given)
+    row.prop(owner, name, text=text, icon="GROUP_VERTEX")
 
 
 def _optional(layout: Any, group: Any, name: str) -> None:

@@ -1,4 +1,4 @@
-"""The library's tables of weights, from vertex groups that modifiers animate."""
+"""The library's tables of weights, from the groups and attributes that modifiers paint."""
 
 from typing import Any
 
@@ -12,11 +12,10 @@ from ..props import features
 
 
 def tables(obj: Any, depsgraph: Any, count: int) -> dict[str, Array]:
-    """On the frame that `depsgraph` shows, for `count` vertices. Empty unless they are animated."""
+    """On the frame that `depsgraph` shows, for `count` vertices. Empty if no modifier paints."""
     if not (weights := stack_output.repainted(obj, depsgraph, count)):
         return {}
     named = {features.GROUPS[name]: [group] for name, group in features.groups(obj).items()}
-    named.pop("jiggle_weights", None)
     named |= {"pin_weights": groups} if (groups := meshes.pin_groups(obj)) else {}
     # To the library, a table with no rows means everywhere alike.
     return {

@@ -14,6 +14,7 @@ from pliant.scene.contact_pair import DEFAULT, GROUND, material_of
 from pliant.scene.settings import settings_of
 
 from ..geometry import meshes, shapes, tet_attributes
+from ..playback import modifier_stack, start_state
 from ..props import features, setting_values, sources, time_range
 from . import cloth, gravity, members
 from .colliders import Surface, read_pose
@@ -23,6 +24,7 @@ from .transforms import Pose, rounded
 _LIVE: dict[str, Any] = {"solver": "live"}
 # Keys tell the library that the body is rigged or holds gas, so that a later frame may raise it.
 NOT_YET_ATTACHED = NOT_YET_INFLATED = pliant.Keys([(0, 0.0)])
+_STILL = "jiggle_weights"  # The region that is simulated is that of the start frame.
 
 
 def label(obj: Any) -> str:
@@ -52,7 +54,7 @@ def missing(scene: Any, obj: Any) -> list[str]:
 
 def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
     """What its groups, its partner and its curve give the library."""
-    found: dict[str, Any] = {**features.painted(obj, shapes.of(obj))}
+    found: dict[str, Any] = {**features.painted(obj, shapes.of(obj), pose.weights)}
     if below := features.partner(obj):
         found["glue_to"] = below.name_full
     if pose.spine is not None:
@@ -109,16 +111,21 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
             )
         else:
             mesh = pliant.Mesh(vertices, edges=shape.edges)
-        pins = _pins(obj, shape) if has_pins(kind) else []
+        pins: Any = pose.weights.get("pin_weights")
+        if pins is None:
+            pins = _pins(obj, shape) if has_pins(kind) else []
         flesh = _flesh(obj, pose, metres * stretch)
         if kind == "CLOTH":
             flesh |= cloth.settings(obj, shape, pose, metres * stretch)
+        if start := start_state.read(obj, len(vertices)):
+            flesh |= start.mapped(metres * stretch).settings()
         if features.holds_gas(obj) and not group.pressure:
             flesh["pressure"] = NOT_YET_INFLATED
     settings = setting_values.settings_in_use(obj, kind)
     flesh = {"pin_weights": np.reshape(pins, (-1, 2))} | flesh
     # The library takes other weights and poses only for what has keys.
-    flesh |= {name: pliant.Keys([(0, table)]) for name, table in pose.weights.items()}
+    keyed = pose.weights if pose.weights and modifier_stack.repaints(obj) else {}
+    flesh |= {name: pliant.Keys([(0, own)]) for name, own in keyed.items() if name != _STILL}
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind(kind.lower()),
@@ -164,7 +171,7 @@ def world_settings(scene: Any) -> dict[str, Any]:
     metres, pull = setting_values.metres_a_unit(scene), gravity.to_si(scene) * scene.use_gravity
     setting_values.check_format(scene.pliant)
     return {
-        "fps": scene.render.fps / setting_values.as_typed(scene.render.fps_base),
+        "fps": setting_values.fps(scene),
         "frame_start": time_range.first(scene),
         "frame_end": time_range.last(scene),
         "gravity": [pull * setting_values.as_typed(entry) for entry in scene.gravity],

@@ -100,6 +100,7 @@ def _new(source: Any, place: int, sibling: Any) -> Any:
     if sibling:
         obj = sibling.copy()
         obj.data, obj.matrix_basis, obj.pliant.body_id = mesh, Matrix(), 0
+        obj.pliant.start_state = None
     else:
         obj = bpy.data.objects.new(source.name, mesh)
         obj.color, obj.pass_index = source.color, source.pass_index

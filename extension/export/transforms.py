@@ -68,7 +68,7 @@ class Pose:
     remade: shapes.Remade | None = None  # What its modifiers make of its mesh.
     rest: Array | None = None  # And of its rest shape key.
     unposed: Array | None = None  # A rigged body's vertices as a pre-roll starts.
-    weights: dict[str, Array] = field(default_factory=dict)  # Its tables, if they are animated.
+    weights: dict[str, Array] = field(default_factory=dict)  # Its tables, if modifiers paint them.
 
     @staticmethod
     def of(obj: Any, depsgraph: Any) -> Pose:

@@ -8,9 +8,10 @@ import bmesh
 import bpy
 import numpy as np
 
-from pliant import InputError
 from pliant.arrays import Array
 from pliant.scene.fingerprint import array_digest
+
+from . import weight_names
 
 
 def read(items: Any, field: str, dtype: type, width: int = 3) -> Array:
@@ -133,15 +134,23 @@ def pin_groups(obj: Any) -> list[str]:
 
 def check_pins(obj: Any, names: Collection[str]) -> None:
     for name in names:
-        if name not in obj.vertex_groups:
-            raise InputError(f'it has no vertex group "{name}" to pin. Choose another, or none.')
+        weight_names.check(obj, name, "pin")
 
 
 def pin_weights(obj: Any, names: Collection[str]) -> list[tuple[int, float]]:
-    """Each vertex's weight in each of the named groups."""
+    """Each vertex's weight in each of the named groups or attributes, before any modifier."""
     check_pins(obj, names)
-    wanted = {obj.vertex_groups[name].index for name in names}
-    return memberships(obj.data, wanted) if wanted else []
+    wanted = {obj.vertex_groups[name].index for name in names if name in obj.vertex_groups}
+    rows = memberships(obj.data, wanted) if wanted else []
+    for name in names:
+        rows += () if name in obj.vertex_groups else attribute_weights(obj.data, name)
+    return rows
+
+
+def attribute_weights(mesh: Any, name: str) -> list[tuple[int, float]]:
+    values = np.nan_to_num(attribute(mesh, name, "POINT", "FLOAT")[:, 0]).clip(0, 1)
+    held = np.flatnonzero(values)
+    return [*zip(held.tolist(), values[held].tolist(), strict=True)]
 
 
 def memberships(mesh: Any, wanted: Collection[int]) -> list[tuple[int, float]]:

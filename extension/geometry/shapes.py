@@ -10,7 +10,7 @@ import numpy as np
 
 from pliant.arrays import Array, arange
 
-from . import meshes, stitches
+from . import meshes, stitches, weight_names
 
 
 class Shape:
@@ -81,9 +81,8 @@ class Remade(Shape):
 def weights_in(evaluated: Any, mesh: Any, name: str) -> list[tuple[int, float]]:
     """Geometry Nodes may have turned the group into an attribute."""
     if name in mesh.attributes:
-        values = meshes.attribute(mesh, name, "POINT", "FLOAT")[:, 0].clip(0, 1)
-        held = np.flatnonzero(values)
-        return [*zip(held.tolist(), values[held].tolist(), strict=True)]
+        weight_names.check_attribute(mesh.attributes[name])
+        return meshes.attribute_weights(mesh, name)
     group = evaluated.vertex_groups.get(name)
     return meshes.memberships(mesh, {group.index}) if group else []
 

@@ -35,6 +35,7 @@ class Run:
         self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None
         self._frames: dict[int, Array] = {}
+        self._velocities: tuple[int | None, Array] = None, np.zeros((0, 3))  # And their frame.
         self._seconds: deque[float] = deque(maxlen=_TIMED_FRAMES)
         self._keep()
 
@@ -98,6 +99,12 @@ class Run:
         """By vertex, whether it had failed by a cached time. None for a body that cannot fail."""
         body = self.bodies[key].body
         return self.simulation.torn_frames(body.name) <= time if body.can_fail else None
+
+    def velocities(self, key: int) -> Array:
+        """Of a body's nodes on the last frame, in metres a second."""
+        if self._velocities[0] != self.simulation.frame:
+            self._velocities = self.simulation.frame, self.simulation.state().velocities
+        return self._velocities[1][self.bodies[key].nodes]
 
     def nearest(self, time: float) -> float:
         return min(max(time, self.cached[0]), self.cached[-1])

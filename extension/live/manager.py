@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..playback import helper_objects, modifier_stack, node_tree
+from ..playback import helper_objects, modifier_stack, node_tree, start_display, start_state
 from ..playback.helper_objects import Rig
 from ..props import features, time_range
 from .frame_cache import Run
@@ -95,7 +95,9 @@ def show(scene: Any, found: list[Rig]) -> None:
         run, time = playing.sandbox, math.inf
     for rig in found:
         key, live = rig.key, is_live(rig)
-        is_rolled = scene.pliant.pre_roll and rig.obj.mode == "OBJECT"
+        state = start_state.holder(rig.obj) if live and rig.obj.mode != "SCULPT" else None
+        start_display.show(rig.modifier.node_group, state)
+        is_rolled = (scene.pliant.pre_roll or state) and rig.obj.mode == "OBJECT"
         is_begun = time > time_range.first(scene) or (is_rolled and time == time_range.first(scene))
         if live and is_begun and run and key in run.bodies:
             if _shown.get(key) != (wanted := (run, run.nearest(time))):

@@ -1,9 +1,9 @@
 """What each kind of modifier does to a mesh, as far as that decides where Pliant's belongs."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from ..compat import every_curve
+from ..geometry.weight_names import acting_nodes
 from .node_tree import TORN
 
 MARK, TUBE_MARK = "pliant_helper", "pliant_tube"
@@ -34,6 +34,12 @@ _INSTANCING_NODES = {
     "GeometryNodeCollectionInfo", "GeometryNodeGeometryToInstance", "GeometryNodeInstanceOnPoints",
     "GeometryNodeStringToCurves",
 }  # fmt: skip
+# What these give may differ from frame to frame, with nothing keyed in their tree.
+_TIMED_NODES = {
+    "GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake",
+    "GeometryNodeObjectInfo", "GeometryNodeCollectionInfo", "GeometryNodeCameraInfo",
+    "GeometryNodeBoneInfo",
+}  # fmt: skip
 _FEWEST_FACES = 16  # A cloth with no more is too coarse to drape, and needs its subdivision.
 
 
@@ -41,16 +47,9 @@ def is_ours(modifier: Any) -> bool:
     return modifier.type == "NODES" and MARK in (modifier.node_group or ())
 
 
-def _nodes(tree: Any) -> Iterator[Any]:
-    for node in tree.nodes if tree else ():
-        if not node.mute and any(socket.is_linked for socket in node.outputs):
-            yield node
-            yield from _nodes(getattr(node, "node_tree", None))
-
-
 def makes_instances(modifier: Any) -> bool:
     """Whether its nodes make instances, and leave them so."""
-    nodes = [*_nodes(getattr(modifier, "node_group", None))]
+    nodes = [*acting_nodes(getattr(modifier, "node_group", None))]
     kinds = {node.bl_idname for node in nodes}
     switches = (node.inputs["As Instance"] for node in nodes if node.type == "OBJECT_INFO")
     makes = bool(kinds & _INSTANCING_NODES) or any(each.default_value for each in switches)
@@ -58,7 +57,7 @@ def makes_instances(modifier: Any) -> bool:
 
 
 def _reads_result(tree: Any) -> bool:
-    sockets = (socket for node in _nodes(tree) for socket in node.inputs)
+    sockets = (socket for node in acting_nodes(tree) for socket in node.inputs)
     return TUBE_MARK in tree or any(s.type == "STRING" and s.default_value == TORN for s in sockets)
 
 
@@ -102,6 +101,18 @@ def moves(modifier: Any) -> bool:
         return True
     guides = (getattr(modifier, name, None) for name in ("object", "origin", "target"))
     return any(_is_animated(guide) or _is_animated(guide.data) for guide in guides if guide)
+
+
+def nodes_may_vary(modifier: Any) -> bool:
+    """Whether its Geometry Nodes may give something else on another frame."""
+    nodes, stack = [*acting_nodes(modifier.node_group)], modifier.id_data.modifiers
+    trees = {modifier.node_group, *(node.id_data for node in nodes)}
+    if is_keyed(modifier) or any(map(every_curve, (*trees, modifier.id_data.data.shape_keys))):
+        return True
+    before = (each for each in stack[: stack.find(modifier.name)] if each.show_viewport)
+    return any(node.bl_idname in _TIMED_NODES for node in nodes) or any(
+        moves(each) or is_keyed(each) for each in before
+    )
 
 
 def follows_target(modifier: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..compat import every_curve
 from ..geometry.tet_attributes import has_tets
+from ..geometry.weight_names import written_by
 from ..props import features
 from ..props.features import is_rigged
 from . import modifier_kinds as kinds
@@ -88,14 +89,32 @@ def below(obj: Any) -> list[Any]:
     return [each for each in _others(obj) if each not in top]
 
 
+def _writers(obj: Any) -> tuple[list[Any], list[Any]]:
+    """Its Vertex Weight modifiers and its Geometry Nodes that write, if any paints what it uses."""
+    shown = [each for each in _others(obj) if each.show_viewport]
+    mixers = [each for each in shown if each.type.startswith("VERTEX_WEIGHT")]
+    written = {each: names for each in shown if (names := written_by(each))}
+    if not (mixers or written) or obj.pliant.fixed:
+        return [], []
+    used = features.painted_groups(obj) if obj.pliant.kind in (*features.SOFT, "NONE") else set()
+    mixed = {getattr(m, "vertex_group", "") or getattr(m, "vertex_group_a", "") for m in mixers}
+    top = above(obj) if mixed & used else []  # What those write may be a mask, or be mixed in.
+    nodes = [each for each, names in written.items() if names & used or each in top]
+    nodes = [each for each in nodes if not kinds.is_display(obj, each)]
+    return (mixers, nodes) if nodes or mixed & used else ([], [])
+
+
+def repaints(obj: Any) -> bool:
+    """Whether modifiers may give it other weights on another frame."""
+    mixers, nodes = _writers(obj)
+    is_mixed = any(kinds.moves(each) or kinds.follows_target(each) for each in mixers)
+    return is_mixed or any(map(kinds.nodes_may_vary, nodes))
+
+
 def painters(obj: Any) -> list[Any]:
-    """The Vertex Weight modifiers, if one of them is animated and paints a group that it uses."""
-    found = [m for m in _others(obj) if m.show_viewport and m.type.startswith("VERTEX_WEIGHT")]
-    if not found or obj.pliant.fixed or obj.pliant.kind not in (*features.SOFT, "NONE"):
-        return []
-    painted = {getattr(m, "vertex_group", "") or getattr(m, "vertex_group_a", "") for m in found}
-    is_animated = any(kinds.moves(each) or kinds.follows_target(each) for each in found)
-    return found if is_animated and painted & features.painted_groups(obj) else []
+    """The modifiers that its weights are read through, wherever they stand."""
+    mixers, nodes = _writers(obj)
+    return [*mixers, *nodes] if nodes or (mixers and repaints(obj)) else []
 
 
 def applicable(obj: Any) -> list[Any]:

@@ -103,12 +103,15 @@ def unposed(obj: Any, modifiers: list[Any], depsgraph: Any, count: int) -> Array
 
 
 def repainted(obj: Any, depsgraph: Any, count: int) -> dict[str, list[tuple[int, float]]]:
-    """By name, the weights of the groups that its modifiers animate, on this frame."""
+    """By name, the weights of the groups that its modifiers paint, on this frame."""
     if not (painters := modifier_stack.painters(obj)):
         return {}
     with _through(obj, [*modifier_stack.above(obj), *painters], depsgraph) as mesh:
         if len(mesh.vertices) != count:
-            raise InputError("its vertex count changes as its weights do. Keep that the same.")
+            raise InputError(
+                f"its vertex count changes as {_named(painters)} paints it. Keep that the same on "
+                "every frame, and make any new vertices above the Pliant modifier."
+            )
         evaluated = obj.evaluated_get(depsgraph)
         return {name: weights_in(evaluated, mesh, name) for name in features.painted_groups(obj)}
 

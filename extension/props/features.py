@@ -1,5 +1,6 @@
 """Which features a body uses, and the groups and objects that they name."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ from pliant.arrays import Array
 from pliant.scene.coupling import layers_under
 
 from ..compat import every_curve
-from ..geometry import meshes
+from ..geometry import meshes, weight_names
 from ..geometry.shapes import Shape
 
 SOFT = ("SOLID", "CLOTH", "ROD")
@@ -133,7 +134,7 @@ def idle(obj: Any) -> frozenset[str]:
     found = idle_settings(
         rigged=is_rigged(obj), glued=bool(partner(obj)), fibres=bool(fibre_curve(obj))
     )
-    if not (_is_one_of(obj, SOFT) and obj.pliant.stiffness_group in obj.vertex_groups):
+    if not (_is_one_of(obj, SOFT) and weight_names.exists(obj, obj.pliant.stiffness_group)):
         found |= {"softest", "stiffness_group"}
     if not _is_free_cloth(obj):
         found |= {"shrink_group"}
@@ -157,9 +158,7 @@ def painted_groups(obj: Any) -> set[str]:
 
 def _check_groups(obj: Any) -> None:
     for name, group in groups(obj).items():
-        if group not in obj.vertex_groups:
-            use = name.removesuffix("_group")
-            raise InputError(f'it has no vertex group "{group}" to {use}. Choose another, or none.')
+        weight_names.check(obj, group, name.removesuffix("_group"))
 
 
 def check_pattern(obj: Any) -> None:
@@ -171,17 +170,21 @@ def check_pattern(obj: Any) -> None:
 
 def notes(obj: Any) -> list[str]:
     group = obj.pliant.stiffness_group
-    is_missing = group and group not in obj.vertex_groups and _is_one_of(obj, SOFT)
+    is_missing = group and not weight_names.exists(obj, group) and _is_one_of(obj, SOFT)
     return [f'It has no vertex group "{group}", so its stiffness is uniform.'] if is_missing else []
 
 
-def painted(obj: Any, shape: Shape) -> dict[str, Array]:
-    """The library's tables of weights. To it, an empty table means everywhere alike."""
+def painted(obj: Any, shape: Shape, written: Mapping[str, Array]) -> dict[str, Array]:
+    """The library's tables of weights, of which modifiers may have `written` some.
+
+    To it, an empty table means everywhere alike.
+    """
     _check_groups(obj)
     tables = {}
     for name, group in groups(obj).items():
-        weights = shape.weights([group])
-        if not any(weight for _, weight in weights):
+        is_written = GROUPS[name] in written
+        weights: Any = written[GROUPS[name]] if is_written else shape.weights([group])
+        if not np.reshape(weights, (-1, 2))[:, 1].any():
             if name == "jiggle_group":
                 raise InputError(f'its jiggle group "{group}" is empty. Paint it, or choose none.')
             weights = [] if name == "stiffness_group" else [(0, 0.0)]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 import pliant
+from pliant.scene import start_state
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Vector
 
@@ -15,7 +16,7 @@ FORMAT_VERSION = 2
 
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
 _FROM_VERTEX_GROUPS = {"pins", "pin_weights", *features.GROUPS.values()}
-_FROM_THE_MESH = {"seams", "rest_vertices", "tough_edges"}
+_FROM_THE_MESH = {"seams", "rest_vertices", "tough_edges", *start_state.SETTINGS}
 _FROM_OBJECTS = {"glue_to", "fibre_curve"}
 # Blender stores these in its own units, and shows them multiplied by the scene's Unit Scale.
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
@@ -75,6 +76,10 @@ def metres_a_unit(scene: Any) -> float:
     units = scene.unit_settings
     # Rounding undoes float32, so that a Unit Scale of 0.01 is exactly centimetres.
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
+
+
+def fps(scene: Any) -> float:
+    return float(scene.render.fps / as_typed(scene.render.fps_base))
 
 
 def in_si(setting: Setting, value: Any, metres: float) -> Any:

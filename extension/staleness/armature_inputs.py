@@ -10,7 +10,7 @@ from pliant.scene.fingerprint import array_digest
 
 from ..export import members
 from ..export.rna_reader import Reader, animated_in
-from ..geometry import meshes
+from ..geometry import meshes, weight_names
 from ..playback import modifier_stack
 from ..props import features
 
@@ -22,7 +22,7 @@ _BONE = ("use_deform", "use_connect", "use_inherit_rotation", "inherit_scale", "
 def links(reader: Reader, obj: Any) -> dict[str, Any]:
     """Its painted groups, partner and curve. A rename changes none of them."""
     found: dict[str, Any] = {
-        name: meshes.pin_weights(obj, [group]) if group in obj.vertex_groups else None
+        name: meshes.pin_weights(obj, [group]) if weight_names.exists(obj, group) else None
         for name, group in features.groups(obj).items()
     }
     if below := features.partner(obj):

@@ -15,8 +15,8 @@ from pliant.scene.settings import Effect, Setting
 
 from ..export import force_fields, gravity, members, scene_export
 from ..export.rna_reader import Reader, animated_in
-from ..geometry import meshes, stitches
-from ..playback import modifier_stack
+from ..geometry import meshes, stitches, weight_names
+from ..playback import modifier_stack, start_state
 from ..props import features, seams, setting_values
 from ..props import sources as source_links
 from . import armature_inputs, geometry_inputs
@@ -121,10 +121,12 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     if has_mesh and obj.type == "MESH":
         sketch["mesh"] = _digest([*reader.mesh(obj)])
     if scene_export.has_pins(kind) and (groups := meshes.pin_groups(obj)):
-        present = [name for name in groups if name in obj.vertex_groups]
+        present = [name for name in groups if weight_names.exists(obj, name)]
         sketch["pin_group"] = _digest(
             (len(groups) - len(present), meshes.pin_weights(obj, present))
         )
+    if is_body and (held := start_state.holder(obj)):
+        sketch["start state"] = _digest(start_state.digest(held))
     shapes, sources = _surfaces(obj, reader)
     if is_body and (source := source_links.source_of(obj)):
         authored, read = _source(source)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import pliant
+from pliant.scene import start_state
 from pliant.scene.fingerprint import fingerprint
 from pliant.scene.keys import blend_at
 from pliant.scene.settings import settings_of
@@ -51,7 +52,7 @@ def _body(now: pliant.Body, then: pliant.Body, frames: range) -> pliant.Body:
         changes["mesh"] = b
         if _is_near(now.deform or a.vertices, then.deform or b.vertices, frames):
             changes["deform"] = then.deform
-    for name in ("fibre_curve", "rest_vertices"):
+    for name in ("fibre_curve", "rest_vertices", *start_state.SETTINGS):
         own, baked = getattr(now, name), getattr(then, name)
         if len(own) and len(baked) and _is_near(own, baked, frames):
             changes[name] = baked

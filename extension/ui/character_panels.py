@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 
-from ..controls.widgets import Panel, fields, say
+from ..controls.widgets import Panel, fields, say, weights
 from ..export import members
 from ..playback import modifier_stack, node_tree
 from ..props import features
 
 
 def _group(layout: Any, obj: Any, name: str) -> None:
-    fields(layout, obj.pliant).prop_search(obj.pliant, name, obj, "vertex_groups", text="Group")
+    weights(fields(layout, obj.pliant), obj.pliant, name, "Group")
 
 
 def _link(layout: Any, body: Any, name: str, text: str) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..controls.widgets import Panel, fields, say
+from ..controls.widgets import Panel, fields, say, weights
 from ..export import members
 from ..props import seams
 
@@ -31,7 +31,7 @@ class PLIANT_PT_sewing(_ClothPanel):
         elif body.rest_shape == "MESH" and body.rest_key:
             column.prop(body, "rest_key")
         column = fields(layout, body, "shrink")
-        column.prop_search(body, "shrink_group", obj, "vertex_groups", text="Group")
+        weights(column, body, "shrink_group", "Group")
         fields(layout, body, "weft_young", "stretch_limit", "layer")
 
     def _draw_seams(self, context: Any, obj: Any) -> None:

@@ -10,7 +10,17 @@ from ..bake.take_panels import draw_lock
 from ..bodies import estimates
 from ..controls import wording
 from ..controls.fault_buttons import draw_faults
-from ..controls.widgets import Panel, beside, count, duration, facts, fields, megabytes, say
+from ..controls.widgets import (
+    Panel,
+    beside,
+    count,
+    duration,
+    facts,
+    fields,
+    megabytes,
+    say,
+    weights,
+)
 from ..export import gravity, members, scene_export, stand_ins
 from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
@@ -31,7 +41,8 @@ FABRIC = ("fabric_stretch", "fabric_bend", "friction")  # A cloth leads with the
 MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
             "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
             "yield_angle")  # fmt: skip
-MOTION = ("start_frame", "velocity", "angular_velocity", "air_drag", "gravity_scale", "field_scale")
+LAUNCH = ("start_frame", "velocity", "angular_velocity")  # A start state replaces these.
+MOTION = ("air_drag", "gravity_scale", "field_scale")
 DRIVE = ("drive_strength", "turn_strength")
 CONTACT = (
     "friction",
@@ -210,7 +221,11 @@ class PLIANT_PT_motion(_BodyPanel):
         if rig and not rig.is_baked:
             fields(layout, body, "live")
         if not body.fixed:
-            _settings(layout, context, "driven", *(DRIVE if body.driven else ()), *MOTION)
+            _settings(layout, context, "driven", *(DRIVE if body.driven else ()))
+            if body.start_state:
+                row = beside(layout, "Start State")
+                row.operator("pliant.clear_start_state", text="Clear", icon="X").only_active = True
+            _settings(layout, context, *(() if body.start_state else LAUNCH), *MOTION)
             layout.separator()
         shown = FABRIC if _kind(context) == "CLOTH" else ()
         _settings(layout, context, *(name for name in CONTACT if name not in shown))
@@ -224,10 +239,10 @@ class PLIANT_PT_pins(_BodyPanel):
         column = fields(self.layout, body, "fixed")
         if body.fixed or not scene_export.has_pins(members.kind_of(context.scene, obj)):
             return
-        column.prop_search(body, "pin_group", obj, "vertex_groups")
+        weights(column, body, "pin_group", "Pin Group")
         for index, entry in enumerate(body.more_pin_groups):
             row = column.row(align=True)
-            row.prop_search(entry, "name", obj, "vertex_groups", text="And")
+            weights(row, entry, "name", "And")
             row.operator("pliant.pin_group_remove", text="", icon="REMOVE").index = index
         beside(column, "").operator("pliant.pin_group_add", icon="ADD")
         fields(column, body, "pin_threshold", "pins_follow")

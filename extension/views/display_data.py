@@ -109,6 +109,7 @@ def _of_bake(obj: Any) -> Source | str:
 
 def _of_rest(scene: Any, obj: Any, depsgraph: Any) -> Source | str:
     """With the cage that Live would play, unless it has tets of its own for Final."""
+    from pliant.model.start_nodes import started, starts_of
     from pliant.solvers.simulation import model_for
 
     metres = setting_values.metres_a_unit(scene)
@@ -120,7 +121,8 @@ def _of_rest(scene: Any, obj: Any, depsgraph: Any) -> Source | str:
         model = model_for(alone)
     except pliant.PliantError as error:
         return str(error)
-    return _of_model(model, model.bodies[0], metres, model.positions)
+    start = started(model, starts_of(alone), alone.frame_start)[0]
+    return _of_model(model, model.bodies[0], metres, start)
 
 
 def _settle() -> float | None:
