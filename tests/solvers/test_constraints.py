@@ -20,7 +20,7 @@ class Rope(NamedTuple):
     model: Model
     laws: dict
 
-    def rows(self, _inputs):
+    def rows(self, _inputs, _positions):
         sides = [self.model.bodies[index] for index in (0, 1)]
         nodes = [side.embedding.nodes[0] + side.nodes.start for side in sides]
         first, second = (side.embedding.weights.mean(axis=0) for side in sides)

@@ -19,6 +19,7 @@ class Surface(NamedTuple):
     on_rod: Bools
     radius: Float64
     area: Float64
+    slickness: Float64  # The share of its body's friction that is painted away.
     body: Int64
     probe: Bools  # Whether it only helps a coarse mesh to carry its cage.
     edges: Int64

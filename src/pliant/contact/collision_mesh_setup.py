@@ -29,6 +29,7 @@ def build_surface(
         embedding, facets, real = _facets(body.discrete, given, probes[index] if probes else None)
         own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
         own |= {"body": np.full(len(embedding), index, np.int64), "facets": facets + vertex_count}
+        own["slickness"] = body.slickness(embedding)
         parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
         vertex_count, node_count = (
             vertex_count + len(embedding),

@@ -12,6 +12,8 @@ class Inflation:
     def __init__(self, body: BodyModel) -> None:
         self._sealed, x = body.body.sealed, body.discrete.positions
         self.chambers = Chambers.of(x, body.discrete.faces)
+        table = body.body.pressure_weights
+        self.shares = body.painted(table) if len(table) else None  # By node, of the pressure.
         self._volumes = self.chambers.volumes(x)
 
     def gas(self, values: Mapping[str, Any]) -> Gas:

@@ -22,8 +22,9 @@ from pliant.scene.scene import Scene
 from pliant.scene.start_state import SETTINGS as START_SETTINGS
 
 _CELLS_DEEP, _MOST_CELLS = 3.5, 2000  # Of a pad whose resolution is automatic.
-_TABLES = ("pin_weights", "attach_weights", "stiffness_weights")
-_OF_THE_REST = ("scale", "rotation", "location", "friction", "collision_offset", "contact_material")
+_TABLES = [f"{use}_weights" for use in ("pin", "attach", "distance", "stiffness", "friction")]
+_OF_THE_REST = ("scale", "rotation", "location", "friction", "friction_weights",
+                "collision_offset", "contact_material")  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
+from pliant.geometry.nearest import nearest
 from pliant.geometry.rotations import rotation_matrix
 from pliant.materials.contact_gap import LEAST_GAP
 from pliant.materials.rest_shape import RestShape
@@ -86,6 +87,22 @@ class BodyModel:
         if not len(table):
             return np.ones(len(self.discrete.positions))
         return self.discrete.blend(self.body.painted(table)).clip(0, 1)
+
+    def slickness(self, points: Embedding) -> Array:
+        """The share of its friction that is painted away at each of these."""
+        if not len(table := self.body.friction_weights):
+            return np.zeros(len(points))
+        if self.body.kind in (Kind.RIGID, Kind.COLLIDER):
+            vertices, wanted = (e.apply(self.discrete.positions) for e in (self.embedding, points))
+            return 1 - self.body.painted(table)[nearest(vertices, wanted)]
+        return (points.weights * (1 - self.painted(table))[points.nodes]).sum(axis=1).clip(0, 1)
+
+    @cached_property
+    def leashes(self) -> Array | None:
+        """By node, how far it may get from its animation."""
+        if not (self.body.is_rigged and self.body.max_distance):
+            return None
+        return self.body.max_distance * self.painted(self.body.distance_weights)
 
     @cached_property
     def rest_shape(self) -> RestShape:

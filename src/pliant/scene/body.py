@@ -87,7 +87,8 @@ _PLAIN_MODULI = {
     Kind.CLOTH: {"young": 1e7, "shear_young": 4.6e5, "bending_young": 1.1e6},
     Kind.ROD: {"young": 3e8, "bending_young": 2e6},
 }
-_PAINTED = ("pin_weights", "attach_weights", "glue_weights", "stiffness_weights", "shrink_weights")
+_USES = ("pin", "attach", "distance", "glue", "stiffness", "shrink", "pressure", "friction")
+_PAINTED = tuple(f"{use}_weights" for use in _USES)
 
 
 def plain_moduli(kind: Kind) -> dict[str, float]:
@@ -164,6 +165,9 @@ class Body:
     friction: Any = setting(
         0.5, Number(0, 100), "", Effect.NEXT_FRAME,
         "Coulomb friction. A contact uses the geometric mean of its two surfaces' values")
+    friction_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of friction. With none, it is the same everywhere")
     bounce: Any = setting(
         0.0, Number(0, 1), "", Effect.NEXT_FRAME,
         "The share of its speed with which it leaves the ground, a collider or another rigid body. "
@@ -209,6 +213,14 @@ class Body:
     attach_damping: Any = setting(
         0.3, Number(0, 10), "", Effect.NEXT_FRAME,
         "How soon attached or glued flesh stops swinging. From 1 up it does not overshoot", _SOFT)
+    max_distance: float = setting(
+        0.0, Number(0, 1e6), "m", Effect.RESTART,
+        "How far a vertex may get from where its animation has it. Nearer, it moves freely. 0 is "
+        "no limit", _SOFT)
+    distance_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of max_distance: at 0 a vertex keeps to its animation. With none, all have "
+        "the whole", _SOFT)
     jiggle_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
         "Only the flesh under these vertices is simulated, as deep as they are painted. The rest "
@@ -225,6 +237,10 @@ class Body:
     glue_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
         "Painted shares of glue_stiffness. With none, it holds everywhere", _SOFT)
+    glue_slide: float = setting(
+        0.0, Number(0, 1e6), "m", Effect.RESTART,
+        "How far it may slide over the body that it is glued to, at the height that it starts at",
+        _SOFT)
     glue_two_way: bool = setting(
         False, Switch(), "", Effect.RESTART,
         "The body that it is glued to feels its weight and its pull", _SOFT)
@@ -356,6 +372,9 @@ class Body:
     pressure: Any = setting(
         0.0, Number(-1e5, 1e7), "Pa", Effect.NEXT_FRAME,
         "Inside it, above that of the air: a pillow has about 100, and a balloon 3,000", _CLOTH)
+    pressure_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of pressure. With none, it presses everywhere", _CLOTH)
     sealed: bool = setting(
         False, Switch(), "", Effect.RESTART,
         "No air gets in or out. The pressure is then that at the start, and squeezing raises it",
@@ -437,6 +456,11 @@ class Body:
                 f"rest_vertices has {len(self.rest_vertices):,} points, but the mesh has "
                 f"{count:,} vertices. Give one for each."
             )
+        if self.sealed and len(rows_of(self.pressure_weights)):
+            raise InputError(
+                "it is sealed, and sealed air presses everywhere alike. Turn sealed off, or remove "
+                "its pressure_weights."
+            )
         if self.rest_shape is RestForm.UV and not len(self.mesh.uvs):
             raise InputError(
                 'rest_shape is "uv", but the mesh has no UVs. Unwrap it, or use "mesh".'
@@ -509,7 +533,7 @@ class Body:
         lists.append(("jiggle_weights", rows_of(self.jiggle_weights)[:, 0]))
         lists.append(("tough_edges", self.tough_edges.ravel()))
         for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
-            if len(indices) and self.kind not in _SOFT:
+            if len(indices) and self.kind not in _SOFT and name != "friction_weights":
                 raise InputError(
                     f"a {self.kind} body cannot have {name}. To hold it, set fixed = true."
                 )
@@ -542,8 +566,8 @@ class Body:
     @property
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
-        follows = self.pins_follow or self.attach_stiffness != 0 or self.jiggles
-        return self.kind in _SOFT and follows
+        follows = self.pins_follow or self.attach_stiffness != 0 or self.max_distance > 0
+        return self.kind in _SOFT and (follows or self.jiggles)
 
     @property
     def jiggles(self) -> bool:

@@ -43,18 +43,20 @@ class ConstraintSet:
     def __init__(self, model: Model) -> None:
         self._model, scene = model, model.scene
         self.senses = np.array([*map(is_sticky, scene.bodies)])  # Whose touches it wants to know.
-        self.lasting = self._lasting(Inputs.at(scene, scene.frame_start))
+        self.lasting = self._lasting(Inputs.at(scene, scene.frame_start), model.positions)
         self.is_needed = bool(len(self.lasting.nodes) or self.senses.any())
         self._ties = CouplingGraph(scene.bodies).pairs()
         self.recall({})
 
-    def _lasting(self, inputs: Inputs) -> Constraints:
-        return Constraints.joined([source.rows(inputs) for source in self._model.constraints])
+    def _lasting(self, inputs: Inputs, positions: Array) -> Constraints:
+        return Constraints.joined(
+            [each.rows(inputs, positions) for each in self._model.constraints]
+        )
 
-    def begin_frame(self, inputs: Inputs) -> None:
+    def begin_frame(self, inputs: Inputs, positions: Array) -> None:
         self._inputs, self._next_grounds = inputs, self._grounds.copy()
         if self.is_needed:
-            self.lasting = self._lasting(inputs)
+            self.lasting = self._lasting(inputs, positions)
             self._list_rows()
 
     def _list_rows(self) -> None:

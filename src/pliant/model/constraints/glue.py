@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area_vectors
 from pliant.geometry.nearest import nearest, nearest_triangles
 from pliant.materials.attachment import GLUE, frequency
+from pliant.model.constraints.sliding import Sliding
 from pliant.model.constraints.table import Constraints
 from pliant.model.inputs import Inputs
 from pliant.scene.body import Kind
@@ -40,12 +41,13 @@ class Glue:
     loads: Array  # The share of the partner's mass that firm glue may have to carry too.
     anchors: Embedding
     heights: Array  # Above the first three of an anchor's nodes, if the partner is only a surface.
+    sliding: Sliding | None = None
 
-    def rows(self, inputs: Inputs) -> Constraints:
+    def rows(self, inputs: Inputs, positions: Array, /) -> Constraints:
         values, own = inputs.bodies[self.owner], Embedding.at_nodes(self.nodes)
         firmness = values["glue_stiffness"] * self.shares
         omega, masses = frequency(firmness, GLUE), self.masses + self.loads * firmness**_FIRMING
-        return Constraints.of(
+        rows = Constraints.of(
             np.column_stack([own.nodes, self.anchors.nodes]),
             np.column_stack([own.weights, -self.anchors.weights]),
             arange(8) >= 4,
@@ -56,6 +58,7 @@ class Glue:
             damping=2 * values["attach_damping"] * masses * omega,
             one_way=not self.two_way,
         )
+        return self.sliding.aimed(rows, positions) if self.sliding else rows
 
 
 def glue_of(model: Model) -> list[Glue]:
@@ -83,7 +86,11 @@ def _glue(model: Model, layer: BodyModel, partner: BodyModel) -> Glue:
         *_anchors(model, nodes, partner),
     )
     is_patch = layer.body.kind is Kind.SOLID and partner.body.kind is Kind.CLOTH
-    return _turned_round(model, glue) if glue.two_way and is_patch else glue
+    glue = _turned_round(model, glue) if glue.two_way and is_patch else glue
+    reach, under = layer.body.glue_slide, model.bodies[glue.partner]
+    if reach and len(glue.nodes) and len(under.triangles):
+        return replace(glue, sliding=Sliding(under, glue.nodes, model.positions, reach))
+    return glue
 
 
 def _turned_round(model: Model, glue: Glue) -> Glue:

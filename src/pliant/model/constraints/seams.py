@@ -94,7 +94,7 @@ class Thread:
         self._rate = self._fps * np.log1p(1 / np.maximum(left - 1, 1))
         self.speed = float((self._rate * gaps * ~self.is_closed).max())  # The most that it gives.
 
-    def rows(self, inputs: Inputs) -> Constraints:
+    def rows(self, inputs: Inputs, _positions: Array, /) -> Constraints:
         settings = [
             settings_in(cloth.body, inputs.bodies[index])
             for cloth, index in zip(self._cloths, self.bodies, strict=True)

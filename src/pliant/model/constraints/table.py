@@ -1,7 +1,8 @@
 """The one table of constraints. Glue and a sticky collider's bonds are rows of it.
 
 A row asks that a weighted sum of nodes, which runs from a point of its second body to a point of
-its first, be no further than `max_length` from an offset.
+its first, be no further than `max_length` from an offset. A row with a normal has that slack only
+across it, and so slides.
 """
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ class Constraints(NamedTuple):
     bodies: Array  # The first and the second.
     frames: Array  # Three nodes, whose triangle the offset turns with,
     offsets: Array  # and the offset in that triangle's axes.
+    normals: Array  # Likewise, or zero.
     # N/m. An infinite one is hard: as firm as the solver can make it, and firmer than the ground,
     # but never so strong as to hold an animated body back.
     stiffness: Array
@@ -64,6 +66,7 @@ class Constraints(NamedTuple):
             column(bodies, np.int64, 2),
             column(nodes[:, :3] if frames is None else frames, np.int32, 3),
             column(offsets, np.float64, 3),
+            np.zeros((count, 3)),
             **{name: column(value, type(_LAWS[name])) for name, value in (_LAWS | laws).items()},
         )
 
@@ -93,10 +96,13 @@ class Constraints(NamedTuple):
         return self.stiffness + viscous, viscous / (self.stiffness + viscous + 1e-300)
 
     def world_offsets(self, positions: Array) -> Array:
-        offsets, turning = np.zeros_like(self.offsets), self.offsets.any(axis=1)
+        return self.in_world(self.offsets, positions)
+
+    def in_world(self, local: Array, positions: Array) -> Array:
+        vectors, turning = np.zeros_like(local), local.any(axis=1)
         axes = triangle_axes(positions[self.frames[turning]])
-        offsets[turning] = np.einsum("ra,rax->rx", self.offsets[turning], axes)
-        return offsets
+        vectors[turning] = np.einsum("ra,rax->rx", local[turning], axes)
+        return vectors
 
 
 NO_ROWS = Constraints.of(np.zeros((0, WIDTH)), np.zeros((0, WIDTH)), np.array(False), 0)
@@ -105,7 +111,8 @@ NO_ROWS = Constraints.of(np.zeros((0, WIDTH)), np.zeros((0, WIDTH)), np.array(Fa
 class Source(Protocol):
     """What gives the table rows that join the same nodes on every frame."""
 
-    def rows(self, inputs: Inputs) -> Constraints: ...
+    def rows(self, inputs: Inputs, positions: Array, /) -> Constraints:
+        """For a frame that starts with the nodes there."""
 
 
 def triangle_axes(corners: Array) -> Array:

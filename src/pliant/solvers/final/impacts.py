@@ -53,6 +53,8 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
     history = spinning_afresh(history, struck) if len(struck) else history
 
+    history = potential.stopped(history)
+
     blows = blows_of(potential, x)
     bouncing = blows.is_struck | blows.is_leaving
     # What sticks is not parting or slipping. It has only been put back where it belongs.

@@ -131,7 +131,9 @@ def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
     """A body needs a chain of contacts or glue to a pin, a collider or a ground beneath it."""
     falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
     holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
-    holds[:-1] |= [body.is_link or body.attach_stiffness != 0 for body in model.scene.bodies]
+    holds[:-1] |= [
+        b.is_link or b.attach_stiffness != 0 or b.max_distance > 0 for b in model.scene.bodies
+    ]
     links = enabled.copy()
     for rider, carrier, two_way in CouplingGraph(model.scene.bodies).ties:
         links[rider, carrier] |= two_way

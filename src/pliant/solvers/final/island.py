@@ -178,7 +178,7 @@ class Island:
         self.values = values = [inputs.bodies[index] for index in self.members]
         self.flesh.begin_frame(values)
         self.gases = [
-            (inflation.chambers, inflation.gas(values[own]), nodes)
+            (inflation.shares, inflation.chambers, inflation.gas(values[own]), nodes)
             for own, (inflation, nodes) in self._inflated.items()
         ]
         self.motors = [Motor.of(section, values[own]) for own, section in self._sections.items()]

@@ -43,6 +43,18 @@ class History(NamedTuple):
         )
         return bent.kicked(-0.5 * self.lengths[0] * acceleration)
 
+    def stopped(self, nodes: Array, ways: Array, approaches: Array) -> History:
+        """With nodes at rest against limits that they `approach`, along ways of unit length.
+
+        A shorter way stops its node by the square of its length.
+        """
+        fields = {}
+        for name in ("slope", "v", "curvature", "acceleration", "jerk"):
+            fields[name] = own = getattr(self, name).copy()
+            gone = own[nodes] - (self.v[nodes] - approaches) * (name in ("slope", "v"))
+            own[nodes] -= np.einsum("nx,nx->n", gone, ways)[:, None] * ways
+        return self._replace(**fields)
+
 
 class Prediction:
     """The parabolas, carried on for a step of length `h`."""

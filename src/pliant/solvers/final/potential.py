@@ -21,8 +21,10 @@ from pliant.solvers.final.terms.contact import Contact
 from pliant.solvers.final.terms.dirichlet import Dirichlet
 from pliant.solvers.final.terms.gas import GasPressure
 from pliant.solvers.final.terms.inertia import Inertia
+from pliant.solvers.final.terms.leash import Leash
 from pliant.solvers.final.terms.motors import Motors
 from pliant.solvers.final.terms.node_kernels import Pulls
+from pliant.solvers.final.terms.painted_pressure import PaintedPressure
 from pliant.solvers.final.terms.term import Assembly
 from pliant.solvers.final.terms.viscosity import Viscosity
 from pliant.solvers.step_record import StepRecord
@@ -110,7 +112,15 @@ class Potential:
             air = AirDrag(island.exposure, island.loads.winds(pose), pose, speeds, origin, euler)
             if still:
                 weight, air = weight + air.steady_force(x), None
-        gases = [GasPressure(*own, island.pattern, x, span) for own in island.gases]
+        gases = [
+            GasPressure(chambers, gas, nodes, island.pattern, x, span)
+            if shares is None
+            else PaintedPressure(shares, chambers, gas, nodes, island.pattern, x, span)
+            for shares, chambers, gas, nodes in island.gases
+        ]
+        leash = (
+            Leash(island.flesh.leashes, island.masses, rigs, h) if island.flesh.leashes else None
+        )
         rates, anchors = island.flesh.tethers(x, *rigs, span)
         borrowed = borrowed_masses(island, motion.pairs)
         tethers, masses = masses * rates, masses + borrowed
@@ -141,7 +151,7 @@ class Potential:
         self.travel = (
             drive.travel + h * abs(history.v).max() + fall * h * h + gap
         )  # A typical move.
-        self.travel += abs(rigs[1] - rigs[0])[rates > 0].max(initial=0)
+        self.travel += abs(rigs[1] - rigs[0])[(rates > 0) | island.flesh.is_leashed].max(initial=0)
         compliance = np.divide(
             island.free, stiffness, out=island.driven / drive.stiffness, where=island.free
         )
@@ -171,9 +181,9 @@ class Potential:
         self.tolerances = h * island.speed_tolerances()
         # Of energy, beside the weight and the driven nodes.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
-        self.has_other_sources = any(sources) or bool(gases or (air and air.winds.any()))
-        optional = filter(None, (island.patches, viscosity, air, self.constraints, self.motors))
-        self._terms = [island.elasticity, *gases, drive, self._inertia, *optional]
+        self.has_other_sources = any(sources) or bool(gases or leash or (air and air.winds.any()))
+        optional = (island.patches, viscosity, air, leash, self.constraints, self.motors)
+        self._terms = [island.elasticity, *gases, drive, self._inertia, *filter(None, optional)]
         self._terms.append(Contact(self.contacts))
 
     def first_guess(self) -> Array:
@@ -207,6 +217,9 @@ class Potential:
 
     def keeps_up(self, x: Array) -> bool:
         return all(term.keeps_up(x) for term in self._terms)
+
+    def stopped(self, history: History) -> History:
+        return reduce(lambda so_far, term: term.stopped(so_far), self._terms, history)
 
     def newton_step(self, x: Array, record: StepRecord) -> Descent:
         island, pattern = self.island, self.island.pattern

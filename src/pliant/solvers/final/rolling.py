@@ -55,6 +55,8 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
     slip = v_free - floor + np.cross(n, spin_free)
     slip -= _along(n, slip) * n
     friction = island.table.friction[sides[:, 0], np.where(held.is_grounded, -1, sides[:, 1])]
+    for side in (held.weights.clip(0), (-held.weights).clip(0)):
+        friction *= np.sqrt((1 - (side * island.surface.slickness[held.corners]).sum(1)).clip(0))
     most = mean(friction[:, None])[own] * np.maximum(push, 0)
     speeds = np.linalg.norm(slip, axis=1, keepdims=True) + 1e-300
     grip = -slip * np.minimum(_GYRATION / (1 + _GYRATION), most / speeds)

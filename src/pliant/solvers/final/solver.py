@@ -113,7 +113,7 @@ class FinalSolver:
         speeds = np.maximum.reduceat(np.linalg.norm(state.velocities, axis=1), firsts)
         self._dashpots = self._burdens.dashpots(inputs, state.positions, speeds)
         reach, joining = self._reach(goal, speeds, inputs), self._links.joining
-        self.constraints.begin_frame(inputs)
+        self.constraints.begin_frame(inputs, state.positions)
         met = state.memory["final/met"] | overlapping(reach) & joining | self.constraints.coupled()
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         while True:

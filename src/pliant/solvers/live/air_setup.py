@@ -39,11 +39,15 @@ class AirSetup:
         fans = np.concatenate([np.zeros((0, 3), np.int64), *faces])
         fans = fans[np.argsort(fans[:, 0], kind="stable")]
         count, parts = (size * bool(self.inflated) for size in (len(layout.places), firsts[-1]))
+        shares = np.ones(count)
+        for index, own in self.inflated.items():
+            shares[self._slots_of(index)] = 1.0 if own.shares is None else own.shares
         self.gases = Gases(
             np.zeros((parts, GAS_FIELDS)),
             np.zeros(parts),
             np.searchsorted(fans[:, 0], arange(count + 1)).astype(np.int64),
             fans[:, 1:].astype(np.int32),
+            shares,
             np.zeros((count, 3)),
             np.zeros((count // LANES, 3)),
         )

@@ -25,7 +25,8 @@ class Gases(NamedTuple):
     pressures: State[Float64]
     fan_starts: Constant[Int64]  # By slot: the other two corners of each closed face around it.
     fans: Constant[Int32]
-    slopes: Scratch[Float64]  # Of the volume.
+    shares: Constant[Float64]  # By slot, of the pressure.
+    slopes: Scratch[Float64]  # Of the volume, times those.
     sums: Scratch[Float64]  # By a chunk's first block: the volume, its rate, and its mobility.
 
 
@@ -42,7 +43,7 @@ def measure(s: Layout, g: Gases, first: int, last: int, part: int) -> None:
         for k in range(g.fan_starts[slot], g.fan_starts[slot + 1]):
             arms = subtract(_place(s, g.fans[k, 0]), x), subtract(_place(s, g.fans[k, 1]), x)
             slope = add(slope, cross(arms[0], arms[1]))
-        slope = scale(1 / 6, slope)
+        slope = scale(g.shares[slot] / 6, slope)
         put(g.slopes, slot, slope)
         v = s.motion[block, 0, lane], s.motion[block, 1, lane], s.motion[block, 2, lane]
         mobility = s.traits[block, FREE, lane] / (s.traits[block, MASS, lane] + 1e-20)

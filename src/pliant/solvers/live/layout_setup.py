@@ -83,7 +83,7 @@ def lay_out(
 
     places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))
     traits = np.zeros((len(places), 6))
-    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 4))]
+    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 5))]
     for soft in softs:
         rows, pins = slots[soft.body.nodes], model.pins[soft.body.nodes]
         places[rows, :3] = traits[rows, integrator.ANCHOR] = (
@@ -96,7 +96,9 @@ def lay_out(
         )
         heaviest = np.argsort(-soft.probes.weights, axis=1)
         probe_nodes.append(rows[np.take_along_axis(soft.probes.nodes, heaviest, 1)])
-        probe_weights.append(np.take_along_axis(soft.probes.weights, heaviest, 1))
+        weights = np.take_along_axis(soft.probes.weights, heaviest, 1)
+        grips = np.sqrt(1 - soft.body.slickness(soft.probes))
+        probe_weights.append(np.column_stack([weights, grips]))
 
     pinned = [part[model.pins[part] == 1] for part in parts]
     freedom = [damping.freedom_of(model.positions[held]) for held in pinned]

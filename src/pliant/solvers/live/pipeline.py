@@ -54,6 +54,7 @@ def stages_of(
     has_cages = any(signature & CELLS for signature in signatures)
     # These come before the elastic sweep, so that elements feel them, and again after it.
     impulses = [
+        *_if(any(soft.body.leashes is not None for soft in softs), attachment.leash),
         *_if(constrained, table_solver.solve_constraints),
         *_if(collides, contact_solver.push),
         *_if(any(soft.grounded for soft in softs), body_stages.ground),

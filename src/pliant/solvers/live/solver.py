@@ -175,7 +175,7 @@ class LiveSolver:
     def step(self, inputs: Inputs) -> None:
         self._kinematics.begin_frame(inputs, self.frame + 1)
         inputs = self.material_state.begin_frame(inputs, self._positions, self.frame)
-        self.constraints.begin_frame(inputs)
+        self.constraints.begin_frame(inputs, self._positions)
         positions, collision = self._positions.copy(), self._collision
         for index in self._kinematics.bodies:
             positions[self.model.bodies[index].nodes] = self._kinematics.place(index, 1.0)

@@ -105,8 +105,9 @@ class ActiveSet:
         self._lifts = np.maximum(h * (rebounds.speeds + 0.5 * h * rebounds.accelerations), 1e-12)
         self.island, self.pairs, self.planes = island, pairs, Planes.empty(len(pairs.keys))
         self.boost, self._firmest = boost, firmest
+        surface = island.surface
         self._softness = Softness(
-            island.surface.body, island.surface.area, compliance, boost, firmest
+            surface.body, surface.area, surface.slickness, compliance, boost, firmest
         )
         self._start, self._trials, self._upheaval = island.embedding.apply(x), 0, 0.0
         self._detector = Detector(

@@ -10,6 +10,7 @@ from pliant.arrays import Array
 from pliant.compute.jit import kernel
 from pliant.contact.candidates import VERTEX_GROUND, ContactTable, pair_kind
 from pliant.contact.narrow_phase.ccd import NEVER
+from pliant.contact.painted_friction import friction_share
 from pliant.geometry.vectors import add, dot, put, row, scale
 from pliant.materials.contact_gap import LEAST_GAP
 from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response
@@ -45,6 +46,7 @@ class Softness(NamedTuple):
 
     body: Array
     area: Array
+    slickness: Array
     compliance: Array  # Its compliance in m/N,
     boost: Array  # and the factor that cuts it.
     firmest: float
@@ -133,7 +135,10 @@ def set_springs(
         shortfall = max(target + planes.offset[pair] - first_gap, 0.0)
         closed = shortfall - (1 - _CLOSED) * min(shortfall, _MOST_FORGIVEN * target)
         target -= min(shortfall - haste * closed, _EVER_FORGIVEN * target)
-        frictions[pair], movable[pair] = table.friction[softness.body[a], other], compliance > 0
+        c, w = planes.corners[pair], planes.weights[pair]
+        share = friction_share(softness.slickness, (a, c[1], c[2], b), (w[0], w[1], w[2], w[3]))
+        frictions[pair] = share * table.friction[softness.body[a], other]
+        movable[pair] = compliance > 0
         springs.stiffness[pair], springs.target[pair] = stiffness, target
         springs.limit[pair] = frictions[pair] * pairs.load[pair]
 

@@ -8,21 +8,17 @@ the line search would accept anything.
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, inner, units
 from pliant.model.constraints.table import Constraints, weighted
-from pliant.solvers.final.terms.springs import Springs
+from pliant.solvers.final.multistep import History
+from pliant.solvers.final.terms.springs import Springs, excess
 from pliant.solvers.final.terms.term import Assembly, Term
 
 _TRAIL = 0.25  # Of the contact distance: how far what stands still may end up behind.
 _EASING = 1.3  # A body in a hard collision never quite stops, so each time this much more may be.
+_EDGE = 1e-12  # m: a row that has slid less far than this beyond its slack is within it.
 _FIRMNESS = 100  # Of a hard row, times that of a contact's spring.
 _TIGHTENING = 0.1  # The large residual of an elastic row would hide that of the bodies it joins.
-
-
-def _excess(vectors: Array, lengths: Array) -> Array:
-    """The part of each that lies beyond its length."""
-    shares = 1 - lengths / (np.linalg.norm(vectors, axis=1) + 1e-300)
-    return np.maximum(shares, 0)[:, None] * vectors
 
 
 class ConstraintSprings(Term):
@@ -40,10 +36,21 @@ class ConstraintSprings(Term):
         self._passive = weights * (rows.is_second[:, :width] & rows.one_way[:, None])
         self._active = weights - self._passive
         lag = weighted(self._nodes, weights, x) - rows.world_offsets(x)
-        is_tether, beyond = rows.max_length > 0, _excess(lag, rows.max_length)
-        self._kept = (kept * ~is_tether)[:, None] * lag
+        self._slides, self._normals = rows.normals.any(axis=1), rows.in_world(rows.normals, x)
+        is_tether, beyond = (
+            (rows.max_length > 0) & ~self._slides,
+            self._excess(lag, rows.max_length),
+        )
+        self._kept = (kept * ~is_tether)[:, None] * beyond
         self._lengths = rows.max_length + kept * is_tether * np.linalg.norm(beyond, axis=1)
         self._standing = self._standing_at(x)
+
+    def _excess(self, vectors: Array, lengths: Array) -> Array:
+        """A row that slides has no slack along its normal."""
+        if not self._slides.any():
+            return excess(vectors, lengths)
+        along = np.einsum("rx,rx->r", vectors, self._normals)[:, None] * self._normals
+        return np.asarray(along + excess(vectors - along, lengths))
 
     def add_stiffness(self, by_node: Array) -> None:
         """Of the elastic rows, on their first sides."""
@@ -69,9 +76,14 @@ class ConstraintSprings(Term):
     def _openings(self, x: Array) -> tuple[Array, Array]:
         """And by how much the limit has softened each spring."""
         opening = weighted(self._nodes, self._active, x) - self._standing
-        opening = _excess(opening, self._lengths)
+        opening = self._excess(opening, self._lengths)
         pull = self._stiffness * np.linalg.norm(opening, axis=1)
         return opening, np.hypot(1, pull / (self._limits + 1e-300))
+
+    def _overruns(self, opening: Array) -> Array:
+        """The way in which each row has slid beyond its slack, or zero."""
+        across = np.cross(np.cross(self._normals, opening), self._normals)
+        return np.asarray(units(across) * (abs(across) > _EDGE).any(axis=1, keepdims=True))
 
     def _value(self, x: Array, counted: Array | float) -> float:
         opening, softening = self._openings(x)
@@ -86,13 +98,17 @@ class ConstraintSprings(Term):
 
     def assemble(self, x: Array, system: Assembly) -> None:
         opening, softening = self._openings(x)
-        is_taut = opening.any(axis=1) | (self._rows.max_length == 0)
+        is_taut = opening.any(axis=1) | (self._rows.max_length == 0) | self._slides
         secant = is_taut * self._stiffness / softening
         slack = self._lengths / (self._lengths + np.linalg.norm(opening, axis=1) + 1e-300)
-        system.springs.append(Springs(self._nodes, self._active, secant, opening, slack))
+        is_free = self._slides & ~self._overruns(opening).any(axis=1)
+        slack = np.where(self._slides, is_free, slack)
+        ways = np.where(is_free[:, None], self._normals, opening)
+        system.springs.append(Springs(self._nodes, self._active, secant, opening, slack, ways))
 
     def attract(self, guess: Array) -> None:
         self._standing = self._standing_at(guess)
+        self._normals = self._rows.in_world(self._rows.normals, guess)
 
     def merit(self, guess: Array) -> float:
         """What a layer would rather do must not choose its partner's guess."""
@@ -113,5 +129,15 @@ class ConstraintSprings(Term):
         standing = self._standing_at(x)
         if abs(standing - self._standing).max() <= self._trail:
             return True
-        self._trail, self._standing = _EASING * self._trail, standing
+        self._trail *= _EASING
+        self.attract(x)
         return False
+
+    def stopped(self, history: History) -> History:
+        if not len(own := np.flatnonzero(self._slides)):
+            return history
+        nodes, stiffness = self._nodes[own, 0], self._stiffness[own]
+        ways = self._overruns(self._openings(history.x)[0])[own]
+        ways *= np.sqrt(stiffness / (stiffness + self._inertia[nodes]))[:, None]
+        approaches = weighted(self._rows.nodes[own], self._rows.weights[own], history.v)
+        return history.stopped(nodes, ways, approaches)

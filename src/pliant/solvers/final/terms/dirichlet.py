@@ -14,7 +14,7 @@ from pliant.arrays import Array, inner
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.contact.pinches import Pinches
 from pliant.solvers.final.island import Island
-from pliant.solvers.final.terms.drive_springs import Springs, add_springs, spring_energy
+from pliant.solvers.final.terms.drive_springs import DriveSprings, add_springs, spring_energy
 from pliant.solvers.final.terms.term import Assembly, Term
 
 # A driven body must be able to crush what it meets, and to fling it, but its force must be finite,
@@ -69,7 +69,7 @@ class Dirichlet(Term):
     def _set_springs(self) -> None:
         gap, soft = self._island.gap, self._dented[self._nodes]
         dent = np.minimum(_DENTING * self._pinches.areas[self._nodes], self.strength)
-        self._springs = Springs(
+        self._springs = DriveSprings(
             self._nodes,
             self._wanted - self._forgiven * ~soft[:, None],
             np.ascontiguousarray(self._forgiven),

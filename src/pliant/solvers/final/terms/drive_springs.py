@@ -10,7 +10,7 @@ from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.linear.sparsity import Pattern
 
 
-class Springs(NamedTuple):
+class DriveSprings(NamedTuple):
     """By driven node."""
 
     nodes: Array
@@ -23,7 +23,7 @@ class Springs(NamedTuple):
 
 
 @kernel
-def spring_energy(s: Springs, x: Array) -> float:
+def spring_energy(s: DriveSprings, x: Array) -> float:
     total = 0.0
     for k, node in enumerate(s.nodes):
         lag = subtract(row(x, node), row(s.targets, k))
@@ -35,7 +35,7 @@ def spring_energy(s: Springs, x: Array) -> float:
 
 @kernel
 def add_springs(
-    s: Springs, calm: float, x: Array, pattern: Pattern, gradient: Array, blocks: Array
+    s: DriveSprings, calm: float, x: Array, pattern: Pattern, gradient: Array, blocks: Array
 ) -> None:
     for k, node in enumerate(s.nodes):
         lag = subtract(row(x, node), row(s.targets, k))

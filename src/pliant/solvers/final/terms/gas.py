@@ -20,18 +20,28 @@ from pliant.solvers.final.terms.term import Assembly, Term
 _BORNE = 0.97
 
 
+class ChamberRows:
+    """The rows of the linear system that each chamber's nodes have."""
+
+    def __init__(self, chambers: Chambers, rows: Array) -> None:
+        self._owners, order = chambers.owners, np.argsort(chambers.owners, kind="stable")
+        self._order = order[rows[order] >= 0]
+        self._rows, bounds = rows[self._order].astype(np.int64), arange(len(chambers.areas) + 1)
+        self._starts = np.searchsorted(self._owners[self._order], bounds).astype(np.int64)
+
+    def rank_ones(self, slopes: Array, stiffness: Array) -> RankOnes:
+        vectors = slopes * np.sqrt(stiffness)[self._owners, None]
+        return RankOnes(self._starts, self._rows, vectors[self._order])
+
+
 class GasPressure(Term):
     def __init__(
         self, chambers: Chambers, gas: Gas, nodes: slice, pattern: Pattern, x: Array, h: float
     ) -> None:
         """For one body. `x` is the step's start."""
         self._chambers, self._gas, self._nodes, self._pattern = chambers, gas, nodes, pattern
-        self._rows = rows = pattern.rows[nodes]
+        self._rows = ChamberRows(chambers, pattern.rows[nodes])
         self._before, self._viscous = chambers.volumes(x[nodes]), gas.viscosity / h
-        order = np.argsort(chambers.owners, kind="stable")
-        self._order = order[rows[order] >= 0]
-        bounds = arange(len(gas.steady) + 1)
-        self._starts = np.searchsorted(chambers.owners[self._order], bounds).astype(np.int64)
 
     def value(self, x: Array) -> float:
         gas, self._slopes = self._gas, self._chambers.slopes(x[self._nodes])
@@ -53,11 +63,7 @@ class GasPressure(Term):
         given = faces + self._nodes.start, borne[owners[faces[:, 0]]], x
         _add_turning(self._pattern, *given, system.blocks)
         gradient -= self._pressures[owners, None] * slopes
-        vectors = self._slopes * np.sqrt(self._stiffness)[self._chambers.owners, None]
-        rows = self._rows[self._order].astype(np.int64)
-        system.rank_ones = system.rank_ones.joined(
-            RankOnes(self._starts, rows, vectors[self._order])
-        )
+        system.rank_ones = system.rank_ones.joined(self._rows.rank_ones(slopes, self._stiffness))
 
 
 @kernel

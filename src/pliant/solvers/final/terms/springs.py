@@ -16,12 +16,19 @@ def _joined(first: T, second: T) -> T:
     return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
 
 
+def excess(vectors: Array, lengths: Array) -> Array:
+    """The part of each that lies beyond its length."""
+    shares = 1 - lengths / (np.linalg.norm(vectors, axis=1) + 1e-300)
+    return np.maximum(shares, 0)[:, None] * vectors
+
+
 class Springs(NamedTuple):
     nodes: Array  # Up to four fours for each, and every four joined in the matrix.
     weights: Array
     stiffness: Array
     openings: Array
-    slack: Array  # The share of the stiffness that is missing across the opening.
+    slack: Array  # The share of the stiffness that is missing across
+    ways: Array  # these directions, which may have any length.
 
     def beside(
         self, embedding: Embedding, planes: Planes, response: Response
@@ -31,7 +38,7 @@ class Springs(NamedTuple):
         vertices = len(embedding) + fours * arange(count)[:, None] + arange(4) % fours
         weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
         force = -self.stiffness[:, None] * self.openings
-        ways = units(self.openings)
+        ways = units(self.ways)
         across = self.slack[:, None, None] * (np.eye(3) - ways[:, :, None] * ways[:, None])
         hessian = self.stiffness[:, None, None] * (np.eye(3) - across)
         own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))

@@ -8,6 +8,7 @@ from pliant.arrays import Array
 from pliant.solvers.final.contact.assembly import CrossBlocks
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.linear.pcg import NO_RANK_ONES, RankOnes
+from pliant.solvers.final.multistep import History
 from pliant.solvers.final.terms.springs import Springs
 
 
@@ -53,3 +54,7 @@ class Term:
     def keeps_up(self, x: Array) -> bool:
         """Whether what it holds fixed in the solve is still true. If not, it catches up."""
         return True
+
+    def stopped(self, history: History) -> History:
+        """Takes out what has run into its limits, which the next step would throw back."""
+        return history

@@ -158,7 +158,7 @@ def _fields(bodies: tuple[BodyModel, ...]) -> tuple[Array, Array]:
         if shape and (field := shape.field):
             first, second = (body.discrete.positions[:2] - field.corner) / field.cell
             # Beside exact triangles, a field is only for vertices that have got past them.
-            depth = 0.0 if shape.is_thinned else 0.75
+            depth = 0.0 if shape.is_thinned and not len(body.body.friction_weights) else 0.75
             start = sum(map(len, values))
             row[:] = [start, *field.values.shape, *first, (second - first)[0], field.cell, depth]
             values.append(field.values.ravel())

@@ -17,6 +17,7 @@ from pliant.contact.candidates import (
     points_of,
 )
 from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apart
+from pliant.contact.painted_friction import friction_share
 from pliant.geometry.closest_points import Points, Weights, closest, combine
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.solvers.live import rigid_body
@@ -281,7 +282,8 @@ def place_plane(
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(recovered, normal))
     clear = gap - rest + allowed
     error = add(slip, scale(clear - dot(normal, slip), normal))
-    guess, friction = scale(h * h, vector_at(state, pair, FORCE)), c.friction[a, b]
+    guess = scale(h * h, vector_at(state, pair, FORCE))
+    friction = c.friction[a, b] * friction_share(mesh.surface.slickness, corners, w)
     traction = min(c.limits.traction[a], c.limits.traction[b if b >= 0 else a])
     c.rows.loads[r, 2] = h * h * traction / (friction + 1e-9)
     begin_row(c.rows, r, pair, normal, error, drift, guess, friction * (kind != UNTANGLE))

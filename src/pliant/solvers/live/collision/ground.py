@@ -42,6 +42,12 @@ def _offset(places: Rows, nodes: Columns, weights: Columns, origin: Vec3) -> Vec
     return total(weight * (Vec3(*places.get(node)[:3]) - origin) for node, weight in pairs)
 
 
+def _step_at(weights: Columns, uniforms: Uniforms) -> Step:
+    """After a probe's weights comes its share of the friction."""
+    step = Step.read(uniforms)
+    return step._replace(friction=step.friction * weights[4])
+
+
 def _felt(touch: Columns, step: Step, push: Scalar) -> Scalar:
     """The push that friction goes by."""
     felt = np.maximum(_mean(touch, step, push), LEAST_FELT * push)
@@ -59,7 +65,7 @@ def renew_touch(
     """Applies most of the last impulse again. A probe that slid or left forgets its spot."""
     impulse, here = Vec3(*touch[_IMPULSE]), Vec3(*places.get(nodes[0])[:3])
     here = here + _offset(places, nodes, weights, here)
-    step = Step.read(uniforms)
+    step = _step_at(weights, uniforms)
     felt, mean = _felt(touch, step, impulse.z), _mean(touch, step, impulse.z)
     touch[_LOAD : _LOAD + 1] = [select(impulse.z > 0, mean / (step.h * step.h), touch[_LOAD])]
     most = select(impulse.z > 0, _STUCK * step.friction * felt, 0.0)
@@ -76,7 +82,7 @@ def solve_touch(
     places: Rows, moves: Rows, nodes: Columns, weights: Columns, touch: Columns, uniforms: Uniforms
 ) -> None:
     """Finds the impulse that holds a probe on its spot, within what Coulomb's law allows."""
-    step, before = Step.read(uniforms), Vec3(*touch[_IMPULSE])
+    step, before = _step_at(weights, uniforms), Vec3(*touch[_IMPULSE])
     spot_x, spot_y = touch[_SPOT]
     rows = list(zip(weights[:4], (moves.get(node) for node in nodes[:4]), strict=True))
     phase = (0.2 * spot_x + 0.07 * spot_y) / step.cell

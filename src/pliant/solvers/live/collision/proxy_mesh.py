@@ -32,6 +32,8 @@ def touching_faces(body: BodyModel, start: Array) -> tuple[Array, bool]:
 
 
 def _thinned(body: BodyModel) -> Array:
+    if len(body.body.friction_weights) and not body.discrete.cage:  # Thinning would smear that.
+        return contact_faces(body.discrete)[1]
     if keeps_shape(body.body):
         return collider_shape(body.body.mesh).triangles
     points, triangles = contact_faces(body.discrete)

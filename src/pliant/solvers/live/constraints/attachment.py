@@ -1,6 +1,8 @@
-"""Attachment and pins that follow. Each substep aims a spring for `integrator.predict`."""
+"""Attachment and pins that follow, which aim a spring for `integrator.predict`, and leashes."""
 
 from typing import Any
+
+import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.algebra import Vec3, select
@@ -17,7 +19,9 @@ from pliant.solvers.live.uniforms import Step
 
 # Fields of `tethers`: the rig's target and its velocity, and then what never changes.
 TARGET, VELOCITY, START, SHARE, PINNED, FOLLOWS = slice(0, 3), slice(3, 6), slice(6, 9), 9, 10, 11
-FIELDS = 12
+LEASH, FIELDS = 12, 13
+UNLEASHED = 1e15
+_REELING = 2.0  # m/s: the speed at which a node that is too far away is brought back.
 STIFFNESS, DAMPING = range(2)  # Of the uniforms.
 
 
@@ -43,6 +47,27 @@ def tether(group: Group, _contacts: Any, turn: Turn) -> None:
             own = flesh.tethers[first + flesh.shifts[body, TETHERS] :]
             x, traits = s.places[first * LANES :], s.traits[first:]
             _aim(0, last - first, (x, traits, own, flesh.uniforms[body], s.steps[body]))
+
+
+@element(LANES)
+def _restrain(places: Rows, moves: Rows, tethers: Columns, uniforms: Uniforms) -> None:
+    h, (*d, inverse_mass) = Step.read(uniforms).h, moves.get()
+    away, move = Vec3(*places.get()[:3]) - Vec3(*tethers[TARGET]), Vec3(*d)
+    before = (away + h * Vec3(*tethers[VELOCITY])).norm()
+    length, away = np.maximum(tethers[LEASH], before - h * _REELING), away + move
+    beyond = np.maximum(1 - length / (away.norm() + 1e-20), 0.0)
+    moves.set([*(move - select(inverse_mass > 0, beyond, 0.0) * away), inverse_mass])
+
+
+@stage(both=False)
+def leash(group: Group, _contacts: Any, turn: Turn) -> None:
+    s, flesh = group.layout, group.flesh
+    for chunk in range(*portion(turn, len(group.work.chunks))):
+        first, last, _, body = group.work.chunks[chunk]
+        if flesh.shifts[body, TETHERS] != ABSENT:
+            own = flesh.tethers[first + flesh.shifts[body, TETHERS] :]
+            x, moves = s.places[first * LANES :], s.moves[first * LANES :]
+            _restrain(0, last - first, (x, moves, own, s.steps[body]))
 
 
 @kernel

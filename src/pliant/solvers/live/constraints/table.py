@@ -20,6 +20,7 @@ class ConstraintTable(NamedTuple):
     weights: Float64
     frames: Int32
     offsets: Float64
+    normals: Float64
     laws: Float64
     lengths: Float64  # The greatest in the substep in hand, with what damping keeps.
     forces: Output[Input[Float64]]
@@ -31,6 +32,7 @@ NO_CONSTRAINTS = ConstraintTable(
     np.zeros((0, MOST_NODES), np.int32),
     np.zeros((0, MOST_NODES)),
     np.zeros((0, 3), np.int32),
+    np.zeros((0, 3)),
     np.zeros((0, 3)),
     np.zeros((0, REACH + 1)),
     np.zeros(0),

@@ -24,6 +24,7 @@ def table_for(given: Constraints, forces: Array, h: float, reaches: Array) -> Co
         given.weights,
         given.frames,
         given.offsets,
+        given.normals,
         np.column_stack([compliance, kept, h * h * given.force_limit, given.max_length, reach]),
         given.max_length.copy(),
         forces,

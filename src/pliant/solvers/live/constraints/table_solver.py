@@ -11,7 +11,7 @@ from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, ro
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.vertex_motion import node_motion
 from pliant.solvers.live.constraints.impulses import apply_impulse, begin_row, bind, error_of, join
-from pliant.solvers.live.constraints.rows import ERROR, IMPULSE, LAW, MOST_NODES, TERMS
+from pliant.solvers.live.constraints.rows import ERROR, IMPULSE, LAW, MOST_NODES, NORMAL, TERMS
 from pliant.solvers.live.constraints.table import (
     COMPLIANCE,
     FIRST,
@@ -36,9 +36,8 @@ def _place(group: Group, node: int, time: float, moved: bool) -> Vector:
 
 
 @inlined
-def _offset(group: Group, r: int, time: float, moved: bool) -> Vector:
-    """In world space."""
-    local, frames = row(group.constraints.offsets, r), group.constraints.frames
+def _in_world(group: Group, r: int, local: Vector, time: float, moved: bool) -> Vector:
+    frames = group.constraints.frames
     if dot(local, local) == 0:
         return NULL
     corner = _place(group, frames[r, 0], time, moved)
@@ -53,9 +52,13 @@ def _offset(group: Group, r: int, time: float, moved: bool) -> Vector:
 
 
 @inlined
-def _excess(vector: Vector, length: float) -> Vector:
-    """The part of it that lies beyond a length."""
-    return scale(max(1 - length / (norm(vector) + 1e-300), 0.0), vector) if length else vector
+def _excess(vector: Vector, length: float, normal: Vector) -> Vector:
+    """The part of it that lies beyond a length, or along the normal if there is one."""
+    if length == 0:
+        return vector
+    along = scale(dot(vector, normal), normal)
+    across = subtract(vector, along)
+    return add(along, scale(max(1 - length / (norm(across) + 1e-300), 0.0), across))
 
 
 @inlined
@@ -79,16 +82,19 @@ def begin_constraint(group: Group, r: int, passive: int, time: float) -> None:
                 pinned = add(pinned, scale(weight, move))
             else:
                 join(t.rows, r, node, weight)
-    error = _capped(subtract(span, _offset(group, r, time, True)), t.laws[r, REACH])
+    offset, normal = row(t.offsets, r), _in_world(group, r, row(t.normals, r), time, True)
+    error = _capped(subtract(span, _in_world(group, r, offset, time, True)), t.laws[r, REACH])
     t.lengths[r] = t.laws[r, LENGTH]
     if t.laws[r, KEPT]:
-        lag = _excess(subtract(span, _offset(group, r, time, False)), t.laws[r, LENGTH])
-        if t.laws[r, LENGTH]:
+        lag = subtract(span, _in_world(group, r, offset, time, False))
+        lag = _excess(lag, t.laws[r, LENGTH], _in_world(group, r, row(t.normals, r), time, False))
+        if t.laws[r, LENGTH] > 0 and dot(normal, normal) == 0:
             t.lengths[r] += t.laws[r, KEPT] * norm(lag)
         else:
             error = subtract(error, scale(t.laws[r, KEPT], lag))
     put(t.rows.terms, TERMS * r + ERROR, add(error, pinned))
     bind(group.bodies, s, t.rows, (r, r + 1), h, passive)
+    put(t.rows.terms, TERMS * r + NORMAL, normal)
 
 
 @inlined
@@ -105,7 +111,8 @@ def solve_constraint(group: Group, r: int, passive: int) -> None:
     before, mass = row(t.rows.terms, TERMS * r + IMPULSE), t.rows.terms[r, LAW, 2]
     if mass > 0:
         unheld = subtract(error_of(group.bodies, moves, t.rows, r), scale(1 / mass, before))
-        impulse = scale(-1 / (1 / mass + t.laws[r, COMPLIANCE]), _excess(unheld, t.lengths[r]))
+        unheld = _excess(unheld, t.lengths[r], row(t.rows.terms, TERMS * r + NORMAL))
+        impulse = scale(-1 / (1 / mass + t.laws[r, COMPLIANCE]), unheld)
         impulse = _capped(impulse, t.laws[r, LIMIT])
         put(t.rows.terms, TERMS * r + IMPULSE, impulse)
         put(t.forces, r, scale(1 / (group.h * group.h), impulse))

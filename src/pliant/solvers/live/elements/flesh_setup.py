@@ -98,6 +98,8 @@ class FleshSetup:
         )
         tethers[blocks, attachment.PINNED, lanes] = feather_rates(pins)
         tethers[blocks, attachment.FOLLOWS, lanes] = body.body.pins_follow
+        leashes = attachment.UNLEASHED if body.leashes is None else body.leashes
+        tethers[blocks, attachment.LEASH, lanes] = leashes
 
     def _lay_muscle(self, index: int) -> Array:
         """Returns its sites, with directions in each cell's own frame."""
