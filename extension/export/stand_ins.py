@@ -1,7 +1,7 @@
 """Makes, renews and deletes the mesh objects that are simulated in place of a source.
 
 A stand-in holds a copy of one piece as the start frame shows it, so a bake plays and renders from
-it with nothing but Blender. The source is only drawn as a wire, and left out of renders.
+it with nothing but Blender. The source is only drawn as its bounds, and left out of renders.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from ..props import features, setting_values, sources, time_range
 from ..props.sources import SOURCE, STAND_IN
 from . import frame_eval, members, unkeyed_pose
 
-_RETIRED = {"display_type": "WIRE", "hide_render": True}
+_RETIRED = {"display_type": "BOUNDS", "hide_render": True}
 _INHERITED = ("kind", "live", "pin_group", "glue_to", "fibre_curve", *features.GROUPS)
 _CARRIER = "Pliant Instancer"
 _MOST_PIECES = 2000  # Of a source. Each becomes three objects and a node tree.
