@@ -182,7 +182,7 @@ def sketch_of(obj: Any, *, is_borrowed: bool) -> tuple[digests.Sketch, set[int]]
     if is_borrowed:
         modifier = mesh_cache.mesh_cache(obj)
         played = mesh_cache.file_of(modifier).parts[-2:] if modifier else ()
-        sketch = {name: sketch[name] for name in CONTACT if name in sketch}
+        sketch = {name: sketch[name] for name in (*CONTACT, "friction_group") if name in sketch}
         sketch["locked bake"] = repr((played, modifier and modifier.frame_start))
     return sketch, sources
 

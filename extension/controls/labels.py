@@ -19,6 +19,7 @@ CAPTIONS = {
     "fibre_pitch": "Pitch",
     "fibre_young": "Stiffness",
     "glue_contact": "Collide",
+    "glue_slide": "Slide",
     "glue_stiffness": "Stiffness",
     "glue_two_way": "Two-Way",
     "ground_friction": "Friction",
@@ -59,9 +60,12 @@ CAPTIONS = {
 PLACES = {
     "attach_damping": "Follow Animation > Damping",
     "attach_stiffness": "Follow Animation > Stiffness",
+    "distance_weights": "Max Distance > Group",
     "fibre_curve": "Muscle > Curve",
     "fibre_young": "Muscle > Stiffness",
     "frame_end": "End",
+    "friction_weights": "Friction Group",
+    "glue_slide": "Glue > Slide",
     "glue_stiffness": "Glue > Stiffness",
     "glue_to": "Glue To",
     "ground_friction": "Ground > Friction",
@@ -72,6 +76,7 @@ PLACES = {
     "min_iterations": "Iterations > At Least",
     "pin_group": "Pin Group",
     "pin_weights": "Pin Group",
+    "pressure_weights": "Pressure > Group",
     "substep_budget": "Live Solver > Budget",
     "wave_speed": "Wave > Speed",
 }

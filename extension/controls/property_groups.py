@@ -296,6 +296,15 @@ PliantBody = _group(
     shrink_group=_vertex_group(
         "Shrink Group", "Where it shrinks, by weight. With none, everywhere"
     ),
+    distance_group=_vertex_group(
+        "Distance Group", "Weight 1 has the whole Max Distance, and 0 keeps to the animation"
+    ),
+    pressure_group=_vertex_group(
+        "Pressure Group", "Where the pressure acts, by weight. With none, everywhere"
+    ),
+    friction_group=_vertex_group(
+        "Friction Group", "Weight 1 has the whole Friction, and 0 has none"
+    ),
     rest_key=props.StringProperty(
         name="Shape Key",
         description="The shape key that is free of stress. With none, the mesh as it starts",

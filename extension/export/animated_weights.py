@@ -6,13 +6,27 @@ import numpy as np
 
 from pliant.arrays import Array
 
-from ..geometry import meshes
+from ..geometry import meshes, weight_names
+from ..geometry.shapes import weights_in
 from ..playback import stack_output
 from ..props import features
+from . import members
+
+
+def painted_friction(obj: Any, depsgraph: Any) -> Array | None:
+    """Of a collider, by the vertices that its modifiers give."""
+    if not (group := obj.pliant.friction_group) or obj.type != "MESH":
+        return None
+    weight_names.check(obj, group, "grip by")
+    evaluated = obj.evaluated_get(depsgraph)
+    return np.reshape([(0, 0), *weights_in(evaluated, evaluated.data, group)], (-1, 2))
 
 
 def tables(obj: Any, depsgraph: Any, count: int) -> dict[str, Array]:
     """On the frame that `depsgraph` shows, for `count` vertices. Empty if no modifier paints."""
+    if not members.is_body(obj):
+        frictions = painted_friction(obj, depsgraph)
+        return {} if frictions is None else {"friction_weights": frictions}
     if not (weights := stack_output.repainted(obj, depsgraph, count)):
         return {}
     named = {features.GROUPS[name]: [group] for name, group in features.groups(obj).items()}

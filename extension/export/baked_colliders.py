@@ -11,6 +11,7 @@ import pliant
 from pliant.bakes.colliders import CONTACT, BakedSurface
 from pliant.errors import about
 
+from ..geometry import shapes
 from ..playback import baked_bodies
 from ..props import setting_values
 from .scene_export import label
@@ -27,6 +28,8 @@ def describe(obj: Any, surface: BakedSurface, frames: range, metres: float) -> p
     """Its contact settings are those that it has now, which can be tuned without unlocking it."""
     declared = {name: setting_values.BODY_SETTINGS[name] for name in CONTACT}
     settings = setting_values.values(obj.pliant, declared, metres)
+    if (group := obj.pliant.friction_group) and obj.pliant.kind != "ROD":
+        settings["friction_weights"] = [(0, 0), *shapes.of(obj).weights([group])]
     return surface.collider(frames, name=obj.name_full, **settings)
 
 

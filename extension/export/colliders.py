@@ -15,6 +15,7 @@ from pliant.arrays import Array
 from ..geometry import meshes
 from ..playback import stack_output
 from ..playback.modifier_kinds import is_ours
+from .animated_weights import painted_friction
 from .members import SURFACES
 from .static_check import is_steady
 from .transforms import check_matrix, nearest_angles, rounded, turn_and_stretch
@@ -52,6 +53,7 @@ class Surface:
     mesh: pliant.Mesh
     unit: float  # Metres to a unit of the mesh: a primitive's is one Blender unit wide.
     topology: str | None  # Only of one that can deform.
+    frictions: Array | None = None  # Its table of painted weights.
 
     @staticmethod
     def of(obj: Any, depsgraph: Any, metres: float) -> Surface | None:
@@ -67,7 +69,7 @@ class Surface:
         shown = [each for each in obj.modifiers if not is_ours(each)] if topology else []
         if (rest := stack_output.unposed(obj, shown, depsgraph, len(read.vertices))) is not None:
             read = pliant.Mesh(rounded(metres * rest.astype(np.float64)), read.triangles)
-        return Surface(read, 1.0, topology)
+        return Surface(read, 1.0, topology, painted_friction(obj, depsgraph))
 
 
 def _mirror(evaluated: Any, linear: Array) -> Array:

@@ -144,9 +144,13 @@ def describe_collider(obj: Any, surface: Surface, pose: pliant.Pose, metres: flo
         setting_values.check_format(obj.pliant)
     location, rotation, scale = pose.transforms[0]
     is_bent = pose.vertices is not None and not np.array_equal(pose.vertices, surface.mesh.vertices)
+    frictions: Any = () if surface.frictions is None else surface.frictions
+    if len(frictions) and surface.topology:  # The library takes other weights only for keys.
+        frictions = pliant.Keys([(0, frictions)])
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind.COLLIDER,
+        friction_weights=frictions,
         mesh=surface.mesh,
         deform=pliant.Keys([(0, pose.vertices)]) if is_bent else None,
         scale=scale,

@@ -97,6 +97,8 @@ def _writers(obj: Any) -> tuple[list[Any], list[Any]]:
     if not (mixers or written) or obj.pliant.fixed:
         return [], []
     used = features.painted_groups(obj) if obj.pliant.kind in (*features.SOFT, "NONE") else set()
+    if obj.pliant.kind == "RIGID":
+        used = {*features.groups(obj).values()}
     mixed = {getattr(m, "vertex_group", "") or getattr(m, "vertex_group_a", "") for m in mixers}
     top = above(obj) if mixed & used else []  # What those write may be a mask, or be mixed in.
     nodes = [each for each, names in written.items() if names & used or each in top]

@@ -15,7 +15,7 @@ from ..geometry import meshes, weight_names
 from ..geometry.shapes import Shape
 
 SOFT = ("SOLID", "CLOTH", "ROD")
-GLUE = ("glue_stiffness", "glue_two_way", "glue_contact")
+GLUE = ("glue_stiffness", "glue_slide", "glue_two_way", "glue_contact")
 MUSCLE = ("fibre_layout", "fibre_pitch", "fibre_young", "contraction")
 WAVE = ("wave_phase", "wave_speed", "wavelength", "wave_squareness", "wave_bend", "wave_noise")
 THRUST = ("thrust", "top_speed")
@@ -26,7 +26,11 @@ GROUPS = {
     "stiffness_group": "stiffness_weights",
     "shrink_group": "shrink_weights",
     "jiggle_group": "jiggle_weights",
+    "distance_group": "distance_weights",
+    "pressure_group": "pressure_weights",
+    "friction_group": "friction_weights",
 }
+_USES = {"distance_group": "limit by", "pressure_group": "inflate", "friction_group": "grip by"}
 _LINKS = {"glue_to": "the body that it is glued to", "fibre_curve": "its fibre curve"}
 
 
@@ -51,13 +55,17 @@ def jiggles(obj: Any) -> bool:
     return _is_one_of(obj, ("SOLID",)) and bool(obj.pliant.jiggle_group)
 
 
+def is_leashed(obj: Any) -> bool:
+    return _is_one_of(obj, SOFT) and obj.pliant.max_distance > 0
+
+
 def is_rigged(obj: Any) -> bool:
     """Whether it follows its own animation, or may come to on some frame."""
     if not _is_one_of(obj, SOFT):
         return False
     is_keyed = _is_keyed(obj, "attach_stiffness")
     follows = obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
-    return follows or starts_late(obj) or jiggles(obj)
+    return follows or is_leashed(obj) or starts_late(obj) or jiggles(obj)
 
 
 def is_link(obj: Any) -> bool:
@@ -138,6 +146,10 @@ def idle(obj: Any) -> frozenset[str]:
         found |= {"softest", "stiffness_group"}
     if not _is_free_cloth(obj):
         found |= {"shrink_group"}
+    if not is_leashed(obj):
+        found |= {"max_distance", "distance_group"}
+    if not holds_gas(obj) or obj.pliant.sealed:
+        found |= {"pressure_group"}
     if not jiggles(obj):
         found |= {"jiggle_group", "jiggle_depth"}
     if obj.pliant.fixed:
@@ -158,7 +170,7 @@ def painted_groups(obj: Any) -> set[str]:
 
 def _check_groups(obj: Any) -> None:
     for name, group in groups(obj).items():
-        weight_names.check(obj, group, name.removesuffix("_group"))
+        weight_names.check(obj, group, _USES.get(name, name.removesuffix("_group")))
 
 
 def check_pattern(obj: Any) -> None:

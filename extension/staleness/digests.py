@@ -114,6 +114,9 @@ def of_object(obj: Any) -> tuple[Sketch, set[int]]:
     sketch |= _settings(reader, obj, setting_values.settings_in_use(obj, kind))
     if is_body:
         sketch |= {name: _digest(part) for name, part in armature_inputs.links(reader, obj).items()}
+    elif has_mesh and obj.type == "MESH" and (group := obj.pliant.friction_group):
+        exists = weight_names.exists(obj, group)
+        sketch["friction_group"] = _digest(exists and meshes.pin_weights(obj, [group]))
     if is_body and features.has_target(obj):
         sketch["rig or weights"] = _digest([*armature_inputs.skeleton(reader, obj)])
     elif is_shaped and obj.vertex_groups:

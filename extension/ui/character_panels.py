@@ -65,10 +65,14 @@ class PLIANT_PT_attachment(_FleshPanel):
     def draw(self, context: Any) -> None:
         layout, obj = self.layout, context.object
         fields(layout, obj.pliant, "attach_stiffness")
-        if not features.is_rigged(obj):
+        if is_rigged := features.is_rigged(obj):
+            _group(layout, obj, "attach_group")
+            fields(layout, obj.pliant, "attach_damping")
+        fields(layout, obj.pliant, "max_distance")
+        if features.is_leashed(obj):
+            _group(layout, obj, "distance_group")
+        if not is_rigged:
             return
-        _group(layout, obj, "attach_group")
-        fields(layout, obj.pliant, "attach_damping")
         leading = [each.name for each in modifier_stack.leaders(obj)]
         sources = ", ".join([*leading, *["its shape keys"] * bool(obj.data.shape_keys)])
         notes = [f"It follows {sources}{' and ' if sources else ''}the object's motion."]
@@ -94,7 +98,9 @@ class PLIANT_PT_glue(_FleshPanel):
         if features.partner(obj):
             fields(layout, obj.pliant, "glue_stiffness")
             _group(layout, obj, "glue_group")
-            fields(layout, obj.pliant, "attach_damping", "glue_two_way", "glue_contact")
+            fields(
+                layout, obj.pliant, "attach_damping", "glue_slide", "glue_two_way", "glue_contact"
+            )
 
 
 class PLIANT_PT_painted(_FleshPanel):

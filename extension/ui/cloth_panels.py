@@ -4,7 +4,7 @@ from typing import Any
 
 from ..controls.widgets import Panel, fields, say, weights
 from ..export import members
-from ..props import seams
+from ..props import features, seams
 
 
 class _ClothPanel(Panel):
@@ -51,7 +51,10 @@ class PLIANT_PT_pressure(_ClothPanel):
     bl_label = "Pressure"
 
     def draw(self, context: Any) -> None:
-        fields(self.layout, context.object.pliant, "pressure", "sealed")
+        body = context.object.pliant
+        column = fields(self.layout, body, "pressure", "sealed")
+        if "pressure_group" not in features.idle(context.object):
+            weights(column, body, "pressure_group", "Group")
 
 
 CLASSES = (PLIANT_PT_sewing, PLIANT_PT_pressure)

@@ -67,6 +67,10 @@ def _settings(layout: Any, context: Any, *names: str) -> None:
     fields(layout, context.object.pliant, *(name for name in names if name in applying))
 
 
+def _friction_group(layout: Any, obj: Any) -> None:
+    weights(fields(layout, obj.pliant), obj.pliant, "friction_group", "Friction Group")
+
+
 class PLIANT_PT_status(Panel):
     bl_label = "Status"
     bl_options = {"HIDE_HEADER"}
@@ -132,7 +136,10 @@ class PLIANT_PT_body(Panel):
         else:
             layout.label(text="Collider", icon="MOD_PHYSICS")
         holding = ["break_distance"] * obj.pliant.sticky
-        _settings(layout, context, "shape", CONTACT[0], "sticky", *holding, *CONTACT[1:])
+        _settings(layout, context, "shape", CONTACT[0])
+        if obj.type == "MESH" and obj.pliant.shape == "MESH":
+            _friction_group(layout, obj)
+        _settings(layout, context, "sticky", *holding, *CONTACT[1:])
         if isinstance(refusal := estimates.latest(context.scene, obj), str):
             notes.append(refusal)
         if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
@@ -228,7 +235,9 @@ class PLIANT_PT_motion(_BodyPanel):
             _settings(layout, context, *(() if body.start_state else LAUNCH), *MOTION)
             layout.separator()
         shown = FABRIC if _kind(context) == "CLOTH" else ()
-        _settings(layout, context, *(name for name in CONTACT if name not in shown))
+        _settings(layout, context, *(name for name in CONTACT[:1] if name not in shown))
+        _friction_group(layout, context.object)
+        _settings(layout, context, *CONTACT[1:])
 
 
 class PLIANT_PT_pins(_BodyPanel):
