@@ -9,6 +9,7 @@ import pytest
 import pliant
 from pliant import ContactPair, Keys, Mesh
 from pliant.geometry import shapes
+from pliant.geometry.measures import signed_volume
 from pliant.solvers.live.integrator import BALLAST
 from tests.final_scenes import body, crosses, live, made_of, run, where
 from tests.scenes import G, ball, box
@@ -48,7 +49,7 @@ def test_what_tonnes_have_crushed_through_itself_springs_back(mesh):
 
 
 def test_the_ground_holds_nodes_that_carry_ballast():
-    simulation = crushed(SLAB, 2000)
+    simulation = crushed(SLAB, 3000)
     places = simulation.solver.dynamics.layout.places
     frames = [(run(simulation, 1)[:, 2].min(), places[:, BALLAST].max()) for _ in range(16)]
     lowest, ballast = np.transpose(frames)
@@ -125,3 +126,32 @@ def test_friction_stops_where_it_would_shear_a_cell_by_its_width():
         normals, forces = pairs[:, :3], pairs[:, 3:6]
         most = np.linalg.norm(np.cross(normals, forces), axis=1).max(initial=most)
     assert most == pytest.approx(5e5 * 0.04**2, rel=0.05)
+
+
+def test_thin_solids_that_are_driven_through_each_other_keep_their_shapes():
+    """Ten soft bands, thinner than their cells, strike the bottom of a can faster than sound."""
+    rims = np.outer([0.055, 0.07, 0.07, 0.055], np.exp(2j * np.pi * np.arange(24) / 24)).ravel()
+    faces = shapes.grid_triangles(np.pad(np.arange(96).reshape(4, 24), (0, 1), "wrap").T)
+    band = Mesh(np.column_stack([rims.real, rims.imag, np.repeat([-0.02, 0.02], 48)]), faces)
+    can = Mesh(*shapes.lathe(np.array([(0, 0), (0.13, 0), (0.13, 2), (0, 2)]), 16))
+    random, soft = np.random.default_rng(0), {"young": 1.5e4, "resolution": 0.028}
+    bodies = [
+        body(
+            "solid",
+            band,
+            f"band {index}",
+            location=(*random.uniform(-0.03, 0.03, 2), 0.08 + 0.15 * index),
+            rotation=(90, 0, random.uniform(0, 180)),
+            velocity=(0, 0, -6),
+            **soft,
+        )
+        for index in range(10)
+    ]
+    scene = pliant.Scene(bodies=[*bodies, body("collider", can, "can")])
+    simulation = pliant.Simulation(scene, warn=False)
+    for _ in range(24):
+        simulation.step()
+        volumes = [signed_volume(simulation.positions(each.name), faces) for each in bodies]
+        shares = np.divide(volumes, signed_volume(band.vertices, faces))
+        assert shares.mean() > 0.4
+    assert shares.min() > 0.7 and shares.mean() > 0.9
