@@ -133,6 +133,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
                 "resistance": world.contact_resistance,
                 "self_contact": True,
                 "mass": 1.0,
+                "start_frame": context.scene.frame_current,
             }
             setattr(group, name, starts.get(name, getattr(group, name)))
         return {"FINISHED"}

@@ -117,6 +117,7 @@ def take(scene: Any) -> tuple[list[Any], list[Any]]:
                 scene, obj, frame, lambda at: pace_of(channels.scene_at(at)) / fps
             )
     moving = [obj for obj in everyone if not members.is_body(obj) and is_animated(obj)]
+    moving += baked_bodies.locked(scene)
     with frame_eval.visiting(scene, depsgraph, [*bodies, *moving]) as visit:
         visit(frame)
         matrices = {obj: _matrix(obj, depsgraph) for obj in bodies if _follows_animation(obj)}

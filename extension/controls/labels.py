@@ -87,7 +87,8 @@ CAPTIONED_UNITS = {
     "cells": "cells",
 }
 # Their captions say so. Resolution has a button in place of its 0.
-AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance")
+AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance", "jiggle_depth")
+UNSET = {"start_frame": "With the Scene"}  # Where a setting that is left unset is not "Automatic".
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
 OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU", "uv": "UV Map"}

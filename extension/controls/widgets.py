@@ -92,7 +92,7 @@ def _optional(layout: Any, group: Any, name: str) -> None:
             group, name, text=("On" if value else "Off") if is_switch else "", toggle=is_switch
         )
     is_off_in_live = name == "self_contact" and group.kind in ("NONE", "SOLID")
-    automatic = "Only in Final" if is_off_in_live else "Automatic"
+    automatic = "Only in Final" if is_off_in_live else labels.UNSET.get(name, "Automatic")
     look = {"text": "", "icon": "X"} if is_set else {"text": automatic}
     row.operator("pliant.toggle_automatic", **look).setting = name
 

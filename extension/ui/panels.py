@@ -80,9 +80,10 @@ class PLIANT_PT_status(Panel):
             layout.progress(factor=compiled, text="Compiling kernels")
         if compiling := warmup.status():
             facts(layout, [compiling])
-        offers_prepare = _kind(context) not in (None, "COLLIDER")
+        is_source = bool(context.object) and stand_ins.is_source(scene, context.object)
+        offers_prepare = is_source or _kind(context) not in (None, "COLLIDER")
         size, pace, icon = status.status_of(scene, offers_prepare=offers_prepare)
-        column = layout.column(align=True)
+        column = layout.box().column(align=True)  # A panel with no header has no backdrop.
         column.alert, column.scale_y = icon == "ERROR", 0.8
         column.label(text=size, icon=icon)
         column.label(text=pace, icon="BLANK1")

@@ -14,9 +14,9 @@ from ..playback import baked_bodies, helper_objects
 
 
 def _cost(nodes: int, chosen: list[dict[str, Any]], seconds: float | None) -> tuple[str, ...]:
-    """`chosen` is what the solver settled on for each body."""
+    """`chosen` is what the solver settled on for each body. Final's own substeps have no count."""
     substeps = max((each.get("substeps", 0) for each in chosen), default=0)
-    size = f"{count(nodes, 'node')}, {count(substeps, 'substep')}"
+    size = count(nodes, "node") + f", {count(substeps, 'substep')}" * bool(substeps)
     return size, "Not played yet" if seconds is None else f"{duration(seconds)} a frame"
 
 

@@ -327,6 +327,13 @@ class Given:
         self.studio.prepare(self.studio.add(location=(0.5, 0.3, 3.2)))
         self.studio.play(2)
 
+    def start_from_frame(self):
+        self.studio.play(3)
+
+    def clear_start_state(self):
+        self.start_from_frame()
+        self.ops.start_from_frame()
+
     def import_urdf(self):
         (path := self.folder / "arm.urdf").write_text(ARM)
         return {"filepath": str(path)}

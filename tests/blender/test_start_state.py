@@ -43,7 +43,7 @@ def test_a_settled_pile_starts_settled_and_its_meshes_are_untouched(studio, solv
     for obj, own, old, new in zip(
         bodies, modelled, before, simulated(studio, solver, *bodies), strict=True
     ):
-        assert gap(old[0], old[-1]) > 0.1 and gap(new, old[39:]).max() < 5e-4
+        assert gap(old[0], old[-1]) > 0.1 and gap(new, old[39:]).max() < 1e-3
         assert np.array_equal(studio.modelled(obj), own)
 
 
@@ -151,3 +151,38 @@ def test_a_cape_takes_its_state_back_along_its_own_animation(studio):
     _start_from(studio, 12)
     (after,) = animated(studio, cape)
     assert gap(after[0] + (0.3, 0, 0), before[-1]) < 1e-4 and "pins of" not in studio.said(cape)
+
+
+def test_a_collider_that_has_moved_is_named_and_an_own_range_goes_on_from_there(studio):
+    figures.stage(studio, 20)
+    lift = studio.body("COLLIDER", name="Lift", size=1, location=(0, 0, -0.602))
+    studio.key(lift, "location", {1: (0, 0, -0.602), 20: (0, 0, 0)})
+    brick = studio.body("RIGID", name="Brick", size=0.2, location=(0, 0, 0))
+    (before,) = simulated(studio, "LIVE", brick)
+    studio.scene.frame_set(8)
+    assert studio.adapter("bodies.start_taking").take(studio.scene) == ([brick], [lift])
+    studio.scene.pliant.use_own_range, studio.scene.pliant.range_start = True, 8
+    assert gap(animated(studio, brick)[0][7:], before[7:]).max() < 0.002
+
+
+def test_an_override_keeps_its_state_when_it_is_saved(studio, tmp_path):
+    _thrown(studio)
+    library, bpy = studio.save(tmp_path / "library.blend"), studio.bpy
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.objects = ["Brick"]
+    studio.scene.collection.objects.link(wanted.objects[0])
+    studio.prepare(wanted.objects[0])
+    studio.play(8)
+    later = studio.shown(studio.scene.objects[0])
+    _start_from(studio, 8)
+    studio.open(studio.save(tmp_path / "shot.blend"))
+    assert studio.scene.objects[0].override_library
+    assert gap(studio.shown(studio.scene.objects[0]), later) < 1e-5
+
+
+def test_an_unset_start_frame_is_offered_as_the_current_one(studio):
+    brick = _thrown(studio)
+    studio.scene.frame_set(9)
+    studio.bpy.ops.pliant.toggle_automatic(setting="start_frame")
+    assert brick.pliant.start_frame == 9

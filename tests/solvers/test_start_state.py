@@ -248,3 +248,19 @@ def test_a_state_that_does_not_fit_is_refused_by_name():
     assert len(simulation.as_start().bodies[0].start_vertices) == len(CURTAIN.vertices)
     with pytest.raises(InputError, match='"it": it has torn'):
         advanced(simulation, 9).as_start()
+
+
+@BOTH
+def test_a_run_from_a_tight_start_state_resumes_bit_for_bit(solver):
+    first, second = (start(solver, _sheets(0.001)) for _ in "12")
+    second.restore(advanced(first, 2).state())
+    assert np.array_equal(run(first, 3), run(second, 3))
+
+
+def test_a_body_that_was_modelled_tangled_may_start_so_in_final():
+    bricks = [
+        body("rigid", name=f"{n}", location=(0.1 * n,) * 3, rotation=(0, 0, n)) for n in (0, 1)
+    ]
+    simulation = again(advanced(start("final", *bricks), 3))
+    assert simulation.overlaps[0].bodies == ("0", "1")
+    assert run(simulation, 3, "0")[:, 2].mean() == pytest.approx(-G / 32, abs=0.01)

@@ -101,6 +101,7 @@ def start_dressed():
     settled = shown("Dress")
     press("start_from_frame")
     yield from redrawn("start-state")
+    yield from without_body_panel("time")
     check("it went to the start frame", scene().frame_current == 1)
     check("and shows the state", abs(shown("Dress") - settled).max() < 1e-4)
     yield from play(3)

@@ -20,7 +20,6 @@ from pliant.contact.intersections.report import (
     TOUCHING,
     overlap_messages,
     overlaps_of,
-    refuse_overlaps,
 )
 from pliant.contact.intersections.static_query import CROSSED, meetings, real_facets
 from pliant.contact.intersections.uncrossing import uncrossed
@@ -37,12 +36,12 @@ def given_start(
 ) -> tuple[InitialState, Array, Exemptions | None]:
     """Also gives the nodes as they have been eased, and the exemptions of that pose."""
     model, enabled, carriers = modelled.model, modelled.enabled, modelled.embedding
-    was_tangled = modelled.untangler.rules.enabled if modelled.untangler else enabled & False
+    places, was_tangled = _places(model), np.zeros_like(enabled)
+    for first, second in (map(places.__getitem__, each.bodies) for each in modelled.overlaps):
+        was_tangled[first, second] = was_tangled[second, first] = True
     given = replace(model, positions=positions)
     eased = _eased(given, enabled & ~was_tangled)
-    if model.scene.strict_start and (enabled & was_tangled).any():
-        refuse_overlaps(eased, enabled & was_tangled)
-    surface, places = build_surface(eased, eased.bodies)[0], _places(model)
+    surface = build_surface(eased, eased.bodies)[0]
     met = meetings(surface, surface.start, enabled, real_facets(surface), 0.0)
     overlaps = overlaps_of(eased, surface, met.taken(met.distances == CROSSED))
     for overlap in overlaps:
