@@ -12,15 +12,24 @@ class Damper:
     """It runs Live's element functions on NumPy, which is quick enough for once a step."""
 
     def __init__(self, parts: Array, masses: Array, held: Array, positions: Array) -> None:
+        # Each vertex of a deforming collider is a part, and has nothing to damp.
+        self._nodes = nodes = np.flatnonzero(np.isin(parts, parts[~held]))
+        parts = np.unique(parts[nodes], return_inverse=True)[1]
+        masses, held, positions = masses[nodes], held[nodes], positions[nodes]
         self._parts, self._masses, self._held = parts, masses, held
         order = np.lexsort((~held, parts))
-        self._members = np.split(order, np.flatnonzero(np.diff(parts[order])) + 1)
-        self._freedom = pack(
-            np.array([freedom_of(positions[m[held[m]]]) for m in self._members]), 1, np.float64
-        )
-        self._pivots = np.array([members[0] for members in self._members], np.int64)
+        members = np.split(order, firsts := np.flatnonzero(np.diff(parts[order], prepend=-1)))[1:]
+        freedom = [freedom_of(positions[own[held[own]]]) for own in members]
+        self._freedom = pack(np.reshape(freedom, (-1, 10)), 1, np.float64)
+        self._pivots = order[firsts]
 
     def rigid_velocities(self, x: Array, v: Array) -> Array:
+        found = v.copy()
+        if len(self._nodes):
+            found[self._nodes] = self._fitted(x[self._nodes], v[self._nodes])
+        return found
+
+    def _fitted(self, x: Array, v: Array) -> Array:
         parts, pivots = self._parts, self._pivots
         # A held part rides with its pin.
         carried = v[pivots] * self._held[pivots, None]
