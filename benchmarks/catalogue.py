@@ -43,6 +43,7 @@ BENCHMARKS = {
     "blender-scenes": "benchmarks.blender_scenes",
     "blender-checks": "benchmarks.blender_checks",
     **{f"{shot}-{solver}": f"benchmarks.shots {shot} {solver}" for shot, solver in _SHOTS},
+    "skirt-blender": "benchmarks.blender_skirt",
     "dress-live": "benchmarks.dress live",
     "dress-final": "benchmarks.dress final",
 }
@@ -192,6 +193,9 @@ ROWS = [
         lambda r: r["gained_mb"], Unit.MB, most=5),
     Row("  whole folder, a frame", ("rigid-bake",), lambda r: r["frame_bytes"], Unit.BYTES, 100),
     *(row for own in _SHOTS for row in _shot_rows(*own)),
+    Row("Blender's Cloth: skirt, a frame", ("skirt-blender",), lambda r: r["frame_ms"]),
+    Row("  largest stretch of an edge", ("skirt-blender",), lambda r: 100 * r["stretch"],
+        Unit.PERCENT),
     *_dress_rows("live", 1),
     *_dress_rows("final", 30),
 ]

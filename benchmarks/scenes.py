@@ -3,7 +3,6 @@
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -11,21 +10,7 @@ import pliant
 from pliant.arrays import Array
 from pliant.geometry import shapes
 from pliant.geometry.topology import sides
-
-
-def ball(resolution: float, substeps: int = 10, frames: int = 48) -> pliant.Scene:
-    """A sphere of radius 1 m, dropped 0.5 m on the ground."""
-    body = pliant.Body(
-        name="ball",
-        kind=pliant.Kind.SOLID,
-        mesh=pliant.Mesh(*shapes.ball(1.0, 32)),
-        location=(0, 0, 1.5),
-        young=1e5,
-        poisson=0.45,
-        density=1000,
-        resolution=resolution,
-    )
-    return pliant.Scene(bodies=[body], ground=True, substeps=substeps, frame_end=1 + frames)
+from pliant.solvers.standard_scenes import ball, drape
 
 
 def ball_24k() -> pliant.Scene:
@@ -111,45 +96,6 @@ def stack_13k() -> pliant.Scene:
 
 def stack_138k() -> pliant.Scene:
     return stack(tet_ball(24))
-
-
-def _globe(radius: float, rings: int = 16, segments: int = 32) -> pliant.Mesh:
-    polar, around = np.meshgrid(
-        np.pi * np.arange(1, rings) / rings,
-        2 * np.pi * np.arange(segments) / segments,
-        indexing="ij",
-    )
-    points = np.stack(
-        [np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar)], axis=-1
-    ).reshape(-1, 3)
-    index = np.pad(np.arange(len(points)).reshape(polar.shape), ((0, 0), (0, 1)), "wrap")
-    north, south = np.full(segments, len(points)), np.full(segments, len(points) + 1)
-    caps = [
-        np.column_stack([north, index[0, :-1], index[0, 1:]]),
-        np.column_stack([south, index[-1, 1:], index[-1, :-1]]),
-    ]
-    return pliant.Mesh(
-        radius * np.vstack([points, (0, 0, 1), (0, 0, -1)]),
-        np.vstack([shapes.grid_triangles(index), *caps]),
-    )
-
-
-def drape(side: int = 64) -> pliant.Scene:
-    """A cloth 2 m wide falls over a sphere of 960 triangles."""
-    cloth = pliant.Body(
-        name="cloth",
-        kind=pliant.Kind.CLOTH,
-        mesh=pliant.Mesh(*shapes.sheet((2, 2), (side - 1,) * 2)),
-        location=(0, 0, 0.6),
-        thickness=5e-4,
-        density=400,
-        young=2e6,
-        bending_young=1e6,
-        poisson=0,
-    )
-    sphere = pliant.Body(name="sphere", kind=pliant.Kind.COLLIDER, mesh=_globe(0.5))
-    world: dict[str, Any] = {"solver": "final", "substeps": 2, "air_density": 0}
-    return pliant.Scene(bodies=[cloth, sphere], frame_end=41, **world)
 
 
 def drape_20() -> pliant.Scene:

@@ -192,3 +192,20 @@ def test_version_and_refusals_do_not_wait_for_numba(cli):
         "import sys, pliant.cli.app as a; a.pliant.load_scene('scene.toml'); print(*sys.modules)"
     )
     assert "numba" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
+def test_doctor_times_each_number_of_threads_and_the_gpu(cli, monkeypatch):
+    from pliant.solvers import scaling, standard_scenes
+
+    monkeypatch.setenv("PLIANT_THREADS", "3")
+    monkeypatch.setattr(scaling, "FRAMES", 3)
+    monkeypatch.setattr(scaling, "standard_scenes", lambda: {"Ball": standard_scenes.ball(0.3)})
+    code, out, _ = cli("doctor", "--benchmark")
+    rows = [line for line in Text.from_ansi(out).plain.splitlines() if line[7:11] == "Ball"]
+    assert code == 0 and [row[21:30].strip() for row in rows[:3]] == [
+        "1 thread",
+        "2 threads",
+        "3 threads",
+    ]
+    assert all("the same result" in row for row in rows[1:3])
+    assert all("of the processor's motion over 3 frames" in row for row in rows[3:])

@@ -266,7 +266,11 @@ def sweep(
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    benchmark: Annotated[
+        bool, typer.Option("--benchmark", help="Also time each number of threads, and the GPU.")
+    ] = False,
+) -> None:
     """Check the installation."""
     from pliant.solvers.doctor import examine
 
@@ -279,6 +283,15 @@ def doctor() -> None:
             style=None if passed else "red",
         )
         healthy &= passed
+    if benchmark and healthy:
+        from pliant.solvers.scaling import timings
+
+        console.out.print(f"\n{'':7}{'Scene':14}{'On':12}{'A frame':>10}{'Speed':>9}")
+        for row in timings():
+            figures = f"{row.milliseconds:7,.1f} ms{row.speedup:8.2f}x  {row.finding}".rstrip()
+            verdict, style = ("ok", None) if row.passed else ("FAILED", "red")
+            console.out.print(f"{verdict:7}{row.scene:14}{row.on:12}{figures}", style=style)
+            healthy &= row.passed
     raise typer.Exit(0 if healthy else 1)
 
 

@@ -21,6 +21,8 @@ from typing import Any
 import numba
 from numba.core import caching
 
+from pliant.compute import claims
+
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (pliant[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _ENTRY = re.compile(r"(\w+)-[0-9a-f]{20}")
@@ -106,7 +108,24 @@ class KernelCache(caching.FunctionCache):
         """Without the closure, which may not pickle. Kernels made by a factory differ in name."""
         return signature, codegen.magic_tuple()
 
+    @property
+    def _claim(self) -> Path:
+        return Path(self.cache_path, f"{self._impl.filename_base}.lock")
+
+    def is_taken(self) -> bool:
+        """Whether another process is compiling it."""
+        return claims.is_taken(self._claim)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = self._stored(signature, context)
+        if compiled is None and claims.is_sharing():
+            claims.claim(self._claim)
+            compiled = self._stored(signature, context)
+        if compiled is not None and claims.is_sharing():
+            claims.release(self._claim)
+        return compiled
+
+    def _stored(self, signature: Any, context: Any) -> Any:
         try:
             compiled = super().load_overload(signature, context)
         except Exception:  # A damaged entry can raise anything while it is unpickled.
@@ -122,3 +141,4 @@ class KernelCache(caching.FunctionCache):
         with contextlib.suppress(Exception):
             super().save_overload(signature, compiled)
             prune(Path(self.cache_path).parent)
+        claims.release(self._claim)

@@ -73,8 +73,11 @@ class Program:
         self.stages, self._types = stages, (numba.typeof(first), numba.typeof(second))
         own, other = map(Reference, self._types)
         rows, turn = [], numba.typeof(Turn(0, 0, 0, 0, 0))
-        for place, each in enumerate(stages):
-            signature = (own, other if each.both else numba.types.voidptr, turn)
+        signatures = [(own, other if each.both else numba.types.voidptr, turn) for each in stages]
+        for each, signature in zip(stages, signatures, strict=True):
+            if not each.function._cache.is_taken():  # Those of other processes are fetched below.
+                each.function.compile(signature)
+        for place, (each, signature) in enumerate(zip(stages, signatures, strict=True)):
             each.function.compile(signature)
             compiled = each.function.overloads[signature]
             address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)

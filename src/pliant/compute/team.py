@@ -40,7 +40,7 @@ _TASKS_EACH = 4
 _SPINS = 20_000
 
 _CROWDED_SHARE = 0.35  # Of a call spent waiting: beyond this, other programs hold the cores.
-_SOLO_SECONDS = 1.0
+_HALVED_SECONDS = 1.0  # The team then halves, and doubles again each time that this passes.
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -101,19 +101,22 @@ if hasattr(os, "register_at_fork"):
 
 
 class Team:
-    """Runs kernels on several threads, or on one while other programs hold the cores."""
+    """Runs kernels on several threads, and on fewer while other programs hold the cores."""
 
     def __init__(self, threads: int | None = None) -> None:
         if threads is not None and not (isinstance(threads, Integral) and threads >= 0):
             raise InputError(f"threads is {threads!r}, but must be a whole number, or 0 for all.")
         self.threads = threads or thread_count()
         self._waiting = 0.0  # A moving average of the share of a call spent waiting.
-        self._solo_until = 0.0
+        self._allowed, self._halved_until = self.threads, 0.0
 
     def run(self, kernel: Callable[..., Any], useful: int, *args: Any) -> Any:
         """Calls `kernel(board, member, *args)` on up to `useful` threads, the caller's included."""
         began = time.perf_counter()
-        members = max(1, min(self.threads, useful)) if began >= self._solo_until else 1
+        if self._allowed < self.threads and began >= self._halved_until:
+            self._allowed = min(2 * self._allowed, self.threads)
+            self._halved_until = began + _HALVED_SECONDS
+        members = max(1, min(self._allowed, useful))
         board = np.zeros(_SEATS + members * _LINE, np.int64)
         board[_MEMBERS] = members
         for member in range(1, members):
@@ -121,7 +124,7 @@ class Team:
         result = kernel(board, 0, *args)
         if members > 1:
             ended = time.perf_counter()
-            self._note(1e-9 * board[_WAITED] / (ended - began), ended)
+            self._note(1e-9 * board[_WAITED] / (ended - began), members, ended)
         return result
 
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -144,7 +147,8 @@ class Team:
                     done[later] = function(items[later + 1])
             yield done.pop(index) if index in done else future.result()
 
-    def _note(self, waiting: float, now: float) -> None:
+    def _note(self, waiting: float, members: int, now: float) -> None:
         self._waiting += 0.3 * (waiting - self._waiting)
         if self._waiting > _CROWDED_SHARE:
-            self._waiting, self._solo_until = 0.7 * _CROWDED_SHARE, now + _SOLO_SECONDS
+            self._waiting, self._allowed = 0.7 * _CROWDED_SHARE, members // 2
+            self._halved_until = now + _HALVED_SECONDS

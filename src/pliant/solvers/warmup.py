@@ -1,12 +1,20 @@
 """Compiles the kernels ahead of need. Run as a module, it prints its progress from 0 to 1."""
 
+import contextlib
+import os
+import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 import numpy as np
 
+from pliant.compute import claims
+from pliant.compute.host import thread_count
+from pliant.compute.processes import own_input, start_python, wait_for_parent
 from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.field import Field
@@ -25,6 +33,14 @@ class Milestone(Enum):
     PLASTICITY = 1.0  # And garments, in both solvers.
 
 
+_MODULE = "pliant.solvers.warmup"
+# The order of each process that helps. Live's stages can be shared out, but most other kernels are
+# met one after another, so each begins somewhere else.
+_ROUTES = (
+    (Milestone.SOLIDS, Milestone.FINAL, Milestone.PLASTICITY),
+    (Milestone.LIVE, Milestone.PLASTICITY),
+    (Milestone.FINAL,),
+)
 # The processor time that each of `compile_kernels`' reports took to come, with nothing compiled.
 _SECONDS = (1, 17, 0, 1, 46, 0, 0, 24, 2, 0, 5, 27, 0, 10, 6)
 _TRUSTED = 10  # Seconds of those. Until more have been timed, the pace stays near 1.
@@ -129,34 +145,69 @@ def _garments() -> list[Body]:
     ]
 
 
-def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
-    """Simulates a tiny scene for each milestone up to `last`, yielding the share done of all."""
+def _simulate(milestone: Milestone) -> Iterator[float]:
+    """A tiny scene, yielding the share that is done of it."""
     from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
     live, final = SolverName.LIVE, SolverName.FINAL
-    scenes = {
+    bodies, solvers = {
         Milestone.LONE_SOLID: ([_forked()], [live]),
         Milestone.SOLIDS: (_touching_solids(), [live]),
         Milestone.LIVE: (_every_kind(24), [live]),
         Milestone.FINAL: ([*_every_kind(3), *_tangled()], [final]),
         Milestone.PLASTICITY: ([*_plastic(), *_garments()], [live, final]),
-    }
-    done = 0.0
-    for milestone, (bodies, solvers) in scenes.items():
-        fields, share = [Field()] * (milestone is Milestone.LIVE), milestone.value - done
-        scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5)
-        estimate(replace(scene, solver=solvers[0]))
-        yield done + 0.2 * share
-        simulations = [Simulation(replace(scene, solver=solver), warn=False) for solver in solvers]
-        yield done + 0.8 * share
-        for simulation in 2 * simulations:
-            simulation.step()
-        yield (done := milestone.value)
-        if milestone is last:
-            return
+    }[milestone]
+    fields = [Field()] * (milestone is Milestone.LIVE)
+    scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5)
+    estimate(replace(scene, solver=solvers[0]))
+    yield 0.2
+    simulations = [Simulation(replace(scene, solver=solver), warn=False) for solver in solvers]
+    yield 0.8
+    for simulation in 2 * simulations:
+        simulation.step()
+    yield 1.0
+
+
+def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
+    """For each milestone up to `last`, yielding the share done of all.
+
+    As soon as a kernel is missing, further processes help, one for each further core.
+    """
+    with contextlib.ExitStack() as stack:
+        routes = [*_ROUTES[: thread_count() - 1]]
+
+        def call_for_help() -> None:
+            while routes:
+                names = [each.name for each in routes.pop() if each.value <= last.value]
+                if names:
+                    with contextlib.suppress(OSError):
+                        helper = start_python(["-m", _MODULE, *names], stdin=PIPE, stderr=DEVNULL)
+                        stack.enter_context(helper)
+                        stack.callback(helper.kill)
+
+        stack.enter_context(claims.sharing(call_for_help))
+        done = 0.0
+        for milestone in (each for each in Milestone if each.value <= last.value):
+            for share in _simulate(milestone):
+                yield milestone.value - (1 - share) * (milestone.value - done)
+            done = milestone.value
+
+
+def _help(names: list[str]) -> None:
+    def end_with_parent(pipe: int) -> None:
+        wait_for_parent(pipe)
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, args=(own_input(),), daemon=True).start()
+    with claims.sharing():
+        for name in names:
+            list(_simulate(Milestone[name]))
 
 
 if __name__ == "__main__":
-    for share in compile_kernels(Milestone.PLASTICITY):
-        print(share, flush=True)
+    if sys.argv[1:]:
+        _help(sys.argv[1:])
+    else:
+        for share in compile_kernels(Milestone.PLASTICITY):
+            print(share, flush=True)
