@@ -13,6 +13,7 @@ from pliant.geometry.topology import sides
 from pliant.scene.keys import blend_at
 
 _DISTANCE = 0.002
+_VERTEX_MASS = 0.02  # At its default of 0.3 kg, the skirt stretches until it falls off.
 
 
 def _add(body: pliant.Body) -> Any:
@@ -33,7 +34,7 @@ def _add_dancer(body: pliant.Body, frames: range) -> None:
         keys.eval_time = block.frame
         keys.keyframe_insert("eval_time", frame=frame)
     obj.modifiers.new("Collision", "COLLISION")
-    obj.collision.thickness_outer = _DISTANCE
+    obj.collision.thickness_outer, obj.collision.cloth_friction = _DISTANCE, 50
 
 
 def main() -> None:
@@ -47,6 +48,7 @@ def main() -> None:
     cloth.settings.quality, contact = 10, cloth.collision_settings
     contact.use_self_collision = True
     contact.distance_min = contact.self_distance_min = _DISTANCE
+    cloth.settings.mass = _VERTEX_MASS
     scene.frame_set(shot.frame_start)
 
     edges, x, seconds, stretch = (

@@ -200,7 +200,7 @@ def test_doctor_times_each_number_of_threads_and_the_gpu(cli, monkeypatch):
     monkeypatch.setenv("PLIANT_THREADS", "3")
     monkeypatch.setattr(scaling, "FRAMES", 3)
     monkeypatch.setattr(scaling, "standard_scenes", lambda: {"Ball": standard_scenes.ball(0.3)})
-    code, out, _ = cli("doctor", "--benchmark")
+    code, out, _ = cli("doctor --benchmark")
     rows = [line for line in Text.from_ansi(out).plain.splitlines() if line[7:11] == "Ball"]
     assert code == 0 and [row[21:30].strip() for row in rows[:3]] == [
         "1 thread",

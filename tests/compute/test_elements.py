@@ -1,12 +1,12 @@
-import numba
 import itertools
 
+import numba
 import numpy as np
 import pytest
 
+from pliant.compute import team
 from pliant.compute.algebra import Mat3, Vec3, select
 from pliant.compute.elements import element
-from pliant.compute import team
 from pliant.compute.host import thread_count
 from pliant.compute.ports import Columns, Rows, Sums, Uniforms, pack, unpack
 from pliant.errors import InputError
