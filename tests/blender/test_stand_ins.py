@@ -311,10 +311,14 @@ def cubes(studio):
     return [_from_nodes(studio, over_the_glass() - (0, 0, 1), 0.12)]
 
 
-@pytest.mark.parametrize("make", [letters, cubes])
-def test_thirty_pour_into_a_glass_with_no_setting_touched(studio, make):
+@pytest.mark.parametrize(("make", "is_thick"), [(letters, True), (letters, False), (cubes, True)])
+def test_thirty_pour_into_a_glass_with_no_setting_touched(studio, make, is_thick):
     studio.scene.property_unset("pliant")
-    glass(studio)
+    if not is_thick:
+        (shell := glass(studio)).modifiers.clear()
+        shell.scale, shell.location.z = (0.3 / 0.32, 0.3 / 0.32, 1), 0.3
+    else:
+        glass(studio)
     studio.select(*(given := make(studio)))
     assert studio.bpy.ops.pliant.prepare(starting_values=True) == {"FINISHED"}
     studio.play(36)

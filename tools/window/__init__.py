@@ -25,7 +25,7 @@ def test(blender: str, archive: Path) -> None:
         raise TaskError("there is no display to open a window on. Install xvfb-run.")
     options = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", "1280", "800"]
     command = [*virtual, Path(program).absolute(), *options, "--python-exit-code", "1"]
-    for module in ("drag", "views", "panels", "timing"):
+    for module in ("drag", "views", "panels", "timing", "pouring"):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             passed, variables = Path(scratch, "passed"), {"BLENDER_USER_RESOURCES": scratch}
             script = ["--python-expr", _DRIVE, "--", module, archive, passed]

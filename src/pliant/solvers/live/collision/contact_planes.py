@@ -58,6 +58,7 @@ _RECOVERY = 100.0  # 1/s: the rate at which allowed penetration decays.
 # Of the recovery speed. A solve that settles would launch a heavy body with any error, by way of
 # a light one that is wedged.
 _GENTLY = 0.02
+_HOLDING = 0.1  # Of the force that parts two solids: that of a plane which they have crossed.
 _FLIPPED = -0.3  # A normal whose cosine with the last one is below this has passed through.
 _LEAST_ADVANCE = 0.02  # Of the time left. Conservative advancement that gains less has arrived.
 
@@ -196,9 +197,10 @@ def _is_hard(c: CollisionData, body: int) -> bool:
 def _most_force(c: CollisionData, kind: int, a: int, b: int, distance: float) -> float:
     most, traits = np.inf, c.mesh.traits
     if kind == UNTANGLE:
-        most = min(c.limits.untangling[a], c.limits.untangling[b])
+        most = max(c.limits.parting[a], c.limits.parting[b])
+        most = min(most, c.limits.untangling[a], c.limits.untangling[b])
     elif kind <= EDGE_EDGE and distance < 0:
-        most = max(c.limits.holding[a], c.limits.holding[b])
+        most = _HOLDING * max(c.limits.parting[a], c.limits.parting[b])
     if b >= 0 and traits[a, IS_SKIN] + traits[b, IS_SKIN] > 0:
         most = min(most, c.limits.pinch[a], c.limits.pinch[b])
     return float(most)

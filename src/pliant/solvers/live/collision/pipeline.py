@@ -30,6 +30,7 @@ _VERTICES_A_JOB, _NODES_A_JOB, _LEAVES_A_SLICE = 256, 32, 8
 _LOOKS, _TRAVEL = 12, 0.8
 # The most searches in a frame: this many, or one for each stride of this many spacings.
 _SEARCHES, _CAGE_SEARCHES = (24, 1.0), (3, 1.6)
+_SHELL_SEARCHES = 3, 0.2  # A shell has no inside, so a solid that it misses falls through.
 _WORN_SEARCHES = 6, 1.0  # Some node in its gathers is always off its course, but never by far.
 _REACHES = 0.1, 3.0  # In margins: for a rigid body, and for a soft one.
 _RIGID_LOOKS = 40  # A plane does not turn with its body.
@@ -50,6 +51,7 @@ class CollisionPipeline:
         self.leeways = mesh.traits[:, MARGIN] / levers
         # Of two bodies that forces move, the one with more patches looks for the other.
         self._free = free = mesh.traits[:, MARGIN] > 0
+        self._is_shell = ~free & ~mesh.sided[free].all(axis=0)
         rank = np.where(free, np.argsort(np.argsort(np.diff(mesh.roots), kind="stable")), -1)
         self._leads = mesh.rules.enabled.copy()
         self._on_demand = self._leads.diagonal() & ~enabled.diagonal()
@@ -158,6 +160,8 @@ class CollisionPipeline:
             rigid or caged.any()
         )
         fewest, stride = _CAGE_SEARCHES if caged.all() else _WORN_SEARCHES if is_worn else _SEARCHES
+        if caged.all() and self._is_shell[self.contacts.members].any():
+            fewest, stride = _SHELL_SEARCHES
         searches = max(fewest, int(min(travel / stride, substeps)))  # Long sweeps meet everything.
         control[data.LEAST] = max(window, -(-substeps // searches))
         control[data.SWEEPS] = 2 if rigid or caged.any() else 1

@@ -20,11 +20,10 @@ from pliant.solvers.live.work_budget import EARTH
 _PINCHING = 1.5e3  # Pa: a light grip, as in Final.
 _FLESH = 250.0  # kg/m³: a limb has inertia, and presses harder by this times its speed squared.
 _JOLT = 100.0  # m/s²: skin also bears what may lie on the cloth, at this acceleration.
-_DENT, _TUG = 0.02, 0.1  # The strains with which a solid, and cloth or a rod, may be untangled.
-# Of a solid's: the share with which a plane holds a point that is behind it. The planes of solids
-# that have crossed contradict each other, and at full force would draw both flat and inside out.
-_HOLD = 0.1
-_RESIGNED = 0.2  # What is left of the strain for a solid that will not part, so that it can rest.
+_DENT, _TUG = 0.2, 0.1  # The strains with which a solid, and cloth or a rod, may be untangled.
+# Of that, between two solids. Their pushes contradict each other, and would draw both inside out.
+_GENTLE = 0.1
+_RESIGNED = 0.02  # What is left of the strain for a solid that will not part, so that it can rest.
 # The most ballast on one node: of the mass of a rigid body near it, and of that of a solid's cell.
 _RIGID_BALLAST, _CELL_BALLAST = 0.02, 0.25
 
@@ -51,7 +50,7 @@ class PushLimiter:
         self._grips = (_PINCHING + _FLESH * paces**2) * self._areas
         self.limits.recovery[:] = self._free * (paces + self._toppling)
         self.limits.untangling[:] = self._sections * [own["young"] for own in inputs.bodies]
-        self.limits.holding[:] = np.where(self._is_thin, np.inf, _HOLD * self.limits.untangling)
+        self.limits.parting[:] = np.where(self._is_thin, np.inf, _GENTLE * self.limits.untangling)
         self.limits.untangling[stubborn & ~self._is_thin] *= _RESIGNED
 
     def set_friction(self, body: int, demand: Demand, h: float) -> None:
