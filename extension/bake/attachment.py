@@ -101,6 +101,7 @@ def _put_back(obj: Any, tree: Any, stack: list[Any], order: str) -> None:
 def _connect(obj: Any, source: Source, metres: float) -> None:
     bake, name = source
     was_locked = baked_bodies.is_locked(obj)
+    baked_bodies.recall_shape(obj)
     rig, fits = helper_objects.attach(obj), False
     with contextlib.suppress(IndexError):  # A cloth that can tear is bound by its mesh's own rows.
         mesh_cache.connect(rig, bake, name, metres)

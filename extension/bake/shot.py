@@ -146,8 +146,10 @@ class _Track:
 class _BakedTrack:
     """A body that keeps its own bake. Only its friction can change."""
 
-    def __init__(self, obj: Any, frames: range, metres: float) -> None:
+    def __init__(self, obj: Any, depsgraph: Any, frames: range, metres: float) -> None:
         self.obj, self._metres = obj, metres
+        with about(scene_export.label(obj), obj.name_full):
+            baked_bodies.recall_shape(obj, depsgraph)
         surface = baked_colliders.surface_of(obj, metres)
         self.source = Source(surface.bake, surface.name)
         with about(scene_export.label(obj), obj.name_full):
@@ -175,6 +177,14 @@ class _BakedTrack:
         for other in dict.fromkeys(link.other for link in seams.acting(self.obj)):
             if other in simulated:
                 yield f'{label}: it is locked, so its seam to "{other.name}" is left out'
+
+
+def _baked_tracks(scene: Any, bodies: list[Any], frames: range, metres: float) -> list[_BakedTrack]:
+    if not bodies:
+        return []
+    with frame_eval.paused(), frame_eval.evaluating(scene, bodies):
+        depsgraph = frame_eval.depsgraph_of(scene)
+        return [_BakedTrack(obj, depsgraph, frames, metres) for obj in bodies]
 
 
 def _changes_over_time(obj: Any) -> bool:
@@ -212,7 +222,7 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
     is_keyed = keyed_settings.has_animated_settings(scene)
     blown: dict[Any, list[dict[str, Any]]] = {obj: [] for obj in force_fields.acting(scene)}
     changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
-    baked = [_BakedTrack(obj, frames, metres) for obj in everyone if obj in borrowed]
+    baked = _baked_tracks(scene, [obj for obj in everyone if obj in borrowed], frames, metres)
     changes = changes or any(keyed_settings.has_animated_settings(each.obj) for each in baked)
     messages += (text for track in baked for text in track.messages(frames, objects))
     tracks: list[_Track | _BakedTrack] = [*baked]

@@ -9,12 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 import pliant
 from pliant.bakes import manifest
 
-from . import mesh_cache, node_tree
+from ..geometry import shapes
+from . import mesh_cache, node_tree, stack_output
 from .helper_objects import Rig
 
 _LOCK, _LOCK_VERSION = "pliant_locked", 1  # On the node tree.
@@ -86,12 +88,30 @@ def source_of(obj: Any) -> Source:
     return Source(bake, min(names, key=unlikeness))
 
 
+def present_shape(obj: Any, depsgraph: Any = None) -> shapes.Shape:
+    """As its modifiers now give it, if Blender has evaluated it. Nothing is evaluated anew."""
+    depsgraph = depsgraph or bpy.context.view_layer.depsgraph
+    if not depsgraph or not obj.evaluated_get(depsgraph).is_evaluated:
+        return shapes.of(obj)
+    return stack_output.remade(obj, depsgraph) or shapes.Shape(obj, obj.data)
+
+
+def recall_shape(obj: Any, depsgraph: Any = None) -> None:
+    """A body that only plays a bake has not been described since its file was opened."""
+    rig = Rig.of(obj)
+    is_known = isinstance(shapes.of(obj), shapes.Remade)
+    if not is_known or (rig and rig.is_whole and not rig.fits_its_mesh):
+        shape = present_shape(obj, depsgraph)
+        shapes.note(obj, shape if isinstance(shape, shapes.Remade) else None)
+
+
 def shown_source(obj: Any, metres: float) -> Source:
     """Refuses a body that does not show what its bake holds, since others would touch that."""
     source, rig = source_of(obj), Rig.of(obj)
     assert rig
     if amiss := mesh_cache.problem(obj, source.bake.frames.start):
         raise pliant.InputError(f"{amiss}. {MEND}")
+    recall_shape(obj)
     if not rig.fits_its_mesh:
         raise pliant.InputError(f"its vertex count has changed since it was baked. {MEND}")
     if not np.allclose(metres * np.array(rig.helper(node_tree.NODES).scale), 1):

@@ -326,3 +326,35 @@ def test_the_panels_offer_the_lock_and_warn_of_a_short_one(studio, ops, first):
     studio.scene.frame_end += 1
     studio.bake()
     assert "locked on frames 1 to 8" in figures.drawn(studio, None, "bake.panels")[1]
+
+
+def _mirrored_floor(studio):
+    """A baked cloth, which lies still. Only its modifier gives it the half at positive X."""
+    figures.stage(studio, LAST)
+    studio.scene.gravity = (3, 0, -10)
+    studio.bpy.ops.mesh.primitive_grid_add(x_subdivisions=4, y_subdivisions=8, size=4)
+    floor = studio.bpy.context.object
+    for vertex in floor.data.vertices:
+        vertex.co.x = vertex.co.x / 2 - 1
+    figures.paint(studio, floor, "All", lambda x, y, z: y < 9)
+    floor.name, floor.pliant.kind, floor.pliant.pin_group = "Floor", "CLOTH", "All"
+    floor.modifiers.new("Mirror", "MIRROR")
+    return floor
+
+
+@pytest.mark.parametrize("step", ["lock", "loop", "start_from_frame", "bake", "hidden", "live"])
+def test_a_baked_body_with_modifiers_can_be_worked_on_after_reopening(studio, ops, step, tmp_path):
+    _mirrored_floor(studio)
+    studio.bake()
+    if is_under := step in ("bake", "hidden", "live"):
+        ops.lock(body="Floor")
+        studio["Floor"].hide_viewport = step == "hidden"
+    studio.open(studio.save(tmp_path / "shot.blend"))
+    if not is_under:
+        studio.scene.frame_set(3)
+        assert getattr(ops, step)() == {"FINISHED"}
+        return
+    mat = garments.panel(studio, "Mat", (1, 0, 0.01))
+    studio.prepare(mat) if step == "live" else studio.bake()
+    studio.replay(LAST)
+    assert_allclose(studio.shown(mat)[:, 2], 0, atol=0.005)
