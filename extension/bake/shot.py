@@ -156,7 +156,7 @@ class _BakedTrack:
             surface.bake.validate()
             if amiss := mesh_cache.mismatch(obj, *self.source, metres):
                 raise pliant.InputError(f"{amiss}. {baked_bodies.MEND}")
-        self._body = baked_colliders.describe(obj, surface, frames, metres)
+        self._body = baked_colliders.describe(obj, surface, frames, metres, depsgraph)
         self._frictions: list[dict[str, Any]] = []
 
     def note(self, depsgraph: Any, _frame: int) -> None:

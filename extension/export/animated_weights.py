@@ -7,7 +7,7 @@ import numpy as np
 from pliant.arrays import Array
 
 from ..geometry import meshes, weight_names
-from ..geometry.shapes import weights_in
+from ..geometry.shapes import check_kept, weights_in
 from ..playback import stack_output
 from ..props import features
 from . import members
@@ -19,7 +19,8 @@ def painted_friction(obj: Any, depsgraph: Any) -> Array | None:
         return None
     weight_names.check(obj, group, "grip by")
     evaluated = obj.evaluated_get(depsgraph)
-    return np.reshape([(0, 0), *weights_in(evaluated, evaluated.data, group)], (-1, 2))
+    check_kept(obj, group, rows := weights_in(evaluated, evaluated.data, group))
+    return np.reshape([(0, 0), *rows], (-1, 2))
 
 
 def tables(obj: Any, depsgraph: Any, count: int) -> dict[str, Array]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pliant import InputError
 from pliant.arrays import Array, arange
 
 from . import meshes, stitches, weight_names
@@ -85,6 +86,18 @@ def weights_in(evaluated: Any, mesh: Any, name: str) -> list[tuple[int, float]]:
         return meshes.attribute_weights(mesh, name)
     group = evaluated.vertex_groups.get(name)
     return meshes.memberships(mesh, {group.index}) if group else []
+
+
+def check_kept(obj: Any, name: str, rows: Any) -> None:
+    """Refuses a painted group of which its modifiers give no `rows`, unless one of them paints."""
+    if len(rows) or name in weight_names.written(obj):
+        return
+    is_mixed = any(each.type.startswith("VERTEX_WEIGHT") for each in obj.modifiers)
+    if not is_mixed and any(weight for _, weight in meshes.pin_weights(obj, [name])):
+        raise InputError(
+            f'a modifier drops its group "{name}". Apply that and paint the group again, or '
+            "choose none."
+        )
 
 
 # By the object's session_uid. Playback binds a mesh where nothing may be evaluated.

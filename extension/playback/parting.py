@@ -18,18 +18,24 @@ from .node_tree import PARTING, SPLIT, Builder
 _ROWS = "Vertex Rows"
 
 
-def corner_nodes(shape: Shape, shown: Array) -> Array | None:
-    """By face corner, from the library's `shown` triangles. None if those are of another mesh."""
-    loops, triangles = shape.triangle_loops, shape.triangles
-    if shown.shape != triangles.shape:
+def corner_order(shape: Shape, shown: Array) -> slice | None:
+    """That of the library's `shown` triangles. None if those are of another mesh."""
+    if shown.shape != shape.triangles.shape:
         return None
     is_vertex = shown < shape.vertex_count
     for order in (slice(None), slice(None, None, -1)):  # A mirror reverses the corners.
-        if np.array_equal(shown[is_vertex], triangles[:, order][is_vertex]):
-            nodes = np.zeros(shape.corner_count, np.int64)
-            nodes[loops[:, order]] = shown
-            return nodes
+        if np.array_equal(shown[is_vertex], shape.triangles[:, order][is_vertex]):
+            return order
     return None
+
+
+def corner_nodes(shape: Shape, shown: Array) -> Array | None:
+    """By face corner, from the library's `shown` triangles. None if those are of another mesh."""
+    if (order := corner_order(shape, shown)) is None:
+        return None
+    nodes = np.zeros(shape.corner_count, np.int64)
+    nodes[shape.triangle_loops[:, order]] = shown
+    return nodes
 
 
 def rows(shape: Shape, shown: Array) -> Array:

@@ -12,7 +12,7 @@ from pliant.scene.coupling import layers_under
 
 from ..compat import every_curve
 from ..geometry import meshes, weight_names
-from ..geometry.shapes import Shape
+from ..geometry.shapes import Shape, check_kept
 
 SOFT = ("SOLID", "CLOTH", "ROD")
 GLUE = ("glue_stiffness", "glue_slide", "glue_two_way", "glue_contact")
@@ -196,6 +196,8 @@ def painted(obj: Any, shape: Shape, written: Mapping[str, Array]) -> dict[str, A
     for name, group in groups(obj).items():
         is_written = GROUPS[name] in written
         weights: Any = written[GROUPS[name]] if is_written else shape.weights([group])
+        if name != "stiffness_group":
+            check_kept(obj, group, weights)
         if not np.reshape(weights, (-1, 2))[:, 1].any():
             if name == "jiggle_group":
                 raise InputError(f'its jiggle group "{group}" is empty. Paint it, or choose none.')

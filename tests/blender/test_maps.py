@@ -99,3 +99,38 @@ def test_a_missing_friction_group_is_named(studio):
     floor.pliant.friction_group = "Gone"
     with pytest.raises(studio.pliant.InputError, match='"Floor": it has no vertex group "Gone"'):
         _ = studio.described
+
+
+def _locked(studio, floor, **settings):
+    figures.paint(studio, floor, "All", lambda x, y, z: y < 9)
+    for name, value in {"kind": "CLOTH", "pin_group": "All", **settings}.items():
+        setattr(floor.pliant, name, value)
+    studio.bake()
+    studio.bpy.ops.pliant.lock(body=floor.name)
+    studio.bpy.ops.pliant.detach()
+
+
+@pytest.mark.parametrize("twist", ["subdivided", "tearing"])
+def test_a_locked_bodys_friction_can_be_painted_after_its_bake(studio, twist):
+    floor, *mats = _on_a_slope(studio)
+    if twist == "subdivided":
+        floor.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    _locked(studio, floor, fail_stretch=2 * (twist == "tearing"))
+    figures.paint(studio, floor, "Rough", lambda x, y, z: y < -0.3)
+    floor.pliant.friction_group = "Rough"
+    studio.prepare(*mats)
+    stays, slides = _travels(figures.animated(studio, *mats))
+    assert abs(stays) < 0.002 and slides == pytest.approx(1.5 * (13 / 24) ** 2, rel=0.1)
+    floor.pliant.friction_group = "Gone"
+    with pytest.raises(studio.pliant.InputError, match=r'"Floor": .* "Gone" to grip by'):
+        _ = studio.described
+
+
+@pytest.mark.parametrize("kind", ["COLLIDER", "RIGID"])
+def test_a_friction_group_that_a_modifier_drops_is_refused(studio, kind):
+    garments.panel(studio)
+    block = studio.body(kind, name="Block", settings={"friction_group": "Rough"})
+    figures.paint(studio, block, "Rough", lambda x, y, z: z < 0)
+    block.modifiers.new("Remesh", "REMESH").voxel_size = 0.5
+    with pytest.raises(studio.pliant.InputError, match=r'"Block": .* drops its group "Rough"'):
+        _ = studio.described
