@@ -6,6 +6,7 @@ import bpy
 
 from ..controls.widgets import Panel, fields, say, weights
 from ..export import members
+from ..geometry import meshes
 from ..playback import modifier_stack, node_tree
 from ..props import features
 
@@ -76,6 +77,8 @@ class PLIANT_PT_attachment(_FleshPanel):
         leading = [each.name for each in modifier_stack.leaders(obj)]
         sources = ", ".join([*leading, *["its shape keys"] * bool(obj.data.shape_keys)])
         notes = [f"It follows {sources}{' and ' if sources else ''}the object's motion."]
+        if features.is_leashed(obj) and meshes.pin_groups(obj) and not obj.pliant.pins_follow:
+            notes.append("Its pins stay where they start. Animated Pins takes them along.")
         say(layout, context, notes, "INFO")
 
 

@@ -134,3 +134,11 @@ def test_a_friction_group_that_a_modifier_drops_is_refused(studio, kind):
     block.modifiers.new("Remesh", "REMESH").voxel_size = 0.5
     with pytest.raises(studio.pliant.InputError, match=r'"Block": .* drops its group "Rough"'):
         _ = studio.described
+
+
+def test_the_panel_says_that_pins_stay_behind_a_greatest_distance(studio):
+    cape = garments.panel(studio, max_distance=0.05, pin_group="Neck")
+    figures.paint(studio, cape, "Neck", lambda x, y, z: x > 0)
+    assert "Animated Pins takes" in figures.sidebar(studio, cape)[1]
+    cape.pliant.pins_follow = True
+    assert "Animated Pins takes" not in figures.sidebar(studio, cape)[1]
