@@ -22,6 +22,7 @@ from ..controls.widgets import (
     weights,
 )
 from ..export import gravity, members, scene_export, stand_ins
+from ..geometry import weight_names
 from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
 from ..playback import tubes
@@ -138,7 +139,8 @@ class PLIANT_PT_body(Panel):
             layout.label(text="Collider", icon="MOD_PHYSICS")
         holding = ["break_distance"] * obj.pliant.sticky
         _settings(layout, context, "shape", CONTACT[0])
-        if obj.type == "MESH" and obj.pliant.shape == "MESH":
+        is_mesh = obj.type == "MESH" and obj.pliant.shape == "MESH"
+        if is_mesh and (obj.pliant.friction_group or weight_names.offered(obj)):
             _friction_group(layout, obj)
         _settings(layout, context, "sticky", *holding, *CONTACT[1:])
         if isinstance(refusal := estimates.latest(context.scene, obj), str):

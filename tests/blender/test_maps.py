@@ -142,3 +142,10 @@ def test_the_panel_says_that_pins_stay_behind_a_greatest_distance(studio):
     assert "Animated Pins takes" in figures.sidebar(studio, cape)[1]
     cape.pliant.pins_follow = True
     assert "Animated Pins takes" not in figures.sidebar(studio, cape)[1]
+
+
+def test_a_collider_offers_a_friction_group_once_it_has_one_to_choose(studio):
+    floor, *_ = _on_a_slope(studio)
+    assert "friction_group" not in figures.sidebar(studio, floor)[0]
+    floor.vertex_groups.new(name="Rough")
+    assert "friction_group" in figures.sidebar(studio, floor)[0]
