@@ -28,10 +28,13 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
     friction = pair_friction(own[:, None], own)
     resistance = np.full(enabled.shape, scene.contact_resistance)
     for index, body in enumerate(bodies):
+        slides = bool(
+            body.partner and body.glue_slide
+        )  # In a crease, contact would fight the glue.
         wanted = (
             body.self_contact
             if body.self_contact is not None
-            else scene.exact or body.kind is not Kind.SOLID
+            else scene.exact or not (slides or body.kind is Kind.SOLID)
         )
         enabled[index, index] &= wanted and body.kind is not Kind.RIGID
         enabled[index, -1] = enabled[-1, index] = meets_ground(scene, body)

@@ -4,18 +4,20 @@ import numpy as np
 import pytest
 
 from pliant import Keys, Mesh
+from pliant.geometry import shapes
 from tests.final_scenes import body, run, sheet, start
 from tests.scenes import G, ball, box
 from tests.solvers.live.gpu.scenes import gpu_or_skip
 
 SOLVERS = pytest.mark.parametrize("solver", ["live", "final"])
-GLUED = {"glue_to": "under", "young": 1e6}
+GLUED = {"glue_to": "under", "young": 1e6, "attach_damping": 0}
 
 
-def on_a_slab(kind, reach, **world):
+def on_a_slab(kind, reach, damping=0, **world):
     """Gravity pulls the patch along the slab, and off it."""
     slab = body(kind, box((1, 1, 0.2), (2, 2, 1)), "under", fixed=kind != "collider")
-    patch = body("cloth", location=(0, 0, 0.11), glue_slide=reach, **GLUED)
+    damped = {"attach_damping": damping}
+    patch = body("cloth", location=(0, 0, 0.11), glue_slide=reach, **GLUED | damped)
     return start(slab, patch, gravity=(G / 2, 0, G), air_density=0, **world)
 
 
@@ -73,3 +75,28 @@ def test_a_slide_repeats_from_a_state(solver):
     run(first, 2)
     second.restore(first.state())
     assert np.array_equal(run(first, 4), run(second, 4))
+
+
+@SOLVERS
+def test_damping_holds_a_slide_to_its_terminal_speed(solver):
+    simulation = on_a_slab("collider", 0.4, damping=1, solver=solver)
+    before, after = (run(simulation, frames)[:, 0].mean() for frames in (8, 6))
+    assert 4 * (after - before) == pytest.approx(G / 2 / 30, rel=0.03)
+
+
+@SOLVERS
+def test_a_sleeve_settles_in_the_crease_of_an_elbow(solver):
+    def tube(radius, half, rings):
+        profile = [(radius, z) for z in np.linspace(-half, half, rings)]
+        return shapes.lathe(np.array([(0, -half), *profile, (0, half)]), 12)
+
+    (arm, faces), (points, walls) = tube(0.22, 1, 21), tube(0.235, 0.6, 13)
+    turns = np.exp(1.3j * np.clip(0.5 + arm[:, 2] / 0.4, 0, 1)) * (arm[:, 0] + 1j * arm[:, 2])
+    bend = Keys([(1, arm), (10, np.column_stack([turns.real, arm[:, 1], turns.imag]))])
+    sleeve = Mesh(points[1:-1], walls[((walls > 0) & (walls < len(points) - 1)).all(axis=1)] - 1)
+    skin = body("cloth", sleeve, glue_to="under", glue_slide=0.1)
+    simulation = start(
+        body("collider", Mesh(arm, faces), "under", deform=bend), skin, solver=solver
+    )
+    before, after = (run(simulation, frames) for frames in (40, 1))
+    assert abs(after - before).max() < 0.001

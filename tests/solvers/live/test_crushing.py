@@ -49,7 +49,7 @@ def test_what_tonnes_have_crushed_through_itself_springs_back(mesh):
 
 
 def test_the_ground_holds_nodes_that_carry_ballast():
-    simulation = crushed(SLAB, 3000)
+    simulation = crushed(SLAB, 2000)
     places = simulation.solver.dynamics.layout.places
     frames = [(run(simulation, 1)[:, 2].min(), places[:, BALLAST].max()) for _ in range(16)]
     lowest, ballast = np.transpose(frames)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from pliant.model.model import BodyModel, Model
 
 _BORNE = 0.003  # Of a partner's mass. Hung on springs for that much, it sags by 0.4 mm.
+_VISCOUS = 30.0  # 1/s: the rate at which sliding dies away, at a damping of 1.
 _FIRMING = 100  # A power, so that only glue of nearly full stiffness heeds the partner's mass.
 
 
@@ -58,7 +59,11 @@ class Glue:
             damping=2 * values["attach_damping"] * masses * omega,
             one_way=not self.two_way,
         )
-        return self.sliding.aimed(rows, positions) if self.sliding else rows
+        if not self.sliding:
+            return rows
+        viscous = _VISCOUS * values["attach_damping"] * self.masses
+        dashpots = rows._replace(stiffness=0 * viscous, damping=viscous)
+        return Constraints.joined([dashpots, self.sliding.aimed(rows, positions)])
 
 
 def glue_of(model: Model) -> list[Glue]:

@@ -1,6 +1,8 @@
 """Glue that holds a layer at its height over its partner's surface, but lets it slide there.
 
 On each frame, a node's row is aimed anew at the plane that touches the surface under that node.
+That is looked up on the surface as it started, around the node's own anchor. In the crease of a
+bent limb the nearest surface would jump from side to side, and the layer would never settle.
 """
 
 from __future__ import annotations
@@ -24,36 +26,40 @@ _SMOOTH = 0.94  # The cosine with a face's normal down to which a corner's is ta
 
 class Sliding:
     def __init__(self, partner: BodyModel, nodes: Array, start: Array, reach: float) -> None:
-        self._partner, self._nodes, self._reach = partner, nodes, reach
+        self._nodes, self._start, self._reach = nodes, start, reach
         vertices = partner.embedding.apply(start[partner.nodes])
         faces = oriented(vertices, welded(vertices, partner.triangles))
         areas = np.linalg.norm(area_vectors(vertices, faces), axis=1)
-        self._faces = faces[areas > 1e-6 * areas.max()]
-        self._heights = self._over_surface(start)[0]
-
-    def _over_surface(self, positions: Array) -> tuple[Array, Array]:
-        """Each node's height, and the surface's normal under it."""
-        points = positions[self._nodes]
-        vertices = self._partner.embedding.apply(positions[self._partner.nodes])
-        faces = self._faces[nearest_triangles(vertices[self._faces], points)]
-        ways, flat = ways_to_triangles(vertices[faces], points), area_vectors(vertices, faces)
-        arms = vertices[faces] - (points + ways)[:, None]
-        shares = np.linalg.norm(
-            np.cross(np.roll(arms, 1, axis=1), np.roll(arms, 2, axis=1)), axis=2
+        faces = faces[areas > 1e-6 * areas.max()]
+        flat, smooth = (
+            units(area_vectors(vertices, faces))[:, None],
+            vertex_normals(vertices, faces),
         )
-        corners, flat = vertex_normals(vertices, self._faces)[faces], units(flat)[:, None]
-        corners = np.where((corners * flat).sum(axis=2, keepdims=True) > _SMOOTH, corners, flat)
-        normals = units(np.einsum("nc,ncx->nx", shares, corners))
+        is_smooth = (smooth[faces] * flat).sum(axis=2, keepdims=True) > _SMOOTH
+        self._corners, self._normals = vertices[faces], np.where(is_smooth, smooth[faces], flat)
+        self._heights = self._over_surface(start[nodes])[0]
+
+    def _over_surface(self, points: Array) -> tuple[Array, Array]:
+        """Each one's height, and the surface's normal under it."""
+        corners = self._corners[under := nearest_triangles(self._corners, points)]
+        arms = corners - (points + (ways := ways_to_triangles(corners, points)))[:, None]
+        areas = np.cross(np.roll(arms, 1, axis=1), np.roll(arms, 2, axis=1))
+        normals = units(
+            np.einsum("nc,ncx->nx", np.linalg.norm(areas, axis=2), self._normals[under])
+        )
         return -np.einsum("nx,nx->n", ways, normals), normals
 
     def aimed(self, rows: Constraints, positions: Array) -> Constraints:
         """From the rows that would hold the nodes fast."""
-        (heights, normals), offsets = self._over_surface(positions), rows.world_offsets(positions)
-        lags = weighted(rows.nodes, rows.weights, positions) - offsets
-        drops = np.einsum("nx,nx->n", lags, normals) - (heights - self._heights)
-        axes = triangle_axes(positions[rows.frames])
+        now, first = (triangle_axes(x[rows.frames]) for x in (positions, self._start))
+        spans = np.einsum("rx,rax->ra", weighted(rows.nodes, rows.weights, positions), now)
+        lags = spans - rows.offsets
+        points = self._start[self._nodes] + np.einsum("ra,rax->rx", lags, first)
+        heights, normals = self._over_surface(points)
+        normals = np.einsum("rx,rax->ra", normals, first)
+        drops = np.einsum("ra,ra->r", lags, normals) - (heights - self._heights)
         return rows._replace(
-            offsets=np.einsum("rx,rax->ra", offsets + drops[:, None] * normals, axes),
-            normals=np.einsum("rx,rax->ra", normals, axes),
+            offsets=rows.offsets + drops[:, None] * normals,
+            normals=normals,
             max_length=np.full(len(drops), self._reach),
         )

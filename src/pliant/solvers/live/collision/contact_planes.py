@@ -196,11 +196,10 @@ def _is_hard(c: CollisionData, body: int) -> bool:
 @inlined
 def _most_force(c: CollisionData, kind: int, a: int, b: int, distance: float) -> float:
     most, traits = np.inf, c.mesh.traits
+    if a != b and (kind == UNTANGLE or (kind <= EDGE_EDGE and distance < 0)):
+        most = max(c.limits.parting[a], c.limits.parting[b]) * (1 if kind == UNTANGLE else _HOLDING)
     if kind == UNTANGLE:
-        most = max(c.limits.parting[a], c.limits.parting[b])
         most = min(most, c.limits.untangling[a], c.limits.untangling[b])
-    elif kind <= EDGE_EDGE and distance < 0:
-        most = _HOLDING * max(c.limits.parting[a], c.limits.parting[b])
     if b >= 0 and traits[a, IS_SKIN] + traits[b, IS_SKIN] > 0:
         most = min(most, c.limits.pinch[a], c.limits.pinch[b])
     return float(most)
