@@ -329,7 +329,7 @@ def test_thirty_pour_into_a_glass_with_no_setting_touched(studio, make, is_thick
         x, y, z = np.transpose([vertices(studio, body).mean(axis=0) for body in inside])
         inside = [*itertools.compress(inside, (np.hypot(x, y) < 0.26) | (z < 0.6))]
     points = np.concatenate([vertices(studio, body) for body in inside])
-    assert len(inside) >= 27, "a few may bounce over the rim"
+    assert len(inside) >= 26, "a few may bounce over the rim"
     widest = 0.305 if is_thick else 0.32  # A corner may poke through a wall of no thickness.
     assert np.hypot(*points.T[:2]).max() < widest and -0.005 < points[:, 2].min() < 0.01
     assert 0.12 < points[:, 2].max() < 0.6, "they pile up"

@@ -197,7 +197,9 @@ def _is_hard(c: CollisionData, body: int) -> bool:
 def _most_force(c: CollisionData, kind: int, a: int, b: int, distance: float) -> float:
     most, traits = np.inf, c.mesh.traits
     if a != b and (kind == UNTANGLE or (kind <= EDGE_EDGE and distance < 0)):
-        most = max(c.limits.parting[a], c.limits.parting[b]) * (1 if kind == UNTANGLE else _HOLDING)
+        parting = max(c.limits.parting[a], c.limits.parting[b])
+        if parting > 0:
+            most = parting if kind == UNTANGLE else _HOLDING * parting
     if kind == UNTANGLE:
         most = min(most, c.limits.untangling[a], c.limits.untangling[b])
     if b >= 0 and traits[a, IS_SKIN] + traits[b, IS_SKIN] > 0:

@@ -34,7 +34,7 @@ class PushLimits(NamedTuple):
     recovery: Float64  # The greatest speed at which an error is corrected.
     pinch: Float64  # The most force with which skin pushes one of its points,
     untangling: Float64  # and with which one that has crossed is pushed back.
-    parting: Float64  # The same between two solids.
+    parting: Float64  # The same between two solids, where the greater counts and 0 is none.
     ballast: Float64  # The most mass that a load may give one of its nodes.
     promptness: Float64  # The share of a change in its load that friction feels in a substep.
     traction: Float64  # The most friction at one of its points.
