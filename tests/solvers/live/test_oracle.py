@@ -43,7 +43,7 @@ def substep(s, work, uniforms):
 
     def height(probe):
         z = (s.places + s.moves)[s.probe_nodes[probe, :, 0], 2]
-        return s.probe_weights[probe, :, 0] @ z - step.ground
+        return s.probe_weights[probe, :4, 0] @ z - step.ground
 
     def solve_ground():
         for probe in near:
