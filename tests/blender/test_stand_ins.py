@@ -1,6 +1,5 @@
 """Texts, curves, metaballs and instances are bodies, and their sources are kept."""
 
-import itertools
 import os
 import subprocess
 import sys
@@ -322,14 +321,10 @@ def test_thirty_pour_into_a_glass_with_no_setting_touched(studio, make, is_thick
         glass(studio)
     studio.select(*(given := make(studio)))
     assert studio.bpy.ops.pliant.prepare(starting_values=True) == {"FINISHED"}
-    inside = [body for source in given for body in bodies(studio, source)]
-    assert len(inside) == 30 and not studio.scene.pliant.ground
-    for frame in range(1, 37):
-        studio.scene.frame_set(frame)
-        x, y, z = np.transpose([vertices(studio, body).mean(axis=0) for body in inside])
-        inside = [*itertools.compress(inside, (np.hypot(x, y) < 0.26) | (z < 0.6))]
-    points = np.concatenate([vertices(studio, body) for body in inside])
-    assert len(inside) >= 26, "a few may bounce over the rim"
+    studio.play(36)
+    poured = [vertices(studio, body) for source in given for body in bodies(studio, source)]
+    points = np.concatenate(poured)
+    assert len(poured) == 30 and not studio.scene.pliant.ground
     widest = 0.305 if is_thick else 0.32  # A corner may poke through a wall of no thickness.
     assert np.hypot(*points.T[:2]).max() < widest and -0.005 < points[:, 2].min() < 0.01
     assert 0.12 < points[:, 2].max() < 0.6, "they pile up"
