@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,18 @@ from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry import shapes
 from pliant.geometry.topology import sides
-from pliant.scene.deform import checked_deform
+from pliant.scene.body_checks import check_body
+from pliant.scene.body_options import PAINTED, SOFT
+from pliant.scene.body_options import FibreLayout as FibreLayout
+from pliant.scene.body_options import Kind as Kind
+from pliant.scene.body_options import Meshing as Meshing
+from pliant.scene.body_options import RestForm as RestForm
+from pliant.scene.body_options import Shape as Shape
 from pliant.scene.hook import Hook
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.painting import aligned, rows_of
 from pliant.scene.settings import Effect, Setting, check_settings, setting
-from pliant.scene.start_state import check_start_state
 from pliant.scene.values import (
     FRAME,
     Choice,
@@ -38,38 +42,6 @@ from pliant.scene.values import (
     Weights,
 )
 
-
-class Kind(StrEnum):  # Blender saves an option by its place, so new options go last.
-    SOLID = "solid"
-    CLOTH = "cloth"
-    ROD = "rod"
-    RIGID = "rigid"
-    COLLIDER = "collider"
-
-
-class Meshing(StrEnum):
-    CAGE = "cage"
-    CONFORMING = "conforming"
-
-
-class Shape(StrEnum):
-    MESH = "mesh"
-    SPHERE = "sphere"
-    BOX = "box"
-    CAPSULE = "capsule"
-
-
-class RestForm(StrEnum):
-    MESH = "mesh"
-    UV = "uv"
-
-
-class FibreLayout(StrEnum):
-    LONGITUDINAL = "longitudinal"
-    RADIAL = "radial"
-    HELICAL = "helical"
-
-
 _PRIMITIVES = {
     Shape.SPHERE: shapes.ball,
     Shape.BOX: lambda: shapes.box((2, 2, 2)),
@@ -79,7 +51,6 @@ _PRIMITIVES = {
 KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is simulated as")
 
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
-_SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
 _SOLID, _CLOTH, _THIN = (Kind.SOLID,), (Kind.CLOTH,), (Kind.CLOTH, Kind.ROD)
 SOLID_YOUNG = 5e4
 # For a body with no `young`. At the default thickness and density the cloth drapes as cotton does.
@@ -87,8 +58,6 @@ _PLAIN_MODULI = {
     Kind.CLOTH: {"young": 1e7, "shear_young": 4.6e5, "bending_young": 1.1e6},
     Kind.ROD: {"young": 3e8, "bending_young": 2e6},
 }
-_USES = ("pin", "attach", "distance", "glue", "stiffness", "shrink", "pressure", "friction")
-_PAINTED = tuple(f"{use}_weights" for use in _USES)
 
 
 def plain_moduli(kind: Kind) -> dict[str, float]:
@@ -140,10 +109,10 @@ class Body:
     young: Any = setting(
         None, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
         "Young's modulus: jelly is about 1e4, flesh 1e5, rubber 1e6. Unset, a solid has 5e4, cloth "
-        "is a plain fabric and a rod is a cord", _SOFT, released=SOLID_YOUNG)
+        "is a plain fabric and a rod is a cord", SOFT, released=SOLID_YOUNG)
     poisson: Any = setting(
         0.45, Number(0, 0.499), "", Effect.NEXT_FRAME,
-        "Poisson ratio: 0 squashes like cork, near 0.5 keeps its volume like rubber", _SOFT)
+        "Poisson ratio: 0 squashes like cork, near 0.5 keeps its volume like rubber", SOFT)
     density: float = setting(
         1000.0, Number(1e-3, 1e6), "kg/m³", Effect.RESTART,
         "Mass of a cubic metre: water is 1000", _MOVING)
@@ -152,7 +121,7 @@ class Body:
         "Of the whole body. If set, it replaces density", _MOVING)
     damping: Any = setting(
         1.0, Number(0, 1e6), "1/s", Effect.NEXT_FRAME,
-        "How fast wobbling dies away. It never slows a fall or a spin", _SOFT)
+        "How fast wobbling dies away. It never slows a fall or a spin", SOFT)
     air_drag: Any = setting(
         0.0, Number(0, 1e6), "1/s", Effect.NEXT_FRAME, "How fast all motion dies away", _MOVING)
     gravity_scale: Any = setting(
@@ -182,7 +151,7 @@ class Body:
     self_contact: bool | None = setting(
         None, Switch(), "", Effect.RESTART,
         "Whether the body collides with itself. Unset, it does, but a solid in Live only under a "
-        "load", _SOFT)
+        "load", SOFT)
 
     simplify: bool = setting(
         True, Switch(), "", Effect.RESTART,
@@ -190,37 +159,37 @@ class Body:
         "fine to be shown at its true stiffness", _THIN)
 
     pins: Array = setting(
-        (), Indices(), "", Effect.RESTART, "Vertices that are held in place", _SOFT)
+        (), Indices(), "", Effect.RESTART, "Vertices that are held in place", SOFT)
     pin_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
-        "Painted pins. Where a vertex is listed twice, the higher weight wins", _SOFT)
+        "Painted pins. Where a vertex is listed twice, the higher weight wins", SOFT)
     pin_threshold: float = setting(
         0.5, Number(1e-4, 1), "", Effect.RESTART,
-        "A pin weight at or above this holds; a lower one pulls softly", _SOFT)
+        "A pin weight at or above this holds; a lower one pulls softly", SOFT)
     pins_follow: bool = setting(
         False, Switch(), "", Effect.RESTART,
-        "Pins ride the body's animation instead of staying where they start", _SOFT)
+        "Pins ride the body's animation instead of staying where they start", SOFT)
     fixed: bool = setting(
         False, Switch(), "", Effect.RESTART, "Holds the whole body in place", _MOVING)
 
     attach_stiffness: Any = setting(
         0.0, Number(0, 1), "", Effect.NEXT_FRAME,
         "How closely the body follows its animation: 0 not at all, 0.5 with a jiggle, 1 exactly",
-        _SOFT)
+        SOFT)
     attach_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
-        "Painted shares of attach_stiffness. With none, it holds everywhere", _SOFT)
+        "Painted shares of attach_stiffness. With none, it holds everywhere", SOFT)
     attach_damping: Any = setting(
         0.3, Number(0, 10), "", Effect.NEXT_FRAME,
-        "How soon attached or glued flesh stops swinging. From 1 up it does not overshoot", _SOFT)
+        "How soon attached or glued flesh stops swinging. From 1 up it does not overshoot", SOFT)
     max_distance: float = setting(
         0.0, Number(0, 1e6), "m", Effect.RESTART,
         "How far a vertex may get from where its animation has it. Nearer, it moves freely. 0 is "
-        "no limit", _SOFT)
+        "no limit", SOFT)
     distance_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
         "Painted shares of max_distance: at 0 a vertex keeps to its animation. With none, all have "
-        "the whole", _SOFT)
+        "the whole", SOFT)
     jiggle_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
         "Only the flesh under these vertices is simulated, as deep as they are painted. The rest "
@@ -230,31 +199,31 @@ class Body:
         "How deep that flesh is under a weight of 1, where the body is thick enough. 0 chooses it "
         "from the painted area", _SOLID)
     glue_to: str = setting(
-        "", Name(), "", Effect.RESTART, "The body whose material this one rides", _SOFT)
+        "", Name(), "", Effect.RESTART, "The body whose material this one rides", SOFT)
     glue_stiffness: Any = setting(
         1.0, Number(0, 1), "", Effect.NEXT_FRAME,
-        "How closely it rides that body: 0 not at all, 0.5 with a jiggle, 1 exactly", _SOFT)
+        "How closely it rides that body: 0 not at all, 0.5 with a jiggle, 1 exactly", SOFT)
     glue_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
-        "Painted shares of glue_stiffness. With none, it holds everywhere", _SOFT)
+        "Painted shares of glue_stiffness. With none, it holds everywhere", SOFT)
     glue_slide: float = setting(
         0.0, Number(0, 1e6), "m", Effect.RESTART,
         "How far it may slide over the body that it is glued to, at the height that it starts at",
-        _SOFT)
+        SOFT)
     glue_two_way: bool = setting(
         False, Switch(), "", Effect.RESTART,
-        "The body that it is glued to feels its weight and its pull", _SOFT)
+        "The body that it is glued to feels its weight and its pull", SOFT)
     glue_contact: bool = setting(
         False, Switch(), "", Effect.RESTART,
-        "It also collides with the layers under it. Otherwise they may overlap", _SOFT)
+        "It also collides with the layers under it. Otherwise they may overlap", SOFT)
 
     stiffness_weights: Array = setting(
         (), Weights(), "", Effect.RESTART,
         "Painted stiffness: weight 1 is the set material, and 0 the softest share of it. "
-        "With none, the body is uniform", _SOFT)
+        "With none, the body is uniform", SOFT)
     softest: float = setting(
         0.1, Number(0, 1), "", Effect.RESTART,
-        "The share of the stiffness that is left where the painted weight is 0", _SOFT)
+        "The share of the stiffness that is left where the painted weight is 0", SOFT)
     yield_stretch: float = setting(
         0.0, Number(0, 10), "", Effect.RESTART,
         "Material springs back from this many times its length at most, and keeps the rest of a "
@@ -440,108 +409,7 @@ class Body:
                 )
             for name in self.repainted:
                 object.__setattr__(self, name, aligned(getattr(self, name)))
-            self._check_motion()
-            self._check_pins()
-            self._check_stretches()
-            self._check_jiggle()
-            check_start_state(self)
-            if self.kind is Kind.CLOTH:
-                self._check_cloth()
-
-    def _check_cloth(self) -> None:
-        check_stitches("seams", self.seams, self, self)
-        count = len(self.mesh.vertices)
-        if len(self.rest_vertices) not in (0, count):
-            raise InputError(
-                f"rest_vertices has {len(self.rest_vertices):,} points, but the mesh has "
-                f"{count:,} vertices. Give one for each."
-            )
-        if self.sealed and len(rows_of(self.pressure_weights)):
-            raise InputError(
-                "it is sealed, and sealed air presses everywhere alike. Turn sealed off, or remove "
-                "its pressure_weights."
-            )
-        if self.rest_shape is RestForm.UV and not len(self.mesh.uvs):
-            raise InputError(
-                'rest_shape is "uv", but the mesh has no UVs. Unwrap it, or use "mesh".'
-            )
-
-    def _check_jiggle(self) -> None:
-        if isinstance(self.jiggle_weights, Keys):
-            raise InputError("jiggle_weights cannot be keyed. To calm it, key attach_stiffness.")
-        unfit = ["hooks"] * bool(self.hooks) + ["glue_to"] * bool(self.glue_to)
-        unfit += [f"keyed {name}" for name in self.repainted]
-        if self.jiggles and unfit:
-            raise InputError(
-                f"only its painted region is simulated, so it cannot have {unfit[0]}. Remove that, "
-                "or its jiggle_weights."
-            )
-
-    def _check_stretches(self) -> None:
-        for verb, example in (("yield", 1.04), ("fail", 1.5)):
-            if 0 < (stretch := getattr(self, f"{verb}_stretch")) <= 1:
-                raise InputError(
-                    f"{verb}_stretch is {stretch:g}, so it would {verb} at rest. Give a length "
-                    f"ratio above 1, such as {example}, or 0 for never."
-                )
-
-    def _check_motion(self) -> None:
-        keyed = [
-            name
-            for name in ("location", "rotation", "scale")
-            if isinstance(getattr(self, name), Keys)
-        ]
-        moved = [*keyed, *["deform"] * (self.deform is not None)]
-        if moved and self.kind is not Kind.COLLIDER and not self.is_posed:
-            fix = "Set attach_stiffness or pins_follow, give it a start_frame, or use a hook"
-            if self.kind is Kind.RIGID:
-                fix = "Set driven = true, and leave it unfixed, or give it a start_frame"
-            raise InputError(
-                f"only a collider's {moved[0]} can be animated, or that of a body which "
-                f"follows it. {fix}."
-            )
-        has_pins = len(self.pins) or len(rows_of(self.pin_weights))
-        if moved and not self.has_target and (self.hooks or has_pins) and self.is_posed:
-            raise InputError(
-                "it is animated until its start_frame, but its pins or hooks would stay behind. "
-                "Set pins_follow."
-            )
-        if self.kind is Kind.RIGID and (self.deform is not None or "scale" in keyed):
-            raise InputError(
-                "the body is rigid, so only its location and rotation can be animated. "
-                "To change its shape, make it a collider."
-            )
-        if "scale" in keyed and self.kind is not Kind.COLLIDER:
-            raise InputError("only a collider's scale can be animated. Key its deform instead.")
-        if "scale" in keyed and np.ptp(np.sign([key[1] for key in self.scale.keys]), axis=0).any():
-            raise InputError(
-                "scale is keyed through zero, which turns it inside out. Keep each axis's sign."
-            )
-        if self.deform is not None:
-            object.__setattr__(self, "deform", checked_deform(self.deform, self.mesh))
-        if not isinstance(self.hooks, Sequence) or not all(
-            isinstance(hook, Hook) for hook in self.hooks
-        ):
-            raise InputError("hooks must be a list of pliant.Hook.")
-        object.__setattr__(self, "hooks", tuple(self.hooks))
-
-    def _check_pins(self) -> None:
-        lists = [
-            ("pins", self.pins),
-            *((name, rows_of(getattr(self, name))[:, 0]) for name in _PAINTED),
-        ]
-        lists.append(("jiggle_weights", rows_of(self.jiggle_weights)[:, 0]))
-        lists.append(("tough_edges", self.tough_edges.ravel()))
-        for name, indices in [*lists, *(("a hook", hook.pins) for hook in self.hooks)]:
-            if len(indices) and self.kind not in _SOFT and name != "friction_weights":
-                raise InputError(
-                    f"a {self.kind} body cannot have {name}. To hold it, set fixed = true."
-                )
-            if indices.max(initial=0) >= len(self.mesh.vertices):
-                raise InputError(
-                    f"{name} names vertex {indices.max():.0f}, but the mesh's vertices run "
-                    f"from 0 to {len(self.mesh.vertices) - 1}."
-                )
+            check_body(self)
 
     @property
     def label(self) -> str:
@@ -567,7 +435,7 @@ class Body:
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
         follows = self.pins_follow or self.attach_stiffness != 0 or self.max_distance > 0
-        return self.kind in _SOFT and (follows or self.jiggles)
+        return self.kind in SOFT and (follows or self.jiggles)
 
     @property
     def jiggles(self) -> bool:
@@ -601,12 +469,12 @@ class Body:
     @property
     def repainted(self) -> list[str]:
         """The names of its tables of weights that are keyed."""
-        return [name for name in _PAINTED if isinstance(getattr(self, name), Keys)]
+        return [name for name in PAINTED if isinstance(getattr(self, name), Keys)]
 
     @property
     def partner(self) -> str:
         """The name of the body that it is glued to, if any."""
-        return self.glue_to if self.kind in _SOFT and not self.fixed else ""
+        return self.glue_to if self.kind in SOFT and not self.fixed else ""
 
     @property
     def has_fibres(self) -> bool:
@@ -657,21 +525,3 @@ class Body:
         for hook in self.hooks:
             held[hook.pins] = True
         return held
-
-
-def check_stitches(name: str, stitches: Array, first: Body, second: Body) -> None:
-    """The place of a stitch to a missing vertex is its other end."""
-    ends = stitches[:, :3].astype(np.int64)
-    owners = first, second, second
-    missing = ends >= [len(body.mesh.vertices) for body in owners]
-    if missing.any():
-        row, column = np.argwhere(missing)[0]
-        shown = second if column == 0 else first
-        is_shown = ~missing & missing.any(axis=1)[:, None] & [body is shown for body in owners]
-        whose = "the mesh's" if first is second else f"{owners[column].name}'s"
-        raise InputError(
-            f"row {row} of {name} names vertex {ends[row, column]}, but {whose} vertices run from "
-            f"0 to {len(owners[column].mesh.vertices) - 1}. Sew it again.",
-            body=shown.name,
-            vertices=ends[is_shown],
-        )

@@ -10,7 +10,8 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.errors import InputError, about
-from pliant.scene.body import Body, Kind, check_stitches
+from pliant.scene.body import Body, Kind
+from pliant.scene.body_checks import check_stitches
 from pliant.scene.settings import Effect, check_settings, setting, suggestion
 from pliant.scene.values import Stitches
 

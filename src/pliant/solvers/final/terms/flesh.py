@@ -38,12 +38,10 @@ class FleshLoads:
         shares = [body.painted(body.body.attach_weights) * body.body.is_rigged for body in bodies]
         self._shares = np.concatenate(shares) * (pins < 1)
         self._follows = np.array([body.body.pins_follow for body in bodies])[owner, None]
-        lengths = np.concatenate(
-            [
-                np.inf + share if b.leashes is None else b.leashes
-                for b, share in zip(bodies, shares, strict=True)
-            ]
-        )
+        lengths = np.full(len(nodes), np.inf)
+        for own, body in enumerate(bodies):
+            if body.leashes is not None:
+                lengths[owner == own] = body.leashes
         self.is_leashed = (lengths < np.inf) & (pins < 1)
         leashed = np.flatnonzero(self.is_leashed)
         self.leashes = (leashed, lengths[leashed]) if len(leashed) else None
