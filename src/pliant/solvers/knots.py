@@ -7,10 +7,11 @@ inertia do twice the stored energy as work over the displacement, and in a knot 
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.compute.algebra import Mat3, Vec3
 from pliant.geometry.measures import tet_volumes
 from pliant.materials import neo_hookean
@@ -47,15 +48,20 @@ class _Solid:
             return True
         return bool(self._is_plain and shares.min() < _CRUSHED and self._is_knotted(x, poisson))
 
+    @cached_property
+    def _rest(self) -> Array:
+        return tet_rest(self._shape.positions[self._shape.tets], self._shape.tet_volumes)
+
     def _is_knotted(self, x: Array, poisson: float) -> bool:
         shape, moduli = self._shape, neo_hookean.lame(1.0, poisson)
         weights = shape.tet_volumes * firmness_of(self._model, shape.tets)
-        rest = tet_rest(shape.positions[shape.tets], shape.tet_volumes)
-        F = deformation([Vec3(*x[corner].T) for corner in shape.tets.T], list(rest.T))
-        left, _, right = np.linalg.svd((np.array(F.entries()) @ weights).reshape(3, 3))
+        F = deformation([Vec3(*x[corner].T) for corner in shape.tets.T], list(self._rest.T))
+        mean = [inner(entry, weights) for entry in F.entries()]
+        left, _, right = np.linalg.svd(np.reshape(mean, (3, 3)))
         turn = Mat3.of((left @ right).ravel().tolist())
         energies = neo_hookean.energy(F, *moduli)
-        stored, work = weights @ energies, weights @ neo_hookean.stress(F, *moduli).dot(F - turn)
+        stored = inner(weights, energies)
+        work = inner(weights, neo_hookean.stress(F, *moduli).dot(F - turn))
         is_local = np.median(energies) * weights.sum() < _LOCAL * stored
         return bool(is_local and work < _EXPLAINED * 2 * stored)
 
