@@ -55,7 +55,9 @@ class Farm:
         return {a: child for a, process in alive for child in bakes_of(process.pid)}
 
     def litter(self):
-        return list(self.folder.rglob("pliant-bake-*"))
+        # Unlike `rglob`, `os.walk` passes over a folder that a worker removes meanwhile.
+        folders = (name for _, names, _ in os.walk(self.folder) for name in names)
+        return [name for name in folders if name.startswith("pliant-bake-")]
 
     def close(self):
         if self.client:
