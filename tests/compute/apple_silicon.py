@@ -30,6 +30,12 @@ MACH_O_FOR_ARM64 = bytes.fromhex("cffaedfe0c000001")
 
 
 def compile_for_apple(module, machine):
+    text = str(module).replace(
+        "declare void @llvm.x86.sse2.pause()", "declare void @llvm.aarch64.isb(i32)"
+    )
+    module = binding.parse_assembly(
+        text.replace("@llvm.x86.sse2.pause()", "@llvm.aarch64.isb(i32 15)")
+    )
     module.triple, module.data_layout = TRIPLE, str(machine.target_data)
     module.verify()
     builder = binding.create_pass_builder(machine, binding.PipelineTuningOptions(speed_level=3))

@@ -6,8 +6,8 @@ import pytest
 
 from pliant.compute import team
 from pliant.compute.algebra import Mat3, Vec3, select
+from pliant.compute.cores import thread_count
 from pliant.compute.elements import element
-from pliant.compute.host import thread_count
 from pliant.compute.ports import Columns, Rows, Sums, Uniforms, pack, unpack
 from pliant.errors import InputError
 

@@ -1,4 +1,4 @@
-"""Atomics, a clock and a thread yield for compiled code."""
+"""Atomics, a clock, a pause and a thread yield for compiled code."""
 
 import ctypes
 import sys
@@ -75,6 +75,19 @@ def atomic_advance(_typing: Any, counters: Any, index: Any, expected: Any) -> An
 def yield_thread(_typing: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
         _call(builder, "pliant_yield")
+
+    return numba.void(), generate
+
+
+@intrinsic
+def pause(_typing: Any) -> Any:
+    """For the inside of a spin: it leaves the core to its other hardware thread for a moment."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        is_x86 = context.codegen().magic_tuple()[0].startswith("x86")
+        name, args = ("llvm.x86.sse2.pause", []) if is_x86 else ("llvm.aarch64.isb", [_I32(15)])
+        signature = ir.FunctionType(ir.VoidType(), [arg.type for arg in args])
+        builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
 
     return numba.void(), generate
 

@@ -27,9 +27,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.host import thread_count
+from pliant.compute.cores import thread_count
 from pliant.compute.jit import helper
-from pliant.compute.native import atomic_add, atomic_advance, atomic_load, nanoseconds, yield_thread
+from pliant.compute.native import (
+    atomic_add,
+    atomic_advance,
+    atomic_load,
+    nanoseconds,
+    pause,
+    yield_thread,
+)
 from pliant.errors import InputError
 
 # The board is an array of counters, spaced so that no two share a cache line.
@@ -37,7 +44,7 @@ _LINE = 16
 _MEMBERS, _DONE, _WAITED, _SEATS = 0, _LINE, 2 * _LINE, 3 * _LINE
 _UNREPORTED = _LINE // 2  # Within a member's seat, after its next ticket.
 _TASKS_EACH = 4
-_SPINS = 20_000
+_SPINS = 800  # Of 20 to 50 ns each.
 
 _CROWDED_SHARE = 0.35  # Of a call spent waiting: beyond this, other programs hold the cores.
 _HALVED_SECONDS = 1.0  # The team then halves, and doubles again each time that this passes.
@@ -84,6 +91,7 @@ def wait(board: Array, member: int, phase: int) -> None:
     for _ in range(_SPINS):
         if atomic_load(board, _DONE) >= goal:
             return
+        pause()
     began = nanoseconds()
     while atomic_load(board, _DONE) < goal:
         yield_thread()

@@ -14,8 +14,9 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.cache import cache_folder
+from pliant.compute.cores import thread_count
 from pliant.compute.gpu.device import describe
-from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.compute.host import FLOAT32_LANES
 from pliant.geometry.shapes import ball, box, sheet
 from pliant.model.constraints.grab import Grab
 from pliant.model.inputs import Inputs

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pliant.compute.host import FLOAT32_LANES, thread_count
+from pliant.compute.cores import thread_count
+from pliant.compute.host import FLOAT32_LANES
 from pliant.errors import InputError, about
 from pliant.model.bodies.cage import CagePlan
 from pliant.model.cues import as_first_painted

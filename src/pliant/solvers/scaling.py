@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.cores import thread_count
 from pliant.compute.gpu.device import DeviceError, open_gpu
-from pliant.compute.host import thread_count
 from pliant.scene.scene import Device, Scene, SolverName
 from pliant.solvers.simulation import Simulation
 from pliant.solvers.standard_scenes import ball, drape

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pliant.compute import claims
+from pliant.compute.cores import thread_count
 from pliant.compute.processes import own_input, start_python, wait_for_parent
 from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.scene.body import Body, Kind, Meshing
@@ -173,8 +174,6 @@ def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
 
     As soon as a kernel is missing, further processes help, one for each further core.
     """
-    from pliant.compute.host import thread_count  # It imports Numba.
-
     with contextlib.ExitStack() as stack:
         routes = [*_ROUTES[: thread_count() - 1]]
 

@@ -41,7 +41,7 @@ def _folder(worker: Any, key: str) -> Path:
 
 def bake(key: str, scene: Scene, cores: int) -> Receipt:
     """The task, whose own key is `key`. It stops once its sweep is interrupted or gone."""
-    from pliant.compute.host import thread_count
+    from pliant.compute.cores import thread_count
 
     worker = get_worker()
     folder, receipt = _folder(worker, key), Receipt({}, "The bake was stopped.")
