@@ -15,7 +15,6 @@ from pliant.compute.gpu.writer import Writer
 from pliant.compute.tracing import Traced
 
 MEMBER = Value("member", Kind.INT, is_global=True)  # A thread's place in its workgroup.
-BARRIER = ["storageBarrier();", "workgroupBarrier();"]
 _SIGNS = {
     "add": "+",
     "subtract": "-",
@@ -185,10 +184,12 @@ def _gather(group: Workgroup, port: _Port) -> None:
     group.declarations["sums"] = f"var<workgroup> sums: array<f32, {size * _MOST_SUMS}>;"
     count = len(port.totals)
     w.lines += [f"sums[member * {count} + {k}] = {t.code};" for k, t in enumerate(port.totals)]
-    w.lines += [*BARRIER, f"if member < {count} {{"]
+    w.barrier()
+    w.lines.append(f"if member < {count} {{")
     w.assign(total := w.variable(Kind.REAL), w.load(item := port._item(MEMBER, port.width, 0)))
     w.lines.append(
         f"for (var k = 0; k < {size}; k++) {{ {total.code} += sums[k * {count} + member]; }}"
     )
     w.store(item, total)
-    w.lines += ["}", *BARRIER]
+    w.lines.append("}")
+    w.barrier()

@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from pliant.compute.gpu.ports import BARRIER, one_element
+from pliant.compute.gpu.ports import one_element
 from pliant.compute.gpu.translation import Primitive, Translation
 from pliant.compute.gpu.values import Kind, Value, View, spelt
 
 
 @Primitive
 def barrier(t: Translation) -> None:
-    """Waits for the whole workgroup, whose writes can then be read."""
-    t.writer.lines += BARRIER
+    """Waits for the whole workgroup, whose writes can then be read.
+
+    All its threads must take the branches and loops around it alike, and none may leave them early.
+    """
+    t.writer.barrier()
 
 
 @Primitive

@@ -134,11 +134,13 @@ class Body(Expressions):
         test, w, before = self.value(node.test), self.w, self.names
         if not isinstance(test, Value):
             return self.run(node.body if test else node.orelse)
-        blocks, exits = (list[Any](), list[Any]()), []
+        blocks, exits, barriers = (list[Any](), list[Any]()), [], w.barriers
         for lines, statements in zip(blocks, (node.body, node.orelse), strict=True):
             self.names = dict(before)
             with w.into(lines):
                 exits += [Exit(lines, self.names)] if self.run(statements) else []
+        if w.barriers > barriers:
+            (test,) = w.agreed(w.cast(test, Kind.BOOL))
         condition = spelt(test, Kind.BOOL)
         if len(exits) == 1:  # The path that goes on stays outside the braces, with its names.
             leaves, self.names = exits[0].gap is blocks[0], exits[0].holds
@@ -212,7 +214,7 @@ class Body(Expressions):
         ]
         steady = {name: value for name, value in before.items() if name not in changed}
         blanks = {name: widest(before[name]) for name in carried if name in before}
-        accesses = self.w.accesses
+        accesses, barriers, is_agreed = self.w.accesses, self.w.barriers, False
         while True:
             self.w.accesses = accesses
             with self.w.into(lines := list[Any]()):
@@ -228,7 +230,10 @@ class Body(Expressions):
                     wider |= {name: widest(*values)} if values else {}
                 except MismatchError:
                     carried.remove(name)
-            if wider == blanks:
+            if span and self.w.barriers > barriers and not is_agreed:
+                agreed, is_agreed = Span(*self.w.agreed(*span)), True
+                span, items = agreed, agreed if items is span else items
+            elif wider == blanks:
                 break
             blanks = wider
             del self.returns[returns:]
@@ -257,12 +262,16 @@ class Body(Expressions):
             w.assign(counter, w.binary("+", index, span.step))
         elif isinstance(node, ast.While):
             more = self.value(node.test)
-        w.lines.append(f"if !{spelt(more, Kind.BOOL)} {{ break; }}")
+        head, barriers = w.gap(), w.barriers
         if isinstance(node, ast.For):
             self._bind(node.target, index if items is span else self.indexed(items, index))
         self._loops.append((node.lineno, exits := list[Exit]()))
         if self.run(node.body):
             exits.append(Exit(w.gap(), self.names))
         self._loops.pop()
+        with w.into(head):
+            if not span and w.barriers > barriers:
+                (more,) = w.agreed(w.cast(more, Kind.BOOL))
+            w.lines.append(f"if !{spelt(more, Kind.BOOL)} {{ break; }}")
         w.lines.append("}")
         return exits

@@ -58,7 +58,7 @@ class Translation:
         """`size` is the threads in a workgroup. Stand-ins replace what only a CPU can run."""
         self.writer, self.size, self._stand_ins = Writer(), size, stand_ins
         self.declarations: dict[str, str] = {}
-        self._functions: dict[tuple[Any, str], tuple[str, Any, int]] = {}
+        self._functions: dict[tuple[Any, str], tuple[str, Any, int, int]] = {}
 
     def call(self, function: Any, arguments: Sequence[Any]) -> Any:
         function = self._stand_ins.get(function, function)
@@ -90,8 +90,8 @@ class Translation:
         )
         if (key := (function, repr(inner))) not in self._functions:
             self._functions[key] = self._defined(function, inner)
-        name, blank, accesses = self._functions[key]
-        w.accesses += accesses
+        name, blank, accesses, barriers = self._functions[key]
+        w.accesses, w.barriers = w.accesses + accesses, w.barriers + barriers
         call = f"{name}({', '.join(n.code for n in numbers_in(arguments) if _is_passed(n))})"
         if blank is None:
             w.lines.append(f"{call};")
@@ -100,13 +100,14 @@ class Translation:
         fields = count()
         return mapped(lambda number: Value(f"{result}.f{next(fields)}", number.kind), blank)
 
-    def _defined(self, function: Any, arguments: tuple[Any, ...]) -> tuple[str, Any, int]:
-        """Its name in WGSL, the build of its result, and its accesses to memory."""
+    def _defined(self, function: Any, arguments: tuple[Any, ...]) -> tuple[str, Any, int, int]:
+        """Its name in WGSL, the build of its result, its accesses to memory and its barriers."""
         w, name = self.writer, self.writer.name(function.__name__.strip("_"))
-        before = w.accesses
+        before = w.accesses, w.barriers
         with w.into(lines := list[Any]()):
             exits = self._run(function, arguments)
-        accesses, w.accesses = w.accesses - before, before
+        accesses, barriers = w.accesses - before[0], w.barriers - before[1]
+        w.accesses, w.barriers = before
         blank = widest(*(each.holds for each in exits))
         kinds = [number.kind for number in numbers_in(blank)]
         for gap, result in exits:
@@ -118,7 +119,7 @@ class Translation:
             fields = ", ".join(f"f{place}: {kind.wgsl}" for place, kind in enumerate(kinds))
             head = f"struct Of_{name} {{ {fields} }}\n{head} -> Of_{name}"
         self.declarations[name] = text_of(head, lines)
-        return name, blank, accesses
+        return name, blank, accesses, barriers
 
 
 def text_of(head: str, lines: Lines) -> str:

@@ -18,6 +18,13 @@ fn floor_divide(a: i32, b: i32) -> i32 {
     let q = a / b;
     return q - i32(q * b != a && (a < 0) != (b < 0));
 }
+var<workgroup> said: vec3<i32>;
+fn agreed(own: vec3<i32>) -> vec3<i32> {
+    if member == 0 {
+        said = own;
+    }
+    return workgroupUniformLoad(&said);
+}
 """
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -54,6 +61,7 @@ class Writer:
     def __init__(self) -> None:
         self.lines: Lines = []
         self.accesses = 0  # To memory so far, as if every call were written out.
+        self.barriers = 0  # Likewise.
         self._numbers = count()
 
     def name(self, stem: str) -> str:
@@ -71,6 +79,24 @@ class Writer:
         """A place for lines that are not known yet."""
         self.lines.append(gap := list[Any]())
         return gap
+
+    def barrier(self) -> None:
+        self.lines += ["storageBarrier();", "workgroupBarrier();"]
+        self.barriers += 1
+
+    def agreed(self, *numbers: Any) -> list[Any]:
+        """Up to three integers or truths that all threads share, in a form that WGSL calls uniform.
+
+        Only such may decide whether a barrier is reached, and what is read from the heap is not.
+        """
+        if not any(isinstance(each, Value) for each in numbers):
+            return [*numbers]
+        own = ", ".join(spelt(each, Kind.INT) for each in (*numbers, 0, 0)[:3])
+        self.lines.append(f"let {(name := self.name('u'))} = agreed(vec3<i32>({own}));")
+        return [
+            Value(f"{name}.{axis}", Kind.INT) if isinstance(each, Value) else each
+            for each, axis in zip(numbers, "xyz", strict=False)
+        ]
 
     def let(self, code: str, kind: Kind) -> Value:
         self.lines.append(f"let {(name := self.name('t'))} = {code};")
