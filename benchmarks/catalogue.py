@@ -28,7 +28,7 @@ BENCHMARKS = {
     "crowded": "benchmarks.crowded",
     "collider": "benchmarks.collider",
     "gpu-ball": "benchmarks.gpu ball_176k",
-    "gpu-drape": "benchmarks.gpu live_drape 8",  # Later frames are too much for lavapipe.
+    "gpu-drape": "benchmarks.gpu live_drape 8",  # All of it takes lavapipe minutes.
     "stack": "benchmarks.final stack",
     "drape": "benchmarks.final drape",
     "stack-13k": "benchmarks.final stack_13k",

@@ -1,4 +1,4 @@
-"""Runs one of `scenes` on the GPU: `python -m benchmarks.gpu NAME`."""
+"""Runs one of `scenes` on the GPU: `python -m benchmarks.gpu NAME [FRAMES | all]`."""
 
 import dataclasses
 import statistics
@@ -13,12 +13,13 @@ from pliant.compute.gpu.device import describe
 
 def main(name: str, count: str = "16") -> None:
     """It times `count` frames after the first, which compiles the shaders and sends the scene."""
-    frames = int(count)
     scene = dataclasses.replace(getattr(scenes, name)(), device="gpu")
+    frames = scene.frame_end - scene.frame_start - 1 if count == "all" else int(count)
     simulation, encoded = pliant.Simulation(scene, warn=False), []
     simulation.step()
     backend, began = simulation.solver.backend, time.perf_counter()
-    dispatches, waited = backend.dispatches, backend.seconds()["wait"]
+    dispatches, submissions = backend.dispatches, backend.submissions
+    waited = backend.seconds()["wait"]
     for _ in range(frames):
         before = backend.seconds()["encode"]
         simulation.step()
@@ -31,6 +32,7 @@ def main(name: str, count: str = "16") -> None:
     print(describe())
     report(
         dispatches=(backend.dispatches - dispatches) / frames,
+        submissions=(backend.submissions - submissions) / frames,
         encode_ms=1000 * statistics.mean(encoded),
         wait_ms=1000 * (backend.seconds()["wait"] - waited) / frames,
         frame_ms=1000 * seconds / frames,

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +79,7 @@ def test_the_zip_runs_live_on_a_gpu(studio):
         ends.append(studio.shown(cube))
     assert ends[0][:, 2].min() < 0.05 and ends[1] == pytest.approx(ends[0], abs=0.01)
     if os.environ.get("PLIANT_BARE_BLENDER"):
-        assert sys.modules["wgpu"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+        assert find_spec("wgpu").origin.startswith(os.environ["BLENDER_USER_RESOURCES"])
 
 
 def test_a_small_bake_plays_after_reopening(studio, tmp_path):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from pliant.compute.gpu.heap import Heap, Roles, stand_in
-from pliant.compute.gpu.shaders import Dispatch, Recorder, Shader, make_pipeline
+from pliant.compute.gpu.shaders import Shader, make_pipeline
+from pliant.compute.gpu.submissions import Dispatch, Submissions
 from pliant.compute.programs import RUNNING
 from tests.solvers.live.gpu.scenes import gpu_or_skip
 
@@ -97,11 +98,10 @@ def on_gpu(function, root):
 
     gpu, shader = gpu_or_skip(), Shader(run, 1, RUNNING)
     make_pipeline(gpu, shader, stand_in(root, ROLES), {})
-    heap, encoder = Heap(gpu, root, ROLES), gpu.device.create_command_encoder()
+    heap = Heap(gpu, root, ROLES)
     heap.feed(root)
-    Recorder(gpu).record(encoder, heap.bindings, [[Dispatch(shader, len(root.out))]])
-    heap.submit(encoder, root, ["out"])
-    return heap.received()["out"]
+    heap.run(Submissions(gpu, [[Dispatch(shader, len(root.out))]]))
+    return heap.read(root, ["out"])[0]["out"]
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ scene. Arrays are named by their dotted paths.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -16,10 +17,12 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.declared import Role, declared_arrays
+from pliant.compute.gpu.connection import Command
 from pliant.compute.gpu.device import DeviceError, Gpu
-from pliant.compute.gpu.values import HUGE, Bundle, Kind, Value, View
+from pliant.compute.gpu.submissions import Submissions
+from pliant.compute.gpu.values import HUGE, TABLE, Bundle, Kind, Value, View
 
-TABLE = 256  # The most arrays and numbers.
+_MEMORIES = count()
 _LINE = 32  # Words. Arrays start on a cache line.
 
 
@@ -27,14 +30,14 @@ _LINE = 32  # Words. Arrays start on a cache line.
 class Roles:
     """A path stands for all that lies under it. An array with no role is sent only once."""
 
-    state: Collection[str]  # What shaders carry from one submission to the next.
-    inputs: Collection[str]  # Sent with each submission, and free to change in size.
-    stretched: Collection[str]  # Inputs that are sent again within a submission.
+    state: Collection[str]  # What shaders carry from one frame to the next.
+    inputs: Collection[str]  # Sent for each frame, and free to change in size.
+    stretched: Collection[str]  # Inputs that are sent again within a frame.
     wide: Collection[str]  # Integers that need all 64 bits.
     atomic: Collection[str]  # Counters, which start at zero and are never sent or read.
     aliases: Mapping[str, str]  # Paths that lead to the same array as another.
     origins: Mapping[str, Array]  # What is taken off an array before it is rounded to float32.
-    outputs: Sequence[str] = ()  # Read back after each submission.
+    outputs: Sequence[str] = ()  # Read back after each frame.
 
     @staticmethod
     def declared_by(root: Any, centre: Array, aliases: Mapping[str, str]) -> Roles:
@@ -95,6 +98,8 @@ def stand_in(root: Any, roles: Roles) -> Bundle:
 
 
 class Heap:
+    """What is asked of it is done in order, but only once something is read."""
+
     def __init__(self, gpu: Gpu, root: Any, roles: Roles) -> None:
         self._gpu, self._roles, leaves = gpu, roles, dict(_leaves(root))
         self._rows = {path: row for row, path in enumerate(leaves)}
@@ -109,8 +114,8 @@ class Heap:
         self.state = [path for path in arrays if _under(path, roles.state)]
         rest = [path for path in arrays if path not in (*self._inputs, *self.state)]
 
-        self.state_bytes = 4 * self._place(root, self.state, 0)
-        self._first_input = self._place(root, rest, self.state_bytes // 4)
+        state_words = self._place(root, self.state, 0)
+        self._first_input = self._place(root, rest, state_words)
         self._words = 2 * self._place(root, self._inputs, self._first_input) - self._first_input
         counters = self._place(root, [path for path in leaves if path in roles.atomic], 0)
         if 4 * self._words > gpu.most_bytes:
@@ -118,19 +123,16 @@ class Heap:
                 f"the scene needs {4e-6 * self._words:,.0f} MB in one buffer, and {gpu.title} "
                 f"allows {1e-6 * gpu.most_bytes:,.0f}"
             )
-        make, usage = gpu.device.create_buffer, "STORAGE|COPY_SRC|COPY_DST"
-        self.buffer = make(size=4 * self._words, usage=usage)
-        self._table_buffer = make(size=self._table.nbytes, usage="UNIFORM|COPY_DST")
-        buffers = self.buffer, make(size=4 * counters + 4, usage=usage), self._table_buffer
-        entries = [{"binding": k, "resource": {"buffer": b}} for k, b in enumerate(buffers)]
-        self.bindings = gpu.device.create_bind_group(layout=gpu.layouts[0], entries=entries)
-        self._outbox: Any = None
+        self._memory = next(_MEMORIES)
+        sizes = 4 * self._words, 4 * counters + 4, self._table.nbytes, 4 * state_words
+        self._commands: list[Command] = [("allocate", self._memory, *sizes)]
+        weakref.finalize(self, gpu.free, self._memory).atexit = False
         self._shapes: list[tuple[int, ...]] = []
         self._sent_table = b""
         self.has_room(root)
         for path in self.state + rest:
             if (words := self._encoded(path, leaves[path])).any():
-                gpu.device.queue.write_buffer(self.buffer, 4 * self._start(path), words)
+                self._write("heap", self._start(path), words)
 
     def _size(self, path: str, array: Array) -> int:
         return array.size * (2 if path in self._roles.wide else 1)
@@ -189,44 +191,41 @@ class Heap:
                 words[start : start + len(own)] = own
         return words
 
-    def feed(self, root: Any) -> None:
-        """Sends the inputs, ahead of the next submission. `has_room` must have passed them."""
-        queue = self._gpu.device.queue
-        queue.write_buffer(self.buffer, 4 * self._first_input, self._packed(root, self._end))
+    def _write(self, buffer: str, word: int, words: Array) -> None:
+        if words.size:
+            self._commands.append(("write", self._memory, buffer, 4 * word, words.tobytes()))
+
+    def feed(self, root: Any, only_stretched: bool = False) -> None:
+        """Sends the inputs, which `has_room` must have passed."""
+        end = self._start(self._inputs[len(self._stretched)]) if only_stretched else self._end
+        self._write("heap", self._first_input, self._packed(root, end))
         if (table := self._table.tobytes()) != self._sent_table:
-            queue.write_buffer(self._table_buffer, 0, self._table)
+            self._write("table", 0, self._table)
             self._sent_table = table
 
-    def feed_again(self, encoder: Any, root: Any) -> None:
-        """Sends the stretched inputs, to arrive at this point of the submission."""
-        own = self._packed(root, self._start(self._inputs[len(self._stretched)]))
-        words, head = np.append(self._table, own), self._table.nbytes
-        source = self._gpu.device.create_buffer_with_data(data=words, usage="COPY_SRC")
-        encoder.copy_buffer_to_buffer(source, 0, self._table_buffer, 0, head)
-        encoder.copy_buffer_to_buffer(source, head, self.buffer, 4 * self._first_input, own.nbytes)
-        self._sent_table = b""
+    def save(self) -> None:
+        """Keeps a copy of the state."""
+        self._commands.append(("save", self._memory))
 
-    def submit(self, encoder: Any, root: Any, paths: Sequence[str]) -> None:
-        """Asks for these arrays as they are once the encoder has run."""
-        device, self._awaited, word = self._gpu.device, {}, 0
+    def undo(self) -> None:
+        self._commands.append(("undo", self._memory))
+
+    def run(self, submissions: Submissions) -> None:
+        self._commands.append(("count_to", submissions.highest))
+        self._commands += [("run", self._memory, calls) for calls in submissions.calls]
+
+    def read(self, root: Any, paths: Sequence[str]) -> tuple[dict[str, Array], float]:
+        """Carries out all that has been asked. Gives these arrays, and the seconds of encoding."""
+        awaited, spans, word = {}, [], 0
         for path in paths:
             size = self._size(path, like := self._getters[path](root))
-            self._awaited[path], word = (slice(word, word + size), like), word + size + size % 2
-        if self._outbox is None or self._outbox.size < 4 * word:
-            self._outbox = device.create_buffer(size=4 * word, usage="MAP_READ|COPY_DST")
-        for path, (own, _) in self._awaited.items():
-            source, size = 4 * self._start(path), 4 * (own.stop - own.start)
-            if size:
-                encoder.copy_buffer_to_buffer(
-                    self.buffer, source, self._outbox, 4 * own.start, size
-                )
-        device.queue.submit([encoder.finish()])
-        self._awaited_bytes = 4 * word
-
-    def received(self) -> dict[str, Array]:
-        # Plain READ would make a second, empty submission.
-        self._outbox.map_sync("READ_NOSYNC", 0, self._awaited_bytes)
-        words = np.frombuffer(self._outbox.read_mapped(), np.int32)
-        self._outbox.unmap()
-        awaited = self._awaited.items()
-        return {path: self._decoded(path, words[own], like) for path, (own, like) in awaited}
+            awaited[path] = slice(word, word + size), like
+            spans += [(4 * self._start(path), 4 * word, 4 * size)] if size else []
+            word += size + size % 2
+        commands, self._commands = self._commands, []
+        data, seconds = self._gpu.ask([*commands, ("read", self._memory, spans, 4 * word)])
+        words = np.frombuffer(data, np.int32)
+        found = {
+            path: self._decoded(path, words[own], like) for path, (own, like) in awaited.items()
+        }
+        return found, seconds

@@ -1,10 +1,11 @@
 """What a shader can do that a kernel cannot."""
 
+from functools import cache
 from typing import Any
 
 from pliant.compute.gpu.ports import one_element
 from pliant.compute.gpu.translation import Primitive, Translation
-from pliant.compute.gpu.values import Kind, Value, View, spelt
+from pliant.compute.gpu.values import Bundle, Kind, Value, View, spelt
 
 
 @Primitive
@@ -26,6 +27,19 @@ def threads(t: Translation) -> int:
 def one(t: Translation, sweep: Any, index: Any, views: tuple[View, ...]) -> None:
     """Runs one element of a sweep in this thread."""
     one_element(t.writer, sweep.element, index, views)
+
+
+@cache
+def _with_field(bundle: Bundle, name: str, value: Any) -> Bundle:
+    """Always the same object, since functions are told apart by the bundles that they are given."""
+    return Bundle(vars(bundle) | {name: value})
+
+
+@Primitive
+def replaced(_t: Translation, bundle: Bundle, name: str, value: Any) -> Bundle:
+    """One of the root's tuples, with another of the root's arrays or tuples in one field."""
+    assert name in vars(bundle)
+    return _with_field(bundle, name, value)
 
 
 def _atomic(name: str) -> Primitive:

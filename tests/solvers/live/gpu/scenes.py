@@ -21,6 +21,13 @@ def gpu_or_skip():
         pytest.skip(f"needs a GPU or Mesa's lavapipe: {error}")
 
 
+def overheard(gpu, monkeypatch):
+    """A list that gains the commands of each exchange with the GPU."""
+    exchanges, ask = [], gpu.ask
+    monkeypatch.setattr(gpu, "ask", lambda commands: exchanges.append(commands) or ask(commands))
+    return exchanges
+
+
 class Case(NamedTuple):
     scene: pliant.Scene
     off: dict  # Settings of the body "it", or else of the scene.
@@ -282,3 +289,42 @@ TOUCHING = {
     ),
 }
 CASES = APART | TOUCHING
+
+
+def crate(name="crate", **settings):
+    return body("rigid", box((0.8, 0.8, 0.2)), name, **{"density": 100} | settings)
+
+
+def drum(radius, sides=96):
+    """Every corner of its ends can touch at once."""
+    k, angles = np.arange(sides), np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    ring, m = radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * k]), (k + 1) % sides
+    up, hub = np.array([0, 0, 0.05]), np.full(sides, 2 * sides)
+    walls = (k, m, m + sides), (k, m + sides, k + sides)
+    faces = *walls, (m, k, hub), (k + sides, m + sides, hub + 1)
+    return pliant.Mesh(np.vstack([ring - up, ring + up, -up, up]), np.hstack(faces).T)
+
+
+# In these, hundreds of contacts meet one rigid body.
+SHEET = sheet((0.6, 0.6), (16, 16))
+HEAVY = {
+    "cloth on a crate": against(
+        crate(location=(0, 0, 0.1)),
+        cloth(SHEET, location=(0, 0, 0.205), velocity=(0.3, 0, 0)),
+        frames=4,
+        ground=True,
+    ),
+    "two drums": against(
+        body("rigid", drum(0.2), "base", location=(0, 0, 0.05)),
+        body("rigid", drum(0.15), location=(0, 0, 0.16)),
+        frames=4,
+        ground=True,
+    ),
+    "cloth against a raft": against(
+        crate(location=(0, 0, -0.11), density=2),
+        cloth(SHEET, velocity=(0, 0, -0.5), density=1000),
+        frames=4,
+        air_density=0,
+        **WEIGHTLESS,
+    ),
+}

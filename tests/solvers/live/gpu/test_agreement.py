@@ -4,15 +4,19 @@ import numpy as np
 import pytest
 
 from pliant.compute.gpu.device import open_gpu
-from tests.solvers.live.gpu.scenes import APART, CASES, gpu_or_skip
+from pliant.solvers.live.gpu import buffers
+from tests.solvers.live.gpu.scenes import APART, CASES, HEAVY, gpu_or_skip
 
 
 def check(name):
-    case = CASES[name]
+    case = (CASES | HEAVY)[name]
     cpu, control = case.end("cpu"), case.without().end("cpu")
     effect = abs(cpu[: len(control)] - control).max()
     assert effect > 0.02, "the scene does not show its feature"
-    assert abs(case.end("gpu") - cpu).max() < (1e-5 if name in APART else min(3e-3, effect / 50))
+    end = case.step(simulation := case.start("gpu"), case.frames)
+    assert simulation.device == "gpu", simulation.messages
+    assert abs(end - cpu).max() < (1e-5 if name in APART else min(3e-3, effect / 50))
+    return simulation
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -32,9 +36,16 @@ def wide_workgroups():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", CASES | HEAVY)
 def test_it_agrees_with_the_workgroups_of_a_real_card(name, wide_workgroups):
     check(name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cloth on a crate", "two drums"])
+def test_so_do_its_tiles_and_they_repeat_their_result(name, wide_workgroups, monkeypatch):
+    monkeypatch.setattr(buffers, "FEW_ROWS", 128)
+    assert np.array_equal(check(name).solver.positions(), check(name).solver.positions())
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 import dataclasses
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
@@ -17,7 +16,7 @@ from tests.solvers.live.gpu.scenes import CASES, gpu_or_skip
 
 def pretend(monkeypatch, *kinds):
     infos = [{"adapter_type": kind, "device": "Thing", "backend_type": "Vulkan"} for kind in kinds]
-    monkeypatch.setattr(device, "_adapters", lambda: [SimpleNamespace(info=i) for i in infos])
+    monkeypatch.setattr(device, "_adapters", lambda: infos)
     monkeypatch.setattr(devices, "open_gpu", device._best)
 
 
@@ -57,15 +56,18 @@ def test_final_runs_on_the_cpu_whatever_the_device():
 
 _WITHOUT_WGPU = """
 import sys
+from pliant.compute.gpu.device import _adapters, describe
 from tests.solvers.live.gpu.scenes import CASES
 CASES["solid"].end("auto")
+describe()
 assert "wgpu" not in sys.modules
 sys.modules["wgpu"] = None
+_adapters.cache_clear()
 CASES["solid"].start("gpu")
 """
 
 
-def test_wgpu_is_imported_only_on_demand_and_its_absence_is_explained(pytestconfig):
+def test_wgpu_is_never_imported_here_and_its_absence_is_explained(pytestconfig):
     command = [sys.executable, "-c", _WITHOUT_WGPU]
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert "wgpu is not installed; install Pliant with its extra `gpu`" in done.stderr

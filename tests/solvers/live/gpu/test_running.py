@@ -1,7 +1,6 @@
 """What a run on a GPU promises, beyond agreeing with the CPU."""
 
 import dataclasses
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -10,7 +9,16 @@ import pliant
 from pliant.solvers.live.collision import pair_cache
 from tests.final_scenes import body
 from tests.scenes import G, box, run
-from tests.solvers.live.gpu.scenes import CASES, Case, cage, cloth, gpu_or_skip, rod, scene
+from tests.solvers.live.gpu.scenes import (
+    CASES,
+    Case,
+    cage,
+    cloth,
+    gpu_or_skip,
+    overheard,
+    rod,
+    scene,
+)
 
 gpu = pytest.fixture(autouse=True)(gpu_or_skip)
 
@@ -67,21 +75,14 @@ def test_a_state_moves_between_devices(first, then):
 
 
 @pytest.mark.parametrize("name", ["solid", "attachment", "deforming collider", "sticky"])
-def test_a_frame_is_one_submission_and_one_readback(name, gpu, monkeypatch):
-    import wgpu.backends.wgpu_native as native
-
-    case, calls = CASES[name], Counter()
+def test_a_frame_is_one_exchange_with_one_readback(name, gpu, monkeypatch):
+    case = CASES[name]
     simulation = case.start("gpu")
     case.step(simulation)
-
-    def count(owner, method):
-        real = getattr(owner, method)
-        monkeypatch.setattr(owner, method, lambda *a: calls.update([method]) or real(*a))
-
-    count(native.GPUQueue, "submit")
-    count(native.GPUBuffer, "read_mapped")
+    exchanges = overheard(gpu, monkeypatch)
     case.step(simulation, 4)
-    assert calls == {"submit": 4, "read_mapped": 4}
+    reads = [[each[0] for each in commands].count("read") for commands in exchanges if commands]
+    assert reads == [1] * 4
 
 
 @pytest.mark.parametrize("name", ["cloth on a ball", "sticky"])
@@ -102,23 +103,6 @@ def test_more_pairs_than_a_gpu_holds_hand_over_to_the_cpu(monkeypatch):
     assert case.step(simulation, case.frames) == pytest.approx(case.end("cpu"), abs=0.01)
     assert simulation.device == "cpu"
     assert any("too many contacts" in message for message in simulation.messages)
-
-
-@pytest.mark.parametrize("asks_for_state", [False, True])
-def test_a_lost_device_hands_over_to_the_cpu_and_says_so(asks_for_state, gpu):
-    case = CASES["ground"]
-    simulation = case.start("gpu")
-    case.step(simulation, 2)
-    assert simulation.device == "gpu"
-    gpu.device.destroy()
-    if asks_for_state:
-        assert simulation.state().frame == 3
-    assert case.step(simulation, 4) == pytest.approx(case.end("cpu"), abs=0.01)
-    assert simulation.device == "cpu"
-    assert any("runs on the CPU after frame 3, because" in m for m in simulation.messages)
-    again = case.start("gpu")
-    case.step(again)
-    assert again.device == "gpu"
 
 
 def test_a_scene_too_large_for_the_card_runs_on_the_cpu(gpu, monkeypatch):

@@ -21,33 +21,23 @@ from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, Colouring
 from pliant.solvers.live.gpu.element_colours import ElementColours
+from pliant.solvers.live.gpu.rigid_copies import Copies, new_copies
+from pliant.solvers.live.gpu.schedule import Schedule, new_schedule, tiles_for
 
 _MOST_SEARCHERS = 128 * WIDE
+# Rows of contact that one workgroup takes alone. So few fill its threads in fewer steps than there
+# are colours, and tiles could only add to the wait. Narrow workgroups take fewer.
+FEW_ROWS, _ROWS_A_THREAD = 16 * CREW, 64
 _GRID = 8.0  # Metres. A scene that lies near the origin is not moved at all.
-
-
-class Queue(NamedTuple):
-    """Rows of contact, on their way into colours."""
-
-    waiting: Int32
-    jobs: Int32
-    starts: Int32
-    sizes: Int32  # How many colours there are, and how many rows.
-
-
-def new_queue(room: int) -> Queue:
-    return Queue(*(np.zeros(size, np.int32) for size in (room, room, room + 1, 2)))
 
 
 class Sorting(NamedTuple):
     branches: Constant[Colouring]  # Of the trees that move, from the leaves up.
     places: Int32  # By facet of each leaf, the pairs that it finds; later, where they go.
-    sums: Int32  # By thread of a crew.
-    tally: Atomic[Int32]
-    claims: Atomic[
-        Int32
-    ]  # By slot, and then by rigid body: the best ticket of the rows that wait for it.
-    rows: Queue
+    sums: Int32  # Two by thread of a crew.
+    tally: Atomic[Int32]  # Of the pairs that are remembered.
+    schedule: Schedule
+    copies: Copies
 
 
 class Buffers(NamedTuple):
@@ -73,7 +63,9 @@ def with_scratch(c: CollisionData) -> CollisionData:
     )
 
 
-def sorting_of(c: CollisionData) -> Sorting:
+def sorting_of(c: CollisionData, most_threads: int) -> Sorting:
+    few, room = min(FEW_ROWS, _ROWS_A_THREAD * most_threads), len(c.pairs.keys)
+    copies = new_copies(len(c.bodies.states), c.rows.links, tiles_for(room, few))
     skip = c.mesh.tree.hierarchy.skip
     nodes = arange(len(skip))
     branches = nodes[(skip > nodes + 1) & np.isin(c.mesh.tree.body, c.moving)]
@@ -81,10 +73,10 @@ def sorting_of(c: CollisionData) -> Sorting:
     return Sorting(
         branches=Colouring.of(branches, 0 * branches, depths.max(initial=0) - depths, 1),
         places=np.zeros(PATCH * len(c.leaves) + 1, np.int32),
-        sums=np.zeros(CREW, np.int32),
-        tally=np.zeros(2, np.int32),
-        claims=np.zeros(len(c.backing) + len(c.bodies.states), np.int32),
-        rows=new_queue(len(c.pairs.keys)),
+        sums=np.zeros((CREW, 2), np.int32),
+        tally=np.zeros(1, np.int32),
+        schedule=new_schedule(few, room, len(c.backing) + len(copies.originals)),
+        copies=copies,
     )
 
 

@@ -20,8 +20,6 @@ from pliant.solvers.live.constraints.rows import NO_BODY, PAIR
 from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
 
-LISTED, PLACED = range(2)  # Of the tally.
-
 
 @shader(1)
 def begin(w: Buffers, turn: Turn) -> None:
@@ -36,24 +34,24 @@ def end(w: Buffers, turn: Turn) -> None:
 
 def _remember(w: Buffers, turn: Turn, time: float, search: int) -> None:
     c, pairs, memory, tally = w.contacts, w.contacts.pairs, w.contacts.memory, w.sorting.tally
-    tally[LISTED] = 0
+    tally[0] = 0
     for job in range(len(c.vertex_spans)):
         for v in shared(turn, c.vertex_spans[job, 0], c.vertex_spans[job, 1]):
             place_vertices(w.group.layout, c.mesh, c.vertices, (v, v + 1), time, 0.0, search)
     barrier()
     for pair in shared(turn, 0, pairs.counts[0]):
         if pair_cache.is_memorable(pairs, pair, c.vertices.before):
-            pair_cache.note_pair(pairs, pair, memory, atomic_add(tally, LISTED, 1))
+            pair_cache.note_pair(pairs, pair, memory, atomic_add(tally, 0, 1))
     barrier()
-    memory.sizes[0] = tally[LISTED]
+    memory.sizes[0] = tally[0]
 
 
-@shader(CREW)
+@shader(CREW, weight=32)
 def remember(w: Buffers, turn: Turn) -> None:
     _remember(w, turn, w.group.substeps * w.group.h, w.contacts.control[SEARCH])
 
 
-@shader(CREW, DUE)
+@shader(CREW, DUE, weight=32)
 def index_memory(w: Buffers, turn: Turn) -> None:
     if turn.round:
         _remember(w, turn, turn.round * w.group.h, w.contacts.control[SEARCH] - 1)
@@ -94,18 +92,20 @@ def fit_trees(w: Buffers, turn: Turn) -> None:
         barrier()
 
 
-@shader(WIDE, DUE)
+@shader(WIDE, DUE, weight=64)
 def find(w: Buffers, turn: Turn) -> None:
-    c, places, h = w.contacts, w.sorting.places, w.group.h
+    """The repeat is twice the batch of facets, and one more to write them."""
+    c, places, h, writes = w.contacts, w.sorting.places, w.group.h, turn.repeat & 1
     time, length, thread = turn.round * h, c.control[AHEAD] * h, threads() * turn.task + turn.member
-    for job in spread(turn, 0, len(places) - 1):
-        first = places[job] if turn.repeat else 0
-        last = min(places[job + 1], len(c.pairs.keys)) if turn.repeat else 0
-        if first < last or not turn.repeat:
+    job = (turn.repeat >> 1) * threads() * turn.tasks + thread
+    if job < len(places) - 1:
+        first = places[job] if writes else 0
+        last = min(places[job + 1], len(c.pairs.keys)) if writes else 0
+        if first < last or not writes:
             leaf, only = c.leaves[job // PATCH], job % PATCH
             s = w.group.layout
             count = broad_phase.search_leaf(c, s, leaf, only, thread, time, length, first, last)
-            if not turn.repeat:
+            if not writes:
                 places[job] = count
 
 
@@ -117,10 +117,10 @@ def add_up(w: Buffers, turn: Turn) -> None:
     own, total = range(share * turn.member, min(share * (turn.member + 1), len(places) - 1)), 0
     for job in own:
         total += places[job]
-    sums[turn.member], total = total, 0
+    sums[turn.member, 0], total = total, 0
     barrier()
     for member in range(turn.member):
-        total += sums[member]
+        total += sums[member, 0]
     for job in own:
         places[job], total = total, total + places[job]
     if turn.member == threads() - 1:
@@ -133,13 +133,12 @@ def add_up(w: Buffers, turn: Turn) -> None:
 def place(w: Buffers, turn: Turn) -> None:
     group, c = w.group, w.contacts
     time, length, only = turn.round * group.h, window(group, c, turn) * group.h, c.control[SEARCH]
-    w.sorting.tally[LISTED] = 0
     for job in range(turn.task, len(c.vertex_spans), turn.tasks):
         for v in shared(turn, c.vertex_spans[job, 0], c.vertex_spans[job, 1]):
             place_vertices(group.layout, c.mesh, c.vertices, (v, v + 1), time, length, only)
 
 
-@shader(WIDE, LOOK)
+@shader(WIDE, LOOK, weight=2)
 def place_planes(w: Buffers, turn: Turn) -> None:
     """A pair's row has the pair's own number."""
     c, s, h, substeps = w.contacts, w.group.layout, w.group.h, window(w.group, w.contacts, turn)
@@ -147,7 +146,6 @@ def place_planes(w: Buffers, turn: Turn) -> None:
         c.rows.links[pair, PAIR] = -1
         if place_plane(c, s, pair, pair, turn.round * h, h, substeps):
             bind(c.bodies, s, c.rows, (pair, pair + 1), h, NO_BODY)
-            w.sorting.rows.waiting[atomic_add(w.sorting.tally, LISTED, 1)] = pair
 
 
 @shader(WIDE, LOOK)

@@ -35,7 +35,7 @@ def cell_shader(signature: int) -> Shader:
             element, body = colours.jobs[job]
             one(sweep, element, cell_ports(w.group, body, 0))
 
-    return shader(WIDE)(relax_colour)
+    return shader(WIDE, weight=5)(relax_colour)
 
 
 def _nothing(_w: Buffers, _turn: Turn, _slab: int) -> None:
@@ -72,7 +72,7 @@ def slab_shader(signature: int) -> Shader:
             if w.plan.slabs[slab, SIGNATURE] == signature:
                 relax_slab(w, turn, slab)
 
-    return shader(_SLAB)(relax_slabs)
+    return shader(_SLAB, weight=64)(relax_slabs)
 
 
 @shader(CREW)
@@ -110,7 +110,7 @@ def list_probes(w: Buffers, turn: Turn) -> None:
             s.near[plan.probes.starts[colour] + atomic_add(plan.near_counts, colour, 1)] = probe
 
 
-@shader(CREW)
+@shader(CREW, weight=32)
 def ground(w: Buffers, turn: Turn) -> None:
     s, colours, counts = w.group.layout, w.plan.probes, w.plan.near_counts
     for owner in range(turn.task, len(w.group.work.grounds), turn.tasks):
