@@ -13,6 +13,7 @@ from numba.extending import intrinsic, overload
 
 from pliant.arrays import Array
 from pliant.compute import lanes, reference
+from pliant.compute.compiler import HelperCompiler
 
 
 class Element(NamedTuple):
@@ -47,7 +48,8 @@ def element(width: int) -> Callable[[Callable[..., None]], Sweep]:
         compiled = _compile(function, kinds, width)
 
         # A caller that is inlined would hand that on, but a wide sweep keeps a frame of its own.
-        options = {"_nrt": False} | ({"forceinline": False} if width > 1 else {})
+        options: dict[str, Any] = {"forceinline": False} if width > 1 else {}
+        options |= {"_nrt": False, "pipeline_class": HelperCompiler}
 
         @overload(sweep, jit_options=options)
         def _(start, stop, arrays):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202

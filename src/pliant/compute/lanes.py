@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from llvmlite import ir
@@ -83,15 +84,21 @@ class LaneEmitter:
 
 @dataclass(frozen=True)
 class _Port:
+    """An element has no branches, so a value that is emitted once serves all that follows it."""
+
     emitter: LaneEmitter
     array: Any  # Numba's view of the array's structure.
     block: Any
+
+    @cached_property
+    def data(self) -> Any:
+        return self.array.data
 
     def at(self, offset: Any, kind: Any) -> Any:
         """The address of item `offset`, with the array read as a run of `kind`."""
         b = self.emitter.builder
         offset = _I64(offset) if isinstance(offset, int) else offset
-        return b.gep(b.bitcast(self.array.data, kind.as_pointer()), [offset])
+        return b.gep(b.bitcast(self.data, kind.as_pointer()), [offset])
 
     def load(self, offset: Any, kind: Any) -> Any:
         return self.emitter.builder.load(self.at(offset, kind), align=4)
@@ -151,15 +158,21 @@ class _Fields(_Port):
 
 
 class _Columns(_Fields):
-    def _offset(self, field: int) -> Any:
+    @cached_property
+    def _extent(self) -> tuple[Any, Any]:
+        """The block's first field, and the fields of two blocks."""
         b = self.emitter.builder
-        return b.add(b.mul(self.block, b.extract_value(self.array.shape, 1)), _I64(field))
+        fields = b.extract_value(self.array.shape, 1)
+        return b.mul(self.block, fields), b.add(fields, fields)
+
+    def _offset(self, field: int) -> Any:
+        return self.emitter.builder.add(self._extent[0], _I64(field))
 
     def _prefetch(self, field: int) -> None:
         """Asks for the same field two blocks on. An address past the end does no harm."""
-        b, fields = self.emitter.builder, self.emitter.builder.extract_value(self.array.shape, 1)
-        kind = ir.VectorType(self.array.data.type.pointee, self.emitter.vector.count)
-        address = self.at(b.add(self._offset(field), b.add(fields, fields)), kind)
+        b = self.emitter.builder
+        kind = ir.VectorType(self.data.type.pointee, self.emitter.vector.count)
+        address = self.at(b.add(self._offset(field), self._extent[1]), kind)
         signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
         prefetch = cgutils.get_or_insert_function(b.module, signature, "llvm.prefetch.p0")
         b.call(prefetch, [b.bitcast(address, cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)])
@@ -168,7 +181,7 @@ class _Columns(_Fields):
         e, b = self.emitter, self.emitter.builder
         if e.vector.count > 1:
             self._prefetch(field)
-        if self.array.data.type.pointee != _I32:
+        if self.data.type.pointee != _I32:
             return Traced(e, self.load(self._offset(field), e.vector))
         first = b.mul(self._offset(field), _I64(e.vector.count))
         return [self.at(b.add(first, _I64(lane)), _I32) for lane in range(e.vector.count)]
