@@ -78,14 +78,18 @@ def ball(name, radius, material, location=(0, 0, 0)):
 
 def clay(name, strokes, material, *, detail):
     """One smooth skin over strokes, each of them (x, y, z, radius) points to sweep a ball along."""
-    made = bmesh.new()
+    made, one = bmesh.new(), bpy.data.meshes.new(name)
     for stroke in map(np.array, strokes):
         lengths = np.linalg.norm(np.diff(stroke[:, :3], axis=0, prepend=stroke[:1, :3]), axis=1)
         stops = np.cumsum(lengths / stroke[:, 3])  # In radii.
         along = np.linspace(0, stops[-1], int(3 * stops[-1]) + 1)
         for *centre, radius in np.transpose([np.interp(along, stops, each) for each in stroke.T]):
             place, fineness = Matrix.Translation(centre), 4 if radius > 6 * detail else 2
-            bmesh.ops.create_icosphere(made, subdivisions=fineness, radius=radius, matrix=place)
+            alone = bmesh.new()  # The operator's time grows with all that its mesh holds.
+            bmesh.ops.create_icosphere(alone, subdivisions=fineness, radius=radius, matrix=place)
+            alone.to_mesh(one)
+            made.from_mesh(one)
+    bpy.data.meshes.remove(one)
     obj = _finish(name, made, material, (0, 0, 0))
     obj.modifiers.new("Fuse", "REMESH").voxel_size = detail
     obj.modifiers.new("Smooth", "SMOOTH").iterations = 6
