@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tools import blenders, wine
+from tools import blenders, extension_zip, wine
 from tools import window as windowed
 from tools.environments import ROOT, Environment, TaskError, run
 
@@ -64,7 +64,7 @@ def bench(arguments: list[str]) -> None:
 
 
 def extension(arguments: list[str]) -> None:
-    """Build the Blender extension's ZIP for this platform, or with --all for each"""
+    """Build the Blender extension's ZIP; --all for each platform, --kernels with them compiled"""
     run(VENV.install("hatchling"), "-m", "tools.extension_zip", *arguments)
 
 
@@ -102,7 +102,11 @@ def release(_arguments: list[str]) -> None:
         window([])
     else:
         print("No blender is on PATH, so the checks in a window were not run.", flush=True)
-    extension(["--all"])
+    extension(["--all", "--kernels"])
+    built = (ROOT / "dist").glob(f"pliant-*-{extension_zip.this_platform()}.zip")
+    latest = max(built, key=lambda archive: archive.stat().st_mtime)
+    for version in blenders.BLENDERS:
+        blenders.test_release(version, latest)
 
 
 _FOR_USERS = (demo, demos, extension)

@@ -15,6 +15,8 @@ class Blender:
     own_pins: tuple[str, ...] = ()  # For a Blender that the constraints do not name.
 
 
+# The project's warning filters and shared fixtures import the library, which is not there.
+_APART = ("--override-ini", "filterwarnings=", "--confcutdir", "tests/blender")
 _INSTALLING = "tests/blender/test_installing.py"
 BLENDERS = {
     # The very oldest, with the NumPy that its application ships.
@@ -30,10 +32,19 @@ def environment(version: str) -> Path:
     return bare.install(pinned("pytest"), *(blender.own_pins or ["bpy"]))
 
 
+def test_release(version: str, archive: Path) -> None:
+    """Whether its demos play on the kernels that it ships."""
+    print(f"Blender {version}, with shipped kernels", flush=True)
+    command = ["-m", "pytest", *_APART, "-m", "slow", "tests/blender/test_shipped_kernels.py"]
+    run(
+        environment(version),
+        *command,
+        variables={"PLIANT_RELEASE_ZIP": str(archive), "PYTHONPATH": ""},
+    )
+
+
 def test(version: str, archive: Path, arguments: list[str]) -> None:
     print(f"Blender {version}", flush=True)
-    # The project's warning filters and shared fixtures import the library, which is not there.
-    apart = ["--override-ini", "filterwarnings=", "--confcutdir", "tests/blender"]
     variables = {"PLIANT_EXTENSION_ZIP": str(archive), "PLIANT_BARE_BLENDER": "1", "PYTHONPATH": ""}
-    command = ["-m", "pytest", *apart, BLENDERS[version].tests, *arguments]
+    command = ["-m", "pytest", *_APART, BLENDERS[version].tests, *arguments]
     run(environment(version), *command, variables=variables)

@@ -12,8 +12,10 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
+from tools import shipped_kernels
 from tools.environments import ROOT, TaskError, pinned, run
 
 ADAPTER = ROOT / "extension"
@@ -43,10 +45,13 @@ def this_platform() -> str:
     return name
 
 
-def _library_wheel(folder: Path, root: Path) -> Path:
+def _library_wheel(folder: Path, root: Path, target: str, kernels: Sequence[str]) -> Path:
     """Blender skips a wheel whose version it has, so this one's ends in a digest of its files."""
     source, digest = folder / "src" / "pliant", hashlib.sha256()
     shutil.copytree(root / "src" / "pliant", source, ignore=shutil.ignore_patterns("__pycache__"))
+    for python in kernels if target in shipped_kernels.PLATFORMS else ():
+        (shipped := source / "compute" / "kernels").mkdir(exist_ok=True)
+        shipped_kernels.build(target, python, this_platform(), shipped)
     for name in ("README.md", "LICENSE"):
         shutil.copy(root / name, folder)
     for file in sorted(file for file in source.rglob("*") if file.is_file()):
@@ -99,10 +104,15 @@ def _manifest(version: str, target: str, wheels: list[Path]) -> str:
     return lines + (ADAPTER / "blender_manifest.toml").read_text(encoding="utf-8")
 
 
-def build(target: str, output: Path | None = None, library: Path = ROOT) -> Path:
-    """Writes the ZIP for one platform, by default into dist/, around a checkout's library."""
+def build(
+    target: str, output: Path | None = None, library: Path = ROOT, kernels: Sequence[str] = ()
+) -> Path:
+    """Writes the ZIP for one platform, by default into dist/, around a checkout's library.
+
+    `kernels` names the Pythons for which it holds this checkout's kernels, where the platform can.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = [_library_wheel(Path(scratch), library)]
+        wheels = [_library_wheel(Path(scratch), library, target, kernels)]
         version = wheels[0].name.split("-")[1].partition("+")[0]
         names = BUNDLED + BUNDLED_ON.get(target, ())
         fetched = [_downloaded(name, target, python) for name in names for python in PYTHONS]
@@ -127,10 +137,17 @@ def main() -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--all", action="store_true", help="build for every platform")
     choice.add_argument("--output", type=Path, help="write this file instead of one in dist/")
+    parser.add_argument(
+        "--kernels",
+        nargs="*",
+        choices=PYTHONS,
+        help="ship compiled kernels for these Pythons, by default both, which takes minutes each",
+    )
     options = parser.parse_args()
+    kernels = () if options.kernels is None else options.kernels or PYTHONS
     try:
         for target in PLATFORMS if options.all else [this_platform()]:
-            archive = build(target, options.output)
+            archive = build(target, options.output, kernels=kernels)
             print(f"{archive} ({archive.stat().st_size / 1e6:.0f} MB)", flush=True)
     except TaskError as error:
         sys.exit(str(error))

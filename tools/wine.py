@@ -10,13 +10,12 @@ import sys
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from tools.environments import CONSTRAINTS, ROOT, Environment, TaskError, pinned, run
 
 FOLDER = ROOT / "build" / "windows"
-_PYTHON, _PACKAGES = FOLDER / "python", FOLDER / "packages"
-_VERSION = "3.11"  # Its NumPy is 1.26, whose default integers have 32 bits on Windows.
 # pip judges the markers by this machine, so what only Windows needs is named here.
 _FOR_TESTS = (
     *("colorama", "tzdata"),
@@ -41,45 +40,60 @@ os._exit(0)
 """
 
 
-def _requirements() -> list[str]:
+def _requirements() -> tuple[str, ...]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
-    return [*project["dependencies"], *(each for extra in extras for each in extra), *_FOR_TESTS]
+    return (*project["dependencies"], *(each for extra in extras for each in extra), *_FOR_TESTS)
 
 
-def _install() -> None:
-    requirements, stamp = _requirements(), FOLDER / "installed"
+@dataclass(frozen=True)
+class Installation:
+    folder: Path = FOLDER
+    version: str = "3.11"  # Its NumPy is 1.26, whose default integers have 32 bits on Windows.
+    requirements: tuple[str, ...] = ()  # By default, all that the tests need.
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "python"
+
+    @property
+    def packages(self) -> Path:
+        return self.folder / "packages"
+
+
+def _install(own: Installation) -> None:
+    requirements, stamp = own.requirements or _requirements(), own.folder / "installed"
     pins = _TYPER + re.sub(r"(?m)^(typer|click)==.*$", "", CONSTRAINTS.read_text(encoding="utf-8"))
     wanted = "\n".join([*requirements, pins, _COARSE_CLOCK])
     if stamp.exists() and stamp.read_text(encoding="utf-8") == wanted:
         return
     # Its Python is that of Windows too, as pip chooses among the constraints by its own.
-    installer = Environment(FOLDER / "installer", _VERSION).install(pinned("py-rattler"))
-    print(f"Installing Python for Windows into {FOLDER}", flush=True)
-    run(installer, "-c", _FETCH_PYTHON, _PYTHON, f"python={_VERSION}")
-    shutil.rmtree(_PACKAGES, ignore_errors=True)
+    installer = Environment(own.folder / "installer", own.version).install(pinned("py-rattler"))
+    print(f"Installing Python for Windows into {own.folder}", flush=True)
+    run(installer, "-c", _FETCH_PYTHON, own.python, f"python={own.version}")
+    shutil.rmtree(own.packages, ignore_errors=True)
     options = ["--quiet", "--no-compile", "--only-binary=:all:", "--platform=win_amd64"]
-    (constraints := FOLDER / CONSTRAINTS.name).write_text(pins, encoding="utf-8")
-    options += ["--constraint", str(constraints), "--target", str(_PACKAGES)]
+    (constraints := own.folder / CONSTRAINTS.name).write_text(pins, encoding="utf-8")
+    options += ["--constraint", str(constraints), "--target", str(own.packages)]
     run(installer, "-m", "pip", "install", *options, *requirements)
-    (_PACKAGES / "sitecustomize.py").write_text(_COARSE_CLOCK, encoding="utf-8")
+    (own.packages / "sitecustomize.py").write_text(_COARSE_CLOCK, encoding="utf-8")
     stamp.write_text(wanted, encoding="utf-8")
 
 
-def _variables() -> dict[str, str]:
+def _variables(own: Installation) -> dict[str, str]:
     def on_windows(*folders: Path) -> str:
         return ";".join(f"Z:{folder}" for folder in folders)
 
     # The rest would be this machine's own paths, or kernels compiled for it.
     inherited = ("PYTHON", "PLIANT_CACHE_DIR")
     return {name: value for name, value in os.environ.items() if not name.startswith(inherited)} | {
-        "WINEPREFIX": str(FOLDER / "prefix"),
+        "WINEPREFIX": str(own.folder / "prefix"),
         "WINEARCH": "win64",
         "WINEDEBUG": "-all",
         # Without .NET and a browser, and with Microsoft's C library: Wine's lacks complex maths.
         "WINEDLLOVERRIDES": "mscoree=;mshtml=;ucrtbase=n,b",
-        "WINEPATH": on_windows(_PYTHON, _PYTHON / "Library" / "bin"),
-        "PYTHONPATH": on_windows(ROOT / "src", _PACKAGES),
+        "WINEPATH": on_windows(own.python, own.python / "Library" / "bin"),
+        "PYTHONPATH": on_windows(ROOT / "src", own.packages),
     }
 
 
@@ -100,11 +114,11 @@ def _server(variables: dict[str, str]) -> Iterator[None]:
         quietly("wineserver", "--kill")
 
 
-def python(arguments: Sequence[str]) -> None:
+def python(arguments: Sequence[str], own: Installation | None = None) -> None:
     if not shutil.which("wine"):
         raise TaskError("it needs Wine. On Debian or Ubuntu: apt-get install wine wine64")
-    _install()
-    command, variables = ["wine", _PYTHON / "python.exe", *arguments], _variables()
+    _install(own := own or Installation())
+    command, variables = ["wine", own.python / "python.exe", *arguments], _variables(own)
     # Python cannot start there unless its output goes to a pipe.
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with _server(variables), subprocess.Popen(command, cwd=ROOT, env=variables, **streams) as wine:

@@ -23,14 +23,16 @@ def estimates(studio):
 def test_compiling_shows_its_stage_and_the_time_left(studio, monkeypatch):
     warmup = studio.adapter("live.warmup")
     assert " left" not in text(studio)
-    for share, seconds, expected in (
-        (0, 200, "1/5 Solids, 3 min left"),
-        (warmup.Milestone.LIVE.value, 41, "4/5 Final, 40 s left"),
-        (1, 0, "5/5 Garments, 5 s left"),
+    every = tuple(warmup.Milestone)
+    for pending, seconds, expected in (
+        (every, 200, "1/7 Solids, 3 min left"),
+        (every[:2:-1], 41, "4/7 Final, 40 s left"),
+        ((warmup.Milestone.GARMENTS,), 0, "7/7 Garments, 5 s left"),
     ):
-        forecast = SimpleNamespace(seconds_left=lambda _now, seconds=seconds: seconds)
+        forecast = SimpleNamespace(seconds_left=lambda _now, s=seconds: s, share=lambda _now: 0.5)
         process = SimpleNamespace(poll=lambda: None)
-        worker = SimpleNamespace(share=share, forecast=forecast, process=process)
+        worker = SimpleNamespace(pending=pending, forecast=forecast, process=process)
+        worker.is_compiling = False
         monkeypatch.setattr(warmup, "_worker", worker)
         assert expected in text(studio)
 

@@ -1,5 +1,8 @@
 """Prepare and Remove, and what they do with bad input."""
 
+import time
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -145,19 +148,56 @@ def test_the_estimate_comes_before_building_and_only_after_a_change(studio):
     assert "node_budget" in estimates.latest(studio.scene, ball)
 
 
-def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, monkeypatch):
-    warmup, cube = studio.adapter("live.warmup"), studio.prepare(studio.add())
-    additions = {
-        warmup.Milestone.LONE_SOLID: lambda: None,
-        warmup.Milestone.SOLIDS: lambda: studio.prepare(studio.add(location=(5, 0, 3))),
-        warmup.Milestone.LIVE: lambda: studio.body("COLLIDER", location=(9, 0, 0)),
-    }
-    for stage, add in additions.items():
+@pytest.fixture
+def compiling(studio, monkeypatch):
+    """The warm-up, with workers that compile for ever. It lists the order of each in `orders`."""
+    warmup, orders = studio.adapter("live.warmup"), []
+
+    def worker(order):
+        orders.append([each.name for each in order])
+        process = SimpleNamespace(poll=lambda: None)
+        forecast = warmup.Forecast(order, time.monotonic())
+        own = {"pending": tuple(order), "process": process, "forecast": forecast}
+        return SimpleNamespace(is_compiling=True, end=lambda: None, **own)
+
+    monkeypatch.setattr(warmup, "_Worker", worker)
+    monkeypatch.setattr(warmup, "orders", orders, raising=False)
+    yield warmup
+    warmup.stop()
+
+
+def test_a_scene_waits_only_for_the_kernels_that_it_needs(studio, compiling):
+    cube, needed = studio.prepare(studio.add()), set()
+    additions = (
+        ({"LONE_SOLID"}, lambda: None),
+        ({"SOLIDS"}, lambda: studio.prepare(studio.add(location=(5, 0, 3)))),
+        ({"CLOTH", "LIVE"}, lambda: studio.body("COLLIDER", location=(9, 0, 0))),
+        ({"PLASTICITY"}, lambda: setattr(cube.pliant, "yield_stretch", 1.1)),
+    )
+    for names, add in additions:
         add()
-        for share, waits in ((stage.value - 0.01, True), (stage.value, False)):
-            monkeypatch.setattr(warmup, "progress", lambda share=share: share)
+        needed |= names
+        for milestone in compiling.Milestone:
+            compiling._work_on([milestone])
             studio.replay(2)
-            assert ("once the kernels are compiled" in studio.said(cube)) == waits
+            waits = "once the kernels are compiled" in studio.said(cube)
+            assert waits == (milestone.name in needed), milestone
+        compiling.stop()
+
+
+def test_the_open_scenes_kernels_go_first_and_the_worker_restarts_once(studio, compiling):
+    sail = studio.body("CLOTH", "grid", settings={"stretch_limit": 0.1})
+    compiling.start()
+    compiling._worker.is_compiling = False
+    assert compiling._poll() and not compiling.is_ready([sail]) and len(compiling.orders) == 1
+    compiling._worker.is_compiling = True
+    compiling._poll()
+    usual, hurried = compiling.orders
+    assert hurried[:2] == ["CLOTH", "GARMENTS"] and sorted(hurried) == sorted(usual)
+    cube = studio.body("SOLID")
+    for _ in range(2):
+        assert not compiling.is_ready([cube]) and not compiling.is_ready([sail])
+    assert len(compiling.orders) == 2, "the lone solid was next anyway"
 
 
 def test_the_warm_up_worker_reports_progress_and_can_be_stopped(studio):
@@ -165,11 +205,11 @@ def test_the_warm_up_worker_reports_progress_and_can_be_stopped(studio):
     warmup.start()
     try:
         process = warmup._worker.process
-        assert warmup.progress() == 0
+        assert warmup.progress() < 0.1
         studio.scene.frame_set(2)
         assert "once the kernels are compiled" in studio.said(cube)
         assert process.wait() == 0
-        assert warmup.progress() is None and warmup._worker.share == 1
+        assert warmup.progress() is None
         studio.scene.frame_set(3)
         assert studio.run.simulation.frame == 3
         warmup.start()

@@ -3,27 +3,14 @@
 Run with an empty cache. It prints how many there are, and those that no scene here reached.
 """
 
-import gc
 import json
-import re
-import tempfile
-from importlib import import_module
-from pathlib import Path
 
-import numpy as np
 from llvmlite import binding
 from numba.core.codegen import CPUCodeLibrary
-from numba.core.dispatcher import Dispatcher
 
-import pliant
 from pliant.compute import host
 from pliant.compute.cache import KernelCache
-from pliant.geometry.distance_field import distance_field
-from pliant.preview.pictures import write_preview
-from pliant.solvers.live.gpu.colouring import in_any_order, in_order
-from pliant.solvers.warmup import Milestone, compile_kernels
-from tests.final_scenes import body
-from tests.scenes import ball
+from tools import every_kernel
 
 TRIPLE = "arm64-apple-macosx14.0.0"
 MACH_O_FOR_ARM64 = bytes.fromhex("cffaedfe0c000001")
@@ -41,16 +28,6 @@ def compile_for_apple(module, machine):
     builder = binding.create_pass_builder(machine, binding.PipelineTuningOptions(speed_level=3))
     builder.getModulePassManager().run(module, builder)
     assert machine.emit_object(module).startswith(MACH_O_FOR_ARM64)
-
-
-def use_every_kernel(folder):
-    list(compile_kernels(Milestone.PLASTICITY))
-    distance_field(ball().vertices[ball().triangles], 8)
-    jobs = np.zeros((2, 2), np.int64)
-    in_order(jobs, jobs[0]), in_any_order(jobs)
-    bake = pliant.bake(pliant.Scene(bodies=[body("rigid")], frame_end=4), folder / "bake")
-    bake.report()
-    write_preview(bake, folder / "picture.png", [4])
 
 
 def main():
@@ -74,17 +51,8 @@ def main():
 
     CPUCodeLibrary._optimize_final_module = keep_unoptimised
     KernelCache.save_overload = compile_again
-    with tempfile.TemporaryDirectory() as folder:
-        use_every_kernel(Path(folder))
-    source = Path(pliant.__file__).parent
-    for file in source.rglob("*.py"):
-        if re.search(r"^@(kernel|stage)", file.read_text("utf-8"), re.M):
-            import_module(".".join(file.relative_to(source.parent).with_suffix("").parts))
-    kernels = [
-        each
-        for each in gc.get_objects()
-        if isinstance(each, Dispatcher) and isinstance(each._cache, KernelCache)
-    ]
+    every_kernel.use()
+    kernels = every_kernel.kernels()
     missed = sorted({each.__name__ for each in kernels if not each.overloads})
     print(json.dumps({"kernels": len(kernels), "missed": missed}))
 

@@ -2,7 +2,8 @@
 
 Numba's own cache notices edits only to the file that holds a kernel, and so runs old code after a
 change to maths in another. Here a module's kernels are filed under a digest of its source and of
-all the source that it imports from this package.
+all the source that it imports from this package. Kernels that were shipped are filed in the same
+way, and come first.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import pickle
 import re
 import shutil
 import sys
@@ -21,7 +23,7 @@ from typing import Any
 import numba
 from numba.core import caching
 
-from pliant.compute import claims
+from pliant.compute import claims, host, shipped
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (pliant[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -106,7 +108,7 @@ class KernelCache(caching.FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """Without the closure, which may not pickle. Kernels made by a factory differ in name."""
-        return signature, codegen.magic_tuple()
+        return signature, codegen.magic_tuple(), host.FLOAT32_LANES
 
     @property
     def _claim(self) -> Path:
@@ -117,6 +119,8 @@ class KernelCache(caching.FunctionCache):
         return claims.is_taken(self._claim)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if (compiled := self._shipped(signature, context)) is not None:
+            return compiled
         compiled = self._stored(signature, context)
         if compiled is None and claims.is_sharing():
             claims.claim(self._claim)
@@ -124,6 +128,21 @@ class KernelCache(caching.FunctionCache):
         if compiled is not None and claims.is_sharing():
             claims.release(self._claim)
         return compiled
+
+    def entry_name(self, signature: Any) -> str:
+        """In an archive of shipped kernels."""
+        kernel = f"{Path(self.cache_path).name}/{self._impl.filename_base}"
+        return shipped.entry_name(kernel, signature)
+
+    def _shipped(self, signature: Any, context: Any) -> Any:
+        if host.SHIPPED is None:
+            return None
+        try:
+            payload = pickle.loads(host.SHIPPED.read(self.entry_name(signature)))
+            context.refresh()
+            return self._impl.rebuild(context, payload)
+        except Exception:  # It is missing, or fails its checksum.
+            return None
 
     def _stored(self, signature: Any, context: Any) -> Any:
         try:

@@ -1,12 +1,15 @@
-"""Compiles the kernels ahead of need. Run as a module, it prints its progress from 0 to 1."""
+"""Compiles the kernels ahead of need, by simulating tiny scenes.
+
+Run as a module, it takes the names of milestones, by default all, and prints each as it is reached.
+"""
 
 import contextlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from enum import Enum
+from enum import Enum, auto
 from subprocess import DEVNULL, PIPE
 from typing import Any
 
@@ -24,48 +27,19 @@ from pliant.scene.scene import Scene, SolverName
 
 
 class Milestone(Enum):
-    """What can run without compiling, once the progress has reached its value."""
+    """What can run without compiling, once it is reached. They may be reached in any order."""
 
-    LONE_SOLID = 0.2  # In Live, with nothing but the ground to touch.
-    SOLIDS = 0.5
-    LIVE = 0.65
-    FINAL = 0.9
-    PLASTICITY = 1.0  # And garments, in both solvers.
-
-
-_MODULE = "pliant.solvers.warmup"
-# The order of each process that helps. Live's stages can be shared out, but most other kernels are
-# met one after another, so each begins somewhere else.
-_ROUTES = (
-    (Milestone.SOLIDS, Milestone.FINAL, Milestone.PLASTICITY),
-    (Milestone.LIVE, Milestone.PLASTICITY),
-    (Milestone.FINAL,),
-)
-# The processor time that each of `compile_kernels`' reports took to come, with nothing compiled.
-_SECONDS = (1, 17, 0, 1, 46, 0, 0, 24, 2, 0, 5, 27, 0, 10, 6)
-_TRUSTED = 10  # Seconds of those. Until more have been timed, the pace stays near 1.
-_CACHED = 0.15  # A step that takes less than this share of its time was loaded, not compiled.
+    LONE_SOLID = auto()  # In Live, with nothing but the ground to touch.
+    SOLIDS = auto()
+    CLOTH = auto()  # And rods, rigid bodies, colliders and fields, with no solid among them.
+    LIVE = auto()  # Every kind of body together, with muscles, glue and failure.
+    GARMENTS = auto()
+    PLASTICITY = auto()
+    FINAL = auto()  # All of those, in the other solver.
 
 
-class Forecast:
-    """The time left of compiling everything, at the pace that this machine has shown so far."""
-
-    def __init__(self, now: float) -> None:
-        self._reports = [now]
-
-    def note(self, now: float) -> None:
-        """At each report of progress."""
-        self._reports.append(now)
-
-    def seconds_left(self, now: float) -> float:
-        reports = self._reports[: len(_SECONDS) + 1]
-        usual, taken = np.array(_SECONDS, float), np.diff([*reports, now])[: len(_SECONDS)]
-        done = len(reports) - 1
-        is_timed = taken > _CACHED * usual[: len(taken)]
-        is_timed[done:] = taken[done:] > usual[done : done + 1]  # The one under way, if overdue.
-        pace = (_TRUSTED + taken[is_timed].sum()) / (_TRUSTED + usual[: len(taken)][is_timed].sum())
-        under_way = np.maximum(pace * usual[done : done + 1] - taken[done:], 0).sum()
-        return float(under_way + pace * usual[done + 1 :].sum())
+COMPILING = "compiling"  # Printed for each kernel that is missing.
+_MODULE, _HELPING = "pliant.solvers.warmup", "--helping"
 
 
 def _solid(name: str, x: float) -> Body:
@@ -113,6 +87,15 @@ def _every_kind(divisions: int) -> list[Body]:
     ]
 
 
+def _without_solids() -> list[Body]:
+    """With a cape that follows its animation, and is glued to the other cloth."""
+    mesh = Mesh(*sheet((0.5, 0.5), (3, 3)))
+    waving = Keys([(1, mesh.vertices), (3, 1.01 * mesh.vertices)])
+    own: dict[str, Any] = {"attach_stiffness": 0.5, "deform": waving, "glue_to": "cloth"}
+    cape = Body(name="cape", kind=Kind.CLOTH, mesh=mesh, location=(1.002, 0, 0.506), **own)
+    return [*(body for body in _every_kind(24) if body.kind is not Kind.SOLID), cape]
+
+
 def _tangled() -> list[Body]:
     """A sheet that lies exactly on a box, and another that is half inside it."""
     cloth = Mesh(*sheet((0.5, 0.5), (3, 3)))
@@ -145,69 +128,90 @@ def _garments() -> list[Body]:
     ]
 
 
-def _simulate(milestone: Milestone) -> Iterator[float]:
-    """A tiny scene, yielding the share that is done of it."""
+def reach(milestone: Milestone) -> None:
+    """In this process alone."""
     from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
-    live, final = SolverName.LIVE, SolverName.FINAL
-    bodies, solvers = {
-        Milestone.LONE_SOLID: ([_forked()], [live]),
-        Milestone.SOLIDS: (_touching_solids(), [live]),
-        Milestone.LIVE: (_every_kind(24), [live]),
-        Milestone.FINAL: ([*_every_kind(3), *_tangled()], [final]),
-        Milestone.PLASTICITY: ([*_plastic(), *_garments()], [live, final]),
+    casts = {
+        Milestone.LONE_SOLID: [[_forked()]],
+        Milestone.SOLIDS: [_touching_solids()],
+        Milestone.CLOTH: [[*_without_solids(), *_tangled()]],
+        Milestone.LIVE: [_every_kind(24)],
+        Milestone.GARMENTS: [_garments()],
+        Milestone.PLASTICITY: [_plastic()],
+        Milestone.FINAL: [[*_every_kind(3), *_tangled()], [*_plastic(), *_garments()]],
     }[milestone]
-    fields = [Field()] * (milestone is Milestone.LIVE)
-    scene = Scene(bodies=bodies, fields=fields, ground=True, ground_height=-0.5)
-    estimate(replace(scene, solver=solvers[0]))
-    yield 0.2
-    simulations = [Simulation(replace(scene, solver=solver), warn=False) for solver in solvers]
-    yield 0.8
-    for simulation in 2 * simulations:
+    solver = SolverName.FINAL if milestone is Milestone.FINAL else SolverName.LIVE
+    fields = [Field()] * (milestone in (Milestone.CLOTH, Milestone.LIVE))
+    for bodies in casts:
+        scene = Scene(bodies=bodies, fields=fields, solver=solver, ground=True, ground_height=-0.5)
+        estimate(scene)
+        simulation = Simulation(scene, warn=False)
         simulation.step()
-    yield 1.0
+        simulation.step()
 
 
-def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[float]:
-    """For each milestone up to `last`, yielding the share done of all.
+def _routes(order: Sequence[Milestone], helpers: int) -> list[list[Milestone]]:
+    """The order of each process that helps.
 
-    As soon as a kernel is missing, further processes help, one for each further core.
+    Live's stages can be shared out, but most other kernels are met one after another. So two go
+    straight to the first milestone with many stages, and the rest is approached from both ends.
     """
+    rest: list[Milestone] = [each for each in order if each is not Milestone.LONE_SOLID]
+    found = [[*rest[:1], *rest[:0:-1]], rest, rest[::-1]]
+    return [route for route in found[:helpers] if route]
+
+
+def compile_in_order(
+    order: Sequence[Milestone], on_missing: Callable[[], None] = lambda: None
+) -> Iterator[Milestone]:
+    """Yields each as it is reached. Once a kernel is missing, other processes help."""
     with contextlib.ExitStack() as stack:
-        routes = [*_ROUTES[: thread_count() - 1]]
+        idle = _routes(order, thread_count() - 1)
 
         def call_for_help() -> None:
-            while routes:
-                names = [each.name for each in routes.pop() if each.value <= last.value]
-                if names:
-                    with contextlib.suppress(OSError):
-                        helper = start_python(["-m", _MODULE, *names], stdin=PIPE, stderr=DEVNULL)
-                        stack.enter_context(helper)
-                        stack.callback(helper.kill)
+            on_missing()
+            while idle:
+                command = ["-m", _MODULE, _HELPING, *(each.name for each in idle.pop())]
+                with contextlib.suppress(OSError):
+                    helper = start_python(command, stdin=PIPE, stderr=DEVNULL)
+                    stack.enter_context(helper)
+                    stack.callback(helper.kill)
 
         stack.enter_context(claims.sharing(call_for_help))
-        done = 0.0
-        for milestone in (each for each in Milestone if each.value <= last.value):
-            for share in _simulate(milestone):
-                yield milestone.value - (1 - share) * (milestone.value - done)
-            done = milestone.value
+        for milestone in order:
+            reach(milestone)
+            yield milestone
 
 
-def _help(names: list[str]) -> None:
+def compile_kernels(last: Milestone = Milestone.LONE_SOLID) -> Iterator[Milestone]:
+    """In the usual order, up to `last`."""
+    return compile_in_order([each for each in Milestone if each.value <= last.value])
+
+
+def _help(order: Sequence[Milestone]) -> None:
     def end_with_parent(pipe: int) -> None:
         wait_for_parent(pipe)
         os._exit(0)
 
     threading.Thread(target=end_with_parent, args=(own_input(),), daemon=True).start()
     with claims.sharing():
-        for name in names:
-            list(_simulate(Milestone[name]))
+        for milestone in order:
+            reach(milestone)
+
+
+def _report(order: Sequence[Milestone]) -> None:
+    from pliant.compute import host
+
+    if host.SHIPPED is None:
+        for milestone in compile_in_order(order, lambda: print(COMPILING, flush=True)):
+            print(milestone.name, flush=True)
+    else:
+        print(*(milestone.name for milestone in order), sep="\n", flush=True)
+        reach(Milestone.LONE_SOLID)  # Python keeps the bytecode of what it imports for this.
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        _help(sys.argv[1:])
-    else:
-        for share in compile_kernels(Milestone.PLASTICITY):
-            print(share, flush=True)
+    named = [Milestone[name] for name in sys.argv[1:] if name != _HELPING]
+    (_help if _HELPING in sys.argv else _report)(named or [*Milestone])
