@@ -27,6 +27,14 @@ def surface_of(obj: Any, metres: float) -> BakedSurface:
         return _surface(*baked_bodies.shown_source(obj, metres))
 
 
+def _rod_vertices(surface: BakedSurface) -> Array:
+    """The one that each vertex of a rod's sleeves lies around."""
+    from pliant.geometry.nearest import nearest  # It needs Numba.
+
+    first = surface.bake.frames[0]
+    return nearest(surface.bake.positions(surface.name, first), surface.vertices(first))
+
+
 def _frictions(obj: Any, surface: BakedSurface, group: str, depsgraph: Any) -> Array:
     """The group may have been chosen or painted since the bake."""
     weight_names.check(obj, group, "grip by")
@@ -36,7 +44,9 @@ def _frictions(obj: Any, surface: BakedSurface, group: str, depsgraph: Any) -> A
     shapes.check_kept(obj, group, rows)
     weights[rows[:, 0].astype(int)] = rows[:, 1]
     shown = surface.bake.triangles(surface.name)
-    if shown.max() >= len(weights) and (order := parting.corner_order(shape, shown)):
+    if not len(shown):
+        weights = weights[_rod_vertices(surface)]
+    elif shown.max() >= len(weights) and (order := parting.corner_order(shape, shown)):
         # Each corner of a cloth that can tear may have a vertex of its own.
         weights = np.pad(weights, (0, shown.max() + 1 - len(weights)))
         weights[shown] = weights[shape.triangles[:, order]]
@@ -49,7 +59,7 @@ def describe(
     """Its contact settings are those that it has now, which can be tuned without unlocking it."""
     declared = {name: setting_values.BODY_SETTINGS[name] for name in CONTACT}
     settings = setting_values.values(obj.pliant, declared, metres)
-    if (group := obj.pliant.friction_group) and obj.pliant.kind != "ROD":
+    if group := obj.pliant.friction_group:
         with about(label(obj), obj.name_full):
             settings["friction_weights"] = _frictions(obj, surface, group, depsgraph)
     return surface.collider(frames, name=obj.name_full, **settings)

@@ -110,6 +110,23 @@ def _locked(studio, floor, **settings):
     studio.bpy.ops.pliant.detach()
 
 
+def test_a_locked_rod_grips_only_where_it_is_painted(studio):
+    figures.stage(studio, 14)
+    studio.scene.gravity = (2, 0, -10)
+    rails = [studio.line(f"Rail {y}", (-2, y, 0), (2, y, 0), 21) for y in (-0.1, 0.1)]
+    for rail in rails:
+        rail.pliant.fixed = True
+    studio.bake()
+    for rail in rails:
+        studio.bpy.ops.pliant.lock(body=rail.name)
+        figures.paint(studio, rail, "Rough", lambda x, y, z: x < 0)
+        rail.pliant.friction_group = "Rough"
+    studio.bpy.ops.pliant.detach()
+    bricks = [studio.body("RIGID", size=0.3, location=(x, 0, 0.171)) for x in (-1, 1)]
+    stays, slides = _travels(simulated(studio, "LIVE", *bricks))
+    assert abs(stays) < 0.01 and slides == pytest.approx((13 / 24) ** 2, rel=0.1)
+
+
 @pytest.mark.parametrize("twist", ["subdivided", "tearing"])
 def test_a_locked_bodys_friction_can_be_painted_after_its_bake(studio, twist):
     floor, *mats = _on_a_slope(studio)
