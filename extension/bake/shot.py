@@ -217,6 +217,7 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
     robot_parts.separate_copies(scene)
     messages = members.misplaced(scene)
     for obj in objects:
+        messages += features.start_notes(scene, obj)
         if obj.mode == "EDIT":
             obj.update_from_editmode()
     is_keyed = keyed_settings.has_animated_settings(scene)

@@ -13,6 +13,7 @@ from pliant.scene.coupling import layers_under
 from ..compat import every_curve
 from ..geometry import meshes, weight_names
 from ..geometry.shapes import Shape, check_kept
+from . import time_range
 
 SOFT = ("SOLID", "CLOTH", "ROD")
 GLUE = ("glue_stiffness", "glue_slide", "glue_two_way", "glue_contact")
@@ -178,6 +179,17 @@ def check_pattern(obj: Any) -> None:
         raise InputError(f'it has no shape key "{name}" to rest in. Choose another, or none.')
     if rests_as_uvs(obj) and not obj.data.uv_layers:
         raise InputError("its Rest Shape is UV Map, but it has none. Unwrap it, or choose Mesh.")
+
+
+def start_notes(scene: Any, obj: Any) -> list[str]:
+    """A body that is let go on the last frame is not simulated either."""
+    body, last = obj.pliant, time_range.last(scene)
+    if not starts_late(obj) or body.start_state or body.start_frame < last:
+        return []
+    return [
+        f"{obj.name} only follows its animation: its Start Frame is {body.start_frame}, and the "
+        f"simulation ends on frame {last}. Lower that, or end later"
+    ]
 
 
 def notes(obj: Any) -> list[str]:

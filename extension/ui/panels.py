@@ -179,7 +179,8 @@ class PLIANT_PT_body(Panel):
     def _draw_status(self, context: Any, obj: Any, rig: Rig | None) -> None:
         layout, scene = self.layout, context.scene
         errors = [*scene_export.missing(scene, obj), *(manager.errors(scene, rig) if rig else ())]
-        messages = [*features.notes(obj), *(manager.messages(scene) if rig else ())]
+        messages = [*features.notes(obj), *features.start_notes(scene, obj)]
+        messages += manager.messages(scene) if rig else ()
         if rig and not obj.pliant.live:
             messages.append("Live is off for it, under Motion and Contact.")
         estimate = estimates.latest(scene, obj)

@@ -55,6 +55,20 @@ def test_a_body_is_carried_until_its_start_frame_and_then_thrown(studio, solver,
     assert shown[18].mean(axis=0) == pytest.approx((1.5, 0, -9.81 / 8), abs=0.03)
 
 
+def test_a_start_frame_that_the_shot_never_passes_is_pointed_out(studio):
+    brick, world = _brick(studio, 5, start_frame=4), studio.scene.pliant
+    warning = "Brick only follows its animation: its Start Frame is 9, and the simulation ends on"
+    assert "only follows" not in figures.sidebar(studio, brick)[1]
+    brick.pliant.start_frame = 9
+    assert f"{warning} frame 5" in figures.sidebar(studio, brick)[1]
+    world.use_own_range, world.range_end = True, 10
+    assert "only follows" not in figures.sidebar(studio, brick)[1]
+    world.range_end = 9
+    bake = studio.bake()
+    assert gap(bake.positions("Brick", 1), bake.positions("Brick", 9)) < 1e-6
+    assert f"{warning} frame 9" in world.bake.notes
+
+
 @both_solvers
 def test_a_sleeve_that_is_modelled_at_rest_is_on_the_posed_arm_on_the_start_frame(studio, solver):
     figures.stage(studio, 3)
