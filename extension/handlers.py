@@ -42,7 +42,9 @@ def _before_frame(scene: Any, *_: Any) -> None:
     if _is_main_thread() and (layer := bpy.context.view_layer) and layer.depsgraph:
         watcher.note_pending(layer.depsgraph)
         sync.drop_outdated(scene)  # A body that has become a collider needs its surface back.
-    if not frame_eval.is_paused and (found := helper_objects.rigs_in(scene.objects)):
+    if frame_eval.is_paused or manager.holds_its_pose(scene):
+        return
+    if found := helper_objects.rigs_in(scene.objects):
         manager.player(scene).sandbox = None  # That ends Drag.
         manager.show(scene, found)
 

@@ -1,16 +1,18 @@
 """Reads the settings that can be animated, for the frame on show and for frames that it skipped."""
 
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import bpy
 
 import pliant
-from pliant.scene.settings import Setting
 
 from ..compat import keyed_curves
 from ..props import features, setting_values, time_range
 from . import gravity
+
+_OF_THE_SCENE = tuple(n for n, each in setting_values.SCENE_SETTINGS.items() if each.animatable)
+_REMEMBERED = 4096  # Sets of values: more than a scene has bodies.
 
 
 def _is_ours(path: str) -> bool:
@@ -18,9 +20,25 @@ def _is_ours(path: str) -> bool:
 
 
 @cache
-def _animatable(kind: str, idle: frozenset[str]) -> dict[str, Setting]:
+def _animatable(kind: str, idle: frozenset[str]) -> tuple[str, ...]:
     declared = setting_values.settings_for(kind).items()
-    return {name: each for name, each in declared if each.animatable and name not in idle}
+    return tuple(name for name, each in declared if each.animatable and name not in idle)
+
+
+def animatable_names(body: pliant.Body) -> tuple[str, ...]:
+    """Of the features that the body was described with."""
+    idle = features.idle_settings(
+        rigged=body.is_rigged, glued=bool(body.partner), fibres=body.has_fibres
+    )
+    return _animatable(body.kind, idle if body.holds_gas else idle | {"pressure"})
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _in_si(names: tuple[str, ...], values: tuple[Any, ...], metres: float) -> dict[str, Any]:
+    """Most settings are the same on every frame, and finding their decimals is slow."""
+    declared = setting_values.BODY_SETTINGS | setting_values.SCENE_SETTINGS
+    pairs = zip(names, values, strict=True)
+    return {name: setting_values.in_si(declared[name], value, metres) for name, value in pairs}
 
 
 class Channels:
@@ -30,13 +48,17 @@ class Channels:
     the active action's keys are evaluated here, and the rest keep their current values.
     """
 
-    def __init__(self, owner: Any, depsgraph: Any, metres: float) -> None:
-        self._owner, self._metres = owner.evaluated_get(depsgraph), metres
-        self.now = time_range.now(depsgraph.scene)
+    def __init__(self, owner: Any, depsgraph: Any, metres: float, now: float | None = None) -> None:
+        """`now` is the playhead, if the caller has it at hand."""
+        self._original, self._owner, self._metres = owner, owner.evaluated_get(depsgraph), metres
+        self.now = time_range.now(depsgraph.scene) if now is None else now
         self._current: dict[str, Any] = {}
-        self._curves = {
+
+    @cached_property
+    def _curves(self) -> dict[tuple[str, int], Any]:
+        return {
             (curve.data_path, curve.array_index): curve
-            for curve in keyed_curves(owner)
+            for curve in keyed_curves(self._original)
             if not curve.mute and not curve.is_empty
         }
 
@@ -58,23 +80,21 @@ class Channels:
             keyed if isinstance(value, bool) else min(max(keyed, limits.hard_min), limits.hard_max)
         )
 
-    def _settings(self, settings: dict[str, Setting], frame: float) -> dict[str, Any]:
-        return {
-            name: setting_values.in_si(setting, self._read(f"pliant.{name}", frame), self._metres)
-            for name, setting in settings.items()
-            if setting.animatable
-        }
+    def _settings(self, names: tuple[str, ...], frame: float) -> dict[str, Any]:
+        if frame == self.now:
+            group = self._owner.pliant
+            values = [getattr(group, name) for name in names]
+        else:
+            values = [self._read(f"pliant.{name}", frame) for name in names]
+        return _in_si(names, tuple(values), self._metres).copy()
 
-    def body_at(self, frame: float, body: pliant.Body) -> dict[str, Any]:
-        """Of the features that the body was described with."""
-        idle = features.idle_settings(
-            rigged=body.is_rigged, glued=bool(body.partner), fibres=body.has_fibres
-        )
-        values = self._settings(_animatable(body.kind, idle), frame)
+    def body_at(
+        self, frame: float, body: pliant.Body, names: tuple[str, ...] = ()
+    ) -> dict[str, Any]:
+        """`names` are its `animatable_names`, if the caller has them at hand."""
+        values = self._settings(names or animatable_names(body), frame)
         if body.young is None and not self._is_set("young"):
             values.pop("young", None)
-        if not body.holds_gas:
-            values.pop("pressure", None)
         return values
 
     def _is_set(self, name: str) -> bool:
@@ -87,7 +107,7 @@ class Channels:
         pull = tuple(
             factor * setting_values.as_typed(entry) for entry in self._read("gravity", frame)
         )
-        return self._settings(setting_values.SCENE_SETTINGS, frame) | {"gravity": pull}
+        return self._settings(_OF_THE_SCENE, frame) | {"gravity": pull}
 
 
 def is_driven(owner: Any) -> bool:

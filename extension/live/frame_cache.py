@@ -10,6 +10,7 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
+from ..export.keyed_settings import animatable_names
 from .start_scene import Cast
 
 _TIMED_FRAMES = 24
@@ -27,6 +28,8 @@ class Run:
         self.fields = [*cast.fields]
         self.led, self.partners = dict(cast.led), dict(cast.partners)
         self.repainted = {key: body for key, body in cast.bodies.items() if body.repainted}
+        self.animatable = {key: animatable_names(body.body) for key, body in self.bodies.items()}
+        self.failing = {key for key, body in self.bodies.items() if body.body.can_fail}
         self.seams = [*cast.seams]
         self.sources: set[int] = set()  # The session_uid of all that moves its rigs.
         self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
@@ -60,7 +63,8 @@ class Run:
 
     def _keep(self) -> None:
         positions = self.simulation.solver.positions()
-        self._frames[self.simulation.frame] = (positions / self.metres).astype(np.float32)
+        kept = np.empty(positions.shape, np.float32)
+        self._frames[self.simulation.frame] = np.divide(positions, self.metres, out=kept)
 
     def step(self, inputs: pliant.Inputs, limit: int) -> None:
         """Plays the next frame, and drops the earliest ones to stay within `limit` bytes."""
@@ -97,8 +101,9 @@ class Run:
 
     def torn(self, key: int, time: float) -> Array | None:
         """By vertex, whether it had failed by a cached time. None for a body that cannot fail."""
-        body = self.bodies[key].body
-        return self.simulation.torn_frames(body.name) <= time if body.can_fail else None
+        if key not in self.failing:
+            return None
+        return self.simulation.torn_frames(self.bodies[key].body.name) <= time
 
     def velocities(self, key: int) -> Array:
         """Of a body's nodes on the last frame, in metres a second."""
@@ -107,7 +112,8 @@ class Run:
         return self._velocities[1][self.bodies[key].nodes]
 
     def nearest(self, time: float) -> float:
-        return min(max(time, self.cached[0]), self.cached[-1])
+        cached = self.cached
+        return min(max(time, cached[0]), cached[-1])
 
     def nodes(self, key: int, time: float) -> Array:
         """A body's nodes in Blender units at a cached time, which may lie between two frames."""

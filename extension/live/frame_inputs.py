@@ -32,12 +32,13 @@ def settings(
     """One that is gone keeps the values that it started with."""
     world = keyed_settings.Channels(scene, depsgraph, run.metres)
     channels = {
-        key: keyed_settings.Channels(obj, depsgraph, run.metres) for key, obj in objects.items()
+        key: keyed_settings.Channels(obj, depsgraph, run.metres, world.now)
+        for key, obj in objects.items()
     }
 
     def bodies_at(frame: int) -> list[dict[str, Any]]:
         return [
-            channels[key].body_at(frame, body.body) if key in channels else {}
+            channels[key].body_at(frame, body.body, run.animatable[key]) if key in channels else {}
             for key, body in run.bodies.items()
         ]
 

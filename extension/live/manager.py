@@ -86,31 +86,52 @@ def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
     show(scene, found)
 
 
+def holds_its_pose(scene: Any) -> bool:
+    """Whether the frame is yet to be simulated, and the last one that was is on show."""
+    playing = _players.get(scene.session_uid)
+    if not playing or playing.sandbox or not (run := playing.run):
+        return False
+    last = run.simulation.frame
+    if time_range.played(scene, time_range.now(scene)) <= max(last, time_range.first(scene)):
+        return False
+    return all(_shown.get(key) == (run, last) for key in run.bodies.keys() - run.colliders)
+
+
 def show(scene: Any, found: list[Rig]) -> None:
     """Shows the current frame, or else the nearest cached one. It never steps."""
-    time = time_range.played(scene, time_range.now(scene))
+    time, first = time_range.played(scene, time_range.now(scene)), time_range.first(scene)
     playing = player(scene)
     run = playing.run
     if playing.sandbox:
         run, time = playing.sandbox, math.inf
+    nearest = run.nearest(time) if run else time
     for rig in found:
         key, live = rig.key, is_live(rig)
+        if run and live and time > first and key in run.bodies:
+            _show_played(rig, run, nearest)
+            continue
         state = start_state.holder(rig.obj) if live and rig.obj.mode != "SCULPT" else None
         start_display.show(rig.modifier.node_group, state)
         is_rolled = (scene.pliant.pre_roll or state) and rig.obj.mode == "OBJECT"
-        is_begun = time > time_range.first(scene) or (is_rolled and time == time_range.first(scene))
-        if live and is_begun and run and key in run.bodies:
-            if _shown.get(key) != (wanted := (run, run.nearest(time))):
-                bind(rig, run.bodies[key])
-                rig.show_nodes(run.nodes(key, wanted[1]))
-                rig.show_torn(run.torn(key, wanted[1]))
-                _shown[key] = wanted
+        if run and live and is_rolled and time == first and key in run.bodies:
+            _show_played(rig, run, nearest)
         # A file reopened in mid-shot has no run, and keeps the pose that it was saved in.
-        elif not live or time <= time_range.first(scene) or run or key in _bound or playing.errors:
-            started = live and time >= time_range.first(scene)
-            rig.show_rest(_floor(scene, rig.obj) if started else None)
+        elif not live or time <= first or run or key in _bound or playing.errors:
+            rig.show_rest(_floor(scene, rig.obj) if live and time >= first else None)
             node_tree.set_failure(rig.modifier.node_group, live and features.can_fail(rig.obj))
             _shown.pop(key, None)
+
+
+def _show_played(rig: Rig, run: Run, time: float) -> None:
+    key, body = rig.key, run.bodies[rig.key]
+    if (shown := _shown.get(key)) == (run, time):
+        return
+    bind(rig, body)
+    is_new = not shown or shown[0] is not run
+    (rig.show_nodes if is_new else rig.move_nodes)(run.nodes(key, time), body.embedding)
+    if is_new or key in run.failing:
+        rig.show_torn(run.torn(key, time))
+    _shown[key] = run, time
 
 
 def _floor(scene: Any, obj: Any) -> float | None:

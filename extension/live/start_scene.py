@@ -32,7 +32,8 @@ from ..props import features, seams, setting_values, time_range
 
 
 def is_live(rig: Rig) -> bool:
-    return rig.obj.pliant.live and rig.obj.pliant.kind not in ("NONE", "COLLIDER")
+    body = rig.obj.pliant
+    return body.live and body.kind not in ("NONE", "COLLIDER")
 
 
 def live_objects(scene: Any, rigs: list[Rig]) -> dict[int, Any]:

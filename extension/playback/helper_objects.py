@@ -2,7 +2,8 @@
 
 One helper's vertices are the cage's nodes in world space; the other's attributes bind the mesh to
 them. They are in no scene, so they cannot be seen, selected or exported. Live writes to the first
-helper; in a baked rig a Mesh Cache modifier moves it, and Live leaves it alone.
+helper, and may append the mesh's vertices (see `vertex_source`). In a baked rig a Mesh Cache
+modifier moves it, and Live leaves it alone.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from pliant.arrays import Array
 
 from ..geometry import shapes
 from ..props import features
-from . import modifier_kinds, modifier_stack, node_tree, parting, render_detail
+from . import modifier_kinds, modifier_stack, node_tree, parting, render_detail, vertex_source
 
 if TYPE_CHECKING:
     from pliant.geometry.embedding import Embedding
@@ -55,6 +56,15 @@ def _write(attribute: Any, field: str, values: Array) -> None:
         setattr(entry, field, value)
 
 
+def _place(mesh: Any, points: Array) -> None:
+    _write(mesh.attributes["position"], "vector", points)
+    mesh.update()
+
+
+def _with_vertices(nodes: Array, embedding: Embedding) -> Array:
+    return np.concatenate([nodes, embedding.apply(nodes)], dtype=np.float32)
+
+
 def _new_helpers() -> Any:
     helpers = []
     for role in ("nodes", "binding"):
@@ -64,6 +74,19 @@ def _new_helpers() -> Any:
     for block in (tree, *helpers, *(helper.data for helper in helpers)):
         block[modifier_stack.MARK] = True
     return tree
+
+
+def _helper(nodes: Any, name: str) -> Any:
+    node = nodes.get(name)
+    return node.inputs["Object"].default_value if node else None
+
+
+def _whole_helper(tree: Any) -> Any:
+    """The helper that holds the cage's nodes, or None if the tree lacks anything."""
+    nodes = tree.nodes
+    has_values = node_tree.PLAYING in nodes and node_tree.FLOOR in nodes
+    is_whole = has_values and _helper(nodes, node_tree.BINDING)
+    return _helper(nodes, node_tree.NODES) if is_whole else None
 
 
 @dataclass(frozen=True)
@@ -79,8 +102,7 @@ class Rig:
         return Rig(obj, found[0]) if found else None
 
     def helper(self, name: str) -> Any:
-        node = self.modifier.node_group.nodes.get(name)
-        return node.inputs["Object"].default_value if node else None
+        return _helper(self.modifier.node_group.nodes, name)
 
     def _set(self, name: str, value: float) -> None:
         node_tree.set_value(self.modifier.node_group, name, value)
@@ -91,9 +113,7 @@ class Rig:
 
     @property
     def is_whole(self) -> bool:
-        nodes = self.modifier.node_group.nodes
-        helpers = self.helper(node_tree.NODES) and self.helper(node_tree.BINDING)
-        return bool(helpers) and node_tree.PLAYING in nodes and node_tree.FLOOR in nodes
+        return bool(_whole_helper(self.modifier.node_group))
 
     @property
     def key(self) -> int:
@@ -118,6 +138,8 @@ class Rig:
     def bind(self, embedding: Embedding, tearing: Array | None = None) -> None:
         """`tearing` has the shown triangles of a cloth that can tear."""
         shape, tree = shapes.of(self.obj), self.modifier.node_group
+        if tearing is not None:
+            vertex_source.use_sums(tree)
         parting.set_parting(tree, tearing is not None)
         if tearing is not None:
             embedding = embedding[parting.rows(shape, tearing)]
@@ -142,13 +164,29 @@ class Rig:
             rides = True
         render_detail.set_riding(self.modifier.node_group, rides)
 
-    def show_nodes(self, nodes: Array) -> None:
-        """`nodes` are float32, in world space and Blender units."""
-        mesh = _resized(self.nodes, len(nodes))
-        _write(mesh.attributes["position"], "vector", nodes)
-        mesh.update()
+    def show_nodes(self, nodes: Array, embedding: Embedding | None = None) -> None:
+        """`nodes` are float32, in world space and Blender units. Live gives its embedding too."""
+        tree = self.modifier.node_group
+        if embedding is not None and vertex_source.suits_ready_made(tree, len(embedding)):
+            vertex_source.use_ready_made(tree, len(nodes), len(embedding))
+        else:
+            vertex_source.use_sums(tree)
+        if embedding is not None and vertex_source.first_row(tree) is not None:
+            nodes = _with_vertices(nodes, embedding)
+        _place(_resized(self.nodes, len(nodes)), nodes)
         self._set(node_tree.PLAYING, 1)
         self._set(node_tree.FLOOR, node_tree.NO_FLOOR)
+
+    def move_nodes(self, nodes: Array, embedding: Embedding) -> None:
+        """Quicker than `show_nodes`, for a rig that already shows these at another time."""
+        mesh = self.nodes
+        count = len(mesh.vertices)
+        if count == len(nodes) + len(embedding):
+            _place(mesh, _with_vertices(nodes, embedding))
+        elif count == len(nodes):
+            _place(mesh, nodes)
+        else:
+            self.show_nodes(nodes, embedding)
 
     def show_torn_frames(self, frames: Array | None) -> None:
         """By vertex, the frame from which it shows as torn. None for a body that cannot fail."""
@@ -185,6 +223,23 @@ class Rig:
         self.modifier.node_group = _new_helpers()
 
 
+@dataclass(frozen=True, slots=True)
+class LiveRig(Rig):
+    """A whole one whose helper was looked up once, so that it must not outlive a renewal."""
+
+    key: int
+    nodes: Any
+
+
+def _live_rig(obj: Any) -> LiveRig | None:
+    """`Rig.of`, `is_baked` and `is_whole` in one pass, since each frame asks of each object."""
+    for modifier in obj.modifiers.values() if obj.type == "MESH" else ():
+        if modifier.type == "NODES" and is_helper(tree := modifier.node_group):
+            helper = BAKED not in tree and _whole_helper(tree)
+            return LiveRig(obj, modifier, helper.session_uid, helper.data) if helper else None
+    return None
+
+
 def _trees() -> list[Any]:
     return [tree for tree in bpy.data.node_groups if is_helper(tree)]
 
@@ -195,9 +250,9 @@ def every_rig(objects: Any) -> list[Rig]:
 
 def rigs_in(objects: Any) -> list[Rig]:
     """Those that Live looks after, in the order of their objects' names."""
-    found = every_rig(objects) if any(BAKED not in tree for tree in _trees()) else ()
-    unbaked = (rig for rig in found if not rig.is_baked and rig.is_whole)
-    return sorted(unbaked, key=lambda rig: rig.obj.name)
+    if not any(BAKED not in tree and is_helper(tree) for tree in bpy.data.node_groups):
+        return []
+    return sorted(filter(None, map(_live_rig, objects)), key=lambda rig: rig.obj.name)
 
 
 def check_attachable(obj: Any) -> None:
@@ -249,9 +304,8 @@ def separate_copies() -> None:
     is never written to, so it passes to one override.
     """
     trees = _trees()
-    sockets = (node.inputs["Object"] for t in trees if (node := t.nodes.get(node_tree.NODES)))
-    meshes = [socket.default_value and socket.default_value.data for socket in sockets]
-    if all(tree.users <= 1 for tree in trees) and len(set(meshes)) == len(meshes):
+    held = [helper.data for tree in trees if (helper := _helper(tree.nodes, node_tree.NODES))]
+    if all(tree.users <= 1 for tree in trees) and len(set(held)) == len(held):
         return
     records = (scene.pliant.bake for scene in bpy.data.scenes)
     owners = {member.object: record for record in records for member in record.members}

@@ -18,6 +18,7 @@ from . import (
     node_tree,
     parting,
     render_detail,
+    vertex_source,
 )
 from .helper_objects import Rig
 
@@ -147,6 +148,7 @@ def _sound_structure(
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
+        vertex_source.use_sums(tree)
         node_tree.set_value(tree, node_tree.PLAYING, 1)
         node_tree.set_failure(tree, can_fail)
         parting.set_parting(tree, can_tear)

@@ -67,8 +67,8 @@ class Builder:
         return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]
 
 
-def embedded(build: Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
-    """Each vertex as a weighted sum of four nodes."""
+def weighted_sums(build: Builder, nodes: Any, binding: Any) -> Any:
+    """A field on the vertices: each as a weighted sum of four nodes."""
     index = build.add("GeometryNodeInputIndex")[0]
     position = build.add("GeometryNodeInputPosition")[0]
     total = (0.0, 0.0, 0.0)
@@ -78,7 +78,7 @@ def embedded(build: Builder, mesh: Any, nodes: Any, binding: Any) -> Any:
         place = build.sample(nodes, position, node, "FLOAT_VECTOR")
         terms: dict[str | int, Any] = {0: place, 1: weight, 2: total}
         total = build.add("ShaderNodeVectorMath", terms, operation="MULTIPLY_ADD")[0]
-    return build.add("GeometryNodeSetPosition", {"Geometry": mesh, "Position": total})[0]
+    return total
 
 
 def _lifted(build: Builder, mesh: Any, to_local: Any) -> Any:
@@ -113,6 +113,12 @@ def result_of(tree: Any) -> Any:
 def before(tree: Any, name: str) -> Any:
     """The socket that takes the mesh into the named node or, with no such node, the result."""
     return tree.nodes[name].inputs[0] if name in tree.nodes else result_of(tree)
+
+
+def first_switch(tree: Any) -> Any:
+    """The node that chooses between the mesh as modelled and as simulated, or None."""
+    switches = (n for n in tree.nodes if n.type == "SWITCH" and n.input_type == "GEOMETRY")
+    return next(switches, None)
 
 
 def set_value(tree: Any, name: str, value: float) -> None:
@@ -157,7 +163,10 @@ def set_failure(tree: Any, is_on: bool) -> None:
 
 
 def new_tree(nodes_object: Any, binding_object: Any) -> Any:
-    """One tree for each body: its sockets work alike in every Blender, unlike a modifier's."""
+    """One tree for each body: its sockets work alike in every Blender, unlike a modifier's.
+
+    It moves nothing until `vertex_source` has given it the vertices' places.
+    """
     tree = empty_tree(".Pliant")
     build, info = Builder(tree), "GeometryNodeObjectInfo"
     mesh = build.add("NodeGroupInput")[0]
@@ -170,7 +179,7 @@ def new_tree(nodes_object: Any, binding_object: Any) -> Any:
     choice: dict[str | int, Any] = {
         "Switch": build.math("MULTIPLY", playing, fits),
         "False": _lifted(build, mesh, nodes["Transform"]),
-        "True": embedded(build, mesh, nodes["Geometry"], binding),
+        "True": build.add("GeometryNodeSetPosition", {"Geometry": mesh})[0],
     }
     shown = build.add("GeometryNodeSwitch", choice, input_type="GEOMETRY")[0]
     build.add("NodeGroupOutput", {0: shown})

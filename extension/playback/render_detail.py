@@ -33,7 +33,8 @@ def _riding(build: Builder, mesh: Any) -> Any:
     nodes, rest = (
         build.tree.nodes[name].outputs["Geometry"] for name in (node_tree.NODES, node_tree.BINDING)
     )
-    moved = node_tree.embedded(build, rest, nodes, rest)
+    places = node_tree.weighted_sums(build, nodes, rest)
+    moved = build.add("GeometryNodeSetPosition", {"Geometry": rest, "Position": places})[0]
     index, position, normal = (
         build.add(f"GeometryNodeInput{name}")[0] for name in ("Index", "Position", "Normal")
     )
@@ -69,9 +70,7 @@ def set_riding(tree: Any, is_on: bool) -> None:
     """Adds or removes the nodes, unless the user has edited those that they join."""
     if is_on == (_NAME in tree.nodes):
         return
-    switches = (n for n in tree.nodes if n.type == "SWITCH" and n.input_type == "GEOMETRY")
-    # The tree's first chooses between the mesh as modelled and as simulated.
-    if not (first := next(switches, None)) or not first.inputs["False"].links:
+    if not (first := node_tree.first_switch(tree)) or not first.inputs["False"].links:
         return
     if is_on:
         _add(tree, first.inputs["False"])

@@ -20,7 +20,7 @@ from ..export.transforms import Pose
 from ..geometry import meshes, tet_attributes
 from ..live import manager, warmup
 from ..live.start_scene import is_live
-from ..playback import baked_bodies, node_tree
+from ..playback import baked_bodies, node_tree, vertex_source
 from ..playback.helper_objects import Rig, rigs_in
 from ..props import setting_values
 from ..window import modal_jobs
@@ -174,8 +174,11 @@ def nodes(scene: Any, rig: Rig, source: Source, depsgraph: Any) -> Array | None:
         return source.start
     helper = rig.helper(node_tree.NODES).evaluated_get(depsgraph)
     stored = helper.data.attributes.get("position")
-    if not stored or len(stored.data) != (len(source.soft.rest) if source.soft else 4):
+    if not stored:
         return None
-    own = meshes.read(stored.data, "vector", np.float32).astype(np.float64)
+    count = vertex_source.first_row(rig.modifier.node_group)
+    own = meshes.read(stored.data, "vector", np.float32)[:count].astype(np.float64)
+    if len(own) != (len(source.soft.rest) if source.soft else 4):
+        return None
     matrix = np.array(helper.matrix_world)
     return setting_values.metres_a_unit(scene) * (own @ matrix[:3, :3].T + matrix[:3, 3])

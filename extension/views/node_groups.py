@@ -42,8 +42,12 @@ class _Parts:
             build.add("ShaderNodeValue", name=name, label=name)[0] for name in (RANGE, CUT)
         )
         nodes = self.geometry(rig.helper(node_tree.NODES))
-        counts = build.vertex_count(nodes), build.vertex_count(self.helper)
-        self.is_moving = build.math("MULTIPLY", playing, build.math("COMPARE", *counts, 0.5))
+        spare = build.math("SUBTRACT", build.vertex_count(nodes), build.vertex_count(self.helper))
+        # Live may have written the mesh's vertices after the nodes.
+        fits = (
+            build.math("COMPARE", spare, n, 0.5) for n in (0, build.vertex_count(self.modelled))
+        )
+        self.is_moving = build.math("MULTIPLY", playing, build.math("MAXIMUM", *fits))
         self.extremes = stretch_nodes.extremes(build, nodes, corners)
 
     def geometry(self, obj: Any, **options: Any) -> Any:
