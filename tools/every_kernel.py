@@ -14,8 +14,10 @@ from numba.core.dispatcher import Dispatcher
 
 import pliant
 from pliant.compute.cache import KernelCache
+from pliant.geometry.decimation import decimated_with_homes
 from pliant.geometry.distance_field import distance_field
-from pliant.geometry.shapes import ball, box, sheet
+from pliant.geometry.polylines import thinned_chains
+from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.preview.pictures import write_preview
 from pliant.solvers import warmup
 from pliant.solvers.live.gpu.colouring import in_any_order, in_order
@@ -45,11 +47,16 @@ def use() -> None:
     pliant.Simulation(pliant.Scene(bodies=_variants()), warn=False).step()
     vertices, triangles = ball()
     distance_field(vertices[triangles], 8)
+    free, proxy = np.zeros(len(vertices), np.bool_), {"tolerance": 0.1}
+    decimated_with_homes(vertices, triangles, free, longest=0.5, **proxy)
+    thinned_chains(vertices, chain(len(vertices)), free, spacing=0.5, **proxy)
     jobs = np.zeros((2, 2), np.int64)
     in_order(jobs, jobs[0]), in_any_order(jobs)
-    brick = pliant.Body(name="brick", kind="rigid", mesh=pliant.Mesh(*box()))
+    cube = pliant.Mesh(*box())
+    cushion = pliant.Body(name="cushion", kind="solid", mesh=cube, resolution=1, density=100)
+    brick = pliant.Body(name="brick", kind="rigid", mesh=cube, location=(0, 0, 1.002))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        scene = pliant.Scene(bodies=[brick], solver="final", frame_end=4)
+        scene = pliant.Scene(bodies=[cushion, brick], solver="final", frame_end=4)
         bake = pliant.bake(scene, Path(folder, "bake"))
         bake.report()
         write_preview(bake, Path(folder, "picture.png"), [4])

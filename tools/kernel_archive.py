@@ -44,6 +44,8 @@ def _compile() -> dict[str, bytes]:
         cache, codegen = kernel._cache, kernel.targetctx.codegen()
         if codegen.magic_tuple()[1:] != (shipped.PROCESSOR, shipped.FEATURES):
             sys.exit(f"Numba compiled for {codegen.magic_tuple()[1]}, not {shipped.PROCESSOR}.")
+        if not cache._cache_file._load_index():
+            sys.exit(f"Nothing in tools/every_kernel.py uses the kernel {kernel.__name__}.")
         for signature in kernel.overloads:
             payload = [*cache._cache_file.load(cache._index_key(signature, codegen))]
             payload[_ANNOTATION] = ""

@@ -92,6 +92,7 @@ def _without_solids() -> list[Body]:
     mesh = Mesh(*sheet((0.5, 0.5), (3, 3)))
     waving = Keys([(1, mesh.vertices), (3, 1.01 * mesh.vertices)])
     own: dict[str, Any] = {"attach_stiffness": 0.5, "deform": waving, "glue_to": "cloth"}
+    own["max_distance"] = 0.1
     cape = Body(name="cape", kind=Kind.CLOTH, mesh=mesh, location=(1.002, 0, 0.506), **own)
     return [*(body for body in _every_kind(24) if body.kind is not Kind.SOLID), cape]
 
