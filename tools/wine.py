@@ -71,6 +71,8 @@ def _install(own: Installation) -> None:
     installer = Environment(own.folder / "installer", own.version).install(pinned("py-rattler"))
     print(f"Installing Python for Windows into {own.folder}", flush=True)
     run(installer, "-c", _FETCH_PYTHON, own.python, f"python={own.version}")
+    # From Python 3.12, `platform` would use it, and crash on a function that Wine 8 lacks.
+    (own.python / "DLLs" / "_wmi.pyd").unlink(missing_ok=True)
     shutil.rmtree(own.packages, ignore_errors=True)
     options = ["--quiet", "--no-compile", "--only-binary=:all:", "--platform=win_amd64"]
     (constraints := own.folder / CONSTRAINTS.name).write_text(pins, encoding="utf-8")
