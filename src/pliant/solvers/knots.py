@@ -11,11 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, arange, inner
 from pliant.compute.algebra import Mat3, Vec3
 from pliant.geometry.measures import tet_volumes
 from pliant.materials import neo_hookean
-from pliant.materials.isotropic import deformation, tet_rest
 from pliant.model.elements import firmness_of
 from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel, Model
@@ -24,7 +23,8 @@ from pliant.scene.body import Kind
 
 _MEMORY, _UNSEEN = "tissue/loosened", -1.0
 _LOOKS, _LOOSE = 0.25, 0.5  # Seconds: between two looks at a solid, and for which it is let off.
-_SAMPLES = 20_000  # Tets that tell whether to look closer.
+_SAMPLES = 20_000  # Tets that tell whether to look closer,
+_FEW, _ODD = 4000, 0.1  # and that stand for those within this share of their volume.
 _SCRAMBLED = 0.25  # The share of its tets inside out at which any solid is let off.
 _CRUSHED = 0.8  # Of a tet's volume. A knot has some below that.
 _EXPLAINED = 0.55  # The most of a knotted solid's energy that loads account for.
@@ -35,7 +35,8 @@ class _Solid:
     def __init__(self, model: BodyModel) -> None:
         self.nodes, self._model, body = model.nodes, model, model.body
         self._shape = shape = model.discrete.rest_shape
-        self._samples = shape.tets[:: 1 + 5 * (len(shape.tets) // (2 * _SAMPLES))]
+        self._stride = 1 + 5 * (len(shape.tets) // (2 * _SAMPLES))
+        self._samples = shape.tets[:: self._stride]
         self._volumes = tet_volumes(shape.positions, self._samples)
         # These have stresses of their own, or are turned too far for the theorem.
         self._is_plain = not (
@@ -46,24 +47,37 @@ class _Solid:
         shares = tet_volumes(x, self._samples) / self._volumes
         if (shares < 0).mean() > _SCRAMBLED:
             return True
-        return bool(self._is_plain and shares.min() < _CRUSHED and self._is_knotted(x, poisson))
+        is_crushed = self._is_plain and shares.min() < _CRUSHED
+        return bool(is_crushed and self._is_knotted(x, poisson, shares))
 
     @cached_property
-    def _rest(self) -> Array:
-        return tet_rest(self._shape.positions[self._shape.tets], self._shape.tet_volumes)
+    def _material(self) -> Array:
+        shape = self._shape
+        return np.asarray(
+            (shape.tet_volumes * firmness_of(self._model, shape.tets))[:: self._stride]
+        )
 
-    def _is_knotted(self, x: Array, poisson: float) -> bool:
-        shape, moduli = self._shape, neo_hookean.lame(1.0, poisson)
-        weights = shape.tet_volumes * firmness_of(self._model, shape.tets)
-        F = deformation([Vec3(*x[corner].T) for corner in shape.tets.T], list(self._rest.T))
+    def _is_knotted(self, x: Array, poisson: float, shares: Array) -> bool:
+        """Of many tets it takes those that have changed in volume, and a few for the others."""
+        stride, moduli = 1 + 5 * (len(shares) // (2 * _FEW)), neo_hookean.lame(1.0, poisson)
+        is_usual, is_odd = arange(len(shares)) % stride == 0, abs(shares - 1) > _ODD
+        taken = np.flatnonzero(is_usual | is_odd)
+        weights = self._material[taken] * np.where(is_odd[taken], 1, stride)
+        now, rest = (_edges(each, self._samples[taken]) for each in (x, self._shape.positions))
+        F = now @ (1 / rest.det() * rest.cofactor()).T
         mean = [inner(entry, weights) for entry in F.entries()]
         left, _, right = np.linalg.svd(np.reshape(mean, (3, 3)))
         turn = Mat3.of((left @ right).ravel().tolist())
         energies = neo_hookean.energy(F, *moduli)
         stored = inner(weights, energies)
         work = inner(weights, neo_hookean.stress(F, *moduli).dot(F - turn))
-        is_local = np.median(energies) * weights.sum() < _LOCAL * stored
+        is_local = np.median(energies[is_usual[taken]]) * weights.sum() < _LOCAL * stored
         return bool(is_local and work < _EXPLAINED * 2 * stored)
+
+
+def _edges(x: Array, tets: Array) -> Mat3:
+    first, *others = (Vec3(*x.take(corner, axis=0).T) for corner in tets.T)
+    return Mat3(*(corner - first for corner in others))
 
 
 class Knots:
