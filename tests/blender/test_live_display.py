@@ -1,15 +1,11 @@
 """What Blender is spared on each frame of Live changes nothing that it shows."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from tests.blender import test_overrides, test_views
+from tests.blender.without_extension import rendered_without_extension
 from tests.release.archives import unpack
 
 
@@ -76,14 +72,7 @@ def test_a_cloth_that_becomes_able_to_tear_shows_its_run(studio):
 def test_a_saved_pose_renders_without_the_extension(studio, ball, tmp_path):
     studio.play(12)
     studio.save(tmp_path / "shot.blend")
-    done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("shown_without_extension.py"), tmp_path, "12"],
-        env={**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "nothing")},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    rendered = np.load(tmp_path / "rendered.npz")["Ball"]
+    rendered = rendered_without_extension(tmp_path, 12)["Ball"]
     assert_allclose(rendered, studio.run.simulation.positions("Ball"), atol=1e-5)
 
 

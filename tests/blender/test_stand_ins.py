@@ -1,10 +1,5 @@
 """Texts, curves, metaballs and instances are bodies, and their sources are kept."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.blender import figures, stacks
 from tests.blender.figures import buttons, gap, vertices
 from tests.blender.stacks import bodies, instances, text
+from tests.blender.without_extension import rendered_without_extension
 
 POINTS = [(0, 0, 0), (1, 0, 0.2), (2, 0, 0.4)]
 
@@ -338,14 +334,7 @@ def test_a_bake_plays_without_the_extension(studio, tmp_path):
     studio.save(tmp_path / "shot.blend")
     bake = studio.bake()
     studio.save(tmp_path / "shot.blend")
-    done = subprocess.run(
-        [sys.executable, Path(__file__).with_name("shown_without_extension.py"), tmp_path, "5"],
-        env={**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path / "nothing")},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    found = np.load(tmp_path / "rendered.npz")
+    found = rendered_without_extension(tmp_path, 5)
     assert sorted(found) == ["Block", "Text Body"]
     for name, points in found.items():
         assert_allclose(points, bake.positions(name, 5), atol=1e-5)
