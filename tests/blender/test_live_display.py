@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.blender import test_overrides, test_views
-from tests.blender.without_extension import rendered_without_extension
+from tests.blender.bare_blender import rendered_without_extension
 from tests.release.archives import unpack
 
 

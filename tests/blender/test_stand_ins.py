@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.blender import figures, stacks
+from tests.blender.bare_blender import rendered_without_extension
 from tests.blender.figures import buttons, gap, vertices
 from tests.blender.stacks import bodies, instances, text
-from tests.blender.without_extension import rendered_without_extension
 
 POINTS = [(0, 0, 0), (1, 0, 0.2), (2, 0, 0.4)]
 
