@@ -7,6 +7,8 @@ from numba.core import types
 
 def misdeclared(function, signature):
     """Names each array of 32-bit integers that is no `Int32`, and the other way round."""
+    if each_chunk := getattr(function, "function", None):  # A loop hands it the last arguments.
+        function, signature = each_chunk, (None, *signature[-1])
     parameters = inspect.signature(function).parameters.values()
     return [
         fault

@@ -66,7 +66,7 @@ def kernels() -> list[Dispatcher]:
     """All that are cached, whether or not they have been used."""
     source = Path(pliant.__file__).parent
     for file in source.rglob("*.py"):
-        if re.search(r"^@(kernel|stage)", file.read_text("utf-8"), re.MULTILINE):
+        if re.search(r"^@(kernel|stage|parallel)", file.read_text("utf-8"), re.MULTILINE):
             import_module(".".join(file.relative_to(source.parent).with_suffix("").parts))
     found = (each for each in gc.get_objects() if isinstance(each, Dispatcher))
     return [each for each in found if isinstance(each._cache, KernelCache)]

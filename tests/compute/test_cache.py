@@ -112,7 +112,7 @@ def test_sweeps_that_were_compiled_by_different_processes_stay_apart(tmp_path):
 
 def test_no_kernel_depends_on_a_setting_or_its_tooltip(tmp_path):
     source = shutil.copytree(Path(pliant.__file__).parent, tmp_path / "pliant")
-    compiled = re.compile(r"^@(kernel|stage)|return (kernel|stage)\(", re.MULTILINE)
+    compiled = re.compile(r"^@(kernel|stage|parallel)|return (kernel|stage)\(", re.MULTILINE)
     files = [file for file in source.rglob("*.py") if compiled.search(file.read_text("utf-8"))]
     script = (
         "import pathlib, sys; from pliant.compute.cache import source_digest; "

@@ -1,10 +1,7 @@
-import itertools
-
 import numba
 import numpy as np
 import pytest
 
-from pliant.compute import team
 from pliant.compute.algebra import Mat3, Vec3, select
 from pliant.compute.cores import thread_count
 from pliant.compute.elements import element
@@ -61,19 +58,3 @@ def test_the_thread_count_can_be_set(monkeypatch):
         monkeypatch.setenv("PLIANT_THREADS", text)
         with pytest.raises(InputError, match="PLIANT_THREADS"):
             thread_count()
-
-
-def test_a_crowded_team_halves_and_then_grows_again(monkeypatch):
-    now, sizes = [0.0], []
-
-    def crowded(board, member, share):
-        if member == 0:
-            sizes.append(int(board[team._MEMBERS]))
-            now[0] += 0.1
-            board[team._WAITED] = 1e8 * share
-
-    monkeypatch.setattr(team.time, "perf_counter", lambda: now[0])
-    eight = team.Team(8)
-    for share in [1] * 3 + [0] * 25:
-        eight.run(crowded, 8, share)
-    assert [size for size, _ in itertools.groupby(sizes)] == [8, 4, 2, 4, 8]

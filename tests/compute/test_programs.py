@@ -9,7 +9,7 @@ from numba import typeof
 from pliant.arrays import Int32, Int64
 from pliant.compute.declared import State
 from pliant.compute.programs import Program, portion, stage
-from pliant.compute.team import Team
+from tests.crews import crew_of
 from tests.integer_widths import misdeclared
 
 
@@ -41,7 +41,7 @@ def check(outer, _nothing, _turn):
 def run(values, amount=2, threads=2):
     program = Program([raise_all, check], Outer(Inner(np.zeros(1, np.int64)), 0), Nothing())
     given = Outer(Inner(values), amount)
-    program.run(Team(threads), threads, np.ones(1, np.int64), given, Nothing(), range(3))
+    program.run(crew_of(threads), threads, np.ones(1, np.int64), given, Nothing(), range(3))
     return values
 
 
@@ -59,6 +59,18 @@ def test_an_array_of_another_type_is_refused_by_name_and_left_alone(values):
     with pytest.raises(TypeError, match=r"first\.inner\.values is array.*linked for array\(int64"):
         run(values)
     assert not values.any()
+
+
+def test_a_gate_says_how_many_laps_a_stage_runs():
+    @stage(alone=True, gate=1, both=False)
+    def count_laps(outer, _nothing, turn):
+        outer.inner.values[turn.repeat] += 1
+
+    given = Outer(Inner(np.zeros(7, np.int64)), 0)
+    program = Program([count_laps, count_laps], given, Nothing())
+    for laps in (0, 3):
+        program.run(crew_of(), 1, np.array([1, laps], np.int64), given, Nothing(), range(2))
+    assert given.inner.values.tolist() == [2] * 6 + [0]
 
 
 def test_an_exception_in_a_stage_is_raised():

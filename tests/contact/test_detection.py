@@ -4,7 +4,6 @@ import numba
 import numpy as np
 import pytest
 
-from pliant.compute.team import Team
 from pliant.contact.broad_phase.bvh import build_tree, facet_pairs, refit
 from pliant.contact.broad_phase.simd_bvh import build_bundles
 from pliant.contact.candidates import (
@@ -21,6 +20,7 @@ from pliant.contact.narrow_phase.ccd_pairs import CLEAR, trace_pairs
 from pliant.contact.narrow_phase.detector import Detector
 from pliant.geometry.vectors import row
 from pliant.model.model import build_model
+from tests.crews import crew_of
 from tests.final_scenes import KINDS, body, final
 from tests.scenes import data_file
 
@@ -111,9 +111,12 @@ def every_pair(surface, enabled):
     return keys[apart & (a != c) & (a != d) & (c != d) & enabled[surface.body[a], surface.body[d]]]
 
 
-@pytest.mark.parametrize("distance", [0, 1e5])
-def test_the_detector_finds_exactly_what_tracing_every_pair_does(distance):
+@pytest.mark.parametrize(("distance", "is_cramped"), [(0, False), (1e5, False), (0, True)])
+def test_the_detector_finds_exactly_what_tracing_every_pair_does(monkeypatch, distance, is_cramped):
     """The first body stays behind, so that float32 cannot tell the others' features apart."""
+    if is_cramped:
+        monkeypatch.setattr("pliant.contact.narrow_phase.detector._ROOM", 0)
+        monkeypatch.setattr("pliant.contact.narrow_phase.detector._PAIRS_AT_ONCE", 10)
     bodies = [
         body(kind, name=kind, location=(distance * bool(n), 0, 0)) for n, kind in enumerate(KINDS)
     ]
@@ -123,11 +126,12 @@ def test_the_detector_finds_exactly_what_tracing_every_pair_does(distance):
     enabled[-1] = enabled[:, -1] = False
     rules, keys = Rules(enabled, np.full((6, 6), 1e-3), np.zeros(5)), every_pair(surface, enabled)
     before, after = surface.start + 0.004 * random.normal(size=(2, *surface.start.shape))
-    detector, counts = Detector(build_bundles(surface, before), surface, rules, Team(2)), set()
+    detector, counts = Detector(build_bundles(surface, before), surface, rules, crew_of(2)), set()
     for share in (1, 0.3, 0.02, 0.02, 0, 0.1):  # Of the vertices, that leave their margin.
         sizes = np.where(random.random((len(after), 1)) < share, 0.02, 1e-3)
         before, after = 0.8 * before + 0.2 * after, after + sizes * random.normal(size=after.shape)
-        trace_pairs(surface, rules, keys, np.zeros(0), before, after, times := np.empty(len(keys)))
+        given, times = (surface, rules, keys, np.zeros(0), before, after), np.empty(len(keys))
+        trace_pairs(crew_of().ready, len(keys), *given, times)
         hits = detector.detect(before, after, 1e-3)
         assert np.array_equal(hits.keys, keys[times < CLEAR])
         assert np.array_equal(hits.times, times[times < CLEAR])

@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
 
-from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response, respond
+from pliant.solvers.final.contact.augmented_lagrangian import (
+    Penalties,
+    Response,
+    respond,
+    trace_lines,
+    work_along,
+)
 from pliant.solvers.final.contact.linearisation import Planes
+from tests.crews import crew_of
 
 
 def test_the_force_is_the_slope_of_the_energy_apart_sticking_and_sliding():
@@ -19,14 +26,23 @@ def test_the_force_is_the_slope_of_the_energy_apart_sticking_and_sliding():
         Response.empty(count),
     )
 
-    nudges = 1e-6 * np.eye(x.size).reshape(-1, *x.shape)
+    loop, nudges = (crew_of().ready, count), 1e-6 * np.eye(x.size).reshape(-1, *x.shape)
     ahead, behind = (
-        np.array([respond(planes, springs, start, x + sign * d, out) for d in nudges])
+        np.array([respond(*loop, planes, springs, start, x + sign * d, out) for d in nudges])
         for sign in (1, -1)
     )
-    respond(planes, springs, start, x, out)
+    respond(*loop, planes, springs, start, x, out)
     forces = weights[:, :, None] * (out.push[:, None] * normal + out.grip)[:, None]
     assert forces.ravel() == pytest.approx((behind - ahead) / 2e-6, abs=1e-6)
     sticking = np.linalg.norm(out.grip, axis=1) < 0.999 * springs.limit
     assert 0 < sticking.sum() < count and 0 < np.count_nonzero(out.push) < count
     assert np.linalg.eigvalsh(out.hessian).min() > -1e-12
+
+    moves, lines, held = random.normal(size=x.shape), np.empty((count, 3, 3)), out.hessian.copy()
+    relative = np.einsum("pc,pcx->px", weights, moves[corners])
+    curvature = trace_lines(*loop, planes, springs, out, start, x, moves, lines)
+    assert curvature == pytest.approx(np.einsum("pi,pij,pj", relative, held, relative))
+    for share in (0.0, 0.3, 1.0):
+        respond(*loop, planes, springs, start, x + share * moves, out)
+        work = np.vdot(out.push[:, None] * normal + out.grip, relative)
+        assert work_along(*loop, springs, lines, share) == pytest.approx(work)

@@ -16,7 +16,11 @@ from pliant.materials.rod_bend import bend_rest
 from pliant.materials.rod_stretch import stretch_rest
 from pliant.materials.rod_torsion import torsion_rest
 from pliant.materials.strain_limit import limit_rest
-from pliant.solvers.final.terms.element_kernels import KERNELS
+from pliant.solvers.final.linear.sparsity import AS_IS
+from pliant.solvers.final.terms.batches import build_batches
+from pliant.solvers.final.terms.element_kernels import KERNELS, Elements
+from pliant.solvers.final.terms.hessians import Hessian
+from tests.crews import crew_of
 
 COUNT = 32
 TET = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
@@ -140,14 +144,15 @@ def test_the_compiled_lanes_match_numpy(sample):
         pack(table, FLOAT64_LANES, np.float64)
         for table in (sample.rest, np.tile(sample.moduli, (COUNT, 1)))
     )
-    points = aligned_zeros((COUNT * corners, 4), np.float64)
+    points, crew = aligned_zeros((COUNT * corners, 4), np.float64), crew_of()
+    slots = 4 * np.arange(COUNT * corners * (corners + 1) // 2, dtype=np.int32) + AS_IS
+    own = Elements(nodes, rest, moduli, slots.reshape(COUNT, -1), build_batches(nodes))
     for x in (sample.X + sample.noise(0.1), sample.noise(2)):
         points[:, :3] = x.reshape(-1, 3)
-        kernels.gradient(points, nodes, rest, moduli, sums := np.zeros_like(points))
+        kernels.gradient(crew.ready, points, own, sums := np.zeros_like(points))
         gradient = sums[:, :3].reshape(COUNT, -1)
         assert gradient == pytest.approx(sample.gradient(x), rel=1e-7, abs=1e-8)
-        results = sample.value(x)[:, None], sample.blocks(x).reshape(COUNT, -1)
-        for kernel, expected in zip((kernels.value, kernels.hessian), results, strict=True):
-            out = np.empty((len(nodes), expected.shape[1], FLOAT64_LANES))
-            kernel(points, nodes, rest, moduli, out)
-            assert unpack(out) == pytest.approx(expected, rel=1e-7, abs=1e-8)
+        kernels.value(crew.ready, points, own, out := np.empty((len(nodes), 1, FLOAT64_LANES)))
+        assert unpack(out)[:, 0] == pytest.approx(sample.value(x), rel=1e-7, abs=1e-8)
+        Hessian(sample.energy, own, crew).add(own, points, blocks := np.zeros((len(slots), 3, 3)))
+        assert blocks.ravel() == pytest.approx(sample.blocks(x).ravel(), rel=1e-7, abs=1e-8)

@@ -1,4 +1,4 @@
-"""Runs a list of stages over and over, in one kernel call that a team of threads shares.
+"""Runs a list of stages over and over, in one kernel call that hands them to a crew.
 
 Each stage is compiled and cached on its own and called by its address. A scene then compiles only
 the stages that it needs, and Numba does not optimise them all again as one function.
@@ -19,16 +19,17 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from pliant.arrays import Array
+from pliant.compute.crew import Chunk, Crew, shared, threads_in
 from pliant.compute.declared import check_types
-from pliant.compute.jit import entry, helper, kernel
+from pliant.compute.jit import entry, helper, inlined, kernel
 from pliant.compute.native import nanoseconds
 from pliant.compute.references import Reference, address_of
-from pliant.compute.team import Team, claim, tasks, wait
 
 # Entries of `gates`. With the first off, no stage runs. The second is off while a round is taken up
 # again, which the stages that must not run twice are gated on.
 RUNNING, FRESH, FIRST_GATE = range(3)
 _ADDRESS, _ALONE, _GATE, _REPEAT, _NANOSECONDS, _FAILED = range(6)  # Columns, by stage.
+_TASKS_EACH = 4  # For each thread, so that one that is done can relieve another.
 
 
 class Turn(NamedTuple):
@@ -36,7 +37,7 @@ class Turn(NamedTuple):
     tasks: int
     member: int
     round: int
-    repeat: int  # How often the stage has already run in this round.
+    repeat: int  # How often the stage has already run in this round, laps included.
 
 
 @helper
@@ -51,7 +52,7 @@ class Stage:
 
     function: Any
     alone: bool  # Whether it is one task.
-    gate: int  # It runs only while this entry of the gates is on.
+    gate: int  # This entry of the gates says how many laps it runs: none, one or more.
     both: bool  # Whether it reads the second tuple.
 
 
@@ -85,11 +86,12 @@ class Program:
         self._table, self._walk = np.array(rows, np.int64), _walker_for(*self._types)
 
     def run(
-        self, team: Team, threads: int, gates: Array, first: Any, second: Any, rounds: range
+        self, crew: Crew, threads: int, gates: Array, first: Any, second: Any, rounds: range
     ) -> None:
+        crew.hire(threads)
         try:
             arguments = self._table, gates, first, second, rounds.start, rounds.stop
-            team.run(self._walk, threads, *arguments)
+            self._walk(crew.ready if threads > 1 else crew.array, threads, *arguments)
         except TypeError as error:
             given = map(numba.typeof, (first, second))
             faults = [*chain(*map(_differences, self._types, given, ("first", "second")))]
@@ -147,9 +149,43 @@ def _call(_typing: Any, address: Any, first: Any, second: Any, turn: Any) -> Any
     return numba.boolean(address, first, second, turn), generate
 
 
+@inlined
+def _run_task(table: Array, row: int, one: Any, other: Any, turn: Turn) -> None:
+    if _call(table[row, _ADDRESS], one, other, turn):
+        table[row, _FAILED] = 1
+
+
+@shared
+def _run_tasks(chunk: Chunk, table: Array, row: int, one: Any, other: Any, turn: Turn) -> None:
+    for task in range(chunk.first, chunk.last):
+        own = Turn(task, turn.tasks, chunk.member, turn.round, turn.repeat)
+        _run_task(table, row, one, other, own)
+
+
+@helper
+def _run_rounds(
+    crew: Array, tasks: int, table: Array, gates: Array, one: Any, other: Any, start: int, stop: int
+) -> None:
+    began = nanoseconds()
+    for number in range(start, stop):
+        for row in range(len(table)):
+            laps = gates[table[row, _GATE]] if gates[RUNNING] else 0
+            for lap in range(laps):
+                count = 1 if table[row, _ALONE] else tasks
+                turn = Turn(0, count, 0, number, table[row, _REPEAT] * laps + lap)
+                if count == 1:
+                    _run_task(table, row, one, other, turn)
+                else:
+                    _run_tasks(crew, count, 1, (table, row, one, other, turn))
+            if laps:
+                now = nanoseconds()
+                table[row, _NANOSECONDS] += now - began
+                began = now
+
+
 def _walk(
-    board: Array,
-    member: int,
+    crew: Array,
+    threads: int,
     table: Array,
     gates: Array,
     first: Any,
@@ -157,22 +193,6 @@ def _walk(
     start: int,
     stop: int,
 ) -> None:
-    """Rounds `start` to `stop`. A late thread must not read a gate, so it walks every stage."""
-    one, other, phase, began = address_of(first), address_of(second), 0, nanoseconds()
-    for number in range(start, stop):
-        for row in range(len(table)):
-            # One thread keeps all that runs alone, and so keeps its data in its core's cache.
-            task = -1 if member and table[row, _ALONE] else claim(board, member, phase)
-            while task >= 0:
-                is_open = gates[RUNNING] and gates[table[row, _GATE]]
-                if is_open and not (task and table[row, _ALONE]):
-                    turn = Turn(task, tasks(board), member, number, table[row, _REPEAT])
-                    if _call(table[row, _ADDRESS], one, other, turn):
-                        table[row, _FAILED] = 1
-                task = claim(board, member, phase)
-            wait(board, member, phase)
-            phase += 1
-            if member == 0:
-                now = nanoseconds()
-                table[row, _NANOSECONDS] += now - began
-                began = now
+    threads = min(threads, threads_in(crew))
+    tasks = _TASKS_EACH * threads if threads > 1 else 1
+    _run_rounds(crew, tasks, table, gates, address_of(first), address_of(second), start, stop)

@@ -29,7 +29,8 @@ def signed_volume(vertices: Array, triangles: Array) -> float:
 
 def tet_volumes(vertices: Array, tets: Array) -> Array:
     """Negative for a tet that is inside out."""
-    a, b, c = (vertices[tets[:, corner]] - vertices[tets[:, 0]] for corner in (1, 2, 3))
+    first = vertices.take(tets[:, 0], axis=0)
+    a, b, c = (vertices.take(tets[:, corner], axis=0) - first for corner in (1, 2, 3))
     return np.einsum("ij,ij->i", np.cross(a, b), c) / 6
 
 

@@ -107,6 +107,14 @@ def _tangled() -> list[Body]:
     ]
 
 
+def _worn() -> list[Body]:
+    """A cloth that slides on a dense skin."""
+    mesh = Mesh(*sheet((2, 2), (32, 32)))
+    skin = Body(name="skin", kind=Kind.COLLIDER, mesh=mesh, deform=Keys([(1, mesh.vertices)]))
+    own: dict[str, Any] = {"location": (0, 0, 0.003), "velocity": (1, 0, 0)}
+    return [skin, Body(name="worn", kind=Kind.CLOTH, mesh=Mesh(*sheet((0.3, 0.3), (3, 3))), **own)]
+
+
 def _plastic() -> list[Body]:
     line, cloth = np.linspace((0, 2, 0), (0.4, 2, 0), 4), Mesh(*sheet((0.5, 0.5), (3, 3)))
     return [
@@ -131,6 +139,7 @@ def _garments() -> list[Body]:
 
 def reach(milestone: Milestone) -> None:
     """In this process alone."""
+    from pliant.compute import crew
     from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
@@ -141,10 +150,11 @@ def reach(milestone: Milestone) -> None:
         Milestone.LIVE: [_every_kind(24)],
         Milestone.GARMENTS: [_garments()],
         Milestone.PLASTICITY: [_plastic()],
-        Milestone.FINAL: [[*_every_kind(3), *_tangled()], [*_plastic(), *_garments()]],
+        Milestone.FINAL: [[*_every_kind(3), *_tangled()], [*_plastic(), *_garments()], _worn()],
     }[milestone]
     solver = SolverName.FINAL if milestone is Milestone.FINAL else SolverName.LIVE
     fields = [Field()] * (milestone in (Milestone.CLOTH, Milestone.LIVE))
+    crew.rehearse()
     for bodies in casts:
         scene = Scene(bodies=bodies, fields=fields, solver=solver, ground=True, ground_height=-0.5)
         estimate(scene)

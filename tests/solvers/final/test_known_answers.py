@@ -133,10 +133,10 @@ def test_spinning_body_keeps_its_momentum(kind):
     assert np.linalg.norm(state.velocities - drift, axis=1).max() > 0.2
 
 
-def test_colliding_bodies_keep_their_momentum():
-    first = body(
-        "rigid", name="a", velocity=(3, 0, 0), rotation=(10, 20, 30), location=(-0.5, 0.1, 0)
-    )
+@pytest.mark.parametrize("turn", [0, 4, 6, 7])
+def test_colliding_bodies_keep_their_momentum(turn):
+    placed = {"rotation": (10 + turn, 20, 30 - 2 * turn), "location": (-0.5, 0.1, 0)}
+    first = body("rigid", name="a", velocity=(3, 0, 0), **placed)
     simulation = start(first, body("solid"), **WEIGHTLESS)
     before = simulation.model.masses @ simulation.state().velocities
     assert run(simulation, 12)[:, 0].mean() > 0.3

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from pliant import Inputs
-from pliant.compute.team import Team
 from pliant.model.constraints.table import NO_ROWS
 from pliant.model.model import build_model
+from pliant.solvers.final.culled_skins import CulledSkins
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
 from pliant.solvers.material_state import MaterialState
+from tests.crews import crew_of
 from tests.final_scenes import KINDS, block, body, final, run, sheet, start
 
 sparse = pytest.importorskip("scipy.sparse")
@@ -25,7 +26,10 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     settings = {"young": 1e4, "rigidity": 1e4, "thickness": 0.05, "radius": 0.05}
     scene = final(*(body(k, name=k, pins=[] if k == "rigid" else [1], **settings) for k in KINDS))
     model = build_model(scene)
-    world = Island(model, MaterialState(model), NO_ROWS, range(5), [], np.ones((6, 6)), Team(1))
+    skins = CulledSkins(model, range(5), NO_ROWS, False), np.ones(5, np.bool_)
+    world = Island(
+        model, MaterialState(model), NO_ROWS, range(5), [], np.ones((6, 6)), crew_of(), *skins
+    )
     elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
     elasticity.set_materials(Inputs.at(scene, 1).bodies, {})
 
@@ -56,16 +60,16 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
     team, system, right, *_ = calls[-1]
     pattern, blocks, links, *_ = system
     matrix = matrix_of(pattern, blocks)
-    for link, hessian in enumerate(links.hessians):
+    for pair in links.links:
         clusters = np.zeros((4, len(pattern.nodes)))
-        for own, cluster in enumerate(range(*links.clusters[link : link + 2])):
-            entries = slice(*links.entries[cluster : cluster + 2])
+        for own in range(4):
+            entries = slice(*links.clusters[pair, own : own + 2])
             np.add.at(clusters[own], links.rows[entries], links.weights[entries])
         between = clusters.T @ (1 - np.eye(4)) @ clusters
-        matrix += sparse.kron(sparse.csr_matrix(between), hessian)
+        matrix += sparse.kron(sparse.csr_matrix(between), links.hessians[pair])
     expected = linalg.spsolve(matrix.tocsc(), right[pattern.nodes].ravel())
     step, _ = solve(team, system, right, 1e-12, 2000)
-    assert len(links.hessians)
+    assert len(links.links)
     assert step[pattern.nodes].ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
 
 
@@ -80,16 +84,19 @@ def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch
 
 
 @pytest.mark.parametrize("kind", ["cloth", "solid"])
-def test_a_halved_body_is_solved_alike_on_any_threads(monkeypatch, kind):
-    mesh = sheet((1, 1), (48, 48)) if kind == "cloth" else block(divisions=(14, 13, 12))
+def test_a_dissected_body_is_solved_alike_on_any_threads(monkeypatch, kind):
+    mesh = sheet((1, 1), (70, 70)) if kind == "cloth" else block(divisions=(40, 9, 9))
     solve, calls = pcg.solve, []
     monkeypatch.setattr(pcg, "solve", lambda *a: calls.append(a) or solve(*a))
     start(body(kind, mesh, pins=[0])).step()
     _, system, right, *_ = calls[-1]
     pattern = system.pattern
-    assert len(pattern.pieces) == 3 and pattern.useful_threads == 2
+    assert np.diff(pattern.levels).tolist() == [4, 2, 1]
+    for level in np.split(pattern.pieces, pattern.levels[1:-1]):
+        columns = [np.unique(pattern.columns[slice(*pattern.starts[piece])]) for piece in level]
+        assert len(np.unique(np.concatenate(columns))) == sum(map(len, columns))
     right = np.random.default_rng(0).normal(size=right.shape)
-    one, *others = (solve(Team(count), system, right, 1e-10, 2000)[0] for count in (1, 2, 3, 3))
+    one, *others = (solve(crew_of(count), system, right, 1e-10, 2000)[0] for count in (1, 2, 3, 8))
     assert all(np.array_equal(one, other) for other in others)
     product = matrix_of(pattern, system.blocks) @ one[pattern.nodes].ravel()
     assert product == pytest.approx(right[pattern.nodes].ravel(), abs=1e-6)

@@ -15,7 +15,7 @@ import numpy as np
 
 # A shader need not support infinities, or numbers too small for float32.
 HUGE, TINY = 3e38, 1e-30
-TABLE = 256  # The most arrays and numbers that a shader is given.
+TABLE = 320  # The most arrays and numbers that a shader is given.
 
 
 class Kind(IntEnum):

@@ -12,16 +12,19 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from pliant.arrays import Array, Int32
+from pliant.compute.crew import Chunk, shared
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import kernel
+from pliant.compute.jit import inlined, kernel
 from pliant.compute.ports import Columns, Rows, aligned_zeros
 from pliant.contact.broad_phase.swept_aabb import WIDTH, join
 from pliant.contact.collision_mesh import Surface
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
+from pliant.geometry.vectors import Vector, subtract
 
 VERTICES, EDGES, FACETS = range(3)
 LEAF_SIZE = 16
+_NODES = 128  # In a chunk.
 _ROUNDING = 2e-6  # Of a point's distance from the origin of the search.
 
 
@@ -95,15 +98,12 @@ def _fill(
         starts[entry + 1] = -(-place // LANES)
 
 
-@kernel
-def thicken(vertices: Array, origin: Array, radius: Array, points: Array) -> None:
-    """Writes float32 rows of a place and a radius."""
-    for v in range(len(vertices)):
-        size = reach = radius[v]
-        for axis in range(3):
-            points[v, axis] = place = vertices[v, axis] - origin[axis]
-            size += abs(place)
-        points[v, 3] = reach + _ROUNDING * size
+@inlined
+def thicken(place: Vector, origin: Vector, radius: float, points: Array, v: int) -> None:
+    """Writes a float32 row of a place and a radius."""
+    x, y, z = subtract(place, origin)
+    points[v, 0], points[v, 1], points[v, 2] = x, y, z
+    points[v, 3] = radius + _ROUNDING * (radius + abs(x) + abs(y) + abs(z))
 
 
 @element(LANES)
@@ -116,23 +116,42 @@ def _fit_features(start: Rows, end: Rows, corners: Columns, boxes: Columns) -> N
             boxes[first + axis], boxes[6 + first + axis] = low, high
 
 
-@kernel
-def fit(bundles: Bundles, start: Array, end: Array) -> None:
-    """To a motion between two sets of `thicken`'s points."""
-    boxes, nodes, skip = bundles.boxes, bundles.node_boxes, bundles.hierarchy.skip
-    _fit_features(0, len(boxes), (start, end, bundles.corners, boxes))
-    for node in range(len(skip) - 1, -1, -1):
-        if skip[node] > node + 1:
-            join(nodes, node, nodes, node + 1, nodes, skip[node + 1])
+@shared
+def _fit_leaves(
+    chunk: Chunk, bundles: Bundles, start: Array, end: Array, moved: Array, dirty: Array
+) -> None:
+    boxes, nodes, starts = bundles.boxes, bundles.node_boxes, bundles.starts
+    _fit_features(
+        starts[3 * chunk.first], starts[3 * chunk.last], (start, end, bundles.corners, boxes)
+    )
+    for node in range(chunk.first, chunk.last):
+        if bundles.hierarchy.skip[node] > node + 1:
             continue
-        first = bundles.starts[3 * node + FACETS]
+        first, is_dirty = starts[3 * node + FACETS], False
         for k in range(WIDTH):
             nodes[node, k] = boxes[first, k, 0]
-        for slot in range(1, bundles.hierarchy.last[node] - bundles.hierarchy.first[node]):
-            bundle, lane = first + slot // LANES, slot % LANES
+        for slot in range(bundles.hierarchy.last[node] - bundles.hierarchy.first[node]):
+            bundle, lane = np.uint64(first + slot // LANES), np.uint64(slot % LANES)
             for k in range(WIDTH // 2):
                 nodes[node, k] = min(nodes[node, k], boxes[bundle, k, lane])
                 nodes[node, 6 + k] = max(nodes[node, 6 + k], boxes[bundle, 6 + k, lane])
+            for k in range(3):
+                is_dirty |= moved[np.uint64(bundles.corners[bundle, k, lane])]
+        dirty[node] = is_dirty
+
+
+@kernel
+def fit(crew: Array, bundles: Bundles, points: Array, moved: Array, dirty: Array) -> None:
+    """To a motion between two sets of `thicken`'s points.
+
+    It marks as dirty each leaf that holds a moved vertex, and each branch with only such leaves.
+    """
+    nodes, skip = bundles.node_boxes, bundles.hierarchy.skip
+    _fit_leaves(crew, len(skip), _NODES, (bundles, points[0], points[1], moved, dirty))
+    for node in range(len(skip) - 1, -1, -1):
+        if skip[node] > node + 1:
+            join(nodes, node, nodes, node + 1, nodes, skip[node + 1])
+            dirty[node] = dirty[node + 1] & dirty[skip[node + 1]]
 
 
 def _fields(context: Any, builder: Any, kind: Any, array: Any, bundle: Any, count: int) -> Any:

@@ -1,10 +1,14 @@
 """Narrows all pairs of features down to those that may come close, a vector of them at a time."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.crew import Chunk, parallel
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import inlined, kernel
+from pliant.compute.jit import helper, inlined
+from pliant.compute.native import atomic_add
 from pliant.contact.broad_phase.simd_bvh import (
     EDGES,
     FACETS,
@@ -18,62 +22,93 @@ from pliant.contact.broad_phase.simd_bvh import (
 from pliant.contact.broad_phase.swept_aabb import WIDTH, may_meet
 from pliant.contact.candidates import EDGE_EDGE, VERTEX_FACET, pair_corners, pair_key
 from pliant.contact.collision_mesh import Surface
-from pliant.contact.narrow_phase.separating_plane import keep_near
+from pliant.contact.narrow_phase.separating_plane import Sieve, keep_near
 
 _MOST_OF_TWO_LEAVES = (3 * LEAF_SIZE) ** 2
-_KEYS_AT_ONCE = 4 * _MOST_OF_TWO_LEAVES
+_KEYS_AT_ONCE = 1024
+_LEAVES, _KEYS = 8, 2048  # In a chunk.
 
 
-@kernel
-def mark_dirty(bundles: Bundles, surface: Surface, moved: Array, dirty: Array) -> None:
-    """Marks each leaf that holds a moved vertex, and each branch that holds only such leaves."""
-    hierarchy = bundles.hierarchy
-    for node in range(len(dirty) - 1, -1, -1):
-        if hierarchy.skip[node] > node + 1:
-            dirty[node] = dirty[node + 1] & dirty[hierarchy.skip[node + 1]]
-            continue
-        dirty[node] = False
-        for slot in range(hierarchy.first[node], hierarchy.last[node]):
-            for k in range(3):
-                dirty[node] |= moved[surface.facets[hierarchy.order[slot], k]]
+class Listing(NamedTuple):
+    """Keys that threads add to, in any order. The size goes on when there is no more room."""
+
+    keys: Array
+    size: Array
+    batches: Array  # By thread: scratch for each of two kinds of pair.
+    sieve: Sieve
+
+    @staticmethod
+    def new(room: int, seats: int) -> "Listing":
+        batches = np.empty((seats, 2, _KEYS_AT_ONCE + _MOST_OF_TWO_LEAVES), np.int64)
+        return Listing(np.empty(room, np.int64), np.zeros(1, np.int64), batches, Sieve.new(seats))
 
 
-@kernel
-def keep_moved(surface: Surface, moved: Array, wanted: bool, keys: Array) -> int:
-    """Brings to the front the keys of the pairs that have a moved vertex, or that have none."""
+@inlined
+def _append(found: Listing, keys: Array, count: int) -> None:
+    first = atomic_add(found.size, 0, count)
+    for k in range(count if first + count <= len(found.keys) else 0):
+        found.keys[first + k] = keys[k]
+
+
+@inlined
+def _keep_moved(surface: Surface, moved: Array, wanted: bool, keys: Array, kept: Array) -> int:
+    """Lists the pairs that have a moved vertex, or that have none."""
     count = 0
     for key in keys:
         a, b, c, d = pair_corners(surface, key)
-        keys[count] = key
+        kept[count] = key
         count += (moved[a] | moved[b] | moved[c] | moved[d]) == wanted
     return count
 
 
-def pairs_near(
-    bundles: Bundles, surface: Surface, enabled: Array, points: Array, dirty: Array, own: Array
-) -> Array:
-    """The keys that `keep_near` leaves, between the leaves `own` and any others.
+@parallel(_KEYS)
+def list_unmoved(chunk: Chunk, surface: Surface, moved: Array, keys: Array, found: Listing) -> None:
+    batch = found.batches[chunk.member, 0]
+    for first in range(chunk.first, chunk.last, _KEYS_AT_ONCE):
+        own = keys[first : min(first + _KEYS_AT_ONCE, chunk.last)]
+        _append(found, batch, _keep_moved(surface, moved, False, own, batch))
 
-    Those must be among the `dirty` nodes. Two stirred leaves are paired by the first of them.
+
+@parallel(_KEYS)
+def list_near(chunk: Chunk, surface: Surface, points: Array, keys: Array, found: Listing) -> None:
+    batch = found.batches[chunk.member, 0]
+    for first in range(chunk.first, chunk.last, _KEYS_AT_ONCE):
+        own = keys[first : min(first + _KEYS_AT_ONCE, chunk.last)]
+        _append(found, batch, keep_near(surface, points, found.sieve, chunk.member, own, batch))
+
+
+@helper
+def _sift(
+    surface: Surface, points: Array, moved: Array, member: int, keys: Array, found: Listing
+) -> None:
+    count = keep_near(surface, points, found.sieve, member, keys, keys)
+    _append(found, keys, _keep_moved(surface, moved, True, keys[:count], keys))
+
+
+@parallel(_LEAVES)
+def list_moved(
+    chunk: Chunk,
+    leaves: Array,
+    bundles: Bundles,
+    surface: Surface,
+    enabled: Array,
+    points: Array,
+    moved: Array,
+    dirty: Array,
+    found: Listing,
+) -> None:
+    """The pairs with a moved vertex that `keep_near` leaves, between these leaves and any others.
+
+    Those must be among the `dirty` nodes. Two such leaves are paired by the first of them.
     """
-    leaves = np.empty((32 * len(own), 2), np.int64)
-    while (count := _leaf_pairs(bundles, enabled, dirty, own, leaves)) > len(leaves):
-        leaves = np.empty((count, 2), np.int64)
-    keys, found = np.empty(_KEYS_AT_ONCE, np.int64), [np.zeros(0, np.int64)]
-    for edges in (False, True):
-        left = leaves[:count]
-        while len(left):
-            done, listed = _feature_pairs(bundles, surface, enabled, edges, left, keys)
-            found.append(keep_near(surface, points, keys[:listed]))
-            left = left[done:]
-    return np.concatenate(found)
-
-
-@kernel
-def _leaf_pairs(bundles: Bundles, enabled: Array, dirty: Array, leaves: Array, found: Array) -> int:
-    """Writes for as long as `found` has room, and returns the full count."""
-    skip, boxes, count = bundles.hierarchy.skip, bundles.node_boxes, 0
-    for leaf in leaves:
+    skip, boxes, member = bundles.hierarchy.skip, bundles.node_boxes, chunk.member
+    facets, edges, facet_count, edge_count = (
+        found.batches[member, 0],
+        found.batches[member, 1],
+        0,
+        0,
+    )
+    for leaf in leaves[chunk.first : chunk.last]:
         node, own = 0, bundles.body[leaf]
         while node < len(skip):
             other = bundles.body[node]
@@ -85,34 +120,44 @@ def _leaf_pairs(bundles: Bundles, enabled: Array, dirty: Array, leaves: Array, f
                 node = skip[node]
                 continue
             if skip[node] == node + 1:
-                if count < len(found):
-                    found[count, 0], found[count, 1] = min(leaf, node), max(leaf, node)
-                count += 1
+                pair = min(leaf, node), max(leaf, node)
+                facet_count = _feature_pairs(
+                    bundles, surface, enabled, False, pair, facets, facet_count
+                )
+                edge_count = _feature_pairs(
+                    bundles, surface, enabled, True, pair, edges, edge_count
+                )
+                if max(facet_count, edge_count) >= _KEYS_AT_ONCE:
+                    _sift(surface, points, moved, member, facets[:facet_count], found)
+                    _sift(surface, points, moved, member, edges[:edge_count], found)
+                    facet_count = edge_count = 0
             node += 1
-    return count
+    _sift(surface, points, moved, member, facets[:facet_count], found)
+    _sift(surface, points, moved, member, edges[:edge_count], found)
 
 
-@kernel
+@inlined
 def _feature_pairs(
-    bundles: Bundles, surface: Surface, enabled: Array, edges: bool, leaves: Array, keys: Array
-) -> tuple[int, int]:
-    """Returns how many pairs of leaves it had room for, and how many keys those gave."""
-    count = 0
-    for pair in range(len(leaves)):
-        if count + _MOST_OF_TWO_LEAVES > len(keys):
-            return pair, count
-        for side in range(1 if edges or leaves[pair, 0] == leaves[pair, 1] else 2):
-            one, other = leaves[pair, side], leaves[pair, 1 - side]
-            own, theirs = (3 * one + EDGES, EDGES) if edges else (3 * one + VERTICES, FACETS)
-            for a in range(bundles.starts[own], bundles.starts[own + 1]):
-                lanes = ~lanes_parted(bundles.boxes, a, bundles.node_boxes, WIDTH * other, 1)
-                lanes &= bundles.used[a]
-                while lanes:
-                    i, lanes = first_lane(lanes), lanes & lanes - 1
-                    count = _meet(
-                        bundles, surface, enabled, edges, a, i, 3 * other + theirs, keys, count
-                    )
-    return len(leaves), count
+    bundles: Bundles,
+    surface: Surface,
+    enabled: Array,
+    edges: bool,
+    leaves: tuple[int, int],
+    keys: Array,
+    count: int,
+) -> int:
+    for side in range(1 if edges or leaves[0] == leaves[1] else 2):
+        one, other = leaves[side], leaves[1 - side]
+        own, theirs = (3 * one + EDGES, EDGES) if edges else (3 * one + VERTICES, FACETS)
+        for a in range(bundles.starts[own], bundles.starts[own + 1]):
+            lanes = ~lanes_parted(bundles.boxes, a, bundles.node_boxes, WIDTH * other, 1)
+            lanes &= bundles.used[a]
+            while lanes:
+                i, lanes = first_lane(lanes), lanes & lanes - 1
+                count = _meet(
+                    bundles, surface, enabled, edges, a, i, 3 * other + theirs, keys, count
+                )
+    return count
 
 
 @inlined

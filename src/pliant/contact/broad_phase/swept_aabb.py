@@ -10,6 +10,9 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from pliant.arrays import Array
+from pliant.compute.jit import inlined
+
 WIDTH = 12
 _HALF = ir.VectorType(ir.DoubleType(), WIDTH // 2)
 
@@ -56,3 +59,11 @@ def join(_typing: Any, boxes: Any, into: Any, first: Any, a: Any, second: Any, b
             builder.store(builder.select(builder.fcmp_ordered(test, x, y), x, y), place, align=8)
 
     return numba.void(boxes, numba.int64, first, numba.int64, second, numba.int64), generate
+
+
+@inlined
+def enclose(boxes: Array, into: int, others: Array, which: Array) -> None:
+    """Sets a box to that around one or more others."""
+    join(boxes, into, others, which[0], others, which[-1])
+    for k in range(1, len(which) - 1):
+        join(boxes, into, boxes, into, others, which[k])

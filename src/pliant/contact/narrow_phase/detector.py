@@ -7,23 +7,25 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from pliant.arrays import Array, arange
+from pliant.compute.crew import Chunk, Crew, parallel
 from pliant.compute.team import Team
 from pliant.contact.broad_phase.bvh import Tree, facet_pairs
 from pliant.contact.broad_phase.simd_bvh import Bundles, fit, thicken
-from pliant.contact.broad_phase.simd_traversal import keep_moved, mark_dirty, pairs_near
+from pliant.contact.broad_phase.simd_traversal import Listing, list_moved, list_near, list_unmoved
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh import Surface
 from pliant.contact.narrow_phase.ccd_pairs import (
     CLEAR,
     CLOSE,
-    feature_pairs,
     trace_ground,
     trace_pairs,
 )
-from pliant.contact.narrow_phase.separating_plane import keep_near
+from pliant.contact.narrow_phase.feature_pairs import feature_pairs
+from pliant.geometry.vectors import norm, put, row, subtract
 
 T = TypeVar("T")
-_NODES_A_TASK, _LEAVES_A_TASK = 1024, 192
+_NODES_A_TASK = 1024
+_ROOM = 16  # The candidates that there is room for at first, for each vertex.
 _PAIRS_AT_ONCE = 1 << 14
 _WIDEST_MARGIN = 0.12  # Of an edge. With more, a mesh's own neighbours crowd the list.
 
@@ -86,14 +88,16 @@ class Detector:
         bundles: Bundles,
         surface: Surface,
         rules: Rules,
-        team: Team,
+        crew: Crew,
         exceptions: Exceptions = NO_EXCEPTIONS,
     ) -> None:
         self._exceptions = exceptions
         self._reach = surface.radius + CLOSE * _shares_of_gaps(rules)[surface.body]
-        self._bundles, self._surface, self._rules, self._team = bundles, surface, rules, team
+        self._bundles, self._surface, self._rules, self._crew = bundles, surface, rules, crew
         self._candidates, self._end = np.zeros(0, np.int64), surface.start.copy()
         self._margins = np.full(len(self._end), -1.0)
+        self._listing = Listing.new(_ROOM * len(self._end) + _PAIRS_AT_ONCE, crew.seats)
+        self._is_leaf = bundles.hierarchy.skip == arange(len(bundles.body)) + 1
 
     def detect(self, before: Array, after: Array, unrest: float) -> Hits:
         """`unrest` is about how far the next motions will differ from this one."""
@@ -102,51 +106,79 @@ class Detector:
         if rules.enabled[:-1, :-1].any():
             keys = self._exceptions.without_exempt(np.sort(self._near(before, after, unrest)))
         count, rooms = len(keys), self._exceptions.rooms(keys)
-        keys = np.concatenate([keys, np.empty(len(before), np.int64)])
-        times = np.empty(len(keys))
-
-        def trace(first: int) -> None:
-            batch = slice(first, min(first + _PAIRS_AT_ONCE // 4, count))
-            trace_pairs(surface, rules, keys[batch], rooms[batch], before, after, times[batch])
-
-        list(self._team.map(trace, range(0, count, _PAIRS_AT_ONCE // 4)))
-        trace_ground(surface, rules, before, after, keys[count:], times[count:])
+        times = np.empty(count)
+        trace_pairs(self._crew.ready, count, surface, rules, keys, rooms, before, after, times)
+        if rules.enabled[:-1, -1].any():
+            keys = np.append(keys, np.empty(len(before), np.int64))
+            times = np.append(times, np.empty(len(before)))
+            trace_ground(surface, rules, before, after, keys[count:], times[count:])
         hit = np.flatnonzero(times < CLEAR)
         return Hits(keys[hit], times[hit])
 
     def _near(self, before: Array, after: Array, unrest: float) -> Array:
-        drift = after - self._end
-        moved = ~(np.sqrt(np.einsum("ij,ij->i", drift, drift)) <= self._margins)
-        if moved.any():
-            widest = _WIDEST_MARGIN * self._surface.spacing
-            self._margins[moved] = min(4 * unrest, widest) if unrest < np.inf else 0.0
-            np.copyto(self._end, after, where=moved[:, None])
-            self._search(_points(before, self._end, self._reach + self._margins), moved)
-        return keep_near(self._surface, _points(before, after, self._reach), self._candidates)
+        crew, count = self._crew.ready, len(after)
+        margin = min(4 * unrest, _WIDEST_MARGIN * self._surface.spacing) if unrest < np.inf else 0.0
+        moved, (exact, wide) = np.empty(count, np.bool_), np.empty((2, 2, count, 4), np.float32)
+        given = before, after, self._reach, float(margin), self._margins, self._end
+        if _follow(crew, count, *given, moved, exact, wide):
+            self._search(wide, moved)
+        found = self._listing
+        found.size[0] = 0
+        list_near(crew, len(self._candidates), self._surface, exact, self._candidates, found)
+        return found.keys[: found.size[0]]
 
     def _search(self, points: Array, moved: Array) -> None:
-        bundles, surface, old = self._bundles, self._surface, self._candidates
-        fit(bundles, points[0], points[1])
-        mark_dirty(bundles, surface, moved, dirty := np.empty(len(bundles.body), np.bool_))
-        leaves = np.flatnonzero(dirty & (bundles.hierarchy.skip == arange(len(dirty)) + 1))
+        crew, bundles, surface, old = (
+            self._crew.ready,
+            self._bundles,
+            self._surface,
+            self._candidates,
+        )
+        fit(crew, bundles, points, moved, dirty := np.empty(len(bundles.body), np.bool_))
+        leaves = np.flatnonzero(dirty & self._is_leaf)
+        given = leaves, bundles, surface, self._rules.enabled, points, moved, dirty
+        while True:
+            found = self._listing
+            found.size[0] = 0
+            list_unmoved(crew, len(old), surface, moved, old, found)
+            list_moved(crew, len(leaves), *given, found)
+            if found.size[0] <= len(found.keys):
+                break
+            self._listing = found._replace(keys=np.empty(2 * found.size[0], np.int64))
+        self._candidates = found.keys[: found.size[0]].copy()
 
-        def task(first: int) -> Array:
-            own = leaves[first : first + _LEAVES_A_TASK]
-            keys = pairs_near(bundles, surface, self._rules.enabled, points, dirty, own)
-            return keys[: keep_moved(surface, moved, True, keys)]
 
-        found = self._team.map(task, range(0, len(leaves), _LEAVES_A_TASK))
-        self._candidates = np.concatenate([old[: keep_moved(surface, moved, False, old)], *found])
+@parallel(2048)
+def _follow(
+    chunk: Chunk,
+    before: Array,
+    after: Array,
+    reach: Array,
+    margin: float,
+    margins: Array,
+    end: Array,
+    moved: Array,
+    exact: Array,
+    wide: Array,
+) -> float:
+    """Counts the vertices that leave their margins, and gives them a new one around their new end.
+
+    `exact` gets the points of this motion, and `wide` those to search with.
+    """
+    count, origin = 0.0, row(before, 0)
+    for v in range(chunk.first, chunk.last):
+        moved[v] = not norm(subtract(row(after, v), row(end, v))) <= margins[v]
+        if moved[v]:
+            margins[v], count = margin, count + 1
+            put(end, v, row(after, v))
+        thicken(row(before, v), origin, reach[v], exact[0], v)
+        thicken(row(after, v), origin, reach[v], exact[1], v)
+        thicken(row(before, v), origin, reach[v] + margins[v], wide[0], v)
+        thicken(row(end, v), origin, reach[v] + margins[v], wide[1], v)
+    return count
 
 
 def _shares_of_gaps(rules: Rules) -> Array:
     """By body, so that any two add up to their gap. One that keeps less from itself takes less."""
     gaps, own = (rules.distance * rules.enabled)[:-1, :-1], rules.distance.diagonal()[:-1]
     return np.asarray((gaps * own[:, None] / np.add.outer(own, own)).max(axis=1))
-
-
-def _points(before: Array, after: Array, radius: Array) -> Array:
-    points = np.empty((2, len(before), 4), np.float32)
-    for vertices, rows in zip((before, after), points, strict=True):
-        thicken(vertices, before[0], radius, rows)
-    return points

@@ -1,12 +1,14 @@
 """Drops the pairs of features that a plane keeps apart from the start of a move to its end."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pliant.arrays import Array, Int32
 from pliant.compute.algebra import Scalar, Vec3, select
 from pliant.compute.elements import element
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.jit import kernel
+from pliant.compute.jit import helper
 from pliant.compute.ports import Columns, Rows
 from pliant.contact.candidates import EDGE_EDGE, pair_corners, pair_kind
 from pliant.contact.collision_mesh import Surface
@@ -70,23 +72,24 @@ def _edge_room(start: Rows, end: Rows, corners: Columns, room: Columns) -> None:
     _room(2, start, end, corners, room)
 
 
-def keep_near(surface: Surface, points: Array, keys: Array) -> Array:
-    """The keys of the pairs that may touch between two sets of `thicken`'s points."""
-    corners = np.zeros((_BLOCKS_AT_ONCE, 4, LANES), np.int32)
-    room, kept = np.empty((_BLOCKS_AT_ONCE, 1, LANES), np.float32), np.empty_like(keys)
-    return kept[: _keep_near(surface, points[0], points[1], keys, corners, room, kept)].copy()
+class Sieve(NamedTuple):
+    """Scratch, by thread."""
+
+    corners: Int32
+    room: Array
+
+    @staticmethod
+    def new(seats: int) -> "Sieve":
+        corners = np.zeros((seats, _BLOCKS_AT_ONCE, 4, LANES), np.int32)
+        return Sieve(corners, np.empty((seats, _BLOCKS_AT_ONCE, 1, LANES), np.float32))
 
 
-@kernel
-def _keep_near(
-    surface: Surface,
-    start: Array,
-    end: Array,
-    keys: Array,
-    corners: Int32,
-    room: Array,
-    kept: Array,
+@helper
+def keep_near(
+    surface: Surface, points: Array, sieve: Sieve, member: int, keys: Array, kept: Array
 ) -> int:
+    """Lists the pairs that may touch between two sets of `thicken`'s points; in place, if asked."""
+    start, end, corners, room = points[0], points[1], sieve.corners[member], sieve.room[member]
     first, count, lanes = 0, 0, np.uint64(LANES)
     while first < len(keys):
         kind, run, most = pair_kind(keys[first]), 0, min(room.size, len(keys) - first)

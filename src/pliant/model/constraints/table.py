@@ -123,4 +123,4 @@ def triangle_axes(corners: Array) -> Array:
 
 
 def weighted(nodes: Array, weights: Array, positions: Array) -> Array:
-    return np.einsum("rn,rnx->rx", weights, positions[nodes])
+    return np.einsum("rn,rnx->rx", weights, positions.take(nodes, axis=0))

@@ -26,17 +26,20 @@ class Damper:
     def rigid_velocities(self, x: Array, v: Array) -> Array:
         found = v.copy()
         if len(self._nodes):
-            found[self._nodes] = self._fitted(x[self._nodes], v[self._nodes])
+            found[self._nodes] = self._fitted(*(a.take(self._nodes, axis=0) for a in (x, v)))
         return found
 
     def _fitted(self, x: Array, v: Array) -> Array:
         parts, pivots = self._parts, self._pivots
         # A held part rides with its pin.
         carried = v[pivots] * self._held[pivots, None]
-        arms, relative = x - x[pivots][parts], v - carried[parts]
+        carried = carried.take(parts, axis=0)
+        arms, relative = x - x[pivots].take(parts, axis=0), v - carried
         terms = moments_of(Vec3(*arms.T), Vec3(*relative.T), self._masses + 1e-100)
         moments = np.stack([np.bincount(parts, term) for term in terms], axis=1)[:, :, None]
         rigid = np.zeros((len(pivots), 9, 1))
         fit(0, len(pivots), (moments, self._freedom, rigid))
-        centre, drift, spin = (rigid[:, fields, 0][parts] for fields in (CENTRE, DRIFT, SPIN))
-        return carried[parts] + drift + np.cross(spin, arms - centre)
+        centre, drift, spin = (
+            rigid[:, fields, 0].take(parts, axis=0) for fields in (CENTRE, DRIFT, SPIN)
+        )
+        return carried + drift + np.cross(spin, arms - centre)

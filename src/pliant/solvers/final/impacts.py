@@ -13,7 +13,7 @@ import numpy as np
 
 from pliant.arrays import Array, inner
 from pliant.geometry.components import components
-from pliant.solvers.final.contact.active_set import Rebounds
+from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
@@ -44,9 +44,10 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     miss, impact = (x - prediction.x) * free, np.zeros_like(x)
     least = _NEGLIGIBLE * float(potential.tolerances[island.free].min(initial=np.inf))
 
-    along, across = parts_of(held, island.embedding.apply(miss))
+    along, across = parts_of(held, island.points(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
+        impact = _without_net_impulse(potential, impact)
     struck = _struck(potential, miss, impact)
     impact[struck] = miss[struck]
     # What animation moves changes its speed at once.
@@ -58,20 +59,22 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     blows = blows_of(potential, x)
     bouncing = blows.is_struck | blows.is_leaving
     # What sticks is not parting or slipping. It has only been put back where it belongs.
-    along, across = parts_of(held, island.embedding.apply(history.v))
+    along, across = parts_of(held, island.points(history.v))
     is_still = (held.sticking > 0) & ~bouncing
     along, across = np.maximum(along, 0) * is_still, across * is_still[:, None]
     if h * max(along.max(initial=0), abs(across).max(initial=0)) > least:
         parting = _projected(potential, along, across, least / h, record)
-        history = history.kicked(-_within(parting, max(along.max(), abs(across).max())))
+        parting = _within(parting, max(along.max(), abs(across).max()))
+        history = history.kicked(-_without_net_impulse(potential, parting))
 
-    along, across = parts_of(held, island.embedding.apply(history.curvature))
+    along, across = parts_of(held, island.points(history.curvature))
     # The point on which a rigid body rolls is truly on its way up.
     along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
     across *= ~bouncing[:, None]
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
-        history = history.unloaded(_part_of(island, history.curvature, borne))
+        borne = _part_of(island, history.curvature, borne)
+        history = history.unloaded(_without_net_impulse(potential, borne))
     history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
     return Outcome(history, miss, impact, rebounds, blow)
 
@@ -98,6 +101,22 @@ def _are_leaving(potential: Potential) -> Array:
     island, held = potential.island, potential.contacts.holding
     leaving = held_sides(potential)[np.isin(held.keys, potential.motion.rebounds.keys)]
     return np.isin(island.owner[island.rigid[:, 0]], leaving)
+
+
+def _without_net_impulse(potential: Potential, change: Array) -> Array:
+    """Bodies that touch only each other keep their momentum, however roughly this was solved."""
+    island, sides = potential.island, held_sides(potential)
+    if potential.has_other_sources:
+        return change
+    is_held = np.logical_or.reduceat(~island.free, island.firsts)
+    is_held[sides[potential.contacts.holding.is_grounded]] = True
+    heaps = components(sides, len(is_held))
+    is_adrift = ~np.isin(heaps, heaps[is_held])
+    if not is_adrift.any():
+        return change
+    heap, masses = heaps[island.owner], island.masses * is_adrift[island.owner]
+    totals = np.column_stack([np.bincount(heap, masses * axis) for axis in change.T])
+    return np.asarray(change - (totals / (np.bincount(heap, masses)[:, None] + 1e-300))[heap])
 
 
 def _part_of(island: Island, whole: Array, part: Array) -> Array:
@@ -144,7 +163,7 @@ def _projected(
     for _ in range(_MOST_PASSES):
         forces = (held.stiffness * along)[:, None] * held.normal + held.sticking[:, None] * across
         moves = potential.response_to(forces + sliding, record)
-        made = parts_of(held, island.embedding.apply(moves))
+        made = parts_of(held, island.points(moves))
         wanted, got = (
             inner(forces, a[:, None] * held.normal + b) for a, b in ((along, across), made)
         )
@@ -157,12 +176,26 @@ def _projected(
 
 
 def _force_shares(potential: Potential, along: Array) -> Array:
-    """Of each pair's push: what it takes to move it this far. A rigid body's share its mass."""
+    """Of each pair's push: what it takes to move it this far.
+
+    The pairs on a rigid body share its mass, and those on a soft body's node share that node's.
+    """
     island, held = potential.island, potential.contacts.holding
     bodies = island.surface.body[held.corners]
     sides = np.concatenate([bodies[:, 0], bodies[~held.is_grounded, 3]])
     sharing = np.bincount(sides, minlength=len(island.bodies))
-    sharing = np.where(island.is_rigid, sharing, 1)[bodies]
+    sharing = np.where(island.is_rigid[bodies], sharing[bodies], _crowding(island, held))
     lightness = np.einsum("pc,pc->p", held.weights**2, sharing * island.lightness[held.corners])
     force = along / (potential.prediction.span**2 * lightness + 1e-300)
     return np.asarray(force / held.push)
+
+
+def _crowding(island: Island, held: Holding) -> Array:
+    """By pair and corner: the weight of all pairs on its nodes, over its own."""
+    nodes, shares = island.embedding.nodes, abs(island.embedding.weights)
+    by_vertex = np.bincount(held.corners.ravel(), abs(held.weights).ravel(), len(nodes))
+    own = np.flatnonzero(by_vertex)
+    nodes, shares = nodes[own], shares[own]
+    by_node = np.bincount(nodes.ravel(), (by_vertex[own, None] * shares).ravel(), 1)
+    by_vertex[own] = (shares * by_node[nodes]).sum(axis=1) / (shares * shares).sum(axis=1)
+    return np.asarray(by_vertex[held.corners] / (abs(held.weights) + 1e-30))

@@ -1,19 +1,20 @@
 """Bodies that are solved together, with their nodes counted through them in turn."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pliant.arrays import Array, arange
-from pliant.compute.team import Team
+from pliant.compute.crew import Crew
 from pliant.contact.broad_phase.group_merge import merged_alike
 from pliant.contact.broad_phase.simd_bvh import build_bundles
 from pliant.contact.candidates import Rules
-from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import bounce_table, contact_table
 from pliant.contact.narrow_phase.detector import NO_EXCEPTIONS
 from pliant.geometry.components import components
+from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import tet_volumes
 from pliant.geometry.topology import edges_of
 from pliant.materials.air import Drag
@@ -27,9 +28,11 @@ from pliant.model.inflation import Inflation
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import driven_nodes
 from pliant.model.loads import Loads
-from pliant.model.model import Model
+from pliant.model.model import BodyModel, Model
 from pliant.scene.body import Kind
 from pliant.solvers.burdens import Dashpot
+from pliant.solvers.final.contact.ghosts import Rings
+from pliant.solvers.final.culled_skins import CulledSkins
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
@@ -40,9 +43,19 @@ from pliant.solvers.final.terms.volume_patches import VolumePatches
 from pliant.solvers.final.tolerances import tolerances_of
 from pliant.solvers.material_state import MaterialState
 
+_FACETS_A_THREAD = 4000
 _SAMPLES = 200  # Tets that tell a solid's volume well enough.
 _RINGING = 4.0  # Radians in the time that a wave takes to cross a body.
 _SMOTHERED = 1000.0  # rad/s. The integrator leaves nothing of a quicker ringing.
+
+
+def _with_nodes(body: BodyModel, nodes: Array) -> BodyModel:
+    """Only a skin loses any, and nothing but its surface is made of them."""
+    shape = body.discrete
+    if len(nodes) == len(shape.positions):
+        return body
+    fewer = replace(shape, positions=shape.positions[nodes], volumes=shape.volumes[nodes])
+    return replace(body, discrete=fewer)
 
 
 class Island:
@@ -54,21 +67,28 @@ class Island:
         members: Sequence[int],
         moved: Sequence[int],
         distances: Array,
-        team: Team,
-        bare: bool = False,
+        crew: Crew,
+        skins: CulledSkins,
+        patches: Array,
     ) -> None:
         """`members` and `moved`, the bodies that animation drives, index the model's bodies.
 
-        A `bare` island has nothing to touch, so one triangle stands for each body's surface.
+        Of their `skins`, it holds only the nodes and the surface of these patches.
         """
-        self.scene, self.members, self.team = model.scene, list(members), team
+        self.scene, self.members, self.crew = model.scene, list(members), crew
         self._model, self.bodies = model, [model.bodies[index] for index in members]
         self._material_state = material_state
         self.tolerances = tolerances_of(model.scene)
         self.gap = float(model.gaps[self.members].min())
-        self.nodes = np.concatenate(
-            [arange(body.nodes.start, body.nodes.stop) for body in self.bodies]
-        )
+        self.skins, self.cull, self.bare = skins, skins.cull(patches), skins.bare
+        self.nodes, whole_bodies = skins.nodes[self.cull.nodes], self.bodies
+        # By body, the nodes that it holds, counted from the body's first.
+        self.held = [
+            self.nodes[slice(*np.searchsorted(self.nodes, [b.nodes.start, b.nodes.stop]))]
+            - b.nodes.start
+            for b in self.bodies
+        ]
+        self.bodies = [*map(_with_nodes, self.bodies, self.held)]
         counts = np.array([len(body.discrete.positions) for body in self.bodies], np.int64)
         self.owner = np.repeat(arange(len(counts)), counts)
         self.firsts = firsts = np.cumsum(counts) - counts
@@ -76,7 +96,7 @@ class Island:
             a[self.nodes] for a in (model.positions, model.masses, model.pins)
         )
         self.free = pins < 1
-        self.flesh = FleshLoads(model, material_state, members, self.nodes, self.owner)
+        self.flesh = FleshLoads(model, material_state, members, self.bodies, self.nodes, self.owner)
         self.driven = np.zeros(len(pins), np.bool_)
         for index, body, first in zip(members, self.bodies, firsts, strict=True):
             if index in moved:
@@ -90,9 +110,10 @@ class Island:
         tied = np.searchsorted(self.nodes, np.unique(tied, axis=1) if len(tied) else tied[:, :1])
         self.patches = VolumePatches(self.bodies, firsts)
         joined = [tied, self.patches.pairs]
-        self.elasticity = Elasticity(self.bodies, self.free | self.driven, joined, team)
+        self.elasticity = Elasticity(self.bodies, self.free | self.driven, joined, crew)
         self.pattern = self.patches.pattern = self.elasticity.pattern
-        self.cholesky = Cholesky(self.pattern, team)
+        self.cholesky = Cholesky(self.pattern, crew)
+        crew.hire(self.pattern.useful_threads)
         whole = [b.body.kind is Kind.COLLIDER and not b.body.deform for b in self.bodies]
         # The four nodes of each moving collider that keeps its shape, and the blocks among them.
         self.frames = np.flatnonzero(np.array(whole)[self.owner] & self.driven).reshape(-1, 4)
@@ -102,8 +123,15 @@ class Island:
         }
         self.links = firsts[list(self._sections), None] + arange(4)  # Likewise for drives.
         self.link_blocks = block_slots(self.pattern, self.links.astype(np.int32)) >> 2
-        self.bare, faces = bare, [body.triangles[:1] for body in self.bodies] if bare else None
-        self.surface, self.embedding = build_surface(model, self.bodies, faces)
+        self.surface, carriers = self.cull.part.surface, skins.embedding[self.cull.part.vertices]
+        carried = np.searchsorted(self.cull.nodes, carriers.nodes).astype(np.int32)
+        self.embedding = Embedding(carried, carriers.weights)
+        self._is_plain = np.array_equal(carried[:, 0], arange(len(pins))) and bool(
+            (carriers.weights == [1, 0, 0, 0]).all()
+        )
+        crew.hire(len(self.surface.facets) // _FACETS_A_THREAD)
+        is_hard = [b.body.kind in (Kind.COLLIDER, Kind.RIGID) for b in self.bodies]
+        self.rings = Rings.of(self.surface, np.array(is_hard))
         self.exceptions = NO_EXCEPTIONS
         moving = self.masses * self.free
         self.body_masses = totals = np.add.reduceat(moving, firsts)
@@ -126,10 +154,12 @@ class Island:
         inverse = np.divide(1, moving, out=np.zeros_like(moving), where=moving > 0)
         # By vertex, one over the mass that a push there meets.
         self.lightness = (self.embedding.weights**2 * inverse[self.embedding.nodes]).sum(axis=1)
+        # By vertex, whether a free node of a solid or a rigid body carries it.
+        self.is_bulky = (self.free & ~self.is_thin)[self.embedding.nodes].any(axis=1)
         self.distances = np.ascontiguousarray(distances[np.ix_([*members, -1], [*members, -1])])
         sizes = [
             np.linalg.norm(np.ptp(b.embedding.apply(model.positions[b.nodes]), axis=0))
-            for b in self.bodies
+            for b in whole_bodies
         ]
         self.body_sizes = np.array(sizes)
         self.sizes = self.body_sizes[self.owner]
@@ -151,7 +181,7 @@ class Island:
             for elements in (body.discrete.tets, body.discrete.faces, body.discrete.edges)
         ]
         cloths = [b.discrete.faces + first for b, first in zip(self.bodies, firsts, strict=True)]
-        self.cloth_edges = edges_of(np.concatenate(cloths)).T
+        self.cloth_edges = edges_of(np.concatenate(cloths)).astype(np.int64, "C")
         spans = [slice(first, first + count) for first, count in zip(firsts, counts, strict=True)]
         rings = np.tile(arange(len(pins)), (4, 1))
         self._inflated = {}
@@ -161,7 +191,9 @@ class Island:
             if body.body.holds_gas:
                 self._inflated[own] = Inflation(body), nodes
         drags = drags_of(model)[self.members][self.owner].T.copy()
-        self.exposure = Exposure(Drag(*drags), rings, moving, self.pattern) if drags.any() else None
+        self.exposure = (
+            Exposure(Drag(*drags), rings, moving, self.pattern, crew) if drags.any() else None
+        )
         self.damper = Damper(
             components(np.concatenate(links), len(pins)), self.masses, ~self.free, self.anchors
         )
@@ -169,6 +201,10 @@ class Island:
         start = self.patches.take_excess([first_inputs[index] for index in members])
         self.elasticity.set_materials(start, {})
         self._start_stiffness, self._start_moduli = self._rest_stiffness(), self._moduli(start)
+
+    def points(self, x: Array) -> Array:
+        """The surface's vertices, or their moves. These may be the nodes' own array."""
+        return x if self._is_plain else self.embedding.apply(x)
 
     def begin_frame(self, inputs: Inputs, x: Array, dashpots: Mapping[int, Dashpot]) -> None:
         self.loads = Loads.of(self._model, inputs).taken(
@@ -193,9 +229,7 @@ class Island:
         ground = np.full(len(self.bodies), self.scene.ground_height)
         self.rules = Rules(self.table.enabled, self.distances, ground)
         self.constraints, self.constraint_forces = NO_ROWS, np.zeros((0, 3))
-        self.bundles = build_bundles(
-            merged_alike(self.surface, self.table.enabled), self.embedding.apply(x)
-        )
+        self.bundles = build_bundles(merged_alike(self.surface, self.table.enabled), self.points(x))
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
         self._loose = loose = self.patches.take_excess(values)
         self.elasticity.set_materials(loose, self.flesh.tears())

@@ -1,7 +1,5 @@
 """How much of a Newton step to take."""
 
-import numpy as np
-
 from pliant.arrays import Array
 from pliant.solvers.final.potential import Descent, Potential
 from pliant.solvers.final.rigid_update import along_arcs
@@ -15,7 +13,7 @@ def line_search(
     potential: Potential, x: Array, descent: Descent, record: StepRecord
 ) -> tuple[Array, float]:
     """The new pose, at which the potential was last evaluated, and the share of the step taken."""
-    island, lengths = potential.island, np.sqrt(np.einsum("ij,ij->i", descent.step, descent.step))
+    island, lengths = potential.island, descent.lengths
     # With no inertia, nothing else keeps a falling body's step within reason.
     share = min(1.0, 1 / (lengths / island.sizes).max()) if potential.still else 1.0
     share = _past_first_contacts(potential, x, descent, share)
@@ -35,15 +33,14 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
 
     Halving would stop short of the contact that is in the way, and meet it again next time.
     """
-    contacts, embedding = potential.contacts, potential.island.embedding
+    contacts, island = potential.contacts, potential.island
     if not len(contacts.pairs.keys):
         return share
-    vertices, moves = embedding.apply(x), embedding.apply(descent.step)
-    pull, curvature = contacts.along(moves)
+    work, curvature = contacts.along(island.points(x), island.points(descent.step))
+    pull = work(0.0)
 
     def slope(at: float) -> float:
-        contacts.energy(vertices + at * moves)
-        return descent.slope * (1 - at) + pull - at * curvature - contacts.along(moves)[0]
+        return descent.slope * (1 - at) + pull - at * curvature - work(at)
 
     if slope(share) <= -0.5 * descent.slope:
         return share

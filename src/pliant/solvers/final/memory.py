@@ -31,6 +31,11 @@ def _movable(island: Island) -> list[tuple[str, slice]]:
     ]
 
 
+def _untouched(island: Island) -> tuple[Array, Array]:
+    """Boosts and dents. These and the pairs are remembered as if nothing had been culled."""
+    return np.ones(len(island.skins.embedding)), np.zeros(len(island.skins.nodes), np.bool_)
+
+
 def recalled(island: Island, state: State) -> Motion:
     """Once the frame has begun. A body with no past has been moving freely."""
     memory, prefix, free = state.memory, prefix_of(island), island.free[:, None]
@@ -60,15 +65,20 @@ def recalled(island: Island, state: State) -> Motion:
     slope, curvature, acceleration, jerk = parabolas
 
     def stored(names: str, fresh: Mapping[str, Array]) -> list[Array]:
-        return [memory.get(prefix + names + name, array) for name, array in fresh.items()]
+        """Of pairs, whose keys come first."""
+        keys, *others = (memory.get(prefix + names + name, array) for name, array in fresh.items())
+        keys, has = island.cull.part.from_whole(keys)
+        return [keys, *(column[has] for column in others)]
+
+    boost, dented = _untouched(island)
 
     return Motion(
         History(x, slope, curvature, v, acceleration, jerk, (last, before)),
         coming,
         Multipliers(*stored("", Multipliers.new(np.zeros(0, np.int64))._asdict())),
         Rebounds(*stored("rebounds/", Rebounds.none()._asdict())),
-        memory.get(prefix + "boost", np.ones(len(island.embedding))),
-        memory.get(prefix + "dented", np.zeros(len(x), np.bool_)),
+        memory.get(prefix + "boost", boost)[island.cull.part.vertices],
+        memory.get(prefix + "dented", dented)[island.cull.nodes],
         float(memory.get(prefix + "surplus", 0.0)),
         np.array([memory.get(name, np.zeros((4, 3))) for name in _paces(island)]),
     )
@@ -76,9 +86,12 @@ def recalled(island: Island, state: State) -> Motion:
 
 def remembered(island: Island, motion: Motion) -> dict[str, Array]:
     """All but the positions and the velocities."""
-    own, history = {"boost": motion.boost, "dented": motion.dented}, motion.history
+    (boost, dented), cull, history = _untouched(island), island.cull, motion.history
+    boost[cull.part.vertices], dented[cull.nodes] = motion.boost, motion.dented
+    own = {"boost": boost, "dented": dented}
     own |= motion.pairs._asdict() | {"surplus": np.array(motion.surplus)}
     own |= {f"rebounds/{name}": array for name, array in motion.rebounds._asdict().items()}
+    own |= {name: cull.part.in_whole(own[name]) for name in ("keys", "rebounds/keys")}
     memory = {prefix_of(island) + name: array for name, array in own.items()}
     parabolas = np.stack([history.slope, history.curvature, history.acceleration, history.jerk])
     pull = island.loads.at(history.x)[0]

@@ -36,12 +36,14 @@ class StepFailure(NamedTuple):
 def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
     contacts, limits = potential.contacts, potential.island.tolerances
     safe, trial = potential.motion.history.x, potential.first_guess()
-    contacts.look_ahead(safe, trial, np.inf, record)
+    if not (potential.island.is_dressed and len(contacts.pairs.keys)):
+        # Where skin has changed its pace, most of what this finds would be gone after an iteration.
+        contacts.look_ahead(safe, trial, np.inf, record)
     cuts, stalls, step = 0, 0, trial - safe
     while record.newton_iterations < limits.max_iterations and stalls <= _MOST_STALLS:
         record.newton_iterations += 1
         descent = potential.newton_step(trial, record)
-        if not np.isfinite(descent.step).all():
+        if descent is None:
             record.hit("not finite")
             return _step_failure(potential, safe, step)
         step = descent.step
@@ -56,7 +58,7 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
             stalls = _MOST_STALLS + 1
             break
         potential.learn(share)
-        reach = contacts.look_ahead(safe, trial, share * abs(step).max(), record)
+        reach = contacts.look_ahead(safe, trial, share * descent.entries.max(), record)
         contacts.advance(reach)
         safe = trial if reach == 1 else safe + reach * (trial - safe)
         stalls = stalls + 1 if reach < _STALLED else 0
@@ -82,4 +84,4 @@ def _step_failure(potential: Potential, safe: Array, step: Array) -> StepFailure
         return StepFailure([island.owner[node]], safe[node])
     first, _, _, last = corners_of(island.surface, key)[0]
     bodies = [island.surface.body[first], -1 if first == last else island.surface.body[last]]
-    return StepFailure(bodies, island.embedding.apply(safe)[first])
+    return StepFailure(bodies, island.points(safe)[first])

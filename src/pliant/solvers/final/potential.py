@@ -1,7 +1,9 @@
 """The incremental potential of one step, whose minimum is the step's end (Kane et al. 2000)."""
 
+import math
 from collections.abc import Iterable
 from functools import reduce
+from itertools import product
 from operator import add
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from pliant.solvers.final.island import Island
 from pliant.solvers.final.linear import pcg
 from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.rigid_update import along_arcs
+from pliant.solvers.final.step_kernels import measure_step, spread_forces
 from pliant.solvers.final.terms.air import AirDrag
 from pliant.solvers.final.terms.constraints import ConstraintSprings
 from pliant.solvers.final.terms.contact import Contact
@@ -66,12 +69,11 @@ class Descent(NamedTuple):
     value: float
     step: Array  # To the minimum of the potential's quadratic model.
     slope: float  # Of the potential along the step.
-
-
-def _largest_entries(vectors: Array) -> Array:
-    """NumPy is slow to reduce an axis as short as three."""
-    x, y, z = abs(vectors).T
-    return np.maximum(np.maximum(x, y), z)
+    # By node: the step's largest entry, its length, and the largest entry of the pose's change from
+    # coasting.
+    entries: Array
+    lengths: Array
+    changes: Array
 
 
 def _in_order(values: Iterable[float]) -> float:
@@ -130,7 +132,7 @@ class Potential:
             coasting = reined_in(island, history, h, coasting, borrowed)
         self._falling = coasting + (euler * euler / drag)[:, None] * pull * free
         pulls = Pulls(inertia, coasting, weight, tethers, np.ascontiguousarray(anchors))
-        self._inertia, gap = Inertia(pulls, island.pattern), island.gap
+        self._inertia, gap = Inertia(pulls, island.pattern, island.crew), island.gap
         rows = island.constraints
         self.constraints = ConstraintSprings(rows, x, span, gap) if len(rows.nodes) else None
 
@@ -187,22 +189,26 @@ class Potential:
         self._terms.append(Contact(self.contacts))
 
     def first_guess(self) -> Array:
-        """The best of a few: the prediction, falling, coasting and standing."""
+        """The best of a few: the prediction, falling, coasting and standing.
+
+        What is worn has only the first and the last.
+        """
         island, history = self.island, self.prediction.history
         x, coast = history.x, self.prediction.h * history.v
         steps = [self.prediction.x - x, self._falling - x, coast, 0 * coast]
+        steps = steps[3:] if self.still else steps[::3] if island.is_dressed else steps
         guesses = [
             along_arcs(x, step * island.free[:, None], island.rigid, stretch=False)
-            for step in steps[3 * self.still :]
+            for step in steps
         ]
-        guess = min(guesses, key=self._merit).copy()
+        for guess, term in product(guesses, self._terms):
+            term.attract(guess)
+        guess = min(guesses, key=self._merit).copy() if len(guesses) > 1 else guesses[0]
         for term in self._terms:
             term.begin(guess)
         return guess
 
     def _merit(self, guess: Array) -> float:
-        for term in self._terms:
-            term.attract(guess)
         return _in_order(term.merit(guess) for term in self._terms)
 
     def value(self, x: Array) -> float:
@@ -221,33 +227,35 @@ class Potential:
     def stopped(self, history: History) -> History:
         return reduce(lambda so_far, term: term.stopped(so_far), self._terms, history)
 
-    def newton_step(self, x: Array, record: StepRecord) -> Descent:
+    def newton_step(self, x: Array, record: StepRecord) -> Descent | None:
+        """Unless it is not finite."""
         island, pattern = self.island, self.island.pattern
         if self.still:
             self._inertia.pulls = self._inertia.pulls._replace(coasting=x)
         with record.timing("assembly"):
-            value, system = self.value(x), Assembly(np.zeros_like(x))
+            value, system = self.value(x), Assembly(np.zeros(x.shape))
             for term in self._terms:
                 term.assemble(x, system)
         gradient, blocks, cross_blocks = system.gradient, system.blocks, system.cross_blocks
         assert cross_blocks
         with record.timing("linear solve"):
             if not island.cholesky.factorise(blocks, island.shifts):
-                return Descent(value, x + np.nan, 0.0)
+                return None
         factor = island.cholesky.factor
         self._system = pcg.System(pattern, blocks, cross_blocks, factor, system.rank_ones)
         step = self._solve(-gradient, record, _WITHOUT_INERTIA if self.still else 1.0)
-        return Descent(value, step, inner(gradient, step))
+        given, sizes = (step, gradient, x, self._inertia.pulls.coasting), np.empty((3, len(x)))
+        slope = measure_step(island.crew.ready, len(x), *given, sizes)
+        return Descent(value, step, slope, *sizes) if math.isfinite(slope) else None
 
     def response_to(self, forces: Array, record: StepRecord) -> Array:
         """How the free nodes move under a force at each pair that holds, by the last system."""
         held, embedding = self.contacts.holding, self.island.embedding
-        nodes = embedding.nodes[held.corners].ravel()
-        shares = held.weights[:, :, None] * embedding.weights[held.corners]
-        count, free = len(self.island.free), self.island.free[:, None]
-        by_axis = [np.bincount(nodes, (shares * f[:, None, None]).ravel(), count) for f in forces.T]
-        is_bulky = (free[:, 0] & ~self.island.is_thin)[nodes].any()
-        right = np.column_stack(by_axis) * free
+        free, right = self.island.free[:, None], np.zeros(self.island.anchors.shape)
+        given = held.corners, held.weights, embedding.nodes, embedding.weights
+        spread_forces(*given, np.ascontiguousarray(forces), right)
+        is_bulky = self.island.is_bulky[held.corners].any()
+        right *= free
         most = _DRESSED_RESPONSE if self.island.is_dressed else _MOST_LINEAR_ITERATIONS
         moves = self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0, most)
         return np.asarray(moves * free)
@@ -262,7 +270,7 @@ class Potential:
         island, tightening = self.island, min(tightening, *(t.tightening for t in self._terms))
         tolerance = island.tolerances.linear_tolerance * tightening
         with record.timing("linear solve"):
-            x, iterations = pcg.solve(island.team, self._system, right, tolerance, most)
+            x, iterations = pcg.solve(island.crew, self._system, right, tolerance, most)
         record.linear_iterations += iterations
         if iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
@@ -276,15 +284,14 @@ class Potential:
         iterations go on. A body at rest or in steady motion has no such change. In what is stiff,
         a short step can still hold much energy, so that is held to the same share.
         """
-        island, lengths = self.island, _largest_entries(descent.step)
+        island, lengths = self.island, descent.entries
         if self.contacts.is_delicate and island.tolerances.lenient:
             return bool((lengths <= _DELICATE * self.tolerances).all())
         is_strictly = bool((lengths <= self.tolerances).all())
         if is_strictly or self.still or not island.tolerances.lenient:
             return is_strictly
         pulls = self._inertia.pulls
-        change = _largest_entries(x - pulls.coasting) * island.free
-        change = np.maximum.reduceat(change, island.firsts)
+        change = np.maximum.reduceat(descent.changes * island.free, island.firsts)
         in_contact = np.maximum(change, _OF_THE_MOVE * self._moves * (iteration > 1))
         change = np.where(self.contacts.touching, in_contact, _UNTOUCHED * change)
         allowed = min(_MOST_LENIENT, _LENIENCE + _RISING * iteration) * change[island.owner]

@@ -45,7 +45,7 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
     pull, flow = (each[nodes].mean(axis=1) for each in island.loads.at(history.x))
     kept = np.exp(-h * (island.drag[nodes[:, 0]] + flow))[:, None]
     v_free, spin_free = kept * v_before + h * pull, kept * spin_before
-    fixtures = island.embedding.apply(history.v * ~island.free[:, None])
+    fixtures = island.points(history.v * ~island.free[:, None])
     floor = -mean(signs * relative_motion(held, fixtures))[own]
 
     # The rise and fall of its centre from facet to facet is no motion.

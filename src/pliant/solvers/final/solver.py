@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.crew import Crew
 from pliant.compute.team import Team
 from pliant.contact.intersections.exemptions import Exemptions
+from pliant.contact.surface_part import PartExceptions
 from pliant.errors import SolveError
 from pliant.geometry.boxes import overlapping
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import by_new_nodes, followed, remembered_pose, targets
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
-from pliant.model.pose import Pose, between, is_driven
+from pliant.model.pose import Pose, between, degrees_between, is_driven
 from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
@@ -27,6 +29,7 @@ from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet, Touches
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
+from pliant.solvers.final.culled_skins import CulledSkins
 from pliant.solvers.final.given_start import given_start
 from pliant.solvers.final.initial_state import InitialState, initial_state, remeshed_state
 from pliant.solvers.final.island import Island
@@ -38,6 +41,7 @@ from pliant.solvers.material_state import MaterialState, already_shrunk
 from pliant.solvers.step_record import StepRecord
 
 Memory = dict[str, Array]
+_TURN = 10.0  # Degrees a frame. What turns further bulges out of its boxes, so no skin is culled.
 _TANGLES = "final/tangles/"
 _EVOLVED = "final/evolved/"  # Rest shapes belong to the material, and outlive a change of pose.
 
@@ -51,6 +55,7 @@ class FinalSolver:
         self, model: Model, threads: int | None = None, earlier: FinalSolver | None = None
     ) -> None:
         self._team: Team = earlier._team if earlier else Team(threads)
+        self.crew: Crew = earlier.crew if earlier else Crew(self._team)
         self.records: list[StepRecord] = []
         if earlier:
             start = remeshed_state(earlier._start, model, self._team)
@@ -116,9 +121,14 @@ class FinalSolver:
         self.constraints.begin_frame(inputs, state.positions)
         met = state.memory["final/met"] | overlapping(reach) & joining | self.constraints.coupled()
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
+        rate, is_held = self.model.scene.fps / inputs.pace, self.model.pins[:, None] == 1
+        ahead = np.where(is_held, goal, goal + state.velocities / rate)
+        reached: dict[tuple[int, ...], Array] = {}
+        bodies = self.model.scene.bodies
+        self._turning = {i for i, own in poses.items() if degrees_between(bodies[i], *own) > _TURN}
         while True:
             groups = self._links.gathered(islands_of(met, self._still), reach)
-            self._islands = {group: self._island(group, reach) for group in groups}
+            self._islands = {g: self._island(g, reach, ahead, reached.get(g)) for g in groups}
             after = State(
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
@@ -135,7 +145,13 @@ class FinalSolver:
             # A blow can send a body further than foreseen. The frame is then solved again.
             missed = overlapping(self._boxes(after.positions)) & ~together(groups, self._still)
             missed &= joining
-            if not missed.any():
+            is_short = False
+            for group, island in self._islands.items():
+                kept = island.cull.patches
+                reached[group] = kept | island.skins.reached(state.positions, after.positions)
+                is_short |= not np.array_equal(kept, reached[group])
+                memory |= {_patches_key(group): kept} if island.skins.is_needed else {}
+            if not (missed.any() or is_short):
                 break
             met = met | missed
         for index, (_, pose) in poses.items():
@@ -158,11 +174,10 @@ class FinalSolver:
         for index, body in enumerate(self.model.bodies):
             hull = self._links.hulls.get(index)
             carried = body.embedding.apply if hull is None else hull.dot
-            points = np.concatenate(
-                [carried(x[body.nodes]) for x in (self._state.positions, after)]
-            )
+            points = np.hstack([carried(x[body.nodes]).T for x in (self._state.positions, after)])
+            points = np.ascontiguousarray(points)  # NumPy is slow along the first axis.
             margin = skin(body.body) + self.model.gaps[index]
-            boxes.append((points.min(axis=0) - margin, points.max(axis=0) + margin))
+            boxes.append((points.min(axis=1) - margin, points.max(axis=1) + margin))
         return np.array(boxes)
 
     def _reach(self, goal: Array, speeds: Array, inputs: Inputs) -> Array:
@@ -183,12 +198,20 @@ class FinalSolver:
             reach = np.where(ahead > 0, OUTWARD * np.inf, reach)
         return boxes + np.where(self._still[:, None, None], 0, reach)
 
-    def _island(self, group: tuple[int, ...], reach: Array) -> Island:
+    def _island(
+        self, group: tuple[int, ...], reach: Array, ahead: Array, reached: Array | None
+    ) -> Island:
+        """`ahead` is where the nodes are heading, and `reached` an earlier try's patches."""
         bare, island = self._links.touch_nothing(group, reach), self._islands.get(group)
-        if island and island.bare == bare:
+        lasting, state = self.constraints.lasting, self._state
+        island = island if island and island.bare == bare else None
+        skins = island.skins if island else CulledSkins(self.model, group, lasting, bare)
+        patches = skins.foreseen(state.memory.get(_patches_key(group)), state.positions, ahead)
+        patches = (patches if reached is None else reached) | (not self._turning.isdisjoint(group))
+        if island and np.array_equal(island.cull.patches, patches):
             return island
-        shared = self.model, self.material_state, self.constraints.lasting
-        return Island(*shared, group, self._moved, self._distances, self._team, bare)
+        shared = self.model, self.material_state, lasting
+        return Island(*shared, group, self._moved, self._distances, self.crew, skins, patches)
 
     def _advance(
         self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
@@ -200,15 +223,17 @@ class FinalSolver:
         @cache
         def targets_at(share: float) -> Array:
             places = x.copy()
-            for own, index in enumerate(island.members):
+            for index, first, held in zip(island.members, island.firsts, island.held, strict=True):
                 if index in poses:
-                    pose = between(island.bodies[own].body, *poses[index], share)
-                    places[island.owner == own] = targets(self.model, island.bodies[own], pose)
+                    body = self.model.bodies[index]
+                    wanted = targets(self.model, body, between(body.body, *poses[index], share))
+                    places[first : first + len(held)] = wanted.take(held, axis=0)
             return places
 
         island.begin_frame(inputs, x, self._dashpots)
         if self._tangles:
-            island.exceptions = self._tangles.among(island.members)
+            whole, part = self._tangles.among(island.members), island.cull.part
+            island.exceptions = whole if part.is_whole else PartExceptions(part, whole)
 
         def stored_as(own: int, energy: str) -> str:
             return f"{_EVOLVED}{island.members[own]}/{energy}"
@@ -218,6 +243,9 @@ class FinalSolver:
         motion = advance_frame(
             island, recalled(island, state), targets_at, after.frame, self.records
         )
+        if island.skins.is_needed:
+            nodes = island.skins.nodes
+            after.velocities[nodes] = island.rate * (after.positions - state.positions)[nodes]
         after.positions[island.nodes] = motion.history.x
         after.velocities[island.nodes] = motion.history.v
         memory = remembered(island, motion)
@@ -308,6 +336,10 @@ class FinalSolver:
             self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)
         self._show(_copy(dataclasses.replace(state, memory=memory)))
         self.records = []
+
+
+def _patches_key(group: tuple[int, ...]) -> str:
+    return f"final/{'+'.join(map(str, group))}/patches"
 
 
 def _kept_pose(index: int, pose: Pose) -> Memory:

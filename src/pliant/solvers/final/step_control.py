@@ -16,6 +16,7 @@ from pliant.solvers.final.impacts import Outcome
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History, Prediction
 from pliant.solvers.final.rigid_update import turns_of
+from pliant.solvers.final.step_kernels import count_wrenched, sum_moments
 
 _MISS = 0.09  # Of a step's move. An undamped swing then loses about 2% of itself a second.
 _FREE_MISS = 0.05  # Without contact, where nothing else hides the loss of its overtones.
@@ -62,9 +63,9 @@ class _Spread(NamedTuple):
 
     @staticmethod
     def of(island: Island, vectors: Array) -> "_Spread":
-        weighted = island.mass_shares[:, None] * vectors
-        means = np.linalg.norm(np.add.reduceat(weighted, island.firsts), axis=1)
-        squares = np.add.reduceat(np.einsum("ij,ij->i", weighted, vectors), island.firsts)
+        sums = np.empty((len(island.firsts), 4))
+        sum_moments(island.owner, island.mass_shares, np.ascontiguousarray(vectors), sums)
+        means, squares = np.linalg.norm(sums[:, :3], axis=1), sums[:, 3]
         return _Spread(means, np.sqrt(np.maximum(squares - means * means, 0)))
 
     @property
@@ -101,12 +102,8 @@ def judge(
 
 def _is_wrenched(island: Island, before: Array, after: Array) -> bool:
     """Whether an edge of cloth has jumped in length, as when contacts in a pinch fight."""
-    first, second = island.cloth_edges
-    spans = (
-        x.take(first, axis=0) - x.take(second, axis=0) for x in (island.anchors, before, after)
-    )
-    rest, old, new = (np.einsum("ij,ij->i", span, span) for span in spans)
-    return bool((new > _WRENCH**2 * np.maximum(rest, old)).any())
+    given = island.cloth_edges, island.anchors, before, after, _WRENCH
+    return count_wrenched(island.crew.ready, len(island.cloth_edges), *given) > 0
 
 
 def _for_swings(

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pliant.compute.crew import Crew
 from pliant.compute.declared import Role, arrays_with
 from pliant.compute.programs import FIRST_GATE, RUNNING, Program, Stage
 from pliant.compute.team import Team
@@ -58,9 +59,9 @@ class CpuBackend:
     device, is_whole = Device.CPU, False
 
     def __init__(
-        self, stages: Sequence[Stage], empty: Group, collision: CollisionPipeline | None, team: Team
+        self, stages: Sequence[Stage], empty: Group, collision: CollisionPipeline | None, crew: Crew
     ) -> None:
-        self._collision, self._team = collision, team
+        self._collision, self._crew = collision, crew
         state = arrays_with(Role.STATE, empty) | arrays_with(Role.LASTING, empty)
         self._copies = [(array, np.empty_like(array)) for array in state.values() if array.size]
         self._program = Program(stages, empty, collision.contacts if collision else _Apart())
@@ -82,7 +83,7 @@ class CpuBackend:
             gates, other = (
                 (collision.contacts.gates, collision.contacts) if collision else (_OPEN, _Apart())
             )
-            program.run(self._team, threads, gates, group, other, range(first, group.substeps))
+            program.run(self._crew, threads, gates, group, other, range(first, group.substeps))
             if not collision or gates[RUNNING]:
                 return
             first = collision.resume_search()
@@ -115,4 +116,4 @@ class CpuBackend:
 def fit_motions(group: Group) -> None:
     """Fits the parts' rigid motions, twice: the first only finds a centre to measure from."""
     program = Program([body_stages.integrate, body_stages.fit_parts], group, _Apart())
-    program.run(Team(1), 1, _OPEN, group, _Apart(), range(2))
+    program.run(Crew(Team(1)), 1, _OPEN, group, _Apart(), range(2))

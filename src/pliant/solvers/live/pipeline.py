@@ -8,6 +8,7 @@ from pliant.solvers.live.collision import (
     broad_phase,
     contact_planes,
     contact_solver,
+    domains,
     mass_scaling,
     refresh,
 )
@@ -24,6 +25,8 @@ _BROAD_PHASE = (
     broad_phase.box,
     broad_phase.fit_patches,
     broad_phase.fit_trees,
+    broad_phase.fit_skin_patches,
+    broad_phase.fit_skin_trees,
     broad_phase.find,
 )
 _NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)
@@ -72,7 +75,7 @@ def stages_of(
         *_if(dynamics.air.blown, air_stages.add_air_forces),
         *_if(dynamics.air.inflated, *_GAS),
         body_stages.predict,
-        *_if(collides, *_NARROW_PHASE),
+        *_if(collides, *_NARROW_PHASE, domains.sort_into_domains),
         *_if(collides and has_thin and len(dynamics.indices) > 1, mass_scaling.back),
         *_if(dynamics.sections, motors.pull),
         *impulses,

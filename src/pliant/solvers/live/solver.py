@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pliant.arrays import Array, arange
+from pliant.compute.crew import Crew
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.filter import contact_table
@@ -54,7 +55,7 @@ _REDOINGS = 3  # The most of one frame.
 
 
 class LiveSolver:
-    _team: Team
+    crew: Crew
     _start: InitialIntersections | None
     records = ()
     redone = 0  # How often a frame has been done again.
@@ -62,9 +63,9 @@ class LiveSolver:
     def __init__(
         self, model: Model, threads: int | None = None, earlier: LiveSolver | None = None
     ) -> None:
-        self.model, self._team, scene = (
+        self.model, self.crew, scene = (
             model,
-            earlier._team if earlier else Team(threads),
+            earlier.crew if earlier else Crew(Team(threads)),
             model.scene,
         )
         self.dynamics = dynamics = DynamicBodies(model)
@@ -84,7 +85,7 @@ class LiveSolver:
         if scene.strict_start and not earlier:
             refuse_overlaps(model, enabled)
         if enabled[:-1, :-1].any() or any(not model.bodies[i].plan for i in dynamics.indices):
-            self._collision = CollisionPipeline(model, dynamics, enabled, self._team.threads)
+            self._collision = CollisionPipeline(model, dynamics, enabled, self.crew.seats)
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
         mesh = self._collision.mesh if self._collision else None
         before = earlier._start if earlier else None
@@ -141,7 +142,7 @@ class LiveSolver:
         return self.backend.device
 
     def _cpu_backend(self) -> Backend:
-        return CpuBackend(self._stages, self.dynamics.group(()), self._collision, self._team)
+        return CpuBackend(self._stages, self.dynamics.group(()), self._collision, self.crew)
 
     def _gpu_backend(self, gpu: Gpu) -> Backend:
         from pliant.solvers.live.gpu.backend import GpuBackend

@@ -10,31 +10,38 @@ over more of them, and a gap may be further from its target. No gap ever closes.
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array
+from pliant.compute.crew import MOST_CHUNKS
 from pliant.contact.candidates import VERTEX_GROUND, corners_of, split_keys
 from pliant.contact.narrow_phase.ccd_pairs import CLEAR
 from pliant.contact.narrow_phase.detector import Detector, Hits
-from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response, respond
+from pliant.solvers.final.contact import trials
+from pliant.solvers.final.contact.augmented_lagrangian import (
+    Penalties,
+    Response,
+    respond,
+    trace_lines,
+    work_along,
+)
 from pliant.solvers.final.contact.linearisation import Planes, place_planes
 from pliant.solvers.final.contact.multipliers import (
     Multipliers,
     Softness,
     add_cushions,
-    along_moves,
     carry_over,
     merge_keys,
     set_springs,
 )
+from pliant.solvers.final.contact.trials import GAP_TOLERANCE, STRICTEST, Trial
 from pliant.solvers.final.island import Island
 from pliant.solvers.step_record import StepRecord
 
-_GAP_TOLERANCE, _MOST_SHORTFALL, _LEAST_LEFT = 0.1, 0.7, 0.15  # Of the resting gap.
-_OF_THE_MOVE, _STRICTEST = 0.02, 15  # Between slow bodies it is less, by that factor at most.
 _LIFT_TOLERANCE = 0.003  # Of the distance by which a pair rebounds in a step.
 # In trials: planes follow their pairs; only those that are far off do; limits follow the forces.
 _FREE, _RELUCTANT, _EAGER = 3, 10, 6
@@ -45,8 +52,6 @@ _OF_THE_UPHEAVAL = 0.01  # Of how much they have changed in this step, which is 
 _RUNNING, _DELICATE_TRIALS = 0.9, 20  # The share of the load in a capstan, and its strict trials.
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
 _CUSHIONED = 0.01  # Of its spring: the least stiffness with which a pair counts as holding.
-_LOATH = 5  # In trials: how long a force may take to die away.
-_STALLED = 0.6  # A shortfall that keeps this share through a full step needs a stiffer spring.
 # Skin dents before it presses hard, so the springs of what it wears are stiffened past this factor
 # only after so many trials. Stiffer ones spoil the linear solve, which then stalls more of them.
 _MOST_ON_SKIN, _TRIALS_ON_SKIN = 25.0, 12
@@ -101,7 +106,7 @@ class ActiveSet:
         self._haste = min(1.0, h * island.scene.fps * island.scene.final_substeps)
         self._is_lenient = island.tolerances.lenient and not island.scene.quasistatic
         self.is_delicate = False  # Whether the forces are in a fine balance.
-        self._lifted, self._strictness = rebounds.keys, np.ones(1)
+        self._lifted = rebounds.keys
         self._lifts = np.maximum(h * (rebounds.speeds + 0.5 * h * rebounds.accelerations), 1e-12)
         self.island, self.pairs, self.planes = island, pairs, Planes.empty(len(pairs.keys))
         self.boost, self._firmest = boost, firmest
@@ -109,9 +114,13 @@ class ActiveSet:
         self._softness = Softness(
             surface.body, surface.area, surface.slickness, compliance, boost, firmest
         )
-        self._start, self._trials, self._upheaval = island.embedding.apply(x), 0, 0.0
+        # Cloth or a rope that runs over a fixture.
+        is_thin, is_fixture = island.is_thin[island.firsts], island.is_fixture
+        self._runs = np.outer(is_thin, is_fixture) | np.outer(is_fixture, is_thin)
+        self._runs |= np.logical_or.outer(is_thin & is_fixture, is_thin & is_fixture)
+        self._start, self._trials, self._upheaval = island.points(x), 0, 0.0
         self._detector = Detector(
-            island.bundles, island.surface, island.rules, island.team, island.exceptions
+            island.bundles, island.surface, island.rules, island.crew, island.exceptions
         )
         self.hits = Hits(np.zeros(0, np.int64), np.zeros(0))
         self._renew(self._start, self._start)
@@ -121,7 +130,7 @@ class ActiveSet:
 
         `unrest` is how far the trial last moved.
         """
-        before, after = self.island.embedding.apply(safe), self.island.embedding.apply(trial)
+        before, after = self.island.points(safe), self.island.points(trial)
         with record.timing("collision detection"):
             self.hits = self._detector.detect(before, after, unrest)
         with record.timing("contacts"):
@@ -134,8 +143,11 @@ class ActiveSet:
         pairs, planes = self.pairs, self.planes
         slack = 0.0 if self._trials <= _FREE else 1.0 if self._trials <= _RELUCTANT else np.inf
         place_planes(
+            island.crew.ready,
+            len(pairs.keys),
             island.surface,
             island.rules,
+            island.rings,
             pairs.keys,
             island.exceptions.rooms(pairs.keys),
             times,
@@ -148,22 +160,12 @@ class ActiveSet:
 
         self._set_springs()
         self.energy(after)
-        self._shortfall = (self.springs.target - self.response.gap) * self._movable / planes.resting
-        excess = np.minimum(
-            -self._shortfall, pairs.push / (self.springs.stiffness * planes.resting)
-        )
-        allowed = _GAP_TOLERANCE * max(1, self._trials / 2 - 1)
-        room = np.clip(self.springs.target / planes.resting - _LEAST_LEFT, 0.1, _MOST_SHORTFALL)
-        self.errors = np.maximum(excess / allowed, self._shortfall / np.minimum(allowed, room))
-        if self._trials <= _RELUCTANT:
-            self.errors *= np.maximum(self._strictness, self._strictness_at_rest())
-
-    def _strictness_at_rest(self) -> Array:
-        """What is left of an error moves the bodies, and would keep a slow pile trembling."""
-        corners = self.planes.corners[:, [0, 3]]
-        moves = self._moves[self.island.surface.body[corners]].max(axis=1)
-        room = _GAP_TOLERANCE * self.planes.resting
-        return np.asarray(np.clip(room / (_OF_THE_MOVE * moves + 1e-300), 1, _STRICTEST))
+        count, allowed = len(pairs.keys), GAP_TOLERANCE * max(1, self._trials / 2 - 1)
+        known = pairs, planes, self.springs, self.response, self._friction, self._movable
+        self._trial, self.errors = Trial(*known, np.empty(count)), np.empty(count)
+        strictness = self._strictness[: count * (self._trials <= _RELUCTANT)]
+        given = self._trial, island.surface.body, self._moves, allowed, strictness, self.errors
+        trials.judge_gaps(island.crew.ready, count, *given)
 
     def _take_in_hits(self) -> Array:
         """Returns each pair's time of impact."""
@@ -175,7 +177,7 @@ class ActiveSet:
         )
         count = merge_keys(self.pairs, keys, times, corners, first, merged)
         self.pairs, self.planes = Multipliers.new(merged[0, :count]), Planes.empty(count)
-        carry_over(merged[1, :count], *old, self.pairs, self.planes)
+        carry_over(self.island.crew.ready, count, merged[1, :count], *old, self.pairs, self.planes)
         return np.append(times, CLEAR)[merged[2, :count]]
 
     def _set_springs(self) -> None:
@@ -183,23 +185,36 @@ class ActiveSet:
         self.springs = Penalties._make((*np.empty((4, count)), pairs.push, pairs.grip))
         self._friction, self._movable = np.empty((2, count))
         given = self._softness, self.island.table, pairs, self.planes, self._start
-        set_springs(*given, self._haste, self.springs, self._friction, self._movable)
+        set_springs(
+            self.island.crew.ready,
+            count,
+            *given,
+            self._haste,
+            self.springs,
+            self._friction,
+            self._movable,
+        )
+        self._strictness = np.ones(count)
         if len(self._lifted):
             _, own, lifted = np.intersect1d(pairs.keys, self._lifted, True, return_indices=True)
             self.springs.target[own] += self._lifts[lifted]
-            self._strictness = np.ones(count)
-            room = _GAP_TOLERANCE * self.planes.resting[own]
+            room = GAP_TOLERANCE * self.planes.resting[own]
             self._strictness[own] = np.clip(
-                room / (_LIFT_TOLERANCE * self._lifts[lifted]), 1, _STRICTEST
+                room / (_LIFT_TOLERANCE * self._lifts[lifted]), 1, STRICTEST
             )
         self.response = Response.empty(count)
 
     def energy(self, vertices: Array) -> float:
         """Also leaves the forces there in `response`."""
-        return respond(self.planes, self.springs, self._start, vertices, self.response)
+        given = self.planes, self.springs, self._start, vertices, self.response
+        return respond(self.island.crew.ready, len(self.pairs.keys), *given)
 
-    def along(self, moves: Array) -> tuple[float, float]:
-        return along_moves(self.planes, self.response, moves)
+    def along(self, vertices: Array, moves: Array) -> tuple[Callable[[float], float], float]:
+        """The work over some moves of the forces at a share of them, and the stiffness at first."""
+        crew, count = self.island.crew.ready, len(self.pairs.keys)
+        given, lines = (self.planes, self.springs, self.response), np.empty((count, 3, 3))
+        curvature = trace_lines(crew, count, *given, self._start, vertices, moves, lines)
+        return partial(work_along, crew, count, self.springs, lines), curvature
 
     def anticipate(self) -> None:
         """Adds stiffness to `response` against what Newton's model does not foresee.
@@ -209,64 +224,46 @@ class ActiveSet:
         response, spacing = self.response, self.island.surface.spacing
         self._holding = response.push > 0, response.slip < 0
         self._assembled = self.pairs, self.planes, self.springs
-        add_cushions(self.boost, spacing, self.pairs.recent, self.planes, self.springs, response)
-        self._room = response.gap - self.springs.target - self.springs.push / self.springs.stiffness
+        given = self._softness, spacing, self.pairs.recent, self.planes, self.springs, response
+        self._room = np.empty(len(response.gap))
+        self.touching = np.zeros(len(self.island.bodies), np.bool_)  # Whether anything pushes each.
+        found = self._room, self.touching
+        add_cushions(self.island.crew.ready, len(response.gap), *given, *found)
 
     def learn(self, share: float) -> None:
         """Takes the forces in `response`, after this share of a Newton step, as the estimates."""
-        pairs, response = self.pairs, self.response
         self._trials += 1
-        pairs.push[:], pairs.grip[:] = response.push * self._movable, response.grip
-        change = min(1.0, _EAGER / self._trials) * (pairs.push - pairs.load)
-        pairs.load[:] += change
-        # Sliding is often a fine balance of friction and weight, so its total must be steady. And
-        # a Newton step is small, yet far from the end, if it was held by springs that then let go.
-        pressed, stuck = self._holding
-        unforeseen = abs(inner((response.slip >= 0) * self._friction, change))
-        unforeseen += response.pull[pressed].sum() + np.maximum(response.slip[stuck], 0).sum()
-        unforeseen += pairs.push[pairs.recent == 0].sum()
-        self.is_delicate = self._trials <= _DELICATE_TRIALS and self._is_capstan()
+        needs_boost, sums = (
+            np.zeros(len(self.boost), np.bool_),
+            np.zeros((MOST_CHUNKS, trials.SUMS)),
+        )
+        given = (
+            self._trial,
+            self._softness,
+            *self._holding,
+            self._runs,
+            min(1.0, _EAGER / self._trials),
+        )
+        trials.learn_forces(self.island.crew.ready, len(self.pairs.keys), *given, needs_boost, sums)
+        totals = sums.sum(axis=0).tolist()
+        # Where a capstan bears nearly all the load, its friction and its tension feed each other,
+        # and what is left of their balance moves it.
+        is_capstan = totals[trials.CAPSTAN] > _RUNNING * totals[trials.LOAD]
+        self.is_delicate = self._trials <= _DELICATE_TRIALS and is_capstan
         easings = min(max(self._trials - _PATIENT_TRIALS, 0), _MOST_EASINGS)
-        self._upheaval += abs(change).sum() * self._is_lenient
-        allowed = _STEADY * pairs.load.sum()
+        self._upheaval += totals[trials.UPHEAVAL] * self._is_lenient
+        allowed = _STEADY * totals[trials.LOAD]
         if not self.is_delicate:
             allowed = _EASING**easings * allowed + _OF_THE_UPHEAVAL * self._upheaval
-        self._steady = unforeseen <= allowed
-        pairs.idle[:] = np.where(pairs.push > 0, 0, pairs.idle + 1)
+        # Sliding is often a fine balance of friction and weight, so its total must be steady. And
+        # a Newton step is small, yet far from the end, if it was held by springs that then let go.
+        self._steady = abs(totals[trials.SLIDING]) + totals[trials.UNFORESEEN] <= allowed
         if share >= 1:
-            self._stiffen()
+            self.boost[needs_boost] *= 3
+            if self.island.is_dressed and self._trials <= _TRIALS_ON_SKIN:
+                np.minimum(self.boost, _MOST_ON_SKIN, out=self.boost)
         elif share < _SHORT_STEP:
             self.boost[:] = np.maximum(1, self.boost / 3)
-
-    def _is_capstan(self) -> bool:
-        """Whether cloth or a rope that runs over a fixture bears nearly all the load.
-
-        Its friction and its tension feed each other, and what is left of their balance moves it.
-        """
-        island, sides = self.island, self.island.surface.body[self.planes.corners[:, [0, 3]]]
-        runs = island.is_thin[island.firsts][sides].any(axis=1) & island.is_fixture[sides].any(
-            axis=1
-        )
-        load = self.pairs.load
-        return bool(load[runs & (self.response.slip >= 0)].sum() > _RUNNING * load.sum())
-
-    def _stiffen(self) -> None:
-        """A light thing pinched by a heavy one needs a stiffer spring than its mass suggests."""
-        before = self._shortfall
-        after = (self.springs.target - self.response.gap) / self.planes.resting
-        slow = (np.minimum(before, after) > _GAP_TOLERANCE) & (after > _STALLED * before)
-        # So does one that is held too far off by a force which its spring is slow to give up.
-        is_loath = self.pairs.push > -_LOATH * after * self.springs.stiffness * self.planes.resting
-        slow |= is_loath & (before < -_MOST_SHORTFALL) & (after < _STALLED * before)
-        self.boost[self.planes.corners[slow & (self.springs.grip_stiffness < self._firmest)]] *= 3
-        if self.island.is_dressed and self._trials <= _TRIALS_ON_SKIN:
-            np.minimum(self.boost, _MOST_ON_SKIN, out=self.boost)
-
-    @property
-    def touching(self) -> Array:
-        """By body, whether something pushes it."""
-        bodies = self.island.surface.body[self.planes.corners[self.response.push > 0]]
-        return np.bincount(bodies.ravel(), minlength=len(self.island.bodies)) > 0
 
     @property
     def settled(self) -> bool:

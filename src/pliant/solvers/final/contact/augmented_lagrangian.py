@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import kernel
+from pliant.compute.crew import Chunk, parallel
 from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
-from pliant.solvers.final.contact.linearisation import Planes
+from pliant.solvers.final.contact.linearisation import PAIRS, Planes
+from pliant.solvers.final.linear.blocks import block, times
 
 
 class Penalties(NamedTuple):
@@ -38,13 +39,13 @@ class Response(NamedTuple):
         return Response(*(np.empty((count, *shape)) for shape in ((), (), (3,), (), (), (3, 3))))
 
 
-@kernel
+@parallel(PAIRS)
 def respond(
-    planes: Planes, springs: Penalties, start: Array, vertices: Array, out: Response
+    chunk: Chunk, planes: Planes, springs: Penalties, start: Array, vertices: Array, out: Response
 ) -> float:
     """Returns the energy."""
     energy = 0.0
-    for pair in range(len(out.gap)):
+    for pair in range(chunk.first, chunk.last):
         normal, gap, slip = row(planes.normal, pair), -planes.offset[pair], (0.0, 0.0, 0.0)
         for corner in range(4):
             v, weight = planes.corners[pair, corner], planes.weights[pair, corner]
@@ -77,3 +78,52 @@ def respond(
             put(out.hessian, 3 * pair + i, own)
             out.hessian[pair, i, i] += sideways
     return energy
+
+
+@parallel(PAIRS)
+def work_along(chunk: Chunk, springs: Penalties, lines: Array, share: float) -> float:
+    """Of the forces at a share of a step, over all of it. `trace_lines` has filled `lines`."""
+    work = 0.0
+    for pair in range(chunk.first, chunk.last):
+        gap, closing = lines[pair, 0, 0], lines[pair, 0, 1]
+        wanted = springs.push[pair] - springs.stiffness[pair] * (gap + share * closing)
+        work += max(0.0, wanted) * closing
+        limit = springs.limit[pair]
+        if limit > 0:
+            move = row(lines, 3 * pair + 2)
+            grip = subtract(
+                row(lines, 3 * pair + 1), scale(share * springs.grip_stiffness[pair], move)
+            )
+            work += dot(grip, move) * min(1.0, limit / (norm(grip) + 1e-300))
+    return work
+
+
+@parallel(PAIRS)
+def trace_lines(
+    chunk: Chunk,
+    planes: Planes,
+    springs: Penalties,
+    response: Response,
+    start: Array,
+    vertices: Array,
+    moves: Array,
+    lines: Array,
+) -> float:
+    """Returns the stiffness in `response`, which is at `vertices`, against the moves.
+
+    Each pair's lines are its gap beyond its target and how that changes, the friction that would
+    hold it, and its move across the normal.
+    """
+    curvature = 0.0
+    for pair in range(chunk.first, chunk.last):
+        normal, move, slip = row(planes.normal, pair), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+        for corner in range(4):
+            v, weight = planes.corners[pair, corner], planes.weights[pair, corner]
+            move = add(move, scale(weight, row(moves, v)))
+            slip = add(slip, scale(weight, subtract(row(vertices, v), row(start, v))))
+        grip = subtract(row(springs.grip, pair), scale(springs.grip_stiffness[pair], slip))
+        put(lines, 3 * pair, (response.gap[pair] - springs.target[pair], dot(move, normal), 0.0))
+        put(lines, 3 * pair + 1, subtract(grip, scale(dot(grip, normal), normal)))
+        put(lines, 3 * pair + 2, subtract(move, scale(dot(move, normal), normal)))
+        curvature += dot(move, times(block(response.hessian, pair), move))
+    return curvature

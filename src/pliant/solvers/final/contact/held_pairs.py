@@ -5,6 +5,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.solvers.final.contact.active_set import Holding
 from pliant.solvers.final.potential import Potential
+from pliant.solvers.final.step_kernels import weigh_corners
 
 
 def held_sides(potential: Potential) -> Array:
@@ -19,7 +20,9 @@ def are_hard(potential: Potential) -> Array:
 
 
 def relative_motion(held: Holding, by_vertex: Array) -> Array:
-    return np.asarray(np.einsum("pc,pcx->px", held.weights, by_vertex[held.corners]))
+    by_vertex, out = np.ascontiguousarray(by_vertex), np.empty((len(held.corners), 3))
+    weigh_corners(held.corners, held.weights, by_vertex, out)
+    return out
 
 
 def parts_of(held: Holding, by_vertex: Array) -> tuple[Array, Array]:

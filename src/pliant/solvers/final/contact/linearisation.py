@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import kernel
+from pliant.compute.crew import Chunk, parallel
 from pliant.contact.candidates import (
     EDGE_EDGE,
     VERTEX_GROUND,
@@ -19,7 +19,9 @@ from pliant.contact.collision_mesh import Surface
 from pliant.contact.narrow_phase.ccd import NEVER, between, separation
 from pliant.geometry.closest_points import closest, combine
 from pliant.geometry.vectors import dot, norm, row, scale
+from pliant.solvers.final.contact.ghosts import Rings, upright
 
+PAIRS = 1024  # In a chunk.
 _SAFE_GAP = 0.7  # Of the resting gap. A pair that is closer always gets a fresh plane.
 
 
@@ -40,10 +42,12 @@ class Planes(NamedTuple):
         )
 
 
-@kernel
+@parallel(PAIRS // 2)
 def place_planes(
+    chunk: Chunk,
     surface: Surface,
     rules: Rules,
+    rings: Rings,
     keys: Array,
     rooms: Array,
     times: Array,
@@ -61,7 +65,7 @@ def place_planes(
     With any `slack`, a plane is left alone unless it lets its pair get too close, or holds it
     further off than it should by that many resting gaps.
     """
-    for pair in range(len(keys)):
+    for pair in range(chunk.first, chunk.last):
         kind, corners = pair_kind(keys[pair]), pair_corners(surface, keys[pair])
         if kind == VERTEX_GROUND:
             weights, normal = (1.0, 0.0, 0.0, 0.0), (0.0, 0.0, 1.0)
@@ -92,6 +96,7 @@ def place_planes(
             weights = closest(edges, now)
             normal = combine(weights, now)
             normal = scale(1 / (norm(normal) + 1e-300), normal)
+            normal = upright(rings, (before, after, moments[pair]), corners, weights, normal)
         planes.offset[pair], planes.resting[pair] = offset, resting
         for k in range(4):
             planes.corners[pair, k], planes.weights[pair, k] = corners[k], weights[k]

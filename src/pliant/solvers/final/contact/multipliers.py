@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.compute.crew import Chunk, parallel
 from pliant.compute.jit import kernel
 from pliant.contact.candidates import VERTEX_GROUND, ContactTable, pair_kind
 from pliant.contact.narrow_phase.ccd import NEVER
@@ -14,8 +15,7 @@ from pliant.contact.painted_friction import friction_share
 from pliant.geometry.vectors import add, dot, put, row, scale
 from pliant.materials.contact_gap import LEAST_GAP
 from pliant.solvers.final.contact.augmented_lagrangian import Penalties, Response
-from pliant.solvers.final.contact.linearisation import Planes
-from pliant.solvers.final.linear.blocks import block, times
+from pliant.solvers.final.contact.linearisation import PAIRS, Planes
 
 _IDLE = 12  # In trials: a pair that bears nothing is then forgotten.
 # Closing a leftover shortfall at once would kick the bodies, and a stack would never rest. So a
@@ -81,11 +81,17 @@ def merge_keys(
     return count
 
 
-@kernel
+@parallel(PAIRS)
 def carry_over(
-    rows: Array, old: Multipliers, old_planes: Planes, pairs: Multipliers, planes: Planes
+    chunk: Chunk,
+    rows: Array,
+    old: Multipliers,
+    old_planes: Planes,
+    pairs: Multipliers,
+    planes: Planes,
 ) -> None:
-    for pair, k in enumerate(rows):
+    for pair in range(chunk.first, chunk.last):
+        k = rows[pair]
         if k >= 0:
             pairs.push[pair], pairs.load[pair] = old.push[k], old.load[k]
             pairs.recent[pair], pairs.moment[pair] = old.recent[k], old.moment[k]
@@ -98,8 +104,9 @@ def carry_over(
                 planes.weights[pair, corner] = old_planes.weights[k, corner]
 
 
-@kernel
+@parallel(PAIRS)
 def set_springs(
+    chunk: Chunk,
     softness: Softness,
     table: ContactTable,
     pairs: Multipliers,
@@ -110,7 +117,7 @@ def set_springs(
     frictions: Array,
     movable: Array,
 ) -> None:
-    for pair in range(len(pairs.keys)):
+    for pair in range(chunk.first, chunk.last):
         compliance = boost = first_gap = 0.0
         for corner in range(4):
             v, weight = planes.corners[pair, corner], planes.weights[pair, corner]
@@ -143,46 +150,40 @@ def set_springs(
         springs.limit[pair] = frictions[pair] * pairs.load[pair]
 
 
-@kernel
+@parallel(PAIRS)
 def add_cushions(
-    boost: Array,
+    chunk: Chunk,
+    softness: Softness,
     spacing: float,
     recent: Array,
     planes: Planes,
     springs: Penalties,
     response: Response,
+    rooms: Array,
+    touching: Array,
 ) -> None:
     """A pair that has just let go gets force over room, as a barrier has, or the step would carry
     it far through. A pinched pair gets the stiffness of a plane that tilts as it slides, or the
     light body would shoot out sideways.
+
+    It also writes each pair's room, and marks the bodies that something pushes.
     """
-    for pair in range(len(recent)):
+    for pair in range(chunk.first, chunk.last):
         force = recent[pair] = max(response.push[pair], _CUSHION_FADE * recent[pair])
-        if force == 0:
-            continue
         k, normal, pinched = springs.stiffness[pair], row(planes.normal, pair), False
         room = max(response.gap[pair] - springs.target[pair] - springs.push[pair] / k, 1e-200)
+        rooms[pair] = room
+        if force == 0:
+            continue
+        for corner in range(0, 4 * (response.push[pair] > 0), 3):
+            if not touching[softness.body[planes.corners[pair, corner]]]:  # Threads share them.
+                touching[softness.body[planes.corners[pair, corner]]] = True
         cushion = min(k, force / room) * (response.push[pair] == 0)
         if response.push[pair] == 0 and cushion < _SPENT * k:
             continue
         for corner in range(4):
-            pinched |= boost[planes.corners[pair, corner]] > 30
+            pinched |= softness.boost[planes.corners[pair, corner]] > 30
         for i in range(3):
             own = add(row(response.hessian, 3 * pair + i), scale(cushion * normal[i], normal))
             put(response.hessian, 3 * pair + i, own)
             response.hessian[pair, i, i] += 3 * pinched * force / spacing
-
-
-@kernel
-def along_moves(planes: Planes, response: Response, moves: Array) -> tuple[float, float]:
-    """The work of the forces in `response` over some moves of the vertices, and its stiffness."""
-    work = curvature = 0.0
-    for pair in range(len(response.gap)):
-        shift = (0.0, 0.0, 0.0)
-        for corner in range(4):
-            move = row(moves, planes.corners[pair, corner])
-            shift = add(shift, scale(planes.weights[pair, corner], move))
-        force = add(scale(response.push[pair], row(planes.normal, pair)), row(response.grip, pair))
-        work += dot(force, shift)
-        curvature += dot(shift, times(block(response.hessian, pair), shift))
-    return work, curvature

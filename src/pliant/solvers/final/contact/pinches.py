@@ -5,10 +5,9 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.scene.body import Kind
 from pliant.solvers.final.contact.linearisation import Planes
+from pliant.solvers.final.contact.pinch_kernels import find_pinches
 from pliant.solvers.final.island import Island
 
-_OPPOSED = 0.6  # A vertex is squeezed if its contact forces add up to less than this share of them.
-_ON_PINS = 0.5  # So is a pair that has this share of its push on pins.
 _LAYERS = 3  # Of cloth, through which the load of a solid or a rigid body is followed.
 
 
@@ -29,19 +28,8 @@ class Pinches:
 
     def nodes(self, planes: Planes, push: Array) -> tuple[Array, Array]:
         """The colliders' nodes that pinch, and those that bear a solid or a rigid body."""
-        own, count = np.flatnonzero(push), len(self._nodes)
-        corners, shares = planes.corners[own], push[own, None] * planes.weights[own]
-        total = np.bincount(corners.ravel(), abs(shares).ravel(), count)
-        net = sum(
-            np.bincount(corners.ravel(), (shares * axis[:, None]).ravel(), count) ** 2
-            for axis in planes.normal[own].T
-        )
-        squeezed = self._is_thin & (net < (_OPPOSED * total) ** 2)
-        loaded, is_part = self._is_bulky.copy(), shares != 0
-        for _ in range(_LAYERS + 1 if loaded.any() else 0):
-            carries = loaded & (self._is_bulky | squeezed)
-            loaded[corners[(carries[corners] & is_part).any(axis=1)]] = True
-        pinching = np.zeros(count, np.bool_)
-        on_pins = (self._is_pinned[corners] * abs(planes.weights[own])).sum(axis=1) > _ON_PINS
-        pinching[corners[(squeezed[corners] & is_part).any(axis=1) | on_pins]] = True
+        pinching, loaded = np.zeros(len(self._nodes), np.bool_), self._is_bulky.copy()
+        layers, sums = (_LAYERS + 1) * bool(loaded.any()), np.zeros((len(loaded), 4))
+        kinds = self._is_thin, self._is_pinned, self._is_bulky
+        find_pinches(planes, push, np.flatnonzero(push), *kinds, layers, sums, pinching, loaded)
         return self._nodes[pinching & self._is_skin], self._nodes[loaded & self._is_skin]

@@ -5,15 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import helper, kernel
-from pliant.compute.native import atomic_load
-from pliant.compute.ports import aligned_zeros
+from pliant.compute.crew import Chunk, Crew, shared
+from pliant.compute.jit import helper, inlined, kernel
 from pliant.compute.quads import first_three, load, minus, plus, spread, store, times
-from pliant.compute.team import Team, claim, tasks, wait
 from pliant.geometry.vectors import add, dot, put, row
-from pliant.solvers.final.contact.assembly import CrossBlocks, multiply_cross_blocks
+from pliant.solvers.final.contact.assembly import CrossBlocks, cross_product, multiply_links
 from pliant.solvers.final.linear import blocks as scalar
-from pliant.solvers.final.linear.incomplete_cholesky import backward, forward
+from pliant.solvers.final.linear.incomplete_cholesky import Factor, backward, forward
 from pliant.solvers.final.linear.simd_blocks import (
     add_mix,
     add_products,
@@ -23,9 +21,11 @@ from pliant.solvers.final.linear.simd_blocks import (
     rows_of,
     summed,
 )
-from pliant.solvers.final.linear.sparsity import Pattern, falls_to
+from pliant.solvers.final.linear.sparsity import Pattern
 
-_FIRST, _LAST, _KEPT, _SHARE = range(4)
+# Jobs. They are NumPy's numbers, since Numba would compile a helper anew for each literal.
+_DESCEND, _BACKWARD, _TURN = np.array([1, 2, 4], np.int64)
+_LINKS, _ROWS, _PARTS = 512, 2048, 512  # In a chunk.
 
 
 class RankOnes(NamedTuple):
@@ -48,7 +48,7 @@ class System(NamedTuple):
     pattern: Pattern
     blocks: Array
     cross_blocks: CrossBlocks
-    factor: Array
+    factor: Factor
     rank_ones: RankOnes = NO_RANK_ONES
 
 
@@ -57,66 +57,53 @@ class _Work(NamedTuple):
     residual: Array
     direction: Array
     image: Array
-    sums: Array  # By piece. They are added in one order whatever the threads.
-    clusters: Array
-    numbers: Array  # The residual's first and last size, and the method's two ratios.
-    iterations: Array
+    forces: Array  # Of the cross blocks, by link and cluster. They are still to be added to that.
+    joined: Array  # The lone rows that something joins to another. Balancing solves the rest.
 
 
 def solve(
-    team: Team, system: System, right: Array, tolerance: float, most: int
+    crew: Crew, system: System, right: Array, tolerance: float, most: int
 ) -> tuple[Array, int]:
     """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first.
 
     `right` and the result are by node.
     """
-    system = system._replace(pattern=_without_lone_rows(system))
-    pattern, x = system.pattern, np.zeros_like(right)
-    vectors = aligned_zeros((4, len(pattern.nodes), 4), np.float64)
-    scratch = (
-        np.zeros(len(pattern.pieces)),
-        np.empty((4, 4)),
-        np.zeros(4),
-        np.full(1, most, np.int64),
-    )
-    work = _Work._make((*vectors, *scratch))
-    work.residual[:, :3] = right.take(pattern.nodes, axis=0)
-    team.run(_solve, pattern.useful_threads, system, work, tolerance, most)
-    _balance(pattern, system.blocks, work.x, work.residual, x)
-    return x, int(work.iterations[0])
-
-
-def _without_lone_rows(system: System) -> Pattern:
-    """Those that nothing joins to another need no iteration, since balancing solves them."""
-    pattern, links = system.pattern, system.cross_blocks
-    if not pattern.is_lone.any():
-        return pattern
-    is_joined = ~pattern.is_lone
-    is_joined[links.rows[: links.entries[links.clusters[len(links.hessians)]]]] = True
+    pattern, x, links = system.pattern, np.zeros(right.shape), system.cross_blocks
+    is_joined = links.firsts[1::2] > links.firsts[:-1:2]
     is_joined[system.rank_ones.rows] = True
-    is_kept = np.append(is_joined[pattern.pieces[:-1, 0]], True)
-    return pattern._replace(pieces=pattern.pieces[is_kept])
+    joined = pattern.first_lone + np.flatnonzero(is_joined[pattern.first_lone :])
+    work = _Work._make((*system.factor.vectors, np.zeros((len(links.links), 4, 4)), joined))
+    return x, _solve(crew.ready, system, work, right, x, tolerance, most)
 
 
-@helper
-def _descend(system: System, work: _Work, piece: int) -> None:
+@shared
+def _begin(chunk: Chunk, nodes: Array, right: Array, work: _Work) -> None:
+    for i in range(chunk.first, chunk.last):
+        store(work.x, 4 * i, spread(0.0))
+        store(work.direction, 4 * i, spread(0.0))
+        store(work.image, 4 * i, spread(0.0))
+        store(work.residual, 4 * i, spread(0.0))
+        work.residual[i, 0], work.residual[i, 1], work.residual[i, 2] = row(right, nodes[i])
+
+
+@inlined
+def _descend(system: System, work: _Work, rows: tuple[int, int], share: float) -> float:
     """Takes the last iteration's step, and begins to precondition what is left."""
     x, residual, direction, image = work.x, work.residual, work.direction, work.image
-    share, rows = spread(work.numbers[_SHARE]), system.pattern.pieces[piece]
-    for i in range(4 * rows[0], 4 * rows[1], 4):
-        store(x, i, plus(load(x, i), times(share, load(direction, i))))
-        store(residual, i, minus(load(residual, i), times(share, load(image, i))))
-    work.sums[piece] = forward(system.pattern, system.factor, piece, residual, image)
+    for i in range(*rows):
+        product = plus(load(image, 4 * i), cross_product(system.cross_blocks, work.forces, i))
+        store(x, 4 * i, plus(load(x, 4 * i), times(spread(share), load(direction, 4 * i))))
+        store(residual, 4 * i, minus(load(residual, 4 * i), times(spread(share), product)))
+    return forward(system.pattern, system.factor.blocks, rows, residual, image)
 
 
-@helper
-def _turn(system: System, work: _Work, piece: int) -> None:
+@inlined
+def _turn(system: System, work: _Work, rows: tuple[int, int], kept: float) -> float:
     """Finds the next direction, and overwrites `image` with the matrix times that."""
     pattern, blocks, direction, image = system.pattern, system.blocks, work.direction, work.image
-    starts, columns = pattern.starts, pattern.columns
-    kept, curvature = spread(work.numbers[_KEPT]), spread(0.0)
-    for i in range(pattern.pieces[piece, 0], pattern.pieces[piece, 1]):
-        own = plus(load(image, 4 * i), times(kept, load(direction, 4 * i)))
+    starts, columns, curvature = pattern.starts, pattern.columns, spread(0.0)
+    for i in range(*rows):
+        own = plus(load(image, 4 * i), times(spread(kept), load(direction, 4 * i)))
         store(direction, 4 * i, own)
         diagonal, sums, entries = starts[i + 1] - 1, no_rows(), first_three(own)
         for k in range(np.uint64(starts[i]), np.uint64(diagonal)):
@@ -128,7 +115,35 @@ def _turn(system: System, work: _Work, piece: int) -> None:
         product = add_mix(lower, rows_of(blocks, diagonal), entries)
         store(image, 4 * i, product)
         curvature = plus(curvature, times(own, plus(product, lower)))
-    work.sums[piece] = lane_sum(curvature)
+    return lane_sum(curvature)
+
+
+@shared
+def _sweep(chunk: Chunk, system: System, work: _Work, level: int, job: int, ratio: float) -> float:
+    """The joined lone rows go with the last piece of the first level."""
+    pattern, total = system.pattern, 0.0
+    first, count = pattern.levels[level], pattern.levels[level + 1] - pattern.levels[level]
+    is_last = level == 0 and chunk.last >= count
+    for item in range(chunk.first, count + len(work.joined) if is_last else chunk.last):
+        if item < count:
+            rows = pattern.pieces[first + item, 0], pattern.pieces[first + item, 1]
+        else:
+            rows = work.joined[item - count], work.joined[item - count] + 1
+        if job & _DESCEND:
+            total += _descend(system, work, rows, ratio)
+        if job & _BACKWARD:
+            backward(pattern, system.factor.blocks, rows, work.image)
+        if job & _TURN:
+            total += _turn(system, work, rows, ratio)
+    return total
+
+
+@helper
+def _sweep_level(
+    crew: Array, system: System, work: _Work, level: int, job: int, ratio: float
+) -> float:
+    count = system.pattern.levels[level + 1] - system.pattern.levels[level]
+    return float(_sweep(crew, max(count, 1), 1, (system, work, level, job, ratio)))
 
 
 @helper
@@ -146,69 +161,47 @@ def _multiply_rank_ones(own: RankOnes, x: Array, product: Array) -> float:
     return curvature
 
 
-@helper
-def _join(system: System, work: _Work, turning: bool, tolerance: float) -> bool:
-    """The seam's share of half an iteration. Says whether to go on."""
-    seam, numbers, total = len(work.sums) - 1, work.numbers, 0.0
-    if turning:
-        _turn(system, work, seam)
-        total = multiply_cross_blocks(
-            system.cross_blocks, work.direction, work.image, work.clusters
-        )
-        total += _multiply_rank_ones(system.rank_ones, work.direction, work.image)
-    else:
-        _descend(system, work, seam)
-    for own in work.sums:
-        total += own
-    if turning:
-        numbers[_SHARE] = numbers[_LAST] / total
-        return total > 0
-    if numbers[_FIRST] == 0:
-        numbers[_FIRST], numbers[_LAST] = total, np.inf
-    numbers[_KEPT], numbers[_LAST] = total / numbers[_LAST], total
-    backward(system.pattern, system.factor, seam, work.image)
-    return bool(total > tolerance * tolerance * numbers[_FIRST])
-
-
 @kernel
 def _solve(
-    board: Array, member: int, system: System, work: _Work, tolerance: float, most: int
-) -> None:
-    pattern = system.pattern
-    for half in range(2 * most):
-        iteration, turning, phase = half // 2, half % 2 == 1, 2 * half
-        task = claim(board, member, phase)
-        while task >= 0:
-            for piece in range(len(pattern.pieces) - 1):
-                if not falls_to(pattern, piece, task, tasks(board)):
-                    continue
-                if turning:
-                    backward(pattern, system.factor, piece, work.image)
-                    _turn(system, work, piece)
-                else:
-                    _descend(system, work, piece)
-            task = claim(board, member, phase)
-        wait(board, member, phase)
-        task = -1 if member else claim(board, member, phase + 1)
-        while task >= 0:
-            if task == 0 and not _join(system, work, turning, tolerance):
-                work.iterations[0] = iteration
-            task = claim(board, member, phase + 1)
-        wait(board, member, phase + 1)
-        if atomic_load(work.iterations, 0) <= iteration:
-            return
+    crew: Array, system: System, work: _Work, right: Array, out: Array, tolerance: float, most: int
+) -> int:
+    pattern, links, levels = system.pattern, system.cross_blocks, len(system.pattern.levels) - 1
+    _begin(crew, len(pattern.nodes), _ROWS, (pattern.nodes, right, work))
+    first, last, share, iterations = 0.0, np.inf, 0.0, most
+    for iteration in range(most):
+        size = 0.0
+        for level in range(levels):
+            size += _sweep_level(crew, system, work, level, _DESCEND, share)
+        first = first if iteration else size
+        if not size > tolerance * tolerance * first:
+            iterations = iteration
+            break
+        kept, last, curvature = size / last, size, 0.0
+        for level in range(levels - 1, 0, -1):
+            _sweep_level(crew, system, work, level, _BACKWARD, kept)
+        for level in range(levels):
+            job = _TURN if level else _BACKWARD | _TURN
+            curvature += _sweep_level(crew, system, work, level, job, kept)
+        given = links, work.direction, work.forces
+        curvature += multiply_links(crew, len(links.links), _LINKS, given)
+        curvature += _multiply_rank_ones(system.rank_ones, work.direction, work.image)
+        if not curvature > 0:
+            iterations = iteration
+            break
+        share = last / curvature
+    _balance(crew, len(pattern.parts) - 1, _PARTS, (pattern, system.factor.halves, work, out))
+    return iterations
 
 
-@kernel
-def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array, out: Array) -> None:
+@shared
+def _balance(chunk: Chunk, pattern: Pattern, halves: Array, work: _Work, out: Array) -> None:
     """Shifts each part until its residual has no net force, so stopping early keeps momentum."""
-    for part in range(len(pattern.parts) - 1):
+    for part in range(chunk.first, chunk.last):
         force, sums = spread(0.0), no_rows()
         for i in range(pattern.parts[part], pattern.parts[part + 1]):
-            force, diagonal = plus(force, load(residual, 4 * i)), pattern.starts[i + 1] - 1
-            for k in range(pattern.starts[i], diagonal):
-                sums = add_products(sums, padded_rows(blocks, k), spread(1.0))
-            sums = add_products(sums, rows_of(blocks, diagonal), spread(0.5))
+            force = plus(force, load(work.residual, 4 * i))
+            own = load(halves, 12 * i), load(halves, 12 * i + 4), load(halves, 12 * i + 8)
+            sums = add_products(sums, own, spread(1.0))
         half = first_three(sums[0]), first_three(sums[1]), first_three(sums[2])
         mirror = scalar.transposed(half)
         root = scalar.inverse_factor(
@@ -217,4 +210,4 @@ def _balance(pattern: Pattern, blocks: Array, x: Array, residual: Array, out: Ar
         shift = scalar.transposed_times(root, scalar.times(root, first_three(force)))
         shift = shift if dot(shift, shift) < np.inf else (0.0, 0.0, 0.0)
         for i in range(pattern.parts[part], pattern.parts[part + 1]):
-            put(out, pattern.nodes[i], add(first_three(load(x, 4 * i)), shift))
+            put(out, pattern.nodes[i], add(first_three(load(work.x, 4 * i)), shift))

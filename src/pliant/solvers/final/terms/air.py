@@ -6,10 +6,12 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.algebra import Vec3
-from pliant.compute.jit import inlined, kernel
+from pliant.compute.crew import Chunk, Crew, parallel
+from pliant.compute.jit import inlined
 from pliant.geometry.vectors import Vector, add, dot, put, row, scale, subtract
 from pliant.materials.air import Drag
 from pliant.solvers.final.linear.sparsity import Pattern
+from pliant.solvers.final.terms.node_kernels import NODES
 from pliant.solvers.final.terms.term import Assembly, Term
 
 
@@ -20,6 +22,7 @@ class Exposure(NamedTuple):
     rings: Array
     masses: Array
     pattern: Pattern
+    crew: Crew
 
 
 class _Dashpots(NamedTuple):
@@ -36,7 +39,7 @@ class AirDrag(Term):
         self, exposure: Exposure, winds: Array, x: Array, v: Array, start: Array, span: float
     ) -> None:
         """`x` and `v` are about those of the step, whose velocities count from `start`."""
-        self._pattern, self.winds = exposure.pattern, winds
+        self._pattern, self._crew, self.winds = exposure.pattern, exposure.crew, winds
         ring = [Vec3(*x.take(nodes, axis=0).T) for nodes in exposure.rings]
         axes, *rates = exposure.drag.rates(ring, Vec3(*(v - winds).T))
         along, across = (exposure.masses * rate / span for rate in rates)
@@ -44,16 +47,17 @@ class AirDrag(Term):
 
     def steady_force(self, start: Array) -> Array:
         """On nodes that stay there."""
-        _add_forces(self._dashpots, start, forces := np.zeros_like(start))
-        return -forces
+        axes, along, across, carried = self._dashpots
+        lags = carried - start
+        extra = (along - across) * np.einsum("ij,ij->i", axes, lags)
+        return np.asarray(across[:, None] * lags + extra[:, None] * axes)
 
     def value(self, x: Array) -> float:
-        self._gradient = np.zeros_like(x)
-        return _add_forces(self._dashpots, x, self._gradient)
+        return _energy(self._crew.ready, len(x), self._dashpots, x)
 
     def assemble(self, x: Array, system: Assembly) -> None:
-        system.gradient += self._gradient
-        _add_blocks(self._dashpots, self._pattern, system.blocks)
+        given = self._dashpots, self._pattern, x, system.gradient, system.blocks
+        _add(self._crew.ready, len(x), *given)
 
 
 @inlined
@@ -62,20 +66,25 @@ def _resisted(d: _Dashpots, node: int, move: Vector) -> Vector:
     return add(scale(d.across[node], move), scale(surplus * dot(axis, move), axis))
 
 
-@kernel
-def _add_forces(d: _Dashpots, x: Array, gradient: Array) -> float:
+@parallel(NODES)
+def _energy(chunk: Chunk, d: _Dashpots, x: Array) -> float:
     total = 0.0
-    for node in range(len(x)):
+    for node in range(chunk.first, chunk.last):
         lag = subtract(row(x, node), row(d.carried, node))
-        put(gradient, node, _resisted(d, node, lag))
-        total += 0.5 * dot(lag, row(gradient, node))
+        total += 0.5 * dot(lag, _resisted(d, node, lag))
     return total
 
 
-@kernel
-def _add_blocks(d: _Dashpots, pattern: Pattern, blocks: Array) -> None:
-    for i, node in enumerate(pattern.nodes):
+@parallel(NODES)
+def _add(
+    chunk: Chunk, d: _Dashpots, pattern: Pattern, x: Array, gradient: Array, blocks: Array
+) -> None:
+    for node in range(chunk.first, chunk.last):
+        if pattern.rows[node] < 0 or d.along[node] + d.across[node] == 0:
+            continue
+        diagonal = 3 * (pattern.starts[pattern.rows[node] + 1] - 1)
+        lag = subtract(row(x, node), row(d.carried, node))
+        put(gradient, node, add(row(gradient, node), _resisted(d, node, lag)))
         for a in range(3):
             column = _resisted(d, node, (1.0 * (a == 0), 1.0 * (a == 1), 1.0 * (a == 2)))
-            for b in range(3):
-                blocks[pattern.starts[i + 1] - 1, a, b] += column[b]
+            put(blocks, diagonal + a, add(row(blocks, diagonal + a), column))

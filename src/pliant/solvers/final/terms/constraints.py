@@ -101,9 +101,11 @@ class ConstraintSprings(Term):
         is_taut = opening.any(axis=1) | (self._rows.max_length == 0) | self._slides
         secant = is_taut * self._stiffness / softening
         slack = self._lengths / (self._lengths + np.linalg.norm(opening, axis=1) + 1e-300)
-        is_free = self._slides & ~self._overruns(opening).any(axis=1)
-        slack = np.where(self._slides, is_free, slack)
-        ways = np.where(is_free[:, None], self._normals, opening)
+        ways = opening
+        if self._slides.any():
+            is_free = self._slides & ~self._overruns(opening).any(axis=1)
+            slack = np.where(self._slides, is_free, slack)
+            ways = np.where(is_free[:, None], self._normals, opening)
         system.springs.append(Springs(self._nodes, self._active, secant, opening, slack, ways))
 
     def attract(self, guess: Array) -> None:

@@ -2,7 +2,7 @@
 
 from pliant.arrays import Array
 from pliant.solvers.final.contact.active_set import ActiveSet
-from pliant.solvers.final.contact.assembly import add_contacts
+from pliant.solvers.final.contact.assembly import Group, add_contacts
 from pliant.solvers.final.terms.term import Assembly, Term
 
 _TIGHTENING = 1.0, 0.5, 0.1  # By how many of two moving bodies that touch are rigid.
@@ -15,18 +15,22 @@ class Contact(Term):
 
     def value(self, x: Array) -> float:
         """Also leaves the forces at `x` in the active set's `response`."""
-        return self._active.energy(self._island.embedding.apply(x))
+        return self._active.energy(self._island.points(x))
+
+    def merit(self, guess: Array) -> float:
+        """What is worn would stand still for fear of a few contacts, and be far off elsewhere."""
+        return 0.0 if self._island.is_dressed else self.value(guess)
 
     def assemble(self, x: Array, system: Assembly) -> None:
         self._active.anticipate()
         if self._island.is_rigid.any():
             self.tightening = self._for_rigid_bodies()
-        pairs = self._island.embedding, self._active.planes, self._active.response
-        for springs in system.springs:
-            pairs = springs.beside(*pairs)
-        system.cross_blocks = add_contacts(
-            self._island.pattern, *pairs, system.gradient, system.blocks
-        )
+        island, planes, response = self._island, self._active.planes, self._active.response
+        points = island.embedding.nodes, island.embedding.weights, planes.corners, planes.weights
+        own = Group(*points, planes.normal, response.push, response.grip, response.hessian)
+        groups = [own, *(springs.as_contacts() for springs in system.springs)]
+        given = system.gradient, system.blocks
+        system.cross_blocks = add_contacts(island.crew, island.pattern, groups, *given)
 
     def _for_rigid_bodies(self) -> float:
         """The many springs on one of them leave a residual that hides how the pile moves."""

@@ -33,6 +33,7 @@ _DENT_TOLERANCE = 0.03  # What each iteration adds to the error that may be left
 # Skin has no mass, so a dent that contact lets go of springs back at once. After so many
 # iterations each adds this much of that viscosity to its Hessian. The minimum stays as it is.
 _FREE_ITERATIONS, _CALMING = 3, 2.0
+_WARP_BLOCKS = (np.eye(4) - 0.25)[np.tril_indices(4)][:, None, None] * np.eye(3)
 
 
 class Dirichlet(Term):
@@ -68,6 +69,7 @@ class Dirichlet(Term):
 
     def _set_springs(self) -> None:
         gap, soft = self._island.gap, self._dented[self._nodes]
+        self._soft = np.flatnonzero(soft)
         dent = np.minimum(_DENTING * self._pinches.areas[self._nodes], self.strength)
         self._springs = DriveSprings(
             self._nodes,
@@ -82,8 +84,10 @@ class Dirichlet(Term):
     def learn(self, planes: Planes, push: Array) -> None:
         if self._pinches.are_possible:
             pinching, bearing = self._pinches.nodes(planes, push)
+            before = self._dented.copy()
             self._dented[pinching], self._dented[bearing] = True, False
-            self._set_springs()
+            if not np.array_equal(before, self._dented):
+                self._set_springs()
 
     def most_work(self, before: Array, after: Array) -> float:
         springs = self._springs
@@ -95,9 +99,7 @@ class Dirichlet(Term):
         return inner(np.linalg.norm(forces, axis=1), np.linalg.norm(moves, axis=1))
 
     def looseness(self, x: Array) -> float:
-        lag = (
-            x[self._island.driven & self._dented] - self._wanted[self._dented[self._island.driven]]
-        )
+        lag = x.take(self._nodes[self._soft], axis=0) - self._wanted.take(self._soft, axis=0)
         return _DENT_TOLERANCE * self._island.gap * (abs(lag).max(initial=0) > self._island.gap)
 
     def dents(self, x: Array) -> Array:
@@ -114,18 +116,23 @@ class Dirichlet(Term):
     def value(self, x: Array) -> float:
         if not len(self._nodes):
             return 0.0
+        energy = spring_energy(self._island.crew.ready, len(self._nodes), self._springs, x)
+        if not len(self._frames):
+            return energy
         warps = self._warps(x).reshape(-1, 3)
-        return spring_energy(self._springs, x) + 0.5 * self.stiffness * inner(warps, warps)
+        return energy + 0.5 * self.stiffness * inner(warps, warps)
 
     def assemble(self, x: Array, system: Assembly) -> None:
         if not len(self._nodes):
             return
-        island, shares = self._island, (np.eye(4) - 0.25)[np.tril_indices(4)]
+        island = self._island
         self._iterations += 1
         calm = 1 + _CALMING * max(self._iterations - _FREE_ITERATIONS, 0)
-        add_springs(self._springs, calm, x, island.pattern, system.gradient, system.blocks)
-        system.gradient[island.frames] += self.stiffness * self._warps(x)
-        system.blocks[island.frame_blocks] += self.stiffness * shares[:, None, None] * np.eye(3)
+        given = self._springs, calm, x, island.pattern, system.gradient, system.blocks
+        add_springs(island.crew.ready, len(self._nodes), *given)
+        if len(self._frames):
+            system.gradient[island.frames] += self.stiffness * self._warps(x)
+            system.blocks[island.frame_blocks] += self.stiffness * _WARP_BLOCKS
 
     def attract(self, guess: Array) -> None:
         """A dent keeps its depth."""

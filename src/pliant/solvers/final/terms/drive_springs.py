@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.compute.jit import kernel
+from pliant.compute.crew import Chunk, parallel
 from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.linear.sparsity import Pattern
+from pliant.solvers.final.terms.node_kernels import NODES
 
 
 class DriveSprings(NamedTuple):
@@ -22,10 +23,11 @@ class DriveSprings(NamedTuple):
     viscosity: Array
 
 
-@kernel
-def spring_energy(s: DriveSprings, x: Array) -> float:
+@parallel(NODES)
+def spring_energy(chunk: Chunk, s: DriveSprings, x: Array) -> float:
     total = 0.0
-    for k, node in enumerate(s.nodes):
+    for k in range(chunk.first, chunk.last):
+        node = s.nodes[k]
         lag = subtract(row(x, node), row(s.targets, k))
         square, stride = dot(lag, lag), add(lag, row(s.forgiven, k))
         total += s.forces[k] * (np.sqrt(s.slack[k] * s.slack[k] + square) - s.slack[k])
@@ -33,11 +35,18 @@ def spring_energy(s: DriveSprings, x: Array) -> float:
     return total
 
 
-@kernel
+@parallel(NODES)
 def add_springs(
-    s: DriveSprings, calm: float, x: Array, pattern: Pattern, gradient: Array, blocks: Array
+    chunk: Chunk,
+    s: DriveSprings,
+    calm: float,
+    x: Array,
+    pattern: Pattern,
+    gradient: Array,
+    blocks: Array,
 ) -> None:
-    for k, node in enumerate(s.nodes):
+    for k in range(chunk.first, chunk.last):
+        node = s.nodes[k]
         lag = subtract(row(x, node), row(s.targets, k))
         # The true stiffness vanishes along the lag, and overshoots.
         secant = s.forces[k] / np.sqrt(s.slack[k] * s.slack[k] + dot(lag, lag)) + s.bedding[k]

@@ -1,15 +1,16 @@
 """The elastic energy of some bodies, and its assembly into a gradient and a Hessian."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pliant.arrays import Array, arange
+from pliant.compute.crew import Crew
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack, unpack
-from pliant.compute.team import Team
 from pliant.materials.energy import Energy
 from pliant.materials.failure import Tears, slackened
 from pliant.materials.fibre import FIBRE
@@ -20,11 +21,15 @@ from pliant.model.elements import (
     settings_in,
 )
 from pliant.model.model import BodyModel
-from pliant.solvers.final.linear.assembly import add_rows, widen
+from pliant.scene.body import Kind
+from pliant.solvers.final.linear.assembly import move_rows, sum_blocks, widen
 from pliant.solvers.final.linear.sparsity import Pattern, block_slots, build_pattern
-from pliant.solvers.final.terms.element_kernels import EVOLUTIONS, KERNELS
-from pliant.solvers.final.terms.hessians import Elements, KeptHessian, add_hessians
+from pliant.solvers.final.terms.batches import Batches, build_batches
+from pliant.solvers.final.terms.element_kernels import EVOLUTIONS, KERNELS, Elements
+from pliant.solvers.final.terms.hessians import Hessian, KeptHessian
 from pliant.solvers.final.terms.term import Assembly, Term
+
+_CLOTHS: WeakKeyDictionary[BodyModel, list[tuple[Energy, Array, Array]]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -35,6 +40,7 @@ class _EnergyElements:
     firmness: Array
     nodes: Array
     slots: Array
+    batches: Batches
     packed_nodes: Array
     evolves: Array  # The rest are in lanes too.
     parameters: Array
@@ -43,15 +49,25 @@ class _EnergyElements:
     rest: Array
     moduli: Array
     shrinkage: Array | float = 1.0  # What failure does to each rest field.
-    kept: KeptHessian | None = None
+    hessian: Hessian = field(init=False)
 
     @property
     def elements(self) -> Elements:
-        return Elements(self.energy, self.packed_nodes, self.rest, self.moduli, self.slots)
+        return Elements(self.packed_nodes, self.rest, self.moduli, self.slots, self.batches)
 
     def forget_hessian(self) -> None:
-        if self.kept:
-            self.kept.is_void = True
+        if isinstance(self.hessian, KeptHessian):
+            self.hessian.is_void = True
+
+
+def _elements(body: BodyModel) -> list[tuple[Energy, Array, Array]]:
+    """Cloth's are dear to find, and an island is built anew whenever its company changes."""
+    if body.body.fixed or body in _CLOTHS:
+        return _CLOTHS.get(body, [])
+    found: list[tuple[Energy, Array, Array]] = [*elements_of(body.body, body.rest_shape)]
+    if body.body.kind is Kind.CLOTH:
+        _CLOTHS[body] = found
+    return found
 
 
 class Elasticity(Term):
@@ -61,10 +77,10 @@ class Elasticity(Term):
     """
 
     def __init__(
-        self, bodies: Sequence[BodyModel], moving: Array, joined: Sequence[Array], team: Team
+        self, bodies: Sequence[BodyModel], moving: Array, joined: Sequence[Array], crew: Crew
     ) -> None:
         self._bodies = bodies
-        self._team = team
+        self._crew = crew
         # The lanes that pad a last block work on a spare row.
         self._points, self._sums = aligned_zeros((2, len(moving) + 1, 4), np.float64)
         found: dict[Energy, list[tuple[Array, ...]]] = {}
@@ -72,8 +88,7 @@ class Elasticity(Term):
         for index, body in enumerate(bodies):
             # A collider's tet has no energy but gets blocks.
             cliques.append(body.discrete.tets + first)
-            shape = body.rest_shape
-            for energy, nodes, rest in [] if body.body.fixed else elements_of(body.body, shape):
+            for energy, nodes, rest in _elements(body):
                 owners, places = np.full(len(nodes), index, np.int64), arange(len(nodes))
                 own = nodes + first, rest, owners, places, firmness_of(body, nodes)
                 found.setdefault(energy, []).append(own)
@@ -91,9 +106,13 @@ class Elasticity(Term):
         self._evolving = [part for part in self._parts if part.evolves.any()]
         self._moduli: list[list[tuple[float, ...]]] = []
         self._tears: Mapping[int, Tears] = {}
+        kept = [part for part in self._parts if part.energy.kept_until]
+        self._kept = np.zeros((len(kept), *self._blocks.shape))
+        for part, blocks in zip(kept, self._kept, strict=True):
+            part.hessian = KeptHessian(part.energy, part.elements, crew, blocks)
         for part in self._parts:
-            if part.energy.kept_until:
-                part.kept = KeptHessian(part.packed_nodes, self._blocks, team)
+            if not part.energy.kept_until:
+                part.hessian = Hessian(part.energy, part.elements, crew)
 
     def _part(self, energy: Energy, nodes: Array, rest: Array, *columns: Array) -> _EnergyElements:
         order = np.argsort(self.pattern.rows[nodes].max(axis=1), kind="stable")
@@ -114,6 +133,7 @@ class Elasticity(Term):
             firmness,
             nodes,
             slots,
+            build_batches(packed),
             packed,
             evolves,
             parameters,
@@ -150,9 +170,9 @@ class Elasticity(Term):
     def evolve(self, x: Array) -> None:
         """Lets the rest shapes flow, at a pose that has been accepted."""
         for part in self._evolving:
-            widen(x, self._points)
-            given = part.packed_nodes, part.rest, part.parameters
-            EVOLUTIONS[part.energy](self._points, *given, out := np.empty_like(part.rest))
+            widen(crew := self._crew.ready, len(x), x, self._points)
+            given = crew, self._points, part.elements._replace(moduli=part.parameters)
+            EVOLUTIONS[part.energy](*given, out := np.empty_like(part.rest))
             self._set_rest(part, np.where(part.evolves, out / part.shrinkage, part.unfailed_rest))
 
     def _set_rest(self, part: _EnergyElements, rest: Array) -> None:
@@ -194,13 +214,11 @@ class Elasticity(Term):
     def value(self, x: Array) -> float:
         if x is self._known[0]:  # Newton's method starts where its line search ended.
             return self._known[1]
-        total = 0.0
-        widen(x, self._points)
+        total, crew = 0.0, self._crew.ready
+        widen(crew, len(x), x, self._points)
         for part in self._parts:
             values = np.empty((len(part.packed_nodes), 1, LANES))
-            KERNELS[part.energy].value(
-                self._points, part.packed_nodes, part.rest, part.moduli, values
-            )
+            KERNELS[part.energy].value(crew, self._points, part.elements, values)
             total += values.ravel()[: len(part.nodes)].sum()
         self._known = x, float(total)
         return self._known[1]
@@ -210,21 +228,17 @@ class Elasticity(Term):
 
     def derivatives(self, x: Array, gradient: Array) -> Array:
         """Adds to a gradient by node, and returns the Hessian's blocks until the next call."""
-        points, blocks = self._points, self._blocks
-        widen(x, points)
-        self._sums.fill(0)
+        points, blocks, crew = self._points, self._blocks, self._crew.ready
+        widen(crew, len(x), x, points)
         for part in self._parts:
-            given = part.packed_nodes, part.rest, part.moduli
-            KERNELS[part.energy].gradient(points, *given, self._sums)
-        add_rows(self._sums, gradient)
-        kept = [part.kept.at(part.elements, points) for part in self._parts if part.kept]
-        if len(kept) < 2:
-            blocks[:] = kept[0] if kept else 0
-        for index, own in enumerate(kept[1:]):
-            np.add(blocks if index else kept[0], own, out=blocks)
+            KERNELS[part.energy].gradient(crew, points, part.elements, self._sums)
+            if isinstance(part.hessian, KeptHessian):
+                part.hessian.renew(part.elements, points)
+        move_rows(crew, len(x), self._sums, gradient)
+        sum_blocks(crew, len(blocks), self._kept, blocks)
         for part in self._parts:
-            if not part.kept:
-                add_hessians(part.elements, points, blocks, self._team)
+            if not isinstance(part.hessian, KeptHessian):
+                part.hessian.add(part.elements, points, blocks)
         return blocks
 
 

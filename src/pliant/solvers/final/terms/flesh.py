@@ -11,7 +11,7 @@ from pliant.materials.attachment import RIG, spring, with_pin
 from pliant.materials.failure import Tears
 from pliant.materials.wave import fibre_direction, thrust_gain, wanted_length
 from pliant.model.constraints.pins import feather_rates
-from pliant.model.model import Model
+from pliant.model.model import BodyModel, Model
 from pliant.solvers.material_state import MaterialState, pitch_of
 
 
@@ -27,11 +27,12 @@ class FleshLoads:
         model: Model,
         material_state: MaterialState,
         members: Sequence[int],
+        bodies: Sequence[BodyModel],
         nodes: Array,
         owner: Array,
     ) -> None:
         self._material_state, self._members, self._owner = material_state, members, owner
-        self._bodies = bodies = [model.bodies[index] for index in members]
+        self._bodies = bodies
         self._start, pins = model.positions[nodes], model.pins[nodes]
         self._pinned = feather_rates(pins)
         self._is_rigged = any(body.body.is_rigged for body in bodies)

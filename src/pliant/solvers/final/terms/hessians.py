@@ -1,77 +1,62 @@
 """Sums the Hessians of one energy's elements, and keeps the dear ones between iterations."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pliant.arrays import Array, arange
+from pliant.compute.crew import Crew
 from pliant.compute.host import FLOAT64_LANES as LANES
 from pliant.compute.ports import aligned_zeros
-from pliant.compute.team import Team
 from pliant.materials.energy import Energy
-from pliant.solvers.final.linear.assembly import measure_changes, scatter
-from pliant.solvers.final.terms.element_kernels import KERNELS
+from pliant.solvers.final.linear.assembly import keep_corners, mark_changed, sum_blocks
+from pliant.solvers.final.terms.element_kernels import (
+    HESSIANS_AT_ONCE,
+    KERNELS,
+    Elements,
+    Scattering,
+)
 
-_BATCH = 384 // LANES  # Runs of lanes whose derivatives stay in the cache until they are scattered.
 _MOST_MENDED = 0.4  # Of the elements. Mending one takes two Hessians.
 
 
-class Elements(NamedTuple):
-    """In lanes, but for the slots of their blocks."""
+class Hessian:
+    def __init__(self, energy: Energy, elements: Elements, crew: Crew) -> None:
+        self._energy, self._crew, self._all = energy, crew, np.ones(len(elements.nodes), np.bool_)
+        shape = crew.seats, HESSIANS_AT_ONCE, 9 * elements.slots.shape[1], LANES
+        self._scratch = aligned_zeros(shape, np.float64)
 
-    energy: Energy
-    nodes: Array
-    rest: Array
-    moduli: Array
-    slots: Array
+    def add(self, elements: Elements, points: Array, blocks: Array) -> None:
+        self._add(elements, points, blocks, self._all, 1.0)
 
-    def taken(self, runs: Array) -> "Elements":
-        rows = (LANES * runs[:, None] + arange(LANES)).ravel()
-        slots = self.slots[rows[rows < len(self.slots)]]
-        return Elements(self.energy, self.nodes[runs], self.rest[runs], self.moduli[runs], slots)
-
-
-def add_hessians(
-    elements: Elements, points: Array, blocks: Array, team: Team, sign: int = 1
-) -> None:
-    """Sums are made in one order whatever the threads."""
-    energy, nodes, rest, moduli, slots = elements
-
-    def evaluate(first: int) -> Array:
-        own = slice(first, first + _BATCH)
-        out = np.empty((len(nodes[own]), 9 * slots.shape[1], LANES))
-        KERNELS[energy].hessian(points, nodes[own], rest[own], moduli[own], out)
-        return out if sign > 0 else np.negative(out, out=out)
-
-    firsts = range(0, len(nodes), _BATCH)
-    for first, out in zip(firsts, team.map(evaluate, firsts), strict=True):
-        scatter(out.ravel(), slots[LANES * first : LANES * (first + _BATCH)], blocks)
+    def _add(
+        self, elements: Elements, points: Array, blocks: Array, runs: Array, sign: float
+    ) -> None:
+        job = Scattering(runs, sign, self._scratch, blocks)
+        KERNELS[self._energy].hessian(self._crew.ready, points, elements, job)
 
 
-class KeptHessian:
+class KeptHessian(Hessian):
     """An element's part is replaced once it has turned or changed shape noticeably."""
 
-    def __init__(self, nodes: Array, blocks: Array, team: Team) -> None:
-        self._blocks, self._team, self.is_void = np.empty_like(blocks), team, True
+    def __init__(self, energy: Energy, elements: Elements, crew: Crew, blocks: Array) -> None:
+        super().__init__(energy, elements, crew)
+        self._blocks, self.is_void, nodes = blocks, True, elements.nodes
         # Each element's corners, as they were when its part was found.
         self._corners = aligned_zeros((nodes.size, 4), np.float64)
         self._places = arange(nodes.size).astype(np.int32).reshape(nodes.shape)
+        self._changes = np.empty((len(nodes), 1, LANES))
 
-    def at(self, elements: Elements, points: Array) -> Array:
-        corners = self._corners.reshape(*elements.nodes.shape, 4)
+    def renew(self, elements: Elements, points: Array) -> None:
+        crew, runs, stale, count = self._crew.ready, len(self._all), self._all.copy(), np.inf
         if not self.is_void:
-            changes = np.empty((len(elements.nodes), 1, LANES))
-            measure_changes(self._corners, points, self._places, elements.nodes, changes)
-            is_stale = ~(changes.ravel() <= (elements.energy.kept_until or 0) ** 2)
-            runs = np.unique(np.flatnonzero(is_stale) // LANES)
-            if len(runs) <= _MOST_MENDED * len(changes) and np.isfinite(changes).all():
-                stale = elements.taken(runs)
-                before = stale._replace(nodes=self._places[runs])
-                add_hessians(before, self._corners, self._blocks, self._team, -1)
-                add_hessians(stale, points, self._blocks, self._team)
-                corners[runs] = points[stale.nodes]
-                return self._blocks
-        self._blocks[:], self.is_void = 0, False
-        points.take(elements.nodes, axis=0, out=corners, mode="clip")
-        add_hessians(elements, points, self._blocks, self._team)
-        return self._blocks
+            given = self._corners, points, self._places, elements.nodes, self._changes
+            count = mark_changed(crew, runs, *given, self._energy.kept_until, stale)
+        if not count:
+            return
+        if count <= _MOST_MENDED * runs:
+            before = elements._replace(nodes=self._places)
+            self._add(before, self._corners, self._blocks, stale, -1.0)
+        else:
+            stale, self.is_void = self._all, False
+            sum_blocks(crew, len(self._blocks), np.zeros((0, 0, 3, 3)), self._blocks)
+        self._add(elements, points, self._blocks, stale, 1.0)
+        keep_corners(crew, runs, points, elements.nodes, stale, self._corners)

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from pliant.arrays import Array
+from pliant.compute.crew import Chunk, parallel
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, dot, put, row, scale, subtract
 from pliant.solvers.final.linear.blocks import block, times, transposed_times
 from pliant.solvers.final.linear.sparsity import Pattern
+
+NODES = 1536  # In a chunk.
 
 
 class Pulls(NamedTuple):
@@ -19,10 +22,10 @@ class Pulls(NamedTuple):
     anchors: Array
 
 
-@kernel
-def pull_energy(pulls: Pulls, x: Array) -> float:
+@parallel(NODES)
+def pull_energy(chunk: Chunk, pulls: Pulls, x: Array) -> float:
     total = 0.0
-    for node in range(len(x)):
+    for node in range(chunk.first, chunk.last):
         drift = subtract(row(x, node), row(pulls.coasting, node))
         slack = subtract(row(x, node), row(pulls.anchors, node))
         own = pulls.inertia[node] * dot(drift, drift) + pulls.tethers[node] * dot(slack, slack)
@@ -30,17 +33,21 @@ def pull_energy(pulls: Pulls, x: Array) -> float:
     return total
 
 
-@kernel
-def add_pulls(pulls: Pulls, pattern: Pattern, x: Array, gradient: Array, blocks: Array) -> None:
-    for i, node in enumerate(pattern.nodes):
+@parallel(NODES)
+def add_pulls(
+    chunk: Chunk, pulls: Pulls, pattern: Pattern, x: Array, gradient: Array, blocks: Array
+) -> None:
+    for node in range(chunk.first, chunk.last):
+        i = pattern.rows[node]
+        if i < 0:
+            continue
         drift = scale(pulls.inertia[node], subtract(row(x, node), row(pulls.coasting, node)))
         slack = scale(pulls.tethers[node], subtract(row(x, node), row(pulls.anchors, node)))
         own = subtract(add(drift, slack), row(pulls.weight, node))
         put(gradient, node, add(row(gradient, node), own))
-        for axis in range(3):
-            blocks[pattern.starts[i + 1] - 1, axis, axis] += (
-                pulls.inertia[node] + pulls.tethers[node]
-            )
+        diagonal, stiffness = pattern.starts[i + 1] - 1, pulls.inertia[node] + pulls.tethers[node]
+        for axis in range(3 * (stiffness != 0)):
+            blocks[diagonal, axis, axis] += stiffness
 
 
 @kernel

@@ -1,19 +1,11 @@
 """Springs between weighted sums of nodes. To the linear system, each is one more contact."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from pliant.arrays import Array, arange, units
-from pliant.geometry.embedding import Embedding
-from pliant.solvers.final.contact.augmented_lagrangian import Response
-from pliant.solvers.final.contact.linearisation import Planes
-
-T = TypeVar("T", Planes, Response)
-
-
-def _joined(first: T, second: T) -> T:
-    return type(first)(*map(np.concatenate, zip(first, second, strict=True)))
+from pliant.solvers.final.contact.assembly import Group
 
 
 def excess(vectors: Array, lengths: Array) -> Array:
@@ -30,20 +22,18 @@ class Springs(NamedTuple):
     slack: Array  # The share of the stiffness that is missing across
     ways: Array  # these directions, which may have any length.
 
-    def beside(
-        self, embedding: Embedding, planes: Planes, response: Response
-    ) -> tuple[Embedding, Planes, Response]:
-        """The contacts, and after them the springs, with a further vertex for each four nodes."""
-        count, fours, zero = len(self.nodes), self.nodes.shape[1] // 4, 0 * self.stiffness
-        vertices = len(embedding) + fours * arange(count)[:, None] + arange(4) % fours
-        weights = np.tile(1.0 * (arange(4) < fours), (count, 1))
-        force = -self.stiffness[:, None] * self.openings
+    def as_contacts(self) -> Group:
+        """With a point for each four nodes."""
+        count, fours = len(self.nodes), self.nodes.shape[1] // 4
         ways = units(self.ways)
         across = self.slack[:, None, None] * (np.eye(3) - ways[:, :, None] * ways[:, None])
-        hessian = self.stiffness[:, None, None] * (np.eye(3) - across)
-        own = Embedding(self.nodes.reshape(-1, 4), self.weights.reshape(-1, 4))
-        return (
-            Embedding.joined(embedding, own),
-            _joined(planes, Planes.empty(count)._replace(corners=vertices, weights=weights)),
-            _joined(response, Response(zero, zero, force, zero, zero, hessian)),
+        return Group(
+            self.nodes.astype(np.int32, "C").reshape(-1, 4),
+            np.ascontiguousarray(self.weights).reshape(-1, 4),
+            fours * arange(count)[:, None] + arange(4) % fours,
+            np.tile(1.0 * (arange(4) < fours), (count, 1)),
+            np.zeros((count, 3)),
+            np.zeros(count),
+            np.ascontiguousarray(-self.stiffness[:, None] * self.openings),
+            np.ascontiguousarray(self.stiffness[:, None, None] * (np.eye(3) - across)),
         )

@@ -9,7 +9,7 @@ import math
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import RUNNING, Turn, portion, stage
 from pliant.contact.broad_phase.bvh import fit_branches, fit_leaves, fit_vertices
-from pliant.contact.broad_phase.swept_aabb import may_meet
+from pliant.contact.broad_phase.swept_aabb import enclose, may_meet
 from pliant.contact.candidates import VERTEX_GROUND, pair_key
 from pliant.geometry.vectors import NULL, add, cross, dot, norm, put, row, scale, subtract
 from pliant.solvers.live import integrator
@@ -17,6 +17,7 @@ from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import (
     CORE,
     DEPTH,
+    IS_SKIN,
     MARGIN,
     SPARE,
     START,
@@ -75,13 +76,52 @@ def box_vertices(group: Group, c: CollisionData, first: int, last: int, turn: Tu
 @stage(gate=DUE)
 def fit_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
     for job in range(*portion(turn, len(c.node_spans))):
-        fit_nodes(c, c.node_spans[job, 0], c.node_spans[job, 1])
+        if not _is_skin(c, c.mesh.tree.body[c.node_spans[job, 0]]):
+            fit_nodes(c, c.node_spans[job, 0], c.node_spans[job, 1])
 
 
 @stage(gate=DUE)
 def fit_trees(_group: Group, c: CollisionData, turn: Turn) -> None:
+    _fit_trees(c, turn, False)
+
+
+@stage(gate=DUE)
+def fit_skin_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
+    """Most of a skin is far from all that it could touch, and needs only each patch's box."""
+    mesh, boxes = c.mesh, c.mesh.tree.node_boxes
+    for job in range(turn.task, len(c.node_spans) if len(c.leaves) else 0, turn.tasks):
+        first, last = c.node_spans[job, 0], c.node_spans[job, 1]
+        for leaf in range(first, last if _is_skin(c, mesh.tree.body[first]) else first):
+            if mesh.tree.hierarchy.skip[leaf] > leaf + 1:
+                continue
+            corners, is_near = (
+                mesh.corners[mesh.corner_starts[leaf] : mesh.corner_starts[leaf + 1]],
+                False,
+            )
+            enclose(boxes, leaf, mesh.tree.vertex_boxes, corners)
+            for body in c.moving:
+                if c.leads[body, mesh.tree.body[leaf]]:
+                    is_near |= may_meet(boxes, leaf, boxes, mesh.roots[body])
+            if is_near:
+                fit_nodes(c, leaf, leaf + 1)
+
+
+@stage(gate=DUE)
+def fit_skin_trees(_group: Group, c: CollisionData, turn: Turn) -> None:
+    _fit_trees(c, turn, True)
+
+
+@inlined
+def _fit_trees(c: CollisionData, turn: Turn, of_skins: bool) -> None:
     for job in range(*portion(turn, len(c.moving) if len(c.leaves) else 0)):
-        fit_branches(c.mesh.tree, c.mesh.roots[c.moving[job]], c.mesh.roots[c.moving[job] + 1])
+        body = c.moving[job]
+        if _is_skin(c, body) == of_skins:
+            fit_branches(c.mesh.tree, c.mesh.roots[body], c.mesh.roots[body + 1])
+
+
+@inlined
+def _is_skin(c: CollisionData, body: int) -> bool:
+    return bool(c.mesh.traits[body, IS_SKIN] > 0)
 
 
 @stage(gate=DUE)

@@ -42,6 +42,8 @@ class CollisionMesh(NamedTuple):
     rest_boxes: Boxes  # By node. Patches whose boxes meet may hold features that start close.
     adjoining_starts: Int64
     adjoining: Int64
+    corner_starts: Int64  # By leaf, its vertices.
+    corners: Int64
     roots: Int64  # By body, as is the rest: the first node of its tree, then the total.
     traits: Float64
     sided: Bools  # Whether the body of the row belongs outside that of the column.

@@ -32,7 +32,7 @@ from pliant.solvers.live.collision.collision_mesh import (
     CollisionMesh,
 )
 from pliant.solvers.live.collision.default_self_contact import with_self_contact
-from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest
+from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest, corners_by_leaf
 from pliant.solvers.live.collision.proxy_mesh import inset, sagitta, spare_probes, touching_faces
 from pliant.solvers.live.soft_body import SoftBody
 
@@ -99,6 +99,7 @@ def build_collision_mesh(
         _kinds(surface, tree.hierarchy, spare, smooth),
         tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),
         *adjoining(surface, tree.hierarchy),
+        *corners_by_leaf(surface, tree.hierarchy),
         roots,
         traits,
         np.array(closed) & ~_enclosed(starts, faces, np.array(closed)),

@@ -4,21 +4,25 @@ As with the ground, each contact is warm-started from a share of its last impuls
 has slipped, so that leftover error cannot add up.
 """
 
-from pliant.arrays import Array
+from typing import Any
+
+import numpy as np
+
 from pliant.compute.jit import helper, inlined
-from pliant.compute.programs import Turn, stage
+from pliant.compute.programs import Turn, portion, stage
 from pliant.geometry.vectors import add, dot, norm, put, row, scale, subtract
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps, solve_accelerated
 from pliant.solvers.live.collision.contact_law import felt_push, mean_push, solve_row
 from pliant.solvers.live.collision.data import (
+    DOMAINS,
     LOOK,
+    PUSHES,
     SETTLES,
-    SLICED,
-    SWEEPS,
     CollisionData,
     window,
 )
+from pliant.solvers.live.collision.domains import BORDER, sweeps_for
 from pliant.solvers.live.collision.pair_cache import (
     ALLOWED,
     FORCE,
@@ -26,7 +30,6 @@ from pliant.solvers.live.collision.pair_cache import (
     REBOUND,
     SLIP,
     set_vector,
-    slice_of,
 )
 from pliant.solvers.live.collision.restitution import reflect
 from pliant.solvers.live.constraints.impulses import (
@@ -45,27 +48,12 @@ from pliant.solvers.live.constraints.rows import (
     RIGID,
     SHARES,
     TERMS,
-    ConstraintRows,
 )
 
-_MOST_SWEEPS, _SPARE_ROWS = 4, 600  # Few contacts are swept more often.
 _STRETCH = 2.0  # The most slip that is kept, in moves that the friction could make in a substep.
 _BOLDEST = 2.0  # The most move that a new plane's first guess makes, in those of its recovery.
 _ALERT = 0.15  # Of a row's recovery: it is solved while it is expected to come this near closing.
 _SPENT = 0.999  # Of the most that a row can push with.
-
-
-@helper
-def _solve(
-    c: CollisionData, moves: Array, rows: ConstraintRows, span: tuple[int, int], renew: bool
-) -> None:
-    for r in range(*span):
-        solve_row(c, moves, rows, r, renew)
-
-
-@inlined
-def sweeps_for(c: CollisionData, rows: int) -> int:
-    return int(max(c.control[SWEEPS], min(_SPARE_ROWS // (rows + 1), _MOST_SWEEPS)))
 
 
 @inlined
@@ -96,26 +84,34 @@ def renew_row(group: Group, c: CollisionData, r: int) -> None:
         reflect(c, r, group.h)
 
 
-@inlined
-def needs_renewal(group: Group, c: CollisionData, turn: Turn) -> bool:
-    return turn.repeat == 0 and (c.gates[LOOK] != 0 or len(group.work.rigids) > 0)
+@helper
+def _sweep(group: Group, c: CollisionData, domain: Any, begins: bool, renews: bool) -> None:
+    """One that `begins` a substep only applies the first guesses."""
+    rows, moves = c.rows, group.layout.moves
+    first, last = c.domain_starts[domain], c.domain_starts[domain + 1]
+    for k in range(first, last if renews else first):
+        renew_row(group, c, rows.order[0, k])
+    for k in range(first, last):
+        solve_row(c, moves, rows, rows.order[0, k], begins)
 
 
-@stage(alone=True)
+@stage(gate=PUSHES)
 def push(group: Group, c: CollisionData, turn: Turn) -> None:
-    count = 0
-    for part in range(c.control[SLICED]):
-        count += c.rows.counts[part]
-    for part in range(c.control[SLICED] if needs_renewal(group, c, turn) else 0):
-        for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-            renew_row(group, c, r)
-    accelerated = accelerated_sweeps(c, count)
-    c.control[SETTLES] = accelerated > 0
-    for sweep in range(min(turn.repeat, 1), 1 if accelerated else 1 + sweeps_for(c, count)):
-        for part in range(c.control[SLICED]):
-            span = slice_of(c.pairs, c.rows.counts, part)
-            _solve(c, group.layout.moves, c.rows, span, sweep == 0)
-    solve_accelerated(c, group.layout.moves, accelerated)
+    """The domains and the border take turns, a lap each. With one lap, all is border."""
+    laps = c.gates[PUSHES]
+    is_first, lap = turn.repeat < laps, turn.repeat % laps
+    renews = is_first and (c.gates[LOOK] != 0 or len(group.work.rigids) > 0)
+    if laps > 1 and lap % 2 == 0:
+        for domain in range(*portion(turn, DOMAINS if lap or is_first else 0)):
+            _sweep(group, c, domain, lap == 0, renews and lap == 0)
+    elif turn.task == 0:
+        count = c.domain_starts[BORDER + 1]
+        accelerated = accelerated_sweeps(c, count)
+        c.control[SETTLES] = accelerated > 0
+        sweeps = 1 if laps > 1 else 0 if accelerated else sweeps_for(c, count)
+        for sweep in range(0 if is_first and lap <= 1 else 1, 1 + sweeps):
+            _sweep(group, c, np.int64(BORDER), sweep == 0, renews and sweep == 0)
+        solve_accelerated(c, group.layout.moves, accelerated)
 
 
 @inlined
@@ -158,9 +154,12 @@ def settle_row(group: Group, c: CollisionData, r: int, last: bool) -> None:
         follow_rigids(c, r, group.h, -1.0)
 
 
-@stage(alone=True)
+@stage()
 def settle(group: Group, c: CollisionData, turn: Turn) -> None:
-    last = window(group, c, turn) == 1
-    for part in range(c.control[SLICED]):
-        for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-            settle_row(group, c, r, last)
+    """A task takes the domains that it has solved, and a share of the border."""
+    starts, is_last = c.domain_starts, window(group, c, turn) == 1
+    first, last = portion(turn, DOMAINS)
+    low, high = portion(turn, starts[BORDER + 1] - starts[BORDER])
+    for span in ((starts[first], starts[last]), (starts[BORDER] + low, starts[BORDER] + high)):
+        for k in range(*span):
+            settle_row(group, c, c.rows.order[0, k], is_last)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pliant.arrays import Bools, Float64, Int64
+from pliant.arrays import Bools, Float64, Int32, Int64
 from pliant.compute.declared import Constant, Input, Keys64, Output, Scratch, State
 from pliant.compute.jit import helper
 from pliant.compute.programs import FIRST_GATE, Turn
@@ -24,8 +24,9 @@ MOST_SWEEPS, ROW_VISITS = 10, 11  # Where masses differ widely: the most, and th
 SETTLES = 12  # Whether the last substep could take those sweeps.
 BACKS, LOADS_CORES = 13, 14  # Whether backed nodes, and those of solids, may seem heavier.
 CONTROLS = 15
-# Gates: to search in this substep, and to place new planes in it.
-DUE, LOOK, GATES = range(FIRST_GATE, FIRST_GATE + 3)
+# Gates: to search in this substep, to place new planes in it, and the laps of solving them.
+DUE, LOOK, PUSHES, GATES = range(FIRST_GATE, FIRST_GATE + 4)
+DOMAINS = 8
 
 
 class PushLimits(NamedTuple):
@@ -56,6 +57,8 @@ class CollisionData(NamedTuple):
     leads: Input[Bools]  # Whether the first's patches are to be tried against the second.
     control: Output[Input[Int64]]
     gates: Input[Int64]
+    owners: Scratch[Int32]  # By slot; see `domains`.
+    domain_starts: Scratch[Int64]  # In `rows.order`: the domains, the border, and its end.
     facet_pairs: Scratch[Int64]  # By thread.
     feature_keys: Scratch[Keys64]
     # Of the group that is being solved:

@@ -18,7 +18,7 @@ from pliant.contact.candidates import (
     points_of,
 )
 from pliant.contact.narrow_phase.ccd import gap_along, separation
-from pliant.contact.narrow_phase.ccd_pairs import list_features
+from pliant.contact.narrow_phase.feature_pairs import list_features
 from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
 from pliant.solvers.live.collision.cage_self_contact import (
     across_gap,

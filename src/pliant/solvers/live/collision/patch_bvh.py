@@ -61,11 +61,22 @@ def leaves_of(hierarchy: Hierarchy) -> Array:
     return np.flatnonzero(hierarchy.skip == arange(len(hierarchy.skip)) + 1)
 
 
-def adjoining(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
-    """For each leaf, the later ones that share a vertex with it; see `listed`."""
+def _corners(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
+    """The leaf and the vertex of every corner."""
     leaves = leaves_of(hierarchy)
     leaf = np.repeat(leaves, 3 * (hierarchy.last - hierarchy.first)[leaves])
-    starts, around = listed(surface.facets[hierarchy.order].ravel(), leaf, len(surface.start))
+    return leaf, surface.facets[hierarchy.order].ravel()
+
+
+def corners_by_leaf(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
+    """Each leaf's vertices; see `listed`."""
+    return listed(*_corners(surface, hierarchy), len(hierarchy.skip))
+
+
+def adjoining(surface: Surface, hierarchy: Hierarchy) -> tuple[Array, Array]:
+    """For each leaf, the later ones that share a vertex with it; see `listed`."""
+    leaf, corners = _corners(surface, hierarchy)
+    starts, around = listed(corners, leaf, len(surface.start))
     vertex = np.repeat(arange(len(surface.start)), np.diff(starts))
     pairs = [np.zeros((2, 0), np.int64)]
     for shift in range(1, min(int(np.diff(starts).max()), PATCH)):

@@ -75,6 +75,8 @@ class CollisionPipeline:
             self._leads.copy(),
             np.zeros(data.CONTROLS, np.int64),
             np.ones(data.GATES, np.int64),
+            np.zeros(len(dynamics.layout.places), np.int32),
+            np.zeros(data.DOMAINS + 3, np.int64),
             np.zeros((threads, PATCH * PATCH + 1, 2), np.int64),
             np.zeros((threads, 15 * PATCH * PATCH + 1), np.int64),
             *(_NONE,) * 3,

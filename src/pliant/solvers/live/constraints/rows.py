@@ -31,6 +31,7 @@ class ConstraintRows(NamedTuple):
     # that friction goes by.
     loads: Float64
     search: Float64  # Its impulse before the last sweep, and its share of the search direction.
+    order: Int32  # The contacts by domain, and a row of scratch.
 
 
 def new_rows(room: int, slices: int = 1) -> ConstraintRows:
@@ -38,4 +39,7 @@ def new_rows(room: int, slices: int = 1) -> ConstraintRows:
     shares, terms = np.zeros((room, MOST_NODES, 2)), np.zeros((room, TERMS, 3))
     counts, search = np.zeros(slices, np.int64), np.zeros((room, 2, 3))
     asleep, recoveries, loads = np.zeros(room, np.int32), np.zeros(room), np.zeros((room, 3))
-    return ConstraintRows(counts, links, nodes, shares, terms, asleep, recoveries, loads, search)
+    order = np.zeros((2, room), np.int32)
+    return ConstraintRows(
+        counts, links, nodes, shares, terms, asleep, recoveries, loads, search, order
+    )

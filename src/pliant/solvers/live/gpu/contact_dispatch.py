@@ -12,6 +12,7 @@ from pliant.solvers.live.collision import (
     broad_phase,
     contact_planes,
     contact_solver,
+    domains,
     mass_scaling,
     refresh,
 )
@@ -111,12 +112,15 @@ class ContactDispatches:
             ],
             broad_phase.fit_patches: [Dispatch(collision_shaders.fit_patches, len(c.node_spans))],
             broad_phase.fit_trees: [Dispatch(collision_shaders.fit_trees)],
+            broad_phase.fit_skin_patches: [],
+            broad_phase.fit_skin_trees: [],
             broad_phase.find: self._search(),
             contact_planes.place: [Dispatch(collision_shaders.place, spans)],
             contact_planes.place_planes: [
                 self._by_row(collision_shaders.place_planes),
                 *self._scheduling(),
             ],
+            domains.sort_into_domains: [],
             mass_scaling.back: [
                 Dispatch(collision_shaders.find_backing, chunks),
                 *self._sweeps(contact_shaders.mark, marked, marked),

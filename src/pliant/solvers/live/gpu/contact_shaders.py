@@ -12,6 +12,7 @@ from pliant.solvers.live.collision import ballast, contact_solver, mass_scaling
 from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps
 from pliant.solvers.live.collision.contact_law import solve_row
 from pliant.solvers.live.collision.data import LOOK, CollisionData, window
+from pliant.solvers.live.collision.domains import sweeps_for
 from pliant.solvers.live.gpu import mass_splitting
 from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.colouring import CREW, WIDE, shared, spread
@@ -71,7 +72,7 @@ def sweeps_of(c: CollisionData, rows: int, plain: Any, accelerated: Any) -> int:
     return 1 + max(min(accelerated(c, rows), _MOST_SWEEPS), plain(c, rows))
 
 
-_SWEEP_COUNTS: tuple[Any, Any] = contact_solver.sweeps_for, accelerated_sweeps
+_SWEEP_COUNTS: tuple[Any, Any] = sweeps_for, accelerated_sweeps
 
 
 def most_sweeps(c: CollisionData, fewest_rows: int) -> int:
