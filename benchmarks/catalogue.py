@@ -9,6 +9,17 @@ Results = dict[str, dict[str, float]]
 
 _SHOTS = list(product(("skirt", "walk", "letters", "tablecloth"), ("live", "final")))
 
+_SHARED = [
+    *product(("skirt", "dress"), ("live", "final")),
+    *(("letters", "live"), ("live_drape", "live"), ("ball_176k", "live")),
+    *(("drape", "final"), ("stack", "final")),
+]
+
+
+def _shared_name(scene: str, solver: str) -> str:
+    return f"threads-{scene.removeprefix('live_').replace('_', '-')}-{solver}"
+
+
 # A module and its arguments. It prints its figures as one line of JSON.
 BENCHMARKS = {
     "yardstick": "benchmarks.yardstick",
@@ -46,6 +57,7 @@ BENCHMARKS = {
     "skirt-blender": "benchmarks.blender_skirt",
     "dress-live": "benchmarks.dress live",
     "dress-final": "benchmarks.dress final",
+    **{_shared_name(*own): "benchmarks.parallelism {} {}".format(*own) for own in _SHARED},
 }
 
 
@@ -104,13 +116,29 @@ def _dress_rows(solver: str, most_sticks: float) -> list[Row]:
     ]
 
 
+def _shared_rows(scene: str, solver: str) -> list[Row]:
+    needs, title = (_shared_name(scene, solver),), f"{solver.title()}: {scene}, serial share"
+    return [
+        Row(title, needs, lambda r: 100 * r["serial"], Unit.PERCENT),
+        Row("  critical path", needs, lambda r: 100 * r["critical_path"], Unit.PERCENT),
+        Row(
+            "  speed-up on 8 cores, at least",
+            needs,
+            lambda r: r["least_speedup"],
+            Unit.TIMES,
+        ),
+        Row("  at most", needs, lambda r: r["most_speedup"], Unit.TIMES),
+    ]
+
+
 _SIZES = ("ball-1760k", "ball-176k")
 
 # fmt: off
 ROWS = [
     Row("Yardstick: Blender's Cloth on drape, a frame", ("yardstick",), lambda r: r["ms"]),
     Row("Ball of {tets:,} tets, a frame", ("ball-24k",), lambda r: r["frame_ms"]),
-    Row("Ball of {tets:,} tets, a frame", ("ball-176k",), lambda r: r["frame_ms"], most_sticks=0.2),
+    Row("Ball of {tets:,} tets, a frame", ("ball-176k",), lambda r: r["frame_ms"],
+        most_sticks=0.15),
     Row("  prepare", ("ball-176k",), lambda r: r["prepare_ms"], most_sticks=4),
     Row("  peak memory", ("ball-176k",), lambda r: r["peak_mb"], Unit.MB, most=600),
     Row("  time a substep for 10 times the tets", ("ball-176k", "ball-24k"), _growth("substep_ms"),
@@ -129,7 +157,7 @@ ROWS = [
         Unit.TIMES),
     Row("  in a field of each kind", ("fields",), lambda r: r["all"] / r["none"], Unit.TIMES),
     *_flesh_rows("Ball 24k", "flesh"),
-    Row("Drape, a frame", ("live-drape",), lambda r: r["frame_ms"], most_sticks=0.25),
+    Row("Drape, a frame", ("live-drape",), lambda r: r["frame_ms"], most_sticks=0.15),
     Row("  largest stretch of an edge", ("live-drape",), lambda r: 100 * r["stretch"],
         Unit.PERCENT, 10),
     Row("  frames of 40 with a crossing", ("live-drape",), lambda r: r["crossings"], Unit.TIMES, 4),
@@ -167,10 +195,10 @@ ROWS = [
     Row("{bodies} baked bodies, what checks add to a frame", ("blender-checks",),
         lambda r: r["frame_ms"], most=2),
     Row("  the check after an edit to one body", ("blender-checks",), lambda r: r["edit_ms"]),
-    Row("Final: stack, a frame", ("stack",), lambda r: r["frame_ms"], most_sticks=1.5),
+    Row("Final: stack, a frame", ("stack",), lambda r: r["frame_ms"], most_sticks=0.6),
     Row("  peak memory", ("stack",), lambda r: r["peak_mb"], Unit.MB, most=1000),
     Row("  Newton iterations a frame", ("stack",), lambda r: r["iterations"], Unit.TIMES),
-    Row("Final: drape, a frame", ("drape",), lambda r: r["frame_ms"], most_sticks=7),
+    Row("Final: drape, a frame", ("drape",), lambda r: r["frame_ms"], most_sticks=1.2),
     Row("  peak memory", ("drape",), lambda r: r["peak_mb"], Unit.MB, most=1000),
     Row("  Newton iterations a frame", ("drape",), lambda r: r["iterations"], Unit.TIMES),
     Row("  largest stretch of an edge", ("drape",), lambda r: 100 * r["stretch"], Unit.PERCENT, 10),
@@ -196,7 +224,8 @@ ROWS = [
     Row("Blender's Cloth: skirt, a frame", ("skirt-blender",), lambda r: r["frame_ms"]),
     Row("  largest stretch of an edge", ("skirt-blender",), lambda r: 100 * r["stretch"],
         Unit.PERCENT),
-    *_dress_rows("live", 1),
-    *_dress_rows("final", 30),
+    *_dress_rows("live", 0.5),
+    *_dress_rows("final", 15),
+    *(row for own in _SHARED for row in _shared_rows(*own)),
 ]
 # fmt: on
