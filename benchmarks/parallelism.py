@@ -13,6 +13,7 @@ import pliant
 from benchmarks import scenes
 from benchmarks.dress import STILL
 from benchmarks.measuring import report
+from pliant.compute.crew import Crew
 from pliant.compute.team import Team
 
 _CORES = 8
@@ -50,5 +51,5 @@ def main(name: str, solver: str) -> None:
 
 
 if __name__ == "__main__":
-    with patch.object(Team, "start"):
+    with patch.object(Team, "start"), patch.object(Crew, "is_timed", True):
         main(*sys.argv[1:])

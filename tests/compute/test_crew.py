@@ -66,7 +66,8 @@ def test_an_exception_in_a_chunk_reaches_the_caller_and_the_crew_goes_on():
     assert _fail(crew.ready, 1000, -1) == 0
 
 
-def test_the_effort_counts_only_loops_that_can_be_shared():
+def test_the_effort_counts_only_loops_that_can_be_shared(monkeypatch):
+    monkeypatch.setattr(Crew, "is_timed", True)
     crew = crew_of(1)
     visit(crew, np.ones(100))
     assert crew.effort == (0, 0, 0)

@@ -44,16 +44,17 @@ def claim(board: Array, member: int, phase: int) -> int:
             if atomic_advance(board, _SEATS + owner * _LINE, ticket):
                 board[_SEATS + member * _LINE + _UNREPORTED] += 1
                 return int(owner * _TASKS_EACH + ticket % _TASKS_EACH)
-        _report(board, member)
+        if _report(board, member) == (phase + 1) * tasks(board):
+            break
     return -1
 
 
 @helper
-def _report(board: Array, member: int) -> None:
+def _report(board: Array, member: int) -> int:
+    """Gives the tasks that are done in all, if it had any to report."""
     slot = _SEATS + member * _LINE + _UNREPORTED
-    if board[slot]:
-        atomic_add(board, _DONE, board[slot])
-        board[slot] = 0
+    own, board[slot] = board[slot], 0
+    return int(atomic_add(board, _DONE, own) + own if own else 0)
 
 
 @helper

@@ -28,15 +28,17 @@ from pliant.arrays import Array
 from pliant.compute.board import SPINS, claim, members_of, new_board, tasks, wait, waited
 from pliant.compute.jit import helper, kernel
 from pliant.compute.native import atomic_add, atomic_load, nanoseconds, pause, yield_thread
+from pliant.compute.ports import aligned_zeros
 from pliant.compute.team import Team
 
 MOST_CHUNKS = 256
-# A crew's array. The first line is the loop in hand, and `_OPENED` counts those handed out so far.
-_OPENED, _FUNCTION, _ARGUMENTS, _COUNT, _GRAIN, _DISMISSED, _FAILED = range(7)
-_STANDING = 16  # By member, whether it is in compiled code or on its way.
-_RESULTS = _STANDING + 256  # By chunk,
-_TIMES = _RESULTS + MOST_CHUNKS  # and likewise.
-_WORK, _SPAN, _LOOPS = range(_TIMES + MOST_CHUNKS, _TIMES + MOST_CHUNKS + 3)
+# A crew's array. Each line that two threads both write costs a loop a tenth of a microsecond or more.
+# The first is the loop in hand, and `_OPENED` counts those handed out so far.
+_OPENED, _FUNCTION, _ARGUMENTS, _COUNT, _GRAIN, _DISMISSED = range(6)
+_IS_TIMED, _FAILED, _STANDING = 16, 17, 18  # The last is by member: whether it is awake.
+_RESULTS = 288  # By chunk, spread over the room that there is,
+_TIMES = _RESULTS + MOST_CHUNKS  # and one after another.
+_WORK, _SPAN, _LOOPS = range(_TIMES + MOST_CHUNKS + 16, _TIMES + MOST_CHUNKS + 19)
 _BOARD = _WORK + 16
 _PATIENCE = 4_000_000  # Nanoseconds without a loop, after which a thread goes back to sleep.
 _REVIEW = 0.1  # Seconds between two looks at whether other programs hold the cores.
@@ -50,7 +52,7 @@ class Chunk(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """Of the loops that had more than one chunk."""
+    """Of the loops that had more than one chunk. The times are 0 unless the crew `is_timed`."""
 
     work: float  # Seconds in all their chunks,
     span: float  # and in the longest of each.
@@ -58,9 +60,11 @@ class Effort(NamedTuple):
 
 
 class Crew:
+    is_timed = False
+
     def __init__(self, team: Team) -> None:
         self.team, self._useful, self._members = team, 1, 1
-        self.array, self._since = _new_array(1), time.perf_counter()
+        self.array, self._since = _new_array(1, self.is_timed), time.perf_counter()
         self._waited = 0.0
 
     @property
@@ -92,7 +96,7 @@ class Crew:
             self.team.note((total - self._waited) / (now - self._since), self._members, now)
         self._since, self._waited = now, total
         if (members := self.team.members(self._useful, now)) != self._members:
-            old, self.array = self.array, _new_array(members)
+            old, self.array = self.array, _new_array(members, self.is_timed)
             self.array[_WORK:_BOARD], old[_DISMISSED] = old[_WORK:_BOARD], 1
             self._members, self._waited = members, 0.0
 
@@ -104,14 +108,15 @@ class Crew:
 
 def rehearse() -> None:
     """Compiles what a crew's other threads run, which no small scene would."""
-    array = _new_array(2)
+    array = _new_array(2, False)
     array[_DISMISSED] = 1
     _stand_by(array, 1)
 
 
-def _new_array(members: int) -> Array:
-    array = np.concatenate([np.zeros(_BOARD, np.int64), new_board(members)])
-    array[_STANDING] = 1
+def _new_array(members: int, is_timed: bool) -> Array:
+    board = new_board(members)
+    array = aligned_zeros((_BOARD + len(board),), np.int64)
+    array[_BOARD:], array[_STANDING], array[_IS_TIMED] = board, 1, is_timed
     return array
 
 
@@ -147,14 +152,11 @@ def threads_in(crew: Array) -> int:
 
 
 @helper
-def _run_chunk(crew: Array, index: int, member: int) -> None:
-    first, began = index * crew[_GRAIN], nanoseconds()
-    chunk = Chunk(first, min(first + crew[_GRAIN], crew[_COUNT]), member, index)
-    result, failed = _call(crew[_FUNCTION], crew[_ARGUMENTS], chunk)
-    crew[_RESULTS + index] = np.float64(result).view(np.int64)
-    crew[_TIMES + index] = nanoseconds() - began
+def _run_chunk(crew: Array, function: int, arguments: int, chunk: Chunk) -> float:
+    result, failed = _call(function, arguments, chunk)
     if failed:
         crew[_FAILED] = 1
+    return float(result)
 
 
 @helper
@@ -163,9 +165,16 @@ def _take_part(crew: Array, member: int, loop: int) -> None:
     board = crew[_BOARD:]
     task = claim(board, member, loop)
     while task >= 0:
-        chunks = -(-crew[_COUNT] // crew[_GRAIN])
+        count, grain = crew[_COUNT], crew[_GRAIN]
+        chunks = -(-count // grain)
         for index in range(chunks * task // tasks(board), chunks * (task + 1) // tasks(board)):
-            _run_chunk(crew, index, member)
+            chunk = Chunk(index * grain, min((index + 1) * grain, count), member, index)
+            began = nanoseconds() if crew[_IS_TIMED] else 0
+            result = _run_chunk(crew, crew[_FUNCTION], crew[_ARGUMENTS], chunk)
+            if result != 0:
+                crew[_RESULTS + MOST_CHUNKS // chunks * index] = np.float64(result).view(np.int64)
+            if crew[_IS_TIMED]:
+                crew[_TIMES + index] = nanoseconds() - began
         task = claim(board, member, loop)
 
 
@@ -189,23 +198,28 @@ def _stand_by(crew: Array, member: int) -> None:
 
 @helper
 def _fork(crew: Array, count: int, grain: int, function: int, arguments: int) -> float:
-    crew[_FUNCTION], crew[_ARGUMENTS], crew[_COUNT] = function, arguments, count
-    crew[_GRAIN] = max(grain, -(-count // MOST_CHUNKS))
-    chunks, total, longest = -(-count // crew[_GRAIN]), 0.0, 0
+    grain = max(grain, -(-count // MOST_CHUNKS))
+    chunks, total = -(-count // grain), 0.0
     if chunks == 1:
-        _run_chunk(crew, 0, 0)
+        total = _run_chunk(crew, function, arguments, Chunk(0, count, 0, 0))
     elif chunks:
+        crew[_FUNCTION], crew[_ARGUMENTS] = function, arguments
+        crew[_COUNT], crew[_GRAIN], crew[_LOOPS] = count, grain, crew[_LOOPS] + 1
         loop = atomic_add(crew, _OPENED, 1)
         _take_part(crew, 0, loop)
         wait(crew[_BOARD:], loop)
-        for index in range(_TIMES, _TIMES + chunks):
-            crew[_WORK], longest = crew[_WORK] + crew[index], max(longest, crew[index])
-        crew[_SPAN], crew[_LOOPS] = crew[_SPAN] + longest, crew[_LOOPS] + 1
+        longest = 0
+        for index in range(chunks):
+            place = _RESULTS + MOST_CHUNKS // chunks * index
+            if crew[place]:
+                total, crew[place] = total + float(np.int64(crew[place]).view(np.float64)), 0
+            if crew[_IS_TIMED]:
+                crew[_WORK] += crew[_TIMES + index]
+                longest = max(longest, crew[_TIMES + index])
+        crew[_SPAN] += longest
     if crew[_FAILED]:
         crew[_FAILED] = 0
         raise RuntimeError("a shared loop raised an exception")
-    for index in range(_RESULTS, _RESULTS + chunks):
-        total += float(np.int64(crew[index]).view(np.float64))
     return total
 
 

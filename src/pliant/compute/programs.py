@@ -21,7 +21,7 @@ from numba.extending import intrinsic
 from pliant.arrays import Array
 from pliant.compute.crew import Chunk, Crew, shared, threads_in
 from pliant.compute.declared import check_types
-from pliant.compute.jit import entry, helper, inlined, kernel
+from pliant.compute.jit import entry, helper, kernel
 from pliant.compute.native import nanoseconds
 from pliant.compute.references import Reference, address_of
 
@@ -149,17 +149,14 @@ def _call(_typing: Any, address: Any, first: Any, second: Any, turn: Any) -> Any
     return numba.boolean(address, first, second, turn), generate
 
 
-@inlined
-def _run_task(table: Array, row: int, one: Any, other: Any, turn: Turn) -> None:
-    if _call(table[row, _ADDRESS], one, other, turn):
-        table[row, _FAILED] = 1
-
-
 @shared
-def _run_tasks(chunk: Chunk, table: Array, row: int, one: Any, other: Any, turn: Turn) -> None:
+def _run_tasks(chunk: Chunk, address: int, one: Any, other: Any, turn: Turn) -> float:
+    """Counts those that fail."""
+    failed = 0.0
     for task in range(chunk.first, chunk.last):
         own = Turn(task, turn.tasks, chunk.member, turn.round, turn.repeat)
-        _run_task(table, row, one, other, own)
+        failed += _call(address, one, other, own)
+    return failed
 
 
 @helper
@@ -173,10 +170,8 @@ def _run_rounds(
             for lap in range(laps):
                 count = 1 if table[row, _ALONE] else tasks
                 turn = Turn(0, count, 0, number, table[row, _REPEAT] * laps + lap)
-                if count == 1:
-                    _run_task(table, row, one, other, turn)
-                else:
-                    _run_tasks(crew, count, 1, (table, row, one, other, turn))
+                if _run_tasks(crew, count, 1, (table[row, _ADDRESS], one, other, turn)):
+                    table[row, _FAILED] = 1
             if laps:
                 now = nanoseconds()
                 table[row, _NANOSECONDS] += now - began
