@@ -32,7 +32,7 @@ from pliant.compute.ports import aligned_zeros
 from pliant.compute.team import Team
 
 MOST_CHUNKS = 256
-# A crew's array. Each line that two threads both write costs a loop a tenth of a microsecond or more.
+# A crew's array. Each cache line that two threads both write slows every loop.
 # The first is the loop in hand, and `_OPENED` counts those handed out so far.
 _OPENED, _FUNCTION, _ARGUMENTS, _COUNT, _GRAIN, _DISMISSED = range(6)
 _IS_TIMED, _FAILED, _STANDING = 16, 17, 18  # The last is by member: whether it is awake.

@@ -73,6 +73,14 @@ def test_a_skin_that_swings_through_a_body_within_a_frame_strikes_it():
     assert run(simulation, 1)[:, 2].max() < -0.2
 
 
+@pytest.mark.parametrize("slide", [0, 0.6])
+def test_glue_holds_to_skin_that_is_out_of_reach(slide):
+    glued = body("cloth", location=(0, 0, 0.3), glue_to="floor", glue_slide=slide)
+    simulation = start(glued, floor(lift=0.24), gravity=(6, 0, 0), air_density=0)
+    x = run(simulation, 24).mean(axis=0)
+    assert x[2] == pytest.approx(0.54, abs=0.01) and x[0] == pytest.approx(slide, abs=0.02)
+
+
 def test_a_restored_run_goes_on_bit_for_bit():
     simulation = start(slider(), floor())
     run(simulation, 5)

@@ -36,10 +36,12 @@ class Cull(NamedTuple):
     part: SurfacePart
 
 
-def _is_cullable(body: BodyModel) -> bool:
-    own = body.body
-    is_skin = own.kind is Kind.COLLIDER and own.deform is not None
-    return is_skin and len(body.triangles) > _DENSE and not is_sticky(own)
+def _is_cullable(model: Model, body: BodyModel) -> bool:
+    """Not if constraints may take hold of any part of it."""
+    own, scene = body.body, model.scene
+    is_slid_on = any(each.glue_slide and each.glue_to == own.name for each in scene.bodies)
+    is_free = not (is_sticky(own) or is_slid_on or scene.quasistatic)
+    return own.is_skin and len(body.triangles) > _DENSE and is_free
 
 
 class CulledSkins:
@@ -53,7 +55,7 @@ class CulledSkins:
         faces = [body.triangles[:1] for body in bodies] if bare else None
         self.surface, self.embedding = build_surface(model, bodies, faces)
         self.nodes = np.concatenate([arange(b.nodes.start, b.nodes.stop) for b in bodies])
-        is_skin = np.array([*map(_is_cullable, bodies)]) & (not model.scene.quasistatic)
+        is_skin = np.array([_is_cullable(model, body) for body in bodies])
         self.is_needed, self._gap = bool(is_skin.any()), float(model.gaps[list(members)].max())
         self._patches = _patches_of(self.surface) if self.is_needed else _one_patch(self.surface)
         self._count = int(self._patches.max()) + 1

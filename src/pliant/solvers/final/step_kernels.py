@@ -27,15 +27,6 @@ def measure_step(
 
 
 @kernel
-def weigh_corners(corners: Array, weights: Array, by_vertex: Array, out: Array) -> None:
-    for pair in range(len(out)):
-        total = (0.0, 0.0, 0.0)
-        for corner in range(4):
-            total = add(total, scale(weights[pair, corner], row(by_vertex, corners[pair, corner])))
-        put(out, pair, total)
-
-
-@kernel
 def spread_forces(
     corners: Array, weights: Array, nodes: Int32, shares: Array, forces: Array, out: Array
 ) -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pliant.arrays import Array
+from pliant.geometry.embedding import Embedding
 from pliant.solvers.final.contact.active_set import Holding
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.step_kernels import weigh_corners
 
 
 def held_sides(potential: Potential) -> Array:
@@ -20,9 +20,7 @@ def are_hard(potential: Potential) -> Array:
 
 
 def relative_motion(held: Holding, by_vertex: Array) -> Array:
-    by_vertex, out = np.ascontiguousarray(by_vertex), np.empty((len(held.corners), 3))
-    weigh_corners(held.corners, held.weights, by_vertex, out)
-    return out
+    return Embedding(held.corners.astype(np.int32), held.weights).apply(by_vertex)
 
 
 def parts_of(held: Holding, by_vertex: Array) -> tuple[Array, Array]:
