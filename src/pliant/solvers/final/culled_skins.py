@@ -24,7 +24,7 @@ from pliant.scene.body import Kind
 _DENSE = 2000  # Triangles. A collider with fewer costs too little.
 _PATCH = 48  # Facets at most.
 _UNFORESEEN = 0.3  # Of a frame's travel: by how much a body may miss where it is heading.
-_SPARE = 0.06  # Of the size of what moves: the room that is added when patches must join.
+_SPARE = 0.06  # Of a body's size: the room that is added when patches must join.
 _MOST_IDLE = 2.5  # The patches that are kept, in those that would be chosen afresh.
 
 
@@ -63,6 +63,9 @@ class CulledSkins:
         owners[self._patches] = self.surface.body[self.surface.facets[:, 0]]
         self._is_skin = is_skin[owners]
         self._moves = np.array([body.body.kind is not Kind.COLLIDER for body in bodies])[owners]
+        starts = np.searchsorted(self.surface.body, arange(len(bodies)))
+        high, low = (end.reduceat(self.surface.start, starts) for end in (np.maximum, np.minimum))
+        self._sizes = (high - low).max(axis=1)[owners]
         self._staying = ~self._is_skin
         self._staying[np.unique(owners, return_index=True)[1]] = True  # No body may vanish.
         counts = [len(body.discrete.positions) for body in bodies]
@@ -75,9 +78,7 @@ class CulledSkins:
             return self._staying
         boxes, travel = self._boxes(before, after)
         needed = self._near(boxes, _UNFORESEEN * travel + 2 * self._gap)
-        moving = boxes[self._moves]
-        size = np.ptp(moving.reshape(-1, 3), axis=0).max() if len(moving) else 0.0
-        ample = self._near(boxes, _UNFORESEEN * travel + 2 * self._gap + _SPARE * size)
+        ample = self._near(boxes, _UNFORESEEN * travel + 2 * self._gap + _SPARE * self._sizes)
         if kept is None or kept.shape != ample.shape or kept.sum() > _MOST_IDLE * ample.sum():
             return ample
         return kept | ample if (needed & ~kept).any() else kept

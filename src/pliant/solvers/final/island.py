@@ -130,8 +130,9 @@ class Island:
             (carriers.weights == [1, 0, 0, 0]).all()
         )
         crew.hire(len(self.surface.facets) // _FACETS_A_THREAD)
-        is_hard = [b.body.kind in (Kind.COLLIDER, Kind.RIGID) for b in self.bodies]
-        self.rings = Rings.of(self.surface, np.array(is_hard))
+        # Turned by both sides, a normal would make a ramp of a ball's facet.
+        is_set = [b.body.kind is Kind.COLLIDER or b.body.fixed for b in self.bodies]
+        self.rings = Rings.of(self.surface, np.array(is_set))
         self.exceptions = NO_EXCEPTIONS
         moving = self.masses * self.free
         self.body_masses = totals = np.add.reduceat(moving, firsts)

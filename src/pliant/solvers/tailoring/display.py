@@ -16,6 +16,7 @@ from pliant.solvers.tailoring.topology import Cloth
 
 _PASSES = 3  # A stitch's other end may be sewn on in its turn.
 _SLID = 1.5  # Edges: the most that the ends of a stitch in a welded seam may be apart.
+_ROUNDING = 1e-12
 _OPENING = 1e-3  # Of the way to the middle of each of its faces.
 
 
@@ -100,7 +101,7 @@ class ShownSeams:
     def open_out(self, positions: Array) -> None:
         """Two corners of a face may be sewn to one point. They part enough to give it a normal."""
         ends, corners = np.roll(self._faces, 1, axis=1), positions[self._faces]
-        is_shut = (corners == positions[ends]).all(axis=2)
+        is_shut = np.isclose(corners, positions[ends], _ROUNDING, _ROUNDING).all(axis=2)
         if is_shut.any():
             is_own = np.isin(self._faces, np.append(self._faces[is_shut], ends[is_shut]))
             pulls = corners.mean(axis=1, keepdims=True) - corners
