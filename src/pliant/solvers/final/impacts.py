@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, inner, units
 from pliant.geometry.components import components
 from pliant.solvers.final.contact.active_set import Holding, Rebounds
-from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of
+from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of, relative_motion
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
@@ -26,6 +26,7 @@ from pliant.solvers.step_record import StepRecord
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
 _MOST_PASSES, _MOST_SCALED, _MOST_SHARED = 3, 1.15, 1.5
 _LEFT = 0.005  # What a projection may leave of a rigid body's impact.
+_SKID = 10  # Gaps a step.
 _STRUCK = 0.5  # If impacts make this share of a rigid body's squared miss, they count for it all.
 
 
@@ -48,8 +49,8 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
         impact = _without_net_impulse(potential, impact)
-    struck = _struck(potential, miss, impact)
-    impact[struck] = miss[struck]
+    struck = _struck(potential, miss, impact, along)
+    impact[struck] = miss[struck] - _dragged(potential, struck, miss - impact)
     # What animation moves changes its speed at once.
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
     history = spinning_afresh(history, struck) if len(struck) else history
@@ -79,10 +80,11 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     return Outcome(history, miss, impact, rebounds, blow)
 
 
-def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
+def _struck(potential: Potential, miss: Array, impact: Array, along: Array) -> Array:
     """The nodes of the rigid bodies whose whole miss counts as an impact.
 
-    Those that touch are judged together. Otherwise their impulses would not cancel.
+    Those that touch are judged together. Otherwise their impulses would not cancel. A blow only
+    pushes: `along` is how far each pair has missed its prediction outward.
     """
     island, sides, is_rigid = potential.island, held_sides(potential), are_hard(potential)
     owners = island.owner[island.rigid[:, 0]]
@@ -92,8 +94,30 @@ def _struck(potential: Potential, miss: Array, impact: Array) -> Array:
         np.bincount(heaps, np.square(each[island.rigid]).sum(axis=(1, 2)))[heaps]
         for each in (impact, miss)
     )
-    is_struck = (forced > _STRUCK * whole) | np.isin(heaps, heaps[_are_leaving(potential)])
+    pushes = np.repeat(potential.contacts.holding.push * along, 2)
+    outward = np.bincount(heaps, np.bincount(sides.ravel(), pushes, len(island.bodies))[owners])
+    is_forced = (forced > _STRUCK * whole) & (outward[heaps] > 0)
+    is_struck = is_forced | np.isin(heaps, heaps[_are_leaving(potential)])
     return np.asarray(island.rigid[is_struck & ~np.isin(owners, sides[~is_rigid])])
+
+
+def _dragged(potential: Potential, struck: Array, unforced: Array) -> Array:
+    """By struck body that skids, how far friction has held it back. That lasts, and is no impact.
+
+    Its pairs are new in every step, so their forces are rough and it often seems struck.
+    """
+    if not len(struck):
+        return np.zeros((0, 1, 3))
+    island, held, sides = potential.island, potential.contacts.holding, held_sides(potential)
+    prediction, frictions = potential.prediction, np.zeros((len(island.bodies), 3))
+    moves = island.points(prediction.x - prediction.history.x)
+    skids = np.linalg.norm(relative_motion(held, moves), axis=1) > _SKID * island.gap
+    sliding = held.sliding * skids[:, None]
+    np.add.at(frictions, sides[:, 0], sliding)
+    np.add.at(frictions, sides[~held.is_grounded, 1], -sliding[~held.is_grounded])
+    ways = units(frictions[island.owner[struck[:, 0]]])
+    along = np.einsum("bx,bx->b", unforced[struck].mean(axis=1), ways)
+    return np.asarray((along[:, None] * ways)[:, None])
 
 
 def _are_leaving(potential: Potential) -> Array:
@@ -182,12 +206,13 @@ def _force_shares(potential: Potential, along: Array) -> Array:
     """
     island, held = potential.island, potential.contacts.holding
     bodies = island.surface.body[held.corners]
-    sides = np.concatenate([bodies[:, 0], bodies[~held.is_grounded, 3]])
+    bears = held.is_pressed & (along != 0)
+    sides = np.concatenate([bodies[bears, 0], bodies[bears & ~held.is_grounded, 3]])
     sharing = np.bincount(sides, minlength=len(island.bodies))
     sharing = np.where(island.is_rigid[bodies], sharing[bodies], _crowding(island, held))
     lightness = np.einsum("pc,pc->p", held.weights**2, sharing * island.lightness[held.corners])
     force = along / (potential.prediction.span**2 * lightness + 1e-300)
-    return np.asarray(force / held.push)
+    return np.asarray(np.where(bears, force, 0) / held.push)
 
 
 def _crowding(island: Island, held: Holding) -> Array:
