@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, arange
-from pliant.compute.jit import kernel
 from pliant.contact.adhesion.bonds import is_sticky
 from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface
@@ -20,6 +19,7 @@ from pliant.geometry.bvh import build_hierarchy
 from pliant.model.constraints.table import Constraints
 from pliant.model.model import BodyModel, Model
 from pliant.scene.body import Kind
+from pliant.solvers.final.patch_boxes import enclose, mark_met
 
 _DENSE = 2000  # Triangles. A collider with fewer costs too little.
 _PATCH = 48  # Facets at most.
@@ -100,14 +100,14 @@ class CulledSkins:
         boxes = np.tile([[np.inf], [-np.inf]], (2, self._count, 1, 3))
         for x, own in zip((before, after), boxes, strict=True):
             vertices = self.embedding.apply(x.take(self.nodes, axis=0))
-            _enclose(self.surface, self._patches, vertices, own)
+            enclose(self.surface, self._patches, vertices, own)
         both = np.stack([boxes[:, :, 0].min(axis=0), boxes[:, :, 1].max(axis=0)], axis=1)
         return both, abs(boxes[1] - boxes[0]).max(axis=(1, 2))
 
     def _near(self, boxes: Array, margins: Array | float) -> Array:
         grown = boxes + np.multiply.outer(margins, [[-1.0], [1.0]])
         near = self._staying.copy()
-        _mark_met(boxes, grown[self._moves], near)
+        mark_met(boxes, grown[self._moves], near)
         return near
 
 
@@ -123,26 +123,3 @@ def _patches_of(surface: Surface) -> Array:
     sizes = (tree.last - tree.first)[tree.skip == arange(len(tree.skip)) + 1]
     leaves[tree.order] = np.repeat(arange(len(sizes)), sizes)
     return np.unique(bodies * len(sizes) + leaves, return_inverse=True)[1].astype(np.int64)
-
-
-@kernel
-def _enclose(surface: Surface, patches: Array, vertices: Array, boxes: Array) -> None:
-    for facet in range(len(patches)):
-        box = boxes[patches[facet]]
-        for v in surface.facets[facet]:
-            for axis in range(3):
-                box[0, axis] = min(box[0, axis], vertices[v, axis] - surface.radius[v])
-                box[1, axis] = max(box[1, axis], vertices[v, axis] + surface.radius[v])
-
-
-@kernel
-def _mark_met(boxes: Array, others: Array, met: Array) -> None:
-    for own in range(len(boxes)):
-        for other in range(len(others)):
-            if met[own]:
-                break
-            meets = True
-            for axis in range(3):
-                meets &= boxes[own, 0, axis] <= others[other, 1, axis]
-                meets &= others[other, 0, axis] <= boxes[own, 1, axis]
-            met[own] = meets

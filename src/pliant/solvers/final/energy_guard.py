@@ -3,8 +3,6 @@
 A multistep method can gain where a force sets in within a step, as when a rope snaps taut.
 """
 
-from functools import partial
-
 import numpy as np
 
 from pliant.arrays import Array, inner
@@ -41,23 +39,15 @@ def guarded(
         return after, surplus
     # Momentum is kept for as long as there is a wobble to take it from, then a spin, and then
     # motion of one body against another.
-    met = np.isin(island.owner, potential.contacts.holding.met)
-    is_pinned = np.logical_or.reduceat(~island.free, island.firsts)[island.owner]
-    bound = island.free & (met | is_pinned)  # A body in free flight keeps its momentum.
-    for kept, nodes in (
-        (_rigid_motion, island.free),
-        (_travel, bound if met.any() else island.free),
-        (partial(_common_travel, masses * bound), bound),
-        (lambda _island, history: 0 * history.v, bound),
-    ):
-        spare = (after.v - kept(island, after)) * nodes[:, None]
+    for kept in (_rigid_motion, _travel, _common_travel, lambda _island, history: 0 * history.v):
+        spare = (after.v - kept(island, after)) * island.free[:, None]
         energy = _kinetic(masses, spare)
         taken = min(surplus, energy)
         if taken > 0:
             after = after.kicked((np.sqrt(1 - taken / energy) - 1) * spare)
         if (surplus := surplus - taken) <= 0:
             break
-    return after, surplus if bound.any() else min(surplus, 0.0)
+    return after, surplus
 
 
 def _kinetic(masses: Array, v: Array) -> float:
@@ -73,5 +63,5 @@ def _travel(island: Island, history: History) -> Array:
     return np.asarray(means[island.owner])
 
 
-def _common_travel(masses: Array, _island: Island, history: History) -> Array:
-    return np.asarray((masses[:, None] * history.v).sum(axis=0) / (masses.sum() + 1e-300))
+def _common_travel(island: Island, history: History) -> Array:
+    return np.asarray(np.average(history.v, axis=0, weights=island.masses * island.free))

@@ -206,7 +206,7 @@ def _force_shares(potential: Potential, along: Array) -> Array:
     """
     island, held = potential.island, potential.contacts.holding
     bodies = island.surface.body[held.corners]
-    bears = held.is_pressed & (along != 0)
+    bears = (held.is_pressed & (along != 0)) | ~are_hard(potential)
     sides = np.concatenate([bodies[bears, 0], bodies[bears & ~held.is_grounded, 3]])
     sharing = np.bincount(sides, minlength=len(island.bodies))
     sharing = np.where(island.is_rigid[bodies], sharing[bodies], _crowding(island, held))

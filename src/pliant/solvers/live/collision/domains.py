@@ -8,7 +8,6 @@ that depends on the threads.
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.accelerated_solver import accelerated_sweeps
 from pliant.solvers.live.collision.data import DOMAINS, LOOK, PUSHES, SLICED, SWEEPS, CollisionData
 from pliant.solvers.live.collision.pair_cache import slice_of
 from pliant.solvers.live.constraints.rows import COUNT, RIGID
@@ -50,7 +49,8 @@ def sort_into_domains(_group: Group, c: CollisionData, _turn: Turn) -> None:
     rows, starts, count = c.rows, c.domain_starts, 0
     for part in range(c.control[SLICED]):
         count += rows.counts[part]
-    is_shared = count >= _FEWEST_ROWS and not accelerated_sweeps(c, count)
+    # Cages and rigid bodies take more sweeps, and in a pile most of their rows are on the border.
+    is_shared = count >= _FEWEST_ROWS and c.control[SWEEPS] == 1
     c.gates[PUSHES] = 1 + 2 * sweeps_for(c, count) * is_shared
     if is_shared:
         _deal(c, count)
