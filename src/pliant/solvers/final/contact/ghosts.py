@@ -1,7 +1,8 @@
 """Keeps what slides from catching on the edges and vertices within a smooth surface.
 
 The way to a point beside such a feature leans over a face, and a plane across it would be a ramp or
-a wall. So the normal is turned until no neighbour of the feature rises along it.
+a wall. So the normal is turned until no neighbour of the feature rises along it. In a hollow,
+where one still does, it is left alone: it would flip between the faces, and never settle.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -90,6 +91,7 @@ def upright(
             way = _without(way, held)
             if dot(held, held) == 0:
                 break
-        if norm(way) > _LEAST_LEFT:
+        rising = _steepest(rings, now, v, other, NULL, way)
+        if norm(way) > _LEAST_LEFT and dot(rising, rising) == 0:
             normal = scale(-sign / norm(way), way)
     return normal
