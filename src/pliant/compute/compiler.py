@@ -128,6 +128,34 @@ class _SpareReferenceCounts(AnalysisPass):
         return False
 
 
+def _unsigned_first(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple) and len(index):
+        return types.Tuple([_unsigned_first(index[0]), *index.types[1:]])
+    return types.uintp if type(index) is types.Integer else index
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _CountRowsFromStart(AnalysisPass):
+    """An array's first index may be negative only as a literal.
+
+    Allowing for that at each access takes up to a quarter of a contact kernel's time.
+    """
+
+    _name = "pliant_count_rows_from_start"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, call in list(state.calltypes.items()):
+            is_access = isinstance(node, ir.SetItem) or getattr(node, "op", "") == "getitem"
+            if is_access and isinstance(call.args[0], types.Array):
+                array, index, *value = call.args
+                del state.calltypes[node]
+                state.calltypes[node] = call.replace(args=(array, _unsigned_first(index), *value))
+        return False
+
+
 class KernelCompiler(compiler.Compiler):
     """For a function that is called from Python, or by its address."""
 
@@ -135,9 +163,10 @@ class KernelCompiler(compiler.Compiler):
 
     def define_pipelines(self) -> list[Any]:
         (passes,) = super().define_pipelines()
+        passes.add_pass_after(_CountRowsFromStart, AnnotateTypes)
         if self.state.flags.nrt:
             passes.add_pass_after(_SpareReferenceCounts, AnnotateTypes)
-            passes.finalize()
+        passes.finalize()
         return [passes]
 
     def compile_extra(self, function: Any) -> Any:

@@ -47,6 +47,8 @@ def solve_row(c: CollisionData, moves: Array, rows: ConstraintRows, r: int, rene
         impulse = subtract(before, scale(across, error))
         if dot(normal, normal) > 0:
             push = max(dot(before, normal) - along * dot(error, normal), 0.0)
+            if push == 0 and dot(before, before) == 0:
+                return
             push = min(push, terms[r, SHARES, MOST_PUSH])
             grip = subtract(impulse, scale(dot(impulse, normal), normal))
             share = (

@@ -15,6 +15,7 @@ import numpy as np
 
 from pliant.compute.algebra import IDENTITY, ZERO, Mat3, Scalar, Vec3, ramp, total
 from pliant.compute.ports import Columns, Rows
+from pliant.compute.subroutines import subroutine
 from pliant.geometry import lattice
 from pliant.materials.elastoplastic import secant
 from pliant.materials.failure import slackened
@@ -84,6 +85,14 @@ def _kept(P: Mat3, F: Mat3, Fn: Mat3, relief: Scalar) -> Mat3:
     return kept
 
 
+@subroutine
+def _solved(
+    F: Mat3, Fn: Mat3, P: Mat3, K: Mat3, material: tuple[Scalar, ...], relief: Scalar
+) -> tuple[Mat3, Mat3]:
+    D = _stress_change(F, Fn, P, K, *material)
+    return D, _kept(P + D, F, Fn, relief)
+
+
 def relax_tets(
     places: Rows,
     moves: Rows,
@@ -122,10 +131,9 @@ def relax_tets(
         moduli = slackened(1.0, step.lam, shear)
         if dent:
             moduli = secant(*moduli, sound_share(F, dent.limit))
-        D = _stress_change(
-            F, Fn, P, K, *moduli, shear * step.hardening, dent.balancing if dent else 1.0
-        )
-        P = _kept(P + D, F, Fn, step.relief + (1 - shear) * (_TORN_RELIEF - step.relief))
+        material = *moduli, shear * step.hardening, dent.balancing if dent else 1.0
+        relief = step.relief + (1 - shear) * (_TORN_RELIEF - step.relief)
+        D, P = _solved(F, Fn, P, K, material, relief)
         if dent:
             P = dent.keeping * P
         stresses[9 * t : 9 * t + 9] = P.entries()
