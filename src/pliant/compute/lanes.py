@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -26,7 +26,10 @@ _INTRINSICS = {"sqrt": "sqrt", "absolute": "fabs", "floor": "floor"}
 class LaneEmitter:
     builder: Any
     vector: Any  # The LLVM type of one scalar.
-    subroutines: dict[Any, Any] = field(default_factory=dict)
+
+    @cached_property
+    def subroutines(self) -> dict[Any, Any]:
+        return {}
 
     def operand(self, value: Scalar) -> Any:
         if isinstance(value, Traced):

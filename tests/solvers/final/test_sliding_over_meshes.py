@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from pliant import Keys
+from pliant.solvers.final import time_step
 from tests.final_scenes import body, run, sheet, start
 from tests.scenes import G, ball
 
 
 @pytest.mark.parametrize("kind", ["cloth", "solid", "cage", "rigid"])
 @pytest.mark.parametrize(
-    ("divisions", "friction"), [((96, 16), 0.2), ((40, 9), 0.4), ((200, 30), 0.3)]
+    ("divisions", "friction"), [((96, 16), 0.2), ((90, 13), 0.2), ((40, 9), 0.4), ((200, 30), 0.3)]
 )
 def test_a_fast_slide_slows_by_its_friction_alone(kind, divisions, friction):
     mesh, height = sheet((6, 1), divisions), 0.0015 if kind == "cloth" else 0.101
@@ -43,3 +44,15 @@ def test_a_fast_ball_stops_at_a_finely_cut_sphere_and_a_bystander_flies_on(speed
     assert 24 * np.linalg.norm(after - before) < 0.25 * speed
     velocities = simulation.state().velocities[simulation.model.body("other").nodes]
     assert velocities.mean(axis=0) == pytest.approx((0.5, 0, 0), abs=1e-3)
+
+
+def test_energy_is_taken_back_from_what_is_pushed_and_not_from_a_bystander(monkeypatch):
+    guarded = time_step.guarded
+    monkeypatch.setattr(time_step, "guarded", lambda *given: guarded(*given[:3], 1e6))
+    it = body("rigid", location=(0, 0, 0.101), velocity=(2, 0, 0))
+    other = body("rigid", name="other", location=(0, 0, 0.35), velocity=(1, 0, 0))
+    simulation = start(it, other, ground=True)
+    run(simulation, 1)
+    assert all(len(record.bodies) == 2 for record in simulation.solver.records)
+    speeds = [simulation.state().velocities[b.nodes, 0].mean() for b in simulation.model.bodies]
+    assert speeds == pytest.approx([0, 1], abs=0.01)

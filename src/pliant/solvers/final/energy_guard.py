@@ -3,6 +3,8 @@
 A multistep method can gain where a force sets in within a step, as when a rope snaps taut.
 """
 
+from functools import partial
+
 import numpy as np
 
 from pliant.arrays import Array, inner
@@ -15,6 +17,7 @@ from pliant.solvers.final.terms.dirichlet import Dirichlet
 # Of the kinetic and elastic energy. A swing's energy wavers from step to step, so a little of what
 # has been lost may come back.
 _CREDIT = 0.01
+_BYSTANDING = 0.01  # Of the greatest change in any body's velocity, gravity apart.
 _GENEROUS = 3.0  # On the work of animation, whose force is known only at the end of a step.
 
 
@@ -39,7 +42,13 @@ def guarded(
         return after, surplus
     # Momentum is kept for as long as there is a wobble to take it from, then a spin, and then
     # motion of one body against another.
-    for kept in (_rigid_motion, _travel, _common_travel, lambda _island, history: 0 * history.v):
+    is_engaged = _engaged(potential, after)
+    for kept in (
+        _rigid_motion,
+        _travel,
+        partial(_common_travel, is_engaged),
+        partial(_flight, is_engaged),
+    ):
         spare = (after.v - kept(island, after)) * island.free[:, None]
         energy = _kinetic(masses, spare)
         taken = min(surplus, energy)
@@ -63,5 +72,21 @@ def _travel(island: Island, history: History) -> Array:
     return np.asarray(means[island.owner])
 
 
-def _common_travel(island: Island, history: History) -> Array:
-    return np.asarray(np.average(history.v, axis=0, weights=island.masses * island.free))
+def _engaged(potential: Potential, after: History) -> Array:
+    """By node, whether its body has been pushed in the step. One that flies on made no energy."""
+    island, prediction = potential.island, potential.prediction
+    masses = (island.masses * island.free)[:, None]
+    impulses = masses * (after.v - prediction.history.v) - prediction.h * potential.weight
+    kicks = np.linalg.norm(np.add.reduceat(impulses * island.free[:, None], island.firsts), axis=1)
+    kicks /= island.body_masses + 1e-300
+    return np.asarray(kicks >= _BYSTANDING * kicks.max())[island.owner, None]
+
+
+def _common_travel(is_engaged: Array, island: Island, history: History) -> Array:
+    masses = (island.masses * island.free)[:, None] * is_engaged
+    common = (masses * history.v).sum(axis=0) / (masses.sum() + 1e-300)
+    return np.where(is_engaged, common, history.v)
+
+
+def _flight(is_engaged: Array, _island: Island, history: History) -> Array:
+    return np.where(is_engaged, 0.0, history.v)

@@ -47,7 +47,9 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
 
     along, across = parts_of(held, island.points(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
-        impact = _part_of(island, miss, _projected(potential, along, across, least, record, 1.0))
+        # A blow only pushes. What falls short of a predicted rise must learn that it is not rising.
+        pushed = along * (~are_hard(potential) | (along > 0))
+        impact = _part_of(island, miss, _projected(potential, pushed, across, least, record, 1.0))
         impact = _without_net_impulse(potential, impact)
     struck = _struck(potential, miss, impact, along)
     impact[struck] = miss[struck] - _dragged(potential, struck, miss - impact)

@@ -1,4 +1,4 @@
-"""Saves and restores every array of a group that is declared as state."""
+"""Saves and restores the arrays of a group that are declared as the state of its pose."""
 
 from collections.abc import Mapping
 
@@ -12,10 +12,8 @@ from pliant.solvers.live.body_stages import Group
 class StateArrays:
     def __init__(self, group: Group) -> None:
         """Every group shares the same arrays of state, so any will do."""
-        self._lasting = arrays_with(Role.LASTING, group)
-        self._at_start = {path: array.copy() for path, array in self._lasting.items()}
-        arrays = arrays_with(Role.STATE, group).items()
-        self._posed = {path: array for path, array in arrays if path not in self._lasting}
+        lasting, arrays = arrays_with(Role.LASTING, group), arrays_with(Role.STATE, group)
+        self._posed = {path: array for path, array in arrays.items() if path not in lasting}
 
     def outline(self) -> Array:
         """Differs between two sets of arrays whose memories do not fit each other."""
@@ -23,16 +21,9 @@ class StateArrays:
         return np.frombuffer(text.encode(), np.uint8)
 
     def memory(self) -> dict[str, Array]:
-        arrays = (self._posed | self._lasting).items()
-        return {path: array.copy() for path, array in arrays if array.size}
+        return {path: array.copy() for path, array in self._posed.items() if array.size}
 
-    def recall_material(self, memory: Mapping[str, Array]) -> None:
-        """What does not fit is as it was on the start frame."""
-        for path, array in self._lasting.items():
-            fits = path in memory and memory[path].shape == array.shape
-            array[:] = memory[path] if fits else self._at_start[path]
-
-    def recall_pose(self, memory: Mapping[str, Array]) -> None:
+    def recall(self, memory: Mapping[str, Array]) -> None:
         """With an empty memory, it is all cleared."""
         for path, array in self._posed.items():
             array[:] = memory[path] if memory and array.size else 0

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pliant.arrays import Array, arange, least_in
+from pliant.arrays import Array, arange
 from pliant.compute.host import FLOAT32_LANES as LANES
-from pliant.compute.ports import aligned_zeros, pack, unpack
+from pliant.compute.ports import aligned_zeros, unpack
 from pliant.materials.motor import Motor
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.inputs import Inputs
@@ -24,10 +24,11 @@ from pliant.solvers.live.constraints.grab import NO_GRIP, STEADYING
 from pliant.solvers.live.constraints.table import NO_CONSTRAINTS
 from pliant.solvers.live.damping import CENTRE, MOMENTS
 from pliant.solvers.live.elements.flesh import no_flesh
-from pliant.solvers.live.elements.kinds import STRAIN_KINDS, StrainKind
+from pliant.solvers.live.elements.kinds import STRAIN_KINDS
 from pliant.solvers.live.force_fields import FieldArrays
 from pliant.solvers.live.layout import Work
 from pliant.solvers.live.layout_setup import NO_WORK, lay_out
+from pliant.solvers.live.plastic_state import PlasticColumns
 from pliant.solvers.live.readout import CENTROID, SQUARES, SWEEP_ROWS, read_positions
 from pliant.solvers.live.rigid_body import Bodies
 from pliant.solvers.live.soft_body import SoftBody
@@ -103,21 +104,14 @@ class DynamicBodies:
                 rows[place].append((index, first, first + soft.packed[1 + place].blocks[-1]))
         return [np.array(each, np.int64) for each in rows]
 
-    def _evolving(self) -> Iterator[tuple[tuple[int, StrainKind], Array, Array]]:
-        """Each such body and kind, with its blocks of rest fields and the element of each lane."""
+    def creases(self) -> Iterator[tuple[str, PlasticColumns]]:
         for kind, spans in zip(STRAIN_KINDS, self.strained_blocks(), strict=True):
             for index, first, last in spans if kind.evolves else ():
+                assert kind.energy.evolution
+                rest = self.layout.strained[kind.place].rest[first:last]
                 lanes = self.softs[index].packed[1 + kind.place].lanes
-                yield (index, kind), self.layout.strained[kind.place].rest[first:last], lanes
-
-    def inherit_rest(self, earlier: DynamicBodies) -> None:
-        """Takes over the creases of the bodies that have as many elements as they had."""
-        known = {key: (rest, lanes) for key, rest, lanes in earlier._evolving()}
-        for key, rest, lanes in self._evolving():
-            (old, old_lanes), evolution = known.get(key, (rest, lanes)), key[1].energy.evolution
-            if evolution and old_lanes.max() == lanes.max():
-                fields = pack(unpack(old)[least_in(old_lanes)[lanes]], LANES, np.float32)
-                rest[:, evolution.fields] = fields[:, evolution.fields]
+                fields = kind.energy.evolution.fields
+                yield f"{index}/{kind.name}", PlasticColumns(rest, fields, lanes)
 
     def prepare(
         self,

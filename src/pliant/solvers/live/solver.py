@@ -42,6 +42,7 @@ from pliant.solvers.live.elements.overstretch import Overstretch
 from pliant.solvers.live.energy_guard import EnergyGuard
 from pliant.solvers.live.kinematics import Kinematics
 from pliant.solvers.live.pipeline import stages_of
+from pliant.solvers.live.plastic_state import PlasticState
 from pliant.solvers.live.readout import SQUARES, TOP_SPEEDS
 from pliant.solvers.live.rehearsal import rehearse
 from pliant.solvers.live.substep_demand import Demand
@@ -71,6 +72,7 @@ class LiveSolver:
         self.dynamics = dynamics = DynamicBodies(model)
         dynamics.layout.lines[:, 0], self.material_state = model.positions, MaterialState(model)
         self._flesh = FleshSetup(model, dynamics, self.material_state)
+        self._plastic = PlasticState(dict([*dynamics.creases(), *self._flesh.dents()]))
         self._kinematics = Kinematics(model, dynamics.layout.lines)
         self._planner = SubstepPlanner(model, dynamics.indices, dynamics.sections)
         self._free = np.isin(arange(len(model.bodies)), dynamics.indices)
@@ -111,8 +113,7 @@ class LiveSolver:
     def take_over(self, earlier: LiveSolver, state: State, olds: Mapping[int, Array]) -> None:
         """Stresses and contacts build up again."""
         self.restore(state)
-        self.dynamics.inherit_rest(earlier.dynamics)
-        self._flesh.inherit(earlier._flesh)
+        self._plastic.recall(earlier._plastic.memory())
         self._kinematics.inherit(earlier._kinematics, olds)
         self._planner.recall(earlier._planner.memory())
         self._crossings, self._notes = earlier._crossings, earlier._notes
@@ -165,7 +166,7 @@ class LiveSolver:
             self._collision.recall({})
 
     def _place(self, positions: Array, velocities: Array) -> None:
-        self._arrays.recall_pose({})
+        self._arrays.recall({})
         self.dynamics.place(positions, velocities)
         fit_motions(self.dynamics.group(tuple(self.dynamics.indices)))
 
@@ -414,7 +415,8 @@ class LiveSolver:
             self._leave_gpu(error)
         velocities = np.zeros_like(self._positions)
         self.dynamics.read_velocities(velocities)
-        parts = {"arrays": self._arrays, "kinematics": self._kinematics, **self._keeping()}
+        parts = self._keeping()
+        parts |= {"arrays": self._arrays, "kinematics": self._kinematics, "plastic": self._plastic}
         memory = {
             f"live/{part}/{name}": array
             for part, owner in parts.items()
@@ -438,9 +440,9 @@ class LiveSolver:
         for part, owner in self._keeping().items():
             owner.recall(under(memory, f"live/{part}/"))
         self.constraints.recall(memory)
-        self._arrays.recall_material(under(state.memory, "live/arrays/"))
+        self._plastic.recall(under(state.memory, "live/plastic/"))
         if known:
-            self._arrays.recall_pose(under(memory, "live/arrays/"))
+            self._arrays.recall(under(memory, "live/arrays/"))
         else:
             self._place(state.positions, state.velocities)
         self.dynamics.anchor(state.positions)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from pliant.solvers.live.elements.flesh import (
 )
 from pliant.solvers.live.elements.plastic_flow import DENT_FIELDS
 from pliant.solvers.live.layout import BLOCKS
+from pliant.solvers.live.plastic_state import PlasticColumns
 from pliant.solvers.material_state import MaterialState, pitch_of
 
 
@@ -71,10 +72,10 @@ class FleshSetup:
             blocks[index] = slice(count, count := count + int(np.ptp(spans)))
         return blocks
 
-    def inherit(self, earlier: FleshSetup) -> None:
-        """Takes over the dents of the bodies that both simulate."""
-        for index, blocks in earlier._blocks[DENTS].items():
-            self.flesh.dents[self._blocks[DENTS][index]] = earlier.flesh.dents[blocks]
+    def dents(self) -> Iterator[tuple[str, PlasticColumns]]:
+        for index, blocks in self._blocks[DENTS].items():
+            lanes = self._dynamics.softs[index].packed[0].lanes
+            yield f"{index}/dents", PlasticColumns(self.flesh.dents[blocks], slice(None), lanes)
 
     def _columns(self, kind: int, fields: int, dtype: type = np.float32) -> Array:
         count = sum(own.stop - own.start for own in self._blocks[kind].values())
