@@ -27,6 +27,11 @@ def inner(a: Array, b: Array) -> float:
     return float(np.einsum("i,i", a.ravel(), b.ravel()))
 
 
+def norms(rows: Array) -> Array:
+    """Of each row. NumPy's own is several times slower along an axis as short as three."""
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))
+
+
 def units(vectors: Array) -> Array:
     """Along the last axis. A vector of no length stays so."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)

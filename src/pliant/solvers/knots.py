@@ -31,11 +31,16 @@ _EXPLAINED = 0.55  # The most of a knotted solid's energy that loads account for
 _LOCAL = 0.5  # Its median tet has less than this share of the mean energy.
 
 
+def _stride(tets: int, wanted: int) -> int:
+    """It is no multiple of five, so that each of a cell's five tets has its turn."""
+    return 1 + 5 * (tets // (2 * wanted))
+
+
 class _Solid:
     def __init__(self, model: BodyModel) -> None:
         self.nodes, self._model, body = model.nodes, model, model.body
         self._shape = shape = model.discrete.rest_shape
-        self._stride = 1 + 5 * (len(shape.tets) // (2 * _SAMPLES))
+        self._stride = _stride(len(shape.tets), _SAMPLES)
         self._samples = shape.tets[:: self._stride]
         self._volumes = tet_volumes(shape.positions, self._samples)
         # These have stresses of their own, or are turned too far for the theorem.
@@ -59,7 +64,7 @@ class _Solid:
 
     def _is_knotted(self, x: Array, poisson: float, shares: Array) -> bool:
         """Of many tets it takes those that have changed in volume, and a few for the others."""
-        stride, moduli = 1 + 5 * (len(shares) // (2 * _FEW)), neo_hookean.lame(1.0, poisson)
+        stride, moduli = _stride(len(shares), _FEW), neo_hookean.lame(1.0, poisson)
         is_usual, is_odd = arange(len(shares)) % stride == 0, abs(shares - 1) > _ODD
         taken = np.flatnonzero(is_usual | is_odd)
         weights = self._material[taken] * np.where(is_odd[taken], 1, stride)

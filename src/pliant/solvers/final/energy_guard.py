@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, inner, norms
 from pliant.solvers.final.impacts import Outcome
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
@@ -77,7 +77,7 @@ def _engaged(potential: Potential, after: History) -> Array:
     island, prediction = potential.island, potential.prediction
     masses = (island.masses * island.free)[:, None]
     impulses = masses * (after.v - prediction.history.v) - prediction.h * potential.weight
-    kicks = np.linalg.norm(np.add.reduceat(impulses * island.free[:, None], island.firsts), axis=1)
+    kicks = norms(np.add.reduceat(impulses * island.free[:, None], island.firsts))
     kicks /= island.body_masses + 1e-300
     return np.asarray(kicks >= _BYSTANDING * kicks.max())[island.owner, None]
 

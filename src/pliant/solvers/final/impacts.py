@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, inner, units
+from pliant.arrays import Array, inner, norms, units
 from pliant.geometry.components import components
 from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of, relative_motion
@@ -113,7 +113,7 @@ def _dragged(potential: Potential, struck: Array, unforced: Array) -> Array:
     island, held, sides = potential.island, potential.contacts.holding, held_sides(potential)
     prediction, frictions = potential.prediction, np.zeros((len(island.bodies), 3))
     moves = island.points(prediction.x - prediction.history.x)
-    skids = np.linalg.norm(relative_motion(held, moves), axis=1) > _SKID * island.gap
+    skids = norms(relative_motion(held, moves)) > _SKID * island.gap
     sliding = held.sliding * skids[:, None]
     np.add.at(frictions, sides[:, 0], sliding)
     np.add.at(frictions, sides[~held.is_grounded, 1], -sliding[~held.is_grounded])

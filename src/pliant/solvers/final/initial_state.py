@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.compute.team import Team
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh import Surface
@@ -117,7 +117,7 @@ def moves_between(model: Model, eased: Model) -> dict[str, str]:
     for index, body in enumerate(model.bodies):
         before, after = (body.embedding.apply(m.positions[body.nodes]) for m in (model, eased))
         moves = after - before
-        if (lengths := np.linalg.norm(moves, axis=1)).any():
+        if (lengths := norms(moves)).any():
             how = f"moved by {lengths.max():.3g} m"
             if np.ptp(moves, axis=0).max() > 1e-3 * lengths.max():
                 how = f"{how} at most, near {place_name(before[lengths.argmax()])},"

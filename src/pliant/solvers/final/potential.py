@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, inner, norms
 from pliant.solvers.final.contact.active_set import ActiveSet, Rebounds
 from pliant.solvers.final.contact.mass_scaling import borrowed_masses, outdoing, reined_in
 from pliant.solvers.final.contact.multipliers import Multipliers
@@ -137,7 +137,7 @@ class Potential:
         self.constraints = ConstraintSprings(rows, x, span, gap) if len(rows.nodes) else None
 
         # A contact's spring must outdo the inertia, weight and stiffness of what it pushes.
-        fall = float(np.linalg.norm(pull[masses > 0], axis=1).max(initial=0))
+        fall = float(norms(pull[masses > 0]).max(initial=0))
         rate = outdoing(island, motion.pairs, fall) / (_STILL if still else euler) ** 2 + fall / gap
         tied = pulls.tethers.copy()
         if self.constraints:

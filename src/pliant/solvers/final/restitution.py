@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.contact.friction import ROLLING
 from pliant.solvers.final.contact.active_set import Rebounds
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of, relative_motion
@@ -104,7 +104,7 @@ def _passed_on(
     before, after = (parts_of(held, v)[0] for v in (start, island.points(history.v)))
     reflections = Reflections(island, held, held_sides(potential), own, history.x)
     kick = reflections.kick(before, owed, after, _bounces(potential))
-    speeds = np.linalg.norm(relative_motion(held, start)[own & bouncing], axis=1)
+    speeds = norms(relative_motion(held, start)[own & bouncing])
     return history.kicked(kick), float(speeds.max())
 
 

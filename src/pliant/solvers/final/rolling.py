@@ -6,7 +6,7 @@ with Coulomb friction.
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.contact.friction import ROLLING
 from pliant.solvers.final.contact.held_pairs import held_sides, relative_motion
 from pliant.solvers.final.multistep import History
@@ -31,7 +31,7 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
         return np.column_stack([np.bincount(bodies, shares * k, count) for k in by_pair.T])
 
     normals = mean(signs * held.normal)
-    lengths = np.linalg.norm(normals, axis=1)
+    lengths = norms(normals)
     is_alone = (lengths > _FLAT) & (island.radii > 0)
     met = held.met[held.met[:, 0] != held.met[:, 1]]
     is_alone[met[island.is_movable[met].all(axis=1)]] = False

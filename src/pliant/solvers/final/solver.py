@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.compute.crew import Crew
 from pliant.compute.team import Team
 from pliant.contact.intersections.exemptions import Exemptions
@@ -115,7 +115,7 @@ class FinalSolver:
                 self.model, self.model.bodies[index], pose
             )
         firsts = [body.nodes.start for body in self.model.bodies]
-        speeds = np.maximum.reduceat(np.linalg.norm(state.velocities, axis=1), firsts)
+        speeds = np.maximum.reduceat(norms(state.velocities), firsts)
         self._dashpots = self._burdens.dashpots(inputs, state.positions, speeds)
         reach, joining = self._reach(goal, speeds, inputs), self._links.joining
         self.constraints.begin_frame(inputs, state.positions)
@@ -187,9 +187,9 @@ class FinalSolver:
         loads = Loads.of(self.model, inputs)
         pushes = loads.most_pushes(self.model, self._state.positions)
         rate = scene.fps / inputs.pace
-        travel = (speeds + (np.linalg.norm(loads.gravity, axis=1) + pushes) / rate) / rate
+        travel = (speeds + (norms(loads.gravity) + pushes) / rate) / rate
         # A turn bulges out of the box. How far a drive will turn its body is known.
-        moves = np.maximum.reduceat(np.linalg.norm(goal - self._state.positions, axis=1), firsts)
+        moves = np.maximum.reduceat(norms(goal - self._state.positions), firsts)
         bulge = 0.5 * (boxes[:, 1] - boxes[:, 0]).max(axis=1)
         reach = 2 * travel + np.where(self._links.dense, moves + 0.1 * bulge, bulge)
         reach = reach[:, None, None] * OUTWARD

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.scene.body import Kind
 from pliant.solvers.final.contact.active_set import Holding
 from pliant.solvers.final.impacts import Outcome
@@ -65,7 +65,7 @@ class _Spread(NamedTuple):
     def of(island: Island, vectors: Array) -> "_Spread":
         sums = np.empty((len(island.firsts), 4))
         sum_moments(island.owner, island.mass_shares, np.ascontiguousarray(vectors), sums)
-        means, squares = np.linalg.norm(sums[:, :3], axis=1), sums[:, 3]
+        means, squares = norms(sums[:, :3]), sums[:, 3]
         return _Spread(means, np.sqrt(np.maximum(squares - means * means, 0)))
 
     @property
@@ -126,7 +126,7 @@ def _for_swings(
 
 def _for_spins(island: Island, history: History) -> float:
     x, v = history.x[island.rigid], history.v[island.rigid]
-    spins = np.linalg.norm(turns_of(x - x.mean(axis=1, keepdims=True), v), axis=1)
+    spins = norms(turns_of(x - x.mean(axis=1, keepdims=True), v))
     shortest = np.clip(_SPIN * island.free.sum() / _FEW_NODES, _SPIN, _KNOCK)
     return max(_TURN / (float(spins.max(initial=0)) + 1e-300), float(shortest))
 
@@ -140,7 +140,7 @@ def _for_bounces(
     touching[held.met[is_solid[held.met].any(axis=1)]] = True
     if not touching.any():
         return np.inf
-    gravity, sizes = np.linalg.norm(island.loads.gravity[island.firsts], axis=1), island.body_sizes
+    gravity, sizes = norms(island.loads.gravity[island.firsts]), island.body_sizes
     slowest = h * _SLOWEST_BOUNCE * np.sqrt(gravity * sizes + sizes**2)
     # An impulse that stops the whole of a solid, and not only its skin, swallows its bounce.
     swallowed = impact.mean**2 / (impact.whole + 1e-300)

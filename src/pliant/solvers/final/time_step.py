@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.contact.candidates import corners_of
 from pliant.errors import SolveError
 from pliant.model.overlap import place_name
@@ -135,7 +135,7 @@ def _concluded(
 
 def _note(record: StepRecord, island: Island, motion: Motion, targets: Array) -> None:
     record.solved, record.contacts = True, int(np.count_nonzero(motion.pairs.push))
-    lags = np.linalg.norm(motion.history.x[island.driven] - targets, axis=1)
+    lags = norms(motion.history.x[island.driven] - targets)
     is_behind, is_dent = lags > island.gap, motion.dented[island.driven]
     record.yielded, record.dented = (
         [record.bodies[own] for own in np.unique(island.owner[island.driven][is_behind & which])]
@@ -159,9 +159,9 @@ def _drive(
     substeps = island.scene.final_substeps
     whole = math.ceil(end * substeps - ROUNDING)
     moves = targets(whole / substeps) - targets((whole - 1) / substeps)
-    travel = np.linalg.norm(moves, axis=1).max(initial=0)
+    travel = norms(moves).max(initial=0)
     lag = targets(now) - motion.history.x[island.driven]
-    behind = np.linalg.norm(lag, axis=1).max(initial=0) + 1e-300
+    behind = norms(lag).max(initial=0) + 1e-300
     made_up = (end - now) * substeps * max(island.gap, _CATCHING_UP * behind) / behind
     forgiven = max(0, 1 - made_up) * lag
     least_volume = island.least_volume(motion.history.x) if island.driven.any() else 1.0

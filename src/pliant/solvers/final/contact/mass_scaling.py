@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, norms
 from pliant.contact.candidates import corners_of
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.island import Island
@@ -58,7 +58,7 @@ def reined_in(
     typical = np.add.reduceat(island.mass_shares * squares, island.firsts).max()
     furthest = _FASTEST * h * np.sqrt(squares[~island.free].max(initial=typical)) + island.gap
     moves = coasting - history.x
-    excess = 1 - furthest / np.maximum(np.linalg.norm(moves, axis=1), furthest)
+    excess = 1 - furthest / np.maximum(norms(moves), furthest)
     return np.asarray(
         coasting - (excess * borrowed / (island.masses + borrowed + 1e-300))[:, None] * moves
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, norms
 from pliant.contact.narrow_phase.detector import Detector
 from pliant.model.constraints.table import WIDTH, weighted
 from pliant.solvers.constraint_set import Touches
@@ -41,7 +41,7 @@ def touching(island: Island, senses: Array, x: Array) -> Touches:
     nodes = island.nodes[island.embedding.nodes[planes.corners]]
     weights = planes.weights[:, :, None] * island.embedding.weights[planes.corners]
     vectors = weighted(planes.corners, planes.weights, vertices)
-    lengths = np.linalg.norm(vectors, axis=1) + 1e-300
+    lengths = norms(vectors) + 1e-300
     offsets = vectors * np.maximum((planes.offset + planes.resting) / lengths, 1)[:, None]
     return Touches(nodes.reshape(-1, WIDTH), weights.reshape(-1, WIDTH), offsets)
 

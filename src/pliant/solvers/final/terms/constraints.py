@@ -8,7 +8,7 @@ the line search would accept anything.
 
 import numpy as np
 
-from pliant.arrays import Array, inner, units
+from pliant.arrays import Array, inner, norms, units
 from pliant.model.constraints.table import Constraints, weighted
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.terms.springs import Springs, excess
@@ -42,7 +42,7 @@ class ConstraintSprings(Term):
             self._excess(lag, rows.max_length),
         )
         self._kept = (kept * ~is_tether)[:, None] * beyond
-        self._lengths = rows.max_length + kept * is_tether * np.linalg.norm(beyond, axis=1)
+        self._lengths = rows.max_length + kept * is_tether * norms(beyond)
         self._standing = self._standing_at(x)
 
     def _excess(self, vectors: Array, lengths: Array) -> Array:
@@ -77,7 +77,7 @@ class ConstraintSprings(Term):
         """And by how much the limit has softened each spring."""
         opening = weighted(self._nodes, self._active, x) - self._standing
         opening = self._excess(opening, self._lengths)
-        pull = self._stiffness * np.linalg.norm(opening, axis=1)
+        pull = self._stiffness * norms(opening)
         return opening, np.hypot(1, pull / (self._limits + 1e-300))
 
     def _overruns(self, opening: Array) -> Array:
@@ -100,7 +100,7 @@ class ConstraintSprings(Term):
         opening, softening = self._openings(x)
         is_taut = opening.any(axis=1) | (self._rows.max_length == 0) | self._slides
         secant = is_taut * self._stiffness / softening
-        slack = self._lengths / (self._lengths + np.linalg.norm(opening, axis=1) + 1e-300)
+        slack = self._lengths / (self._lengths + norms(opening) + 1e-300)
         ways = opening
         if self._slides.any():
             is_free = self._slides & ~self._overruns(opening).any(axis=1)

@@ -10,7 +10,7 @@ flesh instead: under a low pressure, which rises slowly with the depth. That als
 
 import numpy as np
 
-from pliant.arrays import Array, inner
+from pliant.arrays import Array, inner, norms
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.contact.pinches import Pinches
 from pliant.solvers.final.island import Island
@@ -56,7 +56,7 @@ class Dirichlet(Term):
         self._wanted, self._forgiven, self._dented = targets, forgiven, dented.copy()
         # The scene's own step is used, so that a retry at half the length does not push harder.
         h, gap = 1 / (scene.fps * scene.final_substeps), island.gap
-        fall = np.linalg.norm(island.loads.gravity, axis=1).max()
+        fall = norms(island.loads.gravity).max()
         self.travel, reach = travel, travel / island.pace**2 + gap + fall * h * h
         stiffness = island.stiffness + _INERTIA_AS_STIFFNESS * island.masses / h**2
         crushing = _CRUSHING * inner(island.sizes, stiffness) + island.limiting_force
@@ -96,7 +96,7 @@ class Dirichlet(Term):
         forces = (springs.forces / length + springs.bedding)[:, None] * lag
         forces[self._frames] += self.stiffness * self._warps(after)
         moves = (after - before)[self._island.driven]
-        return inner(np.linalg.norm(forces, axis=1), np.linalg.norm(moves, axis=1))
+        return inner(norms(forces), norms(moves))
 
     def looseness(self, x: Array) -> float:
         lag = x.take(self._nodes[self._soft], axis=0) - self._wanted.take(self._soft, axis=0)

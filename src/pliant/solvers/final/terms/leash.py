@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array, inner, units
+from pliant.arrays import Array, inner, norms, units
 from pliant.geometry.embedding import Embedding
 from pliant.materials.attachment import GLUE
 from pliant.solvers.final.multistep import History
@@ -30,7 +30,7 @@ class Leash(Term):
         beyond = self._beyond(x)
         if len(taut := np.flatnonzero(beyond.any(axis=1) | (self._lengths == 0))):
             own, lengths = Embedding.at_nodes(self._nodes[taut]), self._lengths[taut]
-            slack = lengths / (lengths + np.linalg.norm(beyond[taut], axis=1) + 1e-300)
+            slack = lengths / (lengths + norms(beyond[taut]) + 1e-300)
             given = self._stiffness[taut], beyond[taut], slack, beyond[taut]
             system.springs.append(Springs(own.nodes, own.weights, *given))
 

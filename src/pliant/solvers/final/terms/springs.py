@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange, units
+from pliant.arrays import Array, arange, norms, units
 from pliant.solvers.final.contact.assembly import Group
 
 
 def excess(vectors: Array, lengths: Array) -> Array:
     """The part of each that lies beyond its length."""
-    shares = 1 - lengths / (np.linalg.norm(vectors, axis=1) + 1e-300)
+    shares = 1 - lengths / (norms(vectors) + 1e-300)
     return np.maximum(shares, 0)[:, None] * vectors
 
 
