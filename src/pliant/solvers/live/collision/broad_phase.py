@@ -101,10 +101,23 @@ def fit_skin_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
             )
             enclose(boxes, leaf, mesh.tree.vertex_boxes, corners)
             for body in c.moving:
-                if c.leads[body, mesh.tree.body[leaf]]:
-                    is_near |= may_meet(boxes, leaf, boxes, mesh.roots[body])
+                if c.leads[body, mesh.tree.body[leaf]] and not is_near:
+                    is_near = _meets_body(mesh, leaf, body)
             if is_near:
                 fit_nodes(c, leaf, leaf + 1)
+
+
+@inlined
+def _meets_body(mesh: CollisionMesh, leaf: int, body: int) -> bool:
+    boxes, skip, node = mesh.tree.node_boxes, mesh.tree.hierarchy.skip, mesh.roots[body]
+    while node < mesh.roots[body + 1]:
+        if not may_meet(boxes, leaf, boxes, node):
+            node = skip[node]
+        elif skip[node] == node + 1:
+            return True
+        else:
+            node += 1
+    return False
 
 
 @stage(gate=DUE)
