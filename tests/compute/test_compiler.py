@@ -62,3 +62,12 @@ def test_a_typing_error_is_reported_and_garbage_is_collected_again():
     with pytest.raises(numba.TypingError, match="add"):
         kernel(lambda x: x + None)(1)
     assert gc.isenabled()
+
+
+def test_a_literal_first_index_and_any_later_one_still_count_from_the_end():
+    def ends(table, row, column):
+        table[row, column] = 7
+        return table[-1][0], table[row, column], table[row][0]
+
+    compiled, table = numba.njit(pipeline_class=KernelCompiler)(ends), np.arange(6).reshape(3, 2)
+    assert compiled(table, 1, -1) == (4, 7, 2) and table[1, 1] == 7

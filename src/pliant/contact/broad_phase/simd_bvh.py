@@ -88,7 +88,8 @@ def _fill(
                     own = a = b = c = surface.own_vertices[f, side]
                 else:
                     own = surface.own_edges[f, side]
-                    a, b, c = surface.edges[own, 0], surface.edges[own, 1], surface.edges[own, 1]
+                    a, b = surface.edges[max(own, 0), 0], surface.edges[max(own, 0), 1]
+                    c = b
                 if own >= 0:
                     bundle, lane = divmod(place, LANES)
                     used[bundle] |= 1 << lane
