@@ -32,7 +32,6 @@ from pliant.solvers.live.collision.pair_cache import (
     set_vector,
     vector_at,
 )
-from pliant.solvers.live.collision.ridges import fit_ridge
 from pliant.solvers.live.collision.sdf import sample_sdf
 from pliant.solvers.live.collision.vertex_motion import place_vertices
 from pliant.solvers.live.layout import Layout
@@ -147,7 +146,7 @@ def find(group: Group, c: CollisionData, turn: Turn) -> None:
 
 @inlined
 def fit_nodes(c: CollisionData, first: int, last: int) -> None:
-    """The boxes, normals, ridges and cones of the leaves among these nodes."""
+    """The boxes, normals and cones of the leaves among these nodes."""
     mesh, x = c.mesh, c.vertices.before
     hierarchy, facets = mesh.tree.hierarchy, mesh.surface.facets
     fit_leaves(mesh.tree, mesh.surface, first, last)
@@ -163,10 +162,6 @@ def fit_nodes(c: CollisionData, first: int, last: int) -> None:
             normal = scale((facets[f, 1] != facets[f, 2]) / (norm(normal) + 1e-300), normal)
             put(mesh.normals, f, normal)
             axis = add(axis, normal)
-            for side in range(3 * (len(c.members) > 1)):
-                edge = mesh.surface.own_edges[f, side]
-                if edge >= 0:
-                    fit_ridge(mesh.surface.edges, mesh.wings, x, edge, mesh.ridges)
         if mesh.rules.enabled[mesh.tree.body[leaf], mesh.tree.body[leaf]]:
             axis = scale(1 / (norm(axis) + 1e-300), axis)
             for slot in range(hierarchy.first[leaf], hierarchy.last[leaf]):

@@ -37,7 +37,6 @@ class CollisionMesh(NamedTuple):
     edge_facets: Int64  # By edge: a triangle on each side, and its far corner; -1 for none.
     wings: Int64
     normals: Scratch[Float64]  # By facet, as of the last search.
-    ridges: Scratch[Float64]  # By edge, likewise; see `ridges`.
     cones: Scratch[Float64]  # By leaf: the axis and the half angle that hold its normals.
     kinds: Int64
     rest_boxes: Boxes  # By node. Patches whose boxes meet may hold features that start close.

@@ -34,7 +34,6 @@ from pliant.solvers.live.collision.collision_mesh import (
 from pliant.solvers.live.collision.default_self_contact import with_self_contact
 from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest, corners_by_leaf
 from pliant.solvers.live.collision.proxy_mesh import inset, sagitta, spare_probes, touching_faces
-from pliant.solvers.live.collision.ridges import fit_ridges
 from pliant.solvers.live.soft_body import SoftBody
 
 _MARGIN = 0.15  # Of the spacing.
@@ -84,8 +83,6 @@ def build_collision_mesh(
     distance[:-1, :-1] += np.add.outer(insets, insets) * np.outer(caged, caged)
     skins = np.array([skin(body.body) for body in bodies]) + model.gaps
     closeness = traits[:, APART] / 2 + 3 * skins
-    ridges = np.empty((len(surface.edges), 4))
-    fit_ridges(surface.edges, creases.wings, surface.start, ridges)
     return CollisionMesh(
         surface,
         Rules(enabled, distance, np.full(len(bodies), scene.ground_height)),
@@ -98,7 +95,6 @@ def build_collision_mesh(
         creases.facets,
         creases.wings,
         creases.normals,
-        ridges,
         np.zeros((len(tree.body), 4)),
         _kinds(surface, tree.hierarchy, spare, smooth),
         tree.node_boxes + closeness[tree.body, None] * np.repeat([-1, 1], 6),

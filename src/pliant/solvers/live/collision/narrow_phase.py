@@ -37,7 +37,6 @@ from pliant.solvers.live.collision.collision_mesh import (
 )
 from pliant.solvers.live.collision.data import SEARCH, SUBSTEP, CollisionData
 from pliant.solvers.live.collision.pair_cache import HINT, enter, set_vector
-from pliant.solvers.live.collision.ridges import is_sheltered
 from pliant.solvers.live.collision.untangle import untangle_pairs
 from pliant.solvers.live.collision.vertex_motion import wake
 
@@ -100,25 +99,10 @@ def pair_patches(
             count = _vertex_keys(mesh, other, leaf, only, alike, keys, count)
     elif count:
         count = list_features(tree, mesh.surface, found[:count], keys)
-        if a != b and (mesh.sided[a, b] or mesh.sided[b, a]):
-            count = _exposed(mesh, keys, count, a, b)
     joined = a == b and may_meet(mesh.rest_boxes, leaf, mesh.rest_boxes, other)
     for k in range(count):
         pair += _consider(c, keys[k], joined, max(margin, slack), slack, pair if pair < end else -1)
     return pair
-
-
-@inlined
-def _exposed(mesh: CollisionMesh, keys: Array, count: int, a: int, b: int) -> int:
-    """Keeps the keys but those of sheltered edges, and returns how many they are."""
-    outer, inner, kept = (a, b, 0) if mesh.sided[a, b] else (b, a, 0)
-    for k in range(count):
-        key, is_edges = keys[k], pair_kind(keys[k]) == EDGE_EDGE
-        first, second = pair_parts(key)  # Edges are counted body by body.
-        own, other = (first, second) if outer < inner else (second, first)
-        keys[kept] = key
-        kept += not (is_edges & is_sheltered(mesh, own * is_edges, other * is_edges, outer, inner))
-    return kept
 
 
 @inlined

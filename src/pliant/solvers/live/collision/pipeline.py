@@ -31,7 +31,7 @@ _LOOKS, _TRAVEL = 12, 0.8
 # The most searches in a frame: this many, or one for each stride of this many spacings.
 _SEARCHES, _CAGE_SEARCHES = (24, 1.0), (3, 1.6)
 _SHELL_SEARCHES = 3, 0.2  # A shell has no inside, so a solid that it misses falls through.
-_WORN_SEARCHES = 4, 1.0  # Some node in its gathers is always off its course, but never by far.
+_WORN_SEARCHES = 6, 1.0  # Some node in its gathers is always off its course, but never by far.
 _REACHES = 0.1, 3.0  # In margins: for a rigid body, and for a soft one.
 _RIGID_LOOKS = 40  # A plane does not turn with its body.
 # Between rigid bodies with this ratio of masses, contacts are swept until they settle: at most this
