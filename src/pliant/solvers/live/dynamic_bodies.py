@@ -108,7 +108,7 @@ class DynamicBodies:
         for kind, spans in zip(STRAIN_KINDS, self.strained_blocks(), strict=True):
             for index, first, last in spans if kind.evolves else ():
                 assert kind.energy.evolution
-                rest = self.layout.strained[kind.place].rest[first:last]
+                rest = self.layout.strained[kind.place].rest[first:last, : kind.energy.rest_fields]
                 lanes = self.softs[index].packed[1 + kind.place].lanes
                 fields = kind.energy.evolution.fields
                 yield f"{index}/{kind.name}", PlasticColumns(rest, fields, lanes)
