@@ -132,7 +132,7 @@ class Island:
         crew.hire(len(self.surface.facets) // _FACETS_A_THREAD)
         # Turned by both sides, a normal would make a ramp of a ball's facet.
         is_set = [b.body.kind is Kind.COLLIDER or b.body.fixed for b in self.bodies]
-        self.rings = Rings.of(self.surface, np.array(is_set))
+        self.rings = Rings.of(self.surface, np.array(is_set), self.is_thin[firsts])
         self.exceptions = NO_EXCEPTIONS
         moving = self.masses * self.free
         self.body_masses = totals = np.add.reduceat(moving, firsts)

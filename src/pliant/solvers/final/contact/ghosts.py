@@ -2,7 +2,8 @@
 
 The way to a point beside such a feature leans over a face, and a plane across it would be a ramp or
 a wall. So the normal is turned until no neighbour of the feature rises along it. In a hollow,
-where one still does, it is left alone: it would flip between the faces, and never settle.
+where one still does, it is left alone: it would flip between the faces, and never settle. So it is
+for cloth and rods on a crest, which wrap around it and would tremble.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ from pliant.geometry.closest_points import Weights
 from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
 
 _RISE = 1e-3  # The sine below which a neighbour does not count.
+_FLAT = 0.1  # Likewise, for one that falls away under cloth.
 _LEAST_LEFT = 0.1  # Of a normal. With less, the point is not over the surface.
 
 
@@ -25,14 +27,15 @@ class Rings(NamedTuple):
 
     starts: Array
     vertices: Array
+    is_thin: Array  # By vertex, whether it is cloth's or a rod's.
 
     @staticmethod
-    def of(surface: Surface, is_wanted: Array) -> "Rings":
-        """Only for the bodies that are wanted."""
+    def of(surface: Surface, is_wanted: Array, is_thin: Array) -> "Rings":
+        """Only for the bodies that are wanted. Both flags are by body."""
         edges = surface.edges[is_wanted[surface.body[surface.edges[:, 0]]]].astype(np.int64)
         order = np.argsort(edges.ravel(), kind="stable")
         starts = np.searchsorted(edges.ravel()[order], arange(len(surface.body) + 1))
-        return Rings(starts, edges[:, ::-1].ravel()[order])
+        return Rings(starts, edges[:, ::-1].ravel()[order], is_thin[surface.body])
 
 
 Moment: TypeAlias = tuple[Array, Array, float]  # Between two sets of vertices.
@@ -54,9 +57,11 @@ def _without(vector: Vector, unit: Vector) -> Vector:
 
 
 @inlined
-def _steepest(rings: Rings, now: Moment, v: int, other: int, held: Vector, way: Vector) -> Vector:
+def _steepest(
+    rings: Rings, now: Moment, v: int, other: int, held: Vector, way: Vector, least: float
+) -> Vector:
     """The direction, across `held`, of the neighbour of both vertices that rises most, or zero."""
-    best, most = NULL, _RISE
+    best, most = NULL, least
     for k in range(rings.starts[v], rings.starts[v + 1]):
         whole = _step(now, v, rings.vertices[k])
         rise, step = dot(whole, way), _without(whole, held)
@@ -87,11 +92,13 @@ def upright(
         held = scale(1 / (norm(held) + 1e-300), held)
         way = _without(way, held)  # The other side may have turned it along this edge.
         for _ in range(3 - count):
-            held = _steepest(rings, now, v, other, held, way)
+            held = _steepest(rings, now, v, other, held, way, _RISE)
             way = _without(way, held)
             if dot(held, held) == 0:
                 break
-        rising = _steepest(rings, now, v, other, NULL, way)
+        rising = _steepest(rings, now, v, other, NULL, way, _RISE)
+        if dot(rising, rising) == 0 and rings.is_thin[corners[3 if sign > 0 else 0]]:
+            rising = _steepest(rings, now, v, other, NULL, scale(-1.0, way), _FLAT * norm(way))
         if norm(way) > _LEAST_LEFT and dot(rising, rising) == 0:
             normal = scale(-sign / norm(way), way)
     return normal

@@ -28,7 +28,7 @@ def touching(island: Island, senses: Array, x: Array) -> Touches:
         len(keys),
         island.surface,
         rules,
-        Rings.of(island.surface, np.zeros(len(wanted), np.bool_)),
+        Rings.of(island.surface, *np.zeros((2, len(wanted)), np.bool_)),
         keys,
         rooms,
         times,
