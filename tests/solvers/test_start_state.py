@@ -122,10 +122,13 @@ def test_a_seam_between_two_cloths_starts_shut_and_holds(solver):
     stitches = np.concatenate([seam(a[0], b[0]), seam(a[-1], b[-1])])
     bodies = [cloth(m, n, air_drag=4, **COTTON) for m, n in ((front, "cloth"), (back, "back"))]
     sewn = [pliant.Seam(bodies=("cloth", "back"), stitches=stitches)]
-    simulation = advanced(start(solver, *bodies, sleeve()[2], seams=sewn), 60)
+    simulation = advanced(start(solver, *bodies, sleeve()[2], seams=sewn), 120)
     restarted = again(simulation)
     assert drift(restarted, everything(simulation)) < 0.01
     assert gaps(stitches, restarted.positions("cloth"), restarted.positions("back")).max() < 1e-3
+    shown = changed(simulation.as_start(), start_vertices=simulation.positions("cloth"))
+    from_shown = advanced(pliant.Simulation(shown), 6)
+    assert gaps(stitches, from_shown.positions("cloth"), from_shown.positions("back")).max() < 1e-3
 
 
 @BOTH

@@ -120,7 +120,7 @@ def test_a_garment_is_sewn_at_rest_and_rides_its_rig_into_the_first_pose(solver)
     egg = pliant.Mesh(egg.vertices * (0.125, 0.125, 0.6) - (0, 0, 0.5), egg.triangles)
     about = egg.vertices * (-1, -1, 1) + (0.4, 0, 0)
     walk = Keys([(1, about), (9, about + np.array([0.1, 0, 0]))])
-    sleeve = body("cloth", mesh, seams=stitches, **COTTON)
+    sleeve = body("cloth", mesh, seams=stitches, air_drag=4, **COTTON)
     simulation = start(solver, sleeve, body("collider", egg, "form", deform=walk), pre_roll=72)
     x = simulation.positions("it")
     assert simulation.frame == 1 and gaps(stitches, x).max() < 1e-9

@@ -28,7 +28,7 @@ from pliant.solvers.cued_solver import CuedSolver
 from pliant.solvers.jiggle_solver import JiggleSolver
 from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.protocol import Remeshable, Solver
-from pliant.solvers.tailoring.solver import TailoredSolver
+from pliant.solvers.tailoring.solver import TailoredSolver, parting_of
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
 _LAG = "clock/lag"  # In a state: the seconds by which simulated time is behind the timeline.
@@ -178,11 +178,12 @@ class Simulation:
     def as_start(self) -> Scene:
         """The scene, in which each body starts where it is now, and as fast."""
         state, states = self.solver.state(), {}
-        for body, own in zip(self.scene.bodies, self.model.bodies, strict=True):
+        for index, (body, own) in enumerate(zip(self.scene.bodies, self.model.bodies, strict=True)):
             if is_simulated(body, self.frame):
                 with about(body.label, body.name):
                     check_whole(self.torn(body.name) & body.can_tear)
-                motion = state.positions[own.nodes], state.velocities[own.nodes]
+                places = state.positions[own.nodes] + parting_of(state, index)
+                motion = places, state.velocities[own.nodes]
                 vertices = own.embedding[: len(body.mesh.vertices)]
                 states[body.name] = state_of(body.kind, vertices, *motion)
         return with_states(self.scene, self.frame, states)

@@ -80,8 +80,18 @@ class ShownSeams:
             moves[stitches.a[is_near]] = pulls[is_near]
             positions += moves[self._sources]
 
+    def partings(self, simulated: Array, positions: Array) -> Array:
+        """How far each vertex that is sewn to another cloth lies from where it is shown."""
+        partings = np.zeros_like(positions)
+        for sewn in (stitches.a for thread, stitches in self._seams if not thread.is_own):
+            partings[sewn] = simulated[sewn] - positions[sewn]
+        return np.asarray(partings[self._sources])
+
     def reopened(self, starts: Starts, shown: Model) -> Starts:
-        """A stitch to another cloth only looks shut. Its vertex goes back toward its own faces."""
+        """A stitch to another cloth only looks shut. Its vertex goes back toward its own faces.
+
+        That is a guess, for a start state that has only what was shown.
+        """
         x, found = shown.positions.copy(), dict(starts)
         for index in starts.keys() & self.bodies:
             nodes = shown.bodies[index].nodes

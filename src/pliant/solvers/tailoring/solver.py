@@ -33,6 +33,11 @@ _TRIES = 6  # To find changes that make no surfaces meet.
 Cloths = dict[int, Cloth]
 
 
+def parting_of(state: State, index: int) -> Array | float:
+    """What to add to a body's nodes to undo the closing to the eye of its seams to other cloths."""
+    return state.memory.get(f"{_PREFIX}{index}/parting", 0.0)
+
+
 class TailoredSolver(Wrapper[Remeshable]):
     def __init__(self, first: Remeshable) -> None:
         self._start = start = first.model
@@ -220,8 +225,11 @@ class TailoredSolver(Wrapper[Remeshable]):
         x, v = self._positions.copy(), self._shown(inner.velocities)
         own = {"positions": inner.positions, "velocities": inner.velocities}
         own["digest"] = memory_digest(x, v, self._start.positions)
+        partings = self._seams.partings(self._shown(inner.positions), x)
         for index, cloth in self._cloths.items():
             parts = cloth.topology._asdict()
+            if (parting := partings[self.model.bodies[index].nodes]).any():
+                parts["parting"] = parting
             parts |= self._tearing[index].memory() if index in self._tearing else {}
             own |= {f"{index}/{name}": array.copy() for name, array in parts.items()}
         return State(
