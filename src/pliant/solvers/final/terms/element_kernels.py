@@ -60,6 +60,19 @@ def _writing(name: str, each: Callable[..., None]) -> Callable[..., None]:
     return kernel(_named(name, run))
 
 
+def _by_colour(name: str, part: Callable[..., None]) -> Callable[..., None]:
+    """A kernel that shares out the batches of each colour in turn."""
+    loop = shared(_named(f"{name}_part", part))
+
+    def run(crew: Array, points: Array, own: Elements, out: Any) -> None:
+        colours = own.batches.colours
+        for colour in range(len(colours) - 1):
+            spans = own.batches.spans[colours[colour] : colours[colour + 1]]
+            loop(crew, len(spans), 1, (spans, points, own, out))
+
+    return kernel(_named(name, run))
+
+
 def _adding(name: str, each: Callable[..., None]) -> Callable[..., None]:
     sweep = _sweep_of(name, each)
 
@@ -67,15 +80,7 @@ def _adding(name: str, each: Callable[..., None]) -> Callable[..., None]:
         for k in range(chunk.first, chunk.last):
             sweep(spans[k, 0], spans[k, 1], (points, own.nodes, own.rest, own.moduli, out))
 
-    loop = shared(_named(f"{name}_part", part))
-
-    def run(crew: Array, points: Array, own: Elements, out: Array) -> None:
-        colours = own.batches.colours
-        for colour in range(len(colours) - 1):
-            spans = own.batches.spans[colours[colour] : colours[colour + 1]]
-            loop(crew, len(spans), 1, (spans, points, own, out))
-
-    return kernel(_named(name, run))
+    return _by_colour(name, part)
 
 
 class Scattering(NamedTuple):
@@ -103,15 +108,7 @@ def _scattering(name: str, each: Callable[..., None]) -> Callable[..., None]:
                     scatter(out, job.sign, slots, job.blocks)
                 first = max(last, first + 1)
 
-    loop = shared(_named(f"{name}_part", part))
-
-    def run(crew: Array, points: Array, own: Elements, job: Scattering) -> None:
-        colours = own.batches.colours
-        for colour in range(len(colours) - 1):
-            spans = own.batches.spans[colours[colour] : colours[colour + 1]]
-            loop(crew, len(spans), 1, (spans, points, own, job))
-
-    return kernel(_named(name, run))
+    return _by_colour(name, part)
 
 
 def _kernels(energy: Energy) -> Kernels:
