@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pliant
+from benchmarks import scenes as shots
 from pliant.model.simulation_mesh import SimulationMesh
 from tests.garments import (
     BOTH,
@@ -20,7 +21,7 @@ from tests.garments import (
     strains,
     together,
 )
-from tests.scenes import WEIGHTLESS
+from tests.scenes import WEIGHTLESS, data_file
 
 CARD = {"young": 1e9, "bending_young": 2e8, "poisson": 0, "air_drag": 8, "self_contact": False}
 
@@ -48,6 +49,17 @@ def test_panels_are_sewn_around_a_form_and_hang_on_it(solver, rows):
     assert gaps(stitches, x).max() < 1e-9
     assert -0.45 < x[:, 2].mean() < -0.03 and strains(mesh, x).max() < 0.1
     assert not simulation.solver.solver.model.seams and not simulation.messages
+
+
+@pytest.mark.parametrize("solver", ["live", pytest.param("final", marks=pytest.mark.slow)])
+def test_a_dress_does_not_ride_up_as_it_is_sewn(solver):
+    """Sewn with no weight, it ends 3.3 cm from its authors' drape in Live, and 2.8 in Final."""
+    data_file("dancer/dress.obj")
+    scene = dataclasses.replace(shots.dress(), solver=solver)
+    x = run(pliant.Simulation(scene, warn=False), 40, "dress")
+    distance = np.median(np.linalg.norm(x - shots.draped_dress(), axis=1))
+    assert distance < (0.025 if solver == "final" else 0.028)
+    assert gaps(scene.bodies[0].seams, x).max() < 0.003
 
 
 @pytest.mark.parametrize("rows", [(5, 4), (9, 4), (4, 7)], ids=str)

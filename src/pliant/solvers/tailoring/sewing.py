@@ -26,7 +26,7 @@ _STILLING = 10.0  # 1/s: the drag on cloth that is being sewn.
 _STARCHED, _MOST_STARCH = 0.09, 50.0  # Its bending length, in its size, and the most factor for it.
 _FORCED = 1.5  # Edges.
 _WORTH_SAYING = 0.03
-_SUSPENDED = dict.fromkeys(("gravity_scale", "field_scale", "pressure"), 0.0)
+_SUSPENDED = dict.fromkeys(("field_scale", "pressure"), 0.0)
 
 
 def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
@@ -41,7 +41,7 @@ def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
 
 
 class Sewing:
-    """All seams close together, while the cloth that they join is weightless and still."""
+    """All seams close together, while the cloth that they join is still, and at first weightless."""
 
     def __init__(self, model: Model, positions: Array) -> None:
         self._scene, longest = model.scene, 0.0
@@ -60,8 +60,10 @@ class Sewing:
         effort = max(done - gentle, 0) / (self._last - gentle) if done < self._last else 2.0
         for thread in model.seams:
             thread.draw(positions, done, self._frames, effort)
-            for index in thread.bodies if done < self._last and not thread.is_closed.all() else ():
-                bodies[index] = _suspended(model, index, inputs.bodies[index], effort)
+        for index in {i for thread in model.seams for i in thread.bodies if done < self._last}:
+            is_closed = np.concatenate([t.is_closed for t in model.seams if index in t.bodies])
+            if not is_closed.all():
+                bodies[index] = _suspended(model, index, bodies[index], effort, is_closed.mean())
         for index in (t.bodies[0] for t in model.seams if t.is_own and done < self._last):
             bodies[index] = {
                 **bodies[index],
@@ -137,13 +139,19 @@ class Sewing:
 
 
 def _suspended(
-    model: Model, index: int, values: Mapping[str, Any], effort: float
+    model: Model, index: int, values: Mapping[str, Any], effort: float, closed: float
 ) -> Mapping[str, Any]:
-    """At first it is starched too, so that a panel slides into place instead of crumpling."""
+    """At first it is starched too, so that a panel slides into place instead of crumpling.
+
+    It takes its weight with the share of its stitches that have `closed`. A garment that tightened
+    without any would ride up toward the waist, and friction would keep it there.
+    """
     body = model.bodies[index]
     settings, size = settings_in(body.body, values), np.ptp(body.discrete.positions, axis=0).max()
     wanted = body.density * body.body.thickness * EARTH * (_STARCHED * size) ** 3
     starch = np.clip(wanted / (PLATE.moduli(settings)[0] + 1e-300), 1, _MOST_STARCH)
     bending = own_or(settings, "bending_young", "young") * starch ** max(1 - 2 * effort, 0)
     drag = max(values["air_drag"], _STILLING)
-    return {**values, **_SUSPENDED, "air_drag": drag, "bending_young": float(bending)}
+    weight = values["gravity_scale"] * float(closed) * min(2 * effort, 1)
+    changed = {"gravity_scale": weight, "air_drag": drag, "bending_young": float(bending)}
+    return {**values, **_SUSPENDED, **changed}
