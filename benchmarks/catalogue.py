@@ -9,6 +9,7 @@ Results = dict[str, dict[str, float]]
 
 _SHOTS = list(product(("skirt", "walk", "letters", "tablecloth"), ("live", "final")))
 
+_GROOMS = [*product(("mohawk", "ponytail"), ("live", "final"))]
 _SHARED = [
     *product(("skirt", "dress"), ("live", "final")),
     *(("letters", "live"), ("live_drape", "live"), ("ball_176k", "live")),
@@ -57,6 +58,7 @@ BENCHMARKS = {
     "skirt-blender": "benchmarks.blender_skirt",
     "dress-live": "benchmarks.dress live",
     "dress-final": "benchmarks.dress final",
+    **{f"{name}-{solver}": f"benchmarks.hair {name} {solver}" for name, solver in _GROOMS},
     **{_shared_name(*own): "benchmarks.parallelism {} {}".format(*own) for own in _SHARED},
 }
 
@@ -113,6 +115,15 @@ def _dress_rows(solver: str, most_sticks: float) -> list[Row]:
         Row(title, needs, lambda r: r["frame_ms"], most_sticks=most_sticks),
         Row("  of the sewing", needs, lambda r: r["sewing_ms"]),
         Row("  frames with skin through it", needs, lambda r: r["skin_crossings"], Unit.TIMES),
+    ]
+
+
+def _groom_rows(name: str, solver: str) -> list[Row]:
+    needs, most = (f"{name}-{solver}",), {"mohawk-live": 0.22, "mohawk-final": 6}
+    title = f"{solver.title()}: {name}, a frame"
+    return [
+        Row(title, needs, lambda r: r["frame_ms"], most_sticks=most.get(needs[0])),
+        Row("  the most hair in the skin", needs, lambda r: 100 * r["most_inside"], Unit.PERCENT),
     ]
 
 
@@ -226,6 +237,7 @@ ROWS = [
         Unit.PERCENT),
     *_dress_rows("live", 0.5),
     *_dress_rows("final", 15),
+    *(row for own in _GROOMS for row in _groom_rows(*own)),
     *(row for own in _SHARED for row in _shared_rows(*own)),
 ]
 # fmt: on

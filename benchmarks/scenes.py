@@ -9,7 +9,9 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 from pliant.geometry import shapes
+from pliant.geometry.measures import vertex_normals
 from pliant.geometry.topology import sides
+from pliant.model.pose import placed
 from pliant.solvers.standard_scenes import ball, drape
 
 
@@ -74,6 +76,50 @@ def draped_dress() -> Array:
     )
     x, y, z = draped[: len(dress)].T
     return np.column_stack([x, -z, y + 0.75])
+
+
+def mohawk() -> pliant.Scene:
+    """A mane of 2,228 hairs. Its wearer stands for 1 s, shakes for 2, and stands for 3."""
+    folder, frames = _test_data() / "hair", np.arange(25, 74)
+    swings = np.sin(np.pi * (frames - 25) / 6) * np.sin(np.pi * (frames - 25) / 48) ** 0.5
+    places = pliant.Keys(
+        (f, (0.06 * s, 0, 0)) for f, s in zip(frames.tolist(), swings, strict=True)
+    )
+    turns = pliant.Keys(
+        (f, (0, 3 * s, 20 * s)) for f, s in zip(frames.tolist(), swings, strict=True)
+    )
+    skin, strands = (pliant.load_mesh(folder / name) for name in ("body.obj", "mohawk.npz"))
+    bodies = [
+        pliant.Recipe.named("straight_hair").body(name="hair", mesh=strands, scalp="body"),
+        pliant.Body(
+            name="body", kind=pliant.Kind.COLLIDER, mesh=skin, location=places, rotation=turns
+        ),
+    ]
+    return pliant.Scene(bodies=bodies, frame_end=145)
+
+
+def ponytail(count: int = 20_000) -> pliant.Scene:
+    """A ponytail over a jersey shirt on that dancer. The shirt is its skin, lifted a little."""
+    scene = skirt()
+    dancer = scene.bodies[1]
+    x, triangles = placed(dancer, scene.frame_start), dancer.mesh.triangles
+    top = x[:, 2].max()
+    is_covered = (abs(x[:, 0]) < 0.27) & (abs(top - 0.42 - x[:, 2]) < 0.22)
+    is_covered &= np.linalg.norm(x - (0, 0.04, top - 0.17), axis=1) > 0.12
+    used, faces = np.unique(triangles[is_covered[triangles].all(axis=1)], return_inverse=True)
+    shirt = pliant.Mesh((x + 0.005 * vertex_normals(x, triangles))[used], faces.reshape(-1, 3))
+    crown = x[(abs(x[:, 2] - top + 0.06) < 0.01) & (abs(x[:, 0]) < 0.02)]
+    tie = crown[crown[:, 1].argmax()] * (0, 1, 1) - (0, 0.006, 0)
+    hair = {
+        "mesh": pliant.Mesh.of_strands(shapes.ponytail(0.42, count) + tie),
+        "scalp": dancer.name,
+    }
+    bodies = [
+        pliant.Recipe.named("straight_hair").body(name="hair", **hair),
+        pliant.Recipe.named("jersey").body(name="shirt", mesh=shirt),
+        dancer,
+    ]
+    return dataclasses.replace(scene, bodies=bodies)
 
 
 def stack(mesh: pliant.Mesh | None = None, frames: int = 24) -> pliant.Scene:

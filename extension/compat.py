@@ -59,6 +59,14 @@ def node_output_names(modifier: Any) -> set[str]:
     return {getattr(getattr(outputs, key, None), "attribute_name", "") for key in keys}
 
 
+def set_option(node: Any, name: str, value: str) -> None:
+    """From 5.0 many of a node's menus are inputs."""
+    if name in node.inputs:
+        node.inputs[name].default_value = value.title()
+    else:
+        setattr(node, name.lower(), value)
+
+
 def point_shader() -> str:
     """From 4.5 the plain shader ignores the size of points under Vulkan and Metal."""
     return "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"

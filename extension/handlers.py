@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .bake import attachment, jobs, save_as, takes, unused_bakes, watcher
+from .bake import attachment, first_release, jobs, save_as, takes, unused_bakes, watcher
 from .bodies import estimates
 from .export import force_fields, frame_eval, members, mesh_faults, robot_parts, stand_ins
 from .live import drag_session, manager
@@ -115,6 +115,7 @@ def _before_load(*_: Any) -> None:
 def _after_load(*_: Any) -> None:
     """Opening a file is no change of frame, and its copies of bodies may still share helpers."""
     bake_folders.begin_file()
+    first_release.keep_rods()
     save_as.reclaim()
     unused_bakes.note(None)
     if helper_objects.rigs_in(bpy.context.scene.objects):

@@ -21,6 +21,7 @@ from .ui import (
     force_panel,
     intersection_overlay,
     panels,
+    rod_panels,
 )
 from .views import register as views
 from .window import modal_jobs
@@ -34,6 +35,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *drag_operator.CLASSES,
         *panels.CLASSES,
         *cloth_panels.CLASSES,
+        *rod_panels.CLASSES,
         *character_panels.CLASSES,
         *force_panel.CLASSES,
         *intersection_overlay.CLASSES,

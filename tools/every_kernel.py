@@ -28,9 +28,11 @@ def _variants() -> list[pliant.Body]:
     line = np.linspace((0, 0, 0), (0.4, 0, 0), 4)
     solid = {"kind": "solid", "mesh": pliant.Mesh(*box()), "resolution": 1}
     cloth = {"kind": "cloth", "mesh": pliant.Mesh(*sheet((0.5, 0.5), (3, 3)))}
+    rod = {"kind": "rod", "mesh": pliant.Mesh(line, edges=chain(4)), "keep_bends": True}
     choices = [
         (solid, [{"fibre_curve": line}, {"fail_stretch": 2}, {"yield_stretch": 1.1}]),
         (cloth, [{"stretch_limit": 0.1}, {"yield_angle": 20}]),
+        (rod, [{"yield_angle": 20}]),
     ]
     bodies: list[pliant.Body] = []
     for usual, features in choices:
@@ -45,6 +47,7 @@ def use() -> None:
     for milestone in warmup.Milestone:
         warmup.reach(milestone)
     pliant.Simulation(pliant.Scene(bodies=_variants()), warn=False).step()
+    pliant.Simulation(pliant.Scene(bodies=_variants()[-1:], solver="final"), warn=False).step()
     vertices, triangles = ball()
     distance_field(vertices[triangles], 8)
     free, proxy = np.zeros(len(vertices), np.bool_), {"tolerance": 0.1}

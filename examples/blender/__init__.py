@@ -19,6 +19,7 @@ from . import (
     jelly_drop,
     layered_muscle,
     pillow,
+    ponytail,
     robot_grasp,
     ropes,
     sewn_dress,
@@ -30,7 +31,7 @@ from .kit import stage
 
 _IN_ORDER = (
     jelly_drop, sticky_stretch, layered_muscle, crawling_worm, hooked_creature, tearing,
-    cloth_and_cube, ropes, robot_grasp, sewn_dress, pillow, flag, torn_sheet,
+    cloth_and_cube, ropes, robot_grasp, sewn_dress, pillow, flag, torn_sheet, ponytail,
 )  # fmt: skip
 DEMOS = {demo.__name__.rpartition(".")[2]: demo for demo in _IN_ORDER}
 INSTRUCTIONS = "pliant_instructions"  # The scene's custom property that holds the text block.
@@ -57,6 +58,6 @@ def open_demo(demo, call="EXEC_DEFAULT"):
     subject = demo.build()
     stage.select(*(obj for obj in scene.objects if obj.pliant.kind not in ("NONE", "COLLIDER")))
     bpy.ops.pliant.prepare(call)
-    stage.select(subject)
+    stage.select(subject.children[0] if subject.type == "CURVES" else subject)  # Hair has a body.
     stage.look_through_camera()
     return scene

@@ -7,6 +7,8 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 import pliant
 
 from ..staleness import digests
@@ -21,6 +23,14 @@ def ignored(owner: Any) -> set[str]:
     group = owner.pliant
     is_stray = getattr(group, "kind", "") == "CLOTH" and group.format_version == _FORMAT
     return {digests.LOOSE_EDGES, digests.GUSTS, *["fail_stretch"] * is_stray}
+
+
+def keep_rods() -> None:
+    """Keep Bends alone gave its rods no twist."""
+    for body in (obj.pliant for obj in bpy.data.objects):
+        is_old = body.format_version == _FORMAT and body.kind == "ROD" and body.keep_bends
+        if is_old and not body.is_property_set("twist_young"):
+            body.twist_young = 0
 
 
 def _body(obj: Any, body: pliant.Body) -> pliant.Body:

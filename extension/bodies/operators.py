@@ -23,11 +23,14 @@ LET_THROUGH = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "MOUSEMOVE", "TIMER")
 
 def selection(context: Any) -> list[Any]:
     """Its meshes, its colliders, and whatever else shows a surface."""
-    scene, found = context.scene, filter(members.can_collide, context.selected_objects)
+    scene, found = context.scene, context.selected_objects
     return [
         obj
         for obj in found
-        if obj.type == "MESH" or members.is_collider(scene, obj) or stand_ins.is_source(scene, obj)
+        if not helper_objects.is_helper(obj)
+        and (
+            obj.type == "MESH" or members.is_collider(scene, obj) or stand_ins.is_source(scene, obj)
+        )
     ]
 
 
@@ -46,7 +49,7 @@ class OnSelection(bpy.types.Operator):
             cls.poll_message_set("Pliant is still preparing")
         elif not selection(context):
             cls.poll_message_set(
-                "Select a mesh, a text, a curve with faces, a metaball or an instancer"
+                "Select a mesh, a text, a curve with faces, hair, a metaball or an instancer"
             )
         else:
             return True

@@ -75,12 +75,12 @@ def _link_changed(group: Any, context: Any) -> None:
     _changed(group, context)
 
 
-def _vertex_group(title: str, about: str) -> Any:
+def _vertex_group(title: str, about: str, update: Any = _changed) -> Any:
     return props.StringProperty(
         name=title,
         description=f"{about}. A float attribute serves as a group does",
         options=set(),
-        update=_changed,
+        update=update,
         search=lambda group, _context, _typed: weight_names.offered(group.id_data),
         search_options={"SUGGESTION"},
     )
@@ -305,6 +305,10 @@ PliantBody = _group(
     friction_group=_vertex_group(
         "Friction Group", "Weight 1 has the whole Friction, and 0 has none"
     ),
+    radius_group=_vertex_group("Radius Group", "Weight 1 has the whole Radius", _radius_changed),
+    guide_group=_vertex_group(
+        "Guide Group", "The hairs that have weight in it are the guides. With none, Pliant chooses"
+    ),
     rest_key=props.StringProperty(
         name="Shape Key",
         description="The shape key that is free of stress. With none, the mesh as it starts",
@@ -315,6 +319,7 @@ PliantBody = _group(
     sewn_to=props.CollectionProperty(type=PliantSewnTo, options=set()),
     **fabric.VIEWS,
     **_link("glue_to", _can_carry),
+    **_link("scalp", _can_carry),
     **_link("fibre_curve", lambda _group, obj: obj.type == "CURVE"),
     # While any may lead, the `persistent_uid` of each modifier, in the order that they came in.
     stack_order=props.StringProperty(options={"HIDDEN"}),

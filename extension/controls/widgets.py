@@ -108,3 +108,10 @@ def fields(layout: Any, group: Any, *names: str) -> Any:
                 group, name, text=caption(group, name), placeholder=labels.HINTS.get(name, "")
             )
     return column
+
+
+def link(layout: Any, body: Any, name: str, text: str) -> None:
+    row = fields(layout, body).row(align=True)
+    row.prop(body, name, text=text)
+    if getattr(body, f"{name}_name") and not getattr(body, name):
+        row.operator("pliant.clear_missing", text="", icon="X")

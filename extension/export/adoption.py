@@ -4,7 +4,7 @@ from typing import Any
 
 from pliant import InputError
 
-from ..props import time_range
+from ..props import features, time_range
 from . import members, overrides, stand_ins
 
 
@@ -17,6 +17,9 @@ def bodies_for(scene: Any, objects: list[Any]) -> tuple[list[Any], list[InputErr
             own.append(obj if members.is_collider(scene, obj) else overrides.editable(scene, obj))
         except InputError as error:
             refusals.append(error)
+    for scalp in filter(None, map(features.scalp, own)):
+        if scalp.pliant.kind == "NONE" and not (scalp.library or members.is_collider(scene, scalp)):
+            scalp.pliant.kind = "COLLIDER"
     return own, refusals
 
 

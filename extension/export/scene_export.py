@@ -24,7 +24,7 @@ from .transforms import Pose, rounded
 _LIVE: dict[str, Any] = {"solver": "live"}
 # Keys tell the library that the body is rigged or holds gas, so that a later frame may raise it.
 NOT_YET_ATTACHED = NOT_YET_INFLATED = pliant.Keys([(0, 0.0)])
-_STILL = "jiggle_weights"  # The region that is simulated is that of the start frame.
+_STILL = ("jiggle_weights", "radius_weights", "guides")  # They are those of the start frame.
 
 
 def label(obj: Any) -> str:
@@ -57,6 +57,12 @@ def _flesh(obj: Any, pose: Pose, to_mesh: Array) -> dict[str, Any]:
     found: dict[str, Any] = {**features.painted(obj, shapes.of(obj), pose.weights)}
     if below := features.partner(obj):
         found["glue_to"] = below.name_full
+    if obj.pliant.kind == "ROD" and obj.pliant.keep_style:  # The panel's switch decides.
+        found["hair"] = obj.pliant.hair
+    if scalp := features.scalp(obj):
+        found["scalp"] = scalp.name_full
+    if "guides" in found:
+        found["guides"] = found["guides"][found["guides"][:, 1] > 0, 0].astype(np.int64)
     if pose.spine is not None:
         own = np.linalg.solve(pose.matrix[:3, :3], (pose.spine - pose.matrix[:3, 3]).T)
         found["fibre_curve"] = rounded((to_mesh @ own).T)
@@ -125,7 +131,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
     flesh = {"pin_weights": np.reshape(pins, (-1, 2))} | flesh
     # The library takes other weights and poses only for what has keys.
     keyed = pose.weights if pose.weights and modifier_stack.repaints(obj) else {}
-    flesh |= {name: pliant.Keys([(0, own)]) for name, own in keyed.items() if name != _STILL}
+    flesh |= {name: pliant.Keys([(0, own)]) for name, own in keyed.items() if name not in _STILL}
     return pliant.Body(
         name=obj.name_full,
         kind=pliant.Kind(kind.lower()),
@@ -192,7 +198,7 @@ def describe_scene(scene: Any, bodies: Sequence[pliant.Body]) -> pliant.Scene:
 
 
 def unglued(body: pliant.Body) -> pliant.Body:
-    return dataclasses.replace(body, glue_to="") if body.glue_to else body
+    return dataclasses.replace(body, glue_to="", scalp="") if body.glue_to or body.scalp else body
 
 
 def describe_alone(scene: Any, obj: Any) -> pliant.Scene:

@@ -2,6 +2,7 @@
 
 A stand-in holds a copy of one piece as the start frame shows it, so a bake plays and renders from
 it with nothing but Blender. The source is only drawn as its bounds, and left out of renders.
+A groom shows itself instead, moved by its stand-in; see `playback.strands`.
 """
 
 from collections.abc import Iterator
@@ -12,19 +13,20 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from pliant import InputError
+from pliant import InputError, Recipe
 from pliant.errors import about
 
-from ..geometry import meshes, pieces
+from ..geometry import grooms, meshes, pieces
 from ..geometry.pieces import Piece
-from ..playback import helper_objects
+from ..playback import helper_objects, strands
 from ..playback.helper_objects import Rig
 from ..props import features, setting_values, sources, time_range
 from ..props.sources import SOURCE, STAND_IN
 from . import frame_eval, members, unkeyed_pose
 
 _RETIRED = {"display_type": "BOUNDS", "hide_render": True}
-_INHERITED = ("kind", "live", "pin_group", "glue_to", "fibre_curve", *features.GROUPS)
+_INHERITED = ("kind", "live", "pin_group", "glue_to", "fibre_curve", "scalp", *features.GROUPS)
+_HAIR = "straight_hair"
 _CARRIER = "Pliant Instancer"
 _MOST_PIECES = 2000  # Of a source. Each becomes three objects and a node tree.
 _NOISE = 1e-5  # Of the largest value: what float32 leaves of a matrix or a vertex.
@@ -108,11 +110,24 @@ def _new(source: Any, place: int, sibling: Any) -> Any:
             source.pliant.is_property_set, (*_INHERITED, *setting_values.BODY_SETTINGS)
         ):
             setattr(obj.pliant, name, getattr(source.pliant, name))
+    if grooms.is_groom(source):
+        _make_hair(obj, source)
     obj.name = f"{source.name} Body" + f".{place:03}" * bool(place)
     obj[STAND_IN] = {"version": sources.VERSION, "source": source, "place": place, "digest": ""}
     for collection in source.users_collection:
         collection.objects.link(obj)
     return obj
+
+
+def _make_hair(obj: Any, groom: Any) -> None:
+    body, scene, surface = obj.pliant, groom.users_scene[0], groom.data.surface
+    for name, value in Recipe.named(_HAIR).values.items():
+        if value is not None and not body.is_property_set(name):
+            is_length = setting_values.BODY_SETTINGS[name].unit == "m"
+            setattr(body, name, value / setting_values.metres_a_unit(scene) if is_length else value)
+    body.kind, body.hair = "ROD", True
+    body.scalp = body.scalp or surface
+    obj.display_type, obj.hide_render = "BOUNDS", True
 
 
 def _delete(objects: list[Any]) -> None:
@@ -150,6 +165,8 @@ def _match(source: Any, shown: list[Piece], depsgraph: Any) -> bool:
         _delete(spare)
     if unused := [mesh for mesh in made.values() if not mesh.users]:
         bpy.data.batch_remove(unused)
+    if grooms.is_groom(source):  # A duplicate starts out with its original's nodes.
+        strands.show(source, own[0]) if own else strands.remove(source)
     if record["pieces"] != len(shown):
         record["pieces"] = len(shown)
     return bool(due or spare or any(moved))
@@ -160,7 +177,7 @@ def _retire(scene: Any, source: Any) -> None:
         if SOURCE not in obj:
             shown = {name: getattr(obj, name) for name in _RETIRED}
             obj[SOURCE] = {"version": sources.VERSION, "pieces": 0, **shown}
-            for name, value in _RETIRED.items():
+            for name, value in () if grooms.is_groom(obj) else _RETIRED.items():
                 setattr(obj, name, value)
 
 
@@ -176,6 +193,8 @@ def _check(source: Any, shown: list[Piece]) -> None:
     sources.check_format(source)
     if source.library or source.override_library:
         raise InputError("it is linked, and is no mesh. Make it local, or prepare it in its file.")
+    if not shown and grooms.is_groom(source):
+        raise InputError("it has no hairs. Add some in Sculpt Mode.")
     if not shown:
         raise InputError("it shows no faces. Give it some, or for a curve use Rod from Curve.")
     _check_count(shown)
@@ -283,7 +302,9 @@ def remove(scene: Any, source: Any) -> None:
     for obj in sources.family(scene, source):
         if SOURCE in obj:
             _delete(sources.stand_ins(obj))
-            for name in _RETIRED:
+            if grooms.is_groom(obj):
+                strands.remove(obj)
+            for name in () if grooms.is_groom(obj) else _RETIRED:
                 setattr(obj, name, obj[SOURCE][name])
             del obj[SOURCE]
 

@@ -12,7 +12,9 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
+from ..geometry import grooms
 from ..playback import stack_output
+from ..props import sources
 from .transforms import Pose, check_matrix, nearest_angles, rounded, turn_and_stretch
 
 _LEAST_STRETCH = 3e-5  # Less is what rounding leaves.
@@ -48,6 +50,8 @@ class Lead:
                 "it is scaled through zero, which turns it inside out. Keep each axis's sign."
             )
         rows = [rounded(metres * matrix[:3, 3]), nearest_angles(turn * mirror, before), mirror]
+        if groom := sources.groom_of(obj):
+            grooms.check_count(groom, depsgraph, len(obj.data.vertices))
         if self.led is None:
             return Lead(pliant.Pose(np.array([rows])), self.stretch, None)
         if (abs(stretch - self.stretch) <= _LEAST_STRETCH * np.diag(stretch)).all():

@@ -1,4 +1,4 @@
-"""The meshes that Blender shows for a text, a curve, a metaball or an instancer."""
+"""The meshes that Blender shows for a text, a curve, a metaball, an instancer or a groom."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from pliant.arrays import Array
 from pliant.geometry.topology import borders
 from pliant.scene.fingerprint import array_digest
 
-from . import meshes
+from . import grooms, meshes
 
 _CRACK = 1e-6  # Of a mesh's size.
 _FLAT = 1e-6  # How far the sum of two unit normals may fall short of 2 in one plane.
@@ -51,7 +51,7 @@ def _instances(sources: Collection[Any], depsgraph: Any) -> Iterator[tuple[Any, 
         is_mesh = instance.is_instance and instance.object.type == "MESH"
         if is_mesh and not instance.particle_system and instance.object.data.polygons:
             source = instance.parent.original
-            if source in sources:
+            if source in sources and not grooms.is_groom(source):
                 yield source, instance
 
 
@@ -59,6 +59,9 @@ def read(sources: Collection[Any], depsgraph: Any) -> dict[Any, list[Piece]]:
     """By source. One that is hidden, or has no size, has none."""
     found: dict[Any, list[Piece]] = {source: [] for source in sources}
     digests: dict[tuple[int, Any], str] = {}
+    for source in filter(grooms.is_groom, found):
+        if (shown := source.evaluated_get(depsgraph)).is_evaluated and len(shown.data.points):
+            found[source].append(Piece(grooms.digest(shown.data), np.eye(4), source))
     for source, instance in _instances(found, depsgraph):
         shown, template = instance.object, instance.instance_object.original
         if (key := (shown.data.as_pointer(), template)) not in digests:
@@ -107,6 +110,8 @@ def _weld(mesh: Any) -> None:
 
 def copied(source: Any, depsgraph: Any, wanted: dict[int, str]) -> dict[str, Any]:
     """New meshes by digest, given the digests of some pieces by their places in its list."""
+    if grooms.is_groom(source):
+        return {wanted[0]: grooms.as_mesh(source.evaluated_get(depsgraph).data)}
     made: dict[str, Any] = {}
     for place, (_, instance) in enumerate(_instances([source], depsgraph)):
         if place in wanted and wanted[place] not in made:

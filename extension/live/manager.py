@@ -56,7 +56,9 @@ def release_unused() -> None:
 def bind(rig: Rig, body: BodyModel) -> None:
     bound, form = _bound.get(rig.key), body.discrete
     if not bound or bound.embedding is not form.embedding or rig.key in _unsure:
-        rig.bind(form.embedding, body.triangles if body.body.can_tear else None)
+        rig.bind(form.embedding, body.triangles if body.body.can_tear else None, form.normals)
+        if form.normals:
+            rig.store_rest_normals(form.normals.apply(form.positions) / body.body.scale)
         _bound[rig.key] = form
         _unsure.discard(rig.key)
 

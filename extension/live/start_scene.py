@@ -86,7 +86,7 @@ class Cast:
     moving: dict[int, Stance] = field(default_factory=dict)  # Colliders to read on each frame.
     fields: dict[int, pliant.Field] = field(default_factory=dict)
     led: dict[int, Lead] = field(default_factory=dict)  # Rigged and driven bodies, likewise.
-    partners: dict[int, int | None] = field(default_factory=dict)  # What each is glued to.
+    partners: dict[int, int | None] = field(default_factory=dict)  # Its glue's, or its scalp.
     seams: list[tuple[int, int, Array]] = field(default_factory=list)  # Two bodies, and stitches.
     baked: dict[int, BakedSurface] = field(default_factory=dict)  # Bodies that are colliders here.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
@@ -118,8 +118,11 @@ class Cast:
                 else:
                     cast.notes.append(f"A collider is skipped: {mesh_faults.noted(error)}")
         keys = {obj: key for key, obj in objects.items()}
-        glued = (key for key, body in cast.bodies.items() if body.partner)
-        cast.partners = {key: keys.get(features.partner(objects[key])) for key in glued}
+        glued = (key for key, body in cast.bodies.items() if body.partner or body.scalp)
+        cast.partners = {
+            key: keys.get(features.partner(objects[key]) or features.scalp(objects[key]))
+            for key in glued
+        }
         cast._sew(scene, keys)
         cast.assemble(scene)
         return cast
@@ -161,6 +164,7 @@ class Cast:
             body = dataclasses.replace(
                 body,
                 location=pliant.Keys([(0, body.location)]),
+                scale=pliant.Keys([(0, body.scale)]),
                 deform=pliant.Keys([(0, shape)]) if bends else None,
             )
             self.moving[key] = start
@@ -180,14 +184,16 @@ class Cast:
                 self.led.pop(key, None)
                 del self.partners[key]
                 self.errors[key] = (
-                    f'{body.label}: it is glued to "{body.partner}", which Live is not playing. '
-                    "Prepare that and turn its Live on, or mend its error."
+                    f'{body.label}: its scalp "{body.scalp}" is no collider. Make it one.'
+                    if body.scalp
+                    else f'{body.label}: it is glued to "{body.partner}", which Live is not '
+                    "playing. Prepare that and turn its Live on, or mend its error."
                 )
         for key, other in self.partners.items():
             assert other is not None
-            self.bodies[key] = dataclasses.replace(
-                self.bodies[key], glue_to=self.bodies[other].name
-            )
+            body, name = self.bodies[key], self.bodies[other].name
+            named: dict[str, Any] = {"scalp" if body.scalp else "glue_to": name}
+            self.bodies[key] = dataclasses.replace(body, **named)
 
     def assemble(self, scene: Any) -> None:
         """Makes the library's scene, if there is anything to simulate."""

@@ -29,6 +29,7 @@ _STAGES = {
     Milestone.LIVE: "Characters",
     Milestone.GARMENTS: "Garments",
     Milestone.PLASTICITY: "Plasticity",
+    Milestone.HAIR: "Hair",
     Milestone.FINAL: "Final",
 }
 
@@ -100,6 +101,12 @@ def status() -> str | None:
     return f"{len(Milestone) - len(pending) + 1}/{len(Milestone)} {_STAGES[pending[0]]}, {left}"
 
 
+def _may_twist(obj: Any) -> bool:
+    body = obj.pliant
+    is_shaped = body.keep_bends or body.keep_style or body.hair or body.rest_twist
+    return body.kind == "ROD" and bool(is_shaped or body.is_property_set("twist_young"))
+
+
 def _is_garment(obj: Any) -> bool:
     if obj.type != "MESH" or obj.pliant.kind != "CLOTH":
         return False
@@ -125,6 +132,7 @@ def milestones_for(objects: Iterable[Any]) -> set[Milestone]:
         Milestone.LIVE: solids and (has_others or any(map(features.uses_any, solids))),
         Milestone.GARMENTS: any(map(_is_garment, found)),
         Milestone.PLASTICITY: any(o.pliant.yield_stretch or o.pliant.yield_angle for o in found),
+        Milestone.HAIR: any(map(_may_twist, found)),
         Milestone.FINAL: scene.pliant.quasistatic,
     }
     return {milestone for milestone, is_needed in needs.items() if is_needed}

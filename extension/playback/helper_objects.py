@@ -130,14 +130,25 @@ class Rig:
         return len(self.helper(node_tree.BINDING).data.vertices)
 
     @property
+    def width(self) -> int:
+        return node_tree.width_of(self.helper(node_tree.BINDING).data)
+
+    @property
     def fits_its_mesh(self) -> bool:
         """Whether it is bound to as many vertices as the mesh has now, or to none yet."""
         shape, can_part = shapes.of(self.obj), node_tree.PARTING in self.modifier.node_group.nodes
         return self.bound_vertices in (0, shape.vertex_count + can_part * shape.corner_count)
 
-    def bind(self, embedding: Embedding, tearing: Array | None = None) -> None:
+    def bind(
+        self, embedding: Embedding, tearing: Array | None = None, normals: Embedding | None = None
+    ) -> None:
         """`tearing` has the shown triangles of a cloth that can tear."""
         shape, tree = shapes.of(self.obj), self.modifier.node_group
+        if self.width != embedding.nodes.shape[1]:
+            vertex_source.drop_sums(tree, self.width)
+            self.helper(node_tree.BINDING).data.clear_geometry()
+        node_tree.set_width(tree, embedding.nodes.shape[1])
+        node_tree.set_normals(tree, normals is not None)
         if tearing is not None:
             vertex_source.use_sums(tree)
         parting.set_parting(tree, tearing is not None)
@@ -146,13 +157,12 @@ class Rig:
         mesh = _resized(self.helper(node_tree.BINDING).data, len(embedding))
         if not mesh.library:
             self._bind_surface(mesh, shape)
-        for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
-            for name, kind, column in (
-                (node_name, "INT", embedding.nodes[:, corner].astype(np.int32)),
-                (weight_name, "FLOAT", embedding.weights[:, corner].astype(np.float32)),
-            ):
-                attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-                _write(attribute, "value", column)
+        columns = node_tree.columns(embedding)
+        columns |= node_tree.columns(normals, node_tree.NORMAL) if normals else {}
+        for name, column in columns.items():
+            kind = "INT" if column.dtype == np.int32 else "FLOAT"
+            attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+            _write(attribute, "value", column)
         mesh.update()
 
     def _bind_surface(self, binding: Any, shape: shapes.Shape) -> None:
@@ -166,11 +176,11 @@ class Rig:
 
     def show_nodes(self, nodes: Array, embedding: Embedding | None = None) -> None:
         """`nodes` are float32, in world space and Blender units. Live gives its embedding too."""
-        tree = self.modifier.node_group
-        if embedding is not None and vertex_source.suits_ready_made(tree, len(embedding)):
-            vertex_source.use_ready_made(tree, len(nodes), len(embedding))
+        tree, width = self.modifier.node_group, self.width
+        if embedding is not None and vertex_source.suits_ready_made(tree, len(embedding), width):
+            vertex_source.use_ready_made(tree, len(nodes), len(embedding), width)
         else:
-            vertex_source.use_sums(tree)
+            vertex_source.use_sums(tree, width)
         if embedding is not None and vertex_source.first_row(tree) is not None:
             nodes = _with_vertices(nodes, embedding)
         _place(_resized(self.nodes, len(nodes)), nodes)
@@ -200,6 +210,14 @@ class Rig:
         mesh = self.helper(node_tree.BINDING).data
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT", "POINT")
         _write(attribute, "value", np.resize(column, len(mesh.vertices)))
+        mesh.update()
+
+    def store_rest_normals(self, normals: Array) -> None:
+        """Those that a rod shows while it does not play, given with the object's scale applied."""
+        mesh, name = self.helper(node_tree.BINDING).data, node_tree.NORMAL
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
+        sizes = np.linalg.norm(np.array(self.obj.matrix_world)[:3, :3], axis=0)
+        _write(attribute, "vector", (normals / sizes).astype(np.float32))
         mesh.update()
 
     def show_torn(self, torn: Array | None) -> None:

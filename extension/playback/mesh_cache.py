@@ -57,7 +57,8 @@ def _can_tear(obj: Any, bake: Bake, name: str) -> bool:
 def connect(rig: Rig, bake: Bake, name: str, metres: float) -> None:
     """Gives the rig new helpers, which play one body of a bake."""
     rig.renew()
-    rig.bind(bake.embedding(name), bake.triangles(name) if _can_tear(rig.obj, bake, name) else None)
+    tearing = bake.triangles(name) if _can_tear(rig.obj, bake, name) else None
+    rig.bind(bake.embedding(name), tearing, bake.sideways(name))
     rig.show_nodes((bake.nodes(name, bake.frames.start) - bake.origin(name)).astype(np.float32))
     rig.show_torn_frames(bake.torn_frames(name) if bake.can_fail(name) else None)
     helper, matrix = rig.helper(node_tree.NODES), _transform(bake, name, metres)
@@ -143,12 +144,14 @@ def _structure(tree: Any) -> list[Any]:
 
 @cache
 def _sound_structure(
-    can_fail: bool, can_tear: bool, keeps_diagonals: bool, rides: bool
+    can_fail: bool, can_tear: bool, keeps_diagonals: bool, rides: bool, width: int, twists: bool
 ) -> list[Any]:
     stand_in = bpy.data.objects.new("Pliant stand-in", None)
     tree = node_tree.new_tree(stand_in, stand_in)
     try:
-        vertex_source.use_sums(tree)
+        vertex_source.use_sums(tree, width)
+        node_tree.set_width(tree, width)
+        node_tree.set_normals(tree, twists)
         node_tree.set_value(tree, node_tree.PLAYING, 1)
         node_tree.set_failure(tree, can_fail)
         parting.set_parting(tree, can_tear)
@@ -161,12 +164,12 @@ def _sound_structure(
 
 
 def _is_bound(rig: Rig, bake: Bake, name: str) -> bool:
-    mesh, embedding, columns = rig.helper(node_tree.BINDING).data, bake.embedding(name), {}
+    mesh, embedding = rig.helper(node_tree.BINDING).data, bake.embedding(name)
     if _can_tear(rig.obj, bake, name):
         embedding = embedding[parting.rows(shapes.of(rig.obj), bake.triangles(name))]
-    for corner, (node_name, weight_name) in enumerate(node_tree.CORNERS):
-        columns[node_name] = embedding.nodes[:, corner].astype(np.int32)
-        columns[weight_name] = embedding.weights[:, corner].astype(np.float32)
+    columns = node_tree.columns(embedding)
+    if sideways := bake.sideways(name):
+        columns |= node_tree.columns(sideways, node_tree.NORMAL)
     if bake.can_fail(name):
         frames = node_tree.stored_frames(bake.torn_frames(name))
         columns[node_tree.TORN_FRAME] = np.resize(frames, len(embedding))
@@ -191,6 +194,8 @@ def mismatch(obj: Any, bake: Bake, name: str, metres: float) -> str | None:
         _can_tear(obj, bake, name),
         diagonals.is_in(tree),
         render_detail.is_in(tree),
+        bake.embedding(name).nodes.shape[1],
+        bake.sideways(name) is not None,
     ):
         return "the node tree of its Pliant modifier has been edited"
     if not np.allclose(helper.matrix_basis, _transform(bake, name, metres), 1e-6, 0):

@@ -1,5 +1,6 @@
 """The Geometry Nodes that move a mesh's vertices with their cage."""
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -10,12 +11,32 @@ from pliant.arrays import Array
 # The names of the nodes that are set from outside.
 NODES, BINDING, PLAYING, FLOOR = "Nodes", "Binding", "Playing", "Floor"
 NO_FLOOR = -(2.0**100)
-CORNERS = [(f"node_{corner}", f"weight_{corner}") for corner in range(4)]
+NORMAL = "pliant_normal"  # The attribute across a rod that twists, and its binding's prefix.
+SIMULATED = "pliant_simulated"  # The attribute that is 1 on hair while it plays.
+WIDTH, NORMAL_WIDTH = 4, 6  # The nodes that carry a vertex, unless it is hair's, and its normal.
 # The attribute that the user sees, and the binding's one that it is worked out from.
 TORN, TORN_FRAME = "pliant_torn", "torn_frame"
 VIEW = "Pliant View"  # The group node that shows false colour or the cage.
 PARTING, SPLIT = "Parting", "Split"  # Where the opening of tears begins, and where it cuts.
 _A_COLUMN = 12
+
+
+def corners(width: int = WIDTH, prefix: str = "") -> list[tuple[str, str]]:
+    """The names of the binding's attributes."""
+    return [(f"{prefix}node_{k}", f"{prefix}weight_{k}") for k in range(width)]
+
+
+def columns(embedding: Any, prefix: str = "") -> dict[str, Array]:
+    """Those attributes' values."""
+    found = {}
+    for k, (node, weight) in enumerate(corners(embedding.nodes.shape[1], prefix)):
+        found[node] = embedding.nodes[:, k].astype(np.int32)
+        found[weight] = embedding.weights[:, k].astype(np.float32)
+    return found
+
+
+def width_of(binding: Any) -> int:
+    return sum(each.name.startswith("node_") for each in binding.attributes) or WIDTH
 
 
 class Builder:
@@ -67,12 +88,14 @@ class Builder:
         return self.add("GeometryNodeAttributeDomainSize", {"Geometry": geometry})["Point Count"]
 
 
-def weighted_sums(build: Builder, nodes: Any, binding: Any) -> Any:
-    """A field on the vertices: each as a weighted sum of four nodes."""
+def weighted_sums(
+    build: Builder, nodes: Any, binding: Any, width: int = WIDTH, prefix: str = ""
+) -> Any:
+    """A field on the vertices: each as a weighted sum of nodes."""
     index = build.add("GeometryNodeInputIndex")[0]
     position = build.add("GeometryNodeInputPosition")[0]
     total = (0.0, 0.0, 0.0)
-    for node_name, weight_name in CORNERS:
+    for node_name, weight_name in corners(width, prefix):
         node = build.stored(binding, node_name, index, "INT")
         weight = build.stored(binding, weight_name, index, "FLOAT")
         place = build.sample(nodes, position, node, "FLOAT_VECTOR")
@@ -131,34 +154,61 @@ def stored_frames(frames: Array) -> Array:
     return frames.clip(NO_FLOOR, -NO_FLOOR).astype(np.float32)
 
 
-def _add_failure(tree: Any, result: Any) -> None:
-    build, shown, earlier = Builder(tree), result.links[0].from_socket, set(tree.nodes)
+def _torn(build: Builder) -> Any:
+    tree = build.tree
     index = build.add("GeometryNodeInputIndex")[0]
     failed = build.stored(tree.nodes[BINDING].outputs["Geometry"], TORN_FRAME, index, "FLOAT")
     is_intact = build.math("LESS_THAN", build.add("GeometryNodeInputSceneTime")["Frame"], failed)
-    torn = build.math(
+    return build.math(
         "MULTIPLY", build.math("SUBTRACT", 1.0, is_intact), tree.nodes[PLAYING].outputs[0]
     )
-    inputs: dict[str | int, Any] = {"Geometry": shown, "Name": TORN, "Value": torn}
-    stored = build.add("GeometryNodeStoreNamedAttribute", inputs, name=TORN, data_type="FLOAT")
-    tree.links.new(stored[0], result)
-    for node in set(tree.nodes) - earlier:
-        node.label = TORN
+
+
+def _normals(build: Builder) -> Any:
+    nodes, binding = (build.tree.nodes[name].outputs["Geometry"] for name in (NODES, BINDING))
+    sums = weighted_sums(build, nodes, binding, NORMAL_WIDTH, NORMAL)
+    rest = build.stored(binding, NORMAL, build.add("GeometryNodeInputIndex")[0], "FLOAT_VECTOR")
+    playing = build.tree.nodes[PLAYING].outputs[0]
+    return build.vector("NORMALIZE", build.switch(playing, rest, sums, "VECTOR"))
 
 
 def set_failure(tree: Any, is_on: bool) -> None:
     """Adds or removes the nodes that mark what has failed by the scene's frame."""
-    if is_on == (TORN in tree.nodes):
+    _set_attribute(tree, TORN, "FLOAT", _torn if is_on else None)
+
+
+def set_normals(tree: Any, is_on: bool) -> None:
+    _set_attribute(tree, NORMAL, "FLOAT_VECTOR", _normals if is_on else None)
+
+
+def set_width(tree: Any, width: int) -> None:
+    """Only hair has another than the usual."""
+
+    def playing(_build: Builder) -> Any:
+        return tree.nodes[PLAYING].outputs[0]
+
+    _set_attribute(tree, SIMULATED, "FLOAT", playing if width > WIDTH else None)
+
+
+def _set_attribute(
+    tree: Any, name: str, data_type: str, field: Callable[[Builder], Any] | None
+) -> None:
+    if bool(field) == (name in tree.nodes):
         return
     result = before(tree, PARTING)
     if not (result and result.links):  # The user has edited the tree.
         return
-    if is_on:
-        _add_failure(tree, result)
+    if field:
+        build, shown, earlier = Builder(tree), result.links[0].from_socket, set(tree.nodes)
+        stored = build.store(shown, name, field(build), data_type, "POINT")
+        stored.node.name = name
+        tree.links.new(stored, result)
+        for node in set(tree.nodes) - earlier:
+            node.label = name
         return
-    for link in tree.nodes[TORN].inputs[0].links:
+    for link in tree.nodes[name].inputs[0].links:
         tree.links.new(link.from_socket, result)
-    for node in [node for node in tree.nodes if node.label == TORN]:
+    for node in [node for node in tree.nodes if node.label == name]:
         tree.nodes.remove(node)
 
 

@@ -55,7 +55,7 @@ def _offsets(build: Builder, sizes: Any, is_posed: Any) -> Any:
         build.sample(
             nodes,
             position,
-            build.stored(binding, node_tree.CORNERS[0][0], row, "INT"),
+            build.stored(binding, node_tree.corners()[0][0], row, "INT"),
             "FLOAT_VECTOR",
         )
         for row in (own, build.add("GeometryNodeVertexOfCorner")[0])

@@ -4,11 +4,15 @@ from typing import Any
 
 import bpy
 
+from pliant.scene.body_options import THINNEST
+
+from ..compat import set_option
 from ..geometry.curves import centreline
 from .modifier_kinds import TUBE_MARK
-from .node_tree import Builder, empty_tree, set_value
+from .node_tree import NORMAL, Builder, empty_tree, set_value
 
-_RADIUS, _MATERIAL = "Radius", "Material"
+_RADIUS, _MATERIAL, _GROUP = "Radius", "Material", "Radius Group"
+_AROUND, _ALONG = "pliant_around", "pliant_along"
 _SIDES = 16
 
 
@@ -28,18 +32,63 @@ def _is_mirror(build: Builder, matrix: Any) -> Any:
     return build.math("LESS_THAN", volume, 0.0)
 
 
-def _swept(build: Builder, line: Any, radius: Any) -> Any:
-    curve = build.add("GeometryNodeMeshToCurve", {"Mesh": line})[0]
+def _turned(build: Builder, curve: Any, to_world: Any) -> Any:
+    """With the rod's own normals, where it twists."""
+    own = build.attribute(NORMAL, "FLOAT_VECTOR")
+    normal = build.add("FunctionNodeTransformDirection", {0: own, "Transform": to_world})[0]
+    turned = build.add("GeometryNodeSetCurveNormal", {"Curve": curve})[0]
+    set_option(turned.node, "Mode", "FREE")
+    build.tree.links.new(normal, turned.node.inputs["Normal"])
+    squares: dict[str | int, Any] = {
+        "Geometry": curve,
+        "Attribute": build.vector("DOT_PRODUCT", own, own),
+    }
+    twists = build.add("GeometryNodeAttributeStatistic", squares)["Max"]
+    return build.switch(twists, curve, turned, "GEOMETRY")
+
+
+def _shares(build: Builder) -> Any:
+    """Of the radius. A group that is missing leaves it whole."""
+    painted = build.add("GeometryNodeInputNamedAttribute", name=_GROUP, data_type="FLOAT")
+    thinnest = build.math("MAXIMUM", painted["Attribute"], THINNEST)
+    return build.switch(painted["Exists"], 1.0, thinnest, "FLOAT")
+
+
+def _mapped(build: Builder, tube: Any) -> Any:
+    """U runs around it, and V along it in metres."""
+    around = build.attribute(_AROUND)
+    middle = build.add("GeometryNodeFieldOnDomain", {0: around}, domain="FACE")[0]
+    is_past_the_seam = build.math("LESS_THAN", around, build.math("SUBTRACT", middle, 0.25))
+    uv: dict[str | int, Any] = {
+        "X": build.math("ADD", around, is_past_the_seam),
+        "Y": build.attribute(_ALONG),
+    }
+    return build.store(tube, "UVMap", build.add("ShaderNodeCombineXYZ", uv)[0], "FLOAT2", "CORNER")
+
+
+def _swept(build: Builder, line: Any, radius: Any, to_world: Any) -> Any:
+    curve, shares = build.add("GeometryNodeMeshToCurve", {"Mesh": line})[0], _shares(build)
+    places = build.add("GeometryNodeSplineParameter")
+    curve = build.store(_turned(build, curve, to_world), _ALONG, places["Length"], "FLOAT", "POINT")
+    curve = build.add("GeometryNodeSetCurveRadius", {"Curve": curve, "Radius": shares})[0]
     ring = build.add("GeometryNodeCurvePrimitiveCircle", {"Resolution": _SIDES, "Radius": radius})
-    tube = build.add("GeometryNodeCurveToMesh", {"Curve": curve, "Profile Curve": ring["Curve"]})
+    profile = build.store(ring["Curve"], _AROUND, places["Factor"], "FLOAT", "POINT")
+    tube = build.add("GeometryNodeCurveToMesh", {"Curve": curve, "Profile Curve": profile})[0]
+    if scale := tube.node.inputs.get("Scale"):  # From 4.5 it no longer reads the radius by itself.
+        build.tree.links.new(shares, scale)
     size: dict[str | int, Any] = {"Segments": _SIDES, "Rings": _SIDES // 2, "Radius": radius}
     ball = build.add("GeometryNodeMeshUVSphere", size)["Mesh"]
     neighbours = build.add("GeometryNodeInputMeshVertexNeighbors")["Vertex Count"]
     is_end = build.math("LESS_THAN", neighbours, 1.5)
-    ends: dict[str | int, Any] = {"Points": line, "Selection": is_end, "Instance": ball}
+    ends: dict[str | int, Any] = {
+        "Points": line,
+        "Selection": is_end,
+        "Instance": ball,
+        "Scale": shares,
+    }
     caps = build.add("GeometryNodeInstanceOnPoints", ends)[0]
     joined = build.add("GeometryNodeJoinGeometry", {0: caps})[0]
-    build.tree.links.new(tube[0], joined.node.inputs[0])
+    build.tree.links.new(_mapped(build, tube), joined.node.inputs[0])
     return build.add("GeometryNodeRealizeInstances", {0: joined})[0]
 
 
@@ -50,7 +99,9 @@ def _new_tree() -> Any:
     itself = build.add("GeometryNodeSelfObject")[0]
     to_world = build.add("GeometryNodeObjectInfo", {"Object": itself})["Transform"]
     radius = build.add("ShaderNodeValue", name=_RADIUS, label=_RADIUS)[0]
-    mesh = _swept(build, _transformed(build, build.add("NodeGroupInput")[0], to_world), radius)
+    mesh = _swept(
+        build, _transformed(build, build.add("NodeGroupInput")[0], to_world), radius, to_world
+    )
     mesh = _transformed(build, mesh, build.add("FunctionNodeInvertMatrix", {0: to_world})[0])
     mesh = build.add("GeometryNodeFlipFaces", {0: mesh, 1: _is_mirror(build, to_world)})[0]
     mesh = build.add("GeometryNodeSetShadeSmooth", {0: mesh})[0]
@@ -78,13 +129,16 @@ def refresh(obj: Any) -> None:
     if obj.library or obj.override_library or not (modifier := of(obj)):
         return
     tree = modifier.node_group
-    if tree.users > 1 or _RADIUS not in tree.nodes or _MATERIAL not in tree.nodes:
+    if tree.users > 1 or not all(name in tree.nodes for name in (_RADIUS, _MATERIAL, _GROUP)):
         tree = modifier.node_group = _new_tree()
     set_value(tree, _RADIUS, obj.pliant.radius)
-    socket = tree.nodes[_MATERIAL].inputs["Material"]
     material = obj.material_slots[0].material if obj.material_slots else None
-    if socket.default_value != material:
-        socket.default_value = material
+    for socket, value in (
+        (tree.nodes[_MATERIAL].inputs["Material"], material),
+        (tree.nodes[_GROUP].inputs["Name"], obj.pliant.radius_group),
+    ):
+        if socket.default_value != value:
+            socket.default_value = value
 
 
 def remove(obj: Any) -> None:

@@ -13,8 +13,12 @@ from .node_tree import Builder
 # Blender spreads the sums of a larger mesh over its cores, while Live would do them on one.
 _MOST_VERTICES = 10_000
 _FIRST_ROW = "First Vertex Row"
-_SUMS = Counter(SAMPLE_INDEX=12, INPUT_ATTRIBUTE=8, VECT_MATH=4, INDEX=1, POSITION=1)
 _READY_MADE = Counter(SAMPLE_INDEX=1, MATH=1, INDEX=1, POSITION=1)
+
+
+def _sums(width: int) -> Counter[str]:
+    shared = Counter(INDEX=1, POSITION=1)
+    return shared + Counter(SAMPLE_INDEX=3 * width, INPUT_ATTRIBUTE=2 * width, VECT_MATH=width)
 
 
 def first_row(tree: Any) -> int | None:
@@ -23,9 +27,10 @@ def first_row(tree: Any) -> int | None:
     return int(node.inputs[1].default_value) if node else None
 
 
-def suits_ready_made(tree: Any, vertex_count: int) -> bool:
+def suits_ready_made(tree: Any, vertex_count: int, width: int) -> bool:
     """Tears need the binding's count, and linked data can be written only a row at a time."""
-    if vertex_count > _MOST_VERTICES or node_tree.PARTING in tree.nodes or tree.library:
+    is_large = vertex_count > _MOST_VERTICES and width == node_tree.WIDTH  # Hair's sums are dear.
+    if is_large or node_tree.PARTING in tree.nodes or tree.library:
         return False
     # A view that came first may be the first release's, which expects only nodes in the helper.
     return _FIRST_ROW in tree.nodes or node_tree.VIEW not in tree.nodes
@@ -74,12 +79,16 @@ def _geometry(tree: Any, helper: str) -> Any:
     return tree.nodes[helper].outputs["Geometry"]
 
 
-def use_sums(tree: Any) -> None:
+def drop_sums(tree: Any, width: int) -> None:
+    _Inputs(tree).vacate(_sums(width))
+
+
+def use_sums(tree: Any, width: int = node_tree.WIDTH) -> None:
     if not (inputs := _Inputs(tree)).vacate(_READY_MADE):
         return
     build = Builder(tree)
     nodes, binding = _geometry(tree, node_tree.NODES), _geometry(tree, node_tree.BINDING)
-    tree.links.new(node_tree.weighted_sums(build, nodes, binding), inputs.places)
+    tree.links.new(node_tree.weighted_sums(build, nodes, binding, width), inputs.places)
     if not inputs.count.is_linked:
         tree.links.new(build.vertex_count(binding), inputs.count)
 
@@ -94,10 +103,10 @@ def _add_ready_made(tree: Any, inputs: _Inputs) -> None:
         tree.nodes.remove(inputs.counter)
 
 
-def use_ready_made(tree: Any, row: int, vertex_count: int) -> None:
+def use_ready_made(tree: Any, row: int, vertex_count: int, width: int) -> None:
     inputs = _Inputs(tree)
     if first_row(tree) is None:
-        if not inputs.vacate(_SUMS):
+        if not inputs.vacate(_sums(width)):
             return
         _add_ready_made(tree, inputs)
     for socket, value in ((tree.nodes[_FIRST_ROW].inputs[1], row), (inputs.count, vertex_count)):

@@ -13,7 +13,7 @@ from pliant.scene.coupling import layers_under
 from ..compat import every_curve
 from ..geometry import meshes, weight_names
 from ..geometry.shapes import Shape, check_kept
-from . import time_range
+from . import sources, time_range
 
 SOFT = ("SOLID", "CLOTH", "ROD")
 GLUE = ("glue_stiffness", "glue_slide", "glue_two_way", "glue_contact")
@@ -30,9 +30,21 @@ GROUPS = {
     "distance_group": "distance_weights",
     "pressure_group": "pressure_weights",
     "friction_group": "friction_weights",
+    "radius_group": "radius_weights",
+    "guide_group": "guides",
 }
-_USES = {"distance_group": "limit by", "pressure_group": "inflate", "friction_group": "grip by"}
-_LINKS = {"glue_to": "the body that it is glued to", "fibre_curve": "its fibre curve"}
+_USES = {
+    "distance_group": "limit by",
+    "pressure_group": "inflate",
+    "friction_group": "grip by",
+    "radius_group": "taper by",
+}
+_LINKS = {
+    "glue_to": "the body that it is glued to",
+    "fibre_curve": "its fibre curve",
+    "scalp": "its scalp",
+}
+_HAIR = ("guide_count", "guide_edges", "fullness", "guide_group")
 
 
 def _is_one_of(obj: Any, kinds: tuple[str, ...]) -> bool:
@@ -48,8 +60,13 @@ def _is_keyed(obj: Any, name: str) -> bool:
     return any(curve.data_path == f"pliant.{name}" for curve in every_curve(obj))
 
 
+def is_hair(obj: Any) -> bool:
+    return obj.pliant.hair and obj.pliant.kind == "ROD" and _is_one_of(obj, SOFT)
+
+
 def starts_late(obj: Any) -> bool:
-    return _is_one_of(obj, (*SOFT, "RIGID")) and obj.pliant.is_property_set("start_frame")
+    is_set = obj.pliant.is_property_set("start_frame")
+    return is_set and _is_one_of(obj, (*SOFT, "RIGID")) and not is_hair(obj)
 
 
 def jiggles(obj: Any) -> bool:
@@ -61,8 +78,8 @@ def is_leashed(obj: Any) -> bool:
 
 
 def is_rigged(obj: Any) -> bool:
-    """Whether it follows its own animation, or may come to on some frame."""
-    if not _is_one_of(obj, SOFT):
+    """Whether it follows its own animation, or may come to on some frame. Hair has a scalp."""
+    if not _is_one_of(obj, SOFT) or is_hair(obj):
         return False
     is_keyed = _is_keyed(obj, "attach_stiffness")
     follows = obj.pliant.pins_follow or obj.pliant.attach_stiffness > 0 or is_keyed
@@ -77,7 +94,7 @@ def is_link(obj: Any) -> bool:
 
 def has_target(obj: Any) -> bool:
     """Whether its animation counts after the start frame."""
-    return is_link(obj) or is_rigged(obj) or starts_late(obj)
+    return is_link(obj) or is_rigged(obj) or starts_late(obj) or is_hair(obj)
 
 
 def can_fail(obj: Any) -> bool:
@@ -110,7 +127,11 @@ def rest_key(obj: Any) -> Any:
 
 
 def partner(obj: Any) -> Any:
-    return obj.pliant.glue_to if _is_one_of(obj, SOFT) else None
+    return obj.pliant.glue_to if _is_one_of(obj, SOFT) and not is_hair(obj) else None
+
+
+def scalp(obj: Any) -> Any:
+    return obj.pliant.scalp if is_hair(obj) else None
 
 
 def fibre_curve(obj: Any) -> Any:
@@ -123,7 +144,8 @@ def uses_any(obj: Any) -> bool:
 
 def with_curves(objects: Any) -> list[Any]:
     """All that Blender must evaluate for these to be described."""
-    return [*objects, *filter(None, map(fibre_curve, objects))]
+    others = *map(fibre_curve, objects), *map(sources.groom_of, objects)
+    return [*objects, *filter(None, others)]
 
 
 @cache
@@ -141,7 +163,9 @@ def idle_settings(*, rigged: bool, glued: bool, fibres: bool) -> frozenset[str]:
 def idle(obj: Any) -> frozenset[str]:
     """The settings and groups that make no difference to an object as it is set up."""
     found = idle_settings(
-        rigged=is_rigged(obj), glued=bool(partner(obj)), fibres=bool(fibre_curve(obj))
+        rigged=is_rigged(obj) or is_hair(obj),
+        glued=bool(partner(obj)),
+        fibres=bool(fibre_curve(obj)),
     )
     if not (_is_one_of(obj, SOFT) and weight_names.exists(obj, obj.pliant.stiffness_group)):
         found |= {"softest", "stiffness_group"}
@@ -153,8 +177,12 @@ def idle(obj: Any) -> frozenset[str]:
         found |= {"pressure_group"}
     if not jiggles(obj):
         found |= {"jiggle_group", "jiggle_depth"}
-    if obj.pliant.fixed:
+    if obj.pliant.fixed or is_hair(obj):
         found |= {"start_frame"}
+    if obj.pliant.kind != "ROD":
+        found |= {"radius_group"}
+    if not is_hair(obj):
+        found |= {*_HAIR}
     return found if can_fail(obj) else found | {"fail_stretch"}
 
 
@@ -211,8 +239,8 @@ def painted(obj: Any, shape: Shape, written: Mapping[str, Array]) -> dict[str, A
         if name != "stiffness_group":
             check_kept(obj, group, weights)
         if not np.reshape(weights, (-1, 2))[:, 1].any():
-            if name == "jiggle_group":
-                raise InputError(f'its jiggle group "{group}" is empty. Paint it, or choose none.')
+            if (use := name.removesuffix("_group")) in ("jiggle", "guide"):
+                raise InputError(f'its {use} group "{group}" is empty. Paint it, or choose none.')
             weights = [] if name == "stiffness_group" else [(0, 0.0)]
         tables[GROUPS[name]] = np.reshape(weights, (-1, 2))
     return tables
@@ -233,14 +261,13 @@ def renew_names(obj: Any) -> None:
             setattr(obj.pliant, f"{name}_name", target.name)
 
 
-def _check_glue(scene: Any, obj: Any) -> None:
+def _check_couplings(scene: Any, obj: Any) -> None:
     partners, layer = {}, obj
     while layer and layer.name_full not in partners:
         below = partner(layer)
         partners[layer.name_full], layer = below.name_full if below else "", below
     layers_under(obj.name_full, partners)
-    below, colliders = partner(obj), scene.pliant.colliders
-    if below.pliant.kind == "NONE" and not (colliders and below in colliders.all_objects[:]):
+    if not _takes_part(scene, below := partner(obj)):
         raise InputError(
             f'it is glued to "{below.name}", which is neither a body nor a collider. Give that a '
             "Kind, or choose another."
@@ -252,19 +279,27 @@ def _check_glue(scene: Any, obj: Any) -> None:
         )
 
 
+def _takes_part(scene: Any, obj: Any) -> bool:
+    colliders = scene.pliant.colliders
+    return obj.pliant.kind != "NONE" or bool(colliders and obj in colliders.all_objects[:])
+
+
 def check(scene: Any, obj: Any) -> None:
     """Refuses a body that lacks what it names, or whose glue runs in a cycle."""
     _check_groups(obj)
     check_pattern(obj)
     colliders = scene.pliant.colliders
-    for (name, role), kinds in zip(_LINKS.items(), (SOFT, ("SOLID",)), strict=True):
+    uses = _is_one_of(obj, SOFT), _is_one_of(obj, ("SOLID",)), is_hair(obj)
+    for (name, role), is_used in zip(_LINKS.items(), uses, strict=True):
         target = getattr(obj.pliant, name)
         known = target.name if target else getattr(obj.pliant, f"{name}_name")
-        if known and _is_one_of(obj, kinds):
+        if known and is_used:
             present = (*scene.objects, *(colliders.all_objects if colliders else ()))
             if target not in present:
                 raise InputError(
                     f'{role}, "{known}", is not in the scene. Choose another, or clear it.'
                 )
     if partner(obj):
-        _check_glue(scene, obj)
+        _check_couplings(scene, obj)
+    if (skin := scalp(obj)) and not _takes_part(scene, skin):
+        raise InputError(f'its scalp "{skin.name}" is no collider. Make it one, or press Prepare.')

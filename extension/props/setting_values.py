@@ -17,7 +17,7 @@ FORMAT_VERSION = 2
 _BLENDERS_OWN = {"scale", "rotation", "location", "fps", "frame_start", "frame_end", "gravity"}
 _FROM_VERTEX_GROUPS = {"pins", "pin_weights", *features.GROUPS.values()}
 _FROM_THE_MESH = {"seams", "rest_vertices", "tough_edges", *start_state.SETTINGS}
-_FROM_OBJECTS = {"glue_to", "fibre_curve"}
+_FROM_OBJECTS = {"glue_to", "fibre_curve", "scalp"}
 # Blender stores these in its own units, and shows them multiplied by the scene's Unit Scale.
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
 _LABELS = {
@@ -25,6 +25,7 @@ _LABELS = {
     "poisson": "Poisson Ratio",
     "bending_young": "Bending Stiffness",
     "shear_young": "Shear Stiffness",
+    "twist_young": "Twist Stiffness",
     "weft_young": "Weft Stiffness",
     "fibre_young": "Fibre Stiffness",
     "pins_follow": "Animated Pins",

@@ -1,8 +1,8 @@
 """Which objects are simulated through stand-ins, and which stand-in belongs to which.
 
-A source is a text, a curve, a metaball or an instancer. Each mesh that it shows has a stand-in: an
-ordinary mesh object, which is the body. Both records are custom properties, so they are saved,
-undone and duplicated with their objects.
+A source is a text, a curve, a metaball, an instancer or a groom. Each mesh that it shows, or its
+hair, has a stand-in: an ordinary mesh object, which is the body. Both records are custom
+properties, so they are saved, undone and duplicated with their objects.
 """
 
 import re
@@ -45,7 +45,11 @@ def could_be_source(obj: Any) -> bool:
         return has_children or _shows_no_mesh(obj)
     if obj.type == "EMPTY":
         return obj.instance_type == "COLLECTION" and obj.instance_collection is not None
-    return _has_faces(obj) if obj.type == "CURVE" else obj.type in ("FONT", "META", "SURFACE")
+    return (
+        _has_faces(obj)
+        if obj.type == "CURVE"
+        else obj.type in ("FONT", "META", "SURFACE", "CURVES")
+    )
 
 
 def family(scene: Any, obj: Any) -> list[Any]:
@@ -65,6 +69,12 @@ def source_of(obj: Any) -> Any:
     """None unless it is a stand-in whose source is still in a scene."""
     source = obj[STAND_IN].get("source") if STAND_IN in obj else None
     return source if source and SOURCE in source and source.users_scene else None
+
+
+def groom_of(obj: Any) -> Any:
+    """Its source, if that is a Hair Curves object."""
+    source = source_of(obj)
+    return source if source and source.type == "CURVES" else None
 
 
 def stand_ins(source: Any) -> list[Any]:

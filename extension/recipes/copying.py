@@ -5,11 +5,11 @@ from typing import Any
 
 import pliant
 from pliant.errors import about
-from pliant.scene.recipes import material_settings
+from pliant.scene.recipes import OF_HAIR, material_settings
 
 from ..compat import every_curve
 from ..export import members
-from ..props import setting_values
+from ..props import features, setting_values
 
 
 def kind_of(scene: Any, obj: Any) -> str:
@@ -19,6 +19,8 @@ def kind_of(scene: Any, obj: Any) -> str:
 def material_of(scene: Any, obj: Any) -> dict[str, Any]:
     """In SI units, with None for what is left to Pliant."""
     settings = material_settings(kind_of(scene, obj))
+    if features.is_hair(obj):
+        settings |= {name: setting_values.BODY_SETTINGS[name] for name in OF_HAIR}
     own = setting_values.values(obj.pliant, settings, setting_values.metres_a_unit(scene))
     return dict.fromkeys(settings) | own
 

@@ -25,10 +25,11 @@ def links(reader: Reader, obj: Any) -> dict[str, Any]:
         name: meshes.pin_weights(obj, [group]) if weight_names.exists(obj, group) else None
         for name, group in features.groups(obj).items()
     }
-    if below := features.partner(obj):
+    if below := features.partner(obj) or features.scalp(obj):
         # Only a member's place in the bake's order is sure to outlast renames and reopening.
         orders = (members.of(scene) for scene in obj.users_scene)
-        found["glue_to"] = next((order.index(below) for order in orders if below in order), None)
+        name = "scalp" if features.is_hair(obj) else "glue_to"
+        found[name] = next((order.index(below) for order in orders if below in order), None)
     if curve := features.fibre_curve(obj):
         found["fibre_curve"] = reader.motion(curve, shapes=True), bool(curve.users_scene)
     return found

@@ -10,7 +10,7 @@ from pliant.scene.fingerprint import array_digest
 
 from ..compat import node_inputs
 from ..export.rna_reader import Reader, animated_in, option_names, own_modifiers
-from ..geometry import meshes
+from ..geometry import grooms, meshes
 from ..props.sources import VERTEX_INSTANCING
 
 _SHADING = ("texspace_", "use_auto_texspace", "material_index", "use_smooth", "select", "hide")
@@ -32,10 +32,13 @@ def _points(points: Any, widths: dict[str, int]) -> str:
 
 
 def data(reader: Reader, obj: Any) -> Iterator[Any]:
-    """Of a mesh, curve, text, metaball or lattice."""
+    """Of a mesh, curve, text, metaball, lattice or groom."""
     block = obj.data
     if obj.type == "MESH":
         yield from reader.mesh(obj)
+    elif grooms.is_groom(obj):
+        reader.seen.add(block.session_uid)
+        yield grooms.digest(block)
     elif isinstance(block, bpy.types.Curve | bpy.types.MetaBall | bpy.types.Lattice):
         reader.seen.add(block.session_uid)
         animated = animated_in(block)

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..controls.widgets import Panel, fields, say, weights
+from ..controls.widgets import Panel, fields, link, say, weights
 from ..export import members
 from ..geometry import meshes
 from ..playback import modifier_stack, node_tree
@@ -15,15 +15,8 @@ def _group(layout: Any, obj: Any, name: str) -> None:
     weights(fields(layout, obj.pliant), obj.pliant, name, "Group")
 
 
-def _link(layout: Any, body: Any, name: str, text: str) -> None:
-    row = fields(layout, body).row(align=True)
-    row.prop(body, name, text=text)
-    if getattr(body, f"{name}_name") and not getattr(body, name):
-        row.operator("pliant.clear_missing", text="", icon="X")
-
-
 class PLIANT_OT_clear_missing(bpy.types.Operator):
-    """Forget the glue partner or the fibre curve that was deleted"""
+    """Forget the glue partner, the scalp or the fibre curve that was deleted"""
 
     bl_idname = "pliant.clear_missing"
     bl_label = "Clear Missing"
@@ -97,7 +90,7 @@ class PLIANT_PT_glue(_FleshPanel):
 
     def draw(self, context: Any) -> None:
         layout, obj = self.layout, context.object
-        _link(layout, obj.pliant, "glue_to", "Glue To")
+        link(layout, obj.pliant, "glue_to", "Glue To")
         if features.partner(obj):
             fields(layout, obj.pliant, "glue_stiffness")
             _group(layout, obj, "glue_group")
@@ -123,7 +116,7 @@ class PLIANT_PT_muscle(_FleshPanel):
 
     def draw(self, context: Any) -> None:
         layout, body = self.layout, context.object.pliant
-        _link(layout, body, "fibre_curve", "Curve")
+        link(layout, body, "fibre_curve", "Curve")
         if not body.fibre_curve:
             return
         unused = () if body.fibre_layout == "HELICAL" else ("fibre_pitch",)

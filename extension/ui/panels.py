@@ -22,12 +22,12 @@ from ..controls.widgets import (
     weights,
 )
 from ..export import gravity, members, scene_export, stand_ins
-from ..geometry import weight_names
+from ..geometry import grooms, weight_names
 from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
 from ..playback import tubes
 from ..playback.helper_objects import Rig, rigs_in
-from ..props import features, setting_values
+from ..props import features, setting_values, sources
 from ..recipes.register import draw_recipes
 from . import status
 from .range_panel import PLIANT_PT_range
@@ -123,6 +123,8 @@ class PLIANT_PT_body(Panel):
             self._draw_collider(context, obj)
         elif kind:
             self._draw_body(context, obj, kind)
+        elif grooms.is_groom(obj):
+            draw_source(layout, context)
         elif obj and members.can_collide(obj):
             draw_source(layout, context)
             layout.operator("pliant.collider_add", text="Make Collider", icon="MOD_PHYSICS")
@@ -166,7 +168,7 @@ class PLIANT_PT_body(Panel):
             fields(layout, obj.pliant, weight, *FABRIC)
         else:
             _settings(layout, context, *MAIN)
-        if kind == "ROD" or tubes.of(obj):
+        if (kind == "ROD" and not sources.groom_of(obj)) or tubes.of(obj):
             beside(layout, "").operator("pliant.toggle_tube", depress=tubes.of(obj) is not None)
         if kind != "CLOTH":  # Its four measures take the room, and the Scene panel has this too.
             fields(layout, context.scene.pliant, "ground")

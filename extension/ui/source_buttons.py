@@ -1,4 +1,4 @@
-"""What the Body panel offers for a text, a curve, a metaball or an instancer."""
+"""What the Body panel offers for a text, a curve, a metaball, an instancer or a groom."""
 
 from typing import Any
 

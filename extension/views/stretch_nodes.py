@@ -6,7 +6,8 @@ from typing import Any
 
 from pliant.geometry.stretch import LEAST, TIE
 
-from ..playback.node_tree import CORNERS, Builder
+from ..playback import node_tree
+from ..playback.node_tree import Builder
 from . import elements
 
 _EXTREMES = "extremes"
@@ -89,7 +90,7 @@ def by_vertex(build: Builder, helper: Any, binding: Any, by_element: Any, corner
     helper = build.store(helper, _EXTREMES, weighted, "FLOAT_VECTOR", elements.domain(corners))
     by_node = build.vector("DIVIDE", build.attribute(_EXTREMES, "FLOAT_VECTOR"), share)
     index, total = build.add("GeometryNodeInputIndex")[0], (0, 0, 0)
-    for node_name, weight_name in CORNERS:
+    for node_name, weight_name in node_tree.corners():
         node = build.stored(binding, node_name, index, "INT")
         weight = build.stored(binding, weight_name, index, "FLOAT")
         value = build.sample(helper, by_node, node, "FLOAT_VECTOR")

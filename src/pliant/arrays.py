@@ -48,3 +48,9 @@ def matches(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     first, last = np.searchsorted(ordered, wanted), np.searchsorted(ordered, wanted, "right")
     rows = np.repeat(arange(len(wanted)), last - first)
     return rows, arange(len(rows)) + (last - np.cumsum(last - first))[rows]
+
+
+def ranks(counts: Array) -> tuple[Array, Array]:
+    """For groups of these sizes in a row, each member's group and its place in that."""
+    owners = np.repeat(arange(len(counts)), counts)
+    return owners, arange(len(owners)) - (np.cumsum(counts) - counts)[owners]

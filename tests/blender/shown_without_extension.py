@@ -1,4 +1,4 @@
-"""Run in a Blender that has never had the extension: records every mesh that a render is given.
+"""Run in a Blender that has never had the extension: records the points that a render is given.
 
 Arguments: a folder that holds shot.blend, and a frame.
 """
@@ -20,6 +20,9 @@ class Recorder(bpy.types.RenderEngine):
             if each.object.type == "MESH":
                 points = [each.matrix_world @ vertex.co for vertex in each.object.data.vertices]
                 found[each.object.name] = np.array(points)
+            elif each.object.type == "CURVES":
+                points = [each.matrix_world @ point.position for point in each.object.data.points]
+                found[f"{each.object.name} hair"] = np.array(points)
 
 
 bpy.ops.wm.open_mainfile(filepath=str(folder / "shot.blend"))

@@ -75,7 +75,7 @@ def test_a_file_gives_the_scene_built_in_code(load, data):
         (BODY.replace("/cube", r"\cube"), "single quotes"),
         (BODY.replace("/cube", r"\ball"), "single quotes"),
         (BODY.replace('"solid"', "\u201csolid\u201d"), "straight quotes"),
-        ("version = 2\n" + BODY, "Update Pliant"),
+        ("version = 3\n" + BODY, "Update Pliant"),
         ("[scene]\n", "no bodies"),
     ],
     ids=lambda value: value[-16:],

@@ -6,15 +6,17 @@ import pytest
 from pliant.compute.algebra import Vec3
 from pliant.compute.host import FLOAT64_LANES
 from pliant.compute.ports import aligned_zeros, pack, unpack
-from pliant.geometry.rotations import rotation_matrix
+from pliant.geometry.rotations import quaternions_of, rotation_matrix
 from pliant.materials.energy import lower_blocks
 from pliant.materials.isotropic import tet_rest
 from pliant.materials.membrane import membrane_rest
 from pliant.materials.plate import plate_rest
 from pliant.materials.registry import ENERGIES
 from pliant.materials.rod_bend import bend_rest
+from pliant.materials.rod_ghost import ghost_rest
 from pliant.materials.rod_stretch import stretch_rest
 from pliant.materials.rod_torsion import torsion_rest
+from pliant.materials.rod_twist import Frame
 from pliant.materials.strain_limit import limit_rest
 from pliant.solvers.final.linear.sparsity import AS_IS
 from pliant.solvers.final.terms.batches import build_batches
@@ -26,6 +28,15 @@ COUNT = 32
 TET = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
 COIL = [(0, 0, 0), (1, 0, 0), (1.6, 0.8, 0), (1.6, 1.6, 0.5)]
 PATCH = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (1, 1, 0.3), (-1, 0.5, 0), (0.5, -1, -0.4)]
+
+
+def twist_rest(X):
+    x = [Vec3(*corner) for corner in X.transpose(1, 2, 0)]
+    turn = Frame.of(x[0], x[1], x[3]).axes.T @ Frame.of(x[1], x[2], x[4]).axes
+    turns = np.column_stack(turn.T.entries()).reshape(-1, 3, 3)
+    return np.column_stack([quaternions_of(turns), 1 / (x[1] - x[0]).norm()])
+
+
 # A typical shape, its rest fields, moduli, and whether the Hessian is exact in tension.
 CASES = {
     "neo_hookean": (TET, lambda X: tet_rest(X, np.full(len(X), 0.3)), [2.0, 0.7], True),
@@ -35,6 +46,8 @@ CASES = {
     "membrane": (TET[:3], membrane_rest, [2.0, 0.3, 0.7, 5.0, 0.8, 0.0], True),
     "strain_limit": (TET[:3], limit_rest, [2.0, 0.08, 0.0], True),
     "plate": (PATCH, plate_rest, [2.0, 0.3], False),
+    "rod_ghost": ([(0, 0, 0), (1, 0, 0), (0.5, 0.7, 0)], ghost_rest, [20.0, 1e5], False),
+    "rod_twist": ([*COIL[:3], (0.5, 0, 2), (1.3, 1, -2)], twist_rest, [2.0, 1.3], False),
     "rod_stretch": (TET[:2], stretch_rest, [2.0], True),
     "rod_bend": (TET[:3], lambda X: bend_rest(X, True), [2.0], False),
     "rod_torsion": (COIL, lambda X: torsion_rest(X, True), [2.0], False),
@@ -117,7 +130,8 @@ def test_at_rest_there_is_no_force_and_the_hessian_is_exact(sample):
 
 
 def test_in_tension_the_hessian_is_exact_unless_it_is_gauss_newtons(sample):
-    x = 1.1 * sample.X + sample.noise(0.003)
+    stretch = 1.05 if sample.energy.name == "rod_ghost" else 1.1  # It bears no load.
+    x = stretch * sample.X + sample.noise(0.003)
     error = abs(sample.hessian(x) - differences(sample.gradient, x)).max()
     assert error < (1e-6 if sample.exact else 0.05) * abs(sample.hessian(x)).max()
 

@@ -29,6 +29,10 @@ OTHER_VALUES = {
     "self_contact": True,
     "rest_shape": "uv",
     "layer": 1,
+    "hair": True,
+    "scalp": "anvil",
+    "guide_count": 2,
+    "guide_edges": 2,
     "start_frame": 2,
 }
 

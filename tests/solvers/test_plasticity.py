@@ -65,13 +65,14 @@ def test_a_beam_that_does_not_yield_springs_straight(scene, kind, yield_angle):
 
 
 def test_a_curve_keeps_its_plane_and_does_not_uncoil(scene):
-    """Half a ring, clamped at one end, swings down. An elastic one has no planes to keep."""
+    """Half a ring, clamped at one end, swings down. With no frames, only a yield keeps planes."""
     angles = np.linspace(0, np.pi, 9)
     ring = line(0.1 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]))
 
     def flatness(yield_angle):
         it = body("rod", ring, young=1e9, radius=0.002, keep_bends=True, yield_angle=yield_angle)
-        x = run(pliant.Simulation(scene(dataclasses.replace(it, pins=[0, 1])), warn=False), 48)
+        it = dataclasses.replace(it, pins=[0, 1], twist_young=0)
+        x = run(pliant.Simulation(scene(it), warn=False), 48)
         sizes = np.linalg.svd(x - x.mean(axis=0), compute_uv=False)
         return sizes[2] / sizes[0] + abs(np.linalg.norm(x[-1] - x[0]) / 0.2 - 1)
 

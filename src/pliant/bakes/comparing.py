@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pliant.scene.body import Body, Kind
+from pliant.scene.body_options import NAMING
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.fingerprint import (
     changed_settings,
@@ -18,7 +19,7 @@ from pliant.scene.fingerprint import (
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
 
-KEPT_ON_RESUMING = ("young", "resolution", "simplify")
+KEPT_ON_RESUMING = ("young", "resolution", "simplify", "twist_young")
 _FIRST_RELEASE = "0.1.0"  # Its fingerprints leave out other defaults.
 _PARTS = {
     "mesh": "its mesh has",
@@ -80,6 +81,7 @@ def as_begun(manifest: Mapping[str, Any], scene: Scene) -> Scene:
             kept["young"] = body.young or entry["settings"]["young"]
             if body.kind in (Kind.CLOTH, Kind.ROD):
                 kept["simplify"] = False
+                kept |= {"twist_young": 0.0} if body.twists else {}
             elif body.kind is Kind.SOLID and not body.resolution:
                 kept["resolution"] = entry.get("effective", {}).get("resolution", 0.0)
         return replace(body, **kept)
@@ -103,8 +105,9 @@ def _body(body: Body, entry: Mapping[str, Any], names: Mapping[str, str]) -> Ite
     for part, subject in _PARTS.items():
         if digests.get(part) != entry["digests"].get(part):
             yield f"{subject} changed"
-    partner = entry["settings"].get("glue_to", "")
-    yield from _settings(body, entry["settings"] | {"glue_to": names.get(partner, partner)})
+    others = {name: entry["settings"].get(name, "") for name in NAMING}
+    renamed = {name: names.get(other, other) for name, other in others.items()}
+    yield from _settings(body, entry["settings"] | renamed)
 
 
 def _pairs(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:

@@ -41,7 +41,7 @@ def _longest(carriers: Int32, weights: Array, changes: Array) -> tuple[float, in
     for sample in range(len(changes)):
         for vertex in range(len(carriers)):
             x = y = z = 0.0
-            for corner in range(4):
+            for corner in range(carriers.shape[1]):
                 node, weight = carriers[vertex, corner], weights[vertex, corner]
                 x += weight * changes[sample, node, 0]
                 y += weight * changes[sample, node, 1]

@@ -122,7 +122,7 @@ class Bake:
                     self._array(entry, r) for r in ("carriers", "weights", "triangles")
                 )
                 # Kernels check no index.
-                if carriers.shape != weights.shape or carriers.shape[1:] != (4,):
+                if carriers.shape != weights.shape or carriers.shape[1:] not in ((4,), (8,)):
                     raise ValueError
                 for indices, count in ((carriers, entry["nodes"]), (triangles, len(carriers))):
                     if ((indices < 0) | (indices >= count)).any():
@@ -167,6 +167,27 @@ class Bake:
     def positions(self, name: str, frame: int) -> Array:
         """A body's vertices in the mesh's own order, shape (n, 3), in world space and metres."""
         return self._rest_data(name)[0].apply(self.nodes(name, frame))
+
+    def sideways(self, name: str) -> Embedding | None:
+        """For a rod that twists, what gives its `normals` from its nodes."""
+        from pliant.geometry.embedding import Embedding  # It needs Numba.
+
+        with self._reading():
+            if "sideways" not in (entry := self._entry(name))["files"]:
+                return None
+            with self._checked_file(entry, "sideways").open("rb") as file:
+                nodes, weights = map(read_arrays(file).__getitem__, ("nodes", "weights"))
+            fits = nodes.shape == weights.shape == (len(self.embedding(name)), 6)
+            if not fits or nodes.min() < 0 or nodes.max() >= entry["nodes"]:
+                raise ValueError
+            return Embedding(nodes, weights)
+
+    def normals(self, name: str, frame: int) -> Array:
+        """By vertex of a rod that twists, a direction across it that turns with its material."""
+        from pliant.geometry.strands import normals_of
+
+        points, nodes = self.positions(name, frame), self.nodes(name, frame)
+        return normals_of(name, self.sideways(name), nodes, points, self.edges(name))
 
     def triangles(self, name: str) -> Array:
         """Shape (m, 3)."""

@@ -109,6 +109,9 @@ class Recording:
             stored = SimulationMesh.of(model, body).stored()
             write_arrays(path := self._partial / f"{index}.npz", stored, compressed=True)
             files["elements"] = self._name(path, "elements")
+        if body.discrete.normals:
+            write_arrays(path := self._partial / f"{index}.npz", vars(body.discrete.normals))
+            files["sideways"] = self._name(path, "sideways")
         nodes = body.nodes.stop - body.nodes.start
         begun = {name: getattr(body.body, name) for name in KEPT_ON_RESUMING}
         begun = {name: value for name, value in begun.items() if value != getattr(stated, name)}

@@ -29,6 +29,7 @@ def build_surface(
         embedding, facets, real = _facets(body.discrete, given, probes[index] if probes else None)
         own = _vertex_data(body, embedding.apply(model.positions[body.nodes]), facets, real)
         own |= {"body": np.full(len(embedding), index, np.int64), "facets": facets + vertex_count}
+        own["radius"] = body.skins(embedding.nodes[:, 0])
         own["slickness"] = body.slickness(embedding)
         parts.append(own | {"nodes": embedding.nodes + node_count, "weights": embedding.weights})
         vertex_count, node_count = (
@@ -65,7 +66,6 @@ def _vertex_data(body: BodyModel, start: Array, facets: Array, real: int) -> dic
         "start": start,
         "axis": axis,
         "on_rod": np.full(count, on_rod),
-        "radius": np.full(count, skin(body.body)),
         "area": area,
         "probe": arange(count) >= real,
     }
@@ -91,7 +91,8 @@ def _facets(
 ) -> tuple[Embedding, Array, int]:
     """A body's contact vertices and facets, and how many of those vertices are not probes."""
     if len(discrete.edges):
-        return _points(discrete), discrete.edges[:, [0, 1, 1]], len(discrete.positions)
+        used, edges = np.unique(discrete.edges, return_inverse=True)
+        return Embedding.at_nodes(used), edges.reshape(-1, 2)[:, [0, 1, 1]], len(used)
     used, facets = np.unique(triangles, return_inverse=True)
     points, facets = _points(discrete)[used], facets.reshape(-1, 3)
     if discrete.cage is None:

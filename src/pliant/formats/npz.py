@@ -57,10 +57,12 @@ def read_arrays(file: IO[bytes], *, limited: bool = False) -> dict[str, Array]:
 
 def read_npz(data: bytes) -> Mesh:
     arrays = read_arrays(io.BytesIO(data), limited=True)
+    if arrays.keys() == {"strands"}:
+        return Mesh.of_strands(arrays["strands"])
     if "vertices" not in arrays or not set(arrays) <= {"vertices", "uvs", *_ELEMENTS}:
         raise InputError(
             f"it holds {', '.join(arrays) or 'nothing'}, but a mesh has the arrays vertices and "
-            "triangles, edges or tets. Save it with those names."
+            "triangles, edges or tets, or else only strands. Save it with those names."
         )
     mesh = Mesh(**arrays)
     given = arrays.get("triangles", np.zeros(0)) if len(mesh.tets) else np.zeros(0)

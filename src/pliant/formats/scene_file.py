@@ -1,5 +1,6 @@
 """Scene files: TOML whose keys are the declared settings."""
 
+import dataclasses
 import io
 import os
 import re
@@ -30,7 +31,7 @@ from pliant.scene.scene import Scene
 from pliant.scene.seam import Seam
 from pliant.scene.settings import settings_of, suggestion
 
-VERSION = 1  # What a file with no `version` key is read as, in every release.
+VERSION = 2  # A file with no `version` key is read as 1, in every release.
 _HEADINGS = ("version", "scene", "body", "robot", "contact_pair", "field", "seam")
 _REQUIRED = ("name", "kind", "mesh")
 _HINTS = {  # By the characters that give the mistake away.
@@ -74,7 +75,7 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
                 f'it is a robot. Give a scene file with a [[robot]] that has urdf = "{file.name}".'
             )
         document = _parse(decode(read_bytes(file)))
-        version = document.get("version", VERSION)
+        version = document.get("version", 1)
         if type(version) is not int or not 1 <= version <= VERSION:
             raise InputError(
                 f"it has version = {version!r}, but Pliant reads up to {VERSION}. Update Pliant."
@@ -89,6 +90,7 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
         load = cache(lambda name: load_mesh(locate(file.parent, name)))
         tables = enumerate(_tables(document, "body"), 1)
         bodies = [_body(n, table, file.parent, load) for n, table in tables]
+        bodies = bodies if version > 1 else [*map(_without_twist, bodies)]
         robots = [_robot(table, file.parent) for table in _tables(document, "robot")]
         for name, uses in Counter(robot.name for robot in robots).most_common(1):
             if uses > 1:
@@ -186,6 +188,12 @@ def _body(number: int, table: dict[str, Any], folder: Path, load: Callable[[str]
         if "recipe" in table:
             own = Recipe.named(own.pop("recipe"), own["kind"]).values_for(own["kind"]) | own
     return Body(**own)
+
+
+def _without_twist(body: Body) -> Body:
+    """In version 1, `keep_bends` alone keeps only the angles of a rod's bends."""
+    is_old = body.twists and not dataclasses.replace(body, keep_bends=False).twists
+    return dataclasses.replace(body, twist_young=0.0) if is_old else body
 
 
 def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:

@@ -13,8 +13,8 @@ from pliant.geometry.vectors import add, put, row, scale
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    nodes: Array  # (points, 4) int32
-    weights: Array  # (points, 4) float64; each row sums to one.
+    nodes: Array  # (points, width) int32. The width is 4, but for hair.
+    weights: Array  # Likewise, in float64. The row of a point sums to one.
 
     @staticmethod
     def at_nodes(nodes: Array) -> Embedding:
@@ -68,7 +68,7 @@ class Embedding:
 def _interpolate(nodes: Int32, weights: Array, node_values: Array, values: Array) -> None:
     for point in range(len(nodes)):
         value = (0.0, 0.0, 0.0)
-        for corner in range(4):
+        for corner in range(nodes.shape[1]):
             own = row(node_values, nodes[point, corner])
             value = add(value, scale(weights[point, corner], own))
         put(values, point, value)

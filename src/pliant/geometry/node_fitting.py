@@ -12,9 +12,15 @@ _STAYING = 1e-6  # The weight with which a node keeps to its guess. It settles t
 def rigid_motion(before: Array, after: Array) -> tuple[Array, Array]:
     """The rotation, and then the shift, that fit best (Kabsch 1976)."""
     start, end = before.mean(axis=0), after.mean(axis=0)
-    left, _, right = np.linalg.svd((after - end).T @ (before - start))
-    turn = left * (1, 1, np.sign(np.linalg.det(left @ right))) @ right
+    turn = best_turns((after - end).T @ (before - start))
     return turn, end - turn @ start
+
+
+def best_turns(moments: Array) -> Array:
+    """The rotations nearest to some matrices."""
+    left, _, right = np.linalg.svd(moments)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return np.asarray(left @ right)
 
 
 def at_own_points(embedding: Embedding, points: Array, others: Array) -> Array:

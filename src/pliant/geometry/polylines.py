@@ -14,7 +14,7 @@ def thinned_chains(
     points: Array, edges: Array, locked: Array, *, spacing: float, tolerance: float
 ) -> tuple[Array, Embedding]:
     """Edges of about this length, and every vertex as a point on them. Both count vertices."""
-    path, joined = _walk(edges, len(points))
+    path, joined = walk(edges, len(points))
     steps = np.diff(points[path], axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     along = np.append(0.0, np.cumsum(lengths * joined))
@@ -48,13 +48,17 @@ def _around(marked: Array) -> tuple[Array, Array]:
     return np.maximum.accumulate(places * marked), after
 
 
-def _walk(edges: Array, count: int) -> tuple[Array, Array]:
-    """The vertices chain by chain, a loop's first one twice, and whether each leads to the next."""
+def walk(edges: Array, count: int, preferred: Array | None = None) -> tuple[Array, Array]:
+    """The vertices chain by chain, a loop's first one twice, and whether each leads to the next.
+
+    A chain starts at a `preferred` vertex if it can.
+    """
     order = np.argsort(edges.ravel(), kind="stable")
     owners, beside = edges.ravel()[order], np.full((count, 2), -1, np.int64)
     beside[owners, arange(len(order)) - np.searchsorted(owners, owners)] = edges.ravel()[order ^ 1]
     path, joined = np.zeros(2 * count, np.int64), np.zeros(2 * count, np.bool_)
-    starts = np.argsort(beside[:, 1] >= 0, kind="stable").astype(np.int64)
+    ranks = 2 * (beside[:, 1] >= 0) - (0 if preferred is None else preferred)
+    starts = np.argsort(ranks, kind="stable").astype(np.int64)
     length = _follow(beside, starts, np.zeros(count, np.bool_), path, joined)
     return path[:length], joined[: length - 1]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, units
 
 
 def rotation_matrix(degrees: Sequence[float]) -> Array:
@@ -41,3 +41,14 @@ def shortest_turn(start: Array, end: Array) -> tuple[Array, float]:
     row = outer[outer.diagonal().argmax()]
     sine = np.linalg.norm(row[1:])
     return row[1:] / np.copysign(sine + 1e-300, row[0]), 2 * float(np.arctan2(sine, abs(row[0])))
+
+
+def quaternions_of(rotations: Array) -> Array:
+    """Rows of w, x, y and z, each from the largest of its entries (Shepperd 1978)."""
+    products, traces = np.zeros((len(rotations), 4, 4)), np.trace(rotations, axis1=1, axis2=2)
+    skews = (rotations - rotations.swapaxes(1, 2))[:, [2, 0, 1], [1, 2, 0]]
+    products[:, 0, 0], products[:, 0, 1:], products[:, 1:, 0] = 1 + traces, skews, skews
+    products[:, 1:, 1:] = rotations + rotations.swapaxes(1, 2)
+    products[:, 1:, 1:] += (1 - traces)[:, None, None] * np.eye(3)
+    largest = products.diagonal(axis1=1, axis2=2).argmax(axis=1)
+    return units(np.take_along_axis(products, largest[:, None, None], axis=1)[:, 0])

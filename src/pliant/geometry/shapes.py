@@ -98,3 +98,21 @@ def torus(major: float = 1.0, minor: float = 0.4, divisions: int = 24) -> tuple[
         [reach * np.cos(around), reach * np.sin(around), minor * np.sin(tube)], axis=1
     )
     return vertices, grid_triangles(np.pad(arange(len(vertices)).reshape(shape), (0, 1), "wrap"))
+
+
+def ponytail(length: float, count: int, points: int = 20) -> Array:
+    """Strands that leave the origin along Y, arch over, and fan out as they hang."""
+    random = np.random.RandomState(0)
+    spread, angles = (
+        np.sqrt(random.uniform(size=(count, 1))),
+        random.uniform(0, 2 * np.pi, (count, 1)),
+    )
+    along = np.linspace(0, 1, points) * (1 - 0.3 * spread * random.uniform(size=(count, 1)))
+    arcs, arch = length * along, 0.055
+    bends = np.minimum(arcs / arch, np.pi / 2)
+    radii = spread * np.interp(along, (0, 0.25, 0.6, 1), (0.016, 0.034, 0.038, 0.02))
+    waves = 0.003 * along * np.sin(40 * arcs + random.uniform(0, 1.5, (count, 1)) + 2 * angles)
+    out = arch + radii * np.sin(angles)
+    drops = arcs - arch * bends
+    places = radii * np.cos(angles) + waves, out * np.sin(bends), out * np.cos(bends) - arch - drops
+    return np.stack(places, axis=-1)

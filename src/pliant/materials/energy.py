@@ -51,8 +51,10 @@ class Relaxation(NamedTuple):
     """What Live needs to relax the elements of cloth and rods."""
 
     strains: Callable[[list[Vec3], Sequence[Scalar], Sequence[Scalar]], Strains]  # In float32.
-    unit_moduli: tuple[float, ...]  # Typical ones, scaled so that the first is 1.
-    bends: bool = False  # If it does not, it carries the body's weight.
+    # Typical ones, scaled so that the first is 1. With none, they differ too much between bodies.
+    unit_moduli: tuple[float, ...] | None
+    bends: bool = False  # If it does not, it carries the body's weight,
+    bears: bool = True  # unless it only holds a ghost.
     # Whether it is so limp that it may be relaxed in only some substeps, and needs a viscosity.
     is_limp: bool = False
     is_usual: bool = True  # Whether most bodies of its kind have it.

@@ -1,7 +1,8 @@
 """A rod joint's bending (Bergou et al. 2008): `E I (|kappa| - kappa0)^2 / (L0a + L0b)`.
 
-Corner 0 is the joint; 1 and 2 come before and after it. There is no twist, so this keeps the angles
-of bends but not their planes; see `rod_torsion`. The Hessian is Gauss-Newton's.
+Corner 0 is the joint; 1 and 2 come before and after it. It is for rods that need no frames, so it
+keeps the angles of bends but not their planes; see `rod_torsion` and `rod_twist`.
+The Hessian is Gauss-Newton's.
 
 Plasticity is perfect: a joint's rest angle is dragged along, never more than `yield_angle` behind.
 """
@@ -79,14 +80,17 @@ def yield_limit(settings: Settings) -> tuple[float, ...] | None:
 
 
 def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
-    if settings["bending_young"] == 0:
+    if settings["bending_young"] == 0 or shape.frames:
         return None
     bends = joints(shape.edges)
-    return bends, bend_rest(shape.positions[bends], settings["keep_bends"])
+    rest = bend_rest(shape.positions[bends], settings["keep_bends"])
+    rest[:, 1] /= shape.sections(bends[:, :1], 4)
+    return bends, rest
 
 
-def _moduli(settings: Settings) -> tuple[float, ...]:
-    return (own_or(settings, "bending_young", "young") * math.pi * settings["radius"] ** 4 / 4,)
+def bending_rigidity(settings: Settings) -> float:
+    """`E I`."""
+    return float(own_or(settings, "bending_young", "young") * math.pi * settings["radius"] ** 4 / 4)
 
 
 ROD_BEND = Energy(
@@ -96,7 +100,7 @@ ROD_BEND = Energy(
     rest_fields=2,
     units=(1,),
     elements=_elements,
-    moduli=_moduli,
+    moduli=lambda settings: (bending_rigidity(settings),),
     value=_value,
     derivatives=lambda *given: _strains(*given).derivatives(),
     relaxation=Relaxation(_strains, (1.0,), bends=True),

@@ -74,14 +74,16 @@ def _set(x: list[Vec3], rest: Sequence[Scalar], limit: Sequence[Scalar]) -> list
 
 
 def _elements(shape: RestShape, settings: Settings) -> tuple[Array, Array] | None:
-    if settings["bending_young"] == 0 or not settings["yield_angle"]:
+    if settings["bending_young"] == 0 or not settings["yield_angle"] or shape.frames:
         return None
     bends, neighbours = joints(shape.edges), np.full(len(shape.positions), -1, np.int64)
     neighbours[bends[:, 0]] = bends[:, 1] + bends[:, 2]
     b, c = shape.edges[(neighbours[shape.edges] >= 0).all(axis=1)].T
     rows = np.column_stack([neighbours[b] - c, b, c, neighbours[c] - b]).astype(bends.dtype)
     rows = rows[rows[:, 0] != rows[:, 3]]  # A loop of three edges is flat.
-    return rows, torsion_rest(shape.positions[rows], settings["keep_bends"])
+    rest = torsion_rest(shape.positions[rows], settings["keep_bends"])
+    rest[:, 4] /= shape.sections(rows[:, 1:3], 4)
+    return rows, rest
 
 
 ROD_TORSION = replace(

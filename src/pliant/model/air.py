@@ -6,7 +6,7 @@ from pliant.arrays import Array, arange, least_in, units
 from pliant.geometry.topology import edges_of
 from pliant.materials.air import Drag
 from pliant.model.discretisation import Discretisation
-from pliant.model.model import Model
+from pliant.model.model import Model, skin
 from pliant.scene.body import Kind
 
 
@@ -17,7 +17,8 @@ def drags_of(model: Model) -> Array:
         if body.body.kind is Kind.CLOTH and not body.body.fixed:
             drag[:] = Drag.of_sheet(air, body.density, body.body.thickness)
         elif body.body.kind is Kind.ROD and not body.body.fixed:
-            drag[:] = Drag.of_rod(air, body.density, body.body.radius)
+            wisp = skin(body.body) / body.body.radius if body.body.is_hair else 1.0
+            drag[:] = Drag.of_rod(wisp * air, body.density, body.body.radius)
     return drags
 
 

@@ -33,11 +33,27 @@ class Discretisation:
     cage: Cage | None = None
     pattern: Array | None = None  # Of cloth; see `RestShape`.
     warp: Array | None = None
+    radii: Array | None = None  # Of a rod, likewise.
+
+    @property
+    def normals(self) -> Embedding | None:
+        """By vertex of a rod that twists, a vector that turns with its material."""
+        return None
+
+    @property
+    def dampings(self) -> Array:
+        """By node, a factor on the body's `damping`."""
+        return np.ones(len(self.positions))
+
+    @property
+    def material(self) -> slice:
+        """The nodes that are no ghosts."""
+        return slice(len(self.positions))
 
     @property
     def rest_shape(self) -> RestShape:
         elements = self.edges, self.faces, self.tets, self.tet_volumes
-        return RestShape(self.positions, *elements, self.warp, self.pattern)
+        return RestShape(self.positions, *elements, self.warp, self.pattern, radii=self.radii)
 
     @staticmethod
     def caged(cage: Cage, triangles: Array) -> Discretisation:

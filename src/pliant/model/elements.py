@@ -11,6 +11,7 @@ from pliant.materials.registry import ENERGIES
 from pliant.materials.rest_shape import RestShape
 from pliant.model.model import BodyModel
 from pliant.scene.body import Body
+from pliant.scene.keys import Keys
 
 _SOFTEST = 1e-4  # With no stiffness at all, nodes would wander off.
 
@@ -24,6 +25,12 @@ class Elements(NamedTuple):
 def settings_in(body: Body, values: Mapping[str, Any]) -> Settings:
     """`values` are the body's inputs for a frame."""
     return {**vars(body), **body.chosen_moduli, **values}
+
+
+def first_settings(body: Body) -> Settings:
+    """With the first key of each that is keyed."""
+    keyed = {name: own.keys[0][1] for name, own in vars(body).items() if isinstance(own, Keys)}
+    return settings_in(body, keyed)
 
 
 def elements_of(body: Body, shape: RestShape) -> list[Elements]:

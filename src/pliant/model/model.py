@@ -22,6 +22,7 @@ from pliant.materials.rest_shape import RestShape
 from pliant.model.bodies.cage import CagePlan, check_budget, shaped
 from pliant.model.bodies.cloth import cloth_form
 from pliant.model.bodies.collider import collider_form
+from pliant.model.bodies.framed_rod import framed
 from pliant.model.bodies.garment import unsewn
 from pliant.model.bodies.rigid import rigid_form
 from pliant.model.bodies.rod import rod_form
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from pliant.model.constraints.seams import Thread
 
 Shapes: TypeAlias = dict[str, CagePlan | Discretisation]  # By the name of a body.
+_UNLEASHED = 1e9
 _FORMS = {
     Kind.SOLID: conforming_form,
     Kind.CLOTH: cloth_form,
@@ -102,7 +104,14 @@ class BodyModel:
         """By node, how far it may get from its animation."""
         if not (self.body.is_rigged and self.body.max_distance):
             return None
-        return self.body.max_distance * self.painted(self.body.distance_weights)
+        lengths = self.body.max_distance * self.painted(self.body.distance_weights)
+        lengths[self.discrete.material.stop :] = _UNLEASHED
+        return lengths
+
+    def skins(self, nodes: Array) -> Array:
+        """How far it reaches beyond each of these."""
+        radii = np.ones(len(nodes)) if self.discrete.radii is None else self.discrete.radii[nodes]
+        return np.asarray(skin(self.body) - self.body.radius * (1 - radii))
 
     @cached_property
     def rest_shape(self) -> RestShape:
@@ -222,6 +231,9 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
     )
     forms |= {b.name: unsewn(b, forms[b.name]) for b in scene.bodies if is_tailored(scene, b)}
     starts = {body.name: as_posed(body, scene.frame_start) for body in scene.bodies}
+    forms |= {
+        b.name: framed(scene, starts[b.name], forms[b.name]) for b in scene.bodies if b.twists
+    }
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
     parts, messages = [], []
@@ -285,7 +297,7 @@ def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, 
     if body.kind is Kind.COLLIDER:
         return Pose.at(body, scene.frame_start).place(discrete.positions), 0.0, False
     positions = discrete.positions @ rotation_matrix(body.rotation).T + body.location
-    if not meets_ground(scene, body):
+    if body.is_hair or not meets_ground(scene, body):
         return positions, 0.0, False
     vertices = discrete.embedding.apply(positions)
     if scene.exact and len(

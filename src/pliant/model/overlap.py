@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,12 @@ class Overlap:
         first, second = self.bodies
         verb = "crossing" if self.crossed else "touching"
         return f"{first} starts {verb} {'itself' if first == second else second} near {self.place}"
+
+    def of_sources(self, sources: Mapping[str, Array]) -> Overlap:
+        """For bodies, by name, whose vertices stand for those of another mesh."""
+        sides = zip(self.bodies, self.vertices, strict=True)
+        first, second = (np.unique(sources[n][v]) if n in sources else v for n, v in sides)
+        return replace(self, vertices=(first, second))
 
     def plain(self, names: Sequence[str]) -> dict[str, Any]:
         """For JSON, with each body as its place among these names."""

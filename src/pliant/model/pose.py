@@ -39,6 +39,13 @@ def as_posed(body: Body, frame: int) -> Body:
     return replace(body, mesh=mesh, deform=None, location=location, rotation=rotation)
 
 
+def placed(body: Body, frame: int) -> Array:
+    """Its vertices in the world, as they are modelled and animated."""
+    transform = [[value_at(own, frame) for own in (body.location, body.rotation, body.scale)]]
+    vertices = blend_at(body.deform, frame) if body.deform else body.mesh.vertices
+    return Pose(np.array(transform, np.float64)).place(vertices)
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     # Rows of location, rotation and scale: one for each hook, then that of a collider, a rig or a

@@ -112,6 +112,8 @@ class SimulationMesh:
             [np.bincount(corners, shares * each, count) / totals for each in by_corner.T]
         )
         carried = self.embedding
+        if carried.nodes.shape[1] > 4:  # A hair is as stretched as its first guide.
+            return stretch.dominant(by_node[carried.nodes[:, 0]])
         return stretch.dominant(np.einsum("vc,vcs->vs", carried.weights, by_node[carried.nodes]))
 
     def _tets(self) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.geometry.node_fitting import at_own_points, least_squares, rigid_motion
 from pliant.materials.contact_gap import LEAST_GAP
+from pliant.model.bodies.framed_rod import FramedRod
 from pliant.model.bodies.garment import Garment
 from pliant.model.kinematic_targets import remembered_pose, targets
 from pliant.model.model import BodyModel, Model, meets_ground, skin
@@ -55,12 +56,18 @@ def started(model: Model, starts: Starts, frame: int) -> tuple[Array, Array, dic
     return positions, velocities, messages
 
 
+def own_nodes(body: BodyModel, start: StartState) -> bool:
+    """Whether it has nodes that fit the body."""
+    if len(start.nodes) != len(body.discrete.positions):
+        return False
+    error = abs(body.embedding.apply(start.nodes[:, :3]) - start.vertices).max()
+    return bool(error < _ROUNDING * np.ptp(start.vertices, axis=0).max())
+
+
 def nodes_in(body: BodyModel, start: StartState) -> tuple[Array, Array]:
-    """Their places and velocities. A solid's own nodes serve for as long as they fit."""
-    if len(start.nodes) == len(body.discrete.positions):
-        error = abs(body.embedding.apply(start.nodes[:, :3]) - start.vertices).max()
-        if error < _ROUNDING * np.ptp(start.vertices, axis=0).max():
-            return start.nodes[:, :3].copy(), start.nodes[:, 3:]
+    """Their places and velocities. Its own nodes serve for as long as they fit."""
+    if own_nodes(body, start):
+        return start.nodes[:, :3].copy(), start.nodes[:, 3:]
     before, now, after = (
         _fitted(body, start.vertices + seconds * start.velocities)
         for seconds in (-_INSTANT, 0, _INSTANT)
@@ -77,6 +84,8 @@ def _fitted(body: BodyModel, vertices: Array) -> Array:
     if len(form.tets):
         return np.asarray(form.posed((vertices - shift) @ turn) @ turn.T + shift)
     nodes = at_own_points(form.embedding, vertices, carried)
+    if isinstance(form, FramedRod):
+        return form.around(nodes[form.material])
     if not (isinstance(form, Garment) and len(stitches := body.body.stitches)):
         return nodes
     trust = np.ones(len(vertices))
@@ -87,7 +96,7 @@ def _fitted(body: BodyModel, vertices: Array) -> Array:
 def _above_ground(model: Model, index: int, nodes: Array, is_held: Array) -> Array:
     """Live pushes out a slight depth by itself. A held body is lifted only where it sinks."""
     scene, body, gap = model.scene, model.bodies[index], float(model.gaps[index])
-    if not meets_ground(scene, body.body):
+    if body.body.is_hair or not meets_ground(scene, body.body):
         return nodes
     level = scene.ground_height + skin(body.body)
     lowest = level + (0.1 * LEAST_GAP * gap if scene.exact else -gap)

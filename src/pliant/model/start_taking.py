@@ -28,7 +28,8 @@ def check_whole(is_torn: Array) -> None:
 
 
 def state_of(kind: Kind, vertices: Embedding, nodes: Array, velocities: Array) -> StartState:
-    own = np.hstack([nodes, velocities]) if kind is Kind.SOLID else np.zeros((0, 6))
+    has_ghosts = kind is Kind.ROD and len(np.unique(vertices.nodes)) < len(nodes)
+    own = np.hstack([nodes, velocities]) if kind is Kind.SOLID or has_ghosts else np.zeros((0, 6))
     return StartState(vertices.apply(nodes), vertices.apply(velocities), own)
 
 

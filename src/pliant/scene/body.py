@@ -12,7 +12,7 @@ from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry import shapes
 from pliant.geometry.topology import sides
-from pliant.scene.body_checks import check_body
+from pliant.scene.body_checks import check_body, unlike_hair
 from pliant.scene.body_options import PAINTED, SOFT
 from pliant.scene.body_options import FibreLayout as FibreLayout
 from pliant.scene.body_options import Kind as Kind
@@ -52,6 +52,8 @@ KIND = Setting(Kind.SOLID, Choice(Kind), "", Effect.REMESH, "What the mesh is si
 
 _MOVING = (Kind.SOLID, Kind.CLOTH, Kind.ROD, Kind.RIGID)
 _SOLID, _CLOTH, _THIN = (Kind.SOLID,), (Kind.CLOTH,), (Kind.CLOTH, Kind.ROD)
+_GROOM = 100  # Strands.
+_ROD = (Kind.ROD,)
 SOLID_YOUNG = 5e4
 # For a body with no `young`. At the default thickness and density the cloth drapes as cotton does.
 _PLAIN_MODULI = {
@@ -104,7 +106,8 @@ class Body:
     start_nodes: Array = setting(
         (), Rows(6), "", Effect.RESTART,
         "The place and the velocity of each node that carries those, which say how the inside "
-        "lies. They count only while they fit the cage or the tets", _SOLID)
+        "lies, or how a rod is twisted. They count only while they fit the nodes that it has",
+        (Kind.SOLID, Kind.ROD))
 
     young: Any = setting(
         None, Number(1e-3, 1e13), "Pa", Effect.NEXT_FRAME,
@@ -354,7 +357,7 @@ class Body:
         0, Integer(-100, 100), "", Effect.RESTART,
         "Of garments that start through each other, the higher layer is put on the outside", _CLOTH)
     radius: float = setting(
-        0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "Of the cross-section", (Kind.ROD,))
+        0.001, Number(1e-7, 1e3), "m", Effect.RESTART, "Of the cross-section", _ROD)
     bending_young: float | None = setting(
         None, Number(0, 1e13), "Pa", Effect.RESTART,
         "Young's modulus in bending. Unset, it is the same as in stretch", (Kind.CLOTH, Kind.ROD))
@@ -364,7 +367,41 @@ class Body:
         "0 keeps none", (Kind.CLOTH, Kind.ROD))
     keep_bends: bool = setting(
         False, Switch(), "", Effect.RESTART,
-        "Keeps the modelled bend angles instead of springing straight", (Kind.ROD,))
+        "Keeps the modelled bend angles instead of springing straight", _ROD)
+    radius_weights: Array = setting(
+        (), Weights(), "", Effect.RESTART,
+        "Painted shares of radius, of which 5% is always left. With none, it is even", _ROD)
+    twist_young: float | None = setting(
+        None, Number(0, 1e13), "Pa", Effect.RESTART,
+        "Young's modulus in twisting. Unset, it is the same as in bending. With 0 the rod turns "
+        "freely about itself", _ROD, released=0.0)
+    rest_twist: float = setting(
+        0.0, Number(-1e6, 1e6), "degrees", Effect.RESTART,
+        "The twist from end to end with which each strand is relaxed. It starts with none", _ROD)
+    keep_style: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "The modelled shape is the one that it has under gravity. It is stiffened where it could "
+        "not hold that", _ROD)
+    hair: bool | None = setting(
+        None, Switch(), "", Effect.RESTART,
+        "Its strands are hairs, each from its root. Only guides are simulated, and the rest follow "
+        "them. Unset, that is so with a scalp, or for 100 pinned strands that keep their style",
+        _ROD)
+    scalp: str = setting(
+        "", Name(), "", Effect.RESTART,
+        "The collider that the roots of hair ride. With none, they ride its own animation", _ROD)
+    guide_count: int = setting(
+        300, Integer(1, 20_000), "", Effect.RESTART,
+        "The most guides that are chosen. A tight bundle needs fewer", _ROD)
+    guides: Array = setting(
+        (), Indices(), "", Effect.RESTART,
+        "A vertex of each hair that is to be a guide. With none, Pliant chooses them", _ROD)
+    guide_edges: int = setting(
+        12, Integer(1, 200), "", Effect.RESTART,
+        "The most edges of a guide. A short or stiff one has fewer", _ROD)
+    fullness: float = setting(
+        0.5, Number(0, 1), "", Effect.RESTART,
+        "The share of the room between guides that their hair takes up, and keeps", _ROD)
     rigidity: float = setting(
         1e9, Number(1, 1e13), "Pa", Effect.RESTART,
         "How strongly the body resists stretch and shear, as a Young's modulus", (Kind.RIGID,))
@@ -435,12 +472,30 @@ class Body:
     def is_rigged(self) -> bool:
         """Whether it is a soft body that follows its own animation, by its pins or all over."""
         follows = self.pins_follow or self.attach_stiffness != 0 or self.max_distance > 0
-        return self.kind in SOFT and (follows or self.jiggles)
+        return self.kind in SOFT and (follows or self.jiggles or self.is_hair)
 
     @property
     def jiggles(self) -> bool:
         """Whether it is a solid of which only a painted region is simulated."""
         return self.kind is Kind.SOLID and bool(rows_of(self.jiggle_weights)[:, 1].any())
+
+    @property
+    def is_hair(self) -> bool:
+        if self.kind is not Kind.ROD or self.fixed or self.hair is not None:
+            return bool(self.kind is Kind.ROD and not self.fixed and self.hair)
+        strands = len(self.mesh.vertices) - len(self.mesh.edges)
+        is_rooted = len(self.pins) or len(rows_of(self.pin_weights))
+        is_groom = self.keep_style and strands >= _GROOM and is_rooted and not unlike_hair(self)
+        return bool(self.scalp or is_groom)
+
+    @property
+    def twists(self) -> bool:
+        """Whether it is a rod with material frames. Where nothing can twist it, it needs none."""
+        if self.kind is not Kind.ROD or self.fixed or 0 in (self.twist_young, self.bending_young):
+            return False
+        is_turned = any(hook.turns(self.mesh.edges) for hook in self.hooks)
+        is_shaped = self.keep_bends or self.keep_style or self.is_hair or self.rest_twist
+        return bool(self.twist_young or is_shaped or is_turned)
 
     @property
     def has_start_state(self) -> bool:

@@ -29,6 +29,32 @@ def check_body(body: Body) -> None:
     check_start_state(body)
     if body.kind is Kind.CLOTH:
         _check_cloth(body)
+    if body.kind is Kind.ROD:
+        _check_rod(body)
+
+
+def unlike_hair(body: Body) -> list[str]:
+    """What it has that hair cannot."""
+    unfit = [name for name in ("hooks", "glue_to", "start_frame") if getattr(body, name)]
+    return [*unfit, *(f"keyed {name}" for name in body.repainted)]
+
+
+def _check_rod(body: Body) -> None:
+    if isinstance(body.radius_weights, Keys):
+        raise InputError("radius_weights cannot be keyed. Give one table.")
+    needing = [
+        name for name in ("hair", "scalp", "keep_style", "rest_twist") if getattr(body, name)
+    ]
+    lacking = [name for name in ("twist_young", "bending_young") if getattr(body, name) == 0]
+    if needing and lacking:
+        raise InputError(f"{needing[0]} needs some stiffness, but {lacking[0]} is 0. Unset that.")
+    if body.scalp and body.hair is False:
+        raise InputError("only hair has a scalp. Set hair = true, or hold it with pins or hooks.")
+    if body.is_hair and (unfit := unlike_hair(body)):
+        raise InputError(
+            f"only its guides are simulated, and their roots ride its scalp, so it cannot have "
+            f"{unfit[0]}. Remove that, or turn hair off."
+        )
 
 
 def _check_cloth(body: Body) -> None:
@@ -114,6 +140,7 @@ def _check_pins(body: Body) -> None:
         *((name, rows_of(getattr(body, name))[:, 0]) for name in PAINTED),
     ]
     lists.append(("jiggle_weights", rows_of(body.jiggle_weights)[:, 0]))
+    lists += [("radius_weights", rows_of(body.radius_weights)[:, 0]), ("guides", body.guides)]
     lists.append(("tough_edges", body.tough_edges.ravel()))
     for name, indices in [*lists, *(("a hook", hook.pins) for hook in body.hooks)]:
         if len(indices) and body.kind not in SOFT and name != "friction_weights":

@@ -37,3 +37,5 @@ class FibreLayout(StrEnum):
 SOFT = (Kind.SOLID, Kind.CLOTH, Kind.ROD)
 _USES = ("pin", "attach", "distance", "glue", "stiffness", "shrink", "pressure", "friction")
 PAINTED = tuple(f"{use}_weights" for use in _USES)
+NAMING = ("glue_to", "scalp")  # The settings that name another body.
+THINNEST = 0.05  # The least share of its radius that painting leaves a rod.

@@ -52,7 +52,22 @@ class CouplingGraph:
         return np.array([tie[:2] for tie in self.ties], np.int64).reshape(-1, 2)
 
 
-def check_glue(bodies: Sequence[Body]) -> None:
+def _check_scalps(bodies: Sequence[Body]) -> None:
+    named = {body.name: body for body in bodies}
+    for body in (body for body in bodies if body.is_hair and body.scalp):
+        with about(body.label, body.name):
+            if not (scalp := named.get(body.scalp)):
+                others = [name for name in named if name != body.name]
+                hint = suggestion(body.scalp, others) if others else "Add it to the scene."
+                raise InputError(f'scalp is "{body.scalp}", but no body has that name. {hint}')
+            if not (scalp.kind is Kind.COLLIDER or scalp.jiggles):
+                raise InputError(
+                    f'its scalp "{scalp.name}" is a {scalp.kind} body, but roots follow only an '
+                    "animation. Make that a collider."
+                )
+
+
+def check_couplings(bodies: Sequence[Body]) -> None:
     kinds = {body.name: body.kind for body in bodies}
     for body in filter(lambda body: body.partner, bodies):
         with about(body.label, body.name):
@@ -60,6 +75,7 @@ def check_glue(bodies: Sequence[Body]) -> None:
                 others = [name for name in kinds if name != body.name]
                 hint = suggestion(body.partner, others) if others else "Add it to the scene."
                 raise InputError(f'glue_to is "{body.partner}", but no body has that name. {hint}')
+    _check_scalps(bodies)
     graph = CouplingGraph(bodies)
     for rider, carrier, _ in graph.ties:
         with about(bodies[rider].label, bodies[rider].name):

@@ -9,6 +9,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.scene.body import Body, RestForm
+from pliant.scene.body_options import NAMING
 from pliant.scene.keys import Keys
 from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
@@ -83,8 +84,7 @@ def fingerprint(scene: Scene) -> str:
     for body in bodies:
         if "contact_group" in body:
             body["contact_group"] = groups.setdefault(body["contact_group"], len(groups))
-        if "glue_to" in body:
-            body["glue_to"] = places.get(body["glue_to"])
+        body |= {name: places.get(body[name]) for name in NAMING if name in body}
     fields = sorted(_digest(_physical(field)) for field in scene.fields)
     return _digest([_physical(scene), pairs, bodies, *fields, *seam_digests(scene)])
 

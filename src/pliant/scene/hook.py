@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pliant.arrays import Array
 from pliant.errors import InputError, about
+from pliant.scene.keys import Keys
 from pliant.scene.settings import Effect, check_settings, setting
 from pliant.scene.values import Indices, Vector
 
@@ -27,3 +30,7 @@ class Hook:
             check_settings(self)
             if not len(self.pins):
                 raise InputError("pins is empty. List the vertices that it should carry.")
+
+    def turns(self, edges: Array) -> bool:
+        """Whether its rotation is keyed, and it holds both ends of one of these."""
+        return isinstance(self.rotation, Keys) and bool(np.isin(edges, self.pins).all(axis=1).any())

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, arange
 from pliant.errors import InputError
 from pliant.geometry.measures import tet_volumes
 from pliant.geometry.topology import boundary
@@ -50,6 +51,20 @@ class Mesh:
         faces = boundary(self.tets) if len(self.tets) else triangles
         self._keep("triangles", _elements(faces, "triangles", 3, len(points)))
         self._keep("uvs", _by_corner(uvs, self.triangles, len(points)))
+
+    @staticmethod
+    def of_strands(strands: Any, counts: Any = None) -> Mesh:
+        """Chains of edges through each of some arrays (n, 3), or one in runs of `counts`."""
+        points = strands
+        if counts is None:
+            with contextlib.suppress(TypeError, ValueError):
+                points, counts = np.concatenate(strands), [*map(len, strands)]
+        if counts is None or np.sum(counts) != len(points) or np.min(counts, initial=1) < 1:
+            raise InputError(
+                "strands must be arrays of shape (n, 3), or else one with counts that add up to n."
+            )
+        starts = np.delete(arange(len(points)), np.cumsum(counts, dtype=np.int64) - 1)
+        return Mesh(points, edges=np.column_stack([starts, starts + 1]))
 
     def _keep(self, name: str, array: Array) -> None:
         array = np.ascontiguousarray(array)

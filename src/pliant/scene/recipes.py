@@ -15,8 +15,9 @@ from pliant.scene.settings import Setting, settings_of, suggestion
 _MATERIAL = (
     "young", "poisson", "density", "damping", "thickness", "shear_young", "shear_poisson",
     "bending_young", "bending_poisson", "stretch_stiffening", "rigidity", "yield_stretch",
-    "yield_angle", "weft_young", "stretch_limit",
+    "yield_angle", "weft_young", "stretch_limit", "twist_young",
 )  # fmt: skip
+OF_HAIR = ("hair", "radius", "keep_style", "fullness")  # Only a recipe that gives them has them.
 
 
 def material_settings(kind: str) -> dict[str, Setting]:
@@ -49,6 +50,8 @@ class Recipe:
             raise InputError("a collider has no material. Choose another kind.")
         if not isinstance(self.values, Mapping):
             raise InputError('values must be given by name, as in {"density": 900}.')
+        if self.kind is Kind.ROD:
+            declared |= {key: settings_of(Body)[key] for key in OF_HAIR if key in self.values}
         for key in self.values:
             if key not in declared:
                 hint = suggestion(str(key), declared)
@@ -146,6 +149,15 @@ def _rod(
     return Recipe(name, Kind.ROD, values, about)
 
 
+def _hair(
+    name: str, about: str, *, microns: float, young: float, damping: float, fullness: float
+) -> Recipe:
+    """Keratin, in a fibre of this diameter. `young` is that of a lock as it is pulled straight."""
+    values = {"young": young, "bending_young": 4e9, "twist_young": 2.5e9, "density": 1300}
+    values |= {"damping": damping, "radius": _figures(0.5e-6 * microns), "fullness": fullness}
+    return Recipe(name, Kind.ROD, values | {"hair": True, "keep_style": True}, about)
+
+
 def _rigid(name: str, about: str, rigidity: float, density: float) -> Recipe:
     return Recipe(name, Kind.RIGID, {"rigidity": rigidity, "density": density}, about)
 
@@ -196,6 +208,12 @@ _BUILT_IN = (
               yield_stretch=1.04),
     _yielding(_rod("soft_wire", "Aluminium craft wire, which stays bent", 7e10, None, 2700, 4),
               yield_angle=2),
+    _hair("straight_hair", "Straight or wavy hair, which swings",
+          microns=80, young=1e8, damping=5, fullness=0.5),
+    _hair("curly_hair", "Curls, which are full and bounce",
+          microns=90, young=3e5, damping=6, fullness=0.8),
+    _hair("fur", "An animal's coat, which soon springs back",
+          microns=110, young=1e8, damping=12, fullness=0.3),
 )
 # fmt: on
 RECIPES: Mapping[str, Recipe] = MappingProxyType({recipe.name: recipe for recipe in _BUILT_IN})

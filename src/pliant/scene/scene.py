@@ -11,7 +11,7 @@ from typing import Any
 from pliant.errors import InputError
 from pliant.scene.body import Body
 from pliant.scene.contact_pair import ContactPair, checked_pairs
-from pliant.scene.coupling import check_glue
+from pliant.scene.coupling import check_couplings
 from pliant.scene.field import Field
 from pliant.scene.seam import Seam, checked_seams
 from pliant.scene.settings import Effect, check_settings, setting
@@ -159,7 +159,7 @@ class Scene:
             raise InputError("fields must be a list of pliant.Field.")
         object.__setattr__(self, "fields", tuple(self.fields))
         object.__setattr__(self, "seams", checked_seams(self.seams, self.bodies))
-        check_glue(self.bodies)
+        check_couplings(self.bodies)
         self._check_late_starts()
         if self.accuracy is Accuracy.CUSTOM:
             self._check_accuracy()

@@ -8,15 +8,16 @@ from pliant.compute.cores import thread_count
 from pliant.compute.host import FLOAT32_LANES
 from pliant.errors import InputError, about
 from pliant.model.bodies.cage import CagePlan
+from pliant.model.bodies.framed_rod import framed
 from pliant.model.cues import as_first_painted
 from pliant.model.discretisation import Discretisation
+from pliant.model.hair.groom import groomed
 from pliant.model.inputs import Inputs
 from pliant.model.jiggle import Jiggle
 from pliant.model.meshing.plan import TetPlan
 from pliant.model.meshing.surface import check_surfaces, needs_meshing
 from pliant.model.model import is_tailored, plan_cages, uncaged_form
-from pliant.model.pose import is_driven
-from pliant.model.pre_roll import rolled_back
+from pliant.model.pose import as_posed, is_driven
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.resolutions import fitted
@@ -50,10 +51,18 @@ def estimate(scene: Scene) -> list[Estimate]:
     if not isinstance(scene, Scene):
         raise InputError("estimate needs a pliant.Scene; pliant.load_scene reads one from a file.")
     check_surfaces(scene.bodies)
-    count, scene = len(scene.bodies), as_first_painted(Jiggle.of(rolled_back(scene)).scene)
+    count, scene = (
+        len(scene.bodies),
+        as_first_painted(Jiggle.of(groomed(scene)[0]).scene),
+    )
     inputs, plans = Inputs.at(scene, scene.frame_start + 1), plan_cages(scene)
     shapes: dict[str, Any] = {b.name: plans.get(b.name) or _uncaged(scene, b) for b in scene.bodies}
     shapes = shapes if scene.exact else fitted(scene, shapes)
+    shapes |= {
+        b.name: framed(scene, as_posed(b, scene.frame_start), shape)
+        for b in scene.bodies
+        if b.twists and isinstance(shape := shapes[b.name], Discretisation)
+    }
     return [
         _estimate(scene, body, shapes[body.name], inputs, values)
         for body, values in zip(scene.bodies[:count], inputs.bodies, strict=False)

@@ -99,10 +99,8 @@ class JiggleSolver(Wrapper[Solver]):
         sources = {self._bodies[i].body.name: pad.sources for i, pad in self._jiggle.pads.items()}
 
         def ours(own: Overlap) -> Overlap:
-            sides = zip(own.bodies, own.vertices, strict=True)
-            first, second = (np.unique(sources[n][v]) if n in sources else v for n, v in sides)
             names = self._name(own.bodies[0]), self._name(own.bodies[1])
-            return replace(own, bodies=names, vertices=(first, second))
+            return replace(own.of_sources(sources), bodies=names)
 
         return [*map(ours, self.solver.overlaps)]
 

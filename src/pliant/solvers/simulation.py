@@ -11,7 +11,9 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.contact.intersections.layering import layered
 from pliant.errors import InputError, PliantWarning, about
+from pliant.geometry.strands import normals_of
 from pliant.model.cues import as_first_painted
+from pliant.model.hair.groom import groomed
 from pliant.model.inputs import Inputs
 from pliant.model.jiggle import Jiggle
 from pliant.model.meshing.surface import check_surfaces
@@ -25,6 +27,7 @@ from pliant.model.start_taking import check_whole, is_simulated, state_of, with_
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
 from pliant.solvers.cued_solver import CuedSolver
+from pliant.solvers.hair_solver import HairSolver
 from pliant.solvers.jiggle_solver import JiggleSolver
 from pliant.solvers.live.resolutions import fitted
 from pliant.solvers.protocol import Remeshable, Solver
@@ -75,7 +78,8 @@ class Simulation:
             )
         check_surfaces(scene.bodies)
         self.scene, self._rolled = scene, rolled_back(scene)
-        jiggle = Jiggle.of(self._rolled)
+        guided, grooms = groomed(scene)
+        jiggle = Jiggle.of(guided)
         self.model, self._lag = layered(model_for(jiggle.scene)), 0.0
         self._prestretch = Prestretch(self.model)
         solver = _solver_type(scene)(self.model, threads)
@@ -85,10 +89,11 @@ class Simulation:
         notes = self.model.mesh_notes
         if any(is_tailored(scene, body) for body in scene.bodies):
             self.solver = TailoredSolver(solver)
-            self.model = self.solver.model
         if jiggle.pads:
-            self.solver = JiggleSolver(self._rolled, jiggle, self.solver)
-            self.model = self.solver.model
+            self.solver = JiggleSolver(guided, jiggle, self.solver)
+        if grooms:
+            self.solver = HairSolver(self._rolled, grooms, self.solver)
+        self.model = self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
         self._note({text: text for text in (*self.model.messages, *self._prestretch.messages)})
@@ -153,6 +158,11 @@ class Simulation:
         In cloth that can tear, copies follow them, so that each corner of a triangle has its own.
         """
         return self.model.body(name).embedding.apply(self.nodes(name))
+
+    def normals(self, name: str) -> Array:
+        """By vertex of a rod that twists, a direction across it that turns with its material."""
+        body, nodes, points = self.model.body(name), self.nodes(name), self.positions(name)
+        return normals_of(name, body.discrete.normals, nodes, points, body.body.mesh.edges)
 
     def triangles(self, name: str) -> Array:
         return self.model.body(name).triangles.copy()

@@ -35,6 +35,7 @@ class Milestone(Enum):
     LIVE = auto()  # Every kind of body together, with muscles, glue and failure.
     GARMENTS = auto()
     PLASTICITY = auto()
+    HAIR = auto()  # And rods that twist.
     FINAL = auto()  # All of those, in the other solver.
 
 
@@ -124,6 +125,15 @@ def _plastic() -> list[Body]:
     ]
 
 
+def _hairy() -> list[Body]:
+    strands = np.linspace([(0, 4, 0), (0.02, 4, 0)], [(0.1, 4, 0.1), (0.12, 4, 0.1)], 4, axis=1)
+    own: dict[str, Any] = {"mesh": Mesh.of_strands(strands), "scalp": "head", "guide_count": 1}
+    return [
+        Body(name="head", kind=Kind.COLLIDER, mesh=Mesh(*box()), location=(0, 4, -0.5)),
+        Body(name="hair", kind=Kind.ROD, hair=True, keep_style=True, **own),
+    ]
+
+
 def _garments() -> list[Body]:
     """Two panels through a crate, which are sewn at once, inflated and torn."""
     vertices, triangles = sheet((0.5, 0.5), (3, 3))
@@ -150,7 +160,12 @@ def reach(milestone: Milestone) -> None:
         Milestone.LIVE: [_every_kind(24)],
         Milestone.GARMENTS: [_garments()],
         Milestone.PLASTICITY: [_plastic()],
-        Milestone.FINAL: [[*_every_kind(3), *_tangled()], [*_plastic(), *_garments()], _worn()],
+        Milestone.HAIR: [_hairy()],
+        Milestone.FINAL: [
+            [*_every_kind(3), *_tangled()],
+            [*_plastic(), *_garments()],
+            [*_worn(), *_hairy()],
+        ],
     }[milestone]
     solver = SolverName.FINAL if milestone is Milestone.FINAL else SolverName.LIVE
     fields = [Field()] * (milestone in (Milestone.CLOTH, Milestone.LIVE))

@@ -52,6 +52,7 @@ def proxy_of(
             x, full.edges, locked, spacing=spacing, tolerance=tolerance
         )
         amounts = np.linalg.norm(x[elements[:, 1]] - x[elements[:, 0]], axis=1)
+        amounts *= full.rest_shape.sections(elements, 2)
     else:
         if len(stitches := body.stitches):
             by_node = Stitches.of(stitches).through(full.embedding)
@@ -71,6 +72,7 @@ def proxy_of(
     volumes = lumped(node[elements], amounts * full.volumes.sum() / amounts.sum(), len(kept))
     joins: dict[str, Any] = {"edges" if len(full.edges) else "faces": node[elements]}
     joins |= {"pattern": pattern, "warp": full.warp}
+    joins["radii"] = None if full.radii is None else full.radii[kept]
     return Proxy(x[kept], volumes, embedding, full.triangles, **joins, full=full, kept=kept)
 
 

@@ -75,6 +75,7 @@ def glue_of(model: Model) -> list[Glue]:
 
 def _glue(model: Model, layer: BodyModel, partner: BodyModel) -> Glue:
     shares = layer.painted(layer.body.glue_weights) * (model.pins[layer.nodes] < 1)
+    shares = shares[layer.discrete.material]
     nodes, own = layer.nodes.start + np.flatnonzero(shares), model.bodies.index(layer)
     passive = partner.body.fixed or partner.body.kind is Kind.COLLIDER
     two_way, masses = layer.body.glue_two_way and not passive, model.masses[nodes]

@@ -18,9 +18,8 @@ class Damper:
         masses, held, positions = masses[nodes], held[nodes], positions[nodes]
         self._parts, self._masses, self._held = parts, masses, held
         order = np.lexsort((~held, parts))
-        members = np.split(order, firsts := np.flatnonzero(np.diff(parts[order], prepend=-1)))[1:]
-        freedom = [freedom_of(positions[own[held[own]]]) for own in members]
-        self._freedom = pack(np.reshape(freedom, (-1, 10)), 1, np.float64)
+        firsts = np.flatnonzero(np.diff(parts[order], prepend=-1))
+        self._freedom = pack(freedom_of(positions[held], parts[held], len(firsts)), 1, np.float64)
         self._pivots = order[firsts]
 
     def rigid_velocities(self, x: Array, v: Array) -> Array:

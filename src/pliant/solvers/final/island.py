@@ -20,6 +20,7 @@ from pliant.geometry.topology import edges_of
 from pliant.materials.air import Drag
 from pliant.materials.motor import Motor
 from pliant.materials.neo_hookean import lame
+from pliant.materials.rod_ghost import ARM
 from pliant.materials.strain_limit import most_tension
 from pliant.model.air import drags_of, rings_of
 from pliant.model.bodies.rigid import ball_radius, cross_section
@@ -45,6 +46,7 @@ from pliant.solvers.material_state import MaterialState
 
 _FACETS_A_THREAD = 4000
 _SAMPLES = 200  # Tets that tell a solid's volume well enough.
+_GHOST_LEEWAY = 2 * ARM  # As an edge turns, its ghost moves this many times as far as its ends.
 _RINGING = 4.0  # Radians in the time that a wave takes to cross a body.
 _SMOTHERED = 1000.0  # rad/s. The integrator leaves nothing of a quicker ringing.
 
@@ -164,6 +166,9 @@ class Island:
         ]
         self.body_sizes = np.array(sizes)
         self.sizes = self.body_sizes[self.owner]
+        self._dampings = np.concatenate([body.discrete.dampings for body in self.bodies])
+        stops = firsts + [body.discrete.material.stop for body in self.bodies]
+        self._levers = np.where(arange(len(pins)) < stops[self.owner], 1.0, _GHOST_LEEWAY)
         # The most with which a limit on strain can hold a pin back.
         self.limiting_force = sum(
             most_tension(vars(body.body)) * size
@@ -179,7 +184,9 @@ class Island:
             first
             + np.column_stack([np.repeat(elements[:, 0], elements.shape[1]), elements.ravel()])
             for body, first in zip(self.bodies, firsts, strict=True)
-            for elements in (body.discrete.tets, body.discrete.faces, body.discrete.edges)
+            for frames in [body.rest_shape.frames]
+            for edges in [frames.edges if frames else body.discrete.edges]
+            for elements in (body.discrete.tets, body.discrete.faces, edges)
         ]
         cloths = [b.discrete.faces + first for b, first in zip(self.bodies, firsts, strict=True)]
         self.cloth_edges = edges_of(np.concatenate(cloths)).astype(np.int64, "C")
@@ -222,7 +229,9 @@ class Island:
         self.damping, self.drag = (
             np.array([own[name] for own in values])[self.owner] for name in ("damping", "air_drag")
         )
-        self.damping = np.where(self.kinds == Kind.RIGID, self._ringing, self.damping)
+        self.damping = np.where(
+            self.kinds == Kind.RIGID, self._ringing, self._dampings * self.damping
+        )
         times = [dashpots[index].retardation if index in dashpots else 0 for index in self.members]
         self.retardations = np.array(times, np.float64)[self.owner]
         self.bounce = bounce_table(self.scene, inputs, self.members)
@@ -290,4 +299,4 @@ class Island:
         )
         if given.rigid_tolerance:
             speeds[self.rigid] = given.rigid_tolerance * self.sizes[self.rigid]
-        return speeds
+        return np.asarray(speeds * self._levers)

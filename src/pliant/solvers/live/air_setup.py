@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, least_in, ranks
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.model.air import drags_of, rings_of
@@ -32,7 +32,7 @@ class AirSetup:
         self.air = Air(bodies, pack(rings, LANES, np.int32), aligned_zeros((count, 4), np.float32))
 
         self.inflated = {i: Inflation(s.body) for i, s in softs.items() if s.body.body.holds_gas}
-        firsts = np.cumsum([0, *(len(soft.parts) for soft in softs.values())])
+        firsts = np.cumsum([0, *(len(soft.sizes) for soft in softs.values())])
         self._first_parts = dict(zip(softs, firsts.tolist(), strict=False))
         faces = [self._slots_of(i)[own.chambers.faces] for i, own in self.inflated.items()]
         faces = [np.roll(each, turn, axis=1) for each in faces for turn in range(3)]
@@ -70,7 +70,9 @@ class AirSetup:
                 self.air.winds[self._slots_of(index), :3] = winds
         if own := self.inflated.get(index):
             chambers, first = own.chambers, self._first_parts[index]
-            live = [part[soft.body.discrete.volumes[part].argmax()] for part in soft.parts]
+            live = soft.order[
+                least_in(ranks(soft.sizes)[0], -soft.body.discrete.volumes[soft.order])
+            ]
             laws = self.gases.laws[first : first + len(live)]
             laws[:, :-2] = np.column_stack(own.gas(values))[chambers.owners[live]]
             laws[:, -2:] = to_force / soft.mass, 1 / soft.mass

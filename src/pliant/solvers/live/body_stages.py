@@ -103,7 +103,15 @@ def integrate(group: Group, _contacts: Any, turn: Turn) -> None:
         integrator.integrate(
             first, last if group.substeps else first, (s.places, s.moves, s.motion, s.steps[body])
         )
-        measure(first, last, (s.places, s.motion, s.traits, s.rigid[part], group.moments[chunk]))
+        ports = s.places, s.motion, s.traits, s.rigid[part], group.moments[chunk]
+        measure(first, first if is_clamped(s, part) else last, ports)
+
+
+@inlined
+def is_clamped(s: Layout, part: int) -> bool:
+    """Whether its pins leave it no rigid motion of its own."""
+    freedom = s.freedom
+    return bool(freedom[part, 1, 0] + freedom[part, 5, 0] + freedom[part, 9, 0] == 0)
 
 
 @stage(alone=True, both=False)
@@ -111,6 +119,9 @@ def fit_parts(group: Group, _contacts: Any, _turn: Turn) -> None:
     s, chunks, moments = group.layout, group.work.chunks, group.moments
     for chunk in range(len(chunks)):
         part = chunks[chunk, 2]
+        if is_clamped(s, part):
+            adopt_fit(s, part)
+            continue
         for field in range(moments.shape[1]):
             moment = 0.0
             for lane in range(LANES):

@@ -21,15 +21,16 @@ def rigid_velocity(rigid: Uniforms, x: Vec3) -> Vec3:
     return Vec3(*rigid[DRIFT]) + Vec3(*rigid[SPIN]).cross(x - Vec3(*rigid[CENTRE]))
 
 
-def freedom_of(held: Array) -> list[float]:
-    """How a part can move rigidly when nodes at these positions are held."""
-    if not len(held):
-        return [1.0, *np.eye(3).ravel()]
-    spread, directions = np.linalg.eigh((held - held[0]).T @ (held - held[0]))
-    if spread[2] == 0:
-        return [0.0, *np.eye(3).ravel()]
-    hinge = directions[:, 2] * (spread[1] < 1e-12 * spread[2])
-    return [0.0, *np.outer(hinge, hinge).ravel()]
+def freedom_of(held: Array, parts: Array, count: int) -> Array:
+    """By part, how it can move rigidly when nodes at these positions, of these parts, are held."""
+    firsts, is_free = np.zeros((count, 3)), np.bincount(parts, minlength=count) == 0
+    firsts[parts[::-1]] = held[::-1]
+    arms, moments = held - firsts[parts], np.zeros((count, 3, 3))
+    np.add.at(moments, parts, arms[:, :, None] * arms[:, None])
+    spread, directions = np.linalg.eigh(moments)
+    hinges = directions[:, :, 2] * (spread[:, 1:2] < 1e-12 * spread[:, 2:])
+    axes = np.where(spread[:, 2:, None] == 0, np.eye(3), hinges[:, :, None] * hinges[:, None])
+    return np.column_stack([is_free, axes.reshape(-1, 9)])
 
 
 def moments_of(r: Vec3, v: Vec3, mass: Scalar) -> list[Scalar]:

@@ -16,8 +16,8 @@ from pliant.solvers.live.uniforms import Step
 BALLAST = 3  # The column of `places` with the least mass that a node is to seem to have.
 # Fields of `motion`. The remainder is what rounding has left out of `x`.
 VELOCITY, REMAINDER = slice(0, 3), slice(3, 6)
-# Fields of `traits`.
-MASS, FREE, FEATHER, ANCHOR = 0, 1, 2, slice(3, 6)
+# Fields of `traits`. The damping is a factor on the body's.
+MASS, FREE, FEATHER, ANCHOR, DAMPING, TRAITS = 0, 1, 2, slice(3, 6), 6, 7
 
 
 @element(FLOAT32_LANES)
@@ -34,7 +34,7 @@ def predict(
     step, (*place, ballast), v = Step.read(uniforms), places.get(), Vec3(*motion[VELOCITY])
     x, mass = Vec3(*place), traits[MASS] + 1e-20
     own = select(ballast > mass, mass / ballast, 1.0)
-    v = v + step.damping * (rigid_velocity(rigid, x) - v)
+    v = v + np.minimum(step.damping * traits[DAMPING], 1.0) * (rigid_velocity(rigid, x) - v)
     v = (step.drag * traits[FREE]) * (
         v + (step.h * own) * Vec3(step.gravity_x, step.gravity_y, step.gravity_z)
     )

@@ -55,7 +55,7 @@ class Layout(NamedTuple):
     cells: Elements
     strained: Any  # A `Strained`.
     probe_nodes: Constant[Int32]  # By probe, heaviest node first.
-    probe_weights: Constant[Float32]  # And then its share of the friction.
+    probe_weights: Constant[Float32]  # And two more; see `ground`.
     touch: State[Float32]
     near: Scratch[Int64]
     steps: Stretched[Float32]  # By body of the scene; see `uniforms`.

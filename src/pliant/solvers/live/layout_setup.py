@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, ranks
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, pack
 from pliant.model.constraints.pins import feather_rates
-from pliant.model.model import Model
+from pliant.model.model import Model, skin
 from pliant.solvers.live import damping, integrator
 from pliant.solvers.live.collision import ground
 from pliant.solvers.live.elements.kinds import STRAIN_KINDS, UNIFORMS, StrainKind
@@ -57,18 +57,18 @@ def lay_out(
     slots, origins = np.full(len(model.positions), -1, np.int64), np.zeros((len(model.bodies), 3))
     ends = np.zeros(len(_ELEMENTS), np.int64)
     blocks, probes, work = 0, 0, {}
-    parts: list[Array] = []
+    parts, part_of = 0, np.full(len(model.positions), -1, np.int64)
     for soft in softs:
-        own, chunks = soft.body.nodes, []
-        origins[soft.index] = soft.origin
-        for members in soft.parts:
-            slots[own.start + members] = blocks * LANES + arange(len(members))
-            first, blocks = blocks, blocks + -(-len(members) // LANES)
-            chunks += [
-                (start, min(start + _CHUNK, blocks), len(parts), soft.index)
-                for start in range(first, blocks, _CHUNK)
-            ]
-            parts.append(own.start + members)
+        own, widths = soft.body.nodes, -(-soft.sizes // LANES)
+        origins[soft.index], firsts = soft.origin, blocks + np.cumsum(widths) - widths
+        owners, places = ranks(soft.sizes)
+        slots[own.start + soft.order] = firsts[owners] * LANES + places
+        part_of[own.start + soft.order] = parts + owners
+        owners, places = ranks(-(-widths // _CHUNK))
+        starts = firsts[owners] + _CHUNK * places
+        stops = np.minimum(starts + _CHUNK, (firsts + widths)[owners])
+        chunks = np.column_stack([starts, stops, parts + owners, 0 * owners + soft.index])
+        blocks, parts = blocks + int(widths.sum()), parts + len(widths)
         batches = _batches(soft, ends)
         grounds = [(soft.index, probes, probes := probes + len(soft.probes))]
         hooked = own.start + np.unique(np.concatenate([np.zeros(0, np.int64), *soft.body.hooked]))
@@ -82,8 +82,8 @@ def lay_out(
         )
 
     places, moves, forces = (aligned_zeros((blocks * LANES, 4), real) for _ in range(3))
-    traits = np.zeros((len(places), 6))
-    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 5))]
+    traits = np.zeros((len(places), integrator.TRAITS))
+    probe_nodes, probe_weights = [np.zeros((0, 4), np.int64)], [np.zeros((0, 6))]
     for soft in softs:
         rows, pins = slots[soft.body.nodes], model.pins[soft.body.nodes]
         places[rows, :3] = traits[rows, integrator.ANCHOR] = (
@@ -94,14 +94,18 @@ def lay_out(
             pins < 1,
             feather_rates(pins),
         )
+        traits[rows, integrator.DAMPING] = soft.body.discrete.dampings
         heaviest = np.argsort(-soft.probes.weights, axis=1)
         probe_nodes.append(rows[np.take_along_axis(soft.probes.nodes, heaviest, 1)])
         weights = np.take_along_axis(soft.probes.weights, heaviest, 1)
         grips = np.sqrt(1 - soft.body.slickness(soft.probes))
-        probe_weights.append(np.column_stack([weights, grips]))
+        thinness = skin(soft.body.body) - soft.body.skins(soft.probes.nodes[:, 0])
+        probe_weights.append(np.column_stack([weights, grips, thinness]))
 
-    pinned = [part[model.pins[part] == 1] for part in parts]
-    freedom = [damping.freedom_of(model.positions[held]) for held in pinned]
+    held = np.flatnonzero((model.pins == 1) & (slots >= 0))
+    held, pivots = held[np.argsort(slots[held])], np.full(parts, -1, np.int64)
+    pivots[part_of[held[::-1]]] = slots[held[::-1]]
+    freedom = damping.freedom_of(model.positions[held], part_of[held], parts)
     cells, *strained = (_elements(softs, slots, kind, real) for kind in range(len(_ELEMENTS)))
     layout = Layout(
         places=places,
@@ -110,11 +114,11 @@ def lay_out(
         motion=aligned_zeros((blocks, 6, LANES), real),
         traits=pack(traits, LANES, real),
         course=aligned_zeros((blocks, 6, LANES), real),
-        part_moments=np.zeros((len(parts), damping.MOMENTS, 1)),
+        part_moments=np.zeros((parts, damping.MOMENTS, 1)),
         freedom=np.array(freedom, np.float64).reshape(-1, 10, 1),
-        fitted=np.zeros((len(parts), 9, 1)),
-        rigid=np.zeros((len(parts), 9), real),
-        pivots=np.array([slots[held[0]] if len(held) else -1 for held in pinned], np.int64),
+        fitted=np.zeros((parts, 9, 1)),
+        rigid=np.zeros((parts, 9), real),
+        pivots=pivots,
         cells=cells,
         strained=Strained(*strained),
         probe_nodes=pack(np.concatenate(probe_nodes), 1, np.int32),

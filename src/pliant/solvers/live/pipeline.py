@@ -25,8 +25,8 @@ _BROAD_PHASE = (
     broad_phase.box,
     broad_phase.fit_patches,
     broad_phase.fit_trees,
-    broad_phase.fit_skin_patches,
-    broad_phase.fit_skin_trees,
+    broad_phase.fit_led_patches,
+    broad_phase.fit_led_trees,
     broad_phase.find,
 )
 _NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)

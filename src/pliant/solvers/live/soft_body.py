@@ -77,7 +77,8 @@ def _least_widths(discrete: Discretisation) -> Array:
 class SoftBody:
     """Positions are kept relative to where the body starts, so its place costs no precision."""
 
-    parts: list[Array]  # The nodes of each connected part, in the order they are stored.
+    order: Array  # The nodes as they are stored, part by connected part,
+    sizes: Array  # and how many each part has.
     packed: dict[int, Packed]  # Under 0 for cells, and from 1 on for the kinds of strain element.
     signature: int
     even: int  # The batches in the first half of a sweep.
@@ -96,7 +97,7 @@ class SoftBody:
             self.signature |= FLOWING * settings.can_flow
             self.cell, self.probes = cage.cell_size, cage.probes
             self.mass = self.body.density * self.cell**3
-            self.parts = np.split(arange(len(cage.nodes)), cage.parts[1:-1])
+            self.order, self.sizes = arange(len(cage.nodes)), np.diff(cage.parts)
             lanes, blocks, halves = schedule(cage.places)
             stiffness = cage.fill * firmness_of(self.body, cage.cells)
             self.packed = {0: Packed(cage.cells, lanes, stiffness[lanes, None], blocks)}
@@ -120,8 +121,9 @@ class SoftBody:
         order = np.lexsort(
             (discrete.positions[:, np.ptp(discrete.positions, axis=0).argmax()], part)
         )
-        self.parts = np.split(order, np.flatnonzero(np.diff(part[order])) + 1)
-        self.probes, rank = Embedding.at_nodes(order), np.argsort(order)
+        self.order, self.sizes = order, np.unique(part, return_counts=True)[1]
+        touching = order[np.isin(order, discrete.edges)] if len(discrete.edges) else order
+        self.probes, rank = Embedding.at_nodes(touching), np.argsort(order)
         starts = slab_starts([rank[elements.nodes] for elements in found], len(rank))
         widths = _least_widths(discrete) / self.cell
         self.packed, self.even = {}, -(-len(starts) // 2)

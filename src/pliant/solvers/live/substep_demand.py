@@ -10,13 +10,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pliant.arrays import norms
 from pliant.compute.algebra import Vec3
 from pliant.materials.energy import Energy
 from pliant.materials.neo_hookean import lame
 from pliant.model.bodies.cage import CagePlan
+from pliant.model.bodies.framed_rod import FramedRod
 from pliant.model.contact_gaps import contact_gap
 from pliant.model.discretisation import Discretisation
-from pliant.model.elements import elements_of, settings_in
+from pliant.model.elements import elements_of, first_settings, settings_in
 from pliant.scene.body import Body, Kind
 from pliant.scene.scene import Scene
 from pliant.solvers.live.constraints.motor_state import MOST_ACCELERATION
@@ -52,6 +54,7 @@ _LAG, _LONGEST_LAG = 1.5, 0.1  # Of a solid's friction: in crossings by a shear 
 # A solid walks at the speed that gravity gives in such a crossing, taken to last between these
 # times. The lag is faded out between these multiples of that speed.
 _CROSSING, _SLIDING = (0.008, 0.034), (2.5, 5.0)
+_HAIR_CALMING = 2000.0  # 1/s. Without it a hair rings in its second mode, and flickers.
 _TAUT = 6.0  # Substeps for each radian of a loaded link's swing.
 _SAG = 0.05  # Of the contact distance: what a body may fall in one substep.
 # Contact distances that it may travel in one, as far as this much work goes.
@@ -151,6 +154,9 @@ class DemandEstimator:
             self.size = float(shape.extent.size.max())
             return
         self.size = float(np.ptp(shape.embedding.apply(shape.positions), axis=0).max())
+        if isinstance(shape, FramedRod):  # Each strand hangs by itself.
+            lengths = norms(shape.strands.spans(shape.positions))
+            self.size = min(self.size, float(shape.strands.totals(lengths).max()))
         if body.kind is not Kind.RIGID:
             if shape not in _MEASURED:
                 _MEASURED[shape] = typical_edge(shape), _unit_ratios(body, shape, density)
@@ -257,7 +263,9 @@ class DemandEstimator:
             stretch=0.0 if is_exact else stretch,
             hanging=math.sqrt(own / _STRETCH),
             # Ripples die as fast as the waves that a sheet's own weight lets it carry.
-            calming=force * self.size / (self._edge**2 * scene.fps),
+            calming=max(
+                force * self.size / (self._edge**2 * scene.fps), _HAIR_CALMING * body.is_hair
+            ),
             yields=body.yield_angle > 0,
         )
 
@@ -292,14 +300,19 @@ def typical_edge(discrete: Discretisation) -> float:
 
 def _unit_ratios(body: Body, discrete: Discretisation, density: float) -> dict[Energy, float]:
     """The stiffness ratio of all but the stiffest few elements, for a modulus and a step of 1."""
-    masses, ratios = np.maximum(density * discrete.volumes, 1e-100), {}
+    mobilities, ratios = 1 / np.maximum(density * discrete.volumes, 1e-100), {}
+    settings = first_settings(body)
+    if body.keep_style:  # Any element that was too soft would let it droop.
+        mobilities[discrete.spread(1.0 * body.held_vertices()) > 0] = 0
     for energy, nodes, rest in elements_of(body, discrete.rest_shape):
         assert energy.relaxation
-        sample = slice(None, None, 1 + len(nodes) // _SAMPLES)
+        sample = slice(None, None, 1 if body.keep_style else 1 + len(nodes) // _SAMPLES)
+        own = energy.moduli(settings)
+        moduli = energy.relaxation.unit_moduli or [modulus / own[0] for modulus in own]
         x = [Vec3(*corner) for corner in discrete.positions[nodes[sample]].transpose(1, 2, 0)]
-        strains = energy.relaxation.strains(x, list(rest[sample].T), energy.relaxation.unit_moduli)
-        largest = stiffness_ratio(strains, list(1 / masses[nodes[sample]].T))[1]
-        ratios[energy] = float(np.quantile(largest, _STIFF_QUANTILE))
+        strains = energy.relaxation.strains(x, list(rest[sample].T), moduli)
+        largest = stiffness_ratio(strains, list(mobilities[nodes[sample]].T))[1]
+        ratios[energy] = float(np.quantile(largest, 1 if body.keep_style else _STIFF_QUANTILE))
     return ratios
 
 

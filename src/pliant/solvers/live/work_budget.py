@@ -14,6 +14,7 @@ EARTH = 9.81  # m/s²: the scale of forces where there is less gravity.
 OVERHEAD = 50  # The work of any body at all.
 _OVERDRAFT = 3  # So many times the work is spent sooner than show a wrong stiffness.
 _CELLS_A_FACET = 1.5  # Of cloth or a rod.
+_OF_TWIST = 1.0  # What its frames add to that.
 _CELLS_A_RIGID_FACET, _MOST_RIGID_FACETS = 0.2, 1000
 
 
@@ -23,7 +24,8 @@ def work_of(body: Body, shape: CagePlan | Discretisation) -> float:
         return OVERHEAD + shape.cells
     if body.kind is Kind.RIGID:
         return OVERHEAD + _CELLS_A_RIGID_FACET * min(len(shape.triangles), _MOST_RIGID_FACETS)
-    return OVERHEAD + _CELLS_A_FACET * (len(shape.faces) + len(shape.edges))
+    cells = _CELLS_A_FACET * (1 + _OF_TWIST * body.twists)
+    return OVERHEAD + cells * (len(shape.faces) + len(shape.edges))
 
 
 def affordable(scene: Scene, work: float, needed: float) -> int:

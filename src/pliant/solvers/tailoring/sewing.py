@@ -41,7 +41,7 @@ def threads_of(model: Model, cloths: Sequence[Cloth]) -> tuple[Thread, ...]:
 
 
 class Sewing:
-    """All seams close together, while the cloth that they join is still, and at first weightless."""
+    """All seams close together, while the cloth that they join is still and at first floats."""
 
     def __init__(self, model: Model, positions: Array) -> None:
         self._scene, longest = model.scene, 0.0

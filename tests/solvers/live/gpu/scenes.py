@@ -12,6 +12,7 @@ from pliant.compute.gpu.device import DeviceError, open_gpu
 from tests.final_scenes import body, sheet, straight
 from tests.flesh_scenes import bar, elbow, spine
 from tests.scenes import ball, box, joined
+from tests.strands import hair, head, helix, wig
 
 
 def gpu_or_skip():
@@ -67,6 +68,8 @@ def cage(mesh=None, **settings):
     return body("cage", mesh, **{"resolution": 0.1, "young": 2e4} | settings)
 
 
+COIL = pliant.Mesh.of_strands([helix(0.08, 0.06, 2, 10)])
+NOD = pliant.Keys([(1, (0, 0, 0)), (7, (20, 0, 0))])
 BAR = bar(divisions=(8, 2, 2))
 ROOT = np.flatnonzero(BAR.vertices[:, 0] < -0.199)
 WEIGHTLESS = {"gravity": (0, 0, 0)}
@@ -88,7 +91,7 @@ def cloth(mesh=CLOTH, **settings):
 
 
 def rod(**settings):
-    return body("rod", straight(0.6, 13), **{"radius": 0.01, "young": 1e7} | settings)
+    return body("rod", **{"mesh": straight(0.6, 13), "radius": 0.01, "young": 1e7} | settings)
 
 
 def folded():
@@ -198,6 +201,14 @@ APART = {
     "seam": Case(
         scene(cloth(mesh=HALVES, pins=EDGE, seams=STITCHES), **WEIGHTLESS),
         {"bodies": [cloth(mesh=HALVES, pins=EDGE)]},
+    ),
+    "twist": Case(
+        scene(rod(mesh=COIL, pins=[0, 1], keep_bends=True, young=1e8), substeps=96),
+        {"twist_young": 0},
+    ),
+    "hair": Case(
+        scene(hair(wig(20), name="it"), head(rotation=NOD), substeps=60),
+        {"keep_style": False},
     ),
     "wind": blown(cloth(pins=EDGE), "wind", strength=5),
     "force": blown(cage(location=(1, 0, 0)), "force", strength=5, falloff_power=1),

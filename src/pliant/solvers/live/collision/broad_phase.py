@@ -17,7 +17,6 @@ from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.collision_mesh import (
     CORE,
     DEPTH,
-    IS_SKIN,
     MARGIN,
     SPARE,
     START,
@@ -76,7 +75,7 @@ def box_vertices(group: Group, c: CollisionData, first: int, last: int, turn: Tu
 @stage(gate=DUE)
 def fit_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
     for job in range(*portion(turn, len(c.node_spans))):
-        if not _is_skin(c, c.mesh.tree.body[c.node_spans[job, 0]]):
+        if not _is_led(c, c.mesh.tree.body[c.node_spans[job, 0]]):
             fit_nodes(c, c.node_spans[job, 0], c.node_spans[job, 1])
 
 
@@ -86,12 +85,12 @@ def fit_trees(_group: Group, c: CollisionData, turn: Turn) -> None:
 
 
 @stage(gate=DUE)
-def fit_skin_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
-    """Most of a skin is far from all that it could touch, and needs only each patch's box."""
+def fit_led_patches(_group: Group, c: CollisionData, turn: Turn) -> None:
+    """Most of a collider is far from all that it could touch, and needs only each patch's box."""
     mesh, boxes = c.mesh, c.mesh.tree.node_boxes
     for job in range(turn.task, len(c.node_spans) if len(c.leaves) else 0, turn.tasks):
         first, last = c.node_spans[job, 0], c.node_spans[job, 1]
-        for leaf in range(first, last if _is_skin(c, mesh.tree.body[first]) else first):
+        for leaf in range(first, last if _is_led(c, mesh.tree.body[first]) else first):
             if mesh.tree.hierarchy.skip[leaf] > leaf + 1:
                 continue
             corners, is_near = (
@@ -120,21 +119,22 @@ def _meets_body(mesh: CollisionMesh, leaf: int, body: int) -> bool:
 
 
 @stage(gate=DUE)
-def fit_skin_trees(_group: Group, c: CollisionData, turn: Turn) -> None:
+def fit_led_trees(_group: Group, c: CollisionData, turn: Turn) -> None:
     _fit_trees(c, turn, True)
 
 
 @inlined
-def _fit_trees(c: CollisionData, turn: Turn, of_skins: bool) -> None:
+def _fit_trees(c: CollisionData, turn: Turn, are_led: bool) -> None:
     for job in range(*portion(turn, len(c.moving) if len(c.leaves) else 0)):
         body = c.moving[job]
-        if _is_skin(c, body) == of_skins:
+        if _is_led(c, body) == are_led:
             fit_branches(c.mesh.tree, c.mesh.roots[body], c.mesh.roots[body + 1])
 
 
 @inlined
-def _is_skin(c: CollisionData, body: int) -> bool:
-    return bool(c.mesh.traits[body, IS_SKIN] > 0)
+def _is_led(c: CollisionData, body: int) -> bool:
+    """Whether only animation moves it."""
+    return bool(c.mesh.traits[body, MARGIN] == 0)
 
 
 @stage(gate=DUE)

@@ -24,6 +24,7 @@ from pliant.solvers.live.collision.collision_mesh import (
     APART,
     CORE,
     DEPTH,
+    RADIUS,
     SAGITTA,
     SHARP,
     SMOOTH,
@@ -70,6 +71,7 @@ def build_collision_mesh(
     )
     traits[:, CORE] = _CORE * traits[:, SPACING] * caged * enabled.diagonal()[:-1]
     traits[:, SAGITTA] = sagittas
+    np.maximum.at(traits[:, RADIUS], surface.body, surface.radius)
     longest = _SMOOTH_CELLS * (caged * traits[:, SPACING])[owner]
     smooth = (creases.cosines > _SMOOTH_COSINE) & (creases.lengths < longest)
     # An edge within a face that stays flat is never the first to touch.
@@ -135,9 +137,9 @@ def _traits(
     body, size = model.bodies[index], float(np.ptp(start, axis=0).max())
     spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
-        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0, 0.0]
+        return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0, 0.0, 0.0]
     apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
-    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, 0.0, 0.0, 0.0]
+    return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, *[0.0] * 4]
 
 
 def _enclosed(starts: list[Array], faces: Sequence[Array], closed: Array) -> Array:

@@ -43,9 +43,9 @@ def _offset(places: Rows, nodes: Columns, weights: Columns, origin: Vec3) -> Vec
 
 
 def _step_at(weights: Columns, uniforms: Uniforms) -> Step:
-    """After a probe's weights comes its share of the friction."""
+    """After a probe's weights come its share of the friction, and how much thinner it is."""
     step = Step.read(uniforms)
-    return step._replace(friction=step.friction * weights[4])
+    return step._replace(friction=step.friction * weights[4], ground=step.ground - weights[5])
 
 
 def _felt(touch: Columns, step: Step, push: Scalar) -> Scalar:

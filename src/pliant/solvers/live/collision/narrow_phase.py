@@ -29,6 +29,7 @@ from pliant.solvers.live.collision.collision_mesh import (
     APART,
     CORE,
     MARGIN,
+    RADIUS,
     SLACK,
     SMOOTH,
     SPACING,
@@ -204,8 +205,7 @@ def _consider(
 
 @inlined
 def radius_of(mesh: CollisionMesh, node: int) -> float:
-    facet = mesh.tree.hierarchy.order[mesh.tree.hierarchy.first[node]]
-    return float(mesh.surface.radius[mesh.surface.facets[facet, 0]])
+    return float(mesh.traits[mesh.tree.body[node], RADIUS])
 
 
 @inlined

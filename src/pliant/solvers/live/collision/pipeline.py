@@ -15,7 +15,7 @@ from pliant.errors import SolveError
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.solvers.live.collision import data, pair_cache
-from pliant.solvers.live.collision.collision_mesh import APART, CORE, IS_SKIN, MARGIN, SIZE, SPACING
+from pliant.solvers.live.collision.collision_mesh import APART, CORE, MARGIN, SIZE, SPACING
 from pliant.solvers.live.collision.collision_mesh_setup import build_collision_mesh
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.patch_bvh import PATCH, leaves_of
@@ -59,6 +59,7 @@ class CollisionPipeline:
         self._leads[:-1, -1] &= dynamics.rows >= 0
         # By group: its fields of the contacts, and each slice's share of the room for pairs.
         self._jobs: dict[tuple[int, ...], tuple[dict[str, Any], Array]] = {}
+        self._is_worn = np.array([body.is_skin or body.is_hair for body in model.scene.bodies])
         self._labels = [body.label for body in model.scene.bodies]
         self.limiter = PushLimiter(model, free, mesh.traits[:, SIZE], mesh.traits[:, SPACING])
         self.contacts = CollisionData(
@@ -158,9 +159,7 @@ class CollisionPipeline:
         window = max(1, int(substeps / max(_LOOKS, travel / _TRAVEL)))
         control[data.WINDOW] = max(1, min(window, substeps // _RIGID_LOOKS)) if rigid else window
         # A cage's light nodes leave their course at every blow, but its pairs reach further.
-        is_worn = self.mesh.traits[self.contacts.members, IS_SKIN].any() and not (
-            rigid or caged.any()
-        )
+        is_worn = self._is_worn[self.contacts.members].any() and not (rigid or caged.any())
         fewest, stride = _CAGE_SEARCHES if caged.all() else _WORN_SEARCHES if is_worn else _SEARCHES
         if caged.all() and self._is_shell[self.contacts.members].any():
             fewest, stride = _SHELL_SEARCHES

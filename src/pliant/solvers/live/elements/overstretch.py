@@ -81,7 +81,7 @@ class Overstretch:
         self._kinds = [
             (kind, spans, aligned_zeros((spans[-1, 2], 1, LANES), np.float32))
             for kind, spans in zip(STRAIN_KINDS, blocks, strict=True)
-            if len(spans) and not kind.relaxation.bends
+            if len(spans) and kind.relaxation.bears and not kind.relaxation.bends
         ]
 
     def measure(self) -> Array:

@@ -112,8 +112,8 @@ class ContactDispatches:
             ],
             broad_phase.fit_patches: [Dispatch(collision_shaders.fit_patches, len(c.node_spans))],
             broad_phase.fit_trees: [Dispatch(collision_shaders.fit_trees)],
-            broad_phase.fit_skin_patches: [],
-            broad_phase.fit_skin_trees: [],
+            broad_phase.fit_led_patches: [],
+            broad_phase.fit_led_trees: [],
             broad_phase.find: self._search(),
             contact_planes.place: [Dispatch(collision_shaders.place, spans)],
             contact_planes.place_planes: [

@@ -9,7 +9,7 @@ from pliant.compute.gpu.shaders import Shader, shader
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.programs import Turn
 from pliant.geometry.vectors import add, put, row, subtract
-from pliant.solvers.live.body_stages import adopt_fit, ground_sweeps, move_anchor
+from pliant.solvers.live.body_stages import adopt_fit, ground_sweeps, is_clamped, move_anchor
 from pliant.solvers.live.collision.ground import is_near, is_touching, renew_touch, solve_probe
 from pliant.solvers.live.constraints import grab
 from pliant.solvers.live.damping import MOMENTS, fit_in_float32
@@ -148,5 +148,9 @@ def fit_parts(w: Buffers, turn: Turn) -> None:
         s.part_moments[part, turn.member, 0] = total
         barrier()
         if turn.member == 0:
-            fit_in_float32(part, part + 1, (s.part_moments, s.freedom, s.fitted))
+            fit_in_float32(
+                part,
+                part if is_clamped(s, part) else part + 1,
+                (s.part_moments, s.freedom, s.fitted),
+            )
             adopt_fit(s, part)

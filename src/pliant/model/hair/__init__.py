@@ -1,0 +1,1 @@
+"""A groom as a few simulated guides, which its other hairs follow."""
