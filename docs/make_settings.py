@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from pliant import Body, ContactPair, Field, Hook, Scene, Seam
+from pliant import Body, Constraint, ContactPair, Field, Hook, Scene, Seam
 from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.settings import Setting, settings_of
 
@@ -40,6 +40,11 @@ def page() -> str:
         ("Robot", RobotSettings, "Under `[[robot]]`, with its `name`, `urdf` and `joints`."),
         ("Contact pair", ContactPair, "Under `[[contact_pair]]`, with its two `materials`."),
         ("Seam", Seam, "Under `[[seam]]`, with its two `bodies`. See [Garments](garments.md)."),
+        (
+            "Constraint",
+            Constraint,
+            "Under `[[constraint]]`, with its `bodies`. See [Mechanisms](mechanisms.md).",
+        ),
         ("Field", Field, "Under `[[field]]`. See [Gravity and force fields](fields.md)."),
     ):
         lines += [f"## {title}\n\n{note}\n"]

@@ -14,6 +14,7 @@ from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
+from pliant.scene.constraint import Constraint
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.field import Field
 from pliant.scene.hook import Hook
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "RECIPES",
-    "Bake", "Body", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
+    "Bake", "Body", "Constraint", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
     "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
     "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Seam", "Simulation", "SolveError",
     "State", "Sweep", "Trial", "__version__",

@@ -10,6 +10,7 @@ from pliant.scene.body_options import NAMING
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.fingerprint import (
     changed_settings,
+    constraint_digests,
     fingerprint,
     part_digests,
     plain_defaults,
@@ -49,6 +50,7 @@ def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
     found += ["the seams between bodies have changed"] * (
         seam_digests(scene) != manifest.get("seams", [])
     )
+    found += _constraints(scene, manifest.get("constraints", []))
     return found or ["its fingerprint has changed"] * (not is_first_release)
 
 
@@ -132,6 +134,23 @@ def _fields(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
             changed.append(field)
     for field, entry in zip(changed, left, strict=True):
         yield from (f"{field.label}: {text}" for text in _settings(field, entry))
+
+
+def _constraints(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
+    left, changed = list(entries), []
+    for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True):
+        if same := next((entry for entry in left if entry["digest"] == digest), None):
+            left.remove(same)
+        else:
+            changed.append(each)
+    for each in changed:
+        if entry := next((own for own in left if own["label"] == each.label), None):
+            left.remove(entry)
+            texts = [*_settings(each, entry["settings"])] or ["what it joins has changed"]
+            yield from (f"{each.label}: {text}" for text in texts)
+        else:
+            yield f"{each.label} is new"
+    yield from (f"{entry['label']} is gone" for entry in left)
 
 
 def _settings(owner: Any, baked: Mapping[str, Any]) -> Iterator[str]:

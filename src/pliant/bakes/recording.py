@@ -25,7 +25,13 @@ from pliant.model.inputs import Inputs
 from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
-from pliant.scene.fingerprint import fingerprint, part_digests, plain_settings, seam_digests
+from pliant.scene.fingerprint import (
+    constraint_digests,
+    fingerprint,
+    part_digests,
+    plain_settings,
+    seam_digests,
+)
 from pliant.scene.scene import Scene
 from pliant.solvers.simulation import Simulation
 from pliant.version import __version__
@@ -88,6 +94,11 @@ class Recording:
             self.plan["fields"] = [plain_settings(field) for field in scene.fields]
         if scene.seams:
             self.plan["seams"] = seam_digests(scene)
+        if scene.constraints:
+            self.plan["constraints"] = [
+                {"label": each.label, "digest": digest, "settings": plain_settings(each)}
+                for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True)
+            ]
         self.note_effective()
         self._began = time.perf_counter()
         self._checkpoint_due = self._began + CHECKPOINT_SECONDS

@@ -1,6 +1,7 @@
 """The contact settings between each two bodies. The ground counts as one more, after the last."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -9,11 +10,13 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.contact.candidates import ContactTable
 from pliant.contact.friction import pair_friction
+from pliant.geometry.components import components
 from pliant.model.inputs import Inputs
 from pliant.model.model import meets_ground
 from pliant.scene.body import Kind
+from pliant.scene.constraint import ConstraintKind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.scene.coupling import CouplingGraph
+from pliant.scene.coupling import CouplingGraph, joined_pairs
 from pliant.scene.scene import Scene
 
 
@@ -45,6 +48,10 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
             enabled[places[rider], apart] = enabled[apart, places[rider]] = False
     groups = np.array([*(body.contact_group for body in bodies), ""], object)
     enabled &= (groups[:, None] != groups) | (groups == "") | np.eye(len(groups), dtype=np.bool_)
+    if ghosts := [own for own, body in enumerate(bodies) if body.is_ghost]:
+        enabled[ghosts] = enabled[:, ghosts] = False
+    if scene.constraints:
+        enabled[:-1, :-1] &= ~_parted_by_joints(scene)[np.ix_(members, members)]
     materials = np.array([*map(material_of, bodies), GROUND], object)
     for pair in scene.contact_pairs:
         match = np.outer(*(materials == name for name in pair.materials))
@@ -54,6 +61,19 @@ def contact_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Conta
             if value is not None:
                 table[match] = value
     return ContactTable(enabled, friction, resistance)
+
+
+@lru_cache(maxsize=1)
+def _parted_by_joints(scene: Scene) -> Array:
+    """For each two bodies. Those that are welded together count as one."""
+    parting = [each for each in scene.constraints if not each.lets_touch]
+    pairs, count = joined_pairs(scene.bodies, parting), len(scene.bodies)
+    is_weld = np.array([each.kind is ConstraintKind.FIXED for each in parting], np.bool_)
+    # What touches nothing is no more than a part of the joints on either side of it.
+    is_weld |= np.array([body.is_ghost for body in scene.bodies])[pairs[:, 0]]
+    labels, parted = components(pairs[is_weld], count), np.eye(count, dtype=np.bool_)
+    parted[tuple(labels[pairs].T)] = True
+    return np.asarray((parted | parted.T)[np.ix_(labels, labels)] & ~np.eye(count, dtype=np.bool_))
 
 
 def bounce_table(scene: Scene, inputs: Inputs, members: Sequence[int]) -> Array:

@@ -19,6 +19,7 @@ from pliant.formats.npz import read_arrays
 from pliant.formats.text import decode
 from pliant.formats.urdf import load_robot
 from pliant.scene.body import Body
+from pliant.scene.constraint import Constraint
 from pliant.scene.contact_pair import ContactPair
 from pliant.scene.field import Field
 from pliant.scene.hook import Hook
@@ -32,7 +33,7 @@ from pliant.scene.seam import Seam
 from pliant.scene.settings import settings_of, suggestion
 
 VERSION = 2  # A file with no `version` key is read as 1, in every release.
-_HEADINGS = ("version", "scene", "body", "robot", "contact_pair", "field", "seam")
+_HEADINGS = ("version", "scene", "body", "robot", "contact_pair", "field", "seam", "constraint")
 _REQUIRED = ("name", "kind", "mesh")
 _HINTS = {  # By the characters that give the mistake away.
     "\\": BACKSLASHES,
@@ -50,6 +51,7 @@ class PlacedRobot(NamedTuple):
     joints: dict[str, Any]
     bodies: list[Body]
     settings: dict[str, Any]
+    constraints: list[Constraint]
 
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
@@ -91,7 +93,8 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
         tables = enumerate(_tables(document, "body"), 1)
         bodies = [_body(n, table, file.parent, load) for n, table in tables]
         bodies = bodies if version > 1 else [*map(_without_twist, bodies)]
-        robots = [_robot(table, file.parent) for table in _tables(document, "robot")]
+        start = settings_of(Scene)["frame_start"].check("frame_start", world.get("frame_start", 1))
+        robots = [_robot(table, file.parent, start) for table in _tables(document, "robot")]
         for name, uses in Counter(robot.name for robot in robots).most_common(1):
             if uses > 1:
                 raise InputError(f'{uses} robots are named "{name}". Give each a name of its own.')
@@ -99,6 +102,10 @@ def load_scene_and_robots(path: str | os.PathLike[str]) -> tuple[Scene, list[Pla
         pairs = [_contact_pair(table) for table in _tables(document, "contact_pair")]
         fields = [_field(table, file.parent) for table in _tables(document, "field")]
         world["seams"] = [_seam(table, file.parent) for table in _tables(document, "seam")]
+        world["constraints"] = [
+            *(_constraint(table, file.parent) for table in _tables(document, "constraint")),
+            *(each for robot in robots for each in robot.constraints),
+        ]
         return Scene(bodies=bodies, contact_pairs=pairs, fields=fields, **world), robots
 
 
@@ -196,9 +203,10 @@ def _without_twist(body: Body) -> Body:
     return dataclasses.replace(body, twist_young=0.0) if is_old else body
 
 
-def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:
+def _robot(table: dict[str, Any], folder: Path, frame_start: int) -> PlacedRobot:
     with about(f'robot "{table["name"]}"' if "name" in table else "[[robot]]"):
-        _check_keys(table, ("name", "urdf", "packages", "joints", *settings_of(RobotSettings)))
+        own_keys = ("name", "urdf", "packages", "joints", "targets", "articulated")
+        _check_keys(table, (*own_keys, *settings_of(RobotSettings)))
         for key in ("name", "urdf"):
             if not isinstance(table.get(key), str):
                 raise InputError(f'{key} is required, as text in quotes: {key} = "...".')
@@ -207,10 +215,21 @@ def _robot(table: dict[str, Any], folder: Path) -> PlacedRobot:
             raise InputError('packages must be given by name: packages = { "arm" = "folder" }.')
         homes = {package: locate(folder, path) for package, path in packages.items()}
         robot = load_robot(locate(folder, table.pop("urdf")), homes)
-        if isinstance(joints, dict):
-            joints = _with_files_read(dict(_undotted(joints, robot)), folder)
+        joints, targets = (
+            _with_files_read(dict(_undotted(own, robot)), folder) if isinstance(own, dict) else own
+            for own in (joints, table.pop("targets", None))
+        )
+        if not isinstance(is_articulated := table.pop("articulated", False), bool):
+            raise InputError(f"articulated is {is_articulated!r}, but must be true or false.")
+        if targets and not is_articulated:
+            raise InputError("it has targets, which need articulated = true. Add that.")
         settings = _with_files_read(table, folder)
-    return PlacedRobot(name, robot, joints, robot.bodies(name, joints, **settings), settings)
+    if not is_articulated:
+        return PlacedRobot(
+            name, robot, joints, robot.bodies(name, joints, **settings), settings, []
+        )
+    own = robot.articulated(name, joints, targets=targets, frame_start=frame_start, **settings)
+    return PlacedRobot(name, robot, joints, own.bodies, settings, own.constraints)
 
 
 def _undotted(joints: dict[str, Any], robot: Robot, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -267,6 +286,13 @@ def _seam(table: dict[str, Any], folder: Path) -> Seam:
         _check_keys(table, ("bodies", *settings_of(Seam)))
         table = _with_files_read(table, folder)
     return Seam(bodies=table.pop("bodies", ()), **table)
+
+
+def _constraint(table: dict[str, Any], folder: Path) -> Constraint:
+    with about(f'constraint "{table["name"]}"' if "name" in table else "[[constraint]]"):
+        _check_keys(table, ("bodies", *settings_of(Constraint)))
+        table = _with_files_read(table, folder)
+    return Constraint(bodies=table.pop("bodies", ()), **table)
 
 
 def _contact_pair(table: dict[str, Any]) -> ContactPair:

@@ -61,6 +61,9 @@ class _Writer:
         for seam in scene.seams:
             yield f"\n[[seam]]\nbodies = {_literal(seam.bodies)}"
             yield from self._settings(seam)
+        for constraint in scene.constraints:
+            yield f"\n[[constraint]]\nbodies = {_literal(constraint.bodies)}"
+            yield from self._settings(constraint)
 
     def _body(self, body: Body) -> Iterator[str]:
         name = body.name.encode("utf-8", "backslashreplace").decode()

@@ -1,8 +1,8 @@
-"""URDF: a robot's links, their collision shapes and masses, and its joints."""
+"""URDF: a robot's links, their collision shapes and inertias, and its joints."""
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -20,6 +20,8 @@ from pliant.formats.urdf_values import EXPAND, child, number, numbers, origin, t
 from pliant.scene.joints import Joint, JointKind, Mimic
 from pliant.scene.mesh import Mesh
 from pliant.scene.robot import Link, Robot
+
+_GREATEST = 1e12
 
 
 def load_robot(path: str | os.PathLike[str], packages: Packages = None) -> Robot:
@@ -63,7 +65,17 @@ def _link(element: Element, load: Callable[[str], Mesh], messages: list[str]) ->
         messages.append(f"{label} has a mass that is not a number, so it is left out")
     if mass < 0:
         messages.append(f"{label} has a negative mass, so it is left out")
-    return Link(name, mesh, mass if mass > 0 else None)
+    if not mass > 0:
+        return Link(name, mesh)
+    try:
+        frame, tensor = origin(child(element, "inertial")), child(element, "inertial/inertia")
+        moments = np.array(
+            [[number(tensor, f"i{min(a + b, b + a)}", 0) for a in "xyz"] for b in "xyz"]
+        )
+    except InputError:
+        messages.append(f"{label} has an inertia that is not numbers, so it is left out")
+        return Link(name, mesh, mass)
+    return Link(name, mesh, mass, frame[:3, 3], frame[:3, :3] @ moments @ frame[:3, :3].T)
 
 
 def _joint(element: Element, messages: list[str]) -> Joint:
@@ -98,6 +110,17 @@ def _joint(element: Element, messages: list[str]) -> Joint:
             mimic = Mimic(
                 text(rule, "joint"), number(rule, "multiplier", 1), number(rule, "offset", 0)
             )
+        placed = origin(element), axis / length
         return Joint(
-            name, kind, *ends, origin(element), axis / length, lower, upper, velocity, mimic
+            name, kind, *ends, *placed, lower, upper, velocity, mimic, *_efforts(element, messages)
         )
+
+
+def _efforts(joint: Element, messages: list[str]) -> Iterator[float]:
+    for tag, key in (("limit", "effort"), ("dynamics", "damping"), ("dynamics", "friction")):
+        try:
+            yield min(abs(number(child(joint, tag), key, 0, math.inf)), _GREATEST)
+        except InputError:
+            name = text(joint, "name")
+            messages.append(f'joint "{name}" has a {key} that is not a number, so it is left out')
+            yield 0.0

@@ -14,15 +14,15 @@ from pliant.formats.urdf_values import EXPAND
 _CHILDREN = {  # What is read, by its parent.
     "robot": ("link", "joint"),
     "link": ("collision", "inertial"),
-    "inertial": ("mass",),
+    "inertial": ("mass", "origin", "inertia"),
     "collision": ("origin", "geometry"),
     "geometry": ("mesh",),
-    "joint": ("origin", "parent", "child", "axis", "limit", "mimic"),
+    "joint": ("origin", "parent", "child", "axis", "limit", "mimic", "dynamics"),
 }
 _ATTRIBUTES = {
     "origin": ("xyz", "rpy", "quat_xyzw"),
     "axis": ("xyz",),
-    "limit": ("lower", "upper", "velocity"),
+    "limit": ("lower", "upper", "velocity", "effort"),
     "mimic": ("joint", "multiplier", "offset"),
     "mesh": ("filename", "scale"),
     "mass": ("value",),

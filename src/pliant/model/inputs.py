@@ -10,8 +10,10 @@ from typing import Any
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.model.constraints.grab import Grab, checked_grab
+from pliant.model.given_poses import checked_pose
 from pliant.model.pose import Pose, is_driven
 from pliant.scene.body import Body, Kind
+from pliant.scene.constraint import Constraint
 from pliant.scene.field import Field
 from pliant.scene.keys import Keys, blend_at, value_at
 from pliant.scene.painting import rows_of
@@ -25,15 +27,18 @@ _SLOWEST = 1e-4
 class Inputs:
     """The values, by name, of the settings that can be animated. They hold for one frame."""
 
-    scene: Mapping[str, Any]
-    bodies: Sequence[Mapping[str, Any]]
+    scene: Mapping[str, Any] = field(default_factory=dict)
+    bodies: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
     # By body name, where colliders, hooks, rigs and drives' targets are at the frame's end.
-    poses: Mapping[str, Pose] = field(default_factory=dict)
+    poses: Mapping[str, Any] = field(default_factory=dict)
     grab: Grab | None = None
     fields: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
     seconds: float = 0.0  # Simulated by the end of this frame. `Simulation.step` sets it.
     # By body name and setting, the tables of weights that are keyed.
     weights: Mapping[str, Mapping[str, Array]] = field(default_factory=dict)
+    constraints: Sequence[Mapping[str, Any]] = ()  # In the scene's order.
+    # By robot or body, and then by joint: commands, which hold until the next. See `commands`.
+    joints: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def pace(self) -> float:
@@ -42,7 +47,7 @@ class Inputs:
 
     @staticmethod
     def at(scene: Scene, frame: int) -> Inputs:
-        def values(owner: Scene | Body | Field) -> dict[str, Any]:
+        def values(owner: Scene | Body | Field | Constraint) -> dict[str, Any]:
             kind: type = type(owner)
             return {name: value_at(getattr(owner, name), frame) for name in animatable(kind)}
 
@@ -52,46 +57,46 @@ class Inputs:
         for own, body in zip(bodies, scene.bodies, strict=True):
             own["young"] = own["young"] or body.chosen_moduli["young"]
         seconds = (frame - scene.frame_start) / scene.fps
-        return Inputs(values(scene), bodies, poses, None, fields, seconds, weights_at(scene, frame))
+        weights, constraints = weights_at(scene, frame), [*map(values, scene.constraints)]
+        return Inputs(values(scene), bodies, poses, None, fields, seconds, weights, constraints)
 
-    def over(self, defaults: Inputs, scene: Scene) -> Inputs:
-        """These values, checked as settings are, with `defaults` for those left out."""
-        if len(self.bodies) != len(scene.bodies):
-            raise InputError(
-                f"Inputs has values for {len(self.bodies)} bodies, but the scene has "
-                f"{len(scene.bodies)}. Give one mapping for each, in the scene's order."
-            )
-        bodies = []
-        for body, given, default in zip(scene.bodies, self.bodies, defaults.bodies, strict=True):
-            with about(body.label, body.name):
-                bodies.append(_checked(Body, given, default))
-                if bodies[-1]["attach_stiffness"] != default["attach_stiffness"] and (
-                    not body.is_rigged
-                ):
-                    raise InputError(
-                        "attach_stiffness cannot be raised in a body that starts with no rig. "
-                        "Give the scene's body keys on it, or a value above 0."
-                    )
-                if (
-                    bodies[-1]["pressure"]
-                    and body.kind is Kind.CLOTH
-                    and not (body.holds_gas or body.fixed)
-                ):
-                    raise InputError(
-                        "pressure cannot be raised in a body that starts with none. Give the "
-                        "scene's body keys on it, or a value other than 0."
-                    )
+    def over(self, defaults: Inputs, scene: Scene, last: Mapping[str, Array]) -> Inputs:
+        """These values, checked as settings are, with `defaults` for those left out.
+
+        `last` has the transforms that bodies were posed with in the frame before.
+        """
+        bodies = _each_checked("bodies", scene.bodies, self.bodies, defaults.bodies)
+        for body, own, default in zip(scene.bodies, bodies, defaults.bodies, strict=True):
+            if own is not default:
+                with about(body.label, body.name):
+                    _check_raised(body, own, default)
+        return Inputs(
+            _checked(Scene, self.scene, defaults.scene),
+            bodies,
+            self._poses(defaults, scene, last),
+            None if self.grab is None else checked_grab(self.grab, scene),
+            _each_checked("fields", scene.fields, self.fields, defaults.fields),
+            defaults.seconds,
+            self._weights(defaults, scene),
+            _each_checked("constraints", scene.constraints, self.constraints, defaults.constraints),
+            self.joints,
+        )
+
+    def _poses(
+        self, defaults: Inputs, scene: Scene, last: Mapping[str, Array]
+    ) -> Mapping[str, Pose]:
+        poses, bodies = dict(defaults.poses), {body.name: body for body in scene.bodies}
         for name, pose in self.poses.items():
-            if name not in defaults.poses or not isinstance(pose, Pose):
+            if name not in poses:
                 raise InputError(
                     f'Inputs has a pose for "{name}", but only a collider with keys or a body with '
                     "hooks, a rig or a drive takes one, as a pliant.Pose."
                 )
-        world = _checked(Scene, self.scene, defaults.scene)
-        grab = None if self.grab is None else checked_grab(self.grab, scene)
-        poses, fields = {**defaults.poses, **self.poses}, self._fields(defaults, scene)
-        weights = self._weights(defaults, scene)
-        return Inputs(world, bodies, poses, grab, fields, defaults.seconds, weights)
+            with about(bodies[name].label, name):
+                poses[name] = checked_pose(
+                    pose, poses[name], last.get(name, poses[name].transforms)
+                )
+        return poses
 
     def _weights(self, defaults: Inputs, scene: Scene) -> Mapping[str, Mapping[str, Array]]:
         weights, bodies = dict(defaults.weights), {body.name: body for body in scene.bodies}
@@ -107,19 +112,38 @@ class Inputs:
             weights[name] = {**weights.get(name, {}), **own}
         return weights
 
-    def _fields(self, defaults: Inputs, scene: Scene) -> Sequence[Mapping[str, Any]]:
-        if not self.fields:
-            return defaults.fields
-        if len(self.fields) != len(scene.fields):
-            raise InputError(
-                f"Inputs has values for {len(self.fields)} fields, but the scene has "
-                f"{len(scene.fields)}. Give one mapping for each, in the scene's order."
-            )
-        fields = []
-        for each, given, default in zip(scene.fields, self.fields, defaults.fields, strict=True):
-            with about(each.label):
-                fields.append(_checked(Field, given, default))
-        return fields
+
+def _each_checked(
+    things: str,
+    owners: Sequence[Any],
+    given: Sequence[Mapping[str, Any]],
+    defaults: Sequence[Mapping[str, Any]],
+) -> Sequence[Mapping[str, Any]]:
+    if not given:
+        return defaults
+    if len(given) != len(owners):
+        raise InputError(
+            f"Inputs has values for {len(given)} {things}, but the scene has "
+            f"{len(owners)}. Give one mapping for each, in the scene's order."
+        )
+    checked = []
+    for owner, own, default in zip(owners, given, defaults, strict=True):
+        with about(owner.label, owner.name if isinstance(owner, Body) else None):
+            checked.append(_checked(type(owner), own, default))
+    return checked
+
+
+def _check_raised(body: Body, values: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    if values["attach_stiffness"] != defaults["attach_stiffness"] and not body.is_rigged:
+        raise InputError(
+            "attach_stiffness cannot be raised in a body that starts with no rig. "
+            "Give the scene's body keys on it, or a value above 0."
+        )
+    if values["pressure"] and body.kind is Kind.CLOTH and not (body.holds_gas or body.fixed):
+        raise InputError(
+            "pressure cannot be raised in a body that starts with none. Give the "
+            "scene's body keys on it, or a value other than 0."
+        )
 
 
 def weights_at(scene: Scene, frame: int) -> dict[str, dict[str, Array]]:

@@ -13,6 +13,7 @@ import numpy as np
 from pliant.arrays import Array, arange
 from pliant.errors import InputError, about
 from pliant.geometry.cage import Cage
+from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.following import Follower
 from pliant.geometry.nearest import nearest
@@ -38,7 +39,7 @@ from pliant.model.pose import Pose, as_posed
 from pliant.model.state import State
 from pliant.scene.body import Body, Kind
 from pliant.scene.contact_pair import GROUND, material_of, pair_between
-from pliant.scene.coupling import CouplingGraph
+from pliant.scene.coupling import CouplingGraph, joined_pairs
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
 from pliant.scene.stray import stray_settings
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
 
 Shapes: TypeAlias = dict[str, CagePlan | Discretisation]  # By the name of a body.
 _UNLEASHED = 1e9
+_CLEAR = 1.1  # Contact distances.
 _FORMS = {
     Kind.SOLID: conforming_form,
     Kind.CLOTH: cloth_form,
@@ -191,7 +193,7 @@ def skin(body: Body) -> float:
 
 def meets_ground(scene: Scene, body: Body) -> bool:
     pair = pair_between(scene.contact_pairs, material_of(body), GROUND)
-    moving = not body.fixed and body.kind is not Kind.COLLIDER
+    moving = not (body.fixed or body.is_ghost) and body.kind is not Kind.COLLIDER
     return scene.ground and moving and (pair is None or pair.enabled)
 
 
@@ -236,6 +238,7 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
     }
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
+    lifts = _shared_by_joints(scene, lifts)
     parts, messages = [], []
     for body in scene.bodies:
         discrete, (positions, _, sunken), lift = (
@@ -305,7 +308,10 @@ def _placed(scene: Scene, body: Body, discrete: Discretisation) -> tuple[Array, 
     ):  # There, a vertex that is in no face touches nothing.
         vertices = vertices[np.unique(discrete.triangles)]
     depth = scene.ground_height + body.collision_offset - float(vertices[:, 2].min())
-    gap = skin(body) - body.collision_offset + LEAST_GAP * contact_gap(scene, body) * scene.exact
+    # A joint may not let it rise, and a door that rested on the ground would jam.
+    is_jointed = any(body.name in each.bodies for each in scene.constraints)
+    gaps = _CLEAR if is_jointed else LEAST_GAP * scene.exact
+    gap = skin(body) - body.collision_offset + gaps * contact_gap(scene, body)
     # Less is rounding, in a body modelled on the ground.
     return positions, max(0.0, depth + gap), bool(depth >= 1e-4 * np.ptp(vertices, axis=0).max())
 
@@ -321,3 +327,14 @@ def _shared_by_glue(scene: Scene, lifts: dict[str, float]) -> dict[str, float]:
     for name, root in roots.items():
         most[root] = max(most[root], lifts[name])
     return {name: most[root] for name, root in roots.items()}
+
+
+def _shared_by_joints(scene: Scene, lifts: dict[str, float]) -> dict[str, float]:
+    """So are the moving parts of a mechanism."""
+    if not scene.constraints:
+        return lifts
+    moves = np.array([not (body.fixed or body.kind is Kind.COLLIDER) for body in scene.bodies])
+    pairs, most = joined_pairs(scene.bodies, scene.constraints), np.zeros(len(moves))
+    labels = components(pairs[moves[pairs].all(axis=1)], len(moves))
+    np.maximum.at(most, labels, [lifts[body.name] for body in scene.bodies])
+    return {body.name: float(most[label]) for body, label in zip(scene.bodies, labels, strict=True)}

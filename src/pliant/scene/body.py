@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from pliant.scene.values import (
     Choice,
     Edges,
     Indices,
+    Inertia,
     Integer,
     Name,
     Number,
@@ -41,6 +42,9 @@ from pliant.scene.values import (
     Vector,
     Weights,
 )
+
+if TYPE_CHECKING:
+    from pliant.scene.robot import KinematicRobot
 
 _PRIMITIVES = {
     Shape.SPHERE: shapes.ball,
@@ -76,6 +80,7 @@ class Body:
     mesh: Mesh = None  # type: ignore[assignment]  # A collider's `shape` can stand in for it.
     deform: Keys | None = None  # A collider's or a rig's vertices, as keyed arrays (n, 3).
     hooks: Sequence[Hook] = ()
+    robot: KinematicRobot | None = None  # Whose driven link it is, so that joints take commands.
 
     # fmt: off
     scale: Any = setting(
@@ -122,6 +127,13 @@ class Body:
     mass: float | None = setting(
         None, Number(1e-12, 1e12), "kg", Effect.RESTART,
         "Of the whole body. If set, it replaces density", _MOVING)
+    centre_of_mass: Any = setting(
+        None, Vector(1e9), "m", Effect.RESTART,
+        "In the mesh's own space. Unset, it is that of the mesh's volume", (Kind.RIGID,))
+    inertia: Any = setting(
+        None, Inertia(), "kg m²", Effect.RESTART,
+        "The tensor about the centre of mass, in the mesh's own axes. Unset, it is that of the "
+        "mesh's volume", (Kind.RIGID,))
     damping: Any = setting(
         1.0, Number(0, 1e6), "1/s", Effect.NEXT_FRAME,
         "How fast wobbling dies away. It never slows a fall or a spin", SOFT)
@@ -151,6 +163,9 @@ class Body:
         "", Text(), "", Effect.RESTART, "A name by which contact pairs refer to this body")
     contact_group: str = setting(
         "", Text(), "", Effect.RESTART, "Bodies that share this name never touch each other")
+    collides: bool = setting(
+        True, Switch(), "", Effect.RESTART,
+        "If false, it passes through other bodies and the ground", (Kind.RIGID, Kind.COLLIDER))
     self_contact: bool | None = setting(
         None, Switch(), "", Effect.RESTART,
         "Whether the body collides with itself. Unset, it does, but a solid in Live only under a "
@@ -505,6 +520,11 @@ class Body:
     def is_skin(self) -> bool:
         """Whether it is a collider that deforms, as a character does."""
         return self.kind is Kind.COLLIDER and self.deform is not None
+
+    @property
+    def is_ghost(self) -> bool:
+        """Whether it is a rigid body or a collider that touches nothing."""
+        return self.kind not in SOFT and not self.collides
 
     @property
     def is_link(self) -> bool:

@@ -1,6 +1,6 @@
 """Which bodies are tied to which, whatever the solver and whether or not they touch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.scene.body import Body, Kind
+from pliant.scene.constraint import Constraint
 from pliant.scene.settings import suggestion
 
 
@@ -50,6 +51,13 @@ class CouplingGraph:
     def pairs(self) -> Array:
         """A row for each tie: the rider and its carrier."""
         return np.array([tie[:2] for tie in self.ties], np.int64).reshape(-1, 2)
+
+
+def joined_pairs(bodies: Sequence[Body], constraints: Iterable[Constraint]) -> Array:
+    """A row for each constraint: its two bodies, or the one twice if it is tied to the world."""
+    places = {body.name: index for index, body in enumerate(bodies)}
+    pairs = [(places[each.bodies[0]], places[each.bodies[-1]]) for each in constraints]
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 def _check_scalps(bodies: Sequence[Body]) -> None:

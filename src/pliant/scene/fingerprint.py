@@ -86,7 +86,22 @@ def fingerprint(scene: Scene) -> str:
             body["contact_group"] = groups.setdefault(body["contact_group"], len(groups))
         body |= {name: places.get(body[name]) for name in NAMING if name in body}
     fields = sorted(_digest(_physical(field)) for field in scene.fields)
-    return _digest([_physical(scene), pairs, bodies, *fields, *seam_digests(scene)])
+    joints = sorted(constraint_digests(scene))
+    return _digest([_physical(scene), pairs, bodies, *fields, *seam_digests(scene), *joints])
+
+
+def constraint_digests(scene: Scene) -> list[str]:
+    """Neither their names nor their order count, since a rename in Blender changes both."""
+    places = {body.name: index for index, body in enumerate(scene.bodies)}
+    plain = [
+        [*map(places.get, each.bodies), _physical(each) | {"mimic": None}]
+        for each in scene.constraints
+    ]
+    named = {each.name: own for each, own in zip(scene.constraints, plain, strict=True)}
+    return [
+        _digest([own, each.leader and named[each.leader]])
+        for each, own in zip(scene.constraints, plain, strict=True)
+    ]
 
 
 def seam_digests(scene: Scene) -> list[str]:

@@ -46,6 +46,9 @@ class Joint:
     upper: float = math.inf
     velocity: float = 0.0  # The limit on its speed; 0 is none.
     mimic: Mimic | None = None
+    effort: float = 0.0  # The limit on its motor's torque or force; 0 is none.
+    damping: float = 0.0
+    friction: float = 0.0
 
     @property
     def is_free(self) -> bool:

@@ -1,10 +1,10 @@
-"""A robot: links on a tree of joints, and the driven rigid bodies that stand for them."""
+"""A robot: links on a tree of joints, and the bodies that stand for them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from pliant.arrays import Array
 from pliant.errors import InputError, about
 from pliant.geometry.measures import signed_volume
 from pliant.scene.body import Body, Kind
-from pliant.scene.joints import Joint, leaders, tree
+from pliant.scene.joints import Joint, Mimic, leaders, tree
 from pliant.scene.mesh import Mesh
 from pliant.scene.robot_motion import checked_joints, moving_frames, placement, sampled
-from pliant.scene.robot_settings import RobotSettings
+from pliant.scene.robot_settings import ARTICULATED, RobotSettings
 from pliant.scene.settings import settings_of, suggestion
+
+if TYPE_CHECKING:
+    from pliant.scene.articulation import Articulation
 
 _DENSITIES = (1e-3, 1e6)
 
@@ -26,6 +29,18 @@ class Link:
     name: str
     mesh: Mesh | None = None  # All its collision shapes, closed and outward, in its own frame.
     mass: float | None = None  # kg
+    centre: Array | None = None  # Of that mass, in its own frame.
+    inertia: Array | None = None  # (3, 3): about that centre, in its own axes.
+
+
+@dataclass(frozen=True, eq=False)
+class KinematicRobot:
+    """A robot of a scene whose links are driven one by one."""
+
+    name: str
+    robot: Robot
+    joints: Mapping[str, Any]  # Numbers or keys.
+    settings: RobotSettings
 
 
 class Robot:
@@ -84,7 +99,8 @@ class Robot:
         """What a link's `Body` is given besides its name, kind, mesh, group and place."""
         link, own = self._links[link] if isinstance(link, str) else link, RobotSettings(**settings)
         given = {name: getattr(own, name) for name in settings_of(RobotSettings)}
-        del given["location"], given["rotation"]
+        for name in ("location", "rotation", *ARTICULATED):
+            del given[name]
         if own.density is None:
             given["density"] = settings_of(Body)["density"].default
             if link.mesh and link.mass:
@@ -99,24 +115,57 @@ class Robot:
 
         `joints` holds numbers or `Keys`, and `settings` are those of a `[[robot]]`.
         """
-        if not isinstance(name, str) or not name.strip():
-            raise InputError(f"A robot's name is {name!r}, but must be some text.")
-        with about(f'robot "{name}"'):
+        with about(_label(name)):
             own, values = RobotSettings(**settings), checked_joints(joints, self.joint)
+            for key in (
+                key for key in ARTICULATED if getattr(own, key) != getattr(RobotSettings, key)
+            ):
+                raise InputError(f"{key} counts only in an articulated robot. Make it one.")
             if not any(link.mesh for link in self.links):
                 raise InputError("no link has a <collision> shape. Give one to each that touches.")
             frames = moving_frames([own.location, own.rotation, *values.values()])
             poses = self.link_poses({key: sampled(value, frames) for key, value in values.items()})
-            root = own.root_poses(frames)
+            root, whole = own.root_poses(frames), KinematicRobot(name, self, values, own)
             return [
                 Body(
                     name=f"{name}/{link.name}",
                     kind=Kind.RIGID,
                     mesh=link.mesh,
                     contact_group=name,
+                    robot=whole,
                     **placement(frames, root @ poses[link.name]),
                     **self.link_settings(link, **settings),
                 )
                 for link in self.links
                 if link.mesh
             ]
+
+    def articulated(
+        self,
+        name: str,
+        joints: Mapping[str, Any] | None = None,
+        *,
+        targets: Mapping[str, Any] | None = None,
+        frame_start: int = 1,
+        **settings: Any,
+    ) -> Articulation:
+        """The links as bodies "<name>/<link>", and the joints as constraints "<name>/<joint>".
+
+        It starts in the pose that `joints` has on the scene's `frame_start`. Motors that are not
+        driven by position take their speeds or torques from `targets`.
+        """
+        from pliant.scene.articulation import articulation
+
+        with about(_label(name)):
+            own, values = RobotSettings(**settings), checked_joints(joints, self.joint)
+            return articulation(self, name, own, values, targets, frame_start)
+
+    def leader(self, joint: Joint) -> Mimic | None:
+        """Of a mimic joint: its rule, in terms of a joint that mimics none."""
+        return self._leaders.get(joint.name)
+
+
+def _label(name: Any) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"A robot's name is {name!r}, but must be some text.")
+    return f'robot "{name}"'

@@ -10,8 +10,20 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.geometry.rotations import rotation_matrix
 from pliant.scene.body import Body
+from pliant.scene.constraint import MotorMode
 from pliant.scene.robot_motion import sampled
-from pliant.scene.settings import check_settings, settings_of
+from pliant.scene.settings import Effect, check_settings, setting, settings_of
+from pliant.scene.values import Choice, Number, Switch
+
+# These count only in a robot that is articulated.
+ARTICULATED = (
+    "free_base",
+    "self_contact",
+    "motor",
+    "max_effort",
+    "joint_damping",
+    "joint_friction",
+)
 
 
 def _body_setting(name: str, **changes: Any) -> Any:
@@ -38,6 +50,25 @@ class RobotSettings:
     contact_material: str = _body_setting(
         "contact_material", description="A name by which contact pairs refer to its links"
     )
+    # fmt: off
+    free_base: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "If articulated: forces move the root link too, from where it starts")
+    self_contact: bool = setting(
+        False, Switch(), "", Effect.RESTART,
+        "If articulated: links collide with each other, unless a joint lies between them")
+    motor: MotorMode = setting(
+        MotorMode.POSITION, Choice(MotorMode), "", Effect.RESTART,
+        "If articulated: what each joint is driven by until it is told otherwise")
+    max_effort: float | None = setting(
+        None, Number(0, 1e15), "N m or N", Effect.RESTART,
+        "If articulated: the most that any motor gives, where the URDF allows more")
+    joint_damping: float | None = setting(
+        None, Number(0, 1e15), "N m s/rad or N s/m", Effect.RESTART,
+        "If articulated: of every joint. Unset, each has the URDF's")
+    joint_friction: float | None = setting(
+        None, Number(0, 1e15), "N m or N", Effect.RESTART, "The same for their friction")
+    # fmt: on
 
     def __post_init__(self) -> None:
         check_settings(self)

@@ -10,6 +10,7 @@ from typing import Any
 
 from pliant.errors import InputError
 from pliant.scene.body import Body
+from pliant.scene.constraint import Constraint, checked_constraints
 from pliant.scene.contact_pair import ContactPair, checked_pairs
 from pliant.scene.coupling import check_couplings
 from pliant.scene.field import Field
@@ -45,6 +46,7 @@ class Scene:
     contact_pairs: Sequence[ContactPair] = ()
     fields: Sequence[Field] = ()
     seams: Sequence[Seam] = ()
+    constraints: Sequence[Constraint] = ()
 
     # fmt: off
     solver: SolverName = setting(
@@ -159,6 +161,7 @@ class Scene:
             raise InputError("fields must be a list of pliant.Field.")
         object.__setattr__(self, "fields", tuple(self.fields))
         object.__setattr__(self, "seams", checked_seams(self.seams, self.bodies))
+        object.__setattr__(self, "constraints", checked_constraints(self.constraints, self.bodies))
         check_couplings(self.bodies)
         self._check_late_starts()
         if self.accuracy is Accuracy.CUSTOM:

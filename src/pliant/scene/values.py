@@ -87,6 +87,22 @@ class Scale(Vector):
 
 
 @dataclass(frozen=True)
+class Inertia:
+    """Its standard form is xx, yy, zz, xy, xz and yz."""
+
+    def check(self, value: Any) -> tuple[float, ...]:
+        if not _is_sequence(value) or len(value) not in (3, 6):
+            raise ValueError(self)
+        xx, yy, zz, xy, xz, yz = (*map(Number(-1e18, 1e18).check, value), 0.0, 0.0, 0.0)[:6]
+        if not np.linalg.eigvalsh([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])[0] > 0:
+            raise ValueError(self)
+        return xx, yy, zz, xy, xz, yz
+
+    def __str__(self) -> str:
+        return "the moments [xx, yy, zz] or [xx, yy, zz, xy, xz, yz], positive about every axis"
+
+
+@dataclass(frozen=True)
 class Switch:
     def check(self, value: Any) -> bool:
         if not isinstance(value, bool | np.bool_):

@@ -142,7 +142,7 @@ class Simulation:
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
         own = Inputs.at(self._rolled, self.frame + 1)
-        inputs = inputs.over(own, self._rolled) if inputs else own
+        inputs = inputs.over(own, self._rolled, {}) if inputs else own
         lag = self._lag + (1 - inputs.pace) / self.scene.fps
         self.solver.step(self._prestretch.eased(replace(inputs, seconds=inputs.seconds - lag)))
         self._lag = lag

@@ -4,6 +4,8 @@ Four equal masses can be placed so that they have any solid's mass, centre and i
 tet's nodes there, the body's mass matrix is diagonal like every other body's.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pliant.arrays import Array, arange
@@ -20,6 +22,7 @@ TET = arange(4)[None]
 _CRACK = 1e-8  # Of the mesh's size. CAD programs export seams that are open by less.
 # A mesh stands for a ball if its vertices are this near one sphere, and it fills this much of that.
 _OUT_OF_ROUND, _FILLED = 0.02, 0.85
+_FLATTEST = 1e-3  # Of the least moment. A flatter tet would turn inside out.
 _UNIT_SPREAD = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])  # Its covariance is I.
 
 
@@ -40,11 +43,22 @@ def rigid_form(body: Body) -> Discretisation:
     centre = volumes @ sums / (4 * volume)
     second = np.einsum("t,tci,tcj->ij", volumes, corners, corners) + (volumes * sums.T) @ sums
     spreads, axes = np.linalg.eigh(second / (20 * volume) - np.outer(centre, centre))
-    rest = middle + centre + _UNIT_SPREAD @ (axes * np.sqrt(abs(spreads))) @ axes.T
+    if body.inertia:
+        spreads, axes = _spreads_of(body.inertia, body.density_for(volume) * volume)
+    centre = (
+        np.multiply(body.centre_of_mass, body.scale) if body.centre_of_mass else middle + centre
+    )
+    rest = centre + _UNIT_SPREAD @ (axes * np.sqrt(abs(spreads))) @ axes.T
     embedding = Embedding.in_tets(vertices, rest, TET)
     return Discretisation(
         rest, np.full(4, volume / 4), embedding, triangles, tets=TET, tet_volumes=np.array([volume])
     )
+
+
+def _spreads_of(inertia: Sequence[float], mass: float) -> tuple[Array, Array]:
+    """The variances of its mass, and their axes. No solid has a moment above its other two's sum."""
+    moments, axes = np.linalg.eigh(np.array(inertia)[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])
+    return np.maximum(moments.sum() / 2 - moments, _FLATTEST * moments[0]) / mass, axes
 
 
 def _closed(vertices: Array, triangles: Array) -> Array:
