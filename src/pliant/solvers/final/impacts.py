@@ -91,7 +91,7 @@ def _struck(potential: Potential, miss: Array, impact: Array, along: Array) -> A
     island, sides, is_rigid = potential.island, held_sides(potential), are_hard(potential)
     owners = island.owner[island.rigid[:, 0]]
     joined = sides[is_rigid & island.is_movable[sides].all(axis=1)]
-    heaps = components(joined, len(island.bodies))[owners]
+    heaps = components(np.concatenate([joined, island.jointed]), len(island.bodies))[owners]
     forced, whole = (
         np.bincount(heaps, np.square(each[island.rigid]).sum(axis=(1, 2)))[heaps]
         for each in (impact, miss)

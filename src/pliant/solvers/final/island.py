@@ -37,11 +37,13 @@ from pliant.solvers.final.culled_skins import CulledSkins
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
 from pliant.solvers.final.linear.sparsity import block_slots
+from pliant.solvers.final.linkage import Linkage
 from pliant.solvers.final.terms.air import Exposure
 from pliant.solvers.final.terms.elasticity import Elasticity
 from pliant.solvers.final.terms.flesh import FleshLoads
 from pliant.solvers.final.terms.volume_patches import VolumePatches
 from pliant.solvers.final.tolerances import tolerances_of
+from pliant.solvers.joints.joint_set import JointSet
 from pliant.solvers.material_state import MaterialState
 
 _FACETS_A_THREAD = 4000
@@ -66,6 +68,7 @@ class Island:
         model: Model,
         material_state: MaterialState,
         lasting: Constraints,
+        joints: JointSet | None,
         members: Sequence[int],
         moved: Sequence[int],
         distances: Array,
@@ -111,7 +114,9 @@ class Island:
         tied = lasting.nodes[np.isin(lasting.bodies, members).all(axis=1) & ~lasting.one_way]
         tied = np.searchsorted(self.nodes, np.unique(tied, axis=1) if len(tied) else tied[:, :1])
         self.patches = VolumePatches(self.bodies, firsts)
-        joined = [tied, self.patches.pairs]
+        part = joints.part(members) if joints else None
+        self.linkage = Linkage(model, joints, part, self.nodes) if joints and part else None
+        joined = [tied, self.patches.pairs, *(self.linkage.cliques if self.linkage else ())]
         self.elasticity = Elasticity(self.bodies, self.free | self.driven, joined, crew)
         self.pattern = self.patches.pattern = self.elasticity.pattern
         self.cholesky = Cholesky(self.pattern, crew)
@@ -139,6 +144,9 @@ class Island:
         moving = self.masses * self.free
         self.body_masses = totals = np.add.reduceat(moving, firsts)
         self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
+        ends = joints.bodies[part.joints] if joints and part else np.zeros((0, 2), np.int64)
+        ends = np.searchsorted(self.members, ends[(ends >= 0).all(axis=1)])
+        self.jointed = ends[self.is_movable[ends].all(axis=1)]  # Pairs of bodies.
         self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]
         # Whether only cloth and rods move, and all else stands still or can dent.
         is_skin = np.array([body.body.deform is not None for body in self.bodies])

@@ -16,10 +16,12 @@ def line_search(
     island, lengths = potential.island, descent.lengths
     # With no inertia, nothing else keeps a falling body's step within reason.
     share = min(1.0, 1 / (lengths / island.sizes).max()) if potential.still else 1.0
+    share = min(share, potential.longest_share(descent.step))
     share = _past_first_contacts(potential, x, descent, share)
     negligible = _NEGLIGIBLE / (lengths / potential.tolerances).max()
     for _ in range(island.tolerances.max_line_search):
         moved = along_arcs(x, share * descent.step, island.rigid)
+        potential.correct(moved, share)
         if potential.value(moved) <= descent.value or share <= negligible:
             return moved, share
         share /= 2

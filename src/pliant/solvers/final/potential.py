@@ -24,6 +24,7 @@ from pliant.solvers.final.terms.contact import Contact
 from pliant.solvers.final.terms.dirichlet import Dirichlet
 from pliant.solvers.final.terms.gas import GasPressure
 from pliant.solvers.final.terms.inertia import Inertia
+from pliant.solvers.final.terms.joints import Joints
 from pliant.solvers.final.terms.leash import Leash
 from pliant.solvers.final.terms.motors import Motors
 from pliant.solvers.final.terms.node_kernels import Pulls
@@ -43,6 +44,7 @@ _ELASTIC, _TIED = (
 # The share of a step's own correction that the default accuracy leaves: at first, more with each
 # iteration, and at most.
 _LENIENCE, _RISING, _MOST_LENIENT = 0.05, 0.015, 0.4
+_CARRIED = 5.0  # Likewise, in the inertia of the mechanism that a link belongs to.
 _BULKY_RESPONSE = (
     0.1  # A factor on the linear tolerance. Springs hide the momentum of a whole body.
 )
@@ -91,9 +93,10 @@ class Potential:
         h: float,
         drive: Dirichlet,
         rigs: tuple[Array, Array],
+        shares: tuple[float, float],
         still: bool,
     ) -> None:
-        """`rigs` is where animation wants the nodes at the step's start and at its end."""
+        """`rigs` is where animation wants the nodes at the step's ends, these `shares` of the frame."""
         self.island, self.motion, history = island, motion, motion.history
         x, masses, free = history.x, island.masses * island.free, island.free[:, None]
         self.still, span = still, np.inf if still else h  # Nothing is damped over an endless span.
@@ -145,6 +148,10 @@ class Potential:
         if self.motors:
             tied[island.links] += self.motors.stiffness
             tied[island.rigid] += self.motors.most_force / gap  # Any of them may be pinched.
+        self.joints, inertial = None, _STILL if still else euler
+        if island.linkage:
+            self.joints = Joints(island, x, shares, h, span, inertial, fall)
+            tied += island.linkage.carried_masses(len(x)) * (_CARRIED / inertial**2 + fall / gap)
         viscous = island.retardations / (np.inf if still else euler)
         viscosity = Viscosity(island.elasticity, x, start, viscous) if viscous.any() else None
         elastic = _ELASTIC * island.stiffness * (1 + viscous)
@@ -183,8 +190,17 @@ class Potential:
         self.tolerances = h * island.speed_tolerances()
         # Of energy, beside the weight and the driven nodes.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
-        self.has_other_sources = any(sources) or bool(gases or leash or (air and air.winds.any()))
-        optional = (island.patches, viscosity, air, leash, self.constraints, self.motors)
+        others = gases, leash, air and air.winds.any(), self.joints
+        self.has_other_sources = any(sources) or any(others)
+        optional = (
+            island.patches,
+            viscosity,
+            air,
+            leash,
+            self.constraints,
+            self.motors,
+            self.joints,
+        )
         self._terms = [island.elasticity, *gases, drive, self._inertia, *filter(None, optional)]
         self._terms.append(Contact(self.contacts))
 
@@ -214,6 +230,13 @@ class Potential:
     def value(self, x: Array) -> float:
         """Also leaves the contact forces at `x` in `contacts.response`."""
         return _in_order(term.value(x) for term in self._terms)
+
+    def longest_share(self, step: Array) -> float:
+        return min(term.longest_share(step) for term in self._terms)
+
+    def correct(self, trial: Array, share: float) -> None:
+        for term in self._terms:
+            term.correct(trial, share)
 
     def learn(self, share: float) -> None:
         """After this share of a Newton step."""

@@ -20,7 +20,7 @@ _FLAT = 1 - ROLLING**2 / 8  # The mean of a plane's normals is at least this lon
 def rolled_on(potential: Potential, history: History, bouncing: Array) -> History:
     """For the balls that touch one plane of a fixture, and nothing else. `bouncing` is by pair."""
     island, held = potential.island, potential.contacts.holding
-    if not (island.radii.any() and len(held.keys)) or potential.constraints:
+    if not (island.radii.any() and len(held.keys)) or potential.constraints or potential.joints:
         return history
     sides, count = held_sides(potential), len(island.bodies)
     is_first = island.is_movable[sides[:, 0]]

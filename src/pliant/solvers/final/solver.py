@@ -37,6 +37,7 @@ from pliant.solvers.final.memory import inherited, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
 from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
+from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.material_state import MaterialState, already_shrunk
 from pliant.solvers.step_record import StepRecord
 
@@ -65,7 +66,7 @@ class FinalSolver:
         self.model = model = start.model
         self._distances, self._messages = start.distances, start.messages
         self.overlaps, self.material_state = start.overlaps, MaterialState(model)
-        self.constraints = ConstraintSet(model)
+        self.constraints, self.joints = ConstraintSet(model), joint_set(model)
         self._tangles: Exemptions | None = None
         self._moved = [index for index, body in enumerate(model.bodies) if is_driven(body.body)]
         self._still = np.array([(model.pins[body.nodes] == 1).all() for body in model.bodies])
@@ -120,6 +121,9 @@ class FinalSolver:
         reach, joining = self._reach(goal, speeds, inputs), self._links.joining
         self.constraints.begin_frame(inputs, state.positions)
         met = state.memory["final/met"] | overlapping(reach) & joining | self.constraints.coupled()
+        if self.joints:
+            self.joints.begin_frame(inputs)
+            met |= self.joints.coupled
         goal = np.where(self.model.pins[:, None] == 1, goal, state.positions)
         rate, is_held = self.model.scene.fps / inputs.pace, self.model.pins[:, None] == 1
         ahead = np.where(is_held, goal, goal + state.velocities / rate)
@@ -158,6 +162,8 @@ class FinalSolver:
             memory |= _kept_pose(index, pose)
         self.material_state.end_frame(after.positions, after.frame)
         self.constraints.end_frame(self._touches, after.positions)
+        if self.joints:
+            self.joints.end_frame()
         if self._tangles:
             self._tangles = self._tangles.after(self._start.embedding.apply(after.positions))
         self._show(after)
@@ -210,7 +216,7 @@ class FinalSolver:
         patches = (patches if reached is None else reached) | (not self._turning.isdisjoint(group))
         if island and np.array_equal(island.cull.patches, patches):
             return island
-        shared = self.model, self.material_state, lasting
+        shared = self.model, self.material_state, lasting, self.joints
         return Island(*shared, group, self._moved, self._distances, self.crew, skins, patches)
 
     def _advance(
@@ -220,17 +226,23 @@ class FinalSolver:
         state = self._state
         x = state.positions[island.nodes]
 
+        def placed(index: int, share: float) -> Array:
+            body = self.model.bodies[index]
+            if index not in poses:
+                return state.positions[body.nodes]
+            return targets(self.model, body, between(body.body, *poses[index], share))
+
         @cache
         def targets_at(share: float) -> Array:
             places = x.copy()
             for index, first, held in zip(island.members, island.firsts, island.held, strict=True):
                 if index in poses:
-                    body = self.model.bodies[index]
-                    wanted = targets(self.model, body, between(body.body, *poses[index], share))
-                    places[first : first + len(held)] = wanted.take(held, axis=0)
+                    places[first : first + len(held)] = placed(index, share).take(held, axis=0)
             return places
 
         island.begin_frame(inputs, x, self._dashpots)
+        if island.linkage:
+            island.linkage.begin_frame(placed, island.stiffness, island.gap)
         if self._tangles:
             whole, part = self._tangles.among(island.members), island.cull.part
             island.exceptions = whole if part.is_whole else PartExceptions(part, whole)
@@ -243,6 +255,8 @@ class FinalSolver:
         motion = advance_frame(
             island, recalled(island, state), targets_at, after.frame, self.records
         )
+        if island.linkage:
+            island.linkage.end_frame()
         if island.skins.is_needed:
             nodes = island.skins.nodes
             after.velocities[nodes] = island.rate * (after.positions - state.positions)[nodes]
@@ -314,6 +328,7 @@ class FinalSolver:
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
         memory |= self.material_state.memory() | self.constraints.memory()
+        memory |= self.joints.memory() if self.joints else {}
         memory |= self._tangles.remembered(_TANGLES) if self._tangles else {}
         return _copy(dataclasses.replace(self._state, memory=memory))
 
@@ -327,7 +342,10 @@ class FinalSolver:
         count = len(self.model.bodies)
         self.material_state.recall(state.memory, state.frame)
         memory = dict(state.memory)
-        if not np.array_equal(memory.pop("final/digest", ()), self._digest(state)):
+        is_known = np.array_equal(memory.pop("final/digest", ()), self._digest(state))
+        if self.joints:
+            self.joints.recall(state, is_known)
+        if not is_known:
             memory = {name: rest for name, rest in memory.items() if name.startswith(_EVOLVED)}
             memory["final/met"] = np.zeros((count, count), np.bool_)
         self.constraints.recall(memory)

@@ -36,6 +36,8 @@ def advance_frame(
 ) -> Motion:
     """`targets` gives where animation wants the nodes at a share of the frame."""
     if not island.scene.quasistatic:
+        if island.linkage:
+            motion = motion._replace(history=island.linkage.resumed(motion.history))
         return _substeps(island, motion, targets, frame, records, still=False)
     with contextlib.suppress(SolveError):
         return _substeps(island, motion, targets, frame, records, still=True)
@@ -77,7 +79,8 @@ def _substeps(
         with np.errstate(all="ignore"):  # A trial that overflows is caught as a failed step.
             drive = _drive(island, pinches, motion, driven, now, end)
             island.begin_step(max(end, arrived))
-            potential = Potential(island, motion, h, drive, (places(now), places(end)), still)
+            rigs, shares = (places(now), places(end)), (max(now, arrived), max(end, arrived))
+            potential = Potential(island, motion, h, drive, rigs, shares, still)
             x = solve_step(potential, record)
         if isinstance(x, StepFailure):
             if still or not schedule.halve():
@@ -128,6 +131,8 @@ def _concluded(
     island.elasticity.evolve(x)
     if potential.constraints:
         island.constraint_forces = potential.constraints.forces(x)
+    if potential.joints:
+        potential.joints.conclude()
     pace = potential.motors.pace if potential.motors else motion.pace
     lasting = contacts.lasting(), rebounds, contacts.boost, drive.dents(x)
     return Motion(history, length, *lasting, surplus, pace)

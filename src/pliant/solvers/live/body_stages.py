@@ -14,6 +14,7 @@ from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.jit import inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.geometry.vectors import add, row, scale, subtract
+from pliant.solvers.joints.mechanism import Mechanism
 from pliant.solvers.live import integrator
 from pliant.solvers.live.air import Air
 from pliant.solvers.live.collision.ground import begin_touches, solve_touches
@@ -46,6 +47,7 @@ class Group(NamedTuple):
     flesh: Flesh
     motors: Output[Input[State[Float64]]]  # By rigid body, if any is driven.
     constraints: Input[ConstraintTable]
+    mechanism: Input[Mechanism]
     substeps: int
     h: float
 

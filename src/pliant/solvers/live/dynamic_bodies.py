@@ -16,6 +16,7 @@ from pliant.model.loads import Loads, gravity_scale
 from pliant.model.model import Model
 from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
+from pliant.solvers.joints.mechanism import NO_MECHANISM
 from pliant.solvers.live import integrator, rigid_body
 from pliant.solvers.live.air_setup import AirSetup
 from pliant.solvers.live.body_stages import Group
@@ -86,7 +87,9 @@ class DynamicBodies:
         strayed = np.zeros((len(work.chunks), 1, LANES), np.float32)
         air = self.air.air, self.air.gases
         extras = NO_GRIP, self._fields, *air, self.flesh, self._motors, NO_CONSTRAINTS
-        return Group(self.layout, self.bodies, work, moments, strayed, *extras, 0, 0.0)
+        return Group(
+            self.layout, self.bodies, work, moments, strayed, *extras, NO_MECHANISM, 0, 0.0
+        )
 
     def thin_masses(self) -> Array:
         """By slot: the unit of mass in cloth or a rod, or else zero."""

@@ -9,10 +9,11 @@ from pliant.solvers.live.collision import (
     contact_planes,
     contact_solver,
     domains,
+    jointed_solver,
     mass_scaling,
     refresh,
 )
-from pliant.solvers.live.constraints import attachment, motors, table_solver
+from pliant.solvers.live.constraints import attachment, joints, motors, table_solver
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
 from pliant.solvers.live.elements import fibres
 from pliant.solvers.live.elements.cell_variants import cell_stage
@@ -55,6 +56,7 @@ def stages_of(
     signatures = sorted({soft.signature for soft in softs})
     has_thin = any(not signature & CELLS for signature in signatures)
     has_cages = any(signature & CELLS for signature in signatures)
+    is_jointed = bool(model.scene.constraints)
     # These come before the elastic sweep, so that elements feel them, and again after it.
     impulses = [
         *_if(any(soft.body.leashes is not None for soft in softs), attachment.leash),
@@ -62,6 +64,7 @@ def stages_of(
         *_if(collides, contact_solver.push),
         *_if(any(soft.grounded for soft in softs), body_stages.ground),
         *_if(dynamics.sections, motors.pull),
+        *_if(collides and is_jointed, jointed_solver.push_joints),
     ]
     return [
         *_if(dynamics.sections, motors.steer),
@@ -78,11 +81,13 @@ def stages_of(
         *_if(collides, *_NARROW_PHASE, domains.sort_into_domains),
         *_if(collides and has_thin and len(dynamics.indices) > 1, mass_scaling.back),
         *_if(dynamics.sections, motors.pull),
+        *_if(is_jointed, joints.begin_joints),
         *impulses,
         *(elastic_stage(signature) for signature in signatures for _half in ("even", "odd")),
         *impulses,
         # A solid that squeezes cloth is stopped by the ground, and the cloth must stay under it.
         *_if(collides and has_thin and has_cages and model.scene.ground, contact_solver.push),
+        *_if(is_jointed, joints.end_joints),
         *_if(has_cores or (collides and has_thin and (has_cages or dynamics.rigid)), ballast.weigh),
         *_if(collides, contact_solver.settle),
         body_stages.integrate,

@@ -25,6 +25,7 @@ from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet
 from pliant.solvers.islands import islands_of
+from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.live.body_broad_phase import BodyBroadPhase
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.checkpoint import StateArrays
@@ -52,6 +53,7 @@ from pliant.solvers.material_state import MaterialState, already_shrunk
 Members: TypeAlias = tuple[int, ...]  # Bodies.
 _JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
 _SHRINK = 0.003  # The most by which cloth shrinks at a stroke.
+_MOTORED = 2.0  # m/s: what a joint's motor or spring may give a link in a frame, beyond doubt.
 _REDOINGS = 3  # The most of one frame.
 
 
@@ -81,7 +83,7 @@ class LiveSolver:
         self._groups: dict[Members, Group] = {}
         self._collision: CollisionPipeline | None = None
         self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
-        every = range(len(model.bodies))
+        self.joints, every = joint_set(model), range(len(model.bodies))
         enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
         self._burdens = Burdens(model, enabled)
         if scene.strict_start and not earlier:
@@ -103,7 +105,9 @@ class LiveSolver:
             has_cores=bool(self._collision and self._collision.has_cores),
             constrained=self.constraints.is_needed,
         )
-        gpu = gpu_for(scene.device, len(dynamics.layout.places))
+        gpu = None if self.joints else gpu_for(scene.device, len(dynamics.layout.places))
+        if self.joints and scene.device is Device.GPU:
+            self._notes["device"] = "Live runs on the CPU, because joints need its precision"
         self.backend = self._gpu_backend(gpu) if gpu and dynamics.indices else self._cpu_backend()
         self.restore(model.start())
 
@@ -178,11 +182,15 @@ class LiveSolver:
         self._kinematics.begin_frame(inputs, self.frame + 1)
         inputs = self.material_state.begin_frame(inputs, self._positions, self.frame)
         self.constraints.begin_frame(inputs, self._positions)
+        if self.joints:
+            self.joints.begin_frame(inputs)
         positions, collision = self._positions.copy(), self._collision
         for index in self._kinematics.bodies:
             positions[self.model.bodies[index].nodes] = self._kinematics.place(index, 1.0)
         self._solve_soundly(self._plan(inputs), positions, inputs)
         self._kinematics.end_frame()
+        if self.joints:
+            self.joints.end_frame()
         self.material_state.end_frame(positions, self.frame + 1)
         if collision:
             collision.end_frame()
@@ -215,6 +223,9 @@ class LiveSolver:
         powered[[*self.material_state.shrinking]] = True
         for thread in (thread for thread in self.model.seams if thread.speed):
             driven[[*thread.bodies]] += thread.speed
+        if self.joints:
+            powered[self.joints.powered] = True
+            driven[self.joints.powered] += _MOTORED
         driven += pushes / rate
         self._guard.begin_frame(sweeps, self._loads.gravity, driven, powered, 1 / rate)
         return near
@@ -275,6 +286,7 @@ class LiveSolver:
         """What the backend takes at a time, and the parts of that which may touch."""
         apart: list[Members] = [(index,) for index in self.dynamics.indices]
         near = near | self.constraints.coupled() if self.constraints.is_needed else near
+        near = near | self.joints.coupled if self.joints else near
         parts = islands_of(near, ~self._free) if np.count_nonzero(near) > len(near) else apart
         whole, self._islands = self.backend.is_whole, parts
         groups = {tuple(range(len(near))): parts} if whole else {part: [part] for part in parts}
@@ -339,6 +351,9 @@ class LiveSolver:
         constraints = self.constraints
         if constraints.is_needed:
             group = self._constrained(group, rows := constraints.rows_among(members), h)
+        part = self.joints.part(members) if self.joints else None
+        if self.joints and part:
+            group = group._replace(mechanism=self.joints.load(part))
         if collision:
             collision.begin_group(members, self._moving(members), substeps)
         if self._flesh.is_needed:
@@ -356,6 +371,8 @@ class LiveSolver:
             return False
         if collision:
             collision.end_group(substeps)
+        if self.joints and part:
+            self.joints.store(part)
         if constraints.is_needed:
             constraints.forces[rows] = group.constraints.forces
             if collision and constraints.senses[list(members)].any():
@@ -426,6 +443,7 @@ class LiveSolver:
             "live/digest": self._digest(self._positions, velocities),
             **self.material_state.memory(),
             **self.constraints.memory(),
+            **(self.joints.memory() if self.joints else {}),
         }
         return State(self.frame, self._positions.copy(), velocities, memory)
 
@@ -440,6 +458,8 @@ class LiveSolver:
         for part, owner in self._keeping().items():
             owner.recall(under(memory, f"live/{part}/"))
         self.constraints.recall(memory)
+        if self.joints:
+            self.joints.recall(state, known)
         self._plastic.recall(under(state.memory, "live/plastic/"))
         if known:
             self._arrays.recall(under(memory, "live/arrays/"))

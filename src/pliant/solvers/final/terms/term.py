@@ -44,6 +44,13 @@ class Term:
     def begin(self, guess: Array) -> None:
         """Is told which guess was chosen, and may move it further."""
 
+    def longest_share(self, step: Array) -> float:
+        """Of a Newton step, which is about to be searched along."""
+        return 1.0
+
+    def correct(self, trial: Array, share: float) -> None:
+        """May mend what is of second order in the pose after this share of that step."""
+
     def learn(self, planes: Planes, push: Array) -> None:
         """Is shown the contact forces, each time that they are near a minimum."""
 

@@ -38,7 +38,7 @@ def accelerated_sweeps(c: CollisionData, rows: int) -> int:
 
 
 @inlined
-def _measured_solve(c: CollisionData, moves: Array, r: int) -> tuple[float, float]:
+def measured_solve(c: CollisionData, moves: Array, r: int) -> tuple[float, float]:
     """Solves a row, and gives the squares of the change and of the impulse, by its mobility."""
     before = row(c.rows.terms, TERMS * r + IMPULSE)
     solve_row(c, moves, c.rows, r, False)
@@ -49,7 +49,7 @@ def _measured_solve(c: CollisionData, moves: Array, r: int) -> tuple[float, floa
 
 
 @inlined
-def _extrapolate(c: CollisionData, moves: Array, r: int, factor: float) -> None:
+def extrapolate(c: CollisionData, moves: Array, r: int, factor: float) -> None:
     more = scale(factor, row(c.rows.search, 2 * r + 1)) if factor > 0 else NULL
     put(c.rows.search, 2 * r + 1, add(more, row(c.rows.search, 2 * r)))
     if dot(more, more) > 0:
@@ -64,7 +64,7 @@ def solve_accelerated(c: CollisionData, moves: Array, sweeps: int) -> None:
         change = whole = 0.0
         for part in range(c.control[SLICED]):
             for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-                own, impulse = _measured_solve(c, moves, r)
+                own, impulse = measured_solve(c, moves, r)
                 change, whole = change + own, whole + impulse
         if not change > _SETTLED * whole or sweep == sweeps - 1:
             break
@@ -72,4 +72,4 @@ def solve_accelerated(c: CollisionData, moves: Array, sweeps: int) -> None:
         factor, last = change / last if change < last and sweep < sweeps - 3 else 0.0, change
         for part in range(c.control[SLICED]):
             for r in range(*slice_of(c.pairs, c.rows.counts, part)):
-                _extrapolate(c, moves, r, factor)
+                extrapolate(c, moves, r, factor)

@@ -25,7 +25,7 @@ from pliant.solvers.live.constraints.table import (
 
 
 @inlined
-def _place(group: Group, node: int, time: float, moved: bool) -> Vector:
+def place_of(group: Group, node: int, time: float, moved: bool) -> Vector:
     """At the substep's start or, if `moved`, where it is now expected to end."""
     s, slot = group.layout, group.layout.slots[node]
     origin = row(s.origins, group.bodies.owners[node])
@@ -40,9 +40,9 @@ def _in_world(group: Group, r: int, local: Vector, time: float, moved: bool) -> 
     frames = group.constraints.frames
     if dot(local, local) == 0:
         return NULL
-    corner = _place(group, frames[r, 0], time, moved)
-    along = subtract(_place(group, frames[r, 1], time, moved), corner)
-    normal = cross(along, subtract(_place(group, frames[r, 2], time, moved), corner))
+    corner = place_of(group, frames[r, 0], time, moved)
+    along = subtract(place_of(group, frames[r, 1], time, moved), corner)
+    normal = cross(along, subtract(place_of(group, frames[r, 2], time, moved), corner))
     along, normal = (
         scale(1 / (norm(along) + 1e-300), along),
         scale(1 / (norm(normal) + 1e-300), normal),
@@ -76,7 +76,7 @@ def begin_constraint(group: Group, r: int, passive: int, time: float) -> None:
     for k in range(MOST_NODES):
         node, weight = t.nodes[r, k], t.weights[r, k]
         if weight != 0:
-            span, slot = add(span, scale(weight, _place(group, node, time, False))), s.slots[node]
+            span, slot = add(span, scale(weight, place_of(group, node, time, False))), s.slots[node]
             if slot >= 0 and s.moves[slot, 3] == 0:
                 move = s.moves[slot, 0], s.moves[slot, 1], s.moves[slot, 2]
                 pinned = add(pinned, scale(weight, move))

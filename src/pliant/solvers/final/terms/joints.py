@@ -1,0 +1,121 @@
+"""Joints as a term of the potential, by an augmented Lagrangian.
+
+Each row's staircase is smoothed by a stiff spring, whose multiplier soon bears the whole load. A
+straight step along a curved joint would stretch that spring, and the line search would crawl. So
+each trial is projected to where the rows have the values that Newton's model gave them: the
+second-order correction of Fletcher (1982). It also stops each row at the end of its piece.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.solvers.final.contact.linearisation import Planes
+from pliant.solvers.final.multistep import History
+from pliant.solvers.final.terms import joint_kernels as kernels
+from pliant.solvers.final.terms.joint_kernels import (
+    BASE,
+    MULTIPLIER,
+    WAS_HELD,
+    WAS_HIGH,
+    WAS_LOW,
+)
+from pliant.solvers.final.terms.term import Assembly, Term
+from pliant.solvers.joints import mechanism as columns
+from pliant.solvers.joints.mechanism import AIM, HELD, HIGH, LEVEL, LOW, VALUE
+
+if TYPE_CHECKING:
+    from pliant.solvers.final.island import Island
+
+_TIGHTENING, _ALL_RIGID = 0.1, 1e-3
+_MOST_TURN = 1.0  # Radians, in one Newton step.
+_LEAK = 0.5  # Of a multiplier in a loop, whose rows may disagree by rounding and never be met.
+
+
+class Joints(Term):
+    def __init__(
+        self,
+        island: Island,
+        x: Array,
+        shares: tuple[float, float],
+        h: float,
+        span: float,
+        euler: float,
+        fall: float,
+    ) -> None:
+        """For a step of `h` seconds between these shares of the frame, which begins at `x`.
+
+        `span` is infinite if it has no inertia. `euler` is the time over which inertia acts, and
+        `fall` the greatest acceleration of the loads.
+        """
+        assert island.linkage
+        self._linkage, self._pattern, self._h = island.linkage, island.pattern, h
+        self._m, self._p = m, p = (
+            self._linkage.mechanism,
+            self._linkage.penalties(span, euler, fall),
+        )
+        is_rigid = (island.is_rigid == island.is_movable).all()
+        self.tightening = _ALL_RIGID if is_rigid else _TIGHTENING
+        self._linkage.begin_step(shares[0])
+        kernels.begin(m, p, x, h)
+        before = m.points.copy()
+        self._linkage.place_anchors(shares[1])
+        self._anchor_speeds = (m.points - before) / h
+        self._changes = np.zeros(len(m.rows))
+
+    def value(self, x: Array) -> float:
+        return kernels.energy(self._m, self._p, x)
+
+    def assemble(self, x: Array, system: Assembly) -> None:
+        kernels.assemble(self._m, self._p, self._pattern, system.gradient, system.blocks)
+
+    def attract(self, guess: Array) -> None:
+        rows = self._m.rows
+        kernels.guess_pieces(self._m, self._p, guess, self._h)
+        lows, highs = (np.where(rows[:, HELD], rows[:, AIM], rows[:, end]) for end in (LOW, HIGH))
+        kernels.project(self._m, self._p, guess, lows, highs)
+
+    def longest_share(self, step: Array) -> float:
+        motions = np.empty_like(self._m.points)
+        kernels.find_changes(self._m, self._p, step, motions, self._changes)
+        turns = abs(self._m.mounts[:, columns.TORQUE]).max()
+        return float(_MOST_TURN / max(turns, _MOST_TURN))
+
+    def correct(self, trial: Array, share: float) -> None:
+        own = self._p.rows
+        foreseen, is_held = own[:, BASE] + share * self._changes, own[:, WAS_HELD] > 0
+        lows, highs = (np.where(is_held, foreseen, own[:, end]) for end in (WAS_LOW, WAS_HIGH))
+        kernels.project(self._m, self._p, trial, lows, highs)
+
+    def learn(self, planes: Planes, push: Array) -> None:
+        self._is_steady = kernels.has_same_pieces(self._m, self._p)
+        rows, linkage = self._m.rows, self._linkage
+        self._is_steady &= bool(
+            (abs(rows[:, VALUE] - rows[:, AIM]) * rows[:, HELD] <= linkage.tolerances).all()
+        )
+        self._p.rows[:, MULTIPLIER] = rows[:, LEVEL] * np.where(linkage.in_loops, _LEAK, 1.0)
+
+    def keeps_up(self, x: Array) -> bool:
+        return self._is_steady and not kernels.breaks(self._m, self._p)
+
+    def stopped(self, history: History) -> History:
+        """A row that has just met a limit, or stuck, has no speed left along itself, and no past."""
+        m = self._m
+        rows, before = m.rows, self._linkage.were_held()
+        is_driven = (m.laws[:, columns.CAP] > 0) & (rows[:, AIM] == rows[:, columns.GOAL])
+        is_held = rows[:, HELD] > 0
+        if not (is_new := is_held & ~before & ~is_driven & ~self._linkage.are_locked).any():
+            return history
+        fields = {}
+        for name in ("slope", "v", "curvature", "acceleration", "jerk"):
+            own = getattr(history, name)
+            rates = self._linkage.rates(own, self._anchor_speeds * (name in ("slope", "v")))
+            fields[name] = own + self._linkage.response(is_held, -rates * is_new, len(own))
+        return history._replace(**fields)
+
+    def conclude(self) -> None:
+        """Once the step has been accepted."""
+        kernels.end(self._m, self._p, self._h)

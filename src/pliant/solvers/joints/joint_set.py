@@ -1,0 +1,171 @@
+"""A model's joints from frame to frame, for either solver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array, arange
+from pliant.geometry.components import components
+from pliant.geometry.rotations import quaternions_of
+from pliant.model.constraints.joints import WORLD, burdens_of, seated
+from pliant.model.inputs import Inputs
+from pliant.model.model import Model
+from pliant.model.state import State
+from pliant.scene.constraint import MotorMode
+from pliant.scene.keys import value_at
+from pliant.solvers.joints import mechanism as columns
+from pliant.solvers.joints.frame_laws import lasting_laws, write_laws
+from pliant.solvers.joints.layout import laid_out, leaders_of
+from pliant.solvers.joints.mechanism import AXIAL, LOWER, ROWS, TURNS, UPPER, Mechanism
+from pliant.solvers.joints.rates import rates_of, survey
+
+_KEY = "joints/state"
+_BROKEN_OPEN = 5e-3  # Metres or radians. In a start state, what is this far open has broken.
+_MOST_KEPT = 64  # Mechanisms.
+
+
+class Part(NamedTuple):
+    """The joints of some bodies."""
+
+    mechanism: Mechanism
+    joints: Array
+    mounts: Array
+
+
+class JointSet:
+    """A solver loads a `part`, steps it and stores it. Only `end_frame` makes that last."""
+
+    state: Array  # By constraint; see `mechanism`.
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._constraints = model, model.scene.constraints
+        self.mounts, self._seats = seated(model)
+        self.burdens = burdens_of(model, self.mounts, self._seats)
+        leaders = leaders_of(self._constraints)
+        given = zip(self._constraints, leaders, strict=True)
+        self._lasting = np.array(
+            [lasting_laws(each, self._constraints[k] if k >= 0 else None) for each, k in given]
+        )
+        self.bodies = np.array([[self.mounts[k].body for k in s.mounts] for s in self._seats])
+        self._couple(leaders)
+        self._parts: dict[tuple[int, ...], Part] = {}
+        self._whole = self._laid_out(arange(len(leaders)))
+
+    def _couple(self, leaders: Sequence[int]) -> None:
+        """Each mechanism is solved as one, with what it is tied to."""
+        count, model = len(self._model.bodies), self._model
+        ends = np.where(self.bodies == WORLD, self.bodies[:, :1], self.bodies)
+        geared = [(ends[own, 0], ends[other, 0]) for own, other in enumerate(leaders) if other >= 0]
+        labels = components(np.array([*ends, *geared]), count)
+        is_jointed = np.isin(arange(count), ends)
+        self.coupled = (labels[:, None] == labels) & is_jointed
+        self._ends = ends
+        masses = [(model.masses[b.nodes] * (model.pins[b.nodes] < 1)).sum() for b in model.bodies]
+        self.masses = np.bincount(labels, masses)[labels] * is_jointed  # Of each body's mechanism.
+
+    def _laid_out(self, joints: Array) -> Part:
+        return Part(*laid_out(self._model, self.mounts, self._seats, self.burdens, joints.tolist()))
+
+    def part(self, members: Sequence[int]) -> Part | None:
+        own = np.flatnonzero(np.isin(self._ends, members).all(axis=1))
+        if not any(self.mounts[k].mass for joint in own for k in self._seats[joint].mounts):
+            return None
+        if (key := tuple(own.tolist())) not in self._parts:
+            self._parts = dict([*self._parts.items()][-_MOST_KEPT:]) | {key: self._laid_out(own)}
+        return self._parts[key]
+
+    def begin_frame(self, inputs: Inputs) -> None:
+        self.laws, self._next = self._lasting.copy(), self.state.copy()
+        self._seconds = inputs.pace / self._model.scene.fps
+        given = self.laws, self._constraints, inputs.constraints, self.burdens
+        last = self.state[:, columns.TARGET].tolist()
+        self._next[:, columns.TARGET] = [*map(write_laws, *given, last)]
+        self._next[:, columns.WORK] = 0
+        self._begun = self._next.copy()
+        limits = [(own["break_force"], own["break_torque"]) for own in inputs.constraints]
+        self._strengths = np.nan_to_num(np.array(limits, np.float64), nan=np.inf)
+
+    def load(self, part: Part) -> Mechanism:
+        """As the frame begins."""
+        m, joints, _ = part
+        m.state[:], m.clock[:] = self._begun[joints], (0, self._seconds)
+        m.laws[:] = self.laws[joints].reshape(len(m.laws), -1)
+        m.frames[:, columns.STRENGTHS :] = self._strengths[joints]
+        m.turns[m.sides[:, :2]] = m.state[:, TURNS:].reshape(-1, 2, 4)
+        return m
+
+    def store(self, part: Part) -> None:
+        m, joints, _ = part
+        self._next[joints] = m.state
+        self._next[joints, columns.WORK] /= m.clock[0]  # It becomes the mean effort.
+
+    def end_frame(self) -> None:
+        self.state = self._next
+
+    @property
+    def powered(self) -> Array:
+        """The bodies whose mechanisms a motor or a spring may give energy in this frame."""
+        sources = self.laws[:, :, [columns.CAP, columns.PUSH, columns.STIFFNESS]].any(axis=(1, 2))
+        return np.asarray(self.coupled[self._ends[sources, 0]].any(axis=0))
+
+    def memory(self) -> dict[str, Array]:
+        return {_KEY: self.state.copy()}
+
+    def recall(self, state: State, is_known: bool) -> None:
+        """In a pose that is not `known`, it keeps only what has broken, and the whole turns."""
+        kept = state.memory.get(_KEY, np.zeros(0))
+        fits = kept.shape == (len(self._constraints), columns.STATE_FIELDS)
+        if fits and is_known:
+            self.state = kept.copy()
+            return
+        self.state = own = np.zeros((len(self._constraints), columns.STATE_FIELDS))
+        own[:, columns.POSITION] = kept[:, columns.POSITION] if fits else self._likely_positions()
+        own[:, columns.TARGET] = self._targets_on(state.frame)
+        m, joints, _ = self._whole
+        m.state[:], m.points[:] = own[joints], state.positions[m.nodes]
+        m.turns[:] = _fitted_turns(m)
+        survey(m)
+        rates_of(m, np.ascontiguousarray(state.velocities[m.nodes]), rates := np.zeros(len(m.rows)))
+        axial, led = ROWS * arange(len(joints)) + m.kinds[:, AXIAL], m.kinds[:, columns.LEADER]
+        own[joints, columns.POSITION] = m.rows[axial, columns.ORIGIN]
+        own[joints, columns.SPEED] = (
+            rates[axial] + (led >= 0) * m.frames[:, columns.RATIO] * rates[led]
+        )
+        own[joints, TURNS:] = m.turns[m.sides[:, :2]].reshape(-1, 8)
+        values, laws = m.rows[:, columns.VALUE].reshape(-1, ROWS), self._lasting[joints]
+        opening = abs(values - values.clip(laws[..., LOWER], laws[..., UPPER])).max(axis=1)
+        can_break = np.array([self._constraints[joint].can_break for joint in joints])
+        own[joints, columns.BROKEN] = can_break & (opening > _BROKEN_OPEN)
+        own[:, columns.BROKEN] = kept[:, columns.BROKEN] if fits else own[:, columns.BROKEN]
+
+    def _likely_positions(self) -> list[float]:
+        """Within half a turn of these lies what a pose stands for."""
+        ends = [(each.start_value, *each.limits) for each in self._constraints]
+        likely = [(low + high) / 2 if high - low < 360 else start for start, low, high in ends]
+        return [each.to_si * own for each, own in zip(self._constraints, likely, strict=True)]
+
+    def _targets_on(self, frame: int) -> list[float]:
+        return [
+            each.to_si * np.clip(value_at(each.target, frame), *each.limits)
+            if each.motor is MotorMode.POSITION and each.target is not None
+            else np.nan
+            for each in self._constraints
+        ]
+
+
+def joint_set(model: Model) -> JointSet | None:
+    return JointSet(model) if model.scene.constraints else None
+
+
+def _fitted_turns(m: Mechanism) -> Array:
+    """Near enough for `survey` to finish, however far the mounts have turned."""
+    moments = np.zeros((len(m.mounts), 3, 3))
+    owners = np.repeat(arange(len(moments)), np.diff(m.starts))
+    np.add.at(moments, owners, np.einsum("p,pi,pj->pij", m.shares, m.points, m.arms))
+    moments += (1e-6 * abs(moments).max(axis=(1, 2), keepdims=True) + 1e-200) * np.eye(3)
+    left, _, right = np.linalg.svd(moments)
+    left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]
+    return quaternions_of(left @ right)
