@@ -12,7 +12,9 @@ from pliant.formats.urdf import load_robot
 from pliant.model.constraints.grab import Grab
 from pliant.model.inputs import Inputs
 from pliant.model.pose import Pose
+from pliant.model.readings import Contacts, JointState, JointStates
 from pliant.model.state import State
+from pliant.scene.articulation import Articulation
 from pliant.scene.body import Body, Kind
 from pliant.scene.constraint import Constraint
 from pliant.scene.contact_pair import ContactPair
@@ -32,20 +34,22 @@ if TYPE_CHECKING:
     from pliant.bakes.baking import bake
     from pliant.bakes.exporting import export_bake
     from pliant.bakes.reading import Bake, open_bake
+    from pliant.bakes.stepped import record
     from pliant.model.meshing.mesher import Meshed, mesh_body
+    from pliant.solvers.batch import Batch
     from pliant.solvers.estimate import Estimate, estimate
     from pliant.solvers.simulation import Simulation
     from pliant.sweeps.results import Sweep, Trial
     from pliant.sweeps.sweeping import sweep
 
 __all__ = [
-    "RECIPES",
-    "Bake", "Body", "Constraint", "ContactPair", "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs",
-    "Joint", "JointReview", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
+    "RECIPES", "Articulation", "Bake", "Batch", "Body", "Constraint", "ContactPair", "Contacts",
+    "Estimate", "Field", "Grab", "Hook", "InputError", "Inputs", "Joint", "JointReview",
+    "JointState", "JointStates", "Keys", "Kind", "Link", "Mesh", "Meshed", "PliantError",
     "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Seam", "Simulation", "SolveError",
-    "State", "Sweep", "Trial", "__version__",
-    "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
-    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets", "sweep",
+    "State", "Sweep", "Trial", "__version__", "bake", "estimate", "export_bake", "load_mesh",
+    "load_robot", "load_scene", "mesh_body", "open_bake", "record", "review_joints", "review_keys",
+    "save_scene", "save_tets", "sweep",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
@@ -54,6 +58,8 @@ _ON_FIRST_USE = {
     "export_bake": "bakes.exporting",
     "Bake": "bakes.reading",
     "open_bake": "bakes.reading",
+    "record": "bakes.stepped",
+    "Batch": "solvers.batch",
     "Meshed": "model.meshing.mesher",
     "mesh_body": "model.meshing.mesher",
     "Estimate": "solvers.estimate",

@@ -21,6 +21,7 @@ from pliant.scene.scene import Scene
 from pliant.scene.settings import Effect, settings_of
 
 KEPT_ON_RESUMING = ("young", "resolution", "simplify", "twist_young")
+STEPPED = "stepped"  # In place of a fingerprint, where more than the scene decided the motion.
 _FIRST_RELEASE = "0.1.0"  # Its fingerprints leave out other defaults.
 _PARTS = {
     "mesh": "its mesh has",
@@ -31,6 +32,8 @@ _PARTS = {
 
 
 def differences(manifest: Mapping[str, Any], scene: Scene) -> list[str]:
+    if manifest["fingerprint"] == STEPPED:
+        return ["it was recorded from a program's own steps"]
     if manifest["fingerprint"] == fingerprint(scene):
         return []
     is_first_release = manifest["pliant"] == _FIRST_RELEASE

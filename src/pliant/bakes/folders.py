@@ -20,6 +20,7 @@ PLAN = "plan.json"  # In the partial folder. Without it the rest there is litter
 
 _PARTIAL_FILE = re.compile(
     rf"{manifest.DATA_FILE.pattern}|\d+\.(pc2|np[yz])|(plan|manifest)\.json|journal\.jsonl"
+    r"|readings\.bin"
     r"|(steps|timings)\.jsonl\.gz|checkpoint\.npz|reserve|scratch(-[0-9a-f]{8})?"
 )
 _JOB_FILE = re.compile(

@@ -1,16 +1,17 @@
 """The journal of a bake in progress: a line for each frame, written after the frame's nodes.
 
 A line is eight hex digits, a space and JSON. The digits are the CRC-32 of the JSON followed by
-the frame's samples, so a frame counts as finished only if all of it reached the disk.
+the frame's samples and readings, so a frame counts as finished only if all of it reached the disk.
 """
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from pliant.bakes import readings
 from pliant.formats import pc2, retrying
 
 NAME = "journal.jsonl"
@@ -27,7 +28,7 @@ class Writer:
     def __init__(self, partial: Path) -> None:
         self._partial, self._waiting = partial, dict[Path, bytearray]()
 
-    def append(self, samples: Sequence[bytes], entry: dict[str, Any]) -> None:
+    def append(self, samples: Sequence[bytes], reading: bytes, entry: dict[str, Any]) -> None:
         """`samples` has the nodes of each body, or nothing for one that stores no more."""
         text = json.dumps(entry).encode()
         crc = zlib.crc32(text)
@@ -35,6 +36,9 @@ class Writer:
             if sample:
                 self._add(nodes_path(self._partial, body), sample)
                 crc = zlib.crc32(sample, crc)
+        if reading:
+            self._add(self._partial / readings.NAME, reading)
+            crc = zlib.crc32(reading, crc)
         self._add(self._partial / NAME, b"%08x %s\n" % (crc, text))
         self.write(must=sum(map(len, self._waiting.values())) > _MOST_WAITING)
 
@@ -60,15 +64,19 @@ def entries(partial: Path, count: int) -> Iterator[dict[str, Any]]:
         yield from (json.loads(line[9:]) for line in islice(file, count))
 
 
-def count_finished(partial: Path, bodies: Sequence[dict[str, Any]]) -> int:
+def count_finished(partial: Path, plan: Mapping[str, Any]) -> int:
     """How many frames there are before the first that is torn or damaged."""
     with retrying.opened(partial / NAME, "rb") as file:
         lines = [(line[:8], zlib.crc32(line[9:-1])) for line in file]
     crcs = [crc for _, crc in lines]
-    for index, body in enumerate(bodies):
+    for index, body in enumerate(plan["bodies"]):
         with retrying.opened(nodes_path(partial, index), "rb") as file:
             file.seek(pc2.file_size(body["nodes"], 0))
             for frame in range(len(crcs))[: 1 if body["still"] else None]:
                 crcs[frame] = zlib.crc32(file.read(12 * body["nodes"]), crcs[frame])
+    if "readings" in plan:
+        starts = readings.starts_in(path := partial / readings.NAME)
+        records = (readings.record_at(path, starts, k) for k in range(len(starts) - 1))
+        crcs = [*map(zlib.crc32, records, crcs)]
     wrong = (frame for frame, crc in enumerate(crcs) if lines[frame][0] != b"%08x" % crc)
     return next(wrong, len(crcs))

@@ -83,6 +83,7 @@ def loop_bake(bake: Bake, folder: str | os.PathLike[str], blend: int) -> Bake:
                 entry["files"]["nodes"] = listed(scratch, "nodes", files)
                 retrying.replace(scratch, target / entry["files"]["nodes"])
         contents.pop("checkpoint", None)
+        contents.pop("readings", None)  # A blend of two motions has no forces.
         holders = [*contents["bodies"], contents.get("substeps", {"files": {}})]
         used = {name for holder in holders for name in holder["files"].values()}
         contents |= {"loop": blend, "files": {n: each for n, each in files.items() if n in used}}

@@ -15,8 +15,9 @@ NAME, FORMAT, VERSION = "manifest.json", "pliant-bake", 1
 
 # Data files are named by role and checksum, never by anything that a user typed.
 DATA_FILE = re.compile(
-    r"(nodes|carriers|weights|triangles|edges|elements|torn|steps|timings|checkpoint|sideways)"
-    r"-(?P<digest>[0-9a-f]{16})\.(pc2|npy|npz|jsonl\.gz)"
+    r"(nodes|carriers|weights|triangles|edges|elements|torn|steps|timings|checkpoint|sideways"
+    r"|readings)"
+    r"-(?P<digest>[0-9a-f]{16})\.(pc2|npy|npz|bin|jsonl\.gz)"
 )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.bakes import folders, journal, manifest
+from pliant.bakes import folders, journal, manifest, readings
 from pliant.bakes.checkpoint import read_checkpoint
 from pliant.bakes.steps import Step, summarise, write_steps
 from pliant.errors import InputError
@@ -119,6 +119,7 @@ class _Sealing:
             "seconds": {**self._plan["seconds"], "solve": seconds},
             "bodies": [self._body(n, body) for n, body in enumerate(self._plan["bodies"])],
             **self._substeps(failed_steps),
+            **self._readings(),
             **self._checkpoint(),
         }
         del contents["files"]
@@ -170,6 +171,17 @@ class _Sealing:
         write_steps(steps(), *paths.values())
         files = {role: self._add(path, role) for role, path in paths.items()}
         return {"substeps": {**summarise(steps()), "files": files}}
+
+    def _readings(self) -> dict[str, Any]:
+        if "readings" not in self._plan:
+            return {}
+        end = readings.starts_in(path := self._partial / readings.NAME)[len(self._frames)]
+        with retrying.opened(path, "r+b") as file:
+            file.truncate(end)
+        return {
+            "readings": self._plan["readings"]
+            | {"files": {"readings": self._add(path, "readings")}}
+        }
 
     def _checkpoint(self) -> dict[str, Any]:
         try:

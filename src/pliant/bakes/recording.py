@@ -1,5 +1,6 @@
 """Writes a bake in progress, a frame at a time, so that any kill leaves its finished frames."""
 
+import math
 import os
 import shutil
 import time
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.bakes import folders, journal, manifest
+from pliant.bakes import folders, journal, manifest, readings
 from pliant.bakes.checkpoint import write_checkpoint
 from pliant.bakes.comparing import KEPT_ON_RESUMING
 from pliant.bakes.publishing import CHECKPOINT, RESERVE, listed
@@ -58,7 +59,12 @@ class Recording:
     """Nodes are stored relative to where the body starts, which keeps float32's digits."""
 
     def __init__(
-        self, folder: Path, scene: Scene, simulation: Simulation, prepare_seconds: float
+        self,
+        folder: Path,
+        scene: Scene,
+        simulation: Simulation,
+        prepare_seconds: float,
+        is_resumable: bool = True,
     ) -> None:
         """The simulation's scene is this one, but for defaults that a resumed bake began with."""
         self._partial, self._simulation = folder / folders.PARTIAL, simulation
@@ -75,7 +81,7 @@ class Recording:
             if body.body.can_fail
         }
         self.count = 0
-        self.plan = {
+        self.plan: dict[str, Any] = {
             "pliant": __version__,
             "fingerprint": fingerprint(scene),
             "frame_end": scene.frame_end,
@@ -99,9 +105,17 @@ class Recording:
                 {"label": each.label, "digest": digest, "settings": plain_settings(each)}
                 for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True)
             ]
+        if scene.readings:
+            labels, stressed = simulation.joint_labels, simulation.gauges.stressed
+            self.plan["readings"] = {
+                "version": readings.VERSION,
+                "joints": labels,
+                "stressed": stressed,
+            }
+            (self._partial / readings.NAME).write_bytes(b"")
         self.note_effective()
         self._began = time.perf_counter()
-        self._checkpoint_due = self._began + CHECKPOINT_SECONDS
+        self._checkpoint_due = self._began + (CHECKPOINT_SECONDS if is_resumable else math.inf)
 
     def _begin(self, index: int, body: BodyModel) -> dict[str, Any]:
         """Writes a body's rest data, and returns its entry for the manifest."""
@@ -177,7 +191,9 @@ class Recording:
             for body, entry in zip(simulation.model.bodies, self._bodies, strict=True)
         ]
         torn = {place: simulation.torn(self._bodies[place]["name"]) for place in self._torn}
-        self._append(samples, self.steps(), simulation.notes.items(), torn)
+        gauges, is_read = simulation.gauges, "readings" in self.plan
+        reading = readings.encoded(gauges.table, gauges.stressed) if is_read else b""
+        self._append(samples, reading, self.steps(), simulation.notes.items(), torn)
         if time.perf_counter() >= self._checkpoint_due:
             self.checkpoint()
 
@@ -187,6 +203,7 @@ class Recording:
     def _append(
         self,
         samples: Sequence[bytes],
+        reading: bytes,
         steps: list[Step],
         notes: Iterable[tuple[str, str]],
         torn: dict[int, Array],
@@ -198,7 +215,7 @@ class Recording:
                 str(place): np.flatnonzero(now & ~self._torn[place]).tolist()
                 for place, now in torn.items()
             }
-        self._journal.append(samples, entry)
+        self._journal.append(samples, reading, entry)
         self._torn = torn
         self._causes |= new.keys()
         self.count += 1
@@ -214,6 +231,8 @@ class Recording:
         state, paths = earlier.checkpoint(), [earlier.nodes_file(name) for name in earlier.bodies]
         assert state
         self._simulation.restore(state)
+        if not earlier.has_readings:
+            self.plan.pop("readings", None)
         self._began -= earlier.manifest["seconds"]["solve"]
         notes = list(zip(earlier.manifest["causes"], earlier.messages, strict=True))
         failed = {place: earlier.torn_frames(earlier.bodies[place]) for place in self._torn}
@@ -228,7 +247,10 @@ class Recording:
                 for path, e in zip(paths, self._bodies, strict=True)
             ]
             said = ((cause, text) for (at, cause), text in notes if at == frame)
-            self._append(samples, steps, said, {at: each <= frame for at, each in failed.items()})
+            reading = earlier.stored_reading(frame) if "readings" in self.plan else b""
+            self._append(
+                samples, reading, steps, said, {at: each <= frame for at, each in failed.items()}
+            )
         self.catch_up()
         # It stands until a later one can be written.
         stored = earlier.folder / earlier.manifest["checkpoint"]["files"]["checkpoint"]
@@ -250,7 +272,8 @@ class Recording:
         nodes = (journal.nodes_path(self._partial, n) for n in range(len(self._bodies)))
         try:
             write_checkpoint(scratch, self._simulation.state())
-            for path in (*nodes, self._partial / journal.NAME, scratch):
+            others = [readings.NAME] * ("readings" in self.plan) + [journal.NAME]
+            for path in (*nodes, *(self._partial / name for name in others), scratch):
                 manifest.flush(path)
             retrying.replace(scratch, self._partial / CHECKPOINT)
         except OSError:

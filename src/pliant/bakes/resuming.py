@@ -68,7 +68,7 @@ def _survey(partial: Path) -> tuple[dict[str, Any], int]:
             manifest.DATA_FILE.fullmatch(name) and manifest.checksum(partial / name) == e["sha256"]
             for name, e in plan["files"].items()
         ):
-            return plan, journal.count_finished(partial, plan["bodies"])
+            return plan, journal.count_finished(partial, plan)
     except manifest.NewerFormatError as error:
         raise InputError(f"{partial.parent}: {error}") from None
     except (InputError, FileNotFoundError):

@@ -169,7 +169,7 @@ def _moving(
     robot: Robot, name: str, settings: RobotSettings, link: Link, place: Mapping[str, Any]
 ) -> Body:
     """An inertia that no solid could have, such as all zeros, gives way to the shape's."""
-    own = _surface(name, settings, link) | {"rigidity": settings.rigidity}
+    own: dict[str, Any] = _surface(name, settings, link) | {"rigidity": settings.rigidity}
     if settings.density is not None and link.mesh:
         own["density"] = settings.density
     elif link.mass:

@@ -258,14 +258,14 @@ def checked_constraints(constraints: Any, bodies: Sequence[Body]) -> tuple[Const
     return tuple(constraints)
 
 
-def joints_of(constraints: Sequence[Constraint], owner: str) -> dict[str, int]:
-    """The places of a robot's constraints, or else of those on a body, by name.
+def joints_of(constraints: Sequence[Any], owner: str) -> dict[str, int]:
+    """The places of a robot's joints that move, or else of those on a body, by name.
 
     One that has no name goes by its kind: "hinge", "hinge 2".
     """
     prefix, found = f"{owner}/", dict[str, int]()
     for index, each in enumerate(constraints):
-        if each.name.startswith(prefix):
+        if each.name.startswith(prefix) and each.kind != _FIXED:
             found[each.name.removeprefix(prefix)] = index
     if found:
         return found

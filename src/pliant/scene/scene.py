@@ -94,6 +94,9 @@ class Scene:
     node_budget: int = setting(
         1_000_000, Integer(8, 100_000_000), "", Effect.NONE,
         "The most nodes in a scene. It stops a mistyped resolution from filling the memory")
+    readings: bool = setting(
+        True, Switch(), "", Effect.NONE,
+        "Whether a bake stores each frame's forces, joints, stress and energy")
     contact_distance: float = setting(
         0.0, Number(0, 1e3), "m", Effect.RESTART,
         "The gap at which surfaces begin to push each other. With 0 it is a hundredth of the "

@@ -91,6 +91,22 @@ class JiggleSolver(Wrapper[Solver]):
         positions.flags.writeable = False
         self._positions = positions
 
+    @property
+    def shown_bodies(self) -> Array:
+        return np.array([*range(len(self._bodies)), *self._jiggle.rests], np.int64)
+
+    def by_shown_node(self, index: int, values: Array) -> Array:
+        values = self.solver.by_shown_node(index, values)
+        if not (pad := self._jiggle.pads.get(index)):
+            return values
+        own, vertices = (
+            self.solver.model.bodies[index].embedding,
+            len(self._bodies[index].embedding),
+        )
+        shown = np.zeros(vertices)
+        shown[pad.front] = (own.weights * values[own.nodes]).sum(axis=1)[: len(pad.front)]
+        return np.concatenate([values, shown])
+
     def _name(self, name: str) -> str:
         return self._bodies[self._names[name]].body.name if name in self._names else name
 

@@ -1,15 +1,19 @@
 """What every solver offers."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from pliant.arrays import Array
+from pliant.materials.energy import Energy
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap
+from pliant.model.readings import Touching
 from pliant.model.start_nodes import Starts
 from pliant.model.state import State
 from pliant.scene.scene import Device
+from pliant.solvers.joints.joint_set import JointSet
+from pliant.solvers.material_state import MaterialState
 from pliant.solvers.step_record import StepRecord
 
 
@@ -30,6 +34,17 @@ class Solver(Protocol):
     @property
     def records(self) -> Sequence[StepRecord]:
         """Of the substeps of the last frame that was tried, if the solver keeps any."""
+
+    @property
+    def core(self) -> "Core":
+        """The solver that does the stepping."""
+
+    @property
+    def shown_bodies(self) -> Array:
+        """For each body of that one's model, which of this one's it is or belongs to."""
+
+    def by_shown_node(self, index: int, values: Array) -> Array:
+        """From a value for each node that a body has in that model."""
 
     def step(self, inputs: Inputs) -> None:
         """Advances one frame, or raises `SolveError`."""
@@ -52,6 +67,39 @@ class Solver(Protocol):
     def state(self) -> State: ...
 
     def restore(self, state: State) -> None: ...
+
+
+class Slackness(NamedTuple):
+    """By how much a solver lets a body give more than its material would."""
+
+    softening: float = 1.0  # The true stiffness of a solid over the simulated one.
+    substep: float = 0.0  # Seconds, if cloth and rods get only one sweep in each.
+
+
+class Core(Solver, Protocol):
+    """Live or Final itself, which read-outs are taken from."""
+
+    inputs: Inputs  # Those of the last frame.
+    material_state: MaterialState
+    joints: JointSet | None
+
+    def velocities(self) -> Array: ...
+
+    def contact_forces(self) -> Array:
+        """By body, the mean over the last frame."""
+
+    def contacts(self) -> Touching:
+        """As the last frame ended."""
+
+    def flowed(self, index: int, energy: Energy, rest: Array) -> Array:
+        """The rest fields of a body's elements as they now are, from those that were modelled."""
+
+    def kept_forces(self, index: int, energy: Energy) -> Array | None:
+        """By element of a cloth or a rod, what it keeps of its gradient, for all corners but the
+        first. That tells its stress where its strain does not.
+        """
+
+    def slackness(self, index: int) -> Slackness: ...
 
 
 class Remeshable(Solver, Protocol):

@@ -12,6 +12,7 @@ from pliant.arrays import Array
 from pliant.contact.intersections.layering import layered
 from pliant.errors import InputError, PliantWarning, about
 from pliant.geometry.strands import normals_of
+from pliant.model.contact_pressure import contact_pressure
 from pliant.model.cues import as_first_painted
 from pliant.model.hair.groom import groomed
 from pliant.model.inputs import Inputs
@@ -21,12 +22,16 @@ from pliant.model.model import Model, build_model, is_tailored
 from pliant.model.overlap import Overlap
 from pliant.model.pre_roll import rolled_back
 from pliant.model.prestretch import Prestretch
-from pliant.model.simulation_mesh import SimulationMesh
+from pliant.model.read_outs import ReadOuts
+from pliant.model.readings import Contacts, Energy, JointStates, Velocity
+from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.model.start_nodes import starts_of
 from pliant.model.start_taking import check_whole, is_simulated, state_of, with_states
 from pliant.model.state import State
 from pliant.scene.scene import Device, Scene
+from pliant.solvers.commands import Commands
 from pliant.solvers.cued_solver import CuedSolver
+from pliant.solvers.gauges import Gauges
 from pliant.solvers.hair_solver import HairSolver
 from pliant.solvers.jiggle_solver import JiggleSolver
 from pliant.solvers.live.resolutions import fitted
@@ -34,6 +39,7 @@ from pliant.solvers.protocol import Remeshable, Solver
 from pliant.solvers.tailoring.solver import TailoredSolver, parting_of
 
 MESH_NOTE = "mesh/"  # How the key of a note on a mesh starts. Such a note is no warning.
+_COMMANDS, _POSED = "commands/joints", "commands/pose/"  # In a state.
 _LAG = "clock/lag"  # In a state: the seconds by which simulated time is behind the timeline.
 
 
@@ -102,6 +108,14 @@ class Simulation:
             self._lag = (scene.frame_start - self._rolled.frame_start) / scene.fps
             self._note(_unrolled(scene))
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
+        self._commands, self._posed = Commands(scene), dict[str, Array]()
+        self.gauges, self.joint_labels = (
+            Gauges(self.solver, self._kinematic_joints),
+            self._commands.labels,
+        )
+        self._names = [body.name for body in scene.bodies]
+        self._read = ReadOuts(self.gauges.table, self._names, self.joint_labels)
+        self.observers: list[Callable[[], None]] = []  # Each is called after every step.
         while self.frame < scene.frame_start:
             self.step()
 
@@ -142,11 +156,22 @@ class Simulation:
     def step(self, inputs: Inputs | None = None) -> None:
         """Advances one frame. By default the inputs are the scene's own values at that frame."""
         own = Inputs.at(self._rolled, self.frame + 1)
-        inputs = inputs.over(own, self._rolled, {}) if inputs else own
+        if not isinstance(inputs, Inputs | None):
+            raise InputError(
+                "step takes a pliant.Inputs, such as Inputs(joints={...}), or nothing."
+            )
+        posed = [*inputs.poses] if inputs else []
+        inputs = inputs.over(own, self._rolled, self._posed) if inputs else own
+        held = self._commands.after(inputs.joints)
+        inputs = self._commands.applied(inputs, held, self.frame + 1)
         lag = self._lag + (1 - inputs.pace) / self.scene.fps
         self.solver.step(self._prestretch.eased(replace(inputs, seconds=inputs.seconds - lag)))
-        self._lag = lag
+        self._lag, self._commands.held = lag, held
+        self._posed = {name: inputs.poses[name].transforms for name in posed}
+        self.gauges.forget()
         self._note(self.solver.messages(inputs))
+        for observer in self.observers:
+            observer()
 
     def nodes(self, name: str) -> Array:
         """The simulated points that carry a body, shape (nodes, 3), read-only."""
@@ -177,6 +202,45 @@ class Simulation:
         """By vertex of a solid, a cloth or a rod: above 1 where pulled, below 1 where squeezed."""
         return self.simulation_mesh(name).stretch(self.nodes(name))
 
+    def contact_force(self, name: str) -> Array:
+        """Of all that touches a body, in newtons: the mean over the last frame, shape (3,)."""
+        return self._read.contact_force(name)
+
+    def contacts(self, name: str | None = None) -> Contacts:
+        """Between bodies, as the last frame ended. Given a body, only its own, with it first."""
+        return self._read.contacts(name)
+
+    def contact_pressure(self, name: str) -> Array:
+        """By vertex, in Pa."""
+        body = self.model.body(name)
+        mesh = self.simulation_mesh(name) if body.body.kind in SOFT else None
+        return contact_pressure(
+            self._read.touching(name), self.positions(name), body.triangles, mesh
+        )
+
+    def transform(self, name: str) -> Array:
+        """Of a rigid body or a collider, from its mesh's own space to the world, shape (4, 4)."""
+        return self._read.transform(name)
+
+    def velocity(self, name: str) -> Velocity:
+        return self._read.velocity(name)
+
+    def stress(self, name: str) -> Array:
+        """By vertex of a solid, a cloth or a rod: von Mises's, in Pa."""
+        return self._read.stress(name, self.model.body(name).embedding)
+
+    def energy(self, name: str | None = None) -> Energy:
+        """Of one body, or of all."""
+        return self._read.energy(name)
+
+    def joints(self, owner: str) -> JointStates:
+        """Of a robot, or of the constraints on a body."""
+        return self._read.joints(owner)
+
+    def _kinematic_joints(self, gauges: Gauges) -> Array:
+        commanded = self._commands.positions(self._commands.held)
+        return self._commands.robots.readings(gauges.table, commanded, self.frame)
+
     def torn_frames(self, name: str) -> Array:
         """By vertex, the frame on which the material there failed, or infinity."""
         return self.solver.torn_frames(self.model.bodies.index(self.model.body(name)))
@@ -202,9 +266,15 @@ class Simulation:
         """A copy of everything that changes. Restoring it repeats the motion bit for bit."""
         state = self.solver.state()
         own = {_LAG: np.array(self._lag)} if self._lag else {}
+        own |= {_COMMANDS: self._commands.held.copy()} if self.joint_labels else {}
+        own |= {f"{_POSED}{self._names.index(k)}": rows.copy() for k, rows in self._posed.items()}
         return replace(state, memory={**state.memory, **own})
 
     def restore(self, state: State) -> None:
         state = state.checked(self.model.positions.shape)
         self._lag = float((memory := dict(state.memory)).pop(_LAG, 0.0))
+        self._commands.recall(memory.pop(_COMMANDS, None))
+        keys = {name: f"{_POSED}{index}" for index, name in enumerate(self._names)}
+        self._posed = {name: memory.pop(key) for name, key in keys.items() if key in memory}
         self.solver.restore(replace(state, memory=memory))
+        self.gauges.forget()

@@ -56,7 +56,7 @@ def rigid_form(body: Body) -> Discretisation:
 
 
 def _spreads_of(inertia: Sequence[float], mass: float) -> tuple[Array, Array]:
-    """The variances of its mass, and their axes. No solid has a moment above its other two's sum."""
+    """The variances of its mass, and their axes. No solid has a moment above the others' sum."""
     moments, axes = np.linalg.eigh(np.array(inertia)[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])
     return np.maximum(moments.sum() / 2 - moments, _FLATTEST * moments[0]) / mass, axes
 

@@ -246,6 +246,7 @@ class Island:
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)
         self.rules = Rules(self.table.enabled, self.distances, ground)
+        self.force_records: list[Any] = []
         self.constraints, self.constraint_forces = NO_ROWS, np.zeros((0, 3))
         self.bundles = build_bundles(merged_alike(self.surface, self.table.enabled), self.points(x))
         self.shifts = np.zeros(len(self.pattern.parts) - 1)

@@ -123,12 +123,12 @@ class Linkage:
         scratch = np.empty((room, ROWS + LEVERS, 3)), np.empty(room, np.int64)
         return Penalties(rows, self._nodes, *scratch, span)
 
-    def carried_masses(self, count: int) -> Array:
-        """By node of the island: its share of the mass that a push on its rigid body may meet."""
+    def carried_masses(self, count: int, with_patches: bool = False) -> Array:
+        """By node of the island: its share of the mass that a push on its mount may meet."""
         m, masses = self.mechanism, np.zeros(count)
         by_mount = np.zeros(len(m.mounts))
         by_mount[m.sides[:, :2]] = self._masses[:, None]
-        own = self._is_free & ~self._is_soft[self._owners]
+        own = self._is_free & (with_patches | ~self._is_soft[self._owners])
         masses[self._nodes[own]] = (by_mount[self._owners] * m.shares)[own]
         return masses
 
@@ -160,14 +160,15 @@ class Linkage:
         return by_node
 
     def resumed(self, history: History) -> History:
-        """With the jump in acceleration that a new torque makes, or that joints make at the start."""
+        """With the jump in acceleration that a new torque makes, or joints at the start."""
         m, count = self.mechanism, len(history.x)
         pushes, is_new = m.laws[:, columns.PUSH].copy(), ~m.state[:, columns.IS_BEGUN].all()
         pushes[ROWS * arange(len(m.sides)) + m.kinds[:, AXIAL]] -= m.state[:, columns.PUSHED]
         if not (is_new or pushes.any()):
             return history
         is_whole = np.repeat(m.state[:, columns.BROKEN] == 0, ROWS)
-        is_held = (self.are_locked | self.were_held()) & is_whole
+        is_held = self.are_locked | (m.laws[:, columns.CAP] > 0 if is_new else self.were_held())
+        is_held &= is_whole
         self.place_anchors(1e-3)
         ahead = m.points.copy()
         self.begin_step(0.0)
@@ -176,8 +177,9 @@ class Linkage:
         survey(m)
         wanted = np.where(is_held, 0.0, pushes * is_whole)
         if is_new:
+            locked = self.are_locked & is_whole
             history = history.kicked(
-                self.response(is_held, -self.rates(history.v, speeds) * is_held, count)
+                self.response(locked, -self.rates(history.v, speeds) * locked, count)
             )
             wanted -= self.rates(history.acceleration, 0.0) * is_held
         jump = self.response(is_held, wanted, count)

@@ -96,7 +96,7 @@ class Potential:
         shares: tuple[float, float],
         still: bool,
     ) -> None:
-        """`rigs` is where animation wants the nodes at the step's ends, these `shares` of the frame."""
+        """`rigs` is where animation wants the nodes at the step's ends, its `shares` of a frame."""
         self.island, self.motion, history = island, motion, motion.history
         x, masses, free = history.x, island.masses * island.free, island.free[:, None]
         self.still, span = still, np.inf if still else h  # Nothing is damped over an endless span.
@@ -192,6 +192,12 @@ class Potential:
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
         others = gases, leash, air and air.winds.any(), self.joints
         self.has_other_sources = any(sources) or any(others)
+        is_pushed = ~island.free | (tethers > 0) | (drag > 1) | island.flesh.is_leashed
+        is_pushed[rows.nodes] = is_pushed[island.links] = True
+        is_pushed |= island.linkage.carried_masses(len(x), True) > 0 if island.linkage else False
+        is_pushed |= island.is_thin | still
+        # By body, whether only its weight and contact change its momentum.
+        self.unhindered = ~np.logical_or.reduceat(is_pushed, island.firsts)
         optional = (
             island.patches,
             viscosity,

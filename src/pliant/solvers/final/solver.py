@@ -16,17 +16,21 @@ from pliant.contact.intersections.exemptions import Exemptions
 from pliant.contact.surface_part import PartExceptions
 from pliant.errors import SolveError
 from pliant.geometry.boxes import overlapping
+from pliant.materials.energy import Energy
 from pliant.model.inputs import Inputs
 from pliant.model.kinematic_targets import by_new_nodes, followed, remembered_pose, targets
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
 from pliant.model.pose import Pose, between, degrees_between, is_driven
+from pliant.model.readings import Touching
 from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest
 from pliant.scene.body import Kind
 from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet, Touches
+from pliant.solvers.core import Innermost
+from pliant.solvers.final.contact.force_record import ForceRecord, mean_forces
 from pliant.solvers.final.contact.touches import ground_room, touching
 from pliant.solvers.final.culled_links import CulledLinks
 from pliant.solvers.final.culled_skins import CulledSkins
@@ -39,6 +43,7 @@ from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
 from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.material_state import MaterialState, already_shrunk
+from pliant.solvers.protocol import Slackness
 from pliant.solvers.step_record import StepRecord
 
 Memory = dict[str, Array]
@@ -47,10 +52,12 @@ _TANGLES = "final/tangles/"
 _EVOLVED = "final/evolved/"  # Rest shapes belong to the material, and outlive a change of pose.
 
 
-class FinalSolver:
+class FinalSolver(Innermost):
     """A step builds a whole new state, so one that fails leaves the last frame as it was."""
 
     device = Device.CPU
+    _pushes: list[list[ForceRecord]]  # By island, for the last frame.
+    _forces: Array | None  # Their mean by body, once it has been asked for.
 
     def __init__(
         self, model: Model, threads: int | None = None, earlier: FinalSolver | None = None
@@ -92,6 +99,7 @@ class FinalSolver:
             memory |= _kept_pose(index, by_new_nodes(pose, olds.get(index)))
         memory |= inherited(state.memory, len(self.model.bodies), olds)
         self._show(dataclasses.replace(self._state, memory=memory))
+        self._pushes, self._forces = earlier._pushes, earlier._forces
 
     def begin(self, starts: Starts, frame: int) -> None:
         positions, velocities, notes = started(self.model, starts, frame)
@@ -167,6 +175,11 @@ class FinalSolver:
         if self._tangles:
             self._tangles = self._tangles.after(self._start.embedding.apply(after.positions))
         self._show(after)
+        solved = (i for g, i in self._islands.items() if not self._passive[list(g)].all())
+        self._pushes = [
+            each.force_records[-1 if self.model.scene.quasistatic else 0 :] for each in solved
+        ]
+        self.inputs, self._forces = inputs, None
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
         """At the start of the frame and at its end."""
@@ -289,6 +302,27 @@ class FinalSolver:
     def positions(self) -> Array:
         return self._state.positions
 
+    def velocities(self) -> Array:
+        return self._state.velocities
+
+    def contact_forces(self) -> Array:
+        if self._forces is None:
+            self._forces = mean_forces(self._pushes, len(self.model.bodies))
+        return self._forces
+
+    def contacts(self) -> Touching:
+        return Touching.joined([steps[-1].touching() for steps in self._pushes])
+
+    def flowed(self, index: int, energy: Energy, rest: Array) -> Array:
+        stored = self._state.memory.get(f"{_EVOLVED}{index}/{energy.name}", rest)
+        return stored if stored.shape == rest.shape else rest
+
+    def kept_forces(self, index: int, energy: Energy) -> None:
+        """It keeps none, since its strains are true."""
+
+    def slackness(self, index: int) -> Slackness:
+        return Slackness()
+
     def torn_frames(self, index: int) -> Array:
         return self.material_state.torn_frames(index)
 
@@ -328,6 +362,7 @@ class FinalSolver:
     def state(self) -> State:
         memory = {**self._state.memory, "final/digest": self._digest(self._state)}
         memory |= self.material_state.memory() | self.constraints.memory()
+        memory["final/forces"] = self.contact_forces()
         memory |= self.joints.memory() if self.joints else {}
         memory |= self._tangles.remembered(_TANGLES) if self._tangles else {}
         return _copy(dataclasses.replace(self._state, memory=memory))
@@ -343,8 +378,15 @@ class FinalSolver:
         self.material_state.recall(state.memory, state.frame)
         memory = dict(state.memory)
         is_known = np.array_equal(memory.pop("final/digest", ()), self._digest(state))
+        self.inputs, self._pushes = (
+            Inputs.at(self.model.scene, state.frame),
+            list[list[ForceRecord]](),
+        )
+        self._forces = (
+            np.array(memory["final/forces"]) if is_known and "final/forces" in memory else None
+        )
         if self.joints:
-            self.joints.recall(state, is_known)
+            self.joints.recall(state, is_known, self.inputs)
         if not is_known:
             memory = {name: rest for name, rest in memory.items() if name.startswith(_EVOLVED)}
             memory["final/met"] = np.zeros((count, count), np.bool_)

@@ -10,6 +10,7 @@ from pliant.arrays import Array, norms
 from pliant.contact.candidates import corners_of
 from pliant.errors import SolveError
 from pliant.model.overlap import place_name
+from pliant.solvers.final.contact.force_record import ForceRecord
 from pliant.solvers.final.contact.multipliers import Multipliers
 from pliant.solvers.final.contact.pinches import Pinches
 from pliant.solvers.final.energy_guard import guarded
@@ -131,6 +132,7 @@ def _concluded(
     island.elasticity.evolve(x)
     if potential.constraints:
         island.constraint_forces = potential.constraints.forces(x)
+    island.force_records.append(ForceRecord(potential, x, history.v))
     if potential.joints:
         potential.joints.conclude()
     pace = potential.motors.pace if potential.motors else motion.pace

@@ -111,10 +111,37 @@ class JointSet:
         sources = self.laws[:, :, [columns.CAP, columns.PUSH, columns.STIFFNESS]].any(axis=(1, 2))
         return np.asarray(self.coupled[self._ends[sources, 0]].any(axis=0))
 
+    def readings(self) -> Array:
+        """A table of joints; see `model.readings`."""
+        state, (m, joints, _) = self.state, self._whole
+        frames = np.empty((len(state), 4))
+        frames[joints] = m.frames[:, columns.FRAME : columns.OFFSET]
+        loads = state[:, columns.LOADS : columns.STRAIN].reshape(-1, 2, 3)
+        for turn in (frames, state[:, TURNS + 4 :]):
+            across = 2 * np.cross(turn[:, None, 1:], loads)
+            loads = loads + turn[:, None, :1] * across + np.cross(turn[:, None, 1:], across)
+        own = state[:, [columns.POSITION, columns.SPEED, columns.WORK, columns.BROKEN]]
+        return np.hstack([own, loads.reshape(-1, 6)])
+
+    def spring_energies(self, positions: Array) -> Array:
+        """By joint."""
+        m, joints, _ = self._whole
+        m.state[:], m.points[:] = self.state[joints], positions[m.nodes]
+        m.turns[m.sides[:, :2]] = m.state[:, TURNS:].reshape(-1, 2, 4)
+        survey(m)
+        laws, energies = self.laws[joints], np.zeros(len(joints))
+        stretches = m.rows[:, columns.VALUE].reshape(-1, ROWS) - laws[..., columns.REST]
+        energies[joints] = 0.5 * (laws[..., columns.STIFFNESS] * stretches**2).sum(axis=1)
+        return np.asarray(energies * (self.state[:, columns.BROKEN] == 0))
+
     def memory(self) -> dict[str, Array]:
         return {_KEY: self.state.copy()}
 
-    def recall(self, state: State, is_known: bool) -> None:
+    def recall(self, state: State, is_known: bool, inputs: Inputs) -> None:
+        self._recall(state, is_known)
+        self.begin_frame(inputs)
+
+    def _recall(self, state: State, is_known: bool) -> None:
         """In a pose that is not `known`, it keeps only what has broken, and the whole turns."""
         kept = state.memory.get(_KEY, np.zeros(0))
         fits = kept.shape == (len(self._constraints), columns.STATE_FIELDS)

@@ -1,8 +1,8 @@
 """The force of a row, as a function of its value at the end of a step.
 
-It has a linear part: a spring, a damper and a constant push. The rest is a staircase. Friction holds
-the row at its origin with so much force, a motor at its goal with so much, and limits with any. A
-row that is locked has two limits that meet.
+It has a linear part: a spring, a damper and a constant push. The rest is a staircase. Friction
+holds the row at its origin with so much force, a motor at its goal with so much, and limits with
+any. A row that is locked has two limits that meet.
 """
 
 import math

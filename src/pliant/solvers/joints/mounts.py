@@ -40,7 +40,7 @@ def spin_of(m: Mechanism, mount: int, moment: Vector) -> Vector:
 
 @inlined
 def _invert_inertia(m: Mechanism, mount: int, is_rigid: bool) -> tuple[Vector, bool]:
-    """Between its arms and its points, or its arms alone. Gives the misfit, and if it is positive."""
+    """Of its arms with its points, or with themselves. Gives the misfit, and if it is definite."""
     centre, moment = centre_of(m, mount), NULL
     xx = yy = zz = xy = xz = yz = 0.0
     for point in range(m.starts[mount], m.starts[mount + 1]):

@@ -47,6 +47,7 @@ class Group(NamedTuple):
     flesh: Flesh
     motors: Output[Input[State[Float64]]]  # By rigid body, if any is driven.
     constraints: Input[ConstraintTable]
+    impulses: Scratch[Float64]  # By body, with the ground last: what contact has given it.
     mechanism: Input[Mechanism]
     substeps: int
     h: float

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, least_in
 from pliant.compute.host import FLOAT32_LANES as LANES
 from pliant.compute.ports import aligned_zeros, unpack
+from pliant.materials.energy import Energy
 from pliant.materials.motor import Motor
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.inputs import Inputs
@@ -65,6 +66,7 @@ class DynamicBodies:
         spans = [(i, soft.body.nodes.start, soft.body.nodes.stop) for i, soft in self.softs.items()]
         self._spans = np.array(spans, np.int64).reshape(-1, 3)
         self.sweeps = np.zeros((len(model.bodies), SWEEP_ROWS, 3))  # See `read`.
+        self.impulses = np.zeros((len(model.bodies) + 1, 3))
         self._fields = FieldArrays.of(len(model.bodies), len(model.scene.fields))
         self.air = AirSetup(model, self.layout, self.softs)
         self.flesh = no_flesh(len(model.bodies))
@@ -88,7 +90,16 @@ class DynamicBodies:
         air = self.air.air, self.air.gases
         extras = NO_GRIP, self._fields, *air, self.flesh, self._motors, NO_CONSTRAINTS
         return Group(
-            self.layout, self.bodies, work, moments, strayed, *extras, NO_MECHANISM, 0, 0.0
+            self.layout,
+            self.bodies,
+            work,
+            moments,
+            strayed,
+            *extras,
+            self.impulses,
+            NO_MECHANISM,
+            0,
+            0.0,
         )
 
     def thin_masses(self) -> Array:
@@ -115,6 +126,17 @@ class DynamicBodies:
                 lanes = self.softs[index].packed[1 + kind.place].lanes
                 fields = kind.energy.evolution.fields
                 yield f"{index}/{kind.name}", PlasticColumns(rest, fields, lanes)
+
+    def kept_forces(self, index: int, energy: Energy, h: float) -> Array:
+        """In newtons, for substeps of `h` seconds."""
+        soft, kind = self.softs[index], next(k for k in STRAIN_KINDS if k.energy is energy)
+        spans = self.strained_blocks()[kind.place]
+        ((_, first, last),) = spans[spans[:, 0] == index]
+        kept = unpack(self.layout.strained[kind.place].kept[first:last])
+        step = Step(*self.layout.steps[index, : len(Step._fields)].tolist())
+        to_newtons = soft.mass * step.courant_squared * step.cell / (h * h)
+        own = kept[least_in(soft.packed[1 + kind.place].lanes)].astype(np.float64)
+        return to_newtons * own.reshape(len(own), -1, 3)
 
     def prepare(
         self,

@@ -12,6 +12,7 @@ from pliant.solvers.live.collision import (
     jointed_solver,
     mass_scaling,
     refresh,
+    tally,
 )
 from pliant.solvers.live.constraints import attachment, joints, motors, table_solver
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
@@ -32,6 +33,7 @@ _BROAD_PHASE = (
 )
 _NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)
 _GAS = (air_stages.measure_gas, air_stages.renew_pressures, air_stages.add_gas_forces)
+TALLIES = (tally.tally_contacts, tally.tally_ground)  # A GPU has no thread to spare for them.
 LOOKING = (*_BROAD_PHASE, *_NARROW_PHASE)  # They place the planes and move nothing.
 
 
@@ -89,6 +91,8 @@ def stages_of(
         *_if(collides and has_thin and has_cages and model.scene.ground, contact_solver.push),
         *_if(is_jointed, joints.end_joints),
         *_if(has_cores or (collides and has_thin and (has_cages or dynamics.rigid)), ballast.weigh),
+        *_if(collides and len(model.bodies) + len(dynamics.rigid) > 1, tally.tally_contacts),
+        *_if(any(soft.grounded for soft in softs), tally.tally_ground),
         *_if(collides, contact_solver.settle),
         body_stages.integrate,
         body_stages.fit_parts,

@@ -16,19 +16,23 @@ from pliant.contact.filter import contact_table
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.geometry.embedding import Embedding
+from pliant.materials.energy import Energy
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
+from pliant.model.readings import Touching
 from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet
+from pliant.solvers.core import Innermost
 from pliant.solvers.islands import islands_of
 from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.live.body_broad_phase import BodyBroadPhase
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.checkpoint import StateArrays
+from pliant.solvers.live.collision.contact_list import ground_touching, pairs_touching
 from pliant.solvers.live.collision.initial_intersections import InitialIntersections
 from pliant.solvers.live.collision.pipeline import CollisionPipeline
 from pliant.solvers.live.collision.touches import NearPairs
@@ -49,6 +53,7 @@ from pliant.solvers.live.rehearsal import rehearse
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.substeps import SubstepPlanner
 from pliant.solvers.material_state import MaterialState, already_shrunk
+from pliant.solvers.protocol import Slackness
 
 Members: TypeAlias = tuple[int, ...]  # Bodies.
 _JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
@@ -57,9 +62,12 @@ _MOTORED = 2.0  # m/s: what a joint's motor or spring may give a link in a frame
 _REDOINGS = 3  # The most of one frame.
 
 
-class LiveSolver:
+class LiveSolver(Innermost):
     crew: Crew
     _start: InitialIntersections | None
+    frame: int
+    _forces: Array  # Of contact, by body: the mean over the last frame.
+    _inherited: Touching | None  # The contacts of a solver that it has just relieved.
     records = ()
     redone = 0  # How often a frame has been done again.
 
@@ -120,6 +128,7 @@ class LiveSolver:
         self._plastic.recall(earlier._plastic.memory())
         self._kinematics.inherit(earlier._kinematics, olds)
         self._planner.recall(earlier._planner.memory())
+        self._forces, self._inherited = earlier._forces, earlier.contacts()
         self._crossings, self._notes = earlier._crossings, earlier._notes
         if self._start and earlier._start:
             self._start.inherit(earlier._start, state.positions)
@@ -188,6 +197,8 @@ class LiveSolver:
         for index in self._kinematics.bodies:
             positions[self.model.bodies[index].nodes] = self._kinematics.place(index, 1.0)
         self._solve_soundly(self._plan(inputs), positions, inputs)
+        self.inputs, self._before, self._inherited = inputs, self._positions, None
+        self._forces = self.dynamics.impulses[:-1] * (self.model.scene.fps / inputs.pace)
         self._kinematics.end_frame()
         if self.joints:
             self.joints.end_frame()
@@ -271,6 +282,7 @@ class LiveSolver:
         self.backend.undo()
 
     def _solve(self, near: Array, goal: Array, inputs: Inputs) -> None:
+        self.dynamics.impulses[:] = 0
         self._near: list[NearPairs] = []  # Of the groups whose touches are wanted.
         if self._collision and self.constraints.senses.any():
             if self.constraints.wants_start:
@@ -382,6 +394,46 @@ class LiveSolver:
     def positions(self) -> Array:
         return self._positions
 
+    def velocities(self) -> Array:
+        """What animation moves has its mean over the frame."""
+        velocities = (self._positions - self._before) * (self.model.scene.fps / self.inputs.pace)
+        moving = np.zeros_like(velocities)
+        self.dynamics.read_velocities(moving)
+        return np.where(self.model.pins[:, None] < 1, moving, velocities)
+
+    def contact_forces(self) -> Array:
+        """On a GPU, those of the last substep."""
+        is_tallied = self.device is Device.CPU
+        return self._forces if is_tallied else self.contacts().totals(len(self._free))
+
+    def contacts(self) -> Touching:
+        if self._inherited:
+            return self._inherited
+        self._fetch()
+        own, parts = self.dynamics, []
+        if self._collision:
+            parts.append(
+                pairs_touching(self._collision.mesh, self._collision.memory(), self._positions)
+            )
+        for index, *probes in own.group(tuple(own.softs)).work.grounds.tolist():
+            to_force = own.softs[index].mass / self.slackness(index).substep ** 2
+            parts.append(ground_touching(own.layout, probes, index, to_force))
+        return Touching.joined(parts)
+
+    def flowed(self, index: int, energy: Energy, rest: Array) -> Array:
+        return self._plastic.flowed(self.model.bodies[index], index, energy, rest)
+
+    def kept_forces(self, index: int, energy: Energy) -> Array:
+        self._fetch()
+        return self.dynamics.kept_forces(index, energy, self.slackness(index).substep)
+
+    def slackness(self, index: int) -> Slackness:
+        if not self._free[index]:
+            return Slackness()
+        demand, substeps, _ = self._planner.latest(self.inputs, [index])[index]
+        seconds = self.inputs.pace / (self.model.scene.fps * substeps)
+        return Slackness(demand.softening(substeps), seconds)
+
     def torn_frames(self, index: int) -> Array:
         return self.material_state.torn_frames(index)
 
@@ -425,11 +477,14 @@ class LiveSolver:
         }
         return {name: part for name, part in parts.items() if part}
 
-    def state(self) -> State:
+    def _fetch(self) -> None:
         try:
             self.backend.fetch()
         except DeviceError as error:
             self._leave_gpu(error)
+
+    def state(self) -> State:
+        self._fetch()
         velocities = np.zeros_like(self._positions)
         self.dynamics.read_velocities(velocities)
         parts = self._keeping()
@@ -441,6 +496,7 @@ class LiveSolver:
         }
         memory |= {
             "live/digest": self._digest(self._positions, velocities),
+            "live/forces": self._forces.copy(),
             **self.material_state.memory(),
             **self.constraints.memory(),
             **(self.joints.memory() if self.joints else {}),
@@ -458,8 +514,11 @@ class LiveSolver:
         for part, owner in self._keeping().items():
             owner.recall(under(memory, f"live/{part}/"))
         self.constraints.recall(memory)
+        self.inputs, self._before = Inputs.at(self.model.scene, state.frame), state.positions.copy()
+        self._forces = memory.get("live/forces", np.zeros((len(self._free), 3))).copy()
+        self._inherited = None
         if self.joints:
-            self.joints.recall(state, known)
+            self.joints.recall(state, known, self.inputs)
         self._plastic.recall(under(state.memory, "live/plastic/"))
         if known:
             self._arrays.recall(under(memory, "live/arrays/"))

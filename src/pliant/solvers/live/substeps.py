@@ -148,10 +148,12 @@ class SubstepPlanner:
         self._last[:, _ASKED] = np.where(shortfall > 1, _HEADROOM * shortfall * taken, asked)
         self._last[:, _OVERSTRETCH] = overstretch
 
-    def latest(self, inputs: Inputs) -> dict[int, tuple[Demand, int, float]]:
+    def latest(
+        self, inputs: Inputs, bodies: Sequence[int] = ()
+    ) -> dict[int, tuple[Demand, int, float]]:
         """Each body's demand, substeps and overstretch in the last frame, or else on its own."""
         found = {}
-        for index in self._estimators:
+        for index in bodies or self._estimators:
             demand = self._demands.get(index) or self._demand(index, inputs)
             substeps = int(self._last[index, _SUBSTEPS]) or demand.substeps(self._scene)
             found[index] = demand, substeps, float(self._last[index, _OVERSTRETCH])

@@ -195,6 +195,10 @@ class TailoredSolver(Wrapper[Remeshable]):
             parts[index] = own[carriers.heaviest()] if at_nodes else carriers.apply(own)
         return np.concatenate(parts)
 
+    def by_shown_node(self, index: int, values: Array) -> Array:
+        own = self._carriers.get(index)
+        return values if own is None else (own.weights * values[own.nodes]).sum(axis=1)
+
     def _show(self) -> None:
         self._positions = positions = self._shown(self.solver.positions())
         is_welded = {i: bool(own.topology.is_closed.any()) for i, own in self._cloths.items()}

@@ -174,7 +174,7 @@ def assemble(m: Mechanism, p: Penalties, pattern: Pattern, gradient: Array, bloc
 
 @kernel
 def find_changes(m: Mechanism, p: Penalties, step: Array, motions: Array, changes: Array) -> None:
-    """Of the rows under a step of the nodes, to first order, in the pose that was last assembled."""
+    """Of the rows under a step of the nodes, to first order, from the pose last assembled."""
     for point in range(len(p.nodes)):
         put(motions, point, row(step, p.nodes[point]) if p.nodes[point] >= 0 else NULL)
     find_rates(m, motions, changes)

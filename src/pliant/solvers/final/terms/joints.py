@@ -102,7 +102,7 @@ class Joints(Term):
         return self._is_steady and not kernels.breaks(self._m, self._p)
 
     def stopped(self, history: History) -> History:
-        """A row that has just met a limit, or stuck, has no speed left along itself, and no past."""
+        """A row that has just met a limit, or stuck, has no speed along itself, and no past."""
         m = self._m
         rows, before = m.rows, self._linkage.were_held()
         is_driven = (m.laws[:, columns.CAP] > 0) & (rows[:, AIM] == rows[:, columns.GOAL])

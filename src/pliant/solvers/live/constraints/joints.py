@@ -1,5 +1,5 @@
-"""Joints in Live, by SHAKE (Ryckaert et al. 1977): a substep's end is put back on its constraints by
-forces along their gradients at its start. That neither damps a swing nor lets a joint drift.
+"""Joints in Live, by SHAKE (Ryckaert et al. 1977): a substep's end is put back on its constraints
+by forces along their gradients at its start. That neither damps a swing nor lets a joint drift.
 """
 
 from typing import Any

@@ -21,7 +21,7 @@ from pliant.solvers.live.gpu.buffers import Buffers
 from pliant.solvers.live.gpu.colouring import CREW, WIDE
 from pliant.solvers.live.gpu.contact_dispatch import ContactDispatches, ContactLoad
 from pliant.solvers.live.layout import SIGNATURE
-from pliant.solvers.live.pipeline import LOOKING, elastic_stage
+from pliant.solvers.live.pipeline import LOOKING, TALLIES, elastic_stage
 
 _CHUNK_THREADS = 128
 
@@ -111,6 +111,7 @@ def dispatches_of(stages: Sequence[Stage], w: Buffers, stretch: Stretch) -> list
     @cache
     def substep(is_first: bool, is_last: bool) -> list[Dispatch]:
         own = [each for each in stages if each in LOOKING or not stretch.is_look]
+        own = [each for each in own if each not in TALLIES]
         own = [each for each in own if is_last or each is not ballast.weigh]
         found = _of_substep(own, w, stretch)
         return [each for each in found if is_first or each.shader.gate not in (DUE, LOOK)]

@@ -1,0 +1,69 @@
+"""How a bake stores each frame's read-outs: as an archive of tables, after its length in bytes."""
+
+import io
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pliant.arrays import Array
+from pliant.formats import retrying
+from pliant.formats.npz import read_arrays, write_arrays
+from pliant.model import read_outs
+
+NAME, VERSION = "readings.bin", 1
+_LENGTH = struct.Struct("<Q")
+_LEVELS = 2**16 - 1  # Of a stress, whose root is stored as a share of the frame's greatest.
+_BY_BODY = (read_outs.FORCES, read_outs.TRANSFORMS, read_outs.VELOCITIES, read_outs.ENERGIES)
+
+
+def encoded(table: Callable[[str], Array], stressed: Sequence[int]) -> bytes:
+    """`stressed` are the bodies that have a stress."""
+    bodies, points, normals, forces = map(table, read_outs.CONTACTS)
+    stresses = [table(read_outs.stress_table(index)) for index in stressed]
+    peaks = np.array([each.max() for each in stresses])
+    roots = [np.sqrt(each / (peak or 1)) for each, peak in zip(stresses, peaks, strict=True)]
+    origin = points[:1].sum(axis=0)
+    arrays = {
+        "bodies": np.hstack([table(name).reshape(len(table(name)), -1) for name in _BY_BODY]),
+        "joints": table(read_outs.JOINTS),
+        "pairs": bodies.astype(np.int32),
+        "origin": origin,
+        "contacts": np.hstack([points - origin, normals, forces]).astype(np.float32),
+        "stressed": np.column_stack([stressed, [*map(len, stresses)], peaks]),
+        "stress": np.rint(_LEVELS * np.concatenate([[], *roots])).astype(np.uint16),
+    }
+    write_arrays(buffer := io.BytesIO(), arrays, compressed=True)
+    return _LENGTH.pack(buffer.tell()) + buffer.getvalue()
+
+
+def decoded(record: bytes) -> Mapping[str, Array]:
+    own = read_arrays(io.BytesIO(record[_LENGTH.size :]))
+    forces, transforms, velocities, energies = np.split(own["bodies"], [3, 15, 21], axis=1)
+    by_body = forces, transforms.reshape(-1, 3, 4), velocities.reshape(-1, 2, 3), energies
+    points, normals, pushes = np.split(own["contacts"].astype(np.float64), 3, axis=1)
+    contacts = own["pairs"].astype(np.int64), points + own["origin"], normals, pushes
+    tables = dict(zip((*_BY_BODY, *read_outs.CONTACTS), (*by_body, *contacts), strict=True))
+    first = 0
+    for index, count, peak in own["stressed"].tolist():
+        levels = own["stress"][first : (first := first + int(count))]
+        tables[read_outs.stress_table(int(index))] = peak * (levels / _LEVELS) ** 2
+    return tables | {read_outs.JOINTS: own["joints"]}
+
+
+def starts_in(path: Path) -> list[int]:
+    """Where each frame's record starts, and then where the last that is whole ends."""
+    starts, size = [0], path.stat().st_size
+    with retrying.opened(path, "rb") as file:
+        while len(head := file.read(_LENGTH.size)) == _LENGTH.size:
+            if (end := starts[-1] + _LENGTH.size + _LENGTH.unpack(head)[0]) > size:
+                break
+            starts.append(file.seek(end))
+    return starts
+
+
+def record_at(path: Path, starts: Sequence[int], sample: int) -> bytes:
+    with retrying.opened(path, "rb") as file:
+        file.seek(starts[sample])
+        return bytes(file.read(starts[sample + 1] - starts[sample]))

@@ -1,0 +1,77 @@
+"""What contact pushed with in each step, kept until someone asks.
+
+A step's own forces overstate a blow, part of which `impacts` then takes out of the history. So
+where nothing else can have pushed a body, they are scaled to the momentum that it has gained.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pliant.arrays import Array, norms
+from pliant.contact.candidates import VERTEX_GROUND, split_keys
+from pliant.model.readings import Touching
+
+if TYPE_CHECKING:
+    from pliant.solvers.final.potential import Potential
+
+_ONE_SIDED = 0.3  # Of the forces on a body. With a smaller sum, its momentum says little of them.
+_MOST_SCALED = 4.0
+
+
+class ForceRecord:
+    def __init__(self, potential: Potential, x: Array, velocities: Array) -> None:
+        """For a step that ends at `x`, and leaves these velocities."""
+        self.island, self.seconds = potential.island, potential.prediction.h
+        pairs, planes = potential.contacts.pairs, potential.contacts.planes
+        self._pairs = pairs.keys, pairs.push, pairs.grip
+        self._planes, self._x = (planes.corners, planes.weights, planes.normal), x
+        self._velocities, self._weight = (
+            (potential.prediction.history.v, velocities),
+            potential.weight,
+        )
+        self._is_unhindered = potential.unhindered
+
+    def touching(self) -> Touching:
+        island, (keys, push, grip), (corners, weights, normals) = (
+            self.island,
+            self._pairs,
+            self._planes,
+        )
+        bodies = island.surface.body[corners[:, [0, 3]]].astype(np.int64)
+        bodies[split_keys(keys)[0] == VERTEX_GROUND, 1] = -1
+        own = np.flatnonzero((push > 0) & (bodies[:, 0] != bodies[:, 1]))
+        shares = weights[own].clip(0)
+        points = np.einsum("pc,pcx->px", shares, island.points(self._x)[corners[own]])
+        found = Touching(
+            bodies[own], points, normals[own], push[own, None] * normals[own] + grip[own]
+        )
+        forces = found.forces * self._scales(found)[:, None]
+        return found._replace(bodies=np.append(island.members, -1)[found.bodies], forces=forces)
+
+    def _scales(self, found: Touching) -> Array:
+        """By pair: that of its side which contact has moved the more."""
+        island, (before, after), count = self.island, self._velocities, len(self.island.bodies)
+        gained = island.masses[:, None] * (after - before) / self.seconds - self._weight
+        gained, totals = np.add.reduceat(gained, island.firsts), found.totals(count)
+        sizes = np.bincount(
+            found.bodies.ravel() % (count + 1), np.repeat(norms(found.forces), 2), count + 1
+        )
+        lengths = norms(totals)
+        is_telling = self._is_unhindered & (lengths > _ONE_SIDED * sizes[:count])
+        scales = ((gained * totals).sum(axis=1) / (lengths**2 + 1e-300)).clip(0, _MOST_SCALED)
+        scales = np.append(np.where(is_telling, scales, 1.0), 1.0)
+        says = np.append(is_telling * lengths / (island.body_masses + 1e-30), 0.0)[found.bodies]
+        return np.asarray(scales[np.where(says[:, 0] >= says[:, 1], *found.bodies.T)])
+
+
+def mean_forces(islands: list[list[ForceRecord]], count: int) -> Array:
+    """On each body of the scene, over the frame that each island's steps make up."""
+    totals = np.zeros((count, 3))
+    for steps in islands:
+        seconds = sum(step.seconds for step in steps)
+        for step in steps:
+            totals += step.seconds / seconds * step.touching().totals(count)
+    return totals
