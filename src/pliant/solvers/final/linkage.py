@@ -96,6 +96,7 @@ class Linkage:
         """
         m, self._place, self._gap = self._joints.load(self._part), cache(place), gap
         self.are_locked = m.laws[:, columns.LOWER] == m.laws[:, columns.UPPER]
+        self.is_pushed = bool(m.laws[:, columns.PUSH].any())
         weights = stiffness[self._nodes] * self._is_free
         self._stiffnesses = np.bincount(self._owners, weights, len(m.mounts))
         is_soft = self._is_soft[m.sides[:, :2]].any(axis=1)
@@ -162,7 +163,7 @@ class Linkage:
     def resumed(self, history: History) -> History:
         """With the jump in acceleration that a new torque makes, or joints at the start."""
         m, count = self.mechanism, len(history.x)
-        pushes, is_new = m.laws[:, columns.PUSH].copy(), ~m.state[:, columns.IS_BEGUN].all()
+        pushes, is_new = m.laws[:, columns.PUSH].copy(), ~m.state[:, columns.LAST_STEP].all()
         pushes[ROWS * arange(len(m.sides)) + m.kinds[:, AXIAL]] -= m.state[:, columns.PUSHED]
         if not (is_new or pushes.any()):
             return history

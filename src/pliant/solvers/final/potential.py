@@ -44,7 +44,7 @@ _ELASTIC, _TIED = (
 # The share of a step's own correction that the default accuracy leaves: at first, more with each
 # iteration, and at most.
 _LENIENCE, _RISING, _MOST_LENIENT = 0.05, 0.015, 0.4
-_CARRIED = 5.0  # Likewise, in the inertia of the mechanism that a link belongs to.
+_CARRIED = 50.0  # Likewise, in the inertia of the mechanism that a link belongs to.
 _BULKY_RESPONSE = (
     0.1  # A factor on the linear tolerance. Springs hide the momentum of a whole body.
 )

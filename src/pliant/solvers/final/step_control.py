@@ -32,6 +32,7 @@ _TURN = 0.27  # Radians a step. A spin of 60 rad/s then loses about 2% of itself
 
 # Lengths of steps, in seconds: with no past to go by, and the longest in motion.
 FIRST, _USUAL = 1 / 400, 1 / 48
+_PUSHED = 1 / 96  # Under commanded torques, whose errors nothing corrects.
 # The shortest for an undamped wobble. One that needs less is too quick to show, and is smothered.
 # So are the ripples of cloth, as in Live.
 _WOBBLE, _RIPPLE = 1 / 400, 1 / 96
@@ -97,6 +98,8 @@ def judge(
     effort = _GROWTH if iterations < _HARD else 1.0 if iterations < _DEAR else _REJECTED
     is_resting = (moves.whole < island.gap).all()
     longest = min(max(effort * h, min(_GROWTH * h, _KNOCK)), (2 if is_resting else 1) * _USUAL)
+    if island.linkage and island.linkage.is_pushed and not is_resting:
+        longest = min(longest, _PUSHED)
     return Verdict(max(min(smooth, sudden, longest), _MOST_CUT * h), False)
 
 

@@ -27,7 +27,7 @@ from pliant.solvers.joints.mechanism import (
     HELD,
     HIGH,
     HOLDS,
-    IS_BEGUN,
+    LAST_STEP,
     IS_VELOCITY,
     LEVEL,
     LOADS,
@@ -208,7 +208,7 @@ def end_step(m: Mechanism, h: float, span: float) -> None:
         state[SPEED] = (state[POSITION] - m.rows[r, ORIGIN]) / span
         m.rows[r, EFFORT] = 0.0 if m.gone[joint] else _effort(m, r, span) + m.laws[r, PUSH]
         state[WORK] += h * m.rows[r, EFFORT]
-        state[BROKEN], state[PUSHED], state[IS_BEGUN] = m.gone[joint], m.laws[r, PUSH], 1.0
+        state[BROKEN], state[PUSHED], state[LAST_STEP] = m.gone[joint], m.laws[r, PUSH], h
         state[HOLDS] = 0.0
         for k in range(ROWS):
             state[HOLDS] += m.rows[ROWS * joint + k, HELD] * (1 << k)

@@ -43,8 +43,9 @@ MOBILITY, COMPLIANCE, RIGHT, ROW_FIELDS = range(12, 16)
 
 # Columns of `state`, which is all that a joint carries from step to step. `HOLDS` has a bit for
 # each row that was held. The work is the sum of effort times seconds in this frame. The loads are
-# a force and a torque in the joint's frame, and the strain is their recent mean.
-POSITION, SPEED, BROKEN, HOLDS, PUSHED, TARGET, WORK, IS_BEGUN = range(8)
+# a force and a torque in the joint's frame, and the strain is their recent mean. The last step has
+# no length until there has been one.
+POSITION, SPEED, BROKEN, HOLDS, PUSHED, TARGET, WORK, LAST_STEP = range(8)
 LOADS, STRAIN, TURNS, STATE_FIELDS = 8, 14, 20, 28
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, stage
-from pliant.geometry.vectors import add, cross, put, row, scale
+from pliant.geometry.vectors import NULL, add, cross, put, row, scale
 from pliant.solvers.joints import direct
 from pliant.solvers.joints.law import (
     begin_step,
@@ -18,6 +18,11 @@ from pliant.solvers.joints.law import (
 )
 from pliant.solvers.joints.mechanism import (
     AIM,
+    AXIAL,
+    LAST_STEP,
+    PUSH,
+    PUSHED,
+    ROWS,
     COMPLIANCE,
     FORCE,
     HELD,
@@ -129,6 +134,28 @@ def relax(group: Group, time: float, iterations: int) -> None:
             break
 
 
+@helper
+def _centre_loads(group: Group) -> None:
+    """Leaves each row's first impulse. A substep's loads act at its start, for half of it and half
+    of the one before. To ignore a change in either between frames would cost the second order.
+    """
+    m, b, h = group.mechanism, group.bodies, group.h
+    for r in range(len(m.rows)):
+        m.rows[r, RIGHT] = h * h * m.rows[r, PULL]
+    if m.clock[0] > 0 or not len(m.rows):
+        return
+    spare = 0.5 * h * (m.state[0, LAST_STEP] - h)
+    for joint in range(len(m.sides)):
+        r = ROWS * joint + m.kinds[joint, AXIAL]
+        change = (m.laws[r, PUSH] - m.state[joint, PUSHED]) * (not m.gone[joint])
+        m.rows[r, RIGHT] += spare * m.rows[r, PULL] - 0.5 * h * h * change
+    for mount in range(len(m.mounts)):
+        if inverse_mass(m, mount) > 0 and b.rows[b.owners[m.nodes[m.starts[mount]]]] >= 0:
+            first = rigid_body.FIELDS * b.rows[b.owners[m.nodes[m.starts[mount]]]]
+            fall = scale(spare, row(b.states, first + rigid_body.GRAVITY))
+            rigid_body.nudge(b.states, first, fall, NULL)
+
+
 @stage(alone=True, both=False)
 def begin_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     m, b, h = group.mechanism, group.bodies, group.h
@@ -139,8 +166,7 @@ def begin_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     begin_step(m, h, False)
     linearise_rows(m)
     direct.assemble(m)
-    for r in range(len(m.rows)):
-        m.rows[r, RIGHT] = h * h * m.rows[r, PULL]
+    _centre_loads(group)
     _apply_impulses(group)
     relax(group, turn.round * h, 2)
 
