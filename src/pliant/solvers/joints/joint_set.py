@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, norms
 from pliant.geometry.components import components
 from pliant.geometry.rotations import quaternions_of
 from pliant.model.constraints.joints import WORLD, burdens_of, seated
@@ -24,6 +24,7 @@ from pliant.solvers.joints.rates import rates_of, survey
 
 _KEY = "joints/state"
 _BROKEN_OPEN = 5e-3  # Metres or radians. In a start state, what is this far open has broken.
+_EXERTED = 0.1  # The share of its effort that a motor may reach in the frame of a first touch.
 _MOST_KEPT = 64  # Mechanisms.
 
 
@@ -110,6 +111,16 @@ class JointSet:
         """The bodies whose mechanisms a motor or a spring may give energy in this frame."""
         sources = self.laws[:, :, [columns.CAP, columns.PUSH, columns.STIFFNESS]].any(axis=(1, 2))
         return np.asarray(self.coupled[self._ends[sources, 0]].any(axis=0))
+
+    @property
+    def presses(self) -> Array:
+        """By body, about the most force with which its mechanism may press on things in this frame."""
+        borne = norms(self.state[:, columns.LOADS : columns.LOADS + 3])
+        efforts = self.laws[..., columns.CAP] + abs(self.laws[..., columns.PUSH])
+        reaches = [burden.reach for burden in self.burdens]
+        driven = efforts[:, columns.SLIDE] + efforts[:, columns.TURN] / reaches
+        forces = np.maximum(borne, _EXERTED * driven)
+        return np.asarray((self.coupled[self._ends[:, 0]] * forces[:, None]).max(axis=0))
 
     def readings(self) -> Array:
         """A table of joints; see `model.readings`."""

@@ -38,8 +38,8 @@ ORIGIN, VALUE, GOAL, FLOOR, CEILING, PULL = range(6)
 # and the values between which that holds. The effort is the motor's part of the force.
 HELD, AIM, LEVEL, LOW, HIGH, EFFORT = range(6, 12)
 # Its mobility, what is added to that in the factor, and the right-hand side, which a solve turns
-# into an impulse.
-MOBILITY, COMPLIANCE, RIGHT, ROW_FIELDS = range(12, 16)
+# into an impulse. Then a sum of those, and what its value has beyond a linear one.
+MOBILITY, COMPLIANCE, RIGHT, IMPULSE, REMAINDER, ROW_FIELDS = range(12, 18)
 
 # Columns of `state`, which is all that a joint carries from step to step. `HOLDS` has a bit for
 # each row that was held. The work is the sum of effort times seconds in this frame. The loads are

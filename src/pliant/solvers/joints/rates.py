@@ -28,6 +28,17 @@ def survey(m: Mechanism) -> None:
     linearise_rows(m)
 
 
+@inlined
+def rate_of(m: Mechanism, r: int) -> float:
+    """With each mount's shift and twist in the place of its load."""
+    rate = 0.0
+    for side in range(SIDES if m.sides[r // ROWS, 2] >= 0 else 2):
+        first = MOUNT_FIELDS * m.sides[r // ROWS, side] + FORCE
+        for part in range(2):
+            rate += dot(row(m.jacobians, jacobian_at(r, side) + part), row(m.mounts, first + part))
+    return rate
+
+
 @helper
 def find_rates(m: Mechanism, motions: Array, rates: Array) -> None:
     """By row, from a vector for each point."""
@@ -39,12 +50,7 @@ def find_rates(m: Mechanism, motions: Array, rates: Array) -> None:
         put(m.mounts, MOUNT_FIELDS * mount + FORCE, shift)
         put(m.mounts, MOUNT_FIELDS * mount + TORQUE, spin_of(m, mount, moment))
     for r in range(len(rates)):
-        rates[r] = 0.0
-        for side in range(SIDES if m.sides[r // ROWS, 2] >= 0 else 2):
-            first = MOUNT_FIELDS * m.sides[r // ROWS, side] + FORCE
-            for part in range(2):
-                unit = row(m.jacobians, jacobian_at(r, side) + part)
-                rates[r] += dot(unit, row(m.mounts, first + part))
+        rates[r] = rate_of(m, r)
 
 
 @kernel

@@ -235,6 +235,7 @@ class LiveSolver(Innermost):
         for thread in (thread for thread in self.model.seams if thread.speed):
             driven[[*thread.bodies]] += thread.speed
         if self.joints:
+            self._planner.presses = self.joints.presses
             powered[self.joints.powered] = True
             driven[self.joints.powered] += _MOTORED
         driven += pushes / rate

@@ -21,6 +21,7 @@ _AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
 _OF_A_LIMIT, _INFLATED = 0.1, 0.05  # The share that it may be of a strain that matters, and one.
 _SPECK = 0.02  # Of the heaviest body in a group. What weighs less folds nothing.
 _GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
+_JOINTED = 0.25  # Of the force of joints, whose contacts are swept until they settle.
 _WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
 _WORN_WORK = 1.7 * REAL_TIME  # What stretch is left in its gathers and pinches, no substeps cure.
 _HEADROOM, _SLACK, _EASING = 1.1, 0.85, 0.92  # Substeps rise at once and fall slowly.
@@ -47,6 +48,7 @@ class SubstepPlanner:
         self._densities = np.array([b.density * (b.body.kind not in _AIMS) for b in model.bodies])
         self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
         self.speeds = np.zeros(len(model.bodies))  # Likewise.
+        self.presses = np.zeros(len(model.bodies))  # Likewise: the forces of each one's joints.
         self._works = np.zeros(len(model.bodies))
         self._works[[*free]] = [each.work for each in self._estimators.values()]
         self._own_aims = np.array([*map(_aim, model.scene.bodies)])
@@ -89,6 +91,9 @@ class SubstepPlanner:
                 self._gaps, self._gaps[[i for i in free if i in self._sections]].min()
             )
             demands = {i: self._pinched(i, demands[i], max(forces), gaps[i]) for i in free}
+        if (force := _JOINTED * self.presses[free].max()) and self._touch(members):
+            gap = self._gaps[free].min()
+            demands = {i: self._pinched(i, demands[i], force, gap) for i in free}
         budget = max(demand.budget for demand in demands.values())
         foreseen = max(each.wanted for each in demands.values())
         if is_worn and not self._scene.substep_budget:
@@ -110,6 +115,10 @@ class SubstepPlanner:
         demands = {index: demand for own, _ in agreed for index, demand in own.items()}
         self._last[[*demands], _SUBSTEPS] = substeps = max(count for _, count in agreed)
         return demands, substeps
+
+    def _touch(self, members: Sequence[int]) -> bool:
+        """Whether the ground, or anything but one mechanism, may be among these."""
+        return bool(self._scene.ground or np.ptp(self.presses[[*members]]) > 0)
 
     def _pinched(self, index: int, demand: Demand, force: float, gap: float) -> Demand:
         """A drive sinks into a light body by about what it would move it in a substep."""

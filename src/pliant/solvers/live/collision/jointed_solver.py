@@ -28,13 +28,13 @@ def _list_rows(c: CollisionData) -> int:
 
 
 @stage(alone=True)
-def push_joints(group: Group, c: CollisionData, turn: Turn) -> None:
+def push_joints(group: Group, c: CollisionData, _turn: Turn) -> None:
     if not len(group.mechanism.rows):
         return
     count, moves, last = _list_rows(c), group.layout.moves, 0.0
     sweeps = min(max(c.control[ROW_VISITS] // (2 * count + 1), _FEWEST), _MOST) * (count > 0)
     for sweep in range(sweeps):
-        relax(group, turn.round * group.h, 1)
+        relax(group)
         change = whole = 0.0
         for k in range(count):
             own, impulse = measured_solve(c, moves, c.rows.order[1, k])

@@ -4,48 +4,39 @@ by forces along their gradients at its start. That neither damps a swing nor let
 
 from typing import Any
 
-from pliant.compute.jit import helper, inlined
+from pliant.compute.jit import helper
 from pliant.compute.programs import Turn, stage
 from pliant.geometry.vectors import NULL, add, cross, put, row, scale
 from pliant.solvers.joints import direct
 from pliant.solvers.joints.law import (
     begin_step,
     break_joints,
-    choose_piece,
     end_step,
-    linear_force,
-    slope_of,
 )
 from pliant.solvers.joints.mechanism import (
-    AIM,
     AXIAL,
-    LAST_STEP,
-    PUSH,
-    PUSHED,
-    ROWS,
-    COMPLIANCE,
     FORCE,
-    HELD,
-    HIGH,
-    LEVEL,
-    LOW,
-    MOBILITY,
+    LAST_STEP,
     MOUNT_FIELDS,
     PULL,
+    PUSH,
+    PUSHED,
+    REMAINDER,
     RIGHT,
+    ROWS,
     TORQUE,
     TRAITS,
     VALUE,
-    Mechanism,
 )
 from pliant.solvers.joints.mounts import arm_of, fit_mounts, inverse_mass, spin_of
+from pliant.solvers.joints.pivoting import SOLVED, guess_pieces, solve_rows
+from pliant.solvers.joints.rates import rate_of
 from pliant.solvers.joints.rows import linearise_rows, measure_rows
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.constraints.table_solver import place_of
 
-_MOST_ITERATIONS = 10
-_SOLVED = 1e-7  # Metres or radians. What is left of it is made up in the next substep.
+_MOST_ITERATIONS = 6  # What is left is made up in the next substep.
 
 
 @helper
@@ -90,48 +81,55 @@ def _apply_impulses(group: Group) -> None:
                 s.moves[slot, axis] += m.shares[point] * s.moves[slot, 3] * move[axis]
 
 
-@inlined
-def _pose_row(m: Mechanism, r: int, h: float) -> tuple[float, bool]:
-    """Gives how far it is from its law, and whether its compliance has changed.
-
-    One that has slid past the end of its piece is held there first, or it might swing for ever.
-    """
-    own, linear = m.rows[r], linear_force(m, r, h)
-    mobility, within = h * h * own[MOBILITY], min(max(own[VALUE], own[LOW]), own[HIGH])
-    if abs(within - own[VALUE]) > _SOLVED:
-        own[HELD], own[AIM], own[LOW], own[HIGH] = 1.0, within, -1e300, 1e300
-    else:
-        choose_piece(m, r, own[PULL] - linear, 1 / mobility)
-    if own[HELD]:
-        compliance = direct.hard_compliance(m, r)
-        error = own[RIGHT] = own[AIM] - own[VALUE] - compliance * h * h * own[PULL]
-    else:
-        compliance = 1 / (h * h * slope_of(m, r, h) + 1 / (direct.SLACK * own[MOBILITY]))
-        lack = own[LEVEL] + linear - own[PULL]
-        own[RIGHT], error = compliance * h * h * lack, lack * min(mobility, compliance * h * h)
-    has_changed, own[COMPLIANCE] = compliance != own[COMPLIANCE], compliance
-    return abs(error), has_changed
+@helper
+def _find_motions(group: Group) -> None:
+    """Puts in the place of each mount's load the shift and the twist that it has been given."""
+    m, b, s = group.mechanism, group.bodies, group.layout
+    for mount in range(len(m.mounts)):
+        shift = twist = NULL
+        body = b.owners[m.nodes[m.starts[mount]]] if inverse_mass(m, mount) > 0 else -1
+        if body >= 0 and b.rows[body] >= 0:
+            shift = row(b.states, rigid_body.FIELDS * b.rows[body] + rigid_body.SHIFT)
+            twist = row(b.states, rigid_body.FIELDS * b.rows[body] + rigid_body.TWIST)
+        elif body >= 0:
+            for point in range(m.starts[mount], m.starts[mount + 1]):
+                slot = s.slots[m.nodes[point]]
+                move = scale(
+                    m.shares[point], (s.moves[slot, 0], s.moves[slot, 1], s.moves[slot, 2])
+                )
+                shift, twist = add(shift, move), add(twist, cross(arm_of(m, mount, point), move))
+            twist = spin_of(m, mount, twist)
+        put(m.mounts, MOUNT_FIELDS * mount + FORCE, shift)
+        put(m.mounts, MOUNT_FIELDS * mount + TORQUE, twist)
 
 
 @helper
-def relax(group: Group, time: float, iterations: int) -> None:
-    """By a semi-smooth Newton method. It returns early once the rows obey their laws."""
-    m, h = group.mechanism, group.h
-    for _ in range(iterations):
-        _place_mounts(group, time, True)
-        measure_rows(m)
-        worst, is_stale = 0.0, False
-        for r in range(len(m.rows)):
-            error, has_changed = _pose_row(m, r, h)
-            worst, is_stale = max(worst, error), is_stale | has_changed
-        if is_stale:
-            direct.factorise(m)
-        direct.substitute(m)
-        for r in range(len(m.rows)):
-            m.rows[r, PULL] += m.rows[r, RIGHT] / (h * h)
-        _apply_impulses(group)
-        if not worst > _SOLVED:
-            break
+def _measure(group: Group, time: float) -> float:
+    """Takes the rows' true values, and gives the most by which they differ from the last."""
+    m, most = group.mechanism, 0.0
+    for r in range(len(m.rows)):
+        m.rows[r, REMAINDER] = m.rows[r, VALUE]
+    _place_mounts(group, time, True)
+    measure_rows(m)
+    _find_motions(group)
+    for r in range(len(m.rows)):
+        most = max(most, abs(m.rows[r, VALUE] - m.rows[r, REMAINDER]))
+        m.rows[r, REMAINDER] = m.rows[r, VALUE] - rate_of(m, r)
+    return most
+
+
+@helper
+def relax(group: Group) -> None:
+    """Takes the rows to be linear in what has moved the mounts since they were measured.
+
+    Until the joints have passed it on, a contact may spin a light link by radians.
+    """
+    m = group.mechanism
+    _find_motions(group)
+    for r in range(len(m.rows)):
+        m.rows[r, VALUE] = m.rows[r, REMAINDER] + rate_of(m, r)
+    solve_rows(m, group.h)
+    _apply_impulses(group)
 
 
 @helper
@@ -166,18 +164,31 @@ def begin_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     begin_step(m, h, False)
     linearise_rows(m)
     direct.assemble(m)
+    _measure(group, turn.round * h)
     _centre_loads(group)
     _apply_impulses(group)
-    relax(group, turn.round * h, 2)
+    _find_motions(group)
+    for r in range(len(m.rows)):
+        m.rows[r, VALUE] = m.rows[r, REMAINDER] + rate_of(m, r)
+    guess_pieces(m, h)
+    relax(group)
+
+
+@helper
+def _converge(group: Group, time: float) -> None:
+    relax(group)
+    for _ in range(_MOST_ITERATIONS):
+        error = _measure(group, time)
+        relax(group)
+        if not error > SOLVED:
+            break
 
 
 @stage(alone=True, both=False)
 def end_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     m, time = group.mechanism, turn.round * group.h
-    if len(m.rows):
-        relax(group, time, _MOST_ITERATIONS)
-        while break_joints(m, group.h):
-            for r in range(len(m.rows)):
-                m.rows[r, LOW], m.rows[r, HIGH] = -1e300, 1e300
-            relax(group, time, _MOST_ITERATIONS)
-        end_step(m, group.h, group.h)
+    _converge(group, time)
+    while break_joints(m, group.h):
+        guess_pieces(m, group.h)
+        _converge(group, time)
+    end_step(m, group.h, group.h)
