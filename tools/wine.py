@@ -21,6 +21,8 @@ _FOR_TESTS = (
     *("colorama", "tzdata"),
     *("hypothesis", "ipctk", "pytest", "pytest-xdist", "scipy", "trimesh", "yourdfpy"),
 )
+# Extras that are not installed there. The tests of exports and of the view skip without them.
+_LEFT_OUT = ("dev", "gltf", "usd", "view", "vtk")
 # The pinned Typer loads pydantic's library, which needs a system library that Wine 8 lacks.
 _TYPER = "typer==0.16.1\nclick==8.2.1\n"
 # Windows' clock ticks 64 times a second, and Dask spins until it reads one time twice.
@@ -42,7 +44,9 @@ os._exit(0)
 
 def _requirements() -> tuple[str, ...]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+    extras = [
+        each for name, each in project["optional-dependencies"].items() if name not in _LEFT_OUT
+    ]
     return (*project["dependencies"], *(each for extra in extras for each in extra), *_FOR_TESTS)
 
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from pliant.bakes.exporting import export_bake
     from pliant.bakes.reading import Bake, open_bake
     from pliant.model.meshing.mesher import Meshed, mesh_body
+    from pliant.preview.viewing import view
     from pliant.solvers.estimate import Estimate, estimate
     from pliant.solvers.simulation import Simulation
     from pliant.sweeps.results import Sweep, Trial
@@ -45,7 +46,7 @@ __all__ = [
     "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Seam", "Simulation", "SolveError",
     "State", "Sweep", "Trial", "__version__",
     "bake", "estimate", "export_bake", "load_mesh", "load_robot", "load_scene", "mesh_body",
-    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets", "sweep",
+    "open_bake", "review_joints", "review_keys", "save_scene", "save_tets", "sweep", "view",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
@@ -56,6 +57,7 @@ _ON_FIRST_USE = {
     "open_bake": "bakes.reading",
     "Meshed": "model.meshing.mesher",
     "mesh_body": "model.meshing.mesher",
+    "view": "preview.viewing",
     "Estimate": "solvers.estimate",
     "estimate": "solvers.estimate",
     "Simulation": "solvers.simulation",

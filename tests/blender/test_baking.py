@@ -275,6 +275,13 @@ def test_an_exported_point_cache_plays_on_a_plain_mesh(studio, cube, tmp_path, f
     assert len(list((tmp_path / "meshes").glob("*.obj"))) == 10
 
 
+def test_export_offers_the_formats_that_need_no_library_beyond_the_extensions(studio):
+    from pliant.bakes.exporting import SCENE_SUFFIXES, ExportFormat
+
+    offered = studio.bpy.ops.pliant.export.get_rna_type().properties["format"].enum_items
+    assert {item.identifier.lower() for item in offered} == set(ExportFormat) - set(SCENE_SUFFIXES)
+
+
 def test_the_report_jumps_to_a_peak_and_replaces_only_its_own_markers(studio, cube):
     scene, ops = studio.scene, studio.bpy.ops.pliant
     bake = studio.bake()

@@ -51,6 +51,20 @@ def test_export_needs_only_the_folder(cli):
     assert cli("export out --format OBJ -o seq --body [red]jelly")[1] == "Wrote 6 files in seq\n"
 
 
+@pytest.mark.parametrize(
+    ("kind", "library", "file"),
+    [
+        ("USD", "pxr", "out.usdc"),
+        ("gltf", "pygltflib", "out.glb"),
+        ("vtk", "vtkmodules", "out.pvd"),
+    ],
+)
+def test_export_names_the_one_file_of_a_scene_to_open(cli, kind, library, file):
+    pytest.importorskip(library)
+    path = Path("out-export", file)
+    assert cli(f"export out --format {kind}") == (0, f"Wrote {path}\n", "") and path.is_file()
+
+
 def test_an_interrupted_bake_is_used_with_a_warning_until_it_is_resumed(cli):
     interrupt(pliant.load_scene("scene.toml"), "cut", 3)
     for command in ("report cut", "export cut", "preview cut -o a.png --width 16"):

@@ -46,6 +46,13 @@ def test_the_garment_example_holds():
     exec(blocks("garments.md", "python")[0], {})
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:traitlets")
+def test_the_example_of_a_view_saves_its_page(beside_examples, tmp_path):
+    pytest.importorskip("k3d")
+    exec(blocks("exports.md", "python")[0], {})
+    assert (tmp_path / "drop.html").is_file()
+
+
 def test_the_sweep_example_holds(beside_examples):
     exec(blocks("sweeps.md", "python")[0], {})
 

@@ -12,6 +12,7 @@ import pliant
 from pliant import InputError, open_bake
 from pliant.bakes import resuming
 from pliant.bakes.freeing import free
+from pliant.bakes.interchange.tracks import Track
 from pliant.bakes.resuming import finished_frames
 from tests.baking import flip
 from tests.release.archives import HERE, unpack
@@ -93,6 +94,21 @@ def test_a_bake_exports(tmp_path, recorded, solver):
     from_cache = np.fromfile(cache, "<f4", offset=32).reshape(6, -1, 3)[-1]
     for vertices in (from_cache, pliant.load_mesh(out / "rope_0008.obj").vertices):
         assert_allclose(vertices[[0, -1]], recorded[solver]["last"]["rope"], atol=2e-6)
+
+
+@both_solvers
+@pytest.mark.parametrize(
+    ("kind", "library"), [("usd", "pxr"), ("gltf", "pygltflib"), ("vtk", "vtkmodules")]
+)
+def test_a_bake_exports_as_a_scene(tmp_path, recorded, solver, kind, library):
+    pytest.importorskip(library)
+    bake = open_bake(tmp_path / solver)
+    assert pliant.export_bake(bake, tmp_path / "export", kind)[0].stem == solver
+    for name, ends in recorded[solver]["last"].items():
+        track = Track(bake, name)
+        matrix = track.poses.matrices()[-1]
+        shape = track.shape(bake.frames[-1 if track.deforms else 0])[[0, -1]]
+        assert_allclose(shape @ matrix[:3, :3].T + matrix[:3, 3], ends, atol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "solver"), [("unfinished", "live"), ("killed", "final")])

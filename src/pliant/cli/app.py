@@ -13,7 +13,7 @@ import typer
 
 import pliant
 from pliant.bakes import manifest
-from pliant.bakes.exporting import ExportFormat
+from pliant.bakes.exporting import SCENE_SUFFIXES, ExportFormat
 from pliant.bakes.report import ACCELERATION, SPEED
 from pliant.bakes.resuming import finished_frames
 from pliant.cli import console, estimates, robots
@@ -144,20 +144,24 @@ def export(
         typer.Option("--output", "-o", metavar="DIR", help="By default, DIR-export beside it."),
     ] = None,
     kind: Annotated[
-        ExportFormat, typer.Option("--format", case_sensitive=False, help="OBJ is a file a frame.")
+        ExportFormat,
+        typer.Option(
+            "--format", case_sensitive=False, help="USD, glTF and VTK hold a whole scene."
+        ),
     ] = ExportFormat.MDD,
     bodies: Annotated[
         list[str] | None,
         typer.Option("--body", metavar="NAME", help="Only this body. It can be repeated."),
     ] = None,
 ) -> None:
-    """Write each body's vertices as point caches or an OBJ sequence."""
+    """Write a bake as USD, glTF, a VTK series, point caches or an OBJ sequence."""
     baked = _open(folder)
     named = folder.resolve() if folder.name in ("", "..") else folder
     output, bodies = output or Path(f"{named}-export"), bodies or baked.bodies
     with console.frame_progress("Exporting", [*baked.frames] * len(set(bodies))) as progress:
         files = pliant.export_bake(baked, output, kind, bodies=bodies, progress=progress)
-    console.out.print(f"Wrote {files[0] if len(files) == 1 else f'{len(files)} files in {output}'}")
+    is_one = len(files) == 1 or kind in SCENE_SUFFIXES
+    console.out.print(f"Wrote {files[0] if is_one else f'{len(files)} files in {output}'}")
 
 
 @app.command()

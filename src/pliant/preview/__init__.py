@@ -1,1 +1,1 @@
-"""Shaded pictures of a bake, drawn without Blender."""
+"""Pictures and 3D views of a bake, drawn without Blender."""

@@ -15,12 +15,9 @@ from pliant.formats.files import replacing
 from pliant.preview.camera import Camera
 from pliant.preview.false_colour import colours_at, place_of
 from pliant.preview.looks import Look
+from pliant.preview.palette import BODY_COLOURS, GREY
 from pliant.preview.shading import shade
 
-_COLOURS = (
-    np.array([[240, 96, 80], [70, 150, 235], [250, 190, 60], [90, 195, 130], [175, 120, 225]]) / 255
-)
-_GREY = 0.72
 _AZIMUTH, _ELEVATION = 30, 22
 _FASTEST_GIF = 50  # Frames a second. Players slow down anything faster.
 
@@ -102,7 +99,7 @@ class Stage:
         ).astype(np.int32)
         coloured = np.array([not look.is_collider for look in self._looks])
         colours = np.where(
-            coloured[:, None], _COLOURS[(np.cumsum(coloured) - 1) % len(_COLOURS)], _GREY
+            coloured[:, None], BODY_COLOURS[(np.cumsum(coloured) - 1) % len(BODY_COLOURS)], GREY
         )
         self._colours = np.repeat(colours, [len(f) for f in faces], axis=0)
 
@@ -130,7 +127,7 @@ class Stage:
             [
                 colours_at(place_of(look.stretch(frame), self._stretch))
                 if look.is_soft
-                else np.full((len(look.triangles), 3), _GREY)
+                else np.full((len(look.triangles), 3), GREY)
                 for look in self._looks
             ]
         )
