@@ -9,10 +9,12 @@ from pliant.solvers.live.collision import (
     contact_planes,
     contact_solver,
     domains,
+    jointed_solver,
     mass_scaling,
     refresh,
+    tally,
 )
-from pliant.solvers.live.constraints import attachment, motors, table_solver
+from pliant.solvers.live.constraints import attachment, joints, motors, table_solver
 from pliant.solvers.live.dynamic_bodies import DynamicBodies
 from pliant.solvers.live.elements import fibres
 from pliant.solvers.live.elements.cell_variants import cell_stage
@@ -31,6 +33,7 @@ _BROAD_PHASE = (
 )
 _NARROW_PHASE = (contact_planes.place, contact_planes.place_planes)
 _GAS = (air_stages.measure_gas, air_stages.renew_pressures, air_stages.add_gas_forces)
+TALLIES = (tally.tally_contacts, tally.tally_ground)  # A GPU has no thread to spare for them.
 LOOKING = (*_BROAD_PHASE, *_NARROW_PHASE)  # They place the planes and move nothing.
 
 
@@ -55,6 +58,7 @@ def stages_of(
     signatures = sorted({soft.signature for soft in softs})
     has_thin = any(not signature & CELLS for signature in signatures)
     has_cages = any(signature & CELLS for signature in signatures)
+    is_jointed = bool(model.scene.constraints)
     # These come before the elastic sweep, so that elements feel them, and again after it.
     impulses = [
         *_if(any(soft.body.leashes is not None for soft in softs), attachment.leash),
@@ -62,6 +66,7 @@ def stages_of(
         *_if(collides, contact_solver.push),
         *_if(any(soft.grounded for soft in softs), body_stages.ground),
         *_if(dynamics.sections, motors.pull),
+        *_if(collides and is_jointed, jointed_solver.push_joints),
     ]
     return [
         *_if(dynamics.sections, motors.steer),
@@ -78,12 +83,16 @@ def stages_of(
         *_if(collides, *_NARROW_PHASE, domains.sort_into_domains),
         *_if(collides and has_thin and len(dynamics.indices) > 1, mass_scaling.back),
         *_if(dynamics.sections, motors.pull),
+        *_if(is_jointed, joints.begin_joints),
         *impulses,
         *(elastic_stage(signature) for signature in signatures for _half in ("even", "odd")),
         *impulses,
         # A solid that squeezes cloth is stopped by the ground, and the cloth must stay under it.
         *_if(collides and has_thin and has_cages and model.scene.ground, contact_solver.push),
+        *_if(is_jointed, joints.end_joints),
         *_if(has_cores or (collides and has_thin and (has_cages or dynamics.rigid)), ballast.weigh),
+        *_if(collides and len(model.bodies) + len(dynamics.rigid) > 1, tally.tally_contacts),
+        *_if(any(soft.grounded for soft in softs), tally.tally_ground),
         *_if(collides, contact_solver.settle),
         body_stages.integrate,
         body_stages.fit_parts,
