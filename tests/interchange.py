@@ -6,8 +6,9 @@ import numpy as np
 
 import pliant
 from pliant import Hook, Keys, Mesh
-from tests.final_scenes import body, final, sheet
-from tests.scenes import box
+from pliant.arrays import units
+from tests.final_scenes import body, final, made_of, sheet
+from tests.scenes import ball, box
 
 FIRST, LAST, FPS = -2, 9, 30
 POSED = ("brick", "paddle")
@@ -25,7 +26,7 @@ def keys(first, last):
     return Keys([(FIRST, first), (LAST, last)])
 
 
-def every_kind(folder, offset=0.0):
+def every_kind(folder, offset=0.0, **world):
     """Nothing touches. The brick spins twice over, and the paddle is mirrored and stretches."""
     angles = np.linspace(0, 2 * np.pi, 8, endpoint=False)
     ring = 0.2 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
@@ -69,7 +70,7 @@ def every_kind(folder, offset=0.0):
         body("collider", name="rock", location=at(7), rotation=(20, 0, 0)),
         body("cage", name="wall", location=at(8), fixed=True),
     ]
-    scene = final(*bodies, solver="live", frame_start=FIRST, frame_end=LAST, fps=FPS)
+    scene = final(*bodies, solver="live", frame_start=FIRST, frame_end=LAST, fps=FPS, **world)
     return baked(scene, folder)
 
 
@@ -88,14 +89,23 @@ def torn(folder):
     return baked(final(cloth, solver="live", frame_end=12), folder)
 
 
+def furry():
+    """Twenty hairs of five points, on a head that nods."""
+    ways = np.random.default_rng(0).normal(size=(20, 3)) + np.array([0, 0, 2])
+    strands = units(ways)[:, None] * np.linspace(0.1, 0.2, 5)[:, None]
+    fur = made_of("fur", Mesh.of_strands(strands), "fur", scalp="head", guide_count=4)
+    head = body("collider", ball(0.1), "head", rotation=keys((0, 0, 0), (60, 0, 0)))
+    return final(fur, head, solver="live", frame_end=3)
+
+
 def named(folder):
     """One frame of a collider for each of `NAMES`, at its place in that list along X."""
     bodies = [body("collider", box(), name, location=(n, 0, 0)) for n, name in enumerate(NAMES)]
     return baked(final(*bodies, solver="live", frame_end=1), folder)
 
 
-def falling(folder, frames):
-    return baked(final(body("cloth", pins=[0]), solver="live", frame_end=frames), folder)
+def falling(folder, frames, **world):
+    return baked(final(body("cloth", pins=[0]), solver="live", frame_end=frames, **world), folder)
 
 
 def corners(bake, name, frame):

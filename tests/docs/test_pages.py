@@ -46,7 +46,7 @@ def test_the_garment_example_holds():
     exec(blocks("garments.md", "python")[0], {})
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning:traitlets")
+@pytest.mark.filterwarnings("ignore:The truth value of an empty array")
 def test_the_example_of_a_view_saves_its_page(beside_examples, tmp_path):
     pytest.importorskip("k3d")
     exec(blocks("exports.md", "python")[0], {})

@@ -12,7 +12,7 @@ from tests.final_scenes import body, live
 from tests.interchange import DEFORMING, FIRST, FPS, LABELS, LAST, RADIUS, corners
 
 # K3D's traits compare empty arrays.
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:traitlets")
+pytestmark = pytest.mark.filterwarnings("ignore:The truth value of an empty array")
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +93,15 @@ def test_a_simulation_shows_its_present_frame():
         pliant.view(simulation, frames=range(1, 2))
     with pytest.raises(InputError, match="cloht"):
         pliant.view(simulation, bodies="cloht")
+
+
+def test_hair_is_shown_without_stress_and_a_bake_that_stores_none_is_refused(tmp_path):
+    scene = interchange.furry()
+    for subject in (interchange.baked(scene, tmp_path), pliant.Simulation(scene, warn=False)):
+        fur = drawn(pliant.view(subject, stress=True).plot)["fur"]
+        assert shown(fur).shape == (80, 2, 3) and not len(fur.attribute)
+    with pytest.raises(InputError, match=r"stores no stress.*readings on"):
+        pliant.view(interchange.falling(tmp_path, 2, readings=False), stress=True)
 
 
 def test_chosen_frames_play_at_the_true_rate(shot):

@@ -100,6 +100,7 @@ def test_a_bake_exports(tmp_path, recorded, solver):
 @pytest.mark.parametrize(
     ("kind", "library"), [("usd", "pxr"), ("gltf", "pygltflib"), ("vtk", "vtkmodules")]
 )
+@pytest.mark.filterwarnings("ignore:.*it stores no stress")
 def test_a_bake_exports_as_a_scene(tmp_path, recorded, solver, kind, library):
     pytest.importorskip(library)
     bake = open_bake(tmp_path / solver)

@@ -54,7 +54,9 @@ def view(
         tracks = [Track(subject, name) for name in names]
         frames = _affordable(subject, tracks, bool(stress)) if frames is None else frames
         _check_frames(subject, frames)
-        figures, fps = [_baked(track, frames, bool(stress)) for track in tracks], subject.fps
+        figures, fps = [_baked(track, frames) for track in tracks], subject.fps
+        if stress:
+            _add_stresses(subject, tracks, figures, frames)
     elif frames is not None:
         raise InputError("a simulation has only its present frame. Bake it to choose frames.")
     else:
@@ -83,11 +85,10 @@ def _affordable(bake: Bake, tracks: Sequence[Track], stress: bool) -> range:
     return frames
 
 
-def _baked(track: Track, frames: range, stress: bool) -> Figure:
+def _baked(track: Track, frames: range) -> Figure:
     matrices, shaped = track.poses.matrices(), frames if track.deforms else track.bake.frames[:1]
     if track.poses.are_animated:
         matrices = matrices[[frame - track.bake.frames[0] for frame in frames]]
-    is_stressed = stress and track.kind in SOFT
     return Figure(
         track.label,
         track.kind,
@@ -95,8 +96,23 @@ def _baked(track: Track, frames: range, stress: bool) -> Figure:
         track.radius,
         [track.shape(frame).astype(np.float32) for frame in shaped],
         list(matrices),
-        [track.stress(frame).astype(np.float32) for frame in shaped] if is_stressed else [],
+        [],
     )
+
+
+def _add_stresses(
+    bake: Bake, tracks: Sequence[Track], figures: Sequence[Figure], frames: range
+) -> None:
+    """All bodies go through a frame together, since a bake stores their stresses in one record."""
+    if not bake.has_readings:
+        raise InputError(
+            f"{bake.folder}: it stores no stress. Bake again, with the scene's readings on."
+        )
+    pairs = [pair for pair in zip(tracks, figures, strict=True) if bake.has_stress(pair[0].name)]
+    for frame in frames:
+        for track, figure in pairs:
+            if track.deforms or not figure.stresses:
+                figure.stresses.append(track.stress(frame).astype(np.float32))
 
 
 def _present(simulation: Simulation, name: str, stress: bool) -> Figure:
@@ -104,6 +120,7 @@ def _present(simulation: Simulation, name: str, stress: bool) -> Figure:
     (body,) = (body for body in simulation.scene.bodies if body.name == name)
     is_rod, matrix = body.kind is Kind.ROD, np.eye(4)
     matrix[:3, 3] = points.mean(axis=0)
+    is_stressed = stress and body.kind in SOFT and not body.is_hair
     return Figure(
         label_of(name),
         body.kind,
@@ -111,5 +128,5 @@ def _present(simulation: Simulation, name: str, stress: bool) -> Figure:
         body.radius if is_rod else 0.0,
         [(points - matrix[:3, 3]).astype(np.float32)],
         [matrix],
-        [simulation.stress(name).astype(np.float32)] if stress and body.kind in SOFT else [],
+        [simulation.stress(name).astype(np.float32)] if is_stressed else [],
     )

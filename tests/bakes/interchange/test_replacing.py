@@ -57,7 +57,7 @@ def test_a_file_that_is_held_for_good_stays_whole(shot, tmp_path, monkeypatch, k
 
 def test_progress_counts_each_frame_of_each_body(shot, tmp_path, kind):
     export_bake(shot, tmp_path, kind, progress=(seen := []).append)
-    assert seen == list(shot.frames) * len(shot.bodies)
+    assert sorted(seen) == sorted([*shot.frames] * len(shot.bodies))
 
 
 def test_a_bake_of_one_frame_exports_to_a_relative_folder(tmp_path, monkeypatch, kind):

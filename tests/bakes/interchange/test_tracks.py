@@ -8,7 +8,7 @@ from pliant.bakes.interchange.normals import corner_normals
 from pliant.bakes.interchange.tracks import Track
 from pliant.geometry.components import components
 from tests.final_scenes import body, final
-from tests.interchange import DEFORMING, FIRST, LAST, POSED, STILL, baked, corners
+from tests.interchange import DEFORMING, FIRST, LAST, POSED, STILL, baked, corners, every_kind
 from tests.scenes import ball, box
 
 
@@ -29,6 +29,14 @@ def test_a_rigid_body_keeps_the_origin_and_axes_of_its_mesh(shot):
     track, own = Track(shot, "brick"), box((0.4, 0.3, 0.2)).vertices + np.array([0.1, 0, 0])
     assert track.shape(FIRST) == pytest.approx(own, abs=1e-6)
     assert track.poses.matrices()[-1] == pytest.approx(shot.transform("brick", LAST), abs=1e-5)
+
+
+def test_a_bake_with_no_readings_is_posed_from_its_nodes(tmp_path):
+    bake = every_kind(tmp_path, readings=False)
+    for name in POSED:
+        track = Track(bake, name)
+        assert not track.deforms
+        assert placed(track, -1) == pytest.approx(bake.positions(name, LAST), abs=5e-6)
 
 
 def test_a_spin_never_blends_the_long_way_round(shot):

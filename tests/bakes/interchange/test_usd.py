@@ -13,8 +13,10 @@ from tests.interchange import (
     POSED,
     RADIUS,
     STILL,
+    baked,
     corners,
     every_kind,
+    furry,
 )
 
 
@@ -108,6 +110,17 @@ def test_a_rod_is_a_curve_for_each_chain_with_its_width(shot, tmp_path, pxr):
         assert world(prim, frame) == pytest.approx(expected, abs=1e-6)
     low, high = np.array(curves.GetExtentAttr().Get(LAST))
     assert high - low == pytest.approx(np.ptp(expected, axis=0) + 2 * RADIUS, abs=1e-6)
+
+
+def test_every_hair_is_a_curve_of_its_own_width_and_not_its_guides(tmp_path):
+    bake = baked(scene := furry(), tmp_path)
+    stage = exported(bake, tmp_path)
+    prim = prim_of(stage, "fur")
+    assert list(prim.GetAttribute("curveVertexCounts").Get()) == [5] * 20
+    assert list(prim.GetAttribute("widths").Get()) == pytest.approx(
+        [2 * scene.bodies[0].radius] * 100
+    )
+    assert world(prim, 3) == pytest.approx(bake.positions("fur", 3), abs=1e-6)
 
 
 def test_cloth_tears(torn, tmp_path):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from pliant import export_bake
+from pliant import PliantWarning, export_bake
 from pliant.geometry.measures import tet_volumes
 from tests.final_scenes import body, final
 from tests.interchange import FIRST, FPS, LABELS, LAST, RADIUS, STILL, baked, corners, falling
@@ -56,6 +56,12 @@ def test_every_body_matches_the_bake_with_its_stress(shot, tmp_path):
             else:
                 assert "stress" not in read
     assert grid(files["jelly", (LAST - FIRST) / FPS])["stress"].max() > 100
+
+
+def test_a_bake_that_stores_no_stress_says_so(tmp_path):
+    with pytest.warns(PliantWarning, match="stores no stress.*readings on"):
+        _, file = export_bake(falling(tmp_path, 1, readings=False), tmp_path / "out", "vtk")
+    assert "stress" not in grid(file)
 
 
 def test_a_body_that_never_moves_has_one_file(shot, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -66,7 +67,7 @@ def fitted_poses(bake: Bake, name: str) -> Poses | None:
         raise InputError(f'{bake.folder}: the nodes of body "{name}" are damaged. Bake again.')
     if not has_moved(stored[0], stored):
         stored = stored[:1]
-    origin, axes = (_rigid_frame if is_rigid else _collider_frame)(bake, name)
+    origin, axes = _own_frame(bake, name, is_rigid)
     rest = (stored[0] + bake.origin(name) - origin) @ axes
     middles, spokes = stored.mean(axis=1), rest - rest.mean(axis=0)
     arms = (stored - middles[:, None]).swapaxes(1, 2)
@@ -84,21 +85,17 @@ def fitted_poses(bake: Bake, name: str) -> Poses | None:
     return Poses(middles + bake.origin(name) - linear @ rest.mean(axis=0), rotations, scales)
 
 
-def _rigid_frame(bake: Bake, name: str) -> tuple[Array, Array]:
-    """The origin and axes of its mesh on the first frame."""
-    try:
-        matrix = bake.transform(name, bake.frames[0])
-    except InputError:  # The bake is too old to hold them, so its centre of mass stands in.
-        return bake.nodes(name, bake.frames[0]).mean(axis=0), np.eye(3)
-    return matrix[:3, 3], _axes_along(matrix[:3, :3].T)
-
-
-def _collider_frame(bake: Bake, name: str) -> tuple[Array, Array]:
-    """The middle of its box, and its own axes, along which its nodes lie from the first one."""
-    nodes = bake.nodes(name, bake.frames[0])
-    axes = _axes_along(nodes[1:] - nodes[0])
-    own = bake.positions(name, bake.frames[0]) @ axes
-    return axes @ (own.min(axis=0) + own.max(axis=0)) / 2, axes
+def _own_frame(bake: Bake, name: str, is_rigid: bool) -> tuple[Array, Array]:
+    """The origin and axes of its mesh on the first frame, or with no readings, stand-ins."""
+    start = bake.frames[0]
+    with suppress(InputError):
+        matrix = bake.transform(name, start)
+        return matrix[:3, 3], _axes_along(matrix[:3, :3].T)
+    nodes = bake.nodes(name, start)
+    if is_rigid:
+        return nodes.mean(axis=0), np.eye(3)
+    # A collider is scaled along its own axes, and its nodes lie along those from the first one.
+    return bake.positions(name, start).mean(axis=0), _axes_along(nodes[1:] - nodes[0])
 
 
 def _axes_along(directions: Array) -> Array:

@@ -6,6 +6,7 @@ list names the frames of one whole export.
 
 import re
 import secrets
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,8 +14,10 @@ from xml.etree import ElementTree
 from pliant.bakes.interchange.tracks import Frames, Track
 from pliant.bakes.interchange.vtk_grids import Grids
 from pliant.bakes.reading import Bake
+from pliant.errors import PliantWarning
 from pliant.formats import retrying
 from pliant.formats.files import file_names, replacing
+from pliant.model.simulation_mesh import SOFT
 
 # A frame as a list gives it. No other name is ever deleted, and none of these leads elsewhere.
 _LISTED = re.compile(r'file="([\w.-]+-[0-9a-f]{8})/([\w.-]+\.vtu)"')
@@ -22,11 +25,17 @@ _LISTED = re.compile(r'file="([\w.-]+-[0-9a-f]{8})/([\w.-]+\.vtu)"')
 
 def write(bake: Bake, tracks: Sequence[Track], path: Path, frames: Frames) -> list[Path]:
     folder = path.with_name(f"{path.stem}-{secrets.token_hex(4)}")
-    stems, files = file_names(bake.bodies), list[list[Path]]()
+    if not bake.has_readings and any(track.kind in SOFT for track in tracks):
+        warnings.warn(
+            f"{bake.folder}: it stores no stress, so the export has none. Bake again, with the "
+            "scene's readings on.",
+            PliantWarning,
+            stacklevel=4,
+        )
     try:
         with replacing(path) as scratch:
             folder.mkdir()
-            files += (_write_body(track, folder, stems[track.place], frames) for track in tracks)
+            files = _write_frames(bake, tracks, folder, frames)
             _listing(bake, tracks, files).write(scratch, "utf-8", xml_declaration=True)
             earlier = _listed(path)
     except BaseException:
@@ -34,16 +43,27 @@ def write(bake: Bake, tracks: Sequence[Track], path: Path, frames: Frames) -> li
             retrying.tidy_tree(folder)
         raise
     _delete(earlier.difference(*map(_listed, path.parent.glob("*.pvd"))))
-    return [path, *dict.fromkeys(file for own in files for file in own)]
+    return [path, *dict.fromkeys(file for shown in files for file in shown)]
 
 
-def _write_body(track: Track, folder: Path, stem: str, frames: Frames) -> list[Path]:
-    """Its file on each frame. One that never moves has the same on all."""
-    grids, files = Grids(track), list[Path]()
-    for frame in frames():
-        if track.moves or not files:
-            grids.write(frame, file := folder / f"{stem}_{frame:04}.vtu")
-        files.append(file)
+def _write_frames(
+    bake: Bake, tracks: Sequence[Track], folder: Path, frames: Frames
+) -> list[list[Path]]:
+    """Each body's file, by frame. One that never moves has the same on all.
+
+    All bodies go through a frame together, since a bake stores their stresses in one record.
+    """
+    stems, grids = file_names(bake.bodies), [Grids(track) for track in tracks]
+    files: list[list[Path]] = []
+    for frame, *_ in zip(*(frames() for _ in tracks), strict=True):
+        shown = []
+        for part, track in enumerate(tracks):
+            if track.moves or not files:
+                grids[part].write(frame, file := folder / f"{stems[track.place]}_{frame:04}.vtu")
+            else:
+                file = files[0][part]
+            shown.append(file)
+        files.append(shown)
     return files
 
 
@@ -52,7 +72,7 @@ def _listing(
 ) -> ElementTree.ElementTree:
     root = ElementTree.Element("VTKFile", type="Collection", version="1.0")
     collection = ElementTree.SubElement(root, "Collection")
-    for index, shown in enumerate(zip(*files, strict=True)):
+    for index, shown in enumerate(files):
         for part, (track, file) in enumerate(zip(tracks, shown, strict=True)):
             entry = {"timestep": repr(index / bake.fps), "part": str(part), "name": track.label}
             ElementTree.SubElement(
