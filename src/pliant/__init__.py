@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from pliant.bakes.reading import Bake, open_bake
     from pliant.bakes.stepped import record
     from pliant.model.meshing.mesher import Meshed, mesh_body
+    from pliant.preview.viewing import view
     from pliant.solvers.batch import Batch
     from pliant.solvers.estimate import Estimate, estimate
     from pliant.solvers.simulation import Simulation
@@ -49,7 +50,7 @@ __all__ = [
     "PliantWarning", "Pose", "Recipe", "Robot", "Scene", "Seam", "Simulation", "SolveError",
     "State", "Sweep", "Trial", "__version__", "bake", "estimate", "export_bake", "load_mesh",
     "load_robot", "load_scene", "mesh_body", "open_bake", "record", "review_joints", "review_keys",
-    "save_scene", "save_tets", "sweep",
+    "save_scene", "save_tets", "sweep", "view",
 ]  # fmt: skip
 
 # These need Numba, which is slow to import. Describing a scene, and starting Blender, do not.
@@ -62,6 +63,7 @@ _ON_FIRST_USE = {
     "Batch": "solvers.batch",
     "Meshed": "model.meshing.mesher",
     "mesh_body": "model.meshing.mesher",
+    "view": "preview.viewing",
     "Estimate": "solvers.estimate",
     "estimate": "solvers.estimate",
     "Simulation": "solvers.simulation",
