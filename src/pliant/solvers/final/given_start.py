@@ -13,6 +13,7 @@ from pliant.compute.team import Team
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.intersections.depenetration import Depenetration
+from pliant.contact.intersections.easing import moves_between
 from pliant.contact.intersections.exemptions import Exempter, Exemptions
 from pliant.contact.intersections.initial_gaps import measure_start
 from pliant.contact.intersections.layering import layered
@@ -28,7 +29,7 @@ from pliant.materials.contact_gap import LEAST_GAP
 from pliant.model.contact_gaps import between_pairs
 from pliant.model.model import Model
 from pliant.model.overlap import Overlap
-from pliant.solvers.final.initial_state import EXEMPT, InitialState, moves_between
+from pliant.solvers.final.initial_state import EXEMPT, InitialState
 
 
 def given_start(

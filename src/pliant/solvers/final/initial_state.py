@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array, norms
+from pliant.arrays import Array
 from pliant.compute.team import Team
 from pliant.contact.candidates import Rules
 from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.depenetration import Depenetration
+from pliant.contact.intersections.easing import moves_between
 from pliant.contact.intersections.exemptions import Exempter
 from pliant.contact.intersections.initial_gaps import measure_start
 from pliant.contact.intersections.report import (
@@ -28,9 +29,9 @@ from pliant.model.contact_gaps import between_pairs
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model
-from pliant.model.overlap import Overlap, place_name
+from pliant.model.overlap import Overlap
 from pliant.scene.body import Kind
-from pliant.scene.coupling import CouplingGraph
+from pliant.scene.coupling import CouplingGraph, joined_pairs
 
 EXEMPT = ". Those faces are exempt until they part"
 _OWN_GAP = 0.1  # Of a solid's edges: the most that it keeps from itself.
@@ -111,24 +112,8 @@ def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> N
             distances[index, index] = min(distances[index, index], _OWN_GAP * spacing)
 
 
-def moves_between(model: Model, eased: Model) -> dict[str, str]:
-    """A message for each body that easing has moved."""
-    messages = {}
-    for index, body in enumerate(model.bodies):
-        before, after = (body.embedding.apply(m.positions[body.nodes]) for m in (model, eased))
-        moves = after - before
-        if (lengths := norms(moves)).any():
-            how = f"moved by {lengths.max():.3g} m"
-            if np.ptp(moves, axis=0).max() > 1e-3 * lengths.max():
-                how = f"{how} at most, near {place_name(before[lengths.argmax()])},"
-            messages[f"{index}/eased"] = (
-                f"{body.body.name} was {how} to start clear of other bodies"
-            )
-    return messages
-
-
 def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
-    """A body needs a chain of contacts or glue to a pin, a collider or a ground beneath it."""
+    """A body needs a chain of contacts, glue or joints to a pin, a collider or the ground."""
     falls, pushed = loads.gravity.any(axis=1), loads.most_pushes(model, model.positions) > 0
     holds = np.array([*(model.pins[body.nodes].any() for body in model.bodies), False])
     holds[:-1] |= [
@@ -138,6 +123,8 @@ def _check_held(model: Model, enabled: Array, loads: Loads) -> None:
     for rider, carrier, two_way in CouplingGraph(model.scene.bodies).ties:
         links[rider, carrier] |= two_way
         holds[rider] |= not two_way
+    pairs = joined_pairs(model.scene.bodies, model.scene.constraints)
+    links[tuple(pairs.T)] = holds[pairs[pairs[:, 0] == pairs[:, 1], 0]] = True
     labels = components(np.argwhere(links), len(holds))
     held = np.isin(labels[:-1], labels[holds])
     held |= (labels[:-1] == labels[-1]) & (loads.gravity[:, 2] < 0)

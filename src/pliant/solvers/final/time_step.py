@@ -134,7 +134,7 @@ def _concluded(
         island.constraint_forces = potential.constraints.forces(x)
     island.force_records.append(ForceRecord(potential, x, history.v))
     if potential.joints:
-        potential.joints.conclude()
+        potential.joints.conclude(history.v)
     pace = potential.motors.pace if potential.motors else motion.pace
     lasting = contacts.lasting(), rebounds, contacts.boost, drive.dents(x)
     return Motion(history, length, *lasting, surplus, pace)

@@ -4,14 +4,19 @@ The matrix is `J W Jᵀ` plus each row's compliance, for the mounts' mobilities 
 `L D Lᵀ` is kept as a skyline, which the joints' order keeps low.
 """
 
+import math
+
 from pliant.compute.jit import helper, inlined
 from pliant.geometry.vectors import NULL, add, dot, put, row, scale
 from pliant.solvers.joints.mechanism import (
+    CEILING,
     CLOSES,
     COMPLIANCE,
+    FLOOR,
     FORCE,
     MOBILITY,
     MOUNT_FIELDS,
+    PULL,
     RIGHT,
     ROWS,
     SIDES,
@@ -21,9 +26,10 @@ from pliant.solvers.joints.mechanism import (
 from pliant.solvers.joints.mounts import inverse_mass, spin_of
 from pliant.solvers.joints.rows import jacobian_at
 
-# Compliances, in a row's own mobility. The rows of a loop may repeat each other, or disagree by
-# rounding. One that is slack has only the force that it is given.
-_HARD, _IN_A_LOOP, SLACK = 1e-11, 1e-4, 1e11
+# Compliances, in a row's own mobility. The rows of a loop may very nearly repeat each other. One
+# that is slack has only the force that it is given.
+_HARD, _IN_A_LOOP, SLACK = 1e-11, 1e-6, 1e11
+_REPEATED = 1e-6  # The squared angle within which a row lies among others, if it repeats them.
 
 
 @inlined
@@ -33,6 +39,29 @@ def hard_compliance(m: Mechanism, r: int) -> float:
 
 @helper
 def assemble(m: Mechanism) -> None:
+    _assemble(m, False)
+
+
+@helper
+def free_repeated_rows(m: Mechanism) -> None:
+    """For this step, of those that are locked. Two hinges on one door never quite agree.
+
+    The test is geometric, with every mount given a unit of mass, so no ratio of masses misleads it.
+    """
+    if m.size == 0:
+        return
+    _assemble(m, True)
+    for r in range(len(m.rows)):
+        is_locked = m.rows[r, FLOOR] == m.rows[r, CEILING] and not m.gone[r // ROWS]
+        m.rows[r, COMPLIANCE] = 0.0 if is_locked else SLACK * m.rows[r, MOBILITY]
+    _factorise(m, _REPEATED)
+    for r in range(len(m.rows)):
+        if m.factor[m.diagonals[r]] == 0:
+            m.rows[r, FLOOR], m.rows[r, CEILING], m.rows[r, PULL] = -math.inf, math.inf, 0.0
+
+
+@helper
+def _assemble(m: Mechanism, is_geometric: bool) -> None:
     for entry in range(len(m.matrix)):
         m.matrix[entry] = 0.0
     for index in range(len(m.couplings)):
@@ -42,6 +71,8 @@ def assemble(m: Mechanism) -> None:
             own = jacobian_at(r, side)
             shift = scale(inverse_mass(m, mount), row(m.jacobians, own))
             twist = spin_of(m, mount, scale(inverse_mass(m, mount), row(m.jacobians, own + 1)))
+            if is_geometric:
+                shift, twist = row(m.jacobians, own), scale(m.size**-2, row(m.jacobians, own + 1))
             for c in range(ROWS * other, min(ROWS * other + ROWS, r + 1)):
                 at = jacobian_at(c, other_side)
                 both = dot(shift, row(m.jacobians, at)) + dot(twist, row(m.jacobians, at + 1))
@@ -53,7 +84,12 @@ def assemble(m: Mechanism) -> None:
 
 @helper
 def factorise(m: Mechanism) -> None:
-    """The diagonal holds one over `D`."""
+    _factorise(m, -math.inf)
+
+
+@helper
+def _factorise(m: Mechanism, least: float) -> None:
+    """The diagonal holds one over `D`, or 0 where less than this share of a row was left."""
     factor = m.factor
     for r in range(len(m.rows)):
         own, first = m.diagonals[r] - r, m.columns[r]
@@ -67,7 +103,8 @@ def factorise(m: Mechanism) -> None:
             entry = factor[own + c]
             factor[own + c] = entry * factor[m.diagonals[c]]
             pivot -= entry * factor[own + c]
-        factor[own + r] = 1 / max(pivot, _HARD * m.rows[r, MOBILITY])
+        is_left = pivot > least * m.rows[r, MOBILITY]
+        factor[own + r] = is_left / max(pivot, _HARD * m.rows[r, MOBILITY])
 
 
 @helper

@@ -114,7 +114,7 @@ class JointSet:
 
     @property
     def presses(self) -> Array:
-        """By body, about the most force with which its mechanism may press on things in this frame."""
+        """By body, about the most force that its mechanism may press with in this frame."""
         borne = norms(self.state[:, columns.LOADS : columns.LOADS + 3])
         efforts = self.laws[..., columns.CAP] + abs(self.laws[..., columns.PUSH])
         reaches = [burden.reach for burden in self.burdens]
@@ -167,11 +167,9 @@ class JointSet:
         m.turns[:] = _fitted_turns(m)
         survey(m)
         rates_of(m, np.ascontiguousarray(state.velocities[m.nodes]), rates := np.zeros(len(m.rows)))
-        axial, led = ROWS * arange(len(joints)) + m.kinds[:, AXIAL], m.kinds[:, columns.LEADER]
+        axial = ROWS * arange(len(joints)) + m.kinds[:, AXIAL]
         own[joints, columns.POSITION] = m.rows[axial, columns.ORIGIN]
-        own[joints, columns.SPEED] = (
-            rates[axial] + (led >= 0) * m.frames[:, columns.RATIO] * rates[led]
-        )
+        own[joints, columns.SPEED] = speeds_of(m, rates)
         own[joints, TURNS:] = m.turns[m.sides[:, :2]].reshape(-1, 8)
         values, laws = m.rows[:, columns.VALUE].reshape(-1, ROWS), self._lasting[joints]
         opening = abs(values - values.clip(laws[..., LOWER], laws[..., UPPER])).max(axis=1)
@@ -196,6 +194,12 @@ class JointSet:
 
 def joint_set(model: Model) -> JointSet | None:
     return JointSet(model) if model.scene.constraints else None
+
+
+def speeds_of(m: Mechanism, rates: Array) -> Array:
+    """By joint, from the rates of the rows."""
+    own, led = rates[ROWS * arange(len(m.sides)) + m.kinds[:, AXIAL]], m.kinds[:, columns.LEADER]
+    return np.asarray(own + (led >= 0) * m.frames[:, columns.RATIO] * rates[led])
 
 
 def _fitted_turns(m: Mechanism) -> Array:

@@ -27,6 +27,7 @@ from pliant.solvers.joints.mechanism import (
     HELD,
     HIGH,
     HOLDS,
+    IMPLICIT,
     IS_VELOCITY,
     LAST_STEP,
     LEVEL,
@@ -91,21 +92,22 @@ def begin_step(m: Mechanism, h: float, is_still: bool) -> None:
         own[GOAL] = _goal(m, r, h, is_still) if m.laws[r, CAP] else own[ORIGIN]
         load = triple(m.state, joint, LOADS + 3 * (r % ROWS // 3))
         own[PULL] = 0.0 if m.gone[joint] else dot(load, basis) / (dot(basis, basis) + 1e-300)
-        own[LOW], own[HIGH] = -math.inf, math.inf
+        own[LOW], own[HIGH], own[IMPLICIT] = -math.inf, math.inf, 1.0
 
 
 @inlined
 def slope_of(m: Mechanism, r: int, h: float) -> float:
     """Of the linear part."""
-    return 0.0 if m.gone[r // ROWS] else float(m.laws[r, STIFFNESS] + m.laws[r, DAMPING] / h)
+    slope = m.rows[r, IMPLICIT] * m.laws[r, STIFFNESS] + m.laws[r, DAMPING] / h
+    return 0.0 if m.gone[r // ROWS] else float(slope)
 
 
 @inlined
 def linear_force(m: Mechanism, r: int, h: float) -> float:
-    law, value = m.laws[r], m.rows[r, VALUE]
-    damper = law[DAMPING] * (value - m.rows[r, ORIGIN]) / h
-    spring = law[STIFFNESS] * (value - law[REST])
-    return 0.0 if m.gone[r // ROWS] else float(law[PUSH] - spring - damper)
+    law, origin = m.laws[r], m.rows[r, ORIGIN]
+    at_origin = law[PUSH] - law[STIFFNESS] * (origin - law[REST])
+    force = at_origin - slope_of(m, r, h) * (m.rows[r, VALUE] - origin)
+    return 0.0 if m.gone[r // ROWS] else float(force)
 
 
 @inlined

@@ -83,6 +83,10 @@ def laid_out(
         frame[columns.OFFSET] = 0 if each.has_length else each.to_si * each.start_value
         frame[columns.RATIO] = each.mimic_ratio
     m.frames[:, columns.FRAME : columns.OFFSET] = _frames(np.array([seats[j].axis for j in order]))
+    is_welded = [
+        burdens[j].closes and constraints[j].kind is not ConstraintKind.SPRING for j in order
+    ]
+    m = m._replace(size=max(burdens[joint].reach for joint in order) if any(is_welded) else 0.0)
     return _with_matrix(m), np.array(order, np.int64), np.array(used, np.int64)
 
 

@@ -39,7 +39,9 @@ ORIGIN, VALUE, GOAL, FLOOR, CEILING, PULL = range(6)
 HELD, AIM, LEVEL, LOW, HIGH, EFFORT = range(6, 12)
 # Its mobility, what is added to that in the factor, and the right-hand side, which a solve turns
 # into an impulse. Then a sum of those, and what its value has beyond a linear one.
-MOBILITY, COMPLIANCE, RIGHT, IMPULSE, REMAINDER, ROW_FIELDS = range(12, 18)
+MOBILITY, COMPLIANCE, RIGHT, IMPULSE, REMAINDER = range(12, 17)
+# The share of its spring's stretch in a step that the spring feels within that step.
+IMPLICIT, ROW_FIELDS = 17, 18
 
 # Columns of `state`, which is all that a joint carries from step to step. `HOLDS` has a bit for
 # each row that was held. The work is the sum of effort times seconds in this frame. The loads are
@@ -76,6 +78,7 @@ class Mechanism(NamedTuple):
     matrix: Float64
     factor: Float64
     clock: Float64  # The seconds of the frame that have passed, and all of them.
+    size: float  # Of its loops, in metres, or 0 if it has none.
 
 
 def new_mechanism(mounts: int, points: int, joints: int) -> Mechanism:
@@ -109,6 +112,7 @@ def new_mechanism(mounts: int, points: int, joints: int) -> Mechanism:
         np.zeros(0),
         np.zeros(0),
         np.zeros(2),
+        0.0,
     )
 
 

@@ -13,6 +13,7 @@ from pliant.compute.crew import Crew
 from pliant.compute.gpu.device import DeviceError, Gpu
 from pliant.compute.team import Team
 from pliant.contact.filter import contact_table
+from pliant.contact.intersections.easing import Eased, eased_links
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.geometry.embedding import Embedding
@@ -74,11 +75,11 @@ class LiveSolver(Innermost):
     def __init__(
         self, model: Model, threads: int | None = None, earlier: LiveSolver | None = None
     ) -> None:
-        self.model, self.crew, scene = (
-            model,
-            earlier.crew if earlier else Crew(Team(threads)),
-            model.scene,
-        )
+        team, scene, every = Team(threads), model.scene, range(len(model.bodies))
+        enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
+        self._eased: Eased = earlier._eased if earlier else eased_links(model, enabled, team)
+        self.model = model = model if earlier else self._eased.model
+        self.crew = earlier.crew if earlier else Crew(team)
         self.dynamics = dynamics = DynamicBodies(model)
         dynamics.layout.lines[:, 0], self.material_state = model.positions, MaterialState(model)
         self._flesh = FleshSetup(model, dynamics, self.material_state)
@@ -91,8 +92,7 @@ class LiveSolver(Innermost):
         self._groups: dict[Members, Group] = {}
         self._collision: CollisionPipeline | None = None
         self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
-        self.joints, every = joint_set(model), range(len(model.bodies))
-        enabled = contact_table(scene, Inputs.at(scene, scene.frame_start), every).enabled
+        self.joints = joint_set(model)
         self._burdens = Burdens(model, enabled)
         if scene.strict_start and not earlier:
             refuse_overlaps(model, enabled)
@@ -100,10 +100,12 @@ class LiveSolver(Innermost):
             self._collision = CollisionPipeline(model, dynamics, enabled, self.crew.seats)
             self._broad_phase = BodyBroadPhase(model, self._free, dynamics.rigid, enabled[:-1, :-1])
         mesh = self._collision.mesh if self._collision else None
+        if mesh:
+            np.minimum(mesh.rules.distance, self._eased.distances, out=mesh.rules.distance)
         before = earlier._start if earlier else None
         self._start = InitialIntersections(model, mesh, enabled, before) if mesh else None
         self.overlaps = self._start.overlaps if self._start else []
-        self._notes = overlap_messages(model, self.overlaps, "")
+        self._notes = self._eased.messages | overlap_messages(model, self.overlaps, "")
         self._crossings = Crossings(model, self._free, self.overlaps)
         self._stages = stages_of(
             model,

@@ -71,6 +71,9 @@ def begin(m: Mechanism, p: Penalties, x: Array, h: float) -> None:
     _pose(m, p, x)
     begin_step(m, h, p.span != h)
     measure_rows(m)
+    if m.size:
+        linearise_rows(m)
+        direct.free_repeated_rows(m)
     for r in range(len(m.rows)):
         p.rows[r, MULTIPLIER] = m.rows[r, PULL] - linear_force(m, r, p.span)
 

@@ -25,6 +25,7 @@ from pliant.solvers.final.terms.joint_kernels import (
 )
 from pliant.solvers.final.terms.term import Assembly, Term
 from pliant.solvers.joints import mechanism as columns
+from pliant.solvers.joints.joint_set import speeds_of
 from pliant.solvers.joints.mechanism import AIM, HELD, HIGH, LEVEL, LOW, VALUE
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _TIGHTENING, _ALL_RIGID = 0.1, 1e-3
 _MOST_TURN = 1.0  # Radians, in one Newton step.
+_STEADY = 0.003  # Of the greatest force: what it may still change by, and as much again each trial.
 _LEAK = 0.5  # Of a multiplier in a loop, whose rows may disagree by rounding and never be met.
 
 
@@ -64,7 +66,7 @@ class Joints(Term):
         before = m.points.copy()
         self._linkage.place_anchors(shares[1])
         self._anchor_speeds = (m.points - before) / h
-        self._changes = np.zeros(len(m.rows))
+        self._changes, self._trials = np.zeros(len(m.rows)), 0
 
     def value(self, x: Array) -> float:
         return kernels.energy(self._m, self._p, x)
@@ -96,6 +98,13 @@ class Joints(Term):
         self._is_steady &= bool(
             (abs(rows[:, VALUE] - rows[:, AIM]) * rows[:, HELD] <= linkage.tolerances).all()
         )
+        if linkage.has_patches:  # A soft body is solved loosely, and a small gap is much force.
+            change = abs(rows[:, LEVEL] - self._p.rows[:, MULTIPLIER]).reshape(-1, 3)
+            greatest = abs(rows[:, columns.PULL]).reshape(-1, 3)
+            scales = linkage.to_forces
+            self._trials += 1
+            allowed = _STEADY * self._trials * (scales * greatest).max() + linkage.least_force
+            self._is_steady &= bool((scales * change).max() <= allowed)
         self._p.rows[:, MULTIPLIER] = rows[:, LEVEL] * np.where(linkage.in_loops, _LEAK, 1.0)
 
     def keeps_up(self, x: Array) -> bool:
@@ -116,6 +125,8 @@ class Joints(Term):
             fields[name] = own + self._linkage.response(is_held, -rates * is_new, len(own))
         return history._replace(**fields)
 
-    def conclude(self) -> None:
+    def conclude(self, velocities: Array) -> None:
         """Once the step has been accepted."""
         kernels.end(self._m, self._p, self._h)
+        rates = self._linkage.rates(velocities, self._anchor_speeds * (self._p.span == self._h))
+        self._m.state[:, columns.SPEED] = speeds_of(self._m, rates)

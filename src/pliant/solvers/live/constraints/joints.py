@@ -16,7 +16,9 @@ from pliant.solvers.joints.law import (
 from pliant.solvers.joints.mechanism import (
     AXIAL,
     FORCE,
+    IMPLICIT,
     LAST_STEP,
+    MOBILITY,
     MOUNT_FIELDS,
     PULL,
     PUSH,
@@ -24,6 +26,7 @@ from pliant.solvers.joints.mechanism import (
     REMAINDER,
     RIGHT,
     ROWS,
+    STIFFNESS,
     TORQUE,
     TRAITS,
     VALUE,
@@ -163,7 +166,10 @@ def begin_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     _place_mounts(group, turn.round * h, False)
     begin_step(m, h, False)
     linearise_rows(m)
+    direct.free_repeated_rows(m)
     direct.assemble(m)
+    for r in range(len(m.rows)):  # An implicit spring is damped, so only a stiff one is.
+        m.rows[r, IMPLICIT] = min(h * h * m.rows[r, MOBILITY] * m.laws[r, STIFFNESS], 1.0)
     _measure(group, turn.round * h)
     _centre_loads(group)
     _apply_impulses(group)
