@@ -12,7 +12,7 @@ from ..controls import property_groups
 from ..playback import tubes
 from ..props import setting_values
 from ..window.selection import select_only
-from . import estimates
+from . import estimates, mass_properties
 
 _CELLS = 16  # Along a body that is refused, and so has no estimate.
 
@@ -120,6 +120,12 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
         if group.is_property_set(name):
             group.property_unset(name)
             group.id_data.update_tag()
+        elif name in mass_properties.NAMES:
+            try:
+                setattr(group, name, mass_properties.of_mesh(context.scene, group.id_data)[name])
+            except pliant.InputError as error:
+                self.report({"ERROR"}, str(error))
+                return {"CANCELLED"}
         elif name.endswith("young") and not group.is_property_set("young"):
             plain = plain_moduli(pliant.Kind(group.kind.lower()))
             for each in plain if name == "young" else [name]:  # So that nothing changes yet.

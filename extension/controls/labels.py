@@ -92,6 +92,7 @@ CAPTIONED_UNITS = {
     "degrees": "°",
     "degrees/s": "°/s",
     "kg": "kg",
+    "kg m²": "kg m²",
     "cells": "cells",
 }
 # Their captions say so. Resolution has a button in place of its 0.

@@ -13,7 +13,7 @@ from pliant.bakes import report
 from pliant.scene.body import KIND, SOLID_YOUNG
 from pliant.scene.contact_pair import DEFAULT, GROUND
 from pliant.scene.settings import Setting, settings_of
-from pliant.scene.values import Choice, Integer, Number, Switch, Text, Vector
+from pliant.scene.values import Choice, Inertia, Integer, Number, Switch, Text, Vector
 
 from ..export import members
 from ..geometry import weight_names
@@ -142,6 +142,9 @@ def _property(name: str, setting: Setting) -> Any:
                 subtype="VELOCITY" if unit == "VELOCITY" else "XYZ",
                 **common,
             )
+        case Inertia():
+            common["description"] += ". Its entries are xx, yy, zz, xy, xz and yz"
+            return props.FloatVectorProperty(size=6, precision=6, step=0.1, **common)
     raise TypeError(f"The setting {name} holds {allowed}, which has no Blender property.")
 
 

@@ -88,9 +88,8 @@ def _optional(layout: Any, group: Any, name: str) -> None:
     row = beside(layout, caption(group, name))
     if is_set := bool(group.resolution) if name == "resolution" else group.is_property_set(name):
         is_switch = isinstance(value := getattr(group, name), bool)
-        row.prop(
-            group, name, text=("On" if value else "Off") if is_switch else "", toggle=is_switch
-        )
+        text = ("On" if value else "Off") if is_switch else ""
+        row.column(align=True).prop(group, name, text=text, toggle=is_switch)
     is_off_in_live = name == "self_contact" and group.kind in ("NONE", "SOLID")
     automatic = "Only in Final" if is_off_in_live else labels.UNSET.get(name, "Automatic")
     look = {"text": "", "icon": "X"} if is_set else {"text": automatic}

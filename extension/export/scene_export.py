@@ -128,6 +128,9 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         if features.holds_gas(obj) and not group.pressure:
             flesh["pressure"] = NOT_YET_INFLATED
     settings = setting_values.settings_in_use(obj, kind)
+    given = setting_values.values(group, settings, metres)
+    if "centre_of_mass" in given:  # The mesh has been stretched, and it must go along.
+        given["centre_of_mass"] = rounded(stretch @ given["centre_of_mass"])
     flesh = {"pin_weights": np.reshape(pins, (-1, 2))} | flesh
     # The library takes other weights and poses only for what has keys.
     keyed = pose.weights if pose.weights and modifier_stack.repaints(obj) else {}
@@ -140,7 +143,7 @@ def describe_body(obj: Any, pose: Pose, metres: float) -> pliant.Body:
         rotation=rotation,
         location=rounded(metres * pose.matrix[:3, 3]),
         deform=None if posed is None else pliant.Keys([(0, posed)]),
-        **setting_values.values(group, settings, metres) | flesh,
+        **given | flesh,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pliant
 from pliant.scene import start_state
 from pliant.scene.settings import Setting, settings_of
-from pliant.scene.values import Vector
+from pliant.scene.values import Inertia, Vector
 
 from . import features
 
@@ -22,6 +22,7 @@ _FROM_OBJECTS = {"glue_to", "fibre_curve", "scalp"}
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
 _LABELS = {
     "young": "Stiffness",
+    "centre_of_mass": "Centre of Mass",
     "poisson": "Poisson Ratio",
     "bending_young": "Bending Stiffness",
     "shear_young": "Shear Stiffness",
@@ -86,7 +87,7 @@ def fps(scene: Any) -> float:
 def in_si(setting: Setting, value: Any, metres: float) -> Any:
     """A property's value as the library takes it."""
     factor = metres if setting.unit in SCALED_UNITS else 1
-    if isinstance(setting.type, Vector):
+    if isinstance(setting.type, Vector | Inertia):
         return tuple(factor * as_typed(entry) for entry in value)
     return factor * as_typed(value) if isinstance(value, float) else value
 

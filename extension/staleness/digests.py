@@ -47,7 +47,9 @@ def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketc
         usual = SOLID_YOUNG if is_solid else setting.default
         if f"pliant.{name}" in animated:
             sketch[name] = _digest(reader.curves(owner, (f"pliant.{name}",)))
-        elif setting.effect is not Effect.NONE and setting.check(name, value) != usual:
+        elif setting.effect is not Effect.NONE and (
+            usual is None or setting.check(name, value) != usual
+        ):
             sketch[name] = repr(value)
     return sketch
 

@@ -41,13 +41,14 @@ MAIN = ("young", "damping", "resolution", "thickness", "radius")
 FABRIC = ("fabric_stretch", "fabric_bend", "friction")  # A cloth leads with these, and its weight.
 MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
             "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
-            "yield_angle")  # fmt: skip
+            "yield_angle", "centre_of_mass", "inertia")  # fmt: skip
 LAUNCH = ("start_frame", "velocity", "angular_velocity")  # A start state replaces these.
 MOTION = ("air_drag", "gravity_scale", "field_scale")
 DRIVE = ("drive_strength", "turn_strength")
 CONTACT = (
     "friction",
     "bounce",
+    "collides",
     "self_contact",
     "simplify",
     "collision_offset",

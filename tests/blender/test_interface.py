@@ -68,6 +68,7 @@ def with_everything_on(studio, kind):
     for group in (body, pair):
         for name in studio.adapter("controls.property_groups").optional_settings(group):
             setattr(group, name, getattr(group, name))
+    body.inertia = (1, 1, 1, 0, 0, 0)
     studio.select(obj)
     return obj
 
