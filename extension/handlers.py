@@ -8,10 +8,11 @@ from bpy.app.handlers import persistent
 
 from .bake import attachment, first_release, jobs, save_as, takes, unused_bakes, watcher
 from .bodies import estimates
+from .constraints import overlay
 from .export import force_fields, frame_eval, members, mesh_faults, robot_parts, stand_ins
 from .live import drag_session, manager
 from .playback import bake_folders, helper_objects, tubes
-from .props import time_range
+from .props import constraints, time_range
 from .views import display_data, sync
 from .views import register as views
 
@@ -28,7 +29,10 @@ def _is_interactive(depsgraph: Any) -> bool:
 def _concerns_live(scene: Any, block: Any) -> bool:
     """A change to a body's mesh, shape keys or parent is also reported as one to the body."""
     if isinstance(block, bpy.types.Object):
-        if block.original in force_fields.collected(scene):
+        obj = block.original
+        if obj in force_fields.collected(scene) or robot_parts.is_root(obj):
+            return True
+        if constraints.is_constraint(obj) or robot_parts.is_controller(obj):
             return True
         return bool(helper_objects.Rig.of(block.original)) or members.is_collider(
             scene, block.original
@@ -47,6 +51,7 @@ def _before_frame(scene: Any, *_: Any) -> None:
     if found := helper_objects.rigs_in(scene.objects):
         manager.player(scene).sandbox = None  # That ends Drag.
         manager.show(scene, found)
+    sync.show_readings(scene)
 
 
 @persistent
@@ -55,6 +60,7 @@ def _after_frame(scene: Any, depsgraph: Any) -> None:
     if frame_eval.is_paused:
         return
     if _is_interactive(depsgraph):
+        overlay.forget()
         if stand_ins.follow(scene, depsgraph, reveals=True):
             watcher.forget()
         manager.update(scene, depsgraph, may_step=True)
@@ -70,6 +76,7 @@ def _after_edit(scene: Any, depsgraph: Any) -> None:
     if not _is_interactive(depsgraph):
         return
     watcher.note_edits(depsgraph)
+    overlay.forget()
     # Two windows whose scenes share a body would otherwise overwrite it in turn, for ever.
     if frame_eval.is_paused or scene != bpy.context.scene:
         return
@@ -103,6 +110,7 @@ def _after_undo(*_: Any) -> None:
     unused_bakes.forget()
     estimates.doubt()
     views.forget()
+    overlay.forget()
     _before_frame(bpy.context.scene)
 
 
@@ -128,6 +136,7 @@ def _before_save(blend: str, *_: Any) -> None:
     helper_objects.separate_copies()
     for scene in bpy.data.scenes:
         robot_parts.separate_copies(scene)
+        constraints.renew_names(scene)
     attachment.release_unused()
     takes.release_unused()
     manager.release_unused()
@@ -159,6 +168,7 @@ def forget() -> None:
         estimates,
         mesh_faults,
         views,
+        overlay,
         manager,
     ):
         module.forget()

@@ -5,6 +5,7 @@ import bpy
 from . import compat, handlers
 from .bake import register as baking
 from .bodies import buttons, operators, start_operators
+from .constraints import register as constraints
 from .controls import property_groups
 from .live import drag_operator, warmup
 from .live.prepare_batch import Batch
@@ -37,6 +38,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *cloth_panels.CLASSES,
         *rod_panels.CLASSES,
         *character_panels.CLASSES,
+        *constraints.CLASSES,
         *force_panel.CLASSES,
         *intersection_overlay.CLASSES,
         *collision_panels.CLASSES,
@@ -54,6 +56,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     property_groups.attach()
+    constraints.attach()
     robots.attach()
     handlers.attach()
     intersection_overlay.attach()
@@ -80,6 +83,7 @@ def unregister() -> None:
     handlers.detach()
     handlers.forget()
     robots.detach()
+    constraints.detach()
     _unregister_classes()
     property_groups.detach()
     compat.allow_clean_exit()

@@ -192,7 +192,7 @@ def attach(scene: Any, shot: Shot, bake: pliant.Bake) -> list[str]:
     """All or nothing. The bake must be one of `shot`. Returns what to tell the user."""
     everyone = members.of(scene)
     sketched = [json.dumps(sketch_of(o, is_borrowed=o in shot.borrowed)[0]) for o in everyone]
-    world = json.dumps(digests.of_scene(scene))
+    world = json.dumps(digests.of_scene(scene) | digests.of_constraints(scene))
     helper_objects.separate_copies()
     sources, said = _unless_locked(
         {

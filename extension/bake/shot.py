@@ -20,6 +20,7 @@ from ..export import (
     cloth,
     force_fields,
     frame_eval,
+    joints,
     keyed_settings,
     members,
     robot_parts,
@@ -33,7 +34,7 @@ from ..export.transforms import can_move
 from ..live.start_scene import is_animated
 from ..playback import baked_bodies, helper_objects, mesh_cache, modifier_stack
 from ..playback.baked_bodies import Source
-from ..props import features, seams, setting_values, time_range
+from ..props import constraints, features, seams, setting_values, time_range
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,6 +180,53 @@ class _BakedTrack:
                 yield f'{label}: it is locked, so its seam to "{other.name}" is left out'
 
 
+class _JointTrack:
+    """One constraint, as described on the start frame and as its settings change."""
+
+    def __init__(self, scene: Any, joint: joints.Joint, metres: float) -> None:
+        self.joint, self._metres = joint, metres
+        self.ends, self.leader = joints.links(scene, joint)
+        self._inputs: list[dict[str, Any]] = []
+
+    def begin(self, depsgraph: Any) -> None:
+        self._start = joints.describe(self.joint, depsgraph, self._metres)
+        self._is_animated = self.joint.is_animated
+
+    def note(self, depsgraph: Any) -> None:
+        if self._is_animated:
+            self._inputs.append(self.joint.inputs(depsgraph, self._metres, self._start))
+
+    def constraint(self, frames: range) -> pliant.Constraint:
+        changes = _columns(frames, self._inputs) if self._inputs else {}
+        return dataclasses.replace(self._start, **changes)
+
+
+def _joint_tracks(scene: Any, simulated: Collection[Any], metres: float) -> list[_JointTrack]:
+    """Less those that join only what is locked."""
+    constraints.renew_names(scene)
+    tracks = (_JointTrack(scene, joint, metres) for joint in joints.acting(scene))
+    return [t for t in tracks if any(obj in simulated and members.is_body(obj) for obj in t.ends)]
+
+
+def _constraints(
+    tracks: list[_JointTrack], bodies: dict[Any, pliant.Body], frames: range
+) -> list[pliant.Constraint]:
+    described, found = {track.joint.obj: track.constraint(frames) for track in tracks}, {}
+    for place, track in enumerate(tracks):
+        with about(joints.label(track.joint)):
+            for obj in (obj for obj in track.ends if obj not in bodies):
+                raise pliant.InputError(
+                    f'it joins the collider "{obj.name}", which has no faces. Give that a Shape.'
+                )
+            if track.leader and track.leader not in described:
+                raise pliant.InputError(
+                    f'it follows "{track.leader.name}", whose bodies are locked. Unlock them.'
+                )
+        ends = [bodies[obj] for obj in track.ends]
+        found[place] = joints.named(described[track.joint.obj], ends, described.get(track.leader))
+    return [*joints.in_order(found, [*bodies.values()]).values()]
+
+
 def _baked_tracks(scene: Any, bodies: list[Any], frames: range, metres: float) -> list[_BakedTrack]:
     if not bodies:
         return []
@@ -225,12 +273,17 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
     changes = is_keyed or any(map(_changes_over_time, objects)) or any(map(can_move, blown))
     baked = _baked_tracks(scene, [obj for obj in everyone if obj in borrowed], frames, metres)
     changes = changes or any(keyed_settings.has_animated_settings(each.obj) for each in baked)
+    tied = _joint_tracks(scene, objects, metres)
+    changes = changes or any(track.joint.is_animated for track in tied)
     messages += (text for track in baked for text in track.messages(frames, objects))
     tracks: list[_Track | _BakedTrack] = [*baked]
     rows = []
-    moves = changes or any(map(is_animated, objects))
-    with stepping_through(scene, [*objects, *blown], moves=moves) as visit:
+    joined = [track.joint.obj for track in tied]
+    moves = changes or any(map(is_animated, objects)) or any(map(can_move, joined))
+    with stepping_through(scene, [*objects, *blown, *joined], moves=moves) as visit:
         depsgraph = visit(frames.start)
+        for joint in tied:
+            joint.begin(depsgraph)
         for obj in objects:
             is_body = members.is_body(obj)
             with about(scene_export.label(obj), obj.name_full):
@@ -250,6 +303,8 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
                 rows.append(channels.scene_at(channels.now))
             for track in tracks:
                 track.note(depsgraph, frame)
+            for joint in tied:
+                joint.note(depsgraph)
             for obj, samples in blown.items():
                 samples.append(force_fields.values(obj, depsgraph, metres))
     world |= _columns(frames, rows) if rows else {}
@@ -262,6 +317,8 @@ def describe_shot(scene: Any, frames: range, borrowed: Collection[Any] | None = 
     tracks.sort(key=lambda track: places[track.obj])
     bodies = [track.body(frames) for track in tracks]
     world["seams"] = cloth.seams_among(objects)
+    by_object = {track.obj: body for track, body in zip(tracks, bodies, strict=True)}
+    world["constraints"] = _constraints(tied, by_object, frames)
     with about(f'scene "{scene.name}"'):
         whole = pliant.Scene(
             bodies=bodies, contact_pairs=scene_export.contact_pairs(scene), **world

@@ -29,7 +29,8 @@ class _Look:
 
 
 _looks: dict[tuple[int, int], _Look] = {}  # By scene and object.
-_found: dict[int, tuple[list[str], Any]] = {}  # By scene: its objects' changes, and their state.
+# By scene: its objects' changes, their state, and the sketch of its constraints.
+_found: dict[int, tuple[list[str], Any, Sketch]] = {}
 _baked: dict[tuple[int, str], Sketch] = {}  # By owner, and the text that its record stores.
 _verdicts: dict[int, tuple[Any, list[str]]] = {}  # Of the last full validation, and of what state.
 
@@ -118,9 +119,9 @@ def _survey(scene: Any) -> tuple[list[str], Any]:
 
 def _state(scene: Any) -> tuple[list[str], Any]:
     if scene.session_uid not in _found:
-        _found[scene.session_uid] = _survey(scene)
-    found, objects = _found[scene.session_uid]
-    kept, world = scene.pliant.bake, digests.of_scene(scene)
+        _found[scene.session_uid] = (*_survey(scene), digests.of_constraints(scene))
+    found, objects, joined = _found[scene.session_uid]
+    kept, world = scene.pliant.bake, digests.of_scene(scene) | joined
     found = [*_changed(scene, scene, kept.sketch, world), *found]
     return found, (kept.folder, world, objects)
 

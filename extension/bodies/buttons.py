@@ -9,6 +9,7 @@ import pliant
 from pliant.scene.body import plain_moduli
 
 from ..controls import property_groups
+from ..export import robot_parts
 from ..playback import tubes
 from ..props import setting_values
 from ..window.selection import select_only
@@ -96,12 +97,13 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
     bl_idname = "pliant.toggle_automatic"
     bl_label = "Automatic"
     bl_options = {"UNDO", "INTERNAL"}
-    # One of the active object's, or of the highlighted contact pair's.
+    # One of the active object's, of the highlighted contact pair's, or of the robot's.
     __annotations__ = {"setting": bpy.props.StringProperty()}
 
     @classmethod
     def description(cls, _context: Any, options: Any) -> str:
-        setting = (setting_values.BODY_SETTINGS | setting_values.PAIR_SETTINGS).get(options.setting)
+        declared = setting_values.BODY_SETTINGS | setting_values.PAIR_SETTINGS
+        setting = (declared | setting_values.ROBOT_SETTINGS).get(options.setting)
         return f"{setting.description}. {cls.__doc__}" if setting else ""
 
     def execute(self, context: Any) -> set[str]:
@@ -111,6 +113,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
             return {"FINISHED"}
         groups = [context.object.pliant] if context.object else []
         groups += world.contact_pairs[world.active_contact_pair :][:1]
+        groups += [root.pliant_robot] if (root := robot_parts.current(context)) else []
         group = next(
             (each for each in groups if name in property_groups.optional_settings(each)), None
         )
@@ -139,6 +142,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
                 "resistance": world.contact_resistance,
                 "self_contact": True,
                 "mass": 1.0,
+                "max_effort": 10.0,
                 "start_frame": context.scene.frame_current,
             }
             setattr(group, name, starts.get(name, getattr(group, name)))

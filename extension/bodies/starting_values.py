@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..export import members
+from ..export import joints, members
 from ..geometry import meshes
 from ..props import features
 
@@ -48,6 +48,8 @@ def _lay_ground(scene: Any) -> list[str]:
     bodies = members.of(scene)
     if not (all(map(_falls, bodies)) and scene.use_gravity and scene.gravity.z < 0):
         return []
+    if any(not joint.obj.pliant_constraint.second for joint in joints.acting(scene)):
+        return []  # Something hangs from the world.
     height = min(map(_height_under, bodies), default=0.0)
     scene.pliant.ground, scene.pliant.ground_height = True, height
     return ["There was nothing to land on, so Ground is now on"]

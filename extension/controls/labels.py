@@ -28,6 +28,9 @@ CAPTIONS = {
     "ground_friction": "Friction",
     "ground_height": "Height",
     "jiggle_depth": "Depth",
+    "joint_damping": "Damping",
+    "joint_friction": "Friction",
+    "max_effort": "Effort",
     "linear_tolerance_text": "Linear",
     "max_iterations": "At Most",
     "max_line_search": "Line Search",
@@ -37,6 +40,8 @@ CAPTIONS = {
     "pin_threshold": "Threshold",
     "pins_follow": "Animated Pins",
     "pre_roll": "Pre-Roll",
+    "pressure_range": "Range (Pa)",
+    "stress_range": "Range (Pa)",
     "quality_passes": "Passes",
     "relative_tolerance_text": "Relative (1/s)",
     "rigid_tolerance_text": "Rigid (1/s)",
@@ -97,7 +102,9 @@ CAPTIONED_UNITS = {
 }
 # Their captions say so. Resolution has a button in place of its 0.
 AUTOMATIC_AT_ZERO = ("substeps", "substep_budget", "contact_distance", "jiggle_depth")
-UNSET = {"start_frame": "With the Scene"}  # Where a setting that is left unset is not "Automatic".
+# Where a setting that is left unset is not "Automatic".
+UNSET = {"start_frame": "With the Scene"}
+UNSET |= dict.fromkeys(("max_effort", "joint_damping", "joint_friction"), "From the URDF")
 # What an empty field stands for.
 HINTS = {"contact_material": "default", "job": "The newest", "output": "Beside the file"}
 OPTION_NAMES = {"cpu": "CPU", "gpu": "GPU", "uv": "UV Map"}
@@ -129,4 +136,20 @@ OPTIONS = {
     "uv": "The flat pattern in the active UV map, with the warp along V",
 }
 # By setting, where one of those means something else.
-OWN_OPTIONS = {"rest_shape": {"mesh": "The mesh as it starts, or one of its shape keys"}}
+OWN_OPTIONS = {
+    "rest_shape": {"mesh": "The mesh as it starts, or one of its shape keys"},
+    "constraint": {
+        "none": "A plain Empty",
+        "hinge": "Turns about the Empty's Z axis",
+        "ball": "Turns every way about the Empty",
+        "slider": "Moves along the Empty's Z axis, and does not turn",
+        "fixed": "Holds the bodies together as they stand",
+        "spring": "Pulls two points toward a length",
+    },
+    "motor": {
+        "off": "It moves freely",
+        "position": "It is driven to an angle or a place",
+        "velocity": "It is driven at a speed",
+        "torque": "It is driven with a torque, or a force if it slides",
+    },
+}

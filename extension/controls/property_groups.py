@@ -23,6 +23,7 @@ from ..props.setting_values import (
     BODY_SETTINGS,
     FORMAT_VERSION,
     PAIR_SETTINGS,
+    ROBOT_SETTINGS,
     SCALED_UNITS,
     SCENE_SETTINGS,
     TOLERANCES,
@@ -37,7 +38,7 @@ from .view_settings import PliantOverlays, PliantView
 _LAST_FRAME = 1_048_574  # Blender's.
 
 
-def _items(options: Iterable[str], name: str = "") -> list[tuple[str, str, str, int]]:
+def items_of(options: Iterable[str], name: str = "") -> list[tuple[str, str, str, int]]:
     """A file saves an option's number, so it is the option's place, which the library keeps."""
     return [
         (
@@ -104,7 +105,7 @@ def _link(name: str, offers: Any) -> dict[str, Any]:
     return {name: pointer, f"{name}_name": props.StringProperty(options={"HIDDEN"})}
 
 
-def _property(name: str, setting: Setting) -> Any:
+def property_of(name: str, setting: Setting) -> Any:
     allowed, unit = setting.type, SCALED_UNITS.get(setting.unit, "NONE")
     unit_note = f". In {setting.unit}" if setting.unit and unit == "NONE" else ""
     common: dict[str, Any] = {
@@ -120,7 +121,7 @@ def _property(name: str, setting: Setting) -> Any:
         common["default"] = setting.default.upper() if is_choice else setting.default
     match allowed:
         case Choice(options):
-            return props.EnumProperty(items=_items(options, name), **common)
+            return props.EnumProperty(items=items_of(options, name), **common)
         case Text():
             return props.StringProperty(**common)
         case Switch():
@@ -159,7 +160,7 @@ def _as_text(name: str) -> Any:
             if math.isfinite(number := float(text)):
                 setattr(group, name, number)
 
-    common = _property(name, SCENE_SETTINGS[name]).keywords
+    common = property_of(name, SCENE_SETTINGS[name]).keywords
     return props.StringProperty(
         name=common["name"], description=common["description"], get=show, set=take, options=set()
     )
@@ -180,7 +181,7 @@ class PliantSewnTo(bpy.types.PropertyGroup):
 
 
 def _group(title: str, settings: dict[str, Setting], **own: Any) -> type:
-    fields = {key: _property(key, setting) for key, setting in settings.items()}
+    fields = {key: property_of(key, setting) for key, setting in settings.items()}
     fields["format_version"] = props.IntProperty(options={"HIDDEN"})
     return type(title, (bpy.types.PropertyGroup,), {"__annotations__": overridable(fields | own)})
 
@@ -268,7 +269,7 @@ PliantBody = _group(
     kind=props.EnumProperty(
         name="Kind",
         description=KIND.description,
-        items=_items(["none", *pliant.Kind]),
+        items=items_of(["none", *pliant.Kind]),
         default="NONE",
         options=set(),
         update=_changed,
@@ -388,7 +389,9 @@ CLASSES = (
 
 
 def optional_settings(group: Any) -> list[str]:
-    """Those of a body or a contact pair that are left to Pliant until they are set."""
+    """Those of a body, a contact pair or a robot that are left to Pliant until they are set."""
+    if group.bl_rna.identifier == "PliantRobot":
+        return [name for name, setting in ROBOT_SETTINGS.items() if setting.default is None]
     declared = {PliantBody: BODY_SETTINGS, PliantContactPair: PAIR_SETTINGS}.get(type(group), {})
     return [name for name, setting in declared.items() if is_optional(group, name, setting)]
 

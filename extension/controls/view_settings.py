@@ -5,11 +5,35 @@ from typing import Any
 import bpy
 from bpy import props
 
+from ..props import measures
 from ..window.redraw import redraw_viewports
 
 
 def _view_changed(group: Any, _context: Any) -> None:
     group.id_data.update_tag()
+
+
+def _colour_changed(view: Any, context: Any) -> None:
+    obj = view.id_data
+    if view.false_colour and obj.pliant.kind == "RIGID" and not measures.shown(obj):
+        view.measure = "CONTACT_PRESSURE"  # It has no other.
+    for scene in obj.users_scene if measures.reading_of(obj) else ():
+        scene.render.use_lock_interface = True  # Readings are written during a render.
+    _view_changed(view, context)
+
+
+def _pascals(measure: str) -> Any:
+    return props.FloatProperty(
+        name="Range",
+        description=f"The {measure} that shows as full red, in Pa. Full blue is none",
+        default=1e4,
+        min=1e-6,
+        max=1e15,
+        step=10_000,
+        precision=0,
+        options=set(),
+        update=_view_changed,
+    )
 
 
 def _switch(title: str, about: str, update: Any) -> Any:
@@ -24,10 +48,23 @@ class PliantView(bpy.types.PropertyGroup):
     __annotations__ = {
         "false_colour": _switch(
             "False Colour",
-            "Colour the body red where it is pulled and blue where it is squeezed, in renders too. "
-            "Its own materials are not touched",
-            _view_changed,
+            "Colour the body by its stretch, stress or contact pressure, in renders too. Its own "
+            "materials are not touched",
+            _colour_changed,
         ),
+        "measure": props.EnumProperty(
+            name="Shows",
+            description="What the false colour stands for",
+            items=[
+                ("STRETCH", "Stretch", "Red where it is pulled, and blue where it is squeezed", 0),
+                ("STRESS", "Stress", "The von Mises stress in its material", 1),
+                ("CONTACT_PRESSURE", "Pressure", "How hard other things press on its surface", 2),
+            ],
+            options=set(),
+            update=_colour_changed,
+        ),
+        "stress_range": _pascals("stress"),
+        "pressure_range": _pascals("contact pressure"),
         "range": props.FloatProperty(
             name="Range",
             description="The stretch that shows as full red, as a ratio of the length at rest. "

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
+import numpy as np
 
 from pliant import InputError
 
@@ -50,8 +51,9 @@ def _members(root: Any) -> list[Any]:
 
 
 def links(root: Any) -> list[Any]:
-    """Those that have a shape and are still rigid bodies."""
-    found = (obj for obj in _members(root) if obj.pliant_link and obj.pliant.kind == "RIGID")
+    """Those that are still rigid bodies, or the colliders that an articulated one's root holds."""
+    kinds = ("RIGID", "COLLIDER") if root.pliant_robot.articulated else ("RIGID",)
+    found = (obj for obj in _members(root) if obj.pliant_link and obj.pliant.kind in kinds)
     return sorted(found, key=lambda obj: obj.pliant_link)
 
 
@@ -99,6 +101,18 @@ class Joint:
     def value(self) -> float:
         return getattr(self.obj, self.channel)[AXIS]
 
+    @property
+    def reached(self) -> float:
+        """Of an evaluated controller: its value once Blender's constraints have acted."""
+        obj, value = self.obj, self.value
+        if not obj.constraints:
+            return value
+        frame = np.array(obj.parent.matrix_world, np.float64) @ np.array(obj.matrix_parent_inverse)
+        own = np.linalg.lstsq(frame, np.array(obj.matrix_world, np.float64), rcond=None)[0]
+        if self.slides:
+            return float(own[AXIS, 3])
+        return value + math.remainder(math.atan2(own[1, 0], own[0, 0]) - value, math.tau)
+
     def allows(self, value: float) -> bool:
         lower, upper = self.limits
         slack = _SLACK * max(1, abs(value))
@@ -126,6 +140,62 @@ def joints(root: Any) -> list[Joint]:
     return sorted(moving, key=lambda joint: (joint.stored.order, joint.obj.name))
 
 
+@dataclass(frozen=True)
+class Mount:
+    """A link's place in the tree: the root's, or what one joint carries."""
+
+    frame: Any  # The object that its link is parented to.
+    controller: Any  # None for the root's.
+    link: Any  # None if it has no shape.
+    carrier: Any  # The nearest link above it that it is joined to, or None if that is missing.
+    is_on_base: bool  # Whether only fixed joints lie between it and the root.
+
+    @property
+    def needs_body(self) -> bool:
+        """In a mechanism. A link with no shape that is fixed to another is a part of that."""
+        return not self.controller or self.controller.pliant_joint.kind != "FIXED"
+
+    def is_joint(self, *, has_free_base: bool) -> bool:
+        """Whether a constraint must hold it."""
+        return (self.needs_body or bool(self.link)) and (has_free_base or not self.is_on_base)
+
+
+def _followed(obj: Any) -> Any:
+    """The controller in whose place an Empty stands, or None."""
+    drivers = obj.animation_data.drivers if obj.type == "EMPTY" and obj.animation_data else ()
+    copies = (each.driver for each in drivers if each.driver.expression == "leader")
+    targets = (variable.targets[0].id for driver in copies for variable in driver.variables)
+    return next((each for each in targets if each and is_controller(each)), None)
+
+
+def mounts(root: Any) -> list[Mount]:
+    """Parents first."""
+    below: dict[Any, list[Any]] = {}
+    for obj in sorted(own := _members(root), key=lambda obj: obj.session_uid):
+        below.setdefault(obj.parent, []).append(obj)
+    followed = {obj: c for obj in own if not is_controller(obj) and (c := _followed(obj))}
+    controllers = {obj: obj for obj in own if is_controller(obj) and obj not in followed.values()}
+    controllers |= followed
+    found: list[Mount] = []
+    waiting: list[tuple[Any, Any, bool]] = [(root, None, True)]
+    for frame, carrier, is_on_base in waiting:
+        controller, children = controllers.get(frame), below.get(frame, ())
+        link = next((obj for obj in children if obj.pliant_link), None)
+        is_held = is_on_base and (not controller or controller.pliant_joint.kind == "FIXED")
+        found.append(mount := Mount(frame, controller, link, carrier, is_held))
+        carries = link if link or mount.needs_body else carrier
+        waiting += ((obj, carries, is_held) for obj in children if obj in controllers)
+    return found
+
+
+def check_controller(joint: Joint) -> None:
+    if not joint.slides and joint.obj.rotation_mode in ("QUATERNION", "AXIS_ANGLE"):
+        raise InputError(
+            f'the controller "{joint.obj.name}" no longer turns by its Z Rotation. Set its '
+            "Rotation Mode to XYZ Euler."
+        )
+
+
 def checked_joints(root: Any) -> dict[str, Joint]:
     """By name. It refuses a robot whose controllers would not mean what they should."""
     found = joints(root)
@@ -140,11 +210,7 @@ def checked_joints(root: Any) -> dict[str, Joint]:
             raise InputError(
                 f'{twins} both control the joint "{joint.name}". Delete one, or clear its parent.'
             )
-        if not joint.slides and joint.obj.rotation_mode in ("QUATERNION", "AXIS_ANGLE"):
-            raise InputError(
-                f'the controller "{joint.obj.name}" no longer turns by its Z Rotation. Set its '
-                "Rotation Mode to XYZ Euler."
-            )
+        check_controller(joint)
     return {joint.name: joint for joint in found}
 
 

@@ -27,6 +27,10 @@ def rounded(lengths: Array) -> Array:
     return np.rint(lengths * digits) / digits + 0.0
 
 
+def rounded_direction(vector: Array) -> Array:
+    return np.asarray((vector / np.linalg.norm(vector)).round(6) + 0.0)
+
+
 def check_matrix(matrix: Array) -> None:
     linear = matrix[:3, :3]
     if not np.isfinite(matrix).all():

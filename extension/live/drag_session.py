@@ -16,7 +16,7 @@ import numpy as np
 import pliant
 from pliant.arrays import Array
 
-from ..export import baked_colliders, frame_eval, targets
+from ..export import baked_colliders, frame_eval, joints, targets
 from ..export.colliders import read_pose
 from ..playback import helper_objects
 from ..props import features, time_range
@@ -63,16 +63,17 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
     """Its bodies go on from the frame on show, and its colliders and rigs stand still."""
     played = None if time_range.is_at_start(scene) else manager.player(scene).run
     depsgraph = frame_eval.depsgraph_of(scene)
-    with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
+    read = [*features.with_curves(objects.values()), *(each.obj for each in joints.acting(scene))]
+    with frame_eval.visiting(scene, depsgraph, read) as visit:
         visit(time_range.due(scene))
         cast = Cast.of(scene, objects, depsgraph, {})
         if played:
             visit(frame := int(played.nearest(time_range.due(scene))))
-            # Glue takes hold where a collider stood on the start frame.
-            loose = played.colliders - set(played.partners.values())
+            # Glue and constraints take hold where a collider stood on the start frame.
+            loose = played.colliders - set(played.partners.values()) - played.ties.anchors
             for key in sorted((played.bodies.keys() - loose) & objects.keys()):
                 _carry_over(cast, played, key, objects[key], depsgraph, frame)
-            cast.seams = played.seams
+            cast.seams, cast.ties = played.seams, played.ties
             for key, surface in cast.baked.items():
                 cast.bodies[key] = baked_colliders.held(cast.bodies[key], surface, frame)
             cast.assemble(scene)
@@ -171,7 +172,12 @@ class Session:
         (inputs,) = frame_inputs.settings(
             self.run, scene, objects, depsgraph, [time_range.due(scene)]
         )
-        inputs = dataclasses.replace(inputs, fields=frame_inputs.fields(self.run, scene, depsgraph))
+        present = frame_inputs.present_joints(self.run, scene)
+        inputs = dataclasses.replace(
+            inputs,
+            fields=frame_inputs.fields(self.run, scene, depsgraph),
+            constraints=frame_inputs.constraints(self.run, present, depsgraph),
+        )
         try:
             while self._owed >= 1 - 1e-9:
                 self.run.step(dataclasses.replace(inputs, grab=self._grab()), limit=0)

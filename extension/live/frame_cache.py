@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Collection
 from time import perf_counter
 
 import numpy as np
@@ -11,9 +12,11 @@ import pliant
 from pliant.arrays import Array
 
 from ..export.keyed_settings import animatable_names
+from ..props.measures import KINDS
 from .start_scene import Cast
 
 _TIMED_FRAMES = 24
+Watched = tuple[int, str]  # A body's key, and the method of a `Simulation` that reads it.
 
 
 class Run:
@@ -31,13 +34,16 @@ class Run:
         self.animatable = {key: animatable_names(body.body) for key, body in self.bodies.items()}
         self.failing = {key for key, body in self.bodies.items() if body.body.can_fail}
         self.seams = [*cast.seams]
+        self.ties, self.joints = cast.ties, dict(cast.joints)
         self.sources: set[int] = set()  # The session_uid of all that moves its rigs.
         self.lost: set[int] = set()  # Those whose objects were gone when it stepped.
-        self.is_outdated = False  # Whether a moving collider, rig or field was edited in mid-run.
+        self.is_outdated = False  # Whether a collider, rig, field or joint was edited in mid-run.
         self.metres = cast.metres
         self.settings: dict[int, pliant.Inputs] = {}  # What each frame was stepped with.
         self.failure: str | None = None
         self._frames: dict[int, Array] = {}
+        self._readings: dict[int, dict[Watched, Array]] = {}  # By frame.
+        self._reading_bytes = 0
         self._velocities: tuple[int | None, Array] = None, np.zeros((0, 3))  # And their frame.
         self._seconds: deque[float] = deque(maxlen=_TIMED_FRAMES)
         self._keep()
@@ -59,7 +65,7 @@ class Run:
     @property
     def size(self) -> int:
         """Of the cached frames, in bytes."""
-        return len(self._frames) * self._frames[self.simulation.frame].nbytes
+        return len(self._frames) * self._frames[self.simulation.frame].nbytes + self._reading_bytes
 
     def _keep(self) -> None:
         positions = self.simulation.solver.positions()
@@ -75,7 +81,41 @@ class Run:
         self._keep()
         while self.size > limit and len(self._frames) > 1:
             self.settings.pop(self.cached[0], None)
+            self._reading_bytes -= sum(
+                each.nbytes for each in self._readings.pop(self.cached[0], {}).values()
+            )
             del self._frames[self.cached[0]]
+
+    def _can_read(self, watched: Watched) -> bool:
+        """Its object may have been given another kind since the run began."""
+        key, measure = watched
+        return key in self.bodies and self.bodies[key].body.kind.upper() in KINDS[measure.upper()]
+
+    def record(self, watched: Collection[Watched]) -> None:
+        """Keeps these readings of the last frame. They cannot be had once it has stepped on."""
+        for key, measure in filter(self._can_read, watched):
+            kept = self._readings.setdefault(self.simulation.frame, {})
+            if (key, measure) not in kept:
+                values = getattr(self.simulation, measure)(self.bodies[key].body.name)
+                kept[key, measure] = values.astype(np.float32)
+                self._reading_bytes += kept[key, measure].nbytes
+
+    def has_recorded(self, watched: Collection[Watched]) -> bool:
+        wanted = {*filter(self._can_read, watched)}
+        return all(self._readings.get(frame, {}).keys() >= wanted for frame in self.cached[1:])
+
+    def reading(self, key: int, measure: str, time: float) -> Array | None:
+        """By vertex at a cached time, or None if it was not recorded."""
+        frame, share = divmod(time, 1)
+        if time > self.simulation.frame - 1:
+            self.record([(key, measure)])
+        before, after = (
+            self._readings.get(int(frame) + step, {}).get((key, measure))
+            for step in (0, bool(share))
+        )
+        if before is None or after is None:
+            return after
+        return before + np.float32(share) * (after - before)
 
     def take_over(self, other: Run, time: float, fps: float) -> None:
         """Starts its bodies where another run has them at a cached time, and as fast."""

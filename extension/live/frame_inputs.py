@@ -6,7 +6,7 @@ from typing import Any
 import pliant
 from pliant.errors import about
 
-from ..export import animated_weights, force_fields, keyed_settings, members
+from ..export import animated_weights, force_fields, joints, keyed_settings, members
 from ..export.colliders import read_pose
 from ..playback.helper_objects import Rig
 from .frame_cache import Run
@@ -54,6 +54,21 @@ def fields(run: Run, scene: Any, depsgraph: Any) -> list[dict[str, Any]]:
         if key in present
         else {"influence": 0}
         for key in run.fields
+    ]
+
+
+def present_joints(run: Run, scene: Any) -> dict[int, joints.Joint]:
+    """Those of the run, by key. One that is gone still acts, and outdates the run."""
+    found = {each.obj.session_uid: each for each in joints.acting(scene)} if run.joints else {}
+    run.is_outdated |= not found.keys() >= run.joints.keys()
+    return {key: found[key] for key in run.joints if key in found}
+
+
+def constraints(run: Run, present: dict[int, joints.Joint], depsgraph: Any) -> list[dict[str, Any]]:
+    """As `depsgraph` shows them."""
+    return [
+        present[key].inputs(depsgraph, run.metres, begun) if key in present else {}
+        for key, begun in run.joints.items()
     ]
 
 

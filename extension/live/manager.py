@@ -70,8 +70,8 @@ def note_edits(scene: Any, depsgraph: Any) -> None:
         edits = (u for u in depsgraph.updates if u.is_updated_geometry or u.is_updated_transform)
         edited = {edit.id.original.session_uid for edit in edits}
         run.is_outdated |= not edited.isdisjoint({*run.moving, *run.sources})
-    if playing and (run := playing.run) and run.fields:
-        run.is_outdated |= any(u.id.original.session_uid in run.fields for u in depsgraph.updates)
+    if playing and (run := playing.run) and (read := {*run.fields, *run.joints}):
+        run.is_outdated |= any(u.id.original.session_uid in read for u in depsgraph.updates)
 
 
 def update(scene: Any, depsgraph: Any, *, may_step: bool) -> None:
@@ -124,12 +124,17 @@ def show(scene: Any, found: list[Rig]) -> None:
             _shown.pop(key, None)
 
 
+def shown(key: int) -> tuple[Run, float] | None:
+    """The run and the time that a rig shows, unless it is at rest."""
+    return _shown.get(key)
+
+
 def _show_played(rig: Rig, run: Run, time: float) -> None:
     key, body = rig.key, run.bodies[rig.key]
-    if (shown := _shown.get(key)) == (run, time):
+    if (before := shown(key)) == (run, time):
         return
     bind(rig, body)
-    is_new = not shown or shown[0] is not run
+    is_new = not before or before[0] is not run
     (rig.show_nodes if is_new else rig.move_nodes)(run.nodes(key, time), body.embedding)
     if is_new or key in run.failing:
         rig.show_torn(run.torn(key, time))

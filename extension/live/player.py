@@ -10,13 +10,15 @@ from pliant.bakes.colliders import BakedSurface
 from pliant.model.inputs import animatable
 from pliant.scene.fingerprint import fingerprint
 
-from ..export import baked_colliders, force_fields, frame_eval, keyed_settings, mesh_faults
+from ..export import baked_colliders, force_fields, frame_eval, joints, keyed_settings, mesh_faults
 from ..export.scene_export import NOT_YET_ATTACHED, NOT_YET_INFLATED
+from ..export.transforms import can_move
+from ..playback.baked_bodies import is_baked
 from ..playback.helper_objects import Rig
-from ..props import features, time_range
+from ..props import features, measures, time_range
 from ..staleness import digests
 from . import frame_inputs, warmup
-from .frame_cache import Run
+from .frame_cache import Run, Watched
 from .start_scene import Cast, Start, is_animated, live_objects
 
 LONGEST_SKIP = 8  # Frames. Catching up on more would freeze the interface.
@@ -49,6 +51,24 @@ def _is_disabled(obj: Any, depsgraph: Any) -> bool:
     return any(frame_eval.is_disabled(each, depsgraph) for each in features.with_curves([obj]))
 
 
+def _may_change(joint: Any) -> bool:
+    """Whether a joint's object may be placed or set otherwise on another frame."""
+    return can_move(joint) or bool(joint.animation_data)
+
+
+def _has_drivers(joint: Any) -> bool:
+    """But for a mimic's, whose result is never read."""
+    animation = joint.animation_data
+    is_mimic = joint.pliant_joint.leader
+    return bool(animation and (animation.nla_tracks or (animation.drivers and not is_mimic)))
+
+
+def _watched(objects: dict[int, Any]) -> list[Watched]:
+    """The readings that the bodies' false colours show."""
+    wanted = ((key, measures.reading_of(obj)) for key, obj in objects.items())
+    return [(key, measure) for key, measure in wanted if measure and not is_baked(objects[key])]
+
+
 class Player:
     """It holds no Blender data, so undo cannot leave it pointing at freed memory."""
 
@@ -63,6 +83,7 @@ class Player:
         self._restarting = True
         self._identity: object = None  # Of the scene that the run was built from.
         self._starts: dict[int, Start] = {}  # As last read on the start frame.
+        self._joints: dict[int, pliant.Constraint] = {}  # Likewise.
         self._baked: dict[int, BakedSurface] = {}  # Of the bodies that the run collides with.
         self._shearing: set[int] = set()  # Colliders that were seen to shear after it.
         self._start_frame: int | None = None
@@ -88,7 +109,14 @@ class Player:
             if key in self._starts
             and ((is_early and is_animated(obj)) or _is_disabled(obj, depsgraph))
         }
-        self._review(scene, objects, depsgraph, unreadable)
+        joined = (joint.obj for joint in joints.acting(scene))
+        unread = {
+            obj.session_uid: self._joints[obj.session_uid]
+            for obj in joined
+            if obj.session_uid in self._joints
+            and ((is_early and _may_change(obj)) or frame_eval.is_disabled(obj, depsgraph))
+        }
+        self._review(scene, objects, depsgraph, unreadable, unread)
 
     def advance(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> None:
         """Steps up to the current frame, which is after the start, if that is near enough."""
@@ -129,10 +157,18 @@ class Player:
         run.lost = run.bodies.keys() - objects.keys()
         moving = [objects[key] for key in (*run.moving, *run.led, *run.repainted) if key in objects]
         moving += force_fields.changing(scene, depsgraph)
+        present = frame_inputs.present_joints(run, scene)
+        moving += (
+            each.obj
+            for each in present.values()
+            if each.is_animated or frame_eval.is_disabled(each.obj, depsgraph)
+        )
         baked = {run.bodies[key].body.name: surface for key, surface in self._baked.items()}
         is_driven = frames[0] != time_range.now(scene) and any(
             map(keyed_settings.is_driven, [scene, *objects.values()])
         )
+        watched = _watched(objects)
+        run.record(watched)
         with frame_eval.visiting(scene, depsgraph, moving) as visit:
             for frame in frames:
                 if moving or is_driven:
@@ -144,15 +180,17 @@ class Player:
                     inputs,
                     fields=frame_inputs.fields(run, scene, depsgraph),
                     weights=frame_inputs.weights(run, objects, depsgraph, frame),
+                    constraints=frame_inputs.constraints(run, present, depsgraph),
                 )
                 run.step(dataclasses.replace(inputs, poses=poses), scene.pliant.cache_limit * 10**6)
+                run.record(watched)
 
     def _too_far(self, frame: int, reached: int) -> None:
         self.notice = f"Frame {frame} is too far ahead for Live. Play on from frame {reached}."
 
     def _follow_start(self, scene: Any) -> None:
         if self._start_frame != time_range.first(scene):
-            self._start_frame, self._starts = time_range.first(scene), {}
+            self._start_frame, self._starts, self._joints = time_range.first(scene), {}, {}
             self.run, self._restarting = None, True
 
     def _begin(self, scene: Any, rigs: list[Rig], depsgraph: Any) -> bool:
@@ -166,10 +204,15 @@ class Player:
             return False
         for rig in rigs:
             rig.arrange()
-        with frame_eval.visiting(scene, depsgraph, features.with_curves(objects.values())) as visit:
-            if any(is_animated(obj) or _is_disabled(obj, depsgraph) for obj in objects.values()):
+        joined = [joint.obj for joint in joints.acting(scene)]
+        is_elsewhere = any(
+            is_animated(obj) or _is_disabled(obj, depsgraph) for obj in objects.values()
+        ) or any(_may_change(obj) or frame_eval.is_disabled(obj, depsgraph) for obj in joined)
+        read = [*features.with_curves(objects.values()), *joined]
+        with frame_eval.visiting(scene, depsgraph, read) as visit:
+            if is_elsewhere:
                 visit(time_range.first(scene))
-            cast = self._review(scene, objects, depsgraph, {})
+            cast = self._review(scene, objects, depsgraph, {}, {})
         if cast.scene and not self.run:
             try:
                 self.run = Run(cast)
@@ -181,13 +224,20 @@ class Player:
         return True
 
     def _review(
-        self, scene: Any, objects: dict[int, Any], depsgraph: Any, starts: dict[int, Start]
+        self,
+        scene: Any,
+        objects: dict[int, Any],
+        depsgraph: Any,
+        starts: dict[int, Start],
+        known: dict[int, pliant.Constraint],
     ) -> Cast:
         """Describes the scene afresh, and drops a run that no longer matches it."""
-        cast = Cast.of(scene, objects, depsgraph, starts, self._shearing)
-        self.errors, self.notes, self._starts = cast.errors, cast.notes, cast.starts
+        cast = Cast.of(scene, objects, depsgraph, starts, self._shearing, known)
+        self.errors, self.notes, self._starts = cast.errors, cast.notes + cast.untied, cast.starts
+        self._joints = {key: tie.constraint for key, tie in cast.ties.found.items()}
         blown = [*cast.fields], force_fields.authored(scene), force_fields.gusts(scene)
-        identity = _identity(cast, objects), blown
+        tied = [*cast.joints], joints.authored(scene, joints.acting(scene))
+        identity = _identity(cast, objects), blown, tied
         if identity != self._identity or not self._would_repeat(scene, objects, depsgraph):
             self.run = None
         self._identity, self._baked = identity, cast.baked
@@ -198,6 +248,10 @@ class Player:
         if not run or run.failure or run.lost or run.is_outdated or not run.is_complete:
             return False
         if any(map(keyed_settings.is_driven, [scene, *objects.values()])):
+            return False
+        if not run.has_recorded(_watched(objects)):
+            return False
+        if any(_has_drivers(each.obj) for each in frame_inputs.present_joints(run, scene).values()):
             return False
         played = [*run.settings.values()]
         return frame_inputs.settings(run, scene, objects, depsgraph, run.cached[1:]) == played

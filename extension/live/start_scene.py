@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,7 @@ from ..playback import modifier_stack
 from ..playback.baked_bodies import is_baked
 from ..playback.helper_objects import Rig
 from ..props import features, seams, setting_values, time_range
+from .ties import Ties
 
 
 def is_live(rig: Rig) -> bool:
@@ -89,6 +90,9 @@ class Cast:
     partners: dict[int, int | None] = field(default_factory=dict)  # Its glue's, or its scalp.
     seams: list[tuple[int, int, Array]] = field(default_factory=list)  # Two bodies, and stitches.
     baked: dict[int, BakedSurface] = field(default_factory=dict)  # Bodies that are colliders here.
+    ties: Ties = field(default_factory=Ties)
+    joints: dict[int, pliant.Constraint] = field(default_factory=dict)  # The ties that are played.
+    untied: list[str] = field(default_factory=list)  # What to say of the others.
     errors: dict[int | None, str] = field(default_factory=dict)  # By body; None is the scene.
     notes: list[str] = field(default_factory=list)
     scene: pliant.Scene | None = None
@@ -100,8 +104,9 @@ class Cast:
         depsgraph: Any,
         starts: dict[int, Start],
         shearing: Collection[int] = (),
+        joints: Mapping[int, pliant.Constraint] | None = None,
     ) -> Cast:
-        """As `depsgraph` shows them, but for those whose `starts` are given."""
+        """As `depsgraph` shows them, but for those whose `starts` or `joints` are given."""
         robot_parts.separate_copies(scene)
         cast = Cast(setting_values.metres_a_unit(scene), notes=members.misplaced(scene))
         for key, obj in objects.items():
@@ -124,6 +129,7 @@ class Cast:
             for key in glued
         }
         cast._sew(scene, keys)
+        cast.ties = Ties.of(scene, keys, depsgraph, cast.metres, joints or {})
         cast.assemble(scene)
         return cast
 
@@ -199,6 +205,7 @@ class Cast:
         """Makes the library's scene, if there is anything to simulate."""
         self._glue()
         bodies, self.scene = [*self.bodies.values()], None
+        self.joints, self.untied = self.ties.among(self.bodies)
         if any(body.kind is not pliant.Kind.COLLIDER for body in bodies):
             try:
                 self.fields = force_fields.at_rest(scene)
@@ -208,6 +215,11 @@ class Cast:
                     for a, b, rows in self.seams
                     if a in self.bodies and b in self.bodies
                 ]
-                self.scene = dataclasses.replace(world, fields=[*self.fields.values()], seams=sewn)
+                self.scene = dataclasses.replace(
+                    world,
+                    fields=[*self.fields.values()],
+                    seams=sewn,
+                    constraints=[*self.joints.values()],
+                )
             except pliant.PliantError as error:
                 self.errors[None] = str(error)

@@ -6,6 +6,7 @@ import numpy as np
 
 import pliant
 from pliant.scene import start_state
+from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.settings import Setting, settings_of
 from pliant.scene.values import Inertia, Vector
 
@@ -40,6 +41,11 @@ def _exposed(owner: type) -> dict[str, Setting]:
 
 BODY_SETTINGS, SCENE_SETTINGS = _exposed(pliant.Body), _exposed(pliant.Scene)
 PAIR_SETTINGS = _exposed(pliant.ContactPair)
+# Those that an articulated robot gives its joints.
+ROBOT_SETTINGS = {
+    name: settings_of(RobotSettings)[name]
+    for name in ("motor", "max_effort", "joint_damping", "joint_friction")
+}
 TOLERANCES = ("linear_tolerance", "newton_tolerance", "relative_tolerance", "rigid_tolerance")
 ITERATION_LIMITS = ("min_iterations", "max_iterations", "early_exit", "max_line_search")
 

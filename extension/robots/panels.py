@@ -9,9 +9,12 @@ from pliant.errors import about
 
 from ..compat import keyed_curves
 from ..controls.widgets import Panel, fields, say
-from ..export import robot_parts
+from ..export import joints, robot_joints, robot_parts
 from ..export.robot_parts import AXIS, Joint
+from ..export.transforms import can_move
 from . import properties, review, sliders
+
+_TARGET_UNITS = {"VELOCITY": ("°/s", "m/s"), "TORQUE": ("N m", "N")}
 
 
 def draw_import(menu: Any, _context: Any) -> None:
@@ -29,9 +32,13 @@ class PLIANT_PT_robot(Panel):
         if not (root := robot_parts.current(context)):
             return
         layout.label(text=root.name, icon="EMPTY_ARROWS", translate=False)
+        row = fields(layout, root.pliant_robot, "articulated")
+        row.enabled = not (root.library or root.override_library)
         try:
             with about(robot_parts.label(root)):
                 robot_parts.checked_joints(root)
+            for joint in robot_joints.of(root) if root.pliant_robot.articulated else ():
+                joints.links(context.scene, joint)
         except InputError as error:
             say(layout, context, [str(error)], "ERROR")
 
@@ -42,6 +49,34 @@ class _RobotPanel(Panel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return robot_parts.current(context) is not None
+
+
+class PLIANT_PT_mechanism(_RobotPanel):
+    bl_label = "Articulation"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        root = robot_parts.current(context)
+        return bool(root and root.pliant_robot.articulated)
+
+    def draw(self, context: Any) -> None:
+        layout, root = self.layout, robot_parts.current(context)
+        robot = root.pliant_robot
+        fields(layout, robot, "free_base", "self_contact", "motor")
+        fields(layout, robot, *["max_effort"] * (robot.motor != "OFF"))
+        fields(layout, robot, "joint_damping", "joint_friction")
+        if robot.motor in _TARGET_UNITS:
+            layout.label(text="Targets")
+            column = layout.column(align=True)
+            for joint in robot_parts.joints(root):
+                if not joint.stored.leader:
+                    text = f"{joint.name} ({_TARGET_UNITS[robot.motor][joint.slides]})"
+                    column.prop(joint.stored, "target", text=text, translate=False)
+        notes = ["The sliders give only the pose that it starts in."] * (robot.motor != "POSITION")
+        if robot.free_base and can_move(root):
+            notes.append("Its base is free, so the root's motion counts only on the start frame.")
+        say(layout, context, notes, "INFO")
 
 
 def _key_icon(joint: Joint, frame: int) -> str:
@@ -108,11 +143,11 @@ class PLIANT_PT_links(_RobotPanel):
 
     def draw(self, context: Any) -> None:
         layout, root = self.layout, robot_parts.current(context)
-        fields(layout, root.pliant_robot, *properties.SHARED)
+        idle = ("drive_strength", "turn_strength") if root.pliant_robot.articulated else ()
+        shared = [name for name in properties.SHARED if name not in idle]
+        fields(layout, root.pliant_robot, *shared)
         links = robot_parts.links(root)
-        if any(
-            len({getattr(link.pliant, name) for link in links}) > 1 for name in properties.SHARED
-        ):
+        if any(len({getattr(link.pliant, name) for link in links}) > 1 for name in shared):
             note = f"The links differ. These are {links[0].name}'s, and a change sets them all."
             say(layout, context, [note], "INFO")
 
@@ -172,6 +207,6 @@ class PLIANT_PT_import_notes(_RobotPanel):
 
 
 CLASSES = (
-    PLIANT_UL_poses, PLIANT_UL_findings, PLIANT_PT_robot, PLIANT_PT_joints, PLIANT_PT_poses,
-    PLIANT_PT_links, PLIANT_PT_review, PLIANT_PT_import_notes,
+    PLIANT_UL_poses, PLIANT_UL_findings, PLIANT_PT_robot, PLIANT_PT_mechanism, PLIANT_PT_joints,
+    PLIANT_PT_poses, PLIANT_PT_links, PLIANT_PT_review, PLIANT_PT_import_notes,
 )  # fmt: skip

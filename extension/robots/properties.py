@@ -7,10 +7,13 @@ import bpy
 from bpy import props
 
 from pliant.scene import review
+from pliant.scene.robot_settings import ARTICULATED, RobotSettings
+from pliant.scene.settings import settings_of
 
-from ..controls.property_groups import PliantBody
+from ..controls.property_groups import PliantBody, property_of
 from ..export import robot_parts
-from . import sliders
+from ..props import setting_values
+from . import articulation, sliders
 
 SHARED = ("friction", "drive_strength", "turn_strength", "contact_group")
 # A file saves an option's number.
@@ -44,6 +47,26 @@ def _on_every_link(name: str) -> Any:
     return own.function(**keywords | {"options": set(), "get": show, "set": take})
 
 
+def _rearranged(robot: Any, context: Any) -> None:
+    root = robot.id_data
+    articulation.arrange(root, setting_values.metres_a_unit((*root.users_scene, context.scene)[0]))
+    root.update_tag()
+
+
+def _switch_changed(robot: Any, context: Any) -> None:
+    if robot.articulated:
+        _rearranged(robot, context)
+
+
+def _of_mechanism(name: str) -> Any:
+    field = property_of(name, settings_of(RobotSettings)[name])
+    about = field.keywords["description"].removeprefix("If articulated: ")
+    field.keywords["description"] = about[0].upper() + about[1:]
+    if name in ("free_base", "self_contact"):
+        field.keywords["update"] = _switch_changed
+    return field
+
+
 def _threshold(title: str, about: str, default: float, unit: str = "NONE") -> Any:
     about = f"The review points out {about}. 0 turns it off"
     return props.FloatProperty(
@@ -70,6 +93,18 @@ PliantJoint = _group(
     leader=_hidden(props.StringProperty),  # The joint that it mimics.
     multiplier=_hidden(props.FloatProperty),
     offset=_hidden(props.FloatProperty),
+    effort=_hidden(props.FloatProperty),  # These three are in SI. An effort of 0 has no limit.
+    damping=_hidden(props.FloatProperty),
+    friction=_hidden(props.FloatProperty),
+    carried=_hidden(props.StringProperty),  # Its link's mass: see `articulation.masses_of`.
+    target=props.FloatProperty(
+        name="Target",
+        description="The motor's speed in degrees/s or m/s, or its torque in N m or force in N. "
+        "Can be keyed",
+        min=-1e9,
+        max=1e9,
+        update=lambda stored, _context: stored.id_data.update_tag(),
+    ),
 )
 PliantJointValue = _group(
     "PliantJointValue",
@@ -95,6 +130,15 @@ PliantRobot = _group(
     format_version=_hidden(props.IntProperty),
     own_group=_hidden(props.StringProperty),  # The contact group that its links were given.
     messages=_hidden(props.StringProperty),  # Of the import, one a line.
+    carried=_hidden(props.StringProperty),  # As a joint's, for the root link.
+    articulated=props.BoolProperty(
+        name="Articulated",
+        description="Join the links and drive the joints, so that a blocked finger stays in one "
+        "piece. Off, each link is driven to its own place",
+        options=set(),
+        update=_rearranged,
+    ),
+    **{name: _of_mechanism(name) for name in ARTICULATED},
     poses=_hidden(props.CollectionProperty, type=PliantPose),
     active_pose=props.IntProperty(
         name="Active Pose", description="The pose to apply, replace or delete", min=0, options=set()

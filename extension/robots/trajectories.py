@@ -42,15 +42,7 @@ def _from_keys(joint: Joint, joints: dict[str, Joint], times: Array) -> Array | 
 
 
 def _evaluated(joint: Joint, depsgraph: Any) -> float:
-    obj = joint.obj.evaluated_get(depsgraph)
-    value = getattr(obj, joint.channel)[AXIS]
-    if not obj.constraints:
-        return value
-    frame = np.array(obj.parent.matrix_world, np.float64) @ np.array(obj.matrix_parent_inverse)
-    own = np.linalg.lstsq(frame, np.array(obj.matrix_world, np.float64), rcond=None)[0]
-    if joint.slides:
-        return own[AXIS, 3]
-    return value + (np.arctan2(own[1, 0], own[0, 0]) - value + np.pi) % (2 * np.pi) - np.pi
+    return Joint(joint.obj.evaluated_get(depsgraph)).reached
 
 
 def sampled(scene: Any, joints: dict[str, Joint], times: Array) -> dict[str, Array]:

@@ -17,6 +17,7 @@ from ..export import robot_parts
 from ..export.robot_parts import AXIS, UNLIMITED, Joint
 from ..playback import helper_objects
 from ..props import setting_values
+from . import articulation
 
 _MARKERS = {"fixed": "PLAIN_AXES", "prismatic": "SINGLE_ARROW"}
 _ROOT_SHARE, _MARKER_SHARE = 0.25, 0.04  # Of the robot's size.
@@ -110,6 +111,7 @@ class _Builder:
         unit = self._unit(given.name)
         limits = np.clip([given.lower / unit, given.upper / unit], -UNLIMITED, UNLIMITED)
         stored.lower, stored.upper, stored.velocity = *limits, given.velocity / unit
+        stored.effort, stored.damping, stored.friction = given.effort, given.damping, given.friction
         getattr(obj, joint.channel)[AXIS] = np.clip(0, *limits)
         (obj.lock_location if joint.slides else obj.lock_rotation)[AXIS] = bool(given.mimic)
 
@@ -151,6 +153,14 @@ class _Builder:
             setattr(body, setting, value / self._metres if is_scaled else value)
         helper_objects.attach(obj)
 
+    def _note_masses(self) -> None:
+        robot = self._robot
+        frames = {robot.links[0].name: np.eye(4)} | {n: c[1] for n, c in self._carriers.items()}
+        masses = articulation.masses_of(robot, self._metres, frames)
+        self.root.pliant_robot.carried = masses[robot.links[0].name]
+        for joint in robot.joints:
+            self._joints[joint.name].stored.carried = masses.get(joint.child, "")
+
     def build(self) -> None:
         robot = self._robot
         self.collection = self._new(bpy.data.collections, robot.name)
@@ -171,6 +181,7 @@ class _Builder:
         for link in robot.links:
             if link.mesh:
                 self._add_link(link)
+        self._note_masses()
 
 
 def _take_back(made: list[Any]) -> None:

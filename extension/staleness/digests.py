@@ -13,7 +13,7 @@ from pliant.scene.body import SOLID_YOUNG
 from pliant.scene.fingerprint import array_digest
 from pliant.scene.settings import Effect, Setting
 
-from ..export import force_fields, gravity, members, scene_export
+from ..export import force_fields, gravity, joints, members, scene_export
 from ..export.rna_reader import Reader, animated_in
 from ..geometry import meshes, stitches, weight_names
 from ..playback import modifier_stack, start_state
@@ -172,6 +172,12 @@ def of_scene(scene: Any) -> Sketch:
         "gravity": _digest(pull),
         "table of contact pairs": _digest(sorted(map(repr, pairs))),
     }
+
+
+def of_constraints(scene: Any) -> Sketch:
+    """A part of the scene's sketch, which is slower to read than the rest."""
+    found = joints.authored(scene, joints.acting(scene))
+    return {"set of constraints": _digest(found)} if found else {}
 
 
 def migrated(stored: Sketch, first_seen: Sketch, ignored: set[str]) -> Sketch:

@@ -52,11 +52,28 @@ def _body(now: pliant.Body, then: pliant.Body, frames: range) -> pliant.Body:
         changes["mesh"] = b
         if _is_near(now.deform or a.vertices, then.deform or b.vertices, frames):
             changes["deform"] = then.deform
+    if changes and _is_near(
+        now.centre_of_mass, then.centre_of_mass, frames, _LEAST_SIZE["location"]
+    ):
+        changes["centre_of_mass"] = then.centre_of_mass
     for name in ("fibre_curve", "rest_vertices", *start_state.SETTINGS):
         own, baked = getattr(now, name), getattr(then, name)
         if len(own) and len(baked) and _is_near(own, baked, frames):
             changes[name] = baked
     return dataclasses.replace(now, **changes)
+
+
+def _constraint(
+    now: pliant.Constraint, then: pliant.Constraint, frames: range
+) -> pliant.Constraint:
+    """Besides its keys, these come from matrices."""
+    names = ("location", "other_location", "axis", "start", "lower", "upper", "target")
+    near = {
+        name: getattr(then, name)
+        for name in names
+        if _is_near(getattr(now, name), getattr(then, name), frames, _LEAST_SIZE["location"])
+    }
+    return dataclasses.replace(now, **_near_settings(now, then, frames) | near)
 
 
 def without_noise(scene: pliant.Scene, bake: pliant.Bake) -> pliant.Scene:
@@ -74,4 +91,9 @@ def without_noise(scene: pliant.Scene, bake: pliant.Bake) -> pliant.Scene:
         pairs = zip(scene.fields, baked.fields, strict=True)
         fields = [dataclasses.replace(a, **_near_settings(a, b, scene.frames)) for a, b in pairs]
         scene = dataclasses.replace(scene, fields=fields)
+    if len(baked.constraints) == len(scene.constraints):
+        tied = zip(scene.constraints, baked.constraints, strict=True)
+        scene = dataclasses.replace(
+            scene, constraints=[_constraint(*p, scene.frames) for p in tied]
+        )
     return dataclasses.replace(scene, bodies=bodies, **_near_settings(scene, baked, scene.frames))

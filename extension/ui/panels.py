@@ -27,7 +27,7 @@ from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
 from ..playback import tubes
 from ..playback.helper_objects import Rig, rigs_in
-from ..props import features, setting_values, sources
+from ..props import constraints, features, setting_values, sources
 from ..recipes.register import draw_recipes
 from . import status
 from .range_panel import PLIANT_PT_range
@@ -116,6 +116,10 @@ def _estimated(scene: Any, obj: Any, estimate: "Estimate") -> Iterator[str]:
 class PLIANT_PT_body(Panel):
     bl_label = "Body"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not (context.object and constraints.is_constraint(context.object))
+
     def draw(self, context: Any) -> None:
         layout, obj, kind = self.layout, context.object, _kind(context)
         if obj and obj.type == "CURVE":
@@ -145,7 +149,7 @@ class PLIANT_PT_body(Panel):
         is_mesh = obj.type == "MESH" and obj.pliant.shape == "MESH"
         if is_mesh and (obj.pliant.friction_group or weight_names.offered(obj)):
             _friction_group(layout, obj)
-        _settings(layout, context, "sticky", *holding, *CONTACT[1:])
+        _settings(layout, context, "sticky", *holding, "bounce")
         if isinstance(refusal := estimates.latest(context.scene, obj), str):
             notes.append(refusal)
         if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
@@ -247,6 +251,17 @@ class PLIANT_PT_motion(_BodyPanel):
         _settings(layout, context, *CONTACT[1:])
 
 
+class PLIANT_PT_collider_contact(_BodyPanel):
+    bl_label = "Contact"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _kind(context) == "COLLIDER"
+
+    def draw(self, context: Any) -> None:
+        _settings(self.layout, context, *CONTACT[2:])
+
+
 class PLIANT_PT_pins(_BodyPanel):
     bl_label = "Pins"
 
@@ -295,5 +310,5 @@ class PLIANT_PT_live(Panel):
 
 CLASSES = (
     PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
-    PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
+    PLIANT_PT_collider_contact, PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
 )  # fmt: skip

@@ -19,6 +19,7 @@ class _RodPanel(Panel):
 
 class PLIANT_PT_strands(_RodPanel):
     bl_label = "Strands"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, obj, body = self.layout, context.object, context.object.pliant

@@ -9,9 +9,18 @@ import numpy as np
 from pliant.preview.false_colour import colours_at
 
 from ..playback.helper_objects import Rig
+from ..props import measures
 from . import node_groups, sync
 
 _WIDTH, _HEIGHT, _MARGIN, _LETTERS, _STEPS = 240, 12, 24, 12, 33  # In pixels, but for the last.
+_TITLES = {"stress": "Stress (von Mises)", "contact_pressure": "Contact pressure"}
+_PREFIXES = (("G", 1e9), ("M", 1e6), ("k", 1e3))
+
+
+def pascals(value: float) -> str:
+    value = float(f"{value:.3g}")
+    prefix, factor = next((each for each in _PREFIXES if value >= each[1]), ("", 1))
+    return f"{value / factor:g} {prefix}Pa"
 
 
 class Legend(NamedTuple):
@@ -28,6 +37,9 @@ def legend_of(obj: Any) -> Legend | None:
         return Legend("Tet quality", ("0: flat", "0.5", "1: regular"), node_groups.SPANS[cage])
     if cage == "TETS":
         return Legend("Share inside the body", ("0%", "50%", "100%"), node_groups.SPANS[cage])
+    if cage == "NONE" and (reading := measures.reading_of(obj)):
+        full = getattr(obj.pliant.view, measures.range_name(obj.pliant.view.measure))
+        return Legend(_TITLES[reading], tuple(pascals(full * k / 2) for k in range(3)), (0, 1))
     if cage == "STRAIN" or sync.has_colour(obj):
         return Legend("Stretch", (f"{1 / reach:.3f}", "1: at rest", f"{reach:.3f}"), (0, 1))
     return None

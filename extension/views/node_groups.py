@@ -5,10 +5,11 @@ from typing import Any
 from ..playback import modifier_stack, node_tree
 from ..playback.helper_objects import Rig
 from ..playback.node_tree import Builder
-from . import colours, elements, stretch_nodes
+from . import colours, elements, readings, stretch_nodes
 
 # The names of the nodes that are set or read from outside.
 ELEMENTS, RANGE, CUT = "Elements", "Range", "Cut"
+READINGS, PASCALS = "Readings", "Pascals"
 STRETCH = "pliant_stretch"
 SHRUNK_TO = {"STRAIN": 0.96, "QUALITY": 0.96, "TETS": 0.85}
 # Where on the scale of colours a measure of 0 lies, and where one of 1.
@@ -66,6 +67,18 @@ def _false_colour(parts: _Parts) -> Any:
     build, binding = parts.build, parts.geometry(parts.rig.helper(node_tree.BINDING))
     pair = stretch_nodes.by_vertex(build, parts.helper, binding, parts.extremes, parts.corners)
     mesh = parts.with_stretch(parts.posed, pair, "POINT")
+    return mesh if parts.corners == 2 else colours.painted(build, mesh)
+
+
+def _reading_colour(parts: _Parts, measure: str) -> Any:
+    build, name = parts.build, f"pliant_{measure.lower()}"
+    helper = parts.geometry(elements.new_helper(), name=READINGS)
+    index = build.add("GeometryNodeInputIndex")[0]
+    value = build.stored(helper, readings.READING, index, "FLOAT")
+    mesh = build.store(parts.posed, name, value, "FLOAT", "POINT")
+    full = build.add("ShaderNodeValue", name=PASCALS, label=PASCALS)[0]
+    place = build.add("ShaderNodeClamp", {0: build.math("DIVIDE", build.attribute(name), full)})[0]
+    mesh = build.store(mesh, colours.PLACE, place, "FLOAT", "POINT")
     return mesh if parts.corners == 2 else colours.painted(build, mesh)
 
 
@@ -129,10 +142,12 @@ def _cells(parts: _Parts, mode: str, axis: int) -> Any:
     return build.add("GeometryNodeGeometryToInstance", {0: colours.painted(build, cells)})[0]
 
 
-def body_group(rig: Rig, corners: int, cage: str, axis: int, *, false_colour: bool) -> Any:
+def body_group(rig: Rig, corners: int, cage: str, axis: int, measure: str | None) -> Any:
     """For a body whose elements have so many corners."""
     parts = _Parts(rig, corners)
-    build, shown = parts.build, _false_colour(parts) if false_colour else parts.posed
+    build, shown = parts.build, parts.posed
+    if measure:
+        shown = _false_colour(parts) if measure == "STRETCH" else _reading_colour(parts, measure)
     if cage != "NONE":
         is_viewport = build.add("GeometryNodeIsViewport")[0]
         shown = build.switch(is_viewport, shown, _cells(parts, cage, axis), "GEOMETRY")

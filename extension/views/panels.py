@@ -5,11 +5,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..controls.widgets import Panel, fields, say
+from ..controls.widgets import Panel, caption, fields, say
 from ..export import members
 from ..playback.helper_objects import Rig
-from . import display_data, sync
+from ..props import measures
+from . import display_data, readings, sync
 from .display_data import Source
+from .legend import pascals
 
 _FITTED = 99  # The percentile that is fitted, so that one crushed tet does not pale the rest.
 
@@ -19,8 +21,15 @@ def _rig(context: Any) -> Rig | None:
     return rig if rig and rig.is_whole and members.is_body(rig.obj) else None
 
 
+def _ranged(obj: Any) -> str | None:
+    """The range of the colours that the viewport has, or would have."""
+    if measures.reading_of(obj) and sync.cage_of(obj) != "STRAIN":
+        return measures.range_name(obj.pliant.view.measure)
+    return "range" if obj.pliant.kind in measures.KINDS["STRETCH"] else None
+
+
 class PLIANT_OT_fit_range(bpy.types.Operator):
-    """Set the range to the stretch on this frame"""
+    """Set the range to the values on this frame"""
 
     bl_idname = "pliant.fit_range"
     bl_label = "Fit Range"
@@ -28,14 +37,25 @@ class PLIANT_OT_fit_range(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Play or bake a solid, a cloth or a rod, and select it")
-        return bool(
-            (rig := _rig(context)) and sync.can_show(rig.obj) and display_data.is_playing(rig)
-        )
+        cls.poll_message_set("Play or bake a body, and select it")
+        rig = _rig(context)
+        return bool(rig and _ranged(rig.obj) and display_data.is_playing(rig))
+
+    def _fit_pascals(self, scene: Any, rig: Rig, name: str) -> set[str]:
+        """Most of a surface is not pressed at all, so only what is counts."""
+        found = readings.of(scene, rig)
+        if not isinstance(found, np.ndarray) or not found.max(initial=0) > 0:
+            self.report({"ERROR"}, found if isinstance(found, str) else "It is 0 on this frame.")
+            return {"CANCELLED"}
+        setattr(rig.obj.pliant.view, name, np.percentile(found[found > 0], _FITTED))
+        self.report({"INFO"}, f"It reaches {pascals(found.max())}")
+        return {"FINISHED"}
 
     def execute(self, context: Any) -> set[str]:
         scene, rig, depsgraph = context.scene, _rig(context), context.evaluated_depsgraph_get()
         assert rig
+        if (name := _ranged(rig.obj)) and name != "range":
+            return self._fit_pascals(scene, rig, name)
         source = display_data.of(scene, rig, depsgraph)
         soft = source.soft if isinstance(source, Source) else None
         nodes = (
@@ -65,10 +85,14 @@ class PLIANT_PT_display(Panel):
         layout, scene, obj, rig = self.layout, context.scene, context.object, _rig(context)
         view, cage = obj.pliant.view, sync.cage_of(obj)
         if sync.can_show(obj):
-            fields(layout, view, "false_colour", *["cage"] * (obj.pliant.kind == "SOLID"))
-        if cage == "STRAIN" or sync.has_colour(obj):
+            fields(layout, view, "false_colour", *["measure"] * view.false_colour)
+            fields(layout, view, *["cage"] * (obj.pliant.kind == "SOLID"))
+        if view.false_colour and not sync.has_colour(obj):
+            what = view.measure.lower().replace("_", " ")
+            say(layout, context, [f"This kind of body has no {what}. Choose another."], "INFO")
+        if (cage == "STRAIN" or sync.has_colour(obj)) and (name := _ranged(obj)):
             row = fields(layout, view).row(align=True)
-            row.prop(view, "range")
+            row.prop(view, name, text=caption(view, name))
             row.operator("pliant.fit_range", text="", icon="ARROW_LEFTRIGHT")
         if cage != "NONE":
             fields(layout, view, "cut").row().prop(view, "cut_axis", expand=True)
@@ -78,4 +102,5 @@ class PLIANT_PT_display(Panel):
         is_needed = sync.has_colour(obj) or cage != "NONE" or overlays.mesh or overlays.fixed
         if rig and (is_needed or overlays.thickness):
             found = display_data.of(scene, rig, context.evaluated_depsgraph_get())
-            say(layout, context, [found] if isinstance(found, str) else [], "INFO")
+            said = (each for each in (found, readings.of(scene, rig)) if isinstance(each, str))
+            say(layout, context, said, "INFO")

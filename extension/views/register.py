@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import checkup, display_data, legend, overlays, panels, sync
+from . import checkup, display_data, legend, overlays, panels, readings, sync
 
 CLASSES = (
     panels.PLIANT_OT_fit_range, panels.PLIANT_PT_display, checkup.PLIANT_OT_check_installation,
@@ -28,6 +28,7 @@ def follow_frame(scene: Any, depsgraph: Any) -> None:
 def forget() -> None:
     overlays.forget()
     display_data.forget()
+    readings.forget()
 
 
 def attach() -> None:

@@ -16,9 +16,10 @@ from ..export import members
 from ..playback import helper_objects, node_tree, tubes
 from ..playback.helper_objects import Rig
 from ..playback.node_tree import VIEW
-from . import display_data, elements, node_groups
+from ..props import measures
+from . import display_data, elements, node_groups, readings
 
-_CORNERS = {"SOLID": 4, "CLOTH": 3, "ROD": 2}
+_CORNERS = {"SOLID": 4, "CLOTH": 3, "ROD": 2, "RIGID": 4}
 _DESIGN, _VERSION = "pliant_view", 1  # A group saved with another version is built again.
 
 
@@ -27,7 +28,7 @@ def can_show(obj: Any) -> bool:
 
 
 def has_colour(obj: Any) -> bool:
-    return can_show(obj) and obj.pliant.view.false_colour
+    return measures.shown(obj) is not None
 
 
 def cage_of(obj: Any) -> str:
@@ -38,8 +39,8 @@ def _design(obj: Any) -> str | None:
     """Alike for two views whose groups are built alike. None for no view."""
     if not has_colour(obj) and cage_of(obj) == "NONE":
         return None
-    view = obj.pliant.view
-    return f"{_VERSION} {obj.pliant.kind} {view.false_colour} {cage_of(obj)} {view.cut_axis}"
+    colour = measures.reading_of(obj) or has_colour(obj)
+    return f"{_VERSION} {obj.pliant.kind} {colour} {cage_of(obj)} {obj.pliant.view.cut_axis}"
 
 
 def _take_out(tree: Any, design: str | None) -> bool:
@@ -110,13 +111,29 @@ def is_in_use(scene: Any) -> bool:
     return _any_built() or any(view.false_colour or view.cage != "NONE" for view in views)
 
 
+def _show_readings(scene: Any, rig: Rig, group: Any) -> None:
+    if {node_groups.READINGS, node_groups.PASCALS} <= {*group.nodes.keys()}:
+        view = rig.obj.pliant.view
+        full = getattr(view, measures.range_name(view.measure))
+        node_tree.set_value(group, node_groups.PASCALS, full)
+        if helper := group.nodes[node_groups.READINGS].inputs["Object"].default_value:
+            readings.fill(helper, readings.of(scene, rig))
+
+
+def show_readings(scene: Any) -> None:
+    """For the views that are built. It needs no depsgraph, so it can come before a render's."""
+    for rig in _own_rigs(scene) if _any_built() else ():
+        if (node := rig.modifier.node_group.nodes.get(VIEW)) and node.node_tree:
+            _show_readings(scene, rig, node.node_tree)
+
+
 def _show(scene: Any, rig: Rig, design: str, depsgraph: Any) -> None:
     obj, view, cage = rig.obj, rig.obj.pliant.view, cage_of(rig.obj)
     corners, axis = _CORNERS[obj.pliant.kind], "XYZ".index(view.cut_axis)
     group = _put_in(
         rig.modifier.node_group,
         design,
-        lambda: node_groups.body_group(rig, corners, cage, axis, false_colour=view.false_colour),
+        lambda: node_groups.body_group(rig, corners, cage, axis, measures.shown(obj)),
     )
     if (tube := tubes.of(obj)) and (swept := _tube_design(obj)):
         _put_in(tube.node_group, swept, node_groups.tube_group)
@@ -127,7 +144,9 @@ def _show(scene: Any, rig: Rig, design: str, depsgraph: Any) -> None:
     node_tree.set_value(group, node_groups.RANGE, view.range)
     node_tree.set_value(group, node_groups.CUT, view.cut)
     helper = group.nodes[node_groups.ELEMENTS].inputs["Object"].default_value
-    if helper and (cage != "NONE" or display_data.is_playing(rig)):
+    _show_readings(scene, rig, group)
+    is_stretched = measures.shown(obj) == "STRETCH" and display_data.is_playing(rig)
+    if helper and (cage != "NONE" or is_stretched):
         source = display_data.of(scene, rig, depsgraph)
         if isinstance(source, display_data.Source) and source.corners == corners:
             with contextlib.suppress(pliant.InputError):  # Its scale is zero, as its panel says.

@@ -155,7 +155,8 @@ class Layout:
         self.settings, self.lines, self.fields, self.buttons = [], [], [], {}
 
     def draw(self, panel, context):
-        methods = {name: each for name, each in vars(panel).items() if "draw" in name}
+        own = (vars(each) for each in reversed(panel.__mro__) if "pliant" in each.__module__)
+        methods = {n: each for v in own for n, each in v.items() if "draw" in n or n == "settings"}
         type("Drawn", (), methods | {"layout": self})().draw(context)
 
     def prop(self, owner, name, *_, text=None, **__):

@@ -75,9 +75,11 @@ def with_everything_on(studio, kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_setting_that_applies_is_shown_and_no_other(studio, kind):
-    with_everything_on(studio, kind)
+    obj = with_everything_on(studio, kind)
     properties = studio.adapter("props.setting_values")
     shown = {name.removesuffix("_text") for name in drawn(studio).settings}
+    obj.pliant.hair = True
+    shown |= {*drawn(studio).settings}
     assert shown & properties.BODY_SETTINGS.keys() == properties.settings_for(kind).keys()
     assert shown >= properties.SCENE_SETTINGS.keys()
 
@@ -231,6 +233,14 @@ class Given:
 
     def clear_missing(self):
         self.studio["Cube"].pliant.glue_to_name = "Gone"
+
+    def toggle_constraint_setting(self):
+        self.ops.add_constraint(kind="SLIDER")
+        return {"setting": "upper"}
+
+    def clear_constraint_missing(self):
+        self.ops.add_constraint(kind="SLIDER")
+        self.studio.bpy.context.object.pliant_constraint.second_name = "Gone"
 
     def fit_range(self):
         self.studio.play(2)

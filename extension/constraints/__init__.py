@@ -1,0 +1,1 @@
+"""Constraints in the interface: adding them, their panels, and what the viewport draws of them."""
