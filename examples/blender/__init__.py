@@ -20,6 +20,7 @@ from . import (
     layered_muscle,
     pillow,
     ponytail,
+    ragdoll,
     robot_grasp,
     ropes,
     sewn_dress,
@@ -31,7 +32,7 @@ from .kit import stage
 
 _IN_ORDER = (
     jelly_drop, sticky_stretch, layered_muscle, crawling_worm, hooked_creature, tearing,
-    cloth_and_cube, ropes, robot_grasp, sewn_dress, pillow, flag, torn_sheet, ponytail,
+    cloth_and_cube, ropes, robot_grasp, sewn_dress, pillow, flag, torn_sheet, ponytail, ragdoll,
 )  # fmt: skip
 DEMOS = {demo.__name__.rpartition(".")[2]: demo for demo in _IN_ORDER}
 INSTRUCTIONS = "pliant_instructions"  # The scene's custom property that holds the text block.

@@ -43,7 +43,7 @@ _UNSET = {
 }
 
 
-def _caption(joint: Any, name: str) -> str:
+def caption(joint: Any, name: str) -> str:
     known = _CAPTIONS | {"target": _TARGETS.get(joint.motor, ("", "", ""))}
     text, *units = known.get(name, (setting_values.label(name), "", ""))
     if joint.kind == "BALL" and name in ("lower", "upper"):
@@ -65,7 +65,7 @@ def _settings(layout: Any, obj: Any, *names: str) -> None:
     joint = obj.pliant_constraint
     column, given = fields(layout, joint), constraints.given(obj)
     for name in filter(constraints.in_use(joint).__contains__, names):
-        group, text = constraints.holder(joint, name), _caption(joint, name)
+        group, text = constraints.holder(joint, name), caption(joint, name)
         if constraints.SETTINGS[name].default is not None:
             column.prop(group, name, text=text)
             continue

@@ -50,7 +50,9 @@ def _of_live(rig: Rig, measure: str) -> Array | str:
         return "It shows the pose that it was saved in. Play from the start frame."
     run, time = shown
     values = run.reading(rig.key, measure, time)
-    return "This frame was played without it. Play from the start frame." if values is None else values
+    return (
+        "This frame was played without it. Play from the start frame." if values is None else values
+    )
 
 
 def of(scene: Any, rig: Rig) -> Array | str | None:
@@ -65,7 +67,9 @@ def of(scene: Any, rig: Rig) -> Array | str | None:
 def fill(helper: Any, values: Array | str | None) -> None:
     """Writes only if it holds something else. With no vertices, it reads as 0."""
     mesh = helper.data
-    column = values.astype(np.float32) if isinstance(values, np.ndarray) else np.zeros(0, np.float32)
+    column = (
+        values.astype(np.float32) if isinstance(values, np.ndarray) else np.zeros(0, np.float32)
+    )
     if len(mesh.vertices) != len(column):
         mesh.clear_geometry()
         mesh.vertices.add(len(column))
