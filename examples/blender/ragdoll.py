@@ -15,7 +15,7 @@ from mathutils import Vector
 
 from .kit import checks, joining, shapes, stage
 
-START, THROW, DENSITY = Vector((-1.1, -0.05, 0.08)), (5, 0, 1.2), 700
+START, THROW, DENSITY = Vector((-1.1, -0.05, 0.08)), (4.5, 0, 1.4), 700
 ACROSS = (0, 1, 0)
 # Each part's two ends and its radius. It hangs from its parent at its first end.
 TRUNK = {
@@ -43,7 +43,7 @@ JOINTS = {
 
 
 def build():
-    stage.set_up(frames=72, backdrop="#cfe3d4", look_at=(0.7, 0, 0.95), width=4.2, turn=32, tilt=12)
+    stage.set_up(frames=72, backdrop="#cfe3d4", look_at=(0.85, 0, 0.9), width=4.5, turn=28, tilt=12)
     _door()
     wood = stage.material("Figure", stage.WOOD)
     trunk = {name: _part(name, *shape, wood) for name, shape in TRUNK.items()}

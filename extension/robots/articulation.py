@@ -101,6 +101,8 @@ def _arrange_link(root: Any, mount: robot_parts.Mount, link: Any) -> None:
     rig = helper_objects.Rig.of(link)
     if not is_held and not rig:
         helper_objects.attach(link)
+    elif body.kind == "COLLIDER" and rig and not rig.is_baked:
+        helper_objects.detach(link)  # With the modifier, Live would take it to deform.
     _weigh(body, _stored(root, mount).get("settings", {}), is_on=robot.articulated)
     if body.contact_group in ("", robot.own_group):
         body.contact_group = "" if robot.articulated and robot.self_contact else robot.own_group

@@ -34,7 +34,7 @@ def join(studio, kind, first, second=None, at=PIVOT, turn=ABOUT_Y, **settings):
 
 @pytest.fixture
 def flap(studio):
-    """A plank that is hinged to the world at its end, and falls through a quarter turn in 11 frames."""
+    """A plank that is hinged to the world at its end."""
     figures.stage(studio, 10)
     body = plank(studio)
     return body, join(studio, "HINGE", body)
@@ -198,7 +198,6 @@ def test_a_door_goes_along_with_its_frame_and_drag_keeps_it_there(studio):
 
 
 def test_a_pre_roll_has_swung_it_by_the_start_frame(studio, flap):
-    body, _ = flap
     studio.scene.pliant.pre_roll = 6
     start = studio.bake().positions("Plank", 1)
     assert dip(start) > 15 and reach(start) == pytest.approx(0.5, abs=2e-3)

@@ -63,7 +63,7 @@ def test_turning_it_off_gives_back_the_robot_as_imported(studio, tmp_path):
     fingerprint = studio.pliant.scene.fingerprint.fingerprint
     before = fingerprint(studio.described), studio.census()
     arm.kept.articulated = arm.kept.self_contact = True
-    assert fingerprint(studio.described) != before[0]
+    assert fingerprint(studio.described) != before[0] and not arm.links["base"].modifiers
     arm.kept.articulated = False
     assert (fingerprint(studio.described), studio.census()) == before
 
