@@ -5,7 +5,7 @@ from typing import Any
 from pliant import InputError
 
 from ..controls.widgets import Panel, beside, fields, say
-from ..export import joints, members
+from ..export import joints, members, robot_parts
 from ..export.constraint_empties import EmptyJoint
 from ..live import manager
 from ..live.start_scene import is_live
@@ -89,6 +89,11 @@ def _active(context: Any) -> Any:
     return obj if obj and constraints.is_constraint(obj) else None
 
 
+def _is_plain_empty(scene: Any, obj: Any) -> bool:
+    is_robots = robot_parts.is_root(obj) or robot_parts.is_controller(obj)
+    return obj.type == "EMPTY" and not (is_robots or members.is_collider(scene, obj))
+
+
 def problems(scene: Any, obj: Any) -> tuple[list[str], list[str]]:
     """Why a bake would refuse it, and why Live does not play it."""
     joint = EmptyJoint(obj)
@@ -124,6 +129,8 @@ class PLIANT_PT_constraint(Panel):
         layout, obj = self.layout, _active(context)
         if not obj:
             layout.operator_menu_enum("pliant.add_constraint", "kind", icon="CONSTRAINT")
+            if _is_plain_empty(context.scene, context.object):
+                fields(layout, context.object.pliant_constraint, "kind")
             return
         joint = obj.pliant_constraint
         fields(layout, joint, "enabled", "kind")

@@ -11,7 +11,6 @@ from pliant.scene.constraint import ConstraintKind
 from pliant.scene.settings import settings_of
 
 from ..export import members
-from ..playback.helper_objects import is_helper
 from ..props import constraints
 from .overridable import overridable
 from .property_groups import items_of, property_of
@@ -50,8 +49,7 @@ def _pointer(name: str, title: str, about: str, offers: Any) -> dict[str, Any]:
 
 
 def _can_be_joined(_joint: Any, obj: Any) -> bool:
-    is_other = is_helper(obj) or constraints.is_constraint(obj)
-    return members.can_collide(obj) and not is_other
+    return members.can_collide(obj)
 
 
 def _can_lead(joint: Any, obj: Any) -> bool:

@@ -43,6 +43,7 @@ CAPTIONS = {
     "pressure_range": "Range (Pa)",
     "stress_range": "Range (Pa)",
     "quality_passes": "Passes",
+    "readings": "Bake Readings",
     "relative_tolerance_text": "Relative (1/s)",
     "rigid_tolerance_text": "Rigid (1/s)",
     "shear_young": "Shear",

@@ -3,13 +3,14 @@
 from typing import Any
 
 from ..playback.helper_objects import is_helper
+from ..props.constraints import is_constraint
 from ..props.sources import SOURCE
 
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT", "META")  # The types of object that can have faces.
 
 
 def can_collide(obj: Any) -> bool:
-    return obj.type in (*SURFACES, "EMPTY") and not is_helper(obj)
+    return obj.type in (*SURFACES, "EMPTY") and not (is_helper(obj) or is_constraint(obj))
 
 
 def has_body_kind(obj: Any) -> bool:

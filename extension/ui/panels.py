@@ -292,7 +292,7 @@ class PLIANT_PT_scene(Panel):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
         fields(layout, world, "air_density", "contact_distance", "substeps", "node_budget")
-        fields(layout, world, "quasistatic", "strict_start")
+        fields(layout, world, "quasistatic", "strict_start", "readings")
 
 
 class PLIANT_PT_live(Panel):

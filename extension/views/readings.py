@@ -35,7 +35,9 @@ def _of_bake(obj: Any, measure: str, time: float) -> Array | str:
     try:
         bake, name = baked_bodies.source_of(obj)
         if not (bake.has_stress(name) if measure == "stress" else bake.has_readings):
-            return f"Its bake holds no {measure.replace('_', ' ')}. Bake it again."
+            return (
+                f"Its bake holds no {measure.replace('_', ' ')}. Bake again, with Bake Readings on."
+            )
         frame, share = divmod(min(max(time, bake.frames[0]), bake.frames[-1]), 1)
         values = _baked(bake, name, measure, int(frame))
         if share:

@@ -34,7 +34,9 @@ def brick(studio):
 )
 def test_it_shows_the_librarys_reading_live_cached_and_baked(studio, kind, measure):
     studio.scene.frame_end, method = 10, measure.lower()
-    obj = studio.prepare(coloured(brick(studio) if kind == "RIGID" else soft(studio, kind), measure))
+    obj = studio.prepare(
+        coloured(brick(studio) if kind == "RIGID" else soft(studio, kind), measure)
+    )
     assert not reading(studio, obj).any()
     expected = {}
     for frame in (7, 10):
@@ -88,7 +90,7 @@ def test_the_range_is_fitted_and_the_legend_gives_it_in_pascals(studio):
 
 def test_a_render_of_a_bake_has_each_frames_own_colours(studio, tmp_path):
     scene, obj = studio.scene, coloured(soft(studio, "SOLID"), "STRESS")
-    scene.frame_end, obj.pliant.view.stress_range = 8, 1
+    scene.frame_end, obj.pliant.kind, obj.pliant.view.stress_range = 8, "SOLID", 1
     studio.bake()
     studio.bpy.ops.object.camera_add(location=(0, -2, 0.8), rotation=(np.pi / 2, 0, 0))
     scene.camera, scene.render.engine = studio.bpy.context.object, "CYCLES"
@@ -97,7 +99,8 @@ def test_a_render_of_a_bake_has_each_frames_own_colours(studio, tmp_path):
     scene.render.filepath = str(tmp_path / "#")
     studio.bpy.ops.render.render(animation=True)
     (red, _, blue), (later_red, _, later_blue) = (
-        studio.bpy.data.images.load(str(tmp_path / f"{frame}.png")).pixels[20:23] for frame in (1, 8)
+        studio.bpy.data.images.load(str(tmp_path / f"{frame}.png")).pixels[20:23]
+        for frame in (1, 8)
     )
     assert blue > red and later_red > later_blue
 

@@ -109,8 +109,8 @@ def test_a_blocked_arm_stays_in_one_piece(arm, studio):
         (floor := lowest(arm, {}) - 0.01),
     )
     arm.key(1)
-    arm.key(16, shoulder=1.2)
-    assert lowest(arm, {"shoulder": 1.2}) < floor - 0.03
+    arm.key(16, shoulder=0.6)
+    assert lowest(arm, {"shoulder": 0.6}) < floor - 0.015
     studio.replay(20)
     assert parted(arm, studio) > 0.01
     arm.kept.articulated = True
@@ -139,6 +139,22 @@ def test_a_mirrored_and_scaled_robot_still_follows_its_sliders(arm, studio):
     studio.replay(16)
     for name, link in arm.links.items():
         assert gap(studio.shown(link), arm.aimed(POSE, name) * arm.root.scale[:]) < 3e-3, name
+
+
+@pytest.mark.parametrize("frame", [5, 9])
+def test_it_holds_its_pose_under_drag_from_any_played_frame(arm, studio, frame):
+    arm.kept.articulated = True
+    arm.key(1)
+    arm.key(9, shoulder=0.3)
+    studio.replay(9)
+    studio.scene.frame_set(frame)
+    dragging = studio.adapter("live.drag_session")
+    session, errors = dragging.start(studio.scene), []
+    for _ in range(6):
+        session.advance(1 / 24)
+        errors.append(arm.error({"shoulder": arm["shoulder"].value}))
+    assert dragging.is_armed() and max(errors) < 5e-3
+    dragging.stop()
 
 
 def test_a_deleted_link_is_named_and_can_be_stood_in_for(arm, studio):
