@@ -77,6 +77,18 @@ def review_the_robot():
     yield from redrawn("review")
     select("Dish")
     yield from redrawn("collider")
+    robot = select("hand").pliant_robot
+    robot.articulated, robot.motor = True, "VELOCITY"
+    yield from redrawn("articulated")
+
+
+def show_the_joints():
+    bpy.context.window.scene = bpy.data.scenes["Ragdoll"]
+    bpy.context.scene.frame_set(1)
+    select("Hip R")
+    yield from redrawn("ball")
+    select("Door Hinge").pliant_constraint.motor = "POSITION"
+    yield from redrawn("hinge")
 
 
 def bake_a_tangle():
@@ -106,4 +118,4 @@ def bake_a_tangle():
     check("every panel was drawn", not undrawn, undrawn)
 
 
-STEPS = (open_every_panel, open_each_demo, review_the_robot, bake_a_tangle)
+STEPS = (open_every_panel, open_each_demo, review_the_robot, show_the_joints, bake_a_tangle)
