@@ -73,7 +73,13 @@ def _sandbox(scene: Any, objects: dict[int, Any]) -> Run:
             loose = played.colliders - set(played.partners.values()) - played.ties.anchors
             for key in sorted((played.bodies.keys() - loose) & objects.keys()):
                 _carry_over(cast, played, key, objects[key], depsgraph, frame)
-            cast.seams, cast.ties = played.seams, played.ties
+            # A motor that is restored goes on from the target that its scene gives it.
+            present = frame_inputs.present_joints(played, scene)
+            given = zip(
+                played.joints, frame_inputs.constraints(played, present, depsgraph), strict=True
+            )
+            cast.ties = played.ties.aimed({key: own.get("target") for key, own in given})
+            cast.seams = played.seams
             for key, surface in cast.baked.items():
                 cast.bodies[key] = baked_colliders.held(cast.bodies[key], surface, frame)
             cast.assemble(scene)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pliant
@@ -59,6 +59,15 @@ class Ties:
     def anchors(self) -> set[int | None]:
         """The keys of all that they join."""
         return {key for tie in self.found.values() for key in tie.ends}
+
+    def aimed(self, targets: Mapping[int, Any]) -> Ties:
+        """With other targets for these motors."""
+        found = {
+            key: tie._replace(constraint=replace(tie.constraint, target=targets[key]))
+            for key, tie in self.found.items()
+            if targets.get(key) is not None
+        }
+        return Ties(self.found | found, self.notes)
 
     def _lack(self, tie: Tie, bodies: Mapping[int, pliant.Body]) -> str | None:
         if absent := [name for key, name in tie.ends.items() if key not in bodies]:

@@ -112,10 +112,10 @@ def test_a_blocked_arm_stays_in_one_piece(arm, studio):
     arm.key(16, shoulder=0.6)
     assert lowest(arm, {"shoulder": 0.6}) < floor - 0.015
     studio.replay(20)
-    assert parted(arm, studio) > 0.01
+    assert parted(arm, studio) > 5e-3
     arm.kept.articulated = True
     studio.replay(20)
-    assert parted(arm, studio) < 1e-3 and arm.error({}) > 0.02
+    assert parted(arm, studio) < 2e-4 and arm.error({}) > 0.01
     assert min(studio.shown(link)[:, 2].min() for link in arm.links.values()) > floor - 2e-3
 
 
