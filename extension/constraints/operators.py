@@ -16,7 +16,7 @@ from ..props import constraints, setting_values, time_range
 from ..window.selection import select_only
 from . import placing
 
-_MARKERS = {"BALL": "SPHERE", "FIXED": "PLAIN_AXES", "SPRING": "PLAIN_AXES"}
+_MARKERS = {"FIXED": "PLAIN_AXES", "SPRING": "PLAIN_AXES"}
 # What a setting starts as when it is no longer left to Pliant. The others start as 0.
 _STARTS = {"swing": 45, "max_effort": 100, "break_force": 1000, "break_torque": 100}
 _TURN, _TURN_SPEED = 45, 360  # Degrees, and degrees a second.

@@ -313,6 +313,75 @@ def test_live_names_an_unprepared_body_and_the_panel_a_start_beyond_the_limits(s
     assert 'constraint "Hinge": it starts at 0, outside its limits' in panel(studio, hinge)[1]
 
 
+def test_one_that_is_deleted_in_mid_run_acts_until_the_restart(studio, flap):
+    body, hinge = flap
+    studio.prepare(body)
+    studio.play(3)
+    studio.bpy.data.objects.remove(hinge)
+    studio.play(10)
+    assert reach(studio.shown(body)) == pytest.approx(0.5, abs=2e-3)
+    assert reach(replayed(studio, body)) > 0.8
+
+
+def test_a_driver_on_the_breaking_force_lets_go_on_its_frame(studio, flap):
+    body, hinge = flap
+    hinge.pliant_constraint.kind = "FIXED"
+    hinge.pliant_constraint.driver_add("break_force").driver.expression = "1 if frame > 5 else 1e6"
+    (film,) = figures.simulated(studio, "LIVE", body)
+    assert gap(film[4], film[0]) < 1e-3 and film[-1][:, 2].mean() < 2.9
+    assert gap(film[-1], studio.bake().positions("Plank", 10)) < 1e-5
+
+
+def test_a_jelly_hangs_by_a_spring_from_an_empty_that_moves(studio):
+    figures.stage(studio, 12)
+    jelly = studio.body("SOLID", size=0.4, location=(0, 0, 2), resolution=0.2)
+    hook = studio.empty("Hook", kind="COLLIDER", shape="SPHERE", collides=False)
+    studio.key(hook, "location", {12: (0, 0, 3.5), 1: (0, 0, 3)})
+    spring = join(studio, "SPRING", jelly, hook, radius=0.3).pliant_constraint
+    spring.linear.upper = 1
+    (film,) = figures.simulated(studio, "LIVE", jelly)
+    assert 2.45 < film[-1][:, 2].mean() < 2.7
+
+
+def test_a_text_is_joined_through_its_body_and_a_vertex_parent_is_refused(studio):
+    figures.stage(studio, 4)
+    studio.bpy.ops.object.text_add(location=PIVOT)
+    text = studio.bpy.context.object
+    text.data.body, text.data.extrude, text.pliant.kind = "I", 0.1, "RIGID"
+    hinge = join(studio, "HINGE", text)
+    studio.prepare(text)
+    assert studio.described.constraints[0].bodies == ("Text Body",)
+    hinge.parent, hinge.parent_type = studio["Text Body"], "VERTEX"
+    assert 'parented to vertices of "Text Body"' in panel(studio, hinge)[1]
+
+
+def test_a_start_state_keeps_the_joint_and_its_limit(studio, flap):
+    body, hinge = flap
+    hinge.pliant_constraint.upper = 40
+    studio.prepare(body)
+    studio.play(5)
+    studio.bpy.ops.pliant.start_from_frame()
+    studio.replay(6)
+    shown = studio.shown(body)
+    assert (dip(shown), reach(shown)) == pytest.approx((40, 0.5), rel=0.02)
+
+
+def test_a_linked_mechanism_is_overridden_with_its_constraint(studio, flap, tmp_path):
+    group = studio.bpy.data.collections.new("Flap")
+    studio.scene.collection.children.link(group)
+    for obj in flap:
+        studio.scene.collection.objects.unlink(obj)
+        group.objects.link(obj)
+    library = studio.save(tmp_path / "library.blend")
+    studio.bpy.ops.wm.read_homefile(use_empty=True)
+    figures.stage(studio, 10)
+    with studio.bpy.data.libraries.load(str(library), link=True) as (_, wanted):
+        wanted.collections = ["Flap"]
+    studio.scene.collection.children.link(wanted.collections[0])
+    last = studio.bake().positions("Plank", 10)
+    assert dip(last) > 50 and reach(last) == pytest.approx(0.5, abs=2e-3)
+
+
 def with_everything_set(studio, kind, motor):
     empty = join(studio, kind, plank(studio), at=(0, 0, 4), motor=motor)
     studio.bpy.context.view_layer.update()

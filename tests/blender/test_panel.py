@@ -23,11 +23,11 @@ def estimates(studio):
 def test_compiling_shows_its_stage_and_the_time_left(studio, monkeypatch):
     warmup = studio.adapter("live.warmup")
     assert " left" not in text(studio)
-    every = tuple(warmup.Milestone)
+    count = len(every := tuple(warmup.Milestone))
     for pending, seconds, expected in (
-        (every, 200, "1/7 Solids, 3 min left"),
-        (every[:2:-1], 41, "4/7 Final, 40 s left"),
-        ((warmup.Milestone.GARMENTS,), 0, "7/7 Garments, 5 s left"),
+        (every, 200, f"1/{count} Solids, 3 min left"),
+        (every[:2:-1], 41, f"4/{count} Final, 40 s left"),
+        ((warmup.Milestone.GARMENTS,), 0, f"{count}/{count} Garments, 5 s left"),
     ):
         forecast = SimpleNamespace(seconds_left=lambda _now, s=seconds: s, share=lambda _now: 0.5)
         process = SimpleNamespace(poll=lambda: None)
