@@ -9,10 +9,11 @@ import pliant
 from pliant.scene.body import plain_moduli
 
 from ..controls import property_groups
+from ..export import robot_parts
 from ..playback import tubes
 from ..props import setting_values
 from ..window.selection import select_only
-from . import estimates
+from . import estimates, mass_properties
 
 _CELLS = 16  # Along a body that is refused, and so has no estimate.
 
@@ -96,12 +97,13 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
     bl_idname = "pliant.toggle_automatic"
     bl_label = "Automatic"
     bl_options = {"UNDO", "INTERNAL"}
-    # One of the active object's, or of the highlighted contact pair's.
+    # One of the active object's, of the highlighted contact pair's, or of the robot's.
     __annotations__ = {"setting": bpy.props.StringProperty()}
 
     @classmethod
     def description(cls, _context: Any, options: Any) -> str:
-        setting = (setting_values.BODY_SETTINGS | setting_values.PAIR_SETTINGS).get(options.setting)
+        declared = setting_values.BODY_SETTINGS | setting_values.PAIR_SETTINGS
+        setting = (declared | setting_values.ROBOT_SETTINGS).get(options.setting)
         return f"{setting.description}. {cls.__doc__}" if setting else ""
 
     def execute(self, context: Any) -> set[str]:
@@ -111,6 +113,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
             return {"FINISHED"}
         groups = [context.object.pliant] if context.object else []
         groups += world.contact_pairs[world.active_contact_pair :][:1]
+        groups += [root.pliant_robot] if (root := robot_parts.current(context)) else []
         group = next(
             (each for each in groups if name in property_groups.optional_settings(each)), None
         )
@@ -120,6 +123,12 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
         if group.is_property_set(name):
             group.property_unset(name)
             group.id_data.update_tag()
+        elif name in mass_properties.NAMES:
+            try:
+                setattr(group, name, mass_properties.of_mesh(context.scene, group.id_data)[name])
+            except pliant.InputError as error:
+                self.report({"ERROR"}, str(error))
+                return {"CANCELLED"}
         elif name.endswith("young") and not group.is_property_set("young"):
             plain = plain_moduli(pliant.Kind(group.kind.lower()))
             for each in plain if name == "young" else [name]:  # So that nothing changes yet.
@@ -133,6 +142,7 @@ class PLIANT_OT_toggle_automatic(bpy.types.Operator):
                 "resistance": world.contact_resistance,
                 "self_contact": True,
                 "mass": 1.0,
+                "max_effort": 10.0,
                 "start_frame": context.scene.frame_current,
             }
             setattr(group, name, starts.get(name, getattr(group, name)))

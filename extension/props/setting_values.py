@@ -6,8 +6,9 @@ import numpy as np
 
 import pliant
 from pliant.scene import start_state
+from pliant.scene.robot_settings import RobotSettings
 from pliant.scene.settings import Setting, settings_of
-from pliant.scene.values import Vector
+from pliant.scene.values import Inertia, Vector
 
 from . import features
 
@@ -22,6 +23,7 @@ _FROM_OBJECTS = {"glue_to", "fibre_curve", "scalp"}
 SCALED_UNITS = {"m": "LENGTH", "m/s": "VELOCITY", "m/s²": "ACCELERATION"}
 _LABELS = {
     "young": "Stiffness",
+    "centre_of_mass": "Centre of Mass",
     "poisson": "Poisson Ratio",
     "bending_young": "Bending Stiffness",
     "shear_young": "Shear Stiffness",
@@ -39,6 +41,11 @@ def _exposed(owner: type) -> dict[str, Setting]:
 
 BODY_SETTINGS, SCENE_SETTINGS = _exposed(pliant.Body), _exposed(pliant.Scene)
 PAIR_SETTINGS = _exposed(pliant.ContactPair)
+# Those that an articulated robot gives its joints.
+ROBOT_SETTINGS = {
+    name: settings_of(RobotSettings)[name]
+    for name in ("motor", "max_effort", "joint_damping", "joint_friction")
+}
 TOLERANCES = ("linear_tolerance", "newton_tolerance", "relative_tolerance", "rigid_tolerance")
 ITERATION_LIMITS = ("min_iterations", "max_iterations", "early_exit", "max_line_search")
 
@@ -86,7 +93,7 @@ def fps(scene: Any) -> float:
 def in_si(setting: Setting, value: Any, metres: float) -> Any:
     """A property's value as the library takes it."""
     factor = metres if setting.unit in SCALED_UNITS else 1
-    if isinstance(setting.type, Vector):
+    if isinstance(setting.type, Vector | Inertia):
         return tuple(factor * as_typed(entry) for entry in value)
     return factor * as_typed(value) if isinstance(value, float) else value
 

@@ -13,7 +13,7 @@ from pliant.scene.body import SOLID_YOUNG
 from pliant.scene.fingerprint import array_digest
 from pliant.scene.settings import Effect, Setting
 
-from ..export import force_fields, gravity, members, scene_export
+from ..export import force_fields, gravity, joints, members, scene_export
 from ..export.rna_reader import Reader, animated_in
 from ..geometry import meshes, stitches, weight_names
 from ..playback import modifier_stack, start_state
@@ -47,7 +47,9 @@ def _settings(reader: Reader, owner: Any, declared: dict[str, Setting]) -> Sketc
         usual = SOLID_YOUNG if is_solid else setting.default
         if f"pliant.{name}" in animated:
             sketch[name] = _digest(reader.curves(owner, (f"pliant.{name}",)))
-        elif setting.effect is not Effect.NONE and setting.check(name, value) != usual:
+        elif setting.effect is not Effect.NONE and (
+            usual is None or setting.check(name, value) != usual
+        ):
             sketch[name] = repr(value)
     return sketch
 
@@ -170,6 +172,12 @@ def of_scene(scene: Any) -> Sketch:
         "gravity": _digest(pull),
         "table of contact pairs": _digest(sorted(map(repr, pairs))),
     }
+
+
+def of_constraints(scene: Any) -> Sketch:
+    """A part of the scene's sketch, which is slower to read than the rest."""
+    found = joints.authored(scene, joints.acting(scene))
+    return {"set of constraints": _digest(found)} if found else {}
 
 
 def migrated(stored: Sketch, first_seen: Sketch, ignored: set[str]) -> Sketch:

@@ -27,7 +27,7 @@ from ..live import drag_session, manager, warmup
 from ..live.prepare_batch import Batch
 from ..playback import tubes
 from ..playback.helper_objects import Rig, rigs_in
-from ..props import features, setting_values, sources
+from ..props import constraints, features, setting_values, sources
 from ..recipes.register import draw_recipes
 from . import status
 from .range_panel import PLIANT_PT_range
@@ -41,13 +41,14 @@ MAIN = ("young", "damping", "resolution", "thickness", "radius")
 FABRIC = ("fabric_stretch", "fabric_bend", "friction")  # A cloth leads with these, and its weight.
 MATERIAL = ("density", "mass", "poisson", "rigidity", "bending_young", "bending_poisson",
             "shear_young", "shear_poisson", "stretch_stiffening", "keep_bends", "yield_stretch",
-            "yield_angle")  # fmt: skip
+            "yield_angle", "centre_of_mass", "inertia")  # fmt: skip
 LAUNCH = ("start_frame", "velocity", "angular_velocity")  # A start state replaces these.
 MOTION = ("air_drag", "gravity_scale", "field_scale")
 DRIVE = ("drive_strength", "turn_strength")
 CONTACT = (
     "friction",
     "bounce",
+    "collides",
     "self_contact",
     "simplify",
     "collision_offset",
@@ -115,6 +116,10 @@ def _estimated(scene: Any, obj: Any, estimate: "Estimate") -> Iterator[str]:
 class PLIANT_PT_body(Panel):
     bl_label = "Body"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not (context.object and constraints.is_constraint(context.object))
+
     def draw(self, context: Any) -> None:
         layout, obj, kind = self.layout, context.object, _kind(context)
         if obj and obj.type == "CURVE":
@@ -144,7 +149,7 @@ class PLIANT_PT_body(Panel):
         is_mesh = obj.type == "MESH" and obj.pliant.shape == "MESH"
         if is_mesh and (obj.pliant.friction_group or weight_names.offered(obj)):
             _friction_group(layout, obj)
-        _settings(layout, context, "sticky", *holding, *CONTACT[1:])
+        _settings(layout, context, "sticky", *holding, "bounce")
         if isinstance(refusal := estimates.latest(context.scene, obj), str):
             notes.append(refusal)
         if obj.type == "EMPTY" and obj.pliant.shape != "MESH" and obj.empty_display_size != 1:
@@ -246,6 +251,17 @@ class PLIANT_PT_motion(_BodyPanel):
         _settings(layout, context, *CONTACT[1:])
 
 
+class PLIANT_PT_collider_contact(_BodyPanel):
+    bl_label = "Contact"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _kind(context) == "COLLIDER"
+
+    def draw(self, context: Any) -> None:
+        _settings(self.layout, context, *CONTACT[2:])
+
+
 class PLIANT_PT_pins(_BodyPanel):
     bl_label = "Pins"
 
@@ -276,7 +292,7 @@ class PLIANT_PT_scene(Panel):
             note = "Until you change it, gravity is Earth's 9.81 m/s² at any Unit Scale."
             say(layout, context, [note], "INFO")
         fields(layout, world, "air_density", "contact_distance", "substeps", "node_budget")
-        fields(layout, world, "quasistatic", "strict_start")
+        fields(layout, world, "quasistatic", "strict_start", "readings")
 
 
 class PLIANT_PT_live(Panel):
@@ -294,5 +310,5 @@ class PLIANT_PT_live(Panel):
 
 CLASSES = (
     PLIANT_PT_status, PLIANT_PT_body, PLIANT_PT_material, PLIANT_PT_motion, PLIANT_PT_pins,
-    PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
+    PLIANT_PT_collider_contact, PLIANT_PT_scene, PLIANT_PT_range, PLIANT_PT_live,
 )  # fmt: skip
