@@ -22,7 +22,7 @@ _FOR_TESTS = (
     *("hypothesis", "ipctk", "pytest", "pytest-xdist", "scipy", "trimesh", "yourdfpy"),
 )
 # Extras that are not installed there. The tests of exports and of the view skip without them.
-_LEFT_OUT = ("dev", "gltf", "usd", "view", "vtk")
+_LEFT_OUT = ("dev", "gltf", "gym", "usd", "view", "vtk")
 # The pinned Typer loads pydantic's library, which needs a system library that Wine 8 lacks.
 _TYPER = "typer==0.16.1\nclick==8.2.1\n"
 # Windows' clock ticks 64 times a second, and Dask spins until it reads one time twice.

@@ -17,7 +17,7 @@ from ..controls.widgets import time_left
 from ..export import members
 from ..geometry import stitches
 from ..playback import baked_bodies
-from ..props import features, seams
+from ..props import constraints, features, seams
 from ..window.redraw import redraw_sidebars
 
 WAITING = "Live starts once the kernels are compiled."
@@ -30,6 +30,7 @@ _STAGES = {
     Milestone.GARMENTS: "Garments",
     Milestone.PLASTICITY: "Plasticity",
     Milestone.HAIR: "Hair",
+    Milestone.JOINTS: "Joints",
     Milestone.FINAL: "Final",
 }
 
@@ -133,6 +134,8 @@ def milestones_for(objects: Iterable[Any]) -> set[Milestone]:
         Milestone.GARMENTS: any(map(_is_garment, found)),
         Milestone.PLASTICITY: any(o.pliant.yield_stretch or o.pliant.yield_angle for o in found),
         Milestone.HAIR: any(map(_may_twist, found)),
+        Milestone.JOINTS: constraints.acting(scene)
+        or any(o.pliant_robot.articulated for o in scene.objects),
         Milestone.FINAL: scene.pliant.quasistatic,
     }
     return {milestone for milestone, is_needed in needs.items() if is_needed}

@@ -33,7 +33,8 @@ def test_the_settings_page_is_current():
 
 
 def test_the_python_examples_hold(beside_examples):
-    exec("\n".join(blocks("python.md", "python")), {})
+    for page in ("python.md", "read-outs.md"):
+        exec("\n".join(blocks(page, "python")), {})
     assert pliant.open_bake("out").bodies == ["bar"]
 
 

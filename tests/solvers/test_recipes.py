@@ -66,7 +66,8 @@ def test_every_recipe_lands_and_keeps_its_size(recipe, solver):
         pliant.Scene(bodies=[body], ground=True, solver=solver), warn=False
     )
     landed, mesh = run(simulation, 12, "sample"), body.mesh
-    assert landed[:, 2].min() == pytest.approx(0.001, abs=0.003)
+    height = 0.06 if body.is_hair else 0.001  # Hair stands out from its root.
+    assert landed[:, 2].min() == pytest.approx(height, abs=0.003)
     edges = mesh.edges if recipe.kind == "rod" else mesh.triangles[:, :2]
     now, before = (
         np.linalg.norm(np.diff(v[edges], axis=1), axis=2) for v in (landed, mesh.vertices)

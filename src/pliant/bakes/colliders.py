@@ -12,6 +12,7 @@ from pliant.errors import InputError
 from pliant.geometry.shapes import lathe
 from pliant.geometry.topology import first_twins
 from pliant.scene.body import Body, Kind
+from pliant.scene.body_options import SOFT
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 
@@ -62,6 +63,7 @@ class BakedSurface:
         settings, kind = entry["settings"], entry["kind"]
         self.is_still = entry["samples"] == 1
         self._contact = {key: settings[key] for key in CONTACT}
+        self._contact["collides"] = kind in SOFT or settings.get("collides", True)
         self._half_thickness = settings["thickness"] / 2 if kind == Kind.CLOTH else 0.0
         is_rod = kind == Kind.ROD
         self._sleeves = _Sleeves(first, bake.edges(name), settings["radius"]) if is_rod else None

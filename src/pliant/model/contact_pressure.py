@@ -4,7 +4,7 @@ import numpy as np
 
 from pliant.arrays import Array, norms
 from pliant.geometry.measures import areas_of
-from pliant.geometry.nearest import nearest
+from pliant.geometry.nearest import nearest_triangles, ways_to_triangles
 from pliant.geometry.topology import edges_of, first_twins
 from pliant.model.readings import Touching
 from pliant.model.simulation_mesh import SimulationMesh
@@ -22,10 +22,15 @@ def contact_pressure(
     if not (len(own.points) and len(triangles)):
         return np.zeros(len(vertices))
     twins = first_twins(vertices)
-    faces, count = twins[triangles], len(vertices)
+    faces, count = twins[triangles[areas_of(vertices[triangles]) > 0]], len(vertices)
     areas = np.bincount(faces.ravel(), np.repeat(areas_of(vertices[faces]) / 3, 3), count)
-    used, pushes = np.flatnonzero(areas), abs((own.forces * own.normals).sum(axis=1))
-    loads = np.bincount(used[nearest(vertices[used], own.points)], pushes, count)
+    under = faces[nearest_triangles(vertices[faces], own.points)]
+    corners = (
+        vertices[under] - (own.points + ways_to_triangles(vertices[under], own.points))[:, None]
+    )
+    shares = np.linalg.norm(np.cross(corners[:, [1, 2, 0]], corners[:, [2, 0, 1]]), axis=2) + 1e-300
+    pushes = abs((own.forces * own.normals).sum(axis=1)) / shares.sum(axis=1)
+    loads = np.bincount(under.ravel(), (pushes[:, None] * shares).ravel(), count)
     a, b = edges_of(faces).T
     degrees = np.bincount(np.append(a, b), minlength=count)
     spacing = np.median(norms(np.subtract(*mesh.rest[mesh.edges.T]))) if mesh else 0.0

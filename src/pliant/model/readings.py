@@ -75,7 +75,7 @@ class JointState(NamedTuple):
     effort: float  # Its motor's torque or force: the mean over the last frame.
     is_broken: bool
     force: Array  # All that it puts on its first body, in world space,
-    torque: Array  # and about its location.
+    torque: Array  # and about its location. Both are means over about 0.02 s.
 
 
 class JointStates(Mapping[str, JointState]):

@@ -99,7 +99,7 @@ class Simulation:
             self.solver = JiggleSolver(guided, jiggle, self.solver)
         if grooms:
             self.solver = HairSolver(self._rolled, grooms, self.solver)
-        self.model = self.solver.model
+        self.model = self.model if self.solver is solver else self.solver.model
         self._warn, self._meshes = warn, dict[str, SimulationMesh]()
         self._messages = {MESH_NOTE + text: text for text in notes}
         self._note({text: text for text in (*self.model.messages, *self._prestretch.messages)})

@@ -20,6 +20,7 @@ from pliant.compute.cores import thread_count
 from pliant.compute.processes import own_input, start_python, wait_for_parent
 from pliant.geometry.shapes import ball, box, chain, sheet
 from pliant.scene.body import Body, Kind, Meshing
+from pliant.scene.constraint import Constraint, MotorMode
 from pliant.scene.field import Field
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
@@ -36,6 +37,7 @@ class Milestone(Enum):
     GARMENTS = auto()
     PLASTICITY = auto()
     HAIR = auto()  # And rods that twist.
+    JOINTS = auto()
     FINAL = auto()  # All of those, in the other solver.
 
 
@@ -147,13 +149,24 @@ def _garments() -> list[Body]:
     ]
 
 
+def _linked() -> list[Body | Constraint]:
+    """A door on two hinges that a torque drives into its limit, flush with its frame."""
+    cube, own = Mesh(*box()), dict[str, Any](bodies=["door"], axis=(0, 0, 1))
+    return [
+        Body(name="frame", kind=Kind.COLLIDER, mesh=cube, location=(1, 8, 1)),
+        Body(name="door", kind=Kind.RIGID, mesh=cube, location=(0, 8, 1), friction=0),
+        Constraint(location=(0, 8, 1), motor=MotorMode.TORQUE, target=9, upper=1e-3, **own),
+        Constraint(location=(0, 8, 2), **own),
+    ]
+
+
 def reach(milestone: Milestone) -> None:
     """In this process alone."""
     from pliant.compute import crew
     from pliant.solvers.estimate import estimate
     from pliant.solvers.simulation import Simulation
 
-    casts = {
+    casts: dict[Milestone, Sequence[Sequence[Body | Constraint]]] = {
         Milestone.LONE_SOLID: [[_forked()]],
         Milestone.SOLIDS: [_touching_solids()],
         Milestone.CLOTH: [[*_without_solids(), *_tangled()]],
@@ -161,21 +174,35 @@ def reach(milestone: Milestone) -> None:
         Milestone.GARMENTS: [_garments()],
         Milestone.PLASTICITY: [_plastic()],
         Milestone.HAIR: [_hairy()],
+        Milestone.JOINTS: [_linked()],
         Milestone.FINAL: [
+            _linked(),
             [*_every_kind(3), *_tangled()],
             [*_plastic(), *_garments()],
             [*_worn(), *_hairy()],
         ],
-    }[milestone]
+    }
     solver = SolverName.FINAL if milestone is Milestone.FINAL else SolverName.LIVE
     fields = [Field()] * (milestone in (Milestone.CLOTH, Milestone.LIVE))
     crew.rehearse()
-    for bodies in casts:
-        scene = Scene(bodies=bodies, fields=fields, solver=solver, ground=True, ground_height=-0.5)
+    for cast in casts[milestone]:
+        bodies = [each for each in cast if isinstance(each, Body)]
+        joints = [each for each in cast if isinstance(each, Constraint)]
+        scene = Scene(
+            bodies=bodies,
+            constraints=joints,
+            fields=fields,
+            solver=solver,
+            ground=True,
+            ground_height=-0.5,
+        )
         estimate(scene)
         simulation = Simulation(scene, warn=False)
         simulation.step()
         simulation.step()
+        simulation.energy()
+        for body in bodies if milestone is not Milestone.LONE_SOLID else ():
+            simulation.contact_pressure(body.name)
 
 
 def _routes(order: Sequence[Milestone], helpers: int) -> list[list[Milestone]]:

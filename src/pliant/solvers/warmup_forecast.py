@@ -7,8 +7,8 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.solvers.warmup import Milestone
 
-_LONE, _SOLIDS, _CLOTH, _LIVE, _GARMENTS, _PLASTICITY, _HAIR, _FINAL = Milestone
-_TOUCHING = {_SOLIDS, _CLOTH, _LIVE, _GARMENTS, _PLASTICITY, _HAIR}
+_LONE, _SOLIDS, _CLOTH, _LIVE, _GARMENTS, _PLASTICITY, _HAIR, _JOINTS, _FINAL = Milestone
+_TOUCHING = {_SOLIDS, _CLOTH, _LIVE, _GARMENTS, _PLASTICITY, _HAIR, _JOINTS}
 # Processor seconds of kernels, and the milestones that need them. The first to be reached pays.
 _SECONDS = (
     (6, {_LONE, *_TOUCHING}),
@@ -21,7 +21,9 @@ _SECONDS = (
     (4, {_GARMENTS}),
     (4, {_PLASTICITY}),
     (4, {_HAIR}),
-    (27, {_FINAL}),
+    (6, {_JOINTS, _FINAL}),
+    (8, {_JOINTS}),
+    (31, {_FINAL}),
 )
 _TOTAL = sum(seconds for seconds, _ in _SECONDS)
 _TRUSTED = 10  # Seconds of those. Until more have been timed, the pace stays near 1.

@@ -22,7 +22,6 @@ from pliant.solvers.joints.rates import rates_of, respond, survey
 # contact distance. That outdoes any contact. On a soft body it is in the patch's own stiffness.
 _OUTDOING, _BEARING, _ON_A_PATCH = 2e3, 100.0, 30.0
 _OPEN, _OPEN_ON_A_PATCH = 0.01, 0.05  # In contact distances: how far a step may leave a joint open.
-_LEAST_PULL = 0.02  # m/s²: a force that gives a mechanism less is not worth solving for.
 _MOST_FILLED, _ROUNDS = 400, 6  # Nodes whose factor is made exact, and the tries at that.
 
 
@@ -56,9 +55,6 @@ class Linkage:
         self._spreads = np.bincount(self._owners, squares, len(mounts))
         self._reaches = np.array([joints.burdens[joint].reach for joint in part.joints])
         self.in_loops = np.repeat(m.kinds[:, columns.CLOSES] > 0, ROWS)
-        self.has_patches, self.least_force = self._is_soft.any(), _LEAST_PULL * self._masses.max()
-        # By three rows: what makes their torques comparable with forces.
-        self.to_forces = np.column_stack([np.ones(len(m.sides)), 1 / self._reaches]).reshape(-1, 1)
         self.cliques = self._cliques(len(nodes))
 
     def _cliques(self, count: int) -> list[Array]:

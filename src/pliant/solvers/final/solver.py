@@ -179,7 +179,7 @@ class FinalSolver(Innermost):
         self._pushes = [
             each.force_records[-1 if self.model.scene.quasistatic else 0 :] for each in solved
         ]
-        self.inputs, self._forces = inputs, None
+        self.inputs, self._forces, self._before = inputs, None, state.positions
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
         """At the start of the frame and at its end."""
@@ -303,7 +303,9 @@ class FinalSolver(Innermost):
         return self._state.positions
 
     def velocities(self) -> Array:
-        return self._state.velocities
+        """What animation moves has its mean over the frame."""
+        means = (self._state.positions - self._before) * (self.model.scene.fps / self.inputs.pace)
+        return np.where(self.model.pins[:, None] < 1, self._state.velocities, means)
 
     def contact_forces(self) -> Array:
         if self._forces is None:
@@ -395,7 +397,7 @@ class FinalSolver(Innermost):
             vertices = self._start.embedding.apply(state.positions)
             self._tangles = untangler.recalled(memory, _TANGLES) or untangler.found(vertices)
         self._show(_copy(dataclasses.replace(state, memory=memory)))
-        self.records = []
+        self.records, self._before = [], self._state.positions
 
 
 def _patches_key(group: tuple[int, ...]) -> str:

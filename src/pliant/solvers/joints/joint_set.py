@@ -127,7 +127,7 @@ class JointSet:
         state, (m, joints, _) = self.state, self._whole
         frames = np.empty((len(state), 4))
         frames[joints] = m.frames[:, columns.FRAME : columns.OFFSET]
-        loads = state[:, columns.LOADS : columns.STRAIN].reshape(-1, 2, 3)
+        loads = state[:, columns.STRAIN : TURNS].reshape(-1, 2, 3)
         for turn in (frames, state[:, TURNS + 4 :]):
             across = 2 * np.cross(turn[:, None, 1:], loads)
             loads = loads + turn[:, None, :1] * across + np.cross(turn[:, None, 1:], across)

@@ -105,7 +105,7 @@ def new_mechanism(mounts: int, points: int, joints: int) -> Mechanism:
         np.zeros((rows, LAW_FIELDS)),
         np.zeros((rows, ROW_FIELDS)),
         np.zeros((rows, 3)),
-        np.zeros((rows, SIDES, 2, 3)),
+        np.zeros((rows, 2 * SIDES, 3)),
         whole(0, 4),
         whole(rows),
         whole(rows),

@@ -25,6 +25,7 @@ from pliant.solvers.joints.mechanism import (
     BY_SWING,
     FRAME,
     LEADER,
+    LOWER,
     MEASURE,
     OFFSET,
     ORIGIN,
@@ -35,6 +36,7 @@ from pliant.solvers.joints.mechanism import (
     SLIDE,
     SWING,
     TURN,
+    UPPER,
     VALUE,
     Mechanism,
 )
@@ -42,6 +44,7 @@ from pliant.solvers.joints.mounts import centre_of
 
 _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 _LEAST_COSINE = 0.2  # Of half a swing. Twist has no meaning once a ball points backward.
+_MOST_SWING, _NEAR_LIMIT = 2.7, 0.3  # Radians, and a share. Swing has no gradient at zero.
 
 
 @inlined
@@ -72,6 +75,42 @@ def _relative(m: Mechanism, joint: int) -> tuple[Vector, Quaternion]:
 
 
 @helper
+def _twist_of(turn: Quaternion, near: float) -> float:
+    twist = 2 * math.atan2(turn[1], turn[0])
+    return twist + math.tau * math.floor((near - twist) / math.tau + 0.5)
+
+
+@helper
+def _swing_of(turn: Quaternion) -> tuple[float, Vector]:
+    """How far the axis leans, and about what."""
+    lean = rotated(turn, _X)
+    sine = math.hypot(lean[1], lean[2])
+    return math.atan2(sine, lean[0]), (0.0, -lean[2] / sine, lean[1] / sine) if sine > 1e-12 else _Y
+
+
+@helper
+def _halfway(swing: float, about: Vector) -> Vector:
+    return add(scale(math.cos(swing / 2), _X), scale(math.sin(swing / 2), cross(about, _X)))
+
+
+@helper
+def _twist_axis(swing: float, about: Vector) -> Vector:
+    """The gradient of the twist."""
+    return scale(1 / max(math.cos(swing / 2), _LEAST_COSINE), _halfway(swing, about))
+
+
+@inlined
+def _is_true(m: Mechanism, r: int) -> bool:
+    """Whether it is a ball's twist or swing that a limit may meet, and so is measured exactly."""
+    first, law = r - r % ROWS, m.laws[r]
+    if m.kinds[r // ROWS, MEASURE] != BY_SWING or m.rows[first + SWING, ORIGIN] > _MOST_SWING:
+        return False
+    if r == first + SWING:
+        return bool(m.rows[r, ORIGIN] > _NEAR_LIMIT * law[UPPER])
+    return bool(r == first + TURN and (law[LOWER] > -math.inf or law[UPPER] < math.inf))
+
+
+@helper
 def begin_rows(m: Mechanism) -> None:
     """With the mounts in the pose in which a step begins."""
     for joint in range(len(m.sides)):
@@ -81,28 +120,20 @@ def begin_rows(m: Mechanism) -> None:
             put(m.bases, first + SLIDE + k, axis)
             put(m.bases, first + TURN + k, axis)
             m.rows[first + SLIDE + k, ORIGIN] = offset[k]
-        twist, lean = 2 * math.atan2(turn[1], turn[0]), rotated(turn, _X)
-        sine = math.hypot(lean[1], lean[2])
-        swing, about = math.atan2(sine, lean[0]), _Y
-        if sine > 1e-12:
-            about = 0.0, -lean[2] / sine, lean[1] / sine
+        swing, about = _swing_of(turn)
         m.rows[first + SWING, ORIGIN] = swing * about[1]
         m.rows[first + SWING + 1, ORIGIN] = swing * about[2]
         if m.kinds[joint, MEASURE] == BY_SWING:
-            cosine = math.cos(swing / 2)
-            halfway = add(scale(cosine, _X), scale(math.sin(swing / 2), cross(about, _X)))
-            put(m.bases, first + TURN, scale(1 / max(cosine, _LEAST_COSINE), halfway))
+            put(m.bases, first + TURN, _twist_axis(swing, about))
             put(m.bases, first + SWING, about)
-            put(m.bases, first + SWING + 1, cross(halfway, about))
+            put(m.bases, first + SWING + 1, cross(_halfway(swing, about), about))
             m.rows[first + SWING, ORIGIN], m.rows[first + SWING + 1, ORIGIN] = swing, 0.0
         elif m.kinds[joint, MEASURE] == BY_LENGTH:
             m.rows[first + SLIDE, ORIGIN] = norm(offset)
             put(m.bases, first + SLIDE, scale(1 / (norm(offset) + 1e-300), offset))
         is_turning = m.kinds[joint, AXIAL] == TURN
         last = m.state[joint, POSITION] - m.frames[joint, OFFSET] if is_turning else 0.0
-        m.rows[first + TURN, ORIGIN] = twist + math.tau * math.floor(
-            (last - twist) / math.tau + 0.5
-        )
+        m.rows[first + TURN, ORIGIN] = _twist_of(turn, last)
         m.rows[first + m.kinds[joint, AXIAL], ORIGIN] += m.frames[joint, OFFSET]
 
 
@@ -121,6 +152,10 @@ def measure_rows(m: Mechanism) -> None:
             r = first + TURN + k
             m.rows[first + SLIDE + k, VALUE] = offset[k]
             m.rows[r, VALUE] = m.rows[r, ORIGIN] + dot(row(m.bases, r), since)
+        if _is_true(m, first + TURN):
+            m.rows[first + TURN, VALUE] = _twist_of(turn, m.rows[first + TURN, ORIGIN])
+        if _is_true(m, first + SWING):
+            m.rows[first + SWING, VALUE] = _swing_of(turn)[0]
         if m.kinds[joint, MEASURE] == BY_LENGTH:
             m.rows[first + SLIDE, VALUE] = norm(offset)
         elif m.kinds[joint, AXIAL] == SLIDE:
@@ -165,6 +200,9 @@ def linearise_rows(m: Mechanism) -> None:
         for r in range(first + TURN, first + ROWS):
             across = cross(since, row(m.bases, r))
             way = add(add(row(m.bases, r), scale(0.5, across)), scale(bend, cross(since, across)))
+            if _is_true(m, r):
+                swing, about = _swing_of(turn)
+                way = about if r == first + SWING else _twist_axis(swing, about)
             _set_jacobian(m, r, 0, NULL, rotated(frame, way))
             _set_jacobian(m, r, 1, NULL, rotated(frame, scale(-1.0, way)))
     for joint in range(len(m.sides)):

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 _TIGHTENING, _ALL_RIGID = 0.1, 1e-3
 _MOST_TURN = 1.0  # Radians, in one Newton step.
-_STEADY = 0.003  # Of the greatest force: what it may still change by, and as much again each trial.
 _LEAK = 0.5  # Of a multiplier in a loop, whose rows may disagree by rounding and never be met.
 
 
@@ -66,7 +65,7 @@ class Joints(Term):
         before = m.points.copy()
         self._linkage.place_anchors(shares[1])
         self._anchor_speeds = (m.points - before) / h
-        self._changes, self._trials = np.zeros(len(m.rows)), 0
+        self._changes = np.zeros(len(m.rows))
 
     def value(self, x: Array) -> float:
         return kernels.energy(self._m, self._p, x)
@@ -98,13 +97,6 @@ class Joints(Term):
         self._is_steady &= bool(
             (abs(rows[:, VALUE] - rows[:, AIM]) * rows[:, HELD] <= linkage.tolerances).all()
         )
-        if linkage.has_patches:  # A soft body is solved loosely, and a small gap is much force.
-            change = abs(rows[:, LEVEL] - self._p.rows[:, MULTIPLIER]).reshape(-1, 3)
-            greatest = abs(rows[:, columns.PULL]).reshape(-1, 3)
-            scales = linkage.to_forces
-            self._trials += 1
-            allowed = _STEADY * self._trials * (scales * greatest).max() + linkage.least_force
-            self._is_steady &= bool((scales * change).max() <= allowed)
         self._p.rows[:, MULTIPLIER] = rows[:, LEVEL] * np.where(linkage.in_loops, _LEAK, 1.0)
 
     def keeps_up(self, x: Array) -> bool:
