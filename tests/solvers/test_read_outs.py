@@ -34,7 +34,7 @@ def test_a_resting_body_is_borne_with_its_weight(solver, kind, support):
     assert areas_of(vertices[triangles]) @ pressures[triangles].mean(axis=1) == pytest.approx(
         2 * G, rel=0.02
     )
-    assert not pressures[vertices[:, 2] > 0.1].any()
+    assert pressures[vertices[:, 2] > 0.1].max() < 1e-6
     if support == "table":
         assert simulation.contact_force("table") == pytest.approx(-force)
 

@@ -52,7 +52,7 @@ def oracle(path, values):
 @SOLVERS
 @pytest.mark.parametrize(("name", "gravity"), [("cart-pole", -G), ("panda", 0), ("panda", 1)])
 def test_a_robot_follows_mujoco_under_the_same_torques(solver, name, gravity):
-    """Under its whole weight the arm would crash into its limits, where the two model a blow apart."""
+    """Under its whole weight the arm would crash into its limits, which MuJoCo models apart."""
     path, pose, amplitudes = SHAKEN[name]
     robot = pliant.load_robot(path())
     mujoco, model, data = oracle(path(), robot.joint_values(pose))

@@ -280,7 +280,7 @@ def test_a_weight_hangs_from_a_jelly_that_hangs_from_the_world(solver):
     )
     simulation = start(
         solver,
-        [jelly, block("weight", (0.1,) * 3, (0, 0, -0.26), mass=2, air_drag=20)],
+        [jelly, block("weight", (0.1,) * 3, (0, 0, -0.26), mass=2)],
         Constraint(kind="fixed", bodies=["jelly"], location=(0, 0, 0), radius=0.1),
         Constraint(kind="ball", bodies=["weight", "jelly"], location=(0, 0, -0.2)),
     )
