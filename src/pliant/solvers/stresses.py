@@ -34,7 +34,8 @@ class StressGauge:
     def __init__(self, model: Model, index: int) -> None:
         self._index, self._body = index, model.bodies[index]
         body, discrete = self._body, self._body.discrete
-        self._elements = elements_of(body.body, body.rest_shape)
+        found = elements_of(body.body, body.rest_shape)
+        self._elements = [each for each in found if each.energy.relaxation or each.energy.can_fail]
         self._firmnesses = [firmness_of(body, each.nodes) for each in self._elements]
         masses = model.masses[body.nodes] * (model.pins[body.nodes] < 1)
         self._mobilities = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
@@ -56,7 +57,7 @@ class StressGauge:
         return Loading(np.sqrt((1.5 * normal**2 + 3 * shear**2).sum(axis=1)), energy)
 
     def _of_solid(self, core: Core, x: Array, tensors: Array) -> float:
-        values, ((energy, tets, rest),) = core.inputs.bodies[self._index], self._elements
+        values, (energy, tets, rest) = core.inputs.bodies[self._index], self._elements[0]
         mu = lame(values["young"], values["poisson"])[0] / core.slackness(self._index).softening
         poisson = min(values["poisson"], _MOST_POISSON)
         moduli = mu * self._firmnesses[0]
