@@ -15,8 +15,11 @@ from pliant.model.pose import keeps_shape
 from pliant.model.readings import JOINT_FIELDS, Touching
 from pliant.scene.body import Kind
 from pliant.scene.body_options import SOFT
+from pliant.solvers import gauge_kernels
 from pliant.solvers.protocol import Core, Solver
 from pliant.solvers.stresses import Loading, StressGauge
+
+_MOMENTS = "moments"
 
 
 class _Bodies:
@@ -28,7 +31,8 @@ class _Bodies:
         self.owners = np.repeat(arange(len(bodies)), np.diff(self.firsts, append=len(model.masses)))
         totals = np.add.reduceat(model.masses, self.firsts)[self.owners]
         weights = np.where(totals > 0, model.masses, 1.0)
-        self.shares = (weights / np.add.reduceat(weights, self.firsts)[self.owners])[:, None]
+        shares = weights / np.add.reduceat(weights, self.firsts)[self.owners]
+        self.weights = np.column_stack([shares, model.masses * (model.pins < 1)])
         whole = [
             i for i, b in enumerate(bodies) if b.body.kind is Kind.RIGID or keeps_shape(b.body)
         ]
@@ -83,6 +87,7 @@ class Gauges:
         if name.startswith("stress/"):
             return {name: self._stress(int(name.partition("/")[2]))}
         ways = {
+            _MOMENTS: self._moments,
             read_outs.FORCES: self._forces,
             read_outs.TRANSFORMS: self._transforms,
             read_outs.VELOCITIES: self._velocities,
@@ -116,25 +121,30 @@ class Gauges:
         tables[own.whole, :, 3] = centres - np.einsum("bij,bj->bi", linear, own.middles)
         return tables[: self._count]
 
+    def _moments(self) -> Array:
+        own, core = self._own, self._core
+        sums = np.zeros((len(own.firsts), gauge_kernels.MOMENTS, 3))
+        motion = (np.array(each, np.float64) for each in (core.positions(), core.velocities()))
+        x, v, gravity = *motion, np.array([core.inputs.scene["gravity"]], np.float64)
+        gauge_kernels.add_moments(own.firsts, own.owners, own.weights, x, v, gravity, sums)
+        return sums
+
     def _velocities(self) -> Array:
         """Those of the rigid motion that has each body's momentum."""
-        own, x, v = self._own, self._core.positions(), self._core.velocities()
-        centres, linear = (np.add.reduceat(own.shares * each, own.firsts) for each in (x, v))
-        arms = x - centres[own.owners]
-        second = np.add.reduceat((own.shares * arms)[:, :, None] * arms[:, None], own.firsts)
+        sums = self.table(_MOMENTS)
+        centres, linear = sums[:, gauge_kernels.CENTRE], sums[:, gauge_kernels.VELOCITY]
+        second = sums[:, gauge_kernels.SECOND : gauge_kernels.ENERGIES]
+        second = second - centres[:, :, None] * centres[:, None]
         traces = np.trace(second, axis1=1, axis2=2)[:, None, None]
-        momenta = np.add.reduceat(own.shares * np.cross(arms, v), own.firsts)
+        momenta = sums[:, gauge_kernels.MOMENTUM] - np.cross(centres, linear)
         inertias = (traces * (1 + 1e-12) + 1e-300) * np.eye(3) - second
         angular = np.linalg.solve(inertias, momenta[:, :, None])[:, :, 0]
         return np.stack([linear, angular], axis=1)[: self._count]
 
     def _energies(self) -> Array:
-        own, core, model = self._own, self._core, self._own.model
-        v, inputs, table = core.velocities(), core.inputs, np.zeros((len(own.firsts), 3))
-        masses = model.masses * (model.pins < 1)
-        table[:, 0] = np.add.reduceat(0.5 * masses * (v * v).sum(axis=1), own.firsts)
-        depths = np.add.reduceat(masses * (core.positions() @ inputs.scene["gravity"]), own.firsts)
-        table[:, 1] = -depths * [*map(gravity_scale, model.scene.bodies, inputs.bodies)]
+        core, model = self._core, self._core.model
+        table = self.table(_MOMENTS)[:, gauge_kernels.ENERGIES].copy()
+        table[:, 1] *= -np.array([*map(gravity_scale, model.scene.bodies, core.inputs.bodies)])
         for index, body in enumerate(model.scene.bodies[: self._count]):
             table[index, 2] = self._loading(index).energy if body.kind in SOFT else 0.0
         if core.joints:

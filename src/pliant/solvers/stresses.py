@@ -12,8 +12,8 @@ from pliant.materials.energy import Strains
 from pliant.materials.neo_hookean import lame
 from pliant.model.elements import elements_of, firmness_of, settings_in
 from pliant.scene.body import Kind
+from pliant.solvers.gauge_kernels import add_tet_stresses
 from pliant.solvers.live.elements.strain_elements import kept_share, stiffness_ratio
-from pliant.solvers.stress_kernels import add_tet_stresses
 
 if TYPE_CHECKING:
     from pliant.model.model import Model
@@ -64,7 +64,7 @@ class StressGauge:
         if tears := core.material_state.tears.get(self._index):
             moduli = moduli * tears.shares
         rest = np.ascontiguousarray(core.flowed(self._index, energy, rest))
-        given = np.ascontiguousarray(x), tets.astype(np.int32, "C"), rest, moduli
+        given = np.array(x), tets.astype(np.int32, "C"), rest, moduli
         return add_tet_stresses(*given, 2 * poisson / (1 - 2 * poisson), tensors)
 
     def _of_thin(self, core: Core, x: Array, tensors: Array) -> float:

@@ -399,10 +399,10 @@ class LiveSolver(Innermost):
 
     def velocities(self) -> Array:
         """What animation moves has its mean over the frame."""
-        velocities = (self._positions - self._before) * (self.model.scene.fps / self.inputs.pace)
-        moving = np.zeros_like(velocities)
-        self.dynamics.read_velocities(moving)
-        return np.where(self.model.pins[:, None] < 1, moving, velocities)
+        self.dynamics.read_velocities(velocities := np.zeros_like(self._positions))
+        held, rate = np.flatnonzero(self.model.pins == 1), self.model.scene.fps / self.inputs.pace
+        velocities[held] = rate * (self._positions[held] - self._before[held])
+        return velocities
 
     def contact_forces(self) -> Array:
         """On a GPU, those of the last substep."""

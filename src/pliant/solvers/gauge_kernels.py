@@ -1,9 +1,12 @@
-"""The stress of neo-Hookean tets, apart from their pressure."""
+"""The sums over nodes and tets that read-outs need."""
 
 from pliant.arrays import Array, Int32
 from pliant.compute.jit import kernel
-from pliant.geometry.vectors import add, cross, dot, row, scale, subtract
+from pliant.geometry.vectors import add, cross, dot, put, row, scale, subtract
 
+# Vectors of a body's moments. Places count from its first node. The last has its kinetic energy,
+# and its mass times its depth along gravity.
+CENTRE, VELOCITY, MOMENTUM, SECOND, ENERGIES, MOMENTS = 0, 1, 2, 3, 6, 7
 _LEAST_VOLUME = 0.05  # Of its own at rest. A tet that is flatter has no area to bear a stress on.
 
 
@@ -13,7 +16,7 @@ def add_tet_stresses(
 ) -> float:
     """Adds each tet's Cauchy stress times its volume to its nodes, and gives the elastic energy.
 
-    `moduli` are of shear, and `bulk` is the first Lame constant over that.
+    It leaves out the pressure. `moduli` are of shear, and `bulk` is the first Lame constant over that.
     """
     energy = 0.0
     for tet in range(len(tets)):
@@ -32,3 +35,25 @@ def add_tet_stresses(
             for corner in range(4):
                 tensors[tets[tet, corner], column] += entry
     return energy
+
+
+@kernel
+def add_moments(
+    firsts: Array, owners: Array, weights: Array, x: Array, v: Array, gravity: Array, sums: Array
+) -> None:
+    """`weights` are by node: its share of its body's mass, and the mass that forces move."""
+    for node in range(len(owners)):
+        own, share, mass = MOMENTS * owners[node], weights[node, 0], weights[node, 1]
+        place, speed = subtract(row(x, node), row(x, firsts[owners[node]])), row(v, node)
+        energies = 0.5 * mass * dot(speed, speed), mass * dot(row(x, node), row(gravity, 0)), 0.0
+        arm = scale(share, place)
+        for field, part in (
+            (CENTRE, arm),
+            (VELOCITY, scale(share, speed)),
+            (MOMENTUM, cross(arm, speed)),
+            (SECOND, scale(arm[0], place)),
+            (SECOND + 1, scale(arm[1], place)),
+            (SECOND + 2, scale(arm[2], place)),
+            (ENERGIES, energies),
+        ):
+            put(sums, own + field, add(row(sums, own + field), part))
