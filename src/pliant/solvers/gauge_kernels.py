@@ -16,7 +16,7 @@ def add_tet_stresses(
 ) -> float:
     """Adds each tet's Cauchy stress times its volume to its nodes, and gives the elastic energy.
 
-    It leaves out the pressure. `moduli` are of shear, and `bulk` is the first Lame constant over that.
+    It omits the pressure. `moduli` are of shear, and `bulk` is the first Lame constant over that.
     """
     energy = 0.0
     for tet in range(len(tets)):
