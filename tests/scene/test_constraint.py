@@ -7,7 +7,9 @@ import pytest
 
 import pliant
 from pliant import Constraint, Keys
+from pliant.formats.scene_file import load_scene_and_robots
 from pliant.scene.fingerprint import fingerprint
+from pliant.sweeps.targets import Template
 from tests.mechanisms import Y, block
 from tests.scenes import ROOT
 
@@ -117,3 +119,26 @@ def test_settings_that_contradict_each_other_are_refused(robot, given, message):
 def test_a_kinematic_robot_refuses_what_only_joints_can_do(robot):
     with pytest.raises(pliant.InputError, match="free_base counts only in an articulated robot"):
         robot.bodies("r", free_base=True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"swing": 30}, "swing is ignored, since it applies only to a ball"),
+        ({"target": 30}, "its motor is off"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_reported(settings, message):
+    with pytest.warns(pliant.PliantWarning, match=message):
+        pliant.Simulation(scene(Constraint(bodies=["door", "frame"], axis=Y, **settings)))
+
+
+def test_a_sweep_keeps_a_robot_articulated_and_varies_its_joints():
+    file = ROOT / "examples" / "hand" / "articulated.toml"
+    template = Template(*load_scene_and_robots(file), file.parent)
+    values = {"hand.max_effort": 0.1, "hand.joints.index_bend": 1, "hand/ring_bend.friction": 0.2}
+    varied = template.varied({template.find(key): value for key, value in values.items()})
+    joints = {each.name: each for each in varied.constraints}
+    assert not any(body.driven for body in varied.bodies)
+    assert (joints["hand/thumb_bend"].max_effort, joints["hand/ring_bend"].friction) == (0.1, 0.2)
+    assert joints["hand/index_bend"].start == pytest.approx(np.degrees(1))

@@ -139,6 +139,14 @@ def _fields(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
         yield from (f"{field.label}: {text}" for text in _settings(field, entry))
 
 
+def constraint_entries(scene: Scene) -> list[dict[str, Any]]:
+    """For a manifest."""
+    return [
+        {"label": each.label, "digest": digest, "settings": plain_settings(each)}
+        for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True)
+    ]
+
+
 def _constraints(scene: Scene, entries: list[dict[str, Any]]) -> Iterator[str]:
     left, changed = list(entries), []
     for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True):

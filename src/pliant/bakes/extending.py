@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pliant.bakes import folders
+from pliant.bakes.comparing import constraint_entries
 from pliant.bakes.deriving import derived
 from pliant.bakes.reading import Bake
 from pliant.bakes.resuming import INTERRUPTED
@@ -46,6 +47,8 @@ def begin_extension(bake: Bake, baked: Scene, longer: Scene, folder: Path) -> No
         }
         if longer.fields:
             contents["fields"] = [plain_settings(field) for field in longer.fields]
+        if longer.constraints:
+            contents["constraints"] = constraint_entries(longer)
         for entry, body in zip(contents["bodies"], longer.bodies, strict=True):
             now = plain_settings(body)
             entry["settings"] |= {k: v for k, v in now.items() if isinstance(v, dict)}

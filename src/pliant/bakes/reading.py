@@ -11,18 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pliant.arrays import Array
-from pliant.bakes import manifest, readings
+from pliant.bakes import manifest
 from pliant.bakes.checkpoint import read_checkpoint
 from pliant.bakes.colliders import BakedSurface
 from pliant.bakes.comparing import differences
 from pliant.bakes.folders import PARTIAL, UNFINISHED
+from pliant.bakes.read_outs import BakedReadOuts
 from pliant.bakes.report import ACCELERATION, SPEED, Report, check_thresholds, make_report
 from pliant.bakes.steps import Step, read_steps, relabelled
 from pliant.errors import InputError, about
 from pliant.formats import pc2
 from pliant.formats.npz import read_arrays
-from pliant.model.read_outs import ReadOuts
-from pliant.model.readings import Contacts, Energy, JointLabel, JointStates, Velocity
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.model.state import State
 from pliant.scene.body import Body
@@ -35,15 +34,13 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 5  # Differences in one message.
 
 
-class Bake:
+class Bake(BakedReadOuts):
     """A simulation on disk. Frames are read as they are asked for."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._rest: dict[str, tuple[Embedding, Array]] = {}
         self._meshes: dict[str, SimulationMesh] = {}
-        self._reading_starts: list[int] = []
-        self._last_read: tuple[int, ReadOuts] | None = None
         with self._reading():
             self.manifest = manifest.read_manifest(folder)
             first, last = self.manifest["frames"]
@@ -240,73 +237,6 @@ class Bake:
     def stretch(self, name: str, frame: int) -> Array:
         """By vertex of a solid, a cloth or a rod: above 1 where pulled, below 1 where squeezed."""
         return self.simulation_mesh(name).stretch(self.nodes(name, frame))
-
-    @property
-    def has_readings(self) -> bool:
-        """Whether it stores forces, joints, stress and energy."""
-        return "readings" in self.manifest
-
-    def stored_reading(self, frame: int) -> bytes:
-        with self._reading():
-            self._check_frame(frame)
-            if not self.has_readings:
-                raise InputError(
-                    "the bake stores no forces, joints, stress or energy. Bake again, with the "
-                    "scene's readings on."
-                )
-            if (entry := self.manifest["readings"])["version"] > readings.VERSION:
-                raise InputError("its readings have a later format. Update Pliant.")
-            path = self._file(entry, "readings")
-            self._reading_starts = self._reading_starts or readings.starts_in(path)
-            return readings.record_at(path, self._reading_starts, int(frame) - self.frames.start)
-
-    def _read(self, frame: int) -> ReadOuts:
-        if not self._last_read or self._last_read[0] != frame:
-            record = self.stored_reading(frame)
-            with self._reading():
-                tables = readings.decoded(record)
-                labels = [JointLabel(*each) for each in self.manifest["readings"]["joints"]]
-            own = ReadOuts(lambda name: tables.get(name, np.zeros(0)), self.bodies, labels)
-            self._last_read = frame, own
-        return self._last_read[1]
-
-    def contact_force(self, name: str, frame: int) -> Array:
-        """Of all that touches a body, in newtons: the mean since the frame before."""
-        return self._read(frame).contact_force(name)
-
-    def contacts(self, frame: int, name: str | None = None) -> Contacts:
-        return self._read(frame).contacts(name)
-
-    def contact_pressure(self, name: str, frame: int) -> Array:
-        """By vertex, in Pa."""
-        from pliant.model.contact_pressure import contact_pressure  # It needs Numba.
-
-        touching, vertices = self._read(frame).touching(name), self.positions(name, frame)
-        mesh = self.simulation_mesh(name) if self._entry(name)["kind"] in SOFT else None
-        return contact_pressure(touching, vertices, self.triangles(name), mesh)
-
-    def transform(self, name: str, frame: int) -> Array:
-        """Of a rigid body or a collider, from its mesh's own space to the world, shape (4, 4)."""
-        return self._read(frame).transform(name)
-
-    def velocity(self, name: str, frame: int) -> Velocity:
-        return self._read(frame).velocity(name)
-
-    def has_stress(self, name: str) -> bool:
-        with self._reading():
-            place = self.bodies.index(self._entry(name)["name"])
-            return self.has_readings and place in self.manifest["readings"]["stressed"]
-
-    def stress(self, name: str, frame: int) -> Array:
-        """By vertex of a solid, a cloth or a rod: von Mises's, in Pa."""
-        return self._read(frame).stress(name, self.embedding(name))
-
-    def energy(self, frame: int, name: str | None = None) -> Energy:
-        return self._read(frame).energy(name)
-
-    def joints(self, owner: str, frame: int) -> JointStates:
-        """Of a robot, or of the constraints on a body."""
-        return self._read(frame).joints(owner)
 
     def can_fail(self, name: str) -> bool:
         with self._reading():

@@ -14,7 +14,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.bakes import folders, journal, manifest, readings
 from pliant.bakes.checkpoint import write_checkpoint
-from pliant.bakes.comparing import KEPT_ON_RESUMING
+from pliant.bakes.comparing import KEPT_ON_RESUMING, constraint_entries
 from pliant.bakes.publishing import CHECKPOINT, RESERVE, listed
 from pliant.bakes.reading import Bake
 from pliant.bakes.steps import Step, stored_steps
@@ -27,7 +27,6 @@ from pliant.model.model import BodyModel
 from pliant.model.pose import is_driven
 from pliant.model.simulation_mesh import SOFT, SimulationMesh
 from pliant.scene.fingerprint import (
-    constraint_digests,
     fingerprint,
     part_digests,
     plain_settings,
@@ -101,10 +100,7 @@ class Recording:
         if scene.seams:
             self.plan["seams"] = seam_digests(scene)
         if scene.constraints:
-            self.plan["constraints"] = [
-                {"label": each.label, "digest": digest, "settings": plain_settings(each)}
-                for each, digest in zip(scene.constraints, constraint_digests(scene), strict=True)
-            ]
+            self.plan["constraints"] = constraint_entries(scene)
         if scene.readings:
             labels, stressed = simulation.joint_labels, simulation.gauges.stressed
             self.plan["readings"] = {

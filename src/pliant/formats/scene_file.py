@@ -18,6 +18,7 @@ from pliant.formats.meshes import SUFFIXES, load_mesh
 from pliant.formats.npz import read_arrays
 from pliant.formats.text import decode
 from pliant.formats.urdf import load_robot
+from pliant.scene.articulation import Articulation
 from pliant.scene.body import Body
 from pliant.scene.constraint import Constraint
 from pliant.scene.contact_pair import ContactPair
@@ -52,6 +53,16 @@ class PlacedRobot(NamedTuple):
     bodies: list[Body]
     settings: dict[str, Any]
     constraints: list[Constraint]
+    # What else `Robot.articulated` was given, if that made it.
+    articulation: dict[str, Any] | None = None
+
+    def varied(self, joints: dict[str, Any], settings: dict[str, Any]) -> "PlacedRobot":
+        """With its bodies and constraints made anew."""
+        if self.articulation is None:
+            parts = Articulation(self.robot.bodies(self.name, joints, **settings), [])
+        else:
+            parts = self.robot.articulated(self.name, joints, **self.articulation, **settings)
+        return self._replace(joints=joints, settings=settings, **parts._asdict())
 
 
 def load_scene(path: str | os.PathLike[str]) -> Scene:
@@ -224,12 +235,8 @@ def _robot(table: dict[str, Any], folder: Path, frame_start: int) -> PlacedRobot
         if targets and not is_articulated:
             raise InputError("it has targets, which need articulated = true. Add that.")
         settings = _with_files_read(table, folder)
-    if not is_articulated:
-        return PlacedRobot(
-            name, robot, joints, robot.bodies(name, joints, **settings), settings, []
-        )
-    own = robot.articulated(name, joints, targets=targets, frame_start=frame_start, **settings)
-    return PlacedRobot(name, robot, joints, own.bodies, settings, own.constraints)
+    articulation = {"targets": targets, "frame_start": frame_start} if is_articulated else None
+    return PlacedRobot(name, robot, {}, [], {}, [], articulation).varied(joints, settings)
 
 
 def _undotted(joints: dict[str, Any], robot: Robot, prefix: str = "") -> Iterator[tuple[str, Any]]:

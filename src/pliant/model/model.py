@@ -42,7 +42,7 @@ from pliant.scene.contact_pair import GROUND, material_of, pair_between
 from pliant.scene.coupling import CouplingGraph, joined_pairs
 from pliant.scene.scene import Scene
 from pliant.scene.settings import suggestion
-from pliant.scene.stray import stray_settings
+from pliant.scene.stray import stray_of_constraint, stray_settings
 
 if TYPE_CHECKING:
     from pliant.model.constraints.seams import Thread
@@ -239,7 +239,7 @@ def build_model(scene: Scene, fit: Callable[[Scene, Shapes], Shapes] | None = No
     placed = {name: _placed(scene, body, forms[name]) for name, body in starts.items()}
     lifts = _shared_by_glue(scene, {name: lift for name, (_, lift, _) in placed.items()})
     lifts = _shared_by_joints(scene, lifts)
-    parts, messages = [], []
+    parts, messages = [], [text for each in scene.constraints for text in stray_of_constraint(each)]
     for body in scene.bodies:
         discrete, (positions, _, sunken), lift = (
             forms[body.name],

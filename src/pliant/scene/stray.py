@@ -1,6 +1,7 @@
-"""Finds settings that were given to a kind of body that they do not apply to."""
+"""Finds settings that were given to a kind of body or constraint that they do not apply to."""
 
 from pliant.scene.body import Body
+from pliant.scene.constraint import Constraint, MotorMode
 from pliant.scene.fingerprint import changed_settings
 from pliant.scene.settings import settings_of
 
@@ -16,6 +17,19 @@ def stray_settings(body: Body) -> list[str]:
         for name in changed_settings(body)
         if declared[name].kinds and body.kind not in declared[name].kinds
     ]
+
+
+def stray_of_constraint(constraint: Constraint) -> list[str]:
+    declared, changed = settings_of(Constraint), changed_settings(constraint)
+    stray = [n for n in changed if declared[n].kinds and constraint.kind not in declared[n].kinds]
+    messages = [
+        f"{constraint.label}: {name} is ignored, since it applies only to a "
+        f"{' or a '.join(declared[name].kinds)}. Remove it, or change the kind"
+        for name in stray
+    ]
+    if "target" in changed and "target" not in stray and constraint.motor is MotorMode.OFF:
+        messages.append(f"{constraint.label}: target is ignored while its motor is off. Set motor")
+    return messages
 
 
 def _fix(name: str, body: Body) -> str:

@@ -10,6 +10,7 @@ from pliant.formats.files import locate
 from pliant.formats.meshes import load_mesh
 from pliant.formats.scene_file import PlacedRobot
 from pliant.scene.body import Body
+from pliant.scene.constraint import Constraint
 from pliant.scene.keys import Keys
 from pliant.scene.mesh import Mesh
 from pliant.scene.recipes import Recipe
@@ -52,6 +53,7 @@ class Template:
             "robot": self._robots,
             "body": self.scene.bodies,
             "field": self.scene.fields,
+            "constraint": self.scene.constraints,
         }
         for role, owners in named.items():
             yield from ((each.name, role, n, each) for n, each in enumerate(owners) if each.name)
@@ -89,7 +91,7 @@ class Template:
                 return f'it does not say whose setting this is. Did you mean "{name}.{key}"?'
         name = key.rpartition(".")[0] or key
         hint = suggestion(name, (each[0] for each in owners))
-        return f'the scene has no body, robot, field or contact pair named "{name}". {hint}'
+        return f'the scene has no body, robot, field, constraint or contact pair named "{name}". {hint}'
 
     def varied(self, values: Mapping[Target, Any]) -> Scene:
         """Each owner takes its values at once, as some are checked against each other."""
@@ -113,15 +115,24 @@ class Template:
             ]
 
         links: dict[str, Body] = {}
+        held: dict[str, Constraint] = {}
         for place, placed in enumerate(self._robots):
             if own := changed("robot", place, RobotSettings(**placed.settings)):
                 moved = [name for name in own if name.startswith(_JOINTS)]
                 joints = placed.joints | {n.removeprefix(_JOINTS): own.pop(n) for n in moved}
-                bodies = placed.robot.bodies(placed.name, joints, **placed.settings | own)
-                links |= {body.name: body for body in bodies}
+                robot = placed.varied(joints, placed.settings | own)
+                if [b.name for b in robot.bodies] != [b.name for b in placed.bodies]:
+                    raise InputError(
+                        f'robot "{placed.name}" would have other bodies. Sweep those values apart.'
+                    )
+                links |= {body.name: body for body in robot.bodies}
+                held |= {each.name: each for each in robot.constraints}
         return replace(
             self.scene,
             bodies=renewed("body", [links.get(body.name, body) for body in self.scene.bodies]),
+            constraints=renewed(
+                "constraint", [held.get(c.name, c) for c in self.scene.constraints]
+            ),
             fields=renewed("field", self.scene.fields),
             contact_pairs=renewed("contact_pair", self.scene.contact_pairs),
             **changed("scene", 0, self.scene),
@@ -159,8 +170,8 @@ def _check_matters(owner: Any, target: Target) -> None:
         return
     if declared.effect is Effect.NONE and target.setting != "frame_end":
         reason = "does not affect the motion"
-    elif target.role == "body" and declared.kinds and owner.kind not in declared.kinds:
-        reason = f"does not apply to a {owner.kind} body"
+    elif declared.kinds and owner.kind not in declared.kinds:
+        reason = f"does not apply to a {owner.kind} {target.role}"
     else:
         return
     raise InputError(f"{target.setting} {reason}, so the bakes would be alike. Vary another.")

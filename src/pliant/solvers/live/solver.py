@@ -17,23 +17,19 @@ from pliant.contact.intersections.easing import Eased, eased_links
 from pliant.contact.intersections.report import overlap_messages, refuse_overlaps
 from pliant.errors import SolveError
 from pliant.geometry.embedding import Embedding
-from pliant.materials.energy import Energy
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads
 from pliant.model.model import Model, skin
-from pliant.model.readings import Touching
 from pliant.model.start_nodes import Starts, started
 from pliant.model.state import State, memory_digest, under
 from pliant.scene.scene import Device
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.constraint_set import ConstraintSet
-from pliant.solvers.core import Innermost
 from pliant.solvers.islands import islands_of
 from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.live.body_broad_phase import BodyBroadPhase
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.checkpoint import StateArrays
-from pliant.solvers.live.collision.contact_list import ground_touching, pairs_touching
 from pliant.solvers.live.collision.initial_intersections import InitialIntersections
 from pliant.solvers.live.collision.pipeline import CollisionPipeline
 from pliant.solvers.live.collision.touches import NearPairs
@@ -49,12 +45,12 @@ from pliant.solvers.live.energy_guard import EnergyGuard
 from pliant.solvers.live.kinematics import Kinematics
 from pliant.solvers.live.pipeline import stages_of
 from pliant.solvers.live.plastic_state import PlasticState
+from pliant.solvers.live.read_outs import LiveReadOuts
 from pliant.solvers.live.readout import SQUARES, TOP_SPEEDS
 from pliant.solvers.live.rehearsal import rehearse
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.substeps import SubstepPlanner
 from pliant.solvers.material_state import MaterialState, already_shrunk
-from pliant.solvers.protocol import Slackness
 
 Members: TypeAlias = tuple[int, ...]  # Bodies.
 _JITTER = 4.0  # A node that moves this many times as fast as its body strikes no real blow.
@@ -63,12 +59,10 @@ _MOTORED = 2.0  # m/s: what a joint's motor or spring may give a link in a frame
 _REDOINGS = 3  # The most of one frame.
 
 
-class LiveSolver(Innermost):
+class LiveSolver(LiveReadOuts):
     crew: Crew
     _start: InitialIntersections | None
     frame: int
-    _forces: Array  # Of contact, by body: the mean over the last frame.
-    _inherited: Touching | None  # The contacts of a solver that it has just relieved.
     records = ()
     redone = 0  # How often a frame has been done again.
 
@@ -90,7 +84,7 @@ class LiveSolver(Innermost):
         self._guard = EnergyGuard(model, self._free)
         self._overstretch = Overstretch(dynamics.layout, dynamics.strained_blocks())
         self._groups: dict[Members, Group] = {}
-        self._collision: CollisionPipeline | None = None
+        self._collision = None
         self.constraints, self._arrays = ConstraintSet(model), StateArrays(dynamics.group(()))
         self.joints = joint_set(model)
         self._burdens = Burdens(model, enabled)
@@ -396,46 +390,6 @@ class LiveSolver(Innermost):
 
     def positions(self) -> Array:
         return self._positions
-
-    def velocities(self) -> Array:
-        """What animation moves has its mean over the frame."""
-        self.dynamics.read_velocities(velocities := np.zeros_like(self._positions))
-        held, rate = np.flatnonzero(self.model.pins == 1), self.model.scene.fps / self.inputs.pace
-        velocities[held] = rate * (self._positions[held] - self._before[held])
-        return velocities
-
-    def contact_forces(self) -> Array:
-        """On a GPU, those of the last substep."""
-        is_tallied = self.device is Device.CPU
-        return self._forces if is_tallied else self.contacts().totals(len(self._free))
-
-    def contacts(self) -> Touching:
-        if self._inherited:
-            return self._inherited
-        self._fetch()
-        own, parts = self.dynamics, []
-        if self._collision:
-            parts.append(
-                pairs_touching(self._collision.mesh, self._collision.memory(), self._positions)
-            )
-        for index, *probes in own.group(tuple(own.softs)).work.grounds.tolist():
-            to_force = own.softs[index].mass / self.slackness(index).substep ** 2
-            parts.append(ground_touching(own.layout, probes, index, to_force))
-        return Touching.joined(parts)
-
-    def flowed(self, index: int, energy: Energy, rest: Array) -> Array:
-        return self._plastic.flowed(self.model.bodies[index], index, energy, rest)
-
-    def kept_forces(self, index: int, energy: Energy) -> Array:
-        self._fetch()
-        return self.dynamics.kept_forces(index, energy, self.slackness(index).substep)
-
-    def slackness(self, index: int) -> Slackness:
-        if not self._free[index]:
-            return Slackness()
-        demand, substeps, _ = self._planner.latest(self.inputs, [index])[index]
-        seconds = self.inputs.pace / (self.model.scene.fps * substeps)
-        return Slackness(demand.softening(substeps), seconds)
 
     def torn_frames(self, index: int) -> Array:
         return self.material_state.torn_frames(index)
