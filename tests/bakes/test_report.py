@@ -67,10 +67,12 @@ def test_a_gap_starts_a_new_event():
     assert summary["counts"]["retries"] == 4
 
 
-def test_a_rigid_body_adds_under_100_bytes_a_frame_to_the_whole_folder(tmp_path):
+def test_a_rigid_body_adds_under_100_bytes_a_frame_beside_its_readings(tmp_path):
     brick = body("rigid", location=(0, 0, 0.3), rotation=(20, 30, 0), air_drag=2)
     scene, sizes = final(brick, ground=True, gravity=(7, 5, -7)), []
     for end in (20, 120):
         pliant.bake(replace(scene, frame_end=end), tmp_path, resume=True)
-        sizes.append(sum(path.stat().st_size for path in tmp_path.rglob("*")))
-    assert 48 < (sizes[1] - sizes[0]) / 100 < 100
+        readings = next(tmp_path.glob("readings-*")).stat().st_size
+        sizes.append((sum(path.stat().st_size for path in tmp_path.rglob("*")), readings))
+    whole, readings = ((after - before) / 100 for before, after in zip(*sizes, strict=True))
+    assert 48 < whole - readings < 100 and readings < 2000

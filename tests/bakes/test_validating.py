@@ -12,6 +12,7 @@ from tests.baking import cut, final_scene, flip
 
 SCENE = replace(final_scene(4), contact_pairs=[ContactPair(materials=["default", "ground"])])
 ROLES = [
+    "readings",
     "nodes",
     "carriers",
     "weights",

@@ -89,7 +89,9 @@ def test_a_light_body_is_accelerated_as_a_particle_is(studio, case, solver, metr
 
 def test_turbulence_has_the_strength_and_the_scale_of_blender_s(studio):
     weightless(studio)
-    add_field(studio, "TURBULENCE", strength=2, size=1.5)
+    add_field(
+        studio, "TURBULENCE", strength=2, size=1.5, seed=1
+    )  # Blender takes one from the clock.
     places = np.random.default_rng(0).uniform(-20, 20, (1500, 3))
     places = np.concatenate([places, places + np.array([0.3, 0.3, 0.2])])
     studio.body("SOLID")

@@ -29,6 +29,8 @@ def value_of(kind):
             return st.tuples(*[st.floats(1e-300, kind.limit)] * 3)
         case values.Vector():
             return st.tuples(*[st.floats(-kind.limit, kind.limit)] * 3)
+        case values.Inertia():
+            return st.tuples(*[st.floats(1, 2)] * 3)
         case values.Switch():
             return st.booleans()
         case values.Choice():
@@ -80,7 +82,7 @@ def scenes(draw):
         if (kind == "collider" or body.is_rigged) and draw(st.booleans()):
             shapes = st.floats(-9, 9).map(body.mesh.vertices.__mul__)
             body = replace(body, deform=draw(keys_of(shapes)))
-        if kind in ("solid", "cloth", "rod") and not body.jiggles:
+        if kind in ("solid", "cloth", "rod") and not (body.jiggles or body.is_hair):
             body = replace(body, hooks=draw(st.lists(varied(Hook(pins=[1])), max_size=2)))
         can_glue = not any(each.jiggles for each in (*bodies[-1:], body))
         if bodies and bodies[-1].kind != "rod" and can_glue and draw(st.booleans()):

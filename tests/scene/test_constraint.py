@@ -125,7 +125,7 @@ def test_a_kinematic_robot_refuses_what_only_joints_can_do(robot):
     ("settings", "message"),
     [
         ({"swing": 30}, "swing is ignored, since it applies only to a ball"),
-        ({"target": 30}, "its motor is off"),
+        ({"target": 30}, "it has no motor"),
     ],
 )
 def test_a_setting_that_would_do_nothing_is_reported(settings, message):

@@ -34,6 +34,8 @@ OTHER_VALUES = {
     "guide_count": 2,
     "guide_edges": 2,
     "start_frame": 2,
+    "centre_of_mass": (0.1, 0, 0),
+    "inertia": (1, 2, 2),
 }
 
 

@@ -260,3 +260,11 @@ def test_a_pose_that_is_none_is_refused(pose, message):
     simulation = start("live", [block("link", (0.1,) * 3, driven=True)])
     with pytest.raises(pliant.InputError, match=f'body "link": its pose .*{message}'):
         simulation.step(Inputs(poses={"link": pliant.Pose(pose)}))
+
+
+@SOLVERS
+def test_the_landing_of_a_jointed_body_adds_up_to_its_momentum(solver):
+    rail = Constraint(kind="slider", bodies=["box"], axis=(0, 0, 1))
+    simulation = start(solver, [block("box", (0.2,) * 3, (0, 0, 1.1), mass=2)], rail, ground=True)
+    forces = follow(simulation, 24, lambda s: s.contact_force("box")[2])
+    assert forces.mean() == pytest.approx(2 * G, rel=0.02)

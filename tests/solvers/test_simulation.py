@@ -83,7 +83,7 @@ def test_inputs_stand_in_for_settings():
         (Inputs({}, [{"density": 1}]), '"density" cannot be animated'),
         (Inputs({}, [{"young": Keys([(1, 1)])}]), "one frame's value"),
         (Inputs({"gravity": (0, 0, np.nan)}, [{}]), "gravity is"),
-        (Inputs({}, []), "0 bodies"),
+        (Inputs({}, [{}, {}]), "2 bodies"),
     ],
 )
 def test_bad_inputs_are_refused(inputs, named):

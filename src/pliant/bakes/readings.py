@@ -11,6 +11,7 @@ from pliant.arrays import Array
 from pliant.formats import retrying
 from pliant.formats.npz import read_arrays, write_arrays
 from pliant.model import read_outs
+from pliant.model.readings import JOINT_FIELDS
 
 NAME, VERSION = "readings.bin", 1
 _LENGTH = struct.Struct("<Q")
@@ -18,8 +19,8 @@ _LEVELS = 2**16 - 1  # Of a stress, whose root is stored as a share of the frame
 _BY_BODY = (read_outs.FORCES, read_outs.TRANSFORMS, read_outs.VELOCITIES, read_outs.ENERGIES)
 
 
-def encoded(table: Callable[[str], Array], stressed: Sequence[int]) -> bytes:
-    """`stressed` are the bodies that have a stress."""
+def encoded(table: Callable[[str], Array], stressed: Sequence[int], joints: int) -> bytes:
+    """`stressed` are the bodies that have a stress. Only the first so many joints are stored."""
     bodies, points, normals, forces = map(table, read_outs.CONTACTS)
     stresses = [table(read_outs.stress_table(index)) for index in stressed]
     peaks = np.array([each.max() for each in stresses])
@@ -27,7 +28,7 @@ def encoded(table: Callable[[str], Array], stressed: Sequence[int]) -> bytes:
     origin = points[:1].sum(axis=0)
     arrays = {
         "bodies": np.hstack([table(name).reshape(len(table(name)), -1) for name in _BY_BODY]),
-        "joints": table(read_outs.JOINTS),
+        "joints": table(read_outs.JOINTS)[:joints] if joints else np.zeros((0, JOINT_FIELDS)),
         "pairs": bodies.astype(np.int32),
         "origin": origin,
         "contacts": np.hstack([points - origin, normals, forces]).astype(np.float32),

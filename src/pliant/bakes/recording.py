@@ -102,7 +102,9 @@ class Recording:
         if scene.constraints:
             self.plan["constraints"] = constraint_entries(scene)
         if scene.readings:
-            labels, stressed = simulation.joint_labels, simulation.gauges.stressed
+            # A scene file has no kinematic robots' joints, and a bake is the same from one.
+            labels = simulation.joint_labels[: len(scene.constraints)]
+            stressed = simulation.gauges.stressed
             self.plan["readings"] = {
                 "version": readings.VERSION,
                 "joints": labels,
@@ -188,7 +190,11 @@ class Recording:
         ]
         torn = {place: simulation.torn(self._bodies[place]["name"]) for place in self._torn}
         gauges, is_read = simulation.gauges, "readings" in self.plan
-        reading = readings.encoded(gauges.table, gauges.stressed) if is_read else b""
+        reading = (
+            readings.encoded(gauges.table, gauges.stressed, len(self._scene.constraints))
+            if is_read
+            else b""
+        )
         self._append(samples, reading, self.steps(), simulation.notes.items(), torn)
         if time.perf_counter() >= self._checkpoint_due:
             self.checkpoint()

@@ -10,6 +10,7 @@ from pliant.model.readings import Touching
 from pliant.model.simulation_mesh import SimulationMesh
 
 _MOST_PASSES = 60
+_NOISE = 1e-5  # Of the greatest load: what rounding leaves on the far corner of a face.
 
 
 def contact_pressure(
@@ -40,4 +41,5 @@ def contact_pressure(
     for _ in range(int(min(2 * passes, _MOST_PASSES)) if passes > 1.5 else 0):
         flows = conductances * (loads[a] * inverse[a] - loads[b] * inverse[b])
         loads += np.bincount(b, flows, count) - np.bincount(a, flows, count)
+    loads *= loads > _NOISE * loads.max()
     return np.asarray((loads * inverse)[twins])

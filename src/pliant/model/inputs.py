@@ -121,6 +121,8 @@ def _each_checked(
 ) -> Sequence[Mapping[str, Any]]:
     if not given:
         return defaults
+    if isinstance(given, Mapping) or not all(isinstance(own, Mapping) for own in given):
+        raise InputError(f"Inputs takes its {things} as a list of mappings, in the scene's order.")
     if len(given) != len(owners):
         raise InputError(
             f"Inputs has values for {len(given)} {things}, but the scene has "

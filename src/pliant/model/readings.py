@@ -90,7 +90,9 @@ class JointStates(Mapping[str, JointState]):
 
     def __getitem__(self, name: str) -> JointState:
         if name not in self._places:
-            raise KeyError(f'"{self._owner}" has no joint "{name}". {suggestion(name, self.names)}')
+            raise KeyError(
+                f'"{self._owner}" has no joint "{name}". {suggestion(str(name), self.names)}'
+            )
         row = self._table[self._places[name]]
         position, velocity, effort = row[:BROKEN].tolist()
         return JointState(

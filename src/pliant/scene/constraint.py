@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 from pliant.errors import InputError, about
 from pliant.scene.body import Body
 from pliant.scene.settings import Effect, check_settings, setting, suggestion
-from pliant.scene.values import Choice, Name, Number, Switch, Text, Vector
+from pliant.scene.values import Choice, Number, Switch, Text, Vector
 
 SPRING_STIFFNESS = 100.0  # N/m, while it is unset.
 _ROUNDING = 1e-4  # Degrees or metres by which a start may lie beyond a limit.
@@ -110,7 +111,7 @@ class Constraint:
         None, _AMOUNT, "degrees/s or m/s", Effect.RESTART,
         "The fastest that the motor drives it. Unset, there is no limit", _DRIVABLE)
     mimic: str = setting(
-        "", Name(), "", Effect.RESTART,
+        "", Text(), "", Effect.RESTART,
         "The name of a hinge or a slider to which it is geared, both ways. It then has no limits, "
         "friction or motor of its own", (_HINGE, _SLIDER))
     mimic_ratio: float = setting(
@@ -131,8 +132,8 @@ class Constraint:
         if not all(isinstance(n, str) for n in names) or not 0 < len({*names}) == len(names) <= 2:
             own = f'constraint "{self.name}"' if self.name else "a constraint"
             raise InputError(
-                f"{own} has bodies = {self.bodies!r}, but needs the names of two different bodies, "
-                "or of one to tie it to the world."
+                f"{own} has bodies = {reprlib.repr(self.bodies)}, but needs the names of two "
+                "different bodies, or of one to tie it to the world."
             )
         object.__setattr__(self, "bodies", tuple(names))
         with about(self.label):
@@ -165,7 +166,9 @@ class Constraint:
         if self.kind in _MOVING and not lower - _ROUNDING <= start <= upper + _ROUNDING:
             raise InputError(
                 f"it starts at {start:g}, outside its limits of {lower:g} to {upper:g}. Widen "
-                "them" + ", or give the start that the pose stands for" * self.is_drivable + "."
+                "them"
+                + ", or give the start that the pose stands for" * (self.kind in (_HINGE, _SLIDER))
+                + "."
             )
 
     @property
@@ -242,7 +245,11 @@ def checked_constraints(constraints: Any, bodies: Sequence[Body]) -> tuple[Const
         with about(each.label):
             for name in each.bodies:
                 if name not in known:
-                    raise InputError(f'no body is named "{name}". {suggestion(name, known)}')
+                    is_world = name.lower() in ("world", "ground")
+                    hint = "To tie a body to the world, name it alone." if is_world else ""
+                    raise InputError(
+                        f'no body is named "{name}". {hint or suggestion(name, known)}'
+                    )
                 if known[name].is_hair or known[name].jiggles:
                     raise InputError(
                         f'only a part of "{name}" is simulated, so nothing can hang from it. Tie '

@@ -116,7 +116,7 @@ class Robot:
         `joints` holds numbers or `Keys`, and `settings` are those of a `[[robot]]`.
         """
         with about(_label(name)):
-            own, values = RobotSettings(**settings), checked_joints(joints, self.joint)
+            own, values = _settings(settings), checked_joints(joints, self.joint)
             for key in (
                 key for key in ARTICULATED if getattr(own, key) != getattr(RobotSettings, key)
             ):
@@ -157,12 +157,20 @@ class Robot:
         from pliant.scene.articulation import articulation
 
         with about(_label(name)):
-            own, values = RobotSettings(**settings), checked_joints(joints, self.joint)
+            own, values = _settings(settings), checked_joints(joints, self.joint)
             return articulation(self, name, own, values, targets, frame_start)
 
     def leader(self, joint: Joint) -> Mimic | None:
         """Of a mimic joint: its rule, in terms of a joint that mimics none."""
         return self._leaders.get(joint.name)
+
+
+def _settings(given: Mapping[str, Any]) -> RobotSettings:
+    for key in (key for key in given if key not in settings_of(RobotSettings)):
+        raise InputError(
+            f'there is no setting "{key}". {suggestion(key, settings_of(RobotSettings))}'
+        )
+    return RobotSettings(**given)
 
 
 def _label(name: Any) -> str:

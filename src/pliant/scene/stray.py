@@ -27,9 +27,16 @@ def stray_of_constraint(constraint: Constraint) -> list[str]:
         f"{' or a '.join(declared[name].kinds)}. Remove it, or change the kind"
         for name in stray
     ]
-    if "target" in changed and "target" not in stray and constraint.motor is MotorMode.OFF:
-        messages.append(f"{constraint.label}: target is ignored while its motor is off. Set motor")
-    return messages
+    needs = {  # Limits of effort and speed also bind commands, so they need no motor.
+        "target": ("motor", constraint.motor is not MotorMode.OFF),
+        "rest": ("stiffness", "stiffness" in changed or constraint.has_length),
+        "mimic_ratio": ("mimic", bool(constraint.mimic)),
+    }
+    return messages + [
+        f"{constraint.label}: {name} is ignored while it has no {other}. Set that"
+        for name, (other, is_met) in needs.items()
+        if name in changed and name not in stray and not is_met
+    ]
 
 
 def _fix(name: str, body: Body) -> str:

@@ -79,6 +79,13 @@ class Commands:
             raise InputError(f'it mimics "{constraint.leader}". Command that one instead.')
         elif not constraint.is_drivable:
             raise InputError(f"it is a {constraint.kind} joint, which can have no motor.")
+        elif mode is MotorMode.POSITION and constraint.turns and abs(float(value)) > math.tau:
+            lower, upper = constraint.limits
+            if lower <= float(value) <= upper and not lower <= math.degrees(value) <= upper:
+                raise InputError(
+                    f"{value:g} is far outside its limits. If you meant degrees, give "
+                    f"{math.radians(value):.4g}."
+                )
         return _MODES.index(mode), float(value)
 
     def applied(self, inputs: Inputs, held: Array, frame: int) -> Inputs:

@@ -91,7 +91,10 @@ class Template:
                 return f'it does not say whose setting this is. Did you mean "{name}.{key}"?'
         name = key.rpartition(".")[0] or key
         hint = suggestion(name, (each[0] for each in owners))
-        return f'the scene has no body, robot, field, constraint or contact pair named "{name}". {hint}'
+        return (
+            f'the scene has no body, robot, field, constraint or contact pair named "{name}". '
+            f"{hint}"
+        )
 
     def varied(self, values: Mapping[Target, Any]) -> Scene:
         """Each owner takes its values at once, as some are checked against each other."""

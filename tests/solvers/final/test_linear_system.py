@@ -28,7 +28,7 @@ def test_assembly_matches_finite_differences_for_mixed_bodies():
     model = build_model(scene)
     skins = CulledSkins(model, range(5), NO_ROWS, False), np.ones(5, np.bool_)
     world = Island(
-        model, MaterialState(model), NO_ROWS, range(5), [], np.ones((6, 6)), crew_of(), *skins
+        model, MaterialState(model), NO_ROWS, None, range(5), [], np.ones((6, 6)), crew_of(), *skins
     )
     elasticity, rows, random = world.elasticity, world.pattern.nodes, np.random.default_rng(0)
     elasticity.set_materials(Inputs.at(scene, 1).bodies, {})

@@ -369,3 +369,36 @@ def test_a_late_start_holds_a_jointed_body_until_its_frame(solver):
 def test_live_says_that_joints_keep_it_on_the_cpu():
     with pytest.warns(pliant.PliantWarning, match="Live runs on the CPU, because joints"):
         assert arm("live", {"device": "gpu"}).device == "cpu"
+
+
+@SOLVERS
+def test_a_level_bridge_of_hinged_planks_sags_a_little_and_gains_nothing(solver):
+    planks = [block(f"{k}", (0.26, 0.6, 0.04), (0.3 * k + 0.15, 0, 0), mass=2) for k in range(8)]
+    hinges = [
+        Constraint(
+            bodies=[f"{j}" for j in (k - 1, k) if 0 <= j < 8], location=(0.3 * k, 0, 0), axis=Y
+        )
+        for k in range(9)
+    ]
+    track = follow(
+        start(solver, planks, *hinges), 24, lambda s: [s.transform("4")[2, 3], s.energy().total]
+    )
+    assert -0.02 < track[:, 0].min() < -0.003 and track[:, 1].max() < 0.05
+
+
+@SOLVERS
+def test_a_joint_that_a_blow_breaks_adds_no_energy(solver):
+    ram = block("ram", (0.2,) * 3, (-0.5, 0, 0), mass=10, velocity=(6, 0, 0))
+    weld = Constraint(kind="fixed", bodies=["brick"], break_force=500)
+    simulation = start(solver, [block("brick", (0.2,) * 3, mass=3), ram], weld, **WEIGHTLESS)
+    assert follow(simulation, 6, lambda s: s.energy().kinetic)[-1] == pytest.approx(
+        60**2 / 26, rel=0.1
+    )
+
+
+@SOLVERS
+def test_a_ball_holds_the_very_corner_of_a_coarse_cloth(solver):
+    sheet = Mesh(*shapes.sheet((0.6, 0.6), (7, 7)))
+    tie = Constraint(kind="ball", bodies=["flag"], location=sheet.vertices[0])
+    simulation = start(solver, [Body(name="flag", kind="cloth", mesh=sheet)], tie, warn=False)
+    assert abs(follow(simulation, 12, lambda s: s.positions("flag")[0]) - tie.location).max() < 1e-3

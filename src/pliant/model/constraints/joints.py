@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, arange, norms, units
+from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
-from pliant.scene.constraint import Constraint
+from pliant.scene.constraint import Constraint, ConstraintKind
 
 if TYPE_CHECKING:
     from pliant.model.model import BodyModel, Model
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 WORLD = -1  # In place of a body.
 _FEWEST = {Kind.SOLID: 8, Kind.CLOTH: 6, Kind.ROD: 2, Kind.COLLIDER: 12}  # Nodes of a patch.
 _MOST = 24
+_SHARP = 0.003  # Of a patch's squared radius: within this, nodes bear a point alike.
 
 
 class Mount(NamedTuple):
@@ -51,8 +53,10 @@ def seated(model: Model) -> tuple[list[Mount], list[Seat]]:
         indices = [places[name] for name in each.bodies]
         anchors, own = _anchors(model, each, indices), [0, 0]
         for side, index in enumerate(indices):
-            mount = _mount(model, index, anchors[side], each.radius)
-            own[side] = known.setdefault(mount.nodes.tobytes(), len(mounts))
+            mount = _mount(model, index, anchors[side], each)
+            own[side] = known.setdefault(
+                mount.nodes.tobytes() + mount.shares.tobytes(), len(mounts)
+            )
             mounts += [mount] * (own[side] == len(mounts))
         axis = np.array(each.axis if each.axis and any(each.axis) else (0.0, 0.0, 1.0))
         seats.append(Seat((own[0], own[1]), anchors, units(axis[None])[0]))
@@ -71,19 +75,27 @@ def _anchors(model: Model, constraint: Constraint, indices: list[int]) -> Array:
     return np.array([constraint.location, other]) + np.array([0, 0, max(b.lift for b in bodies)])
 
 
-def _mount(model: Model, index: int, anchor: Array, radius: float) -> Mount:
+def _mount(model: Model, index: int, anchor: Array, constraint: Constraint) -> Mount:
     body = model.bodies[index]
     nodes = arange(body.nodes.stop)[body.nodes]
-    if body.body.kind is not Kind.RIGID and (len(nodes) > 4 or body.body.kind is not Kind.COLLIDER):
-        nodes = nodes[_patch(model, body, anchor, radius)]
+    is_whole = body.body.kind is Kind.RIGID or keeps_shape(body.body)
+    if not is_whole:
+        nodes = nodes[_patch(model, body, anchor, constraint.radius)]
         is_free = model.pins[nodes] < 1
         is_pinned = not is_free[0] or is_free.sum() < 2  # It then rides the pins, or their rig.
         nodes = np.sort(nodes if is_pinned else nodes[is_free])
         if is_pinned and (held := nodes[model.pins[nodes] == 1]).size:
             nodes = held
     masses = model.masses[nodes] * (model.pins[nodes] < 1)
-    shares = masses / masses.sum() if masses.any() else np.full(len(nodes), 1 / len(nodes))
-    return Mount(index, nodes, shares, float(masses.sum()))
+    shares = masses.copy() if masses.any() else np.ones(len(nodes))
+    is_point = constraint.kind in (ConstraintKind.BALL, ConstraintKind.SPRING)
+    if is_point and not (is_whole or constraint.radius):  # A fit would let a corner curl away.
+        squares = np.square(model.positions[nodes] - anchor).sum(axis=1)
+        shares /= squares + _SHARP * squares.mean() + 1e-300
+    shares /= shares.sum()
+    return Mount(
+        index, nodes, shares, float(1 / (shares**2 / masses).sum()) if masses.any() else 0.0
+    )
 
 
 def _patch(model: Model, body: BodyModel, anchor: Array, radius: float) -> Array:
@@ -111,7 +123,7 @@ def burdens_of(model: Model, mounts: list[Mount], seats: list[Seat]) -> list[Bur
     for joint, (first, second) in enumerate(ends):
         around[first].append((joint, second))
         around[second].append((joint, first))
-    is_spring = [each.kind == "spring" for each in model.scene.constraints]
+    is_spring = [each.kind is ConstraintKind.SPRING for each in model.scene.constraints]
     origin = seats[0].anchors[0]
     moments = {body: _moments(model, body, origin) for body in around}
     own, carried, seen = dict(moments), dict[int, Array](), set[int]()

@@ -145,6 +145,7 @@ class Island:
         self.body_masses = totals = np.add.reduceat(moving, firsts)
         self.is_movable, self.mass_shares = totals > 0, moving / (totals + 1e-300)[self.owner]
         ends = joints.bodies[part.joints] if joints and part else np.zeros((0, 2), np.int64)
+        self.is_jointed = np.isin(self.members, ends)
         ends = np.searchsorted(self.members, ends[(ends >= 0).all(axis=1)])
         self.jointed = ends[self.is_movable[ends].all(axis=1)]  # Pairs of bodies.
         self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]

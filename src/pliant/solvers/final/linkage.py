@@ -97,11 +97,15 @@ class Linkage:
         m, self._place, self._gap = self._joints.load(self._part), cache(place), gap
         self.are_locked = m.laws[:, columns.LOWER] == m.laws[:, columns.UPPER]
         self.is_pushed = bool(m.laws[:, columns.PUSH].any())
+        self.is_driven = self.is_pushed or bool(m.laws[:, columns.CAP].any())
         weights = stiffness[self._nodes] * self._is_free
         self._stiffnesses = np.bincount(self._owners, weights, len(m.mounts))
         is_soft = self._is_soft[m.sides[:, :2]].any(axis=1)
         opening = gap * np.where(is_soft, _OPEN_ON_A_PATCH, _OPEN)
-        self.tolerances = np.where(self.in_loops, np.inf, self._by_row(opening, 1 / self._reaches))
+        self.are_springs = self.in_loops & self.are_locked
+        self.tolerances = np.where(
+            self.are_springs, np.inf, self._by_row(opening, 1 / self._reaches)
+        )
 
     def end_frame(self) -> None:
         self._joints.store(self._part)
@@ -121,15 +125,17 @@ class Linkage:
         about = np.minimum(stiffness * self._reaches**2, about)
         rows, room = np.zeros((len(m.rows), PENALTY_FIELDS)), 4 * np.diff(m.starts).max()
         rows[:, PENALTY] = self._by_row(along, about / along)
+        closing = self._by_row(m.frames[:, columns.CLOSING], np.full(len(sides), m.size**2))
+        rows[self.are_springs, PENALTY] = np.minimum(rows[:, PENALTY], closing)[self.are_springs]
         scratch = np.empty((room, ROWS + LEVERS, 3)), np.empty(room, np.int64)
         return Penalties(rows, self._nodes, *scratch, span)
 
-    def carried_masses(self, count: int, with_patches: bool = False) -> Array:
-        """By node of the island: its share of the mass that a push on its mount may meet."""
+    def carried_masses(self, count: int) -> Array:
+        """By node of the island: its share of the mass that a push on its link may meet."""
         m, masses = self.mechanism, np.zeros(count)
         by_mount = np.zeros(len(m.mounts))
         by_mount[m.sides[:, :2]] = self._masses[:, None]
-        own = self._is_free & (with_patches | ~self._is_soft[self._owners])
+        own = self._is_free & ~self._is_soft[self._owners]
         masses[self._nodes[own]] = (by_mount[self._owners] * m.shares)[own]
         return masses
 
@@ -159,6 +165,14 @@ class Linkage:
         by_node = np.zeros((count, 3))
         by_node[self._nodes[self._is_free]] = motions[self._is_free]
         return by_node
+
+    def unresisted(self, accelerations: Array, is_whole: bool) -> Array:
+        """The part that the rows now held let be. If `is_whole`, less what the other rows gave."""
+        rows = self.mechanism.rows
+        is_held = rows[:, columns.HELD] > 0
+        given = -rows[:, columns.PULL] * is_whole
+        wanted = np.where(is_held, -self.rates(accelerations, 0.0), given)
+        return accelerations + self.response(is_held, wanted, len(accelerations))
 
     def resumed(self, history: History) -> History:
         """With the jump in acceleration that a new torque makes, or joints at the start."""

@@ -194,9 +194,8 @@ class Potential:
         self.has_other_sources = any(sources) or any(others)
         is_pushed = ~island.free | (tethers > 0) | (drag > 1) | island.flesh.is_leashed
         is_pushed[rows.nodes] = is_pushed[island.links] = True
-        is_pushed |= island.linkage.carried_masses(len(x), True) > 0 if island.linkage else False
         is_pushed |= island.is_thin | still
-        # By body, whether only its weight and contact change its momentum.
+        # By body, whether only its weight, contact and joints change its momentum.
         self.unhindered = ~np.logical_or.reduceat(is_pushed, island.firsts)
         optional = (
             island.patches,

@@ -39,7 +39,7 @@ from pliant.solvers.final.initial_state import InitialState, initial_state, reme
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.memory import inherited, recalled, remembered
 from pliant.solvers.final.time_step import advance_frame
-from pliant.solvers.final.tolerances import ignored_settings, tolerances_of
+from pliant.solvers.final.tolerances import for_grasps, ignored_settings, tolerances_of
 from pliant.solvers.islands import OUTWARD, islands_of, together
 from pliant.solvers.joints.joint_set import joint_set
 from pliant.solvers.material_state import MaterialState, already_shrunk
@@ -256,6 +256,8 @@ class FinalSolver(Innermost):
         island.begin_frame(inputs, x, self._dashpots)
         if island.linkage:
             island.linkage.begin_frame(placed, island.stiffness, island.gap)
+            choose = for_grasps if island.linkage.is_driven else tolerances_of
+            island.tolerances = choose(self.model.scene)
         if self._tangles:
             whole, part = self._tangles.among(island.members), island.cull.part
             island.exceptions = whole if part.is_whole else PartExceptions(part, whole)

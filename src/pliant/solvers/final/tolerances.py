@@ -24,7 +24,7 @@ _PRESETS = {
     Accuracy.DEFAULT: Tolerances(3e-2, 0.0, 1e-2, 0.0, 0, 1, 150, 30, lenient=True),
     Accuracy.CONVERGED: Tolerances(1e-3, 0.0, 1e-4, 0.0, 0, 2, 2000, 30),
 }
-
+_GRASPING = Tolerances(1e-2, 0.0, 1e-3, 0.0, 0, 1, 150, 30)
 
 _SETTINGS = [field.name for field in dataclasses.fields(Tolerances) if field.name != "lenient"]
 
@@ -38,3 +38,8 @@ def ignored_settings(scene: Scene) -> list[str]:
 def tolerances_of(scene: Scene) -> Tolerances:
     custom = Tolerances(*(getattr(scene, name) for name in _SETTINGS))
     return _PRESETS.get(scene.accuracy, custom)
+
+
+def for_grasps(scene: Scene) -> Tolerances:
+    """Motors may squeeze with a hundred times a body's weight, which the default would lose."""
+    return _GRASPING if scene.accuracy is Accuracy.DEFAULT else tolerances_of(scene)

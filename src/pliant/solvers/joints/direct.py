@@ -11,9 +11,11 @@ from pliant.geometry.vectors import NULL, add, dot, put, row, scale
 from pliant.solvers.joints.mechanism import (
     CEILING,
     CLOSES,
+    CLOSING,
     COMPLIANCE,
     FLOOR,
     FORCE,
+    LOWER,
     MOBILITY,
     MOUNT_FIELDS,
     PULL,
@@ -21,6 +23,8 @@ from pliant.solvers.joints.mechanism import (
     ROWS,
     SIDES,
     TORQUE,
+    TURN,
+    UPPER,
     Mechanism,
 )
 from pliant.solvers.joints.mounts import inverse_mass, spin_of
@@ -34,7 +38,15 @@ _REPEATED = 1e-6  # The squared angle within which a row lies among others, if i
 
 @inlined
 def hard_compliance(m: Mechanism, r: int) -> float:
-    return float(m.rows[r, MOBILITY] * (_IN_A_LOOP if m.kinds[r // ROWS, CLOSES] else _HARD))
+    """A locked row that closes a loop is a stiff spring, or a taut chain would bear any force."""
+    joint, mobility = r // ROWS, m.rows[r, MOBILITY]
+    if not m.kinds[joint, CLOSES]:
+        return float(_HARD * mobility)
+    stiffness = m.frames[joint, CLOSING] * (m.size**2 if r % ROWS >= TURN else 1.0)
+    is_spring = m.laws[r, LOWER] == m.laws[r, UPPER] and stiffness > 0
+    return float(
+        max(_IN_A_LOOP * mobility, 1 / (stiffness * m.clock[2] ** 2) if is_spring else 0.0)
+    )
 
 
 @helper

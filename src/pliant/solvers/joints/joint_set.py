@@ -14,7 +14,7 @@ from pliant.model.constraints.joints import WORLD, burdens_of, seated
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.state import State
-from pliant.scene.constraint import MotorMode
+from pliant.scene.constraint import ConstraintKind, MotorMode
 from pliant.scene.keys import value_at
 from pliant.solvers.joints import mechanism as columns
 from pliant.solvers.joints.frame_laws import lasting_laws, write_laws
@@ -25,6 +25,8 @@ from pliant.solvers.joints.rates import rates_of, survey
 _KEY = "joints/state"
 _BROKEN_OPEN = 5e-3  # Metres or radians. In a start state, what is this far open has broken.
 _EXERTED = 0.1  # The share of its effort that a motor may reach in the frame of a first touch.
+_CLOSING = 2e6  # 1/s²: under a mechanism's whole weight, a joint that closes a loop gives 5 µm.
+_TAUT = 300.0  # m/s²: about the tension that such a loop's weight may give it.
 _MOST_KEPT = 64  # Mechanisms.
 
 
@@ -52,6 +54,9 @@ class JointSet:
         )
         self.bodies = np.array([[self.mounts[k].body for k in s.mounts] for s in self._seats])
         self._couple(leaders)
+        pairs = zip(self._constraints, self.burdens, strict=True)
+        closes = [own.closes and each.kind is not ConstraintKind.SPRING for each, own in pairs]
+        self._looped = self.masses[self._ends[:, 0]] * closes  # By joint: the mass of its loop.
         self._parts: dict[tuple[int, ...], Part] = {}
         self._whole = self._laid_out(arange(len(leaders)))
 
@@ -68,7 +73,9 @@ class JointSet:
         self.masses = np.bincount(labels, masses)[labels] * is_jointed  # Of each body's mechanism.
 
     def _laid_out(self, joints: Array) -> Part:
-        return Part(*laid_out(self._model, self.mounts, self._seats, self.burdens, joints.tolist()))
+        part = Part(*laid_out(self._model, self.mounts, self._seats, self.burdens, joints.tolist()))
+        part.mechanism.frames[:, columns.CLOSING] = _CLOSING * self._looped[part.joints]
+        return part
 
     def part(self, members: Sequence[int]) -> Part | None:
         own = np.flatnonzero(np.isin(self._ends, members).all(axis=1))
@@ -92,7 +99,7 @@ class JointSet:
     def load(self, part: Part) -> Mechanism:
         """As the frame begins."""
         m, joints, _ = part
-        m.state[:], m.clock[:] = self._begun[joints], (0, self._seconds)
+        m.state[:], m.clock[:] = self._begun[joints], (0, self._seconds, self._seconds)
         m.laws[:] = self.laws[joints].reshape(len(m.laws), -1)
         m.frames[:, columns.STRENGTHS :] = self._strengths[joints]
         m.turns[m.sides[:, :2]] = m.state[:, TURNS:].reshape(-1, 2, 4)
@@ -113,14 +120,20 @@ class JointSet:
         return np.asarray(self.coupled[self._ends[sources, 0]].any(axis=0))
 
     @property
+    def tensions(self) -> Array:
+        """By body, the most force on any joint of its mechanism, as far as it can be foreseen."""
+        borne = norms(self.state[:, columns.LOADS : columns.LOADS + 3])
+        forces = np.maximum(borne, _TAUT * self._looped * (self.state[:, columns.LAST_STEP] == 0))
+        return np.asarray((self.coupled[self._ends[:, 0]] * forces[:, None]).max(axis=0))
+
+    @property
     def presses(self) -> Array:
         """By body, about the most force that its mechanism may press with in this frame."""
-        borne = norms(self.state[:, columns.LOADS : columns.LOADS + 3])
         efforts = self.laws[..., columns.CAP] + abs(self.laws[..., columns.PUSH])
         reaches = [burden.reach for burden in self.burdens]
         driven = efforts[:, columns.SLIDE] + efforts[:, columns.TURN] / reaches
-        forces = np.maximum(borne, _EXERTED * driven)
-        return np.asarray((self.coupled[self._ends[:, 0]] * forces[:, None]).max(axis=0))
+        most = (self.coupled[self._ends[:, 0]] * driven[:, None]).max(axis=0)
+        return np.asarray(np.maximum(self.tensions, _EXERTED * most))
 
     def readings(self) -> Array:
         """A table of joints; see `model.readings`."""

@@ -79,6 +79,7 @@ def _goal(m: Mechanism, r: int, h: float, is_still: bool) -> float:
 def begin_step(m: Mechanism, h: float, is_still: bool) -> None:
     """With the mounts fitted to the pose in which it begins. Each row has its last force."""
     begin_rows(m)
+    m.clock[2] = h
     for r in range(len(m.rows)):
         joint, own, basis = r // ROWS, m.rows[r], row(m.bases, r)
         m.gone[joint], origin = m.state[joint, BROKEN], own[ORIGIN]

@@ -24,8 +24,9 @@ CENTRE, TRAITS, INVERSE, FORCE, TORQUE, MOUNT_FIELDS = 0, 1, 2, 5, 6, 7
 AXIAL, MEASURE, LEADER, CLOSES = range(4)
 BY_AXES, BY_SWING, BY_LENGTH = range(3)
 # Columns of `frames`: on each mount the joint's place, then the frame's turn as it starts, the
-# value in that pose, the gear ratio, and the force and the torque that break it.
-ANCHORS, FRAME, OFFSET, RATIO, STRENGTHS, FRAME_FIELDS = 0, 6, 10, 11, 12, 14
+# value in that pose, the gear ratio, the stiffness in N/m with which it closes a loop, and the
+# force and the torque that break it.
+ANCHORS, FRAME, OFFSET, RATIO, CLOSING, STRENGTHS, FRAME_FIELDS = 0, 6, 10, 11, 12, 13, 15
 
 # Columns of `laws`, by row; see `law`. A motor's target goes from `BEFORE` to `AFTER` in the frame.
 STIFFNESS, REST, DAMPING, FRICTION, LOWER, UPPER, PUSH = range(7)
@@ -77,7 +78,7 @@ class Mechanism(NamedTuple):
     diagonals: Int64  # and where its last entry is.
     matrix: Float64
     factor: Float64
-    clock: Float64  # The seconds of the frame that have passed, and all of them.
+    clock: Float64  # The seconds of the frame that have passed, all of them, and the step's.
     size: float  # Of its loops, in metres, or 0 if it has none.
 
 
@@ -111,7 +112,7 @@ def new_mechanism(mounts: int, points: int, joints: int) -> Mechanism:
         whole(rows),
         np.zeros(0),
         np.zeros(0),
-        np.zeros(2),
+        np.zeros(3),
         0.0,
     )
 

@@ -231,7 +231,10 @@ class LiveSolver(LiveReadOuts):
         for thread in (thread for thread in self.model.seams if thread.speed):
             driven[[*thread.bodies]] += thread.speed
         if self.joints:
-            self._planner.presses = self.joints.presses
+            self._planner.presses, self._planner.tensions = (
+                self.joints.presses,
+                self.joints.tensions,
+            )
             powered[self.joints.powered] = True
             driven[self.joints.powered] += _MOTORED
         driven += pushes / rate

@@ -21,6 +21,7 @@ _AIMS = {Kind.CLOTH: 0.025, Kind.ROD: 0.01}
 _OF_A_LIMIT, _INFLATED = 0.1, 0.05  # The share that it may be of a strain that matters, and one.
 _SPECK = 0.02  # Of the heaviest body in a group. What weighs less folds nothing.
 _GRIPPED = 0.1  # The share of a cloth or a rod that fingers are taken to hold.
+_STRUNG = 10.0  # Substeps for each radian of such a swing.
 _JOINTED = 0.25  # Of the force of joints, whose contacts are swept until they settle.
 _WORN = 1.8  # A garment hangs by a few edges, whose stretch shows less than a sheet's does.
 _WORN_WORK = 1.7 * REAL_TIME  # What stretch is left in its gathers and pinches, no substeps cure.
@@ -48,7 +49,7 @@ class SubstepPlanner:
         self._densities = np.array([b.density * (b.body.kind not in _AIMS) for b in model.bodies])
         self.pushes = np.zeros(len(model.bodies))  # Of force fields, for the frame in hand.
         self.speeds = np.zeros(len(model.bodies))  # Likewise.
-        self.presses = np.zeros(len(model.bodies))  # Likewise: the forces of each one's joints.
+        self.presses, self.tensions = np.zeros((2, len(model.bodies)))  # Likewise; see `JointSet`.
         self._works = np.zeros(len(model.bodies))
         self._works[[*free]] = [each.work for each in self._estimators.values()]
         self._own_aims = np.array([*map(_aim, model.scene.bodies)])
@@ -94,6 +95,8 @@ class SubstepPlanner:
         if (force := _JOINTED * self.presses[free].max()) and self._touch(members):
             gap = self._gaps[free].min()
             demands = {i: self._pinched(i, demands[i], force, gap) for i in free}
+        if self.tensions[free].any():
+            demands = {i: self._strung(i, demands[i]) for i in free}
         budget = max(demand.budget for demand in demands.values())
         foreseen = max(each.wanted for each in demands.values())
         if is_worn and not self._scene.substep_budget:
@@ -115,6 +118,16 @@ class SubstepPlanner:
         demands = {index: demand for own, _ in agreed for index, demand in own.items()}
         self._last[[*demands], _SUBSTEPS] = substeps = max(count for _, count in agreed)
         return demands, substeps
+
+    def _strung(self, index: int, demand: Demand) -> Demand:
+        """A link under tension swings sideways as fast as a piece of taut string."""
+        if self._scene.bodies[index].kind is not Kind.RIGID:
+            return demand
+        rate = math.sqrt(
+            self.tensions[index] / (self._masses[index] * self._estimators[index].size)
+        )
+        wanted = math.ceil(self._pace * min(_STRUNG * rate / self._scene.fps, MOST))
+        return replace(demand, wanted=max(demand.wanted, wanted))
 
     def _touch(self, members: Sequence[int]) -> bool:
         """Whether the ground, or anything but one mechanism, may be among these."""

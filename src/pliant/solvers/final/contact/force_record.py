@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pliant.arrays import Array, norms
+from pliant.arrays import Array, arange, norms
 from pliant.contact.candidates import VERTEX_GROUND, split_keys
+from pliant.geometry.components import components
 from pliant.model.readings import Touching
+from pliant.solvers.final.rigid_update import turns_of
+from pliant.solvers.final.step_kernels import spread_forces
 
 if TYPE_CHECKING:
     from pliant.solvers.final.potential import Potential
@@ -32,7 +35,52 @@ class ForceRecord:
             (potential.prediction.history.v, velocities),
             potential.weight,
         )
-        self._is_unhindered = potential.unhindered
+        self._is_unhindered, self._of_links = (
+            potential.unhindered,
+            np.zeros((2, len(self.island.bodies))),
+        )
+        if potential.joints and not potential.still and pairs.push.any():
+            self._of_links = self._scales_of_links()
+
+    def _scales_of_links(self) -> Array:
+        """By body: its mechanism's scale, and how much contact accelerates that.
+
+        They come from the virtual work along the motion that contact alone would give it.
+        """
+        island, (before, after) = self.island, self._velocities
+        assert island.linkage
+        (_, push, grip), (corners, weights, normals) = self._pairs, self._planes
+        forces, masses = np.zeros_like(before), (island.masses * island.free)[:, None]
+        pushes, carriers = push[:, None] * normals + grip, island.embedding
+        spread_forces(corners, weights, carriers.nodes, carriers.weights, pushes, forces)
+        lightness = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
+        way = island.linkage.unresisted(self._rigidly(lightness * forces), False)
+        gained = (after - before) / self.seconds - lightness * self._weight
+        gained = island.linkage.unresisted(gained * island.free[:, None], True)
+        labels = components(island.jointed, len(island.bodies))
+        parts = masses * way * way, masses * way * gained, masses
+        pushed, found, mass = (
+            np.bincount(labels[island.owner], p.sum(axis=1))[labels] for p in parts
+        )
+        sides = island.surface.body[corners[:, [0, 3]]]
+        touches = np.zeros((len(push), labels.max() + 1))
+        touches[arange(len(push))[:, None], labels[sides]] = 1
+        is_telling = pushed * mass > (_ONE_SIDED * norms(pushes) @ touches)[labels] ** 2
+        is_link = np.logical_or.reduceat(
+            island.linkage.carried_masses(len(masses)) > 0, island.firsts
+        )
+        is_hindered = np.bincount(labels, ~(self._is_unhindered & is_link))[labels] > 0
+        says = np.sqrt(pushed / (mass + 1e-30)) * (is_telling & ~is_hindered)
+        return np.array([(found / (pushed + 1e-300)).clip(0, _MOST_SCALED), says])
+
+    def _rigidly(self, by_node: Array) -> Array:
+        """Without what would strain the rigid bodies."""
+        nodes = self.island.rigid
+        arms, own = self._x[nodes] - self._x[nodes].mean(axis=1, keepdims=True), by_node[nodes]
+        by_node[nodes] = own.mean(axis=1, keepdims=True) + np.cross(
+            turns_of(arms, own)[:, None], arms
+        )
+        return by_node
 
     def touching(self) -> Touching:
         island, (keys, push, grip), (corners, weights, normals) = (
@@ -60,10 +108,12 @@ class ForceRecord:
             found.bodies.ravel() % (count + 1), np.repeat(norms(found.forces), 2), count + 1
         )
         lengths = norms(totals)
-        is_telling = self._is_unhindered & (lengths > _ONE_SIDED * sizes[:count])
+        is_telling = self._is_unhindered & ~island.is_jointed
+        is_telling &= lengths > _ONE_SIDED * sizes[:count]
         scales = ((gained * totals).sum(axis=1) / (lengths**2 + 1e-300)).clip(0, _MOST_SCALED)
-        scales = np.append(np.where(is_telling, scales, 1.0), 1.0)
-        says = np.append(is_telling * lengths / (island.body_masses + 1e-30), 0.0)[found.bodies]
+        own = np.array([scales, is_telling * lengths / (island.body_masses + 1e-30)])
+        scales, says = np.pad(np.where(island.is_jointed, self._of_links, own), ((0, 0), (0, 1)))
+        scales, says = np.where(says > 0, scales, 1.0), says[found.bodies]
         return np.asarray(scales[np.where(says[:, 0] >= says[:, 1], *found.bodies.T)])
 
 

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 
 _TIGHTENING, _ALL_RIGID = 0.1, 1e-3
 _MOST_TURN = 1.0  # Radians, in one Newton step.
-_LEAK = 0.5  # Of a multiplier in a loop, whose rows may disagree by rounding and never be met.
 
 
 class Joints(Term):
@@ -62,6 +61,8 @@ class Joints(Term):
         self.tightening = _ALL_RIGID if is_rigid else _TIGHTENING
         self._linkage.begin_step(shares[0])
         kernels.begin(m, p, x, h)
+        p.rows[self._linkage.are_springs, MULTIPLIER] = 0
+        self._stretches = m.rows[:, VALUE].copy()
         before = m.points.copy()
         self._linkage.place_anchors(shares[1])
         self._anchor_speeds = (m.points - before) / h
@@ -76,7 +77,8 @@ class Joints(Term):
     def attract(self, guess: Array) -> None:
         rows = self._m.rows
         kernels.guess_pieces(self._m, self._p, guess, self._h)
-        lows, highs = (np.where(rows[:, HELD], rows[:, AIM], rows[:, end]) for end in (LOW, HIGH))
+        aims = np.where(self._linkage.are_springs, self._stretches, rows[:, AIM])
+        lows, highs = (np.where(rows[:, HELD], aims, rows[:, end]) for end in (LOW, HIGH))
         kernels.project(self._m, self._p, guess, lows, highs)
 
     def longest_share(self, step: Array) -> float:
@@ -97,7 +99,7 @@ class Joints(Term):
         self._is_steady &= bool(
             (abs(rows[:, VALUE] - rows[:, AIM]) * rows[:, HELD] <= linkage.tolerances).all()
         )
-        self._p.rows[:, MULTIPLIER] = rows[:, LEVEL] * np.where(linkage.in_loops, _LEAK, 1.0)
+        self._p.rows[:, MULTIPLIER] = rows[:, LEVEL] * ~linkage.are_springs
 
     def keeps_up(self, x: Array) -> bool:
         return self._is_steady and not kernels.breaks(self._m, self._p)

@@ -6,6 +6,8 @@ the two are repeated, with the conjugate gradients of `accelerated_solver`.
 
 from pliant.compute.jit import helper
 from pliant.compute.programs import Turn, stage
+from pliant.solvers.joints.law import break_joints
+from pliant.solvers.joints.pivoting import guess_pieces
 from pliant.solvers.live.body_stages import Group
 from pliant.solvers.live.collision.accelerated_solver import extrapolate, measured_solve
 from pliant.solvers.live.collision.data import ROW_VISITS, CollisionData
@@ -33,14 +35,20 @@ def push_joints(group: Group, c: CollisionData, _turn: Turn) -> None:
         return
     count, moves, last = _list_rows(c), group.layout.moves, 0.0
     sweeps = min(max(c.control[ROW_VISITS] // (2 * count + 1), _FEWEST), _MOST) * (count > 0)
-    for sweep in range(sweeps):
+    left = sweeps
+    while left:
         relax(group)
+        if break_joints(group.mechanism, group.h):  # Contact has pushed against what is now gone.
+            guess_pieces(group.mechanism, group.h)
+            relax(group)
+            left, last = sweeps, 0.0
         change = whole = 0.0
         for k in range(count):
             own, impulse = measured_solve(c, moves, c.rows.order[1, k])
             change, whole = change + own, whole + impulse
-        if not change > _SETTLED * whole or sweep == sweeps - 1:
+        left -= 1
+        if not (change > _SETTLED * whole and left):
             break
-        factor, last = change / last if change < last and sweep < sweeps - 2 else 0.0, change
+        factor, last = change / last if change < last and left > 1 else 0.0, change
         for k in range(count):
             extrapolate(c, moves, c.rows.order[1, k], factor)

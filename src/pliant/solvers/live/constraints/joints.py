@@ -165,6 +165,7 @@ def begin_joints(group: Group, _contacts: Any, turn: Turn) -> None:
             m.mounts[mount, TRAITS, 0] = b.inverse_masses[b.owners[m.nodes[m.starts[mount]]]]
     _place_mounts(group, turn.round * h, False)
     begin_step(m, h, False)
+    break_joints(m, 0.0)  # By what they have borne so far. A blow breaks them as it is solved.
     linearise_rows(m)
     direct.free_repeated_rows(m)
     direct.assemble(m)
@@ -194,7 +195,4 @@ def _converge(group: Group, time: float) -> None:
 def end_joints(group: Group, _contacts: Any, turn: Turn) -> None:
     m, time = group.mechanism, turn.round * group.h
     _converge(group, time)
-    while break_joints(m, group.h):
-        guess_pieces(m, group.h)
-        _converge(group, time)
     end_step(m, group.h, group.h)
