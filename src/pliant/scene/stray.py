@@ -22,6 +22,7 @@ def stray_settings(body: Body) -> list[str]:
 def stray_of_constraint(constraint: Constraint) -> list[str]:
     declared, changed = settings_of(Constraint), changed_settings(constraint)
     stray = [n for n in changed if declared[n].kinds and constraint.kind not in declared[n].kinds]
+    stray = [name for name in stray if name != "axis"]  # Giving one changes no meaning.
     messages = [
         f"{constraint.label}: {name} is ignored, since it applies only to a "
         f"{' or a '.join(declared[name].kinds)}. Remove it, or change the kind"

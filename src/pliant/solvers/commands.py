@@ -38,6 +38,10 @@ class Commands:
         none = np.tile([_NONE, 0.0], (len(self.labels), 1))
         self.held = none if held is None or held.shape != none.shape else held.copy()
 
+    @property
+    def are_held(self) -> bool:
+        return bool((self.held[:, 0] != _NONE).any())
+
     def after(self, given: Any) -> Array:
         """What holds once these have been given. Nothing changes until the step is done."""
         if not isinstance(given, Mapping) or not all(

@@ -266,7 +266,7 @@ class Simulation:
         """A copy of everything that changes. Restoring it repeats the motion bit for bit."""
         state = self.solver.state()
         own = {_LAG: np.array(self._lag)} if self._lag else {}
-        own |= {_COMMANDS: self._commands.held.copy()} if self.joint_labels else {}
+        own |= {_COMMANDS: self._commands.held.copy()} if self._commands.are_held else {}
         own |= {f"{_POSED}{self._names.index(k)}": rows.copy() for k, rows in self._posed.items()}
         return replace(state, memory={**state.memory, **own})
 

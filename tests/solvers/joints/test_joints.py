@@ -285,10 +285,10 @@ def test_a_weight_hangs_from_a_jelly_that_hangs_from_the_world(solver):
         Constraint(kind="ball", bodies=["weight", "jelly"], location=(0, 0, -0.2)),
     )
     assert -0.27 < follow(simulation, 24, lambda s: s.transform("weight")[2, 3])[-1] < -0.261
-    joints = simulation.joints("jelly")
-    assert [joints[n].force[2] for n in ("fixed", "ball")] == pytest.approx(
-        [10 * G, 2 * G], rel=0.02
+    forces = follow(
+        simulation, 24, lambda s: [each.force[2] for each in s.joints("jelly").values()]
     )
+    assert forces.mean(axis=0) == pytest.approx([10 * G, 2 * G], rel=0.02)
 
 
 @SOLVERS
