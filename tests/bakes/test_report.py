@@ -75,4 +75,4 @@ def test_a_rigid_body_adds_under_100_bytes_a_frame_beside_its_readings(tmp_path)
         readings = next(tmp_path.glob("readings-*")).stat().st_size
         sizes.append((sum(path.stat().st_size for path in tmp_path.rglob("*")), readings))
     whole, readings = ((after - before) / 100 for before, after in zip(*sizes, strict=True))
-    assert 48 < whole - readings < 100 and readings < 2000
+    assert 48 < whole - readings < 100 and readings < 450

@@ -1,6 +1,5 @@
-"""How a bake stores each frame's read-outs: as an archive of tables, after its length in bytes."""
+"""How a bake stores each frame's read-outs: as tables, after their length and their counts."""
 
-import io
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,39 +8,57 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.formats import retrying
-from pliant.formats.npz import read_arrays, write_arrays
 from pliant.model import read_outs
 from pliant.model.readings import JOINT_FIELDS
 
 NAME, VERSION = "readings.bin", 1
 _LENGTH = struct.Struct("<Q")
+_COUNTS = 5
 _LEVELS = 2**16 - 1  # Of a stress, whose root is stored as a share of the frame's greatest.
 _BY_BODY = (read_outs.FORCES, read_outs.TRANSFORMS, read_outs.VELOCITIES, read_outs.ENERGIES)
 
 
+def _layout(
+    bodies: int, joints: int, contacts: int, stressed: int, nodes: int
+) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("length", "<u8"),
+            ("counts", "<u4", (_COUNTS,)),
+            ("bodies", "<f8", (bodies, 24)),
+            ("joints", "<f8", (joints, JOINT_FIELDS)),
+            ("origin", "<f8", (3,)),
+            ("pairs", "<i4", (contacts, 2)),
+            ("contacts", "<f4", (contacts, 9)),
+            ("stressed", "<f8", (stressed, 3)),
+            ("stress", "<u2", (nodes,)),
+        ]
+    )
+
+
 def encoded(table: Callable[[str], Array], stressed: Sequence[int], joints: int) -> bytes:
     """`stressed` are the bodies that have a stress. Only the first so many joints are stored."""
-    bodies, points, normals, forces = map(table, read_outs.CONTACTS)
+    bodies = np.hstack([table(name).reshape(len(table(name)), -1) for name in _BY_BODY])
+    pairs, points, normals, forces = map(table, read_outs.CONTACTS)
     stresses = [table(read_outs.stress_table(index)) for index in stressed]
-    peaks = np.array([each.max() for each in stresses])
+    peaks, sizes = [each.max() for each in stresses], [*map(len, stresses)]
     roots = [np.sqrt(each / (peak or 1)) for each, peak in zip(stresses, peaks, strict=True)]
-    origin = points[:1].sum(axis=0)
-    arrays = {
-        "bodies": np.hstack([table(name).reshape(len(table(name)), -1) for name in _BY_BODY]),
-        "joints": table(read_outs.JOINTS)[:joints] if joints else np.zeros((0, JOINT_FIELDS)),
-        "pairs": bodies.astype(np.int32),
-        "origin": origin,
-        "contacts": np.hstack([points - origin, normals, forces]).astype(np.float32),
-        "stressed": np.column_stack([stressed, [*map(len, stresses)], peaks]),
-        "stress": np.rint(_LEVELS * np.concatenate([[], *roots])).astype(np.uint16),
-    }
-    write_arrays(buffer := io.BytesIO(), arrays, compressed=True)
-    return _LENGTH.pack(buffer.tell()) + buffer.getvalue()
+    counts = len(bodies), joints, len(pairs), len(stressed), sum(sizes)
+    own = np.zeros((), _layout(*counts))
+    own["length"], own["counts"], own["bodies"] = own.nbytes - _LENGTH.size, counts, bodies
+    if joints:
+        own["joints"] = table(read_outs.JOINTS)[:joints]
+    own["origin"], own["pairs"] = points[:1].sum(axis=0), pairs
+    own["contacts"] = np.hstack([points - own["origin"], normals, forces])
+    own["stressed"] = np.column_stack([stressed, sizes, peaks])
+    own["stress"] = np.rint(_LEVELS * np.concatenate([[], *roots]))
+    return own.tobytes()
 
 
 def decoded(record: bytes) -> Mapping[str, Array]:
-    own = read_arrays(io.BytesIO(record[_LENGTH.size :]))
-    forces, transforms, velocities, energies = np.split(own["bodies"], [3, 15, 21], axis=1)
+    counts = np.frombuffer(record, "<u4", _COUNTS, _LENGTH.size)
+    own = np.frombuffer(bytearray(record), _layout(*counts.tolist())).reshape(())
+    forces, transforms, velocities, energies = np.split(own["bodies"].copy(), [3, 15, 21], axis=1)
     by_body = forces, transforms.reshape(-1, 3, 4), velocities.reshape(-1, 2, 3), energies
     points, normals, pushes = np.split(own["contacts"].astype(np.float64), 3, axis=1)
     contacts = own["pairs"].astype(np.int64), points + own["origin"], normals, pushes
@@ -50,7 +67,7 @@ def decoded(record: bytes) -> Mapping[str, Array]:
     for index, count, peak in own["stressed"].tolist():
         levels = own["stress"][first : (first := first + int(count))]
         tables[read_outs.stress_table(int(index))] = peak * (levels / _LEVELS) ** 2
-    return tables | {read_outs.JOINTS: own["joints"]}
+    return tables | {read_outs.JOINTS: own["joints"].copy()}
 
 
 def starts_in(path: Path) -> list[int]:

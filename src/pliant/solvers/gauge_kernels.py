@@ -1,5 +1,7 @@
 """The sums over nodes and tets that read-outs need."""
 
+import math
+
 from pliant.arrays import Array, Int32
 from pliant.compute.jit import kernel
 from pliant.geometry.vectors import add, cross, dot, put, row, scale, subtract
@@ -35,6 +37,17 @@ def add_tet_stresses(
             for corner in range(4):
                 tensors[tets[tet, corner], column] += entry
     return energy
+
+
+@kernel
+def von_mises(tensors: Array, volumes: Array, stresses: Array) -> None:
+    """By node, from the diagonal and then the shears of its stress times its volume."""
+    for node in range(len(volumes)):
+        normal, shear = row(tensors, 2 * node), row(tensors, 2 * node + 1)
+        mean = (normal[0] + normal[1] + normal[2]) / 3
+        normal = subtract(normal, (mean, mean, mean))
+        squared = 1.5 * dot(normal, normal) + 3 * dot(shear, shear)
+        stresses[node] = math.sqrt(squared) / (volumes[node] + 1e-300)
 
 
 @kernel

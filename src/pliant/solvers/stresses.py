@@ -12,7 +12,7 @@ from pliant.materials.energy import Strains
 from pliant.materials.neo_hookean import lame
 from pliant.model.elements import elements_of, firmness_of, settings_in
 from pliant.scene.body import Kind
-from pliant.solvers.gauge_kernels import add_tet_stresses
+from pliant.solvers.gauge_kernels import add_tet_stresses, von_mises
 from pliant.solvers.live.elements.strain_elements import kept_share, stiffness_ratio
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class StressGauge:
         masses = model.masses[body.nodes] * (model.pins[body.nodes] < 1)
         self._mobilities = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
         if body.body.kind is Kind.SOLID:
+            self._tets = self._elements[0].nodes.astype(np.int32, "C")
             self._volumes = np.bincount(
                 discrete.tets.ravel(), np.repeat(discrete.tet_volumes, 4), len(masses)
             )
@@ -52,19 +53,18 @@ class StressGauge:
         x, tensors = core.positions()[body.nodes], np.zeros((len(self._volumes), 6))
         measure = self._of_solid if body.body.kind is Kind.SOLID else self._of_thin
         energy = measure(core, x, tensors)
-        normal, shear = np.split(tensors / (self._volumes[:, None] + 1e-300), 2, axis=1)
-        normal = normal - normal.mean(axis=1, keepdims=True)
-        return Loading(np.sqrt((1.5 * normal**2 + 3 * shear**2).sum(axis=1)), energy)
+        von_mises(tensors, self._volumes, stresses := np.empty(len(tensors)))
+        return Loading(stresses, energy)
 
     def _of_solid(self, core: Core, x: Array, tensors: Array) -> float:
-        values, (energy, tets, rest) = core.inputs.bodies[self._index], self._elements[0]
+        values, (energy, _, rest) = core.inputs.bodies[self._index], self._elements[0]
         mu = lame(values["young"], values["poisson"])[0] / core.slackness(self._index).softening
         poisson = min(values["poisson"], _MOST_POISSON)
         moduli = mu * self._firmnesses[0]
         if tears := core.material_state.tears.get(self._index):
             moduli = moduli * tears.shares
         rest = np.ascontiguousarray(core.flowed(self._index, energy, rest))
-        given = np.array(x), tets.astype(np.int32, "C"), rest, moduli
+        given = np.array(x), self._tets, rest, moduli
         return add_tet_stresses(*given, 2 * poisson / (1 - 2 * poisson), tensors)
 
     def _of_thin(self, core: Core, x: Array, tensors: Array) -> float:

@@ -10,7 +10,8 @@ import pliant
 from pliant import Inputs, Keys
 from tests.final_scenes import crosses
 from tests.grasps import allegro, own_hand
-from tests.mechanisms import SOLVERS, articulated, block, follow, openings
+from tests.mechanisms import SOLVERS, articulated, block, follow, openings, start
+from tests.robots import public_urdf
 from tests.scenes import ROOT, G, data_file
 
 HAND = ROOT / "examples" / "hand"
@@ -209,3 +210,20 @@ def test_the_gymnasium_example_passes_its_checks_and_rewards_a_grasp():
 
     checker.check_env(env := GraspEnv(), skip_render_check=True)
     assert episode(env, -1) < 0.1 and episode(env, 1) > 9
+
+
+@SOLVERS
+def test_a_gripper_holds_a_rigid_block_with_all_the_effort_that_its_file_allows(solver):
+    knuckle = "robotiq_85_left_knuckle_joint"
+    links, joints = pliant.load_robot(public_urdf("robotiq")).articulated(
+        "gripper",
+        {knuckle: Keys([(1, 0), (12, 0.8)])},
+        rotation=(0, 90, 0),
+        location=Keys([(14, (0, 0, 0.16)), (20, (0, 0, 0.21))]),
+    )
+    held = block("block", (0.04, 0.04, 0.05), (-0.004, 0, 0.025), mass=0.1)
+    simulation = start(solver, [held, *links], *joints, ground=True)
+    angles = follow(simulation, 22, lambda own: own.joints("gripper")[knuckle].position)
+    assert angles.max() < 0.49  # It meets the block at 0.48.
+    assert simulation.transform("block")[:3, 3] == pytest.approx([-0.004, 0, 0.075], abs=1e-3)
+    assert simulation.joints("gripper")[knuckle].effort == pytest.approx(1000, rel=0.02)

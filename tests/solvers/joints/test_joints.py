@@ -402,3 +402,16 @@ def test_a_ball_holds_the_very_corner_of_a_coarse_cloth(solver):
     tie = Constraint(kind="ball", bodies=["flag"], location=sheet.vertices[0])
     simulation = start(solver, [Body(name="flag", kind="cloth", mesh=sheet)], tie, warn=False)
     assert abs(follow(simulation, 12, lambda s: s.positions("flag")[0]) - tie.location).max() < 1e-3
+
+
+@SOLVERS
+@pytest.mark.parametrize(("force", "speed"), [(50, 0.1), (2000, 0.1), (2000, 1), (20000, 0.5)])
+def test_light_jaws_stop_at_a_rigid_block_and_press_with_their_force(solver, force, speed):
+    motor = {"kind": "slider", "motor": "velocity", "target": speed, "max_effort": force}
+    jaws = [block(f"{x}", (0.01, 0.03, 0.03), (0.035 * x, 0, 0), mass=0.01) for x in (-1, 1)]
+    rails = [Constraint(bodies=[f"{x}"], axis=(-x, 0, 0), **motor) for x in (-1, 1)]
+    held = block("block", (0.04, 0.04, 0.04), mass=0.05)
+    simulation = start(solver, [held, *jaws], *rails, **WEIGHTLESS)
+    travels = follow(simulation, 12, lambda own: [value_of(jaw.name)(own) for jaw in jaws])
+    assert travels.sum(axis=1).max() < 0.0201 and travels[-1].sum() > 0.018
+    assert simulation.contact_force("1")[0] == pytest.approx(force, rel=0.02)

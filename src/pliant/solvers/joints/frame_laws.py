@@ -73,9 +73,8 @@ def write_laws(
         law[columns.PUSH] = min(max(target or 0.0, -most), most)
     if mode in (MotorMode.TORQUE, MotorMode.OFF):
         return math.nan
-    if cap is None:
-        cap = _LIFTING * burden.mass * (burden.reach if constraint.turns else 1.0)
-    law[columns.CAP] = cap
+    law[columns.CARRYING] = _LIFTING * burden.mass * (burden.reach if constraint.turns else 1.0)
+    law[columns.CAP] = cap = law[columns.CARRYING] if cap is None else cap
     if mode is MotorMode.VELOCITY:
         law[columns.IS_VELOCITY], law[columns.AFTER] = 1.0, unit * (target or 0.0)
         return math.nan

@@ -27,6 +27,7 @@ _BROKEN_OPEN = 5e-3  # Metres or radians. In a start state, what is this far ope
 _EXERTED = 0.1  # The share of its effort that a motor may reach in the frame of a first touch.
 _CLOSING = 2e6  # 1/s²: under a mechanism's whole weight, a joint that closes a loop gives 5 µm.
 _TAUT = 300.0  # m/s²: about the tension that such a loop's weight may give it.
+_TIP = 2.0  # How far what a joint turns may reach, in its root mean square.
 _MOST_KEPT = 64  # Mechanisms.
 
 
@@ -134,6 +135,22 @@ class JointSet:
         driven = efforts[:, columns.SLIDE] + efforts[:, columns.TURN] / reaches
         most = (self.coupled[self._ends[:, 0]] * driven[:, None]).max(axis=0)
         return np.asarray(np.maximum(self.tensions, _EXERTED * most))
+
+    @property
+    def thrusts(self) -> Array:
+        """By body, about the most speed that motors and springs may add to it in this frame."""
+        m, joints, _ = self._whole
+        law, seconds = self.laws[joints, m.kinds[:, AXIAL]].T, self._seconds
+        position, turns = self.state[joints, columns.POSITION], m.kinds[:, AXIAL] >= columns.TURN
+        masses, reaches, inertias, _ = np.array(self.burdens)[joints].T
+        gain = seconds / np.where(turns, inertias, masses)
+        aim = law[columns.AFTER]
+        wanted = np.where(law[columns.IS_VELOCITY], aim, (aim - position) / seconds)
+        motor = np.min([abs(wanted), law[columns.MOST_SPEED], gain * law[columns.CAP]], axis=0)
+        spring = np.sqrt(law[columns.STIFFNESS] * gain / seconds) * (position - law[columns.REST])
+        rates = motor + abs(spring) + gain * abs(law[columns.PUSH])
+        speeds = rates * np.where(turns, _TIP * reaches, 1.0)
+        return np.asarray(speeds @ self.coupled[self._ends[joints, 0]])
 
     def readings(self) -> Array:
         """A table of joints; see `model.readings`."""

@@ -18,6 +18,7 @@ from pliant.solvers.joints.mechanism import (
     BRAKING,
     BROKEN,
     CAP,
+    CARRYING,
     CEILING,
     DAMPING,
     EFFORT,
@@ -93,6 +94,9 @@ def begin_step(m: Mechanism, h: float, is_still: bool) -> None:
         own[GOAL] = _goal(m, r, h, is_still) if m.laws[r, CAP] else own[ORIGIN]
         load = triple(m.state, joint, LOADS + 3 * (r % ROWS // 3))
         own[PULL] = 0.0 if m.gone[joint] else dot(load, basis) / (dot(basis, basis) + 1e-300)
+        advance = own[GOAL] - own[ORIGIN]
+        if advance * own[PULL] > abs(advance) * m.laws[r, CARRYING]:
+            own[GOAL] -= m.stall[0] * advance
         own[LOW], own[HIGH], own[IMPLICIT] = -math.inf, math.inf, 1.0
 
 

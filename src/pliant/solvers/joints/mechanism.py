@@ -30,7 +30,8 @@ ANCHORS, FRAME, OFFSET, RATIO, CLOSING, STRENGTHS, FRAME_FIELDS = 0, 6, 10, 11, 
 
 # Columns of `laws`, by row; see `law`. A motor's target goes from `BEFORE` to `AFTER` in the frame.
 STIFFNESS, REST, DAMPING, FRICTION, LOWER, UPPER, PUSH = range(7)
-CAP, IS_VELOCITY, BEFORE, AFTER, MOST_SPEED, BRAKING, LAW_FIELDS = range(7, 14)
+# An effort beyond `CARRYING` is more than moving its burden can take, so it presses on something.
+CAP, IS_VELOCITY, BEFORE, AFTER, MOST_SPEED, BRAKING, CARRYING, LAW_FIELDS = range(7, 15)
 
 # Columns of `rows`. The origin is the value as the step begins, and the goal is where the motor
 # would have it end, within the floor and the ceiling. `PULL` is its whole force.
@@ -79,6 +80,7 @@ class Mechanism(NamedTuple):
     matrix: Float64
     factor: Float64
     clock: Float64  # The seconds of the frame that have passed, all of them, and the step's.
+    stall: Float64  # One number: the share of their speed that motors lose while they press.
     size: float  # Of its loops, in metres, or 0 if it has none.
 
 
@@ -113,6 +115,7 @@ def new_mechanism(mounts: int, points: int, joints: int) -> Mechanism:
         np.zeros(0),
         np.zeros(0),
         np.zeros(3),
+        np.zeros(1),
         0.0,
     )
 

@@ -219,8 +219,9 @@ class LiveSolver(LiveReadOuts):
         if self._collision:
             if len(near) > 1:
                 pulls = abs(self._loads.gravity) + pushes[:, None]
+                most = speeds + self.joints.thrusts if self.joints else speeds
                 near = self._broad_phase.find(
-                    self._positions, sweeps, self._kinematics, speeds, pulls, 1 / rate
+                    self._positions, sweeps, self._kinematics, most, pulls, 1 / rate
                 )
             self._collision.begin_frame(inputs, near, speeds)
             self._collision.limiter.begin_frame(inputs, near, paces, self._crossings.stubborn)
