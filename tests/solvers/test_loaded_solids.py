@@ -10,7 +10,7 @@ from pliant.model.inputs import Inputs
 from pliant.solvers.burdens import Burdens
 from pliant.solvers.knots import Knots
 from tests.final_scenes import body, crosses, made_of, run
-from tests.scenes import G, ball, box
+from tests.scenes import G, ball, box, volume_ratio
 
 SOLVERS = pytest.mark.parametrize("solver", ["live", "final"])
 
@@ -92,6 +92,15 @@ def test_a_solid_keeps_its_volume_under_a_load_but_not_inside_out(pose, poisson)
     model = start(made_of("flesh", box((0.4, 0.2, 0.2)), resolution=0.025)).model
     x = pose(model.positions - model.positions.mean(axis=0))
     assert Knots(model).loosened(Inputs.at(model.scene, 2), x, 1).bodies[0]["poisson"] == poisson
+
+
+@SOLVERS
+def test_a_soft_tower_that_buckles_under_its_weight_keeps_its_volume(solver):
+    mesh = box((0.25, 0.25, 2), (4, 4, 32))
+    tower = body("cage", mesh, young=2e4, resolution=0.07, location=(0, 0, 1), rotation=(3, 1, 0))
+    simulation = start(tower, solver=solver)
+    volumes = [volume_ratio(run(simulation, 6), mesh) for _ in range(12)]
+    assert np.ptp(simulation.positions("it")[:, 2]) < 1 and min(volumes[8:]) > 0.95
 
 
 def is_left_crumpled(location, solver):

@@ -5,6 +5,7 @@ incompressible solid forbids. Such a knot is told from a dent by Clapeyron's the
 inertia do twice the stored energy as work over the displacement, and in a knot nothing does.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +29,7 @@ _FEW, _ODD = 4000, 0.1  # and that stand for those within this share of their vo
 _SCRAMBLED = 0.25  # The share of its tets inside out at which any solid is let off.
 _CRUSHED = 0.8  # Of a tet's volume. A knot has some below that.
 _EXPLAINED = 0.55  # The most of a knotted solid's energy that loads account for.
+_AT_FIRST = 0.2  # Of its weight, which excuses a fold. What may have slumped is let off once.
 _LOCAL = 0.5  # Its median tet has less than this share of the mean energy.
 
 
@@ -39,6 +41,7 @@ def _stride(tets: int, wanted: int) -> int:
 class _Solid:
     def __init__(self, model: BodyModel) -> None:
         self.nodes, self._model, body = model.nodes, model, model.body
+        self.density = model.density
         self._shape = shape = model.discrete.rest_shape
         self._stride = _stride(len(shape.tets), _SAMPLES)
         self._samples = shape.tets[:: self._stride]
@@ -48,12 +51,13 @@ class _Solid:
             body.can_flow or body.can_fail or body.has_fibres or body.partner or is_driven(body)
         )
 
-    def is_stuck(self, x: Array, poisson: float) -> bool:
+    def is_stuck(self, x: Array, poisson: float, heaviness: float) -> bool:
+        """`heaviness` is its weight for a unit of volume, over its Young's modulus."""
         shares = tet_volumes(x, self._samples) / self._volumes
         if (shares < 0).mean() > _SCRAMBLED:
             return True
         is_crushed = self._is_plain and shares.min() < _CRUSHED
-        return bool(is_crushed and self._is_knotted(x, poisson, shares))
+        return bool(is_crushed and self._is_knotted(x, poisson, heaviness, shares))
 
     @cached_property
     def _material(self) -> Array:
@@ -62,7 +66,7 @@ class _Solid:
             (shape.tet_volumes * firmness_of(self._model, shape.tets))[:: self._stride]
         )
 
-    def _is_knotted(self, x: Array, poisson: float, shares: Array) -> bool:
+    def _is_knotted(self, x: Array, poisson: float, heaviness: float, shares: Array) -> bool:
         """Of many tets it takes those that have changed in volume, and a few for the others."""
         stride, moduli = _stride(len(shares), _FEW), neo_hookean.lame(1.0, poisson)
         is_usual, is_odd = arange(len(shares)) % stride == 0, abs(shares - 1) > _ODD
@@ -76,6 +80,10 @@ class _Solid:
         energies = neo_hookean.energy(F, *moduli)
         stored = inner(weights, energies)
         work = inner(weights, neo_hookean.stress(F, *moduli).dot(F - turn))
+        # The theorem fails where limbs have buckled, so gravity may also do the most that it can.
+        nodes = self._samples[::stride, 0]
+        moves = x[nodes] - self._shape.positions[nodes] @ (left @ right).T
+        work = max(work, heaviness * weights.sum() * math.sqrt(moves.var(axis=0).sum()))
         is_local = np.median(energies[is_usual[taken]]) * weights.sum() < _LOCAL * stored
         return bool(is_local and work < _EXPLAINED * 2 * stored)
 
@@ -88,7 +96,8 @@ def _edges(x: Array, tets: Array) -> Mat3:
 class Knots:
     """Only `end_frame` changes what it remembers."""
 
-    _left: Array  # By body: the frames for which it is still let off.
+    _left: Array  # By body: the frames for which it is still let off,
+    _tried: Array  # and whether it has ever been.
 
     def __init__(self, model: Model) -> None:
         self._solids = {
@@ -102,22 +111,28 @@ class Knots:
     def loosened(self, inputs: Inputs, positions: Array, frame: int) -> Inputs:
         """For the frame that starts from these positions. The solids are looked at by turns."""
         self._next, bodies = np.maximum(self._left - 1, 0), list(inputs.bodies)
+        self._next_tried = self._tried.copy()
         period = max(round(_LOOKS * self._fps), len(self._solids))
         for turn, (index, solid) in enumerate(self._solids.items()):
             is_due = self._left[index] == _UNSEEN or frame % period == turn
-            poisson = bodies[index]["poisson"]
-            if is_due and poisson > 0 and solid.is_stuck(positions[solid.nodes], poisson):
+            own, gravity = bodies[index], math.hypot(*inputs.scene["gravity"])
+            heaviness = solid.density * gravity * abs(own["gravity_scale"]) / own["young"]
+            heaviness *= 1.0 if self._tried[index] else _AT_FIRST
+            given = positions[solid.nodes], own["poisson"], heaviness
+            if is_due and own["poisson"] > 0 and solid.is_stuck(*given):
+                self._next_tried[index] = 1.0
                 self._next[index] = np.ceil(_LOOSE * self._fps / inputs.pace)
             if self._next[index]:
                 bodies[index] = {**bodies[index], "poisson": 0.0}
         return replace(inputs, bodies=bodies) if self._next.any() else inputs
 
     def end_frame(self) -> None:
-        self._left = self._next
+        self._left, self._tried = self._next, self._next_tried
 
     def memory(self) -> dict[str, Array]:
-        return {_MEMORY: self._left} if self._solids else {}
+        return {_MEMORY: np.array([self._left, self._tried])} if self._solids else {}
 
     def recall(self, memory: Mapping[str, Array]) -> None:
         kept = np.array(memory.get(_MEMORY, ()), np.float64)
-        self._left = kept if kept.shape == (self._count,) else np.full(self._count, _UNSEEN)
+        fresh = np.outer([_UNSEEN, 0.0], np.ones(self._count))
+        self._left, self._tried = kept if kept.shape == fresh.shape else fresh

@@ -146,7 +146,8 @@ def test_cloth_that_is_thicker_than_its_edges_lies_flat():
 @pytest.mark.slow
 def test_ball_at_100_metres_a_second_stretches_limp_cloth_for_metres():
     mesh = sheet((1, 1), (20, 20))
-    cloth = body("cloth", mesh, pins=np.flatnonzero(abs(mesh.vertices).max(axis=1) > 0.499))
+    rim = np.flatnonzero(abs(mesh.vertices).max(axis=1) > 0.499)
+    cloth = body("cloth", mesh, pins=rim, young=5e4)
     bullet = body("rigid", ball(0.1, 6), "ball", location=(0, 0, 1), velocity=(0, 0, -100))
     simulation = run_apart(final(cloth, bullet, frame_end=5))
     assert simulation.positions("it")[:, 2].min() < simulation.positions("ball")[:, 2].min() < -2
