@@ -20,8 +20,8 @@ from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apar
 from pliant.contact.painted_friction import friction_share
 from pliant.geometry.closest_points import Points, Weights, closest, combine
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
-from pliant.solvers.live import rigid_body
 from pliant.solvers.live.body_stages import Group
+from pliant.solvers.live.collision.balls import from_sphere, room_in_ball
 from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED, IS_SKIN, MARGIN, SAGITTA
 from pliant.solvers.live.collision.data import (
     LOOK,
@@ -208,17 +208,6 @@ def _most_force(c: CollisionData, kind: int, a: int, b: int, distance: float) ->
 
 
 @inlined
-def _room_in_ball(c: CollisionData, body: int, point: Vector, inward: Vector) -> float:
-    """A ball's features are padded by its sagitta. This much of that lies outside its sphere."""
-    if body < 0 or c.mesh.traits[body, SAGITTA] == 0:
-        return 0.0
-    own, states = rigid_body.FIELDS * c.bodies.rows[body], c.bodies.states
-    height = dot(subtract(row(states, own + rigid_body.CENTRE), point), inward)
-    depth = row(states, own + rigid_body.TRAITS)[2] - height
-    return float(max(c.mesh.traits[body, SAGITTA] - depth, 0.0))
-
-
-@inlined
 def place_plane(
     c: CollisionData, s: Layout, pair: int, r: int, time: float, h: float, substeps: int
 ) -> bool:
@@ -255,10 +244,15 @@ def place_plane(
         pairs.axes[pair, REACH] = rest + state[pair, SLACK]
         return False
 
-    if kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
+    ball = a if mesh.traits[a, SAGITTA] > 0 else b
+    is_wrapped = kind <= EDGE_EDGE and distance > 0 and not _is_hard(c, a + b - ball)
+    if is_wrapped and mesh.traits[ball, SAGITTA] > 0:
+        w, normal, distance = from_sphere(c, ball, ball == a, kind == EDGE_EDGE, w, start)
+        gap = distance
+    elif kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
         point = add(start[0], scale(max(w[1], 0.0), subtract(start[1], start[0])))
-        room = _room_in_ball(c, a, point, normal)
-        room += _room_in_ball(c, b, subtract(point, combine(w, start)), scale(-1.0, normal))
+        room = room_in_ball(c, a, point, normal)
+        room += room_in_ball(c, b, subtract(point, combine(w, start)), scale(-1.0, normal))
         gap, distance = gap + room, distance + room
     allowed = max(rest - distance, 0.0)
     if reach == np.inf:
