@@ -18,9 +18,11 @@ from pliant.arrays import Array
 from pliant.contact.candidates import corners_of
 from pliant.solvers.final.line_search import line_search
 from pliant.solvers.final.potential import Potential
+from pliant.solvers.final.step_control import is_wrenched
 from pliant.solvers.step_record import StepRecord
 
 _MOST_CUT_STEPS = 3  # In a row, before the forces are updated anyway.
+_MOST_RETRIES = 8
 # A trial has run away if less than this share of the way to it is clear, this many times in a row,
 # or once while it is this many typical moves off.
 _STALLED, _MOST_STALLS, _RUNAWAY = 0.02, 10, 5
@@ -39,7 +41,8 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
     if not (potential.island.is_dressed and len(contacts.pairs.keys)):
         # Where skin has changed its pace, most of what this finds would be gone after an iteration.
         contacts.look_ahead(safe, trial, np.inf, record)
-    cuts, stalls, step = 0, 0, trial - safe
+    cuts, stalls, step, start = 0, 0, trial - safe, safe
+    retries = _MOST_RETRIES if potential.island.scene.substeps and limits.lenient else 0
     while record.newton_iterations < limits.max_iterations and stalls <= _MOST_STALLS:
         record.newton_iterations += 1
         descent = potential.newton_step(trial, record)
@@ -64,7 +67,10 @@ def solve_step(potential: Potential, record: StepRecord) -> Array | StepFailure:
         stalls = stalls + 1 if reach < _STALLED else 0
         if reach == 1 and record.newton_iterations >= limits.min_iterations:
             if settled and contacts.settled and potential.keeps_up(safe):
-                return safe
+                # An even step is never taken again, so a loose result must be mended within it.
+                if not (retries and is_wrenched(potential.island, start, safe)):
+                    return safe
+                retries -= 1
             if 0 < limits.early_exit <= record.newton_iterations:
                 record.hit("early exit")
                 return safe

@@ -89,7 +89,7 @@ def judge(
     if outcome.blow and island.free.sum() <= _FEW_BODIES * 4:
         shortest = _BLOW * island.wave_times[island.is_rigid].min()
         sudden = min(sudden, max(island.gap / outcome.blow, shortest, _BOUNCE))
-    if h > _KNOCK and _is_wrenched(island, prediction.history.x, after.x):
+    if h > _KNOCK and is_wrenched(island, prediction.history.x, after.x):
         sudden = min(sudden, h / 2)
     smooth = min(_for_swings(island, held, h, moves, miss, impact), _for_spins(island, after))
     if sudden < _REJECTED * h or smooth < _FAR_TOO_LONG * h:
@@ -103,7 +103,7 @@ def judge(
     return Verdict(max(min(smooth, sudden, longest), _MOST_CUT * h), False)
 
 
-def _is_wrenched(island: Island, before: Array, after: Array) -> bool:
+def is_wrenched(island: Island, before: Array, after: Array) -> bool:
     """Whether an edge of cloth has jumped in length, as when contacts in a pinch fight."""
     given = island.cloth_edges, island.anchors, before, after, _WRENCH
     return count_wrenched(island.crew.ready, len(island.cloth_edges), *given) > 0
