@@ -53,16 +53,6 @@ def least_gap(x, edges):
     return np.linalg.norm(points - along[:, :, None] * (d - c), axis=2).min()
 
 
-def wig(count=200, length=0.15, points=12, seed=0):
-    """Hairs that grow out of the top of a head of radius 0.1, and curve down its sides."""
-    ways = np.random.default_rng(seed).normal(size=(count, 3))
-    ways[:, 2] = abs(ways[:, 2]) + 0.4
-    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-    shares = np.linspace(0, 1, points)[:, None]
-    strands = ways[:, None] * (0.1 + 0.7 * length * shares)
-    return strands + (0, 0, -0.5) * (length * shares**2) * (1 - ways[:, None, 2:])
-
-
 def head(**settings):
     return pliant.Body(name="head", kind="collider", mesh=ball(0.1, 6), **settings)
 

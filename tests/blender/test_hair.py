@@ -5,7 +5,7 @@ import pytest
 
 from tests.blender import figures, stacks
 from tests.blender.bare_blender import rendered_without_extension
-from tests.strands import wig
+from tests.wigs import wig
 
 KIT = "examples.blender.kit.grooming"
 

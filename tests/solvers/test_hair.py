@@ -12,7 +12,8 @@ from pliant.geometry import shapes
 from pliant.geometry.rotations import rotation_matrix
 from tests.garments import BOTH, COTTON, cloth, panel
 from tests.scenes import data_file
-from tests.strands import hair, head, least_gap, run, start, wig
+from tests.strands import hair, head, least_gap, run, start
+from tests.wigs import wig
 
 AIR = {"air_density": 1.2}
 TURN = pliant.Keys([(2, (0, 0, 0)), (8, (0, 0, 90))])

@@ -12,7 +12,8 @@ from pliant.compute.gpu.device import DeviceError, open_gpu
 from tests.final_scenes import body, sheet, straight
 from tests.flesh_scenes import bar, elbow, spine
 from tests.scenes import ball, box, joined
-from tests.strands import hair, head, helix, wig
+from tests.strands import hair, head, helix
+from tests.wigs import wig
 
 
 def gpu_or_skip():
