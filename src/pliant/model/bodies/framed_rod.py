@@ -27,6 +27,9 @@ from pliant.scene.scene import Scene
 _OF_THE_WHOLE = 1e-6  # A straight strand cannot tell how it is turned, and asks the others.
 _CANTILEVER, _SWINGING = 3.516, 15.0  # Its first mode, and the rad/s up to which `damping` holds.
 _QUICKEST = 10.0
+# Seconds, for each 1/s of `damping`. At 5 of those, an overtone that turns back on every frame has
+# three quarters of critical damping.
+_RETARDATION = 0.004
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -168,6 +171,11 @@ def _quickness(form: FramedRod, is_held: Array, flexure: float) -> Array:
     np.maximum.at(shares, strands.strand[frames.joints[:, 0]], frames.shares)
     frequencies = _CANTILEVER * np.sqrt(flexure * shares) / (lengths**2 + 1e-300)
     return np.asarray(np.clip(frequencies / _SWINGING, 1, _QUICKEST))
+
+
+def overtone_retardation(damping: float) -> float:
+    """In seconds: the viscosity of a hair's bending. Live's sweeps smother overtones unaided."""
+    return _RETARDATION * damping
 
 
 def _about_the_tangent(angles: Array) -> Array:

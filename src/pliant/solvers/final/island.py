@@ -23,6 +23,7 @@ from pliant.materials.neo_hookean import lame
 from pliant.materials.rod_ghost import ARM
 from pliant.materials.strain_limit import most_tension
 from pliant.model.air import drags_of, rings_of
+from pliant.model.bodies.framed_rod import overtone_retardation
 from pliant.model.bodies.rigid import ball_radius, cross_section
 from pliant.model.constraints.table import NO_ROWS, Constraints
 from pliant.model.inflation import Inflation
@@ -243,6 +244,11 @@ class Island:
         )
         times = [dashpots[index].retardation if index in dashpots else 0 for index in self.members]
         self.retardations = np.array(times, np.float64)[self.owner]
+        times = [
+            body.body.is_hair * overtone_retardation(own["damping"])
+            for body, own in zip(self.bodies, values, strict=True)
+        ]
+        self.bending_retardations = np.array(times, np.float64)[self.owner]
         self.bounce = bounce_table(self.scene, inputs, self.members)
         self.table = contact_table(self.scene, inputs, self.members)
         ground = np.full(len(self.bodies), self.scene.ground_height)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, inner, norms
+from pliant.materials.rod_twist import ROD_TWIST
 from pliant.solvers.final.contact.active_set import ActiveSet, Rebounds
 from pliant.solvers.final.contact.mass_scaling import borrowed_masses, outdoing, reined_in
 from pliant.solvers.final.contact.multipliers import Multipliers
@@ -29,7 +30,7 @@ from pliant.solvers.final.terms.leash import Leash
 from pliant.solvers.final.terms.motors import Motors
 from pliant.solvers.final.terms.node_kernels import Pulls
 from pliant.solvers.final.terms.painted_pressure import PaintedPressure
-from pliant.solvers.final.terms.term import Assembly
+from pliant.solvers.final.terms.term import Assembly, Term
 from pliant.solvers.final.terms.viscosity import Viscosity
 from pliant.solvers.step_record import StepRecord
 
@@ -37,18 +38,16 @@ _STILL = 10.0  # Seconds. A quasistatic iteration is a step this long that start
 _MOST_LINEAR_ITERATIONS = 2000
 # For the response of what is worn. Later ones find only how it can shoot out of folds.
 _DRESSED_RESPONSE = 15
-_ELASTIC, _TIED = (
-    0.3,
-    3,
-)  # A contact's first stiffness, in the elasticity and the ties of its nodes.
+# A contact's first stiffness, in the elasticity and the ties of its nodes, and in the inertia of
+# the mechanism that a link belongs to.
+_ELASTIC, _TIED, _CARRIED = 0.3, 3, 50.0
 # The share of a step's own correction that the default accuracy leaves: at first, more with each
 # iteration, and at most.
 _LENIENCE, _RISING, _MOST_LENIENT = 0.05, 0.015, 0.4
-_CARRIED = 50.0  # Likewise, in the inertia of the mechanism that a link belongs to.
-_BULKY_RESPONSE = (
-    0.1  # A factor on the linear tolerance. Springs hide the momentum of a whole body.
-)
+# A factor on the linear tolerance. Springs hide the momentum of a whole body.
+_BULKY_RESPONSE = 0.1
 _WITHOUT_INERTIA = 0.1  # Likewise, since nothing but friction may hold a stiff body in place.
+_BUCKLING = 0.3  # Likewise where cloth hangs free: its softest modes decide how many folds it has.
 _DELICATE = 0.1  # Of the default tolerance, where friction and tension are in a fine balance.
 _UNTOUCHED = 0.1  # Of that share, for a body that touches nothing. Errors there cost it its swing.
 _OF_THE_MOVE = 0.5  # For a body in contact, that correction counts as at least this much of it.
@@ -81,6 +80,16 @@ class Descent(NamedTuple):
 def _in_order(values: Iterable[float]) -> float:
     """Python's own sum rounds differently from 3.12 on."""
     return reduce(add, values)
+
+
+def _viscosities(island: Island, x: Array, start: Array, span: float) -> list[Viscosity]:
+    """Hair's is in its bending alone, since that of its stretch would resist a swing."""
+    elasticity, found = island.elasticity, []
+    if island.retardations.any():
+        found.append((elasticity.derivatives(x, np.zeros_like(x)), island.retardations))
+    if island.bending_retardations.any():
+        found.append((elasticity.stiffness_of(ROD_TWIST, x), island.bending_retardations))
+    return [Viscosity(island.pattern, blocks, start, times / span) for blocks, times in found]
 
 
 class Potential:
@@ -153,7 +162,7 @@ class Potential:
             self.joints = Joints(island, x, shares, h, span, inertial, fall)
             tied += island.linkage.carried_masses(len(x)) * (_CARRIED / inertial**2 + fall / gap)
         viscous = island.retardations / (np.inf if still else euler)
-        viscosity = Viscosity(island.elasticity, x, start, viscous) if viscous.any() else None
+        viscosities = [] if still else _viscosities(island, x, start, euler)
         elastic = _ELASTIC * island.stiffness * (1 + viscous)
         stiffness = (masses * rate + elastic + _TIED * tied) * island.free
 
@@ -197,15 +206,8 @@ class Potential:
         is_pushed |= island.is_thin | still
         # By body, whether only its weight, contact and joints change its momentum.
         self.unhindered = ~np.logical_or.reduceat(is_pushed, island.firsts)
-        optional = (
-            island.patches,
-            viscosity,
-            air,
-            leash,
-            self.constraints,
-            self.motors,
-            self.joints,
-        )
+        ties = leash, self.constraints, self.motors, self.joints
+        optional: list[Term | None] = [island.patches, *viscosities, air, *ties]
         self._terms = [island.elasticity, *gases, drive, self._inertia, *filter(None, optional)]
         self._terms.append(Contact(self.contacts))
 
@@ -271,7 +273,9 @@ class Potential:
                 return None
         factor = island.cholesky.factor
         self._system = pcg.System(pattern, blocks, cross_blocks, factor, system.rank_ones)
-        step = self._solve(-gradient, record, _WITHOUT_INERTIA if self.still else 1.0)
+        may_buckle = island.is_thin.all() and not len(self.contacts.pairs.keys)
+        tightening = _WITHOUT_INERTIA if self.still else _BUCKLING if may_buckle else 1.0
+        step = self._solve(-gradient, record, tightening)
         given, sizes = (step, gradient, x, self._inertia.pulls.coasting), np.empty((3, len(x)))
         slope = measure_step(island.crew.ready, len(x), *given, sizes)
         return Descent(value, step, slope, *sizes) if math.isfinite(slope) else None

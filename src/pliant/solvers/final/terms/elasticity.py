@@ -223,6 +223,15 @@ class Elasticity(Term):
         self._known = x, float(total)
         return self._known[1]
 
+    def stiffness_of(self, energy: Energy, x: Array) -> Array:
+        """The blocks of one energy's Hessian."""
+        blocks = np.zeros_like(self._blocks)
+        widen(self._crew.ready, len(x), x, self._points)
+        for part in self._parts:
+            if part.energy is energy:
+                Hessian.add(part.hessian, part.elements, self._points, blocks)
+        return blocks
+
     def assemble(self, x: Array, system: Assembly) -> None:
         system.blocks = self.derivatives(x, system.gradient)
 

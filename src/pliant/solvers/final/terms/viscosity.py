@@ -1,19 +1,18 @@
-"""Kelvin-Voigt viscosity: the stiffness at the step's start, acting on the velocities."""
+"""Kelvin-Voigt viscosity: a stiffness at the step's start, acting on the velocities."""
 
 import numpy as np
 
 from pliant.arrays import Array, inner
-from pliant.solvers.final.terms.elasticity import Elasticity
+from pliant.solvers.final.linear.sparsity import Pattern
 from pliant.solvers.final.terms.node_kernels import add_product
 from pliant.solvers.final.terms.term import Assembly, Term
 
 
 class Viscosity(Term):
-    def __init__(self, elasticity: Elasticity, x: Array, start: Array, shares: Array) -> None:
+    def __init__(self, pattern: Pattern, stiffness: Array, start: Array, shares: Array) -> None:
         """Velocities count from `start`. `shares` are by node: retardation times over the step."""
-        self._pattern, self._start = elasticity.pattern, start
-        by_block = shares[self._pattern.nodes[self._pattern.columns], None, None]
-        self._blocks = by_block * elasticity.derivatives(x, np.zeros_like(x))
+        self._pattern, self._start = pattern, start
+        self._blocks = shares[pattern.nodes[pattern.columns], None, None] * stiffness
 
     def value(self, x: Array) -> float:
         moves, self._gradient = x - self._start, np.zeros_like(x)
