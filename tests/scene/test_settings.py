@@ -50,6 +50,7 @@ def test_a_refusal_names_the_body_the_value_the_range_and_the_unit():
         (lambda: solid(name=" "), "name"),
         (lambda: solid(mesh="a.obj"), "load_mesh"),
         (lambda: solid(density=Keys([(1, 1)])), "cannot be animated"),
+        (lambda: solid(density={"top": 1}), "density is a table, but must be a number"),
         (lambda: solid(young=Keys([(2, 1), (1, 1)])), "rising frames"),
         (lambda: solid(young=Keys([(1, 1), (9, -1)])), "young at frame 9"),
         (lambda: Scene(bodies=[]), "no bodies"),

@@ -147,7 +147,7 @@ class Model:
     pins: Array  # From 0 for a free node to 1 for one that is held or driven.
     messages: tuple[str, ...]
     seams: tuple[Thread, ...] = ()
-    as_modelled: Model | None = None  # Where glue finds its anchors, if cloth has been sewn since.
+    as_modelled: Model | None = None  # Where glue and joints are anchored, if cloth is sewn since.
 
     def body(self, name: str) -> BodyModel:
         for body in self.bodies:

@@ -63,6 +63,8 @@ class Setting:
 
     def _check_keys(self, name: str, value: Keys | Mapping[str, Any]) -> Keys:
         if not (self.animatable or self.moves or isinstance(self.type, Weights)):
+            if isinstance(value, Mapping) and "keys" not in value:
+                raise InputError(f"{name} is a table, but must be {self.type}.")
             raise InputError(f"{name} cannot be animated; give it {self.type}.")
         try:
             (pairs,) = (

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pliant.arrays import Array, arange, norms, units
+from pliant.geometry.components import components
+from pliant.geometry.topology import sides
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
 from pliant.scene.constraint import Constraint, ConstraintKind
@@ -75,6 +77,17 @@ def _anchors(model: Model, constraint: Constraint, indices: list[int]) -> Array:
     return np.array([constraint.location, other]) + np.array([0, 0, max(b.lift for b in bodies)])
 
 
+def distances_to_joints(model: Model, index: int) -> Array:
+    """By node of a body, to the nearest that is on it."""
+    names, x = [b.body.name for b in model.bodies], model.positions[model.bodies[index].nodes]
+    distances = np.full(len(x), np.inf)
+    for each in model.scene.constraints:
+        if index in (indices := [names.index(name) for name in each.bodies]):
+            anchor = _anchors(model, each, indices)[indices.index(index)]
+            distances = np.minimum(distances, norms(x - anchor))
+    return distances
+
+
 def _mount(model: Model, index: int, anchor: Array, constraint: Constraint) -> Mount:
     body = model.bodies[index]
     nodes = arange(body.nodes.stop)[body.nodes]
@@ -106,7 +119,10 @@ def _patch(model: Model, body: BodyModel, anchor: Array, radius: float) -> Array
         distances[discrete.volumes == 0] = np.inf
     order = np.argsort(np.round(distances, 9), kind="stable")
     fewest = _FEWEST[body.body.kind] + 2 * (discrete.normals is not None)  # Ghosts hold its twist.
-    near = order[: max(fewest, np.count_nonzero(distances <= radius))]
+    if body.body.can_tear:
+        around = order[: max(_MOST, np.count_nonzero(distances <= radius))]
+        order = _on_one_piece(around, discrete.faces, len(x))
+    near = order[: max(fewest, np.count_nonzero(distances[order] <= radius))]
     near = near[np.isfinite(distances[near])]
     chosen, gaps = [0], norms(x[near] - x[near[0]])
     while len(chosen) < min(len(near), _MOST):  # Each is the farthest from those before it.
@@ -114,6 +130,13 @@ def _patch(model: Model, body: BodyModel, anchor: Array, radius: float) -> Array
         gaps = np.minimum(gaps, norms(x[near] - x[near[chosen[-1]]]))
         gaps[chosen] = -1
     return near[chosen]
+
+
+def _on_one_piece(nodes: Array, faces: Array, count: int) -> Array:
+    """Those that no tear has parted from the first."""
+    edges = sides(faces)
+    pieces = components(edges[np.isin(edges, nodes).all(axis=1)], count)
+    return np.asarray(nodes[pieces[nodes] == pieces[nodes[0]]])
 
 
 def burdens_of(model: Model, mounts: list[Mount], seats: list[Seat]) -> list[Burden]:

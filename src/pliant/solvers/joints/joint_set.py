@@ -223,7 +223,7 @@ class JointSet:
 
 
 def joint_set(model: Model) -> JointSet | None:
-    return JointSet(model) if model.scene.constraints else None
+    return JointSet(model.as_modelled or model) if model.scene.constraints else None
 
 
 def speeds_of(m: Mechanism, rates: Array) -> Array:

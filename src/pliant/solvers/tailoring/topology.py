@@ -10,6 +10,7 @@ import numpy as np
 from pliant.arrays import Array, least_in
 from pliant.geometry.rotations import rotation_matrix
 from pliant.model.bodies.garment import Garment, drawn_back, torn, welded
+from pliant.model.constraints.joints import distances_to_joints
 from pliant.model.model import Model
 
 
@@ -47,7 +48,9 @@ class Cloth:
         local = (self.places - at.location - (0, 0, self.body.lift)) @ rotation_matrix(at.rotation)
         self.form = replace(form, positions=local) if topology else base
         self.places = self.places if topology else places
-        self.modelled = places[least_in(self.nodes, -pins)][self.sewn_nodes]  # On the start frame.
+        # On the start frame. A weld is where its pin was, or else its side that is nearer a joint.
+        ranks = np.where(pins > 0, -pins, distances_to_joints(start, index))
+        self.modelled = places[least_in(self.nodes, ranks)][self.sewn_nodes]
 
     @property
     def is_airtight(self) -> bool:
