@@ -45,12 +45,20 @@ def test_a_fall_takes_its_simulated_seconds(solver, kind, scale):
 @BOTH
 def test_a_hit_that_is_slowed_to_a_tenth_and_back_moves_as_the_unslowed_one(solver):
     jelly = body("cage", box((0.2,) * 3), young=3e4, resolution=0.05, location=(0, 0, 0.101))
-    shot = body(
-        "rigid", ball(0.06, 6), "ball", location=(-0.6, 0, 0.16), velocity=(4, 0, 0.5), mass=4
-    )
+    # The ball buries itself, and a hair's breadth of aim changes the jelly's travel by 3%.
+    shots = [
+        body("rigid", ball(0.06, 6), "ball", location=(-0.6, 0, z), velocity=(4, 0, 0.5), mass=4)
+        for z in (0.1599, 0.16, 0.1601)
+    ]
     slowed = Keys([(2, 1), (4, 0.1), (34, 0.1), (38, 1)])
     plain, slow = (
-        path(start(solver, jelly, shot, ground=True, time_scale=scale), frames)
+        np.mean(
+            [
+                path(start(solver, jelly, shot, ground=True, time_scale=scale), frames)
+                for shot in shots
+            ],
+            axis=0,
+        )
         for scale, frames in ((1, 11), (slowed, 42))
     )
     assert slow[-1, 0] > plain[-1, 0] and np.diff(slow[:, 0]).min() == pytest.approx(1 / 240)

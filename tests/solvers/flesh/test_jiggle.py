@@ -76,6 +76,7 @@ def test_cloth_lies_on_the_flesh_and_on_the_rest_alike(solver, turn):
     skin, middle = simulation.positions("it"), x[len(x) // 2]
     under = np.linalg.norm((skin - middle)[:, :2], axis=1) + (skin[:, 2] < 0)
     assert middle[2] == pytest.approx(skin[under.argmin(), 2], abs=0.01) and middle[2] > 0.14
+    assert abs(middle[:2]).max() < 0.003
 
 
 def test_a_weight_dents_the_flesh_and_not_the_rest():

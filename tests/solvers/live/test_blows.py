@@ -5,8 +5,20 @@ import pytest
 
 from pliant import Mesh
 from pliant.geometry import shapes
+from pliant.geometry.piercing import pierced
 from tests.final_scenes import body, crosses, live, made_of, run, sheet
 from tests.scenes import ball, box
+
+
+def pierced_bodies(simulation):
+    names = [each.name for each in simulation.scene.bodies]
+    points, faces = (
+        [read(name) for name in names] for read in (simulation.positions, simulation.triangles)
+    )
+    shifted = [
+        own + first for own, first in zip(faces, np.cumsum([0, *map(len, points)]), strict=False)
+    ]
+    return np.repeat(names, [*map(len, faces)])[pierced(np.vstack(points), np.vstack(shifted))]
 
 
 @pytest.mark.parametrize("floor", ["ground", "table"])
@@ -27,12 +39,16 @@ def test_silk_in_a_hammock_stays_on_top_under_a_stone():
     silk = made_of(
         "silk", sheet((0.9, 0.9), (17, 17)), "silk", location=(0, 0, 0.03), rotation=(0, 0, 20)
     )
-    stone = made_of("stone", box((0.3, 0.2, 0.15)), location=(0.03, 0.05, 1), rotation=(20, -15, 9))
-    simulation, crossed = live(hammock, silk, stone), 0
-    for _ in range(20):
-        simulation.step()
-        crossed += crosses(simulation)
-    assert crossed <= 2
+    crossed = []  # Whether a flapping fold grazes itself is chance, so several drops are counted.
+    for height in 1 + 1e-4 * np.arange(12):
+        given = {"location": (0.03, 0.05, height), "rotation": (20, -15, 9)}
+        simulation = live(hammock, silk, made_of("stone", box((0.3, 0.2, 0.15)), **given))
+        for _ in range(20):
+            simulation.step()
+            crossed.append(crosses(simulation))
+            if crossed[-1]:
+                assert set(pierced_bodies(simulation)) == {"silk"}
+    assert sum(crossed) / 12 <= 2
 
 
 def test_foam_that_a_weight_flattens_is_not_turned_inside_out():

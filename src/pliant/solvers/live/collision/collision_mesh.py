@@ -30,6 +30,7 @@ class CollisionMesh(NamedTuple):
     embedding: Int32  # By vertex: nodes of the model, and their weights.
     weights: Float64
     lenient: Input[Bools]  # Where crossings only may not deepen; see `initial_intersections`.
+    thicknesses: Float64  # Of its body behind it, if that is thin. Else it is infinite.
     ring_starts: Int64  # Its neighbours; see `listed`.
     ring: Int64
     fan_starts: Int64  # Its triangles.

@@ -15,6 +15,7 @@ from pliant.contact.collision_mesh_setup import build_surface
 from pliant.geometry.bvh import Hierarchy, by_node
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.enclosing import encloses
+from pliant.geometry.thickness import thicknesses
 from pliant.model.bodies.collider_sdf import collider_shape
 from pliant.model.contact_gaps import between_pairs
 from pliant.model.model import BodyModel, Model, skin
@@ -37,7 +38,7 @@ from pliant.solvers.live.collision.patch_bvh import adjoining, build_forest, cor
 from pliant.solvers.live.collision.proxy_mesh import inset, sagitta, spare_probes, touching_faces
 from pliant.solvers.live.soft_body import SoftBody
 
-_MARGIN = 0.15  # Of the spacing.
+_MARGIN, _CAGE_SLACK = 0.15, 0.2  # Of the spacing.
 _CORE = 0.6  # In cells.
 _COARSEST = 0.15  # Of a rigid body's size: the most that its spacing can be, however few its faces.
 # An edge that bends by less than 60 degrees, and is shorter than this many cells, is left to its
@@ -92,6 +93,7 @@ def build_collision_mesh(
         embedding.nodes,
         embedding.weights,
         np.zeros(len(surface.start), np.bool_),
+        _thicknesses(surface, np.array(closed), traits[:, SPACING], float(distance.max())),
         *rings(surface),
         *fans(surface),
         creases.facets,
@@ -121,6 +123,16 @@ def _probed_surface(
     return surface, embedding, arange(len(surface.body)) >= firsts[surface.body]
 
 
+def _thicknesses(surface: Surface, closed: Array, spacings: Array, gap: float) -> Array:
+    """As far as twice any pair's slack."""
+    found, first = np.full(len(surface.start), np.inf), surface.facets[:, 0]
+    for body in np.flatnonzero(closed):
+        own = surface.facets[(surface.body[first] == body) & ~surface.probe[first]]
+        reach = gap + 2 * _CAGE_SLACK * spacings[body]
+        found = np.minimum(found, thicknesses(surface.start, own, reach))
+    return found
+
+
 def _kinds(surface: Surface, hierarchy: Hierarchy, spare: Array, smooth: Array) -> Array:
     """By node, from which vertices are spare probes and which edges are smooth."""
     rough = np.zeros(len(spare), np.bool_)
@@ -138,7 +150,7 @@ def _traits(
     spacing = soft.cell if soft else min(float(np.median(lengths)), _COARSEST * size)
     if not (soft or is_rigid):  # It goes only where it is told to.
         return [0.0, spacing, size, math.inf, 0.0, 0.0, float(body.body.is_skin), 0.0, 0.0, 0.0]
-    apart, slack = (1.5 * spacing, 0.2) if body.discrete.cage else (0.0, 0.02)
+    apart, slack = (1.5 * spacing, _CAGE_SLACK) if body.discrete.cage else (0.0, 0.02)
     return [_MARGIN * spacing, spacing, size, 0.3 * math.sqrt(size), apart, slack, *[0.0] * 4]
 
 

@@ -134,6 +134,14 @@ def _is_outermost(
 
 
 @inlined
+def _is_within(c: CollisionData, corners: Corners, depth: float) -> bool:
+    """What lies on a thin part is also a little behind its far side, but has not crossed that."""
+    thick = c.mesh.thicknesses
+    least = min(thick[corners[0]], thick[corners[1]], thick[corners[2]], thick[corners[3]])
+    return bool(2 * depth < least)
+
+
+@inlined
 def _plane(
     c: CollisionData, pair: int, corners: Corners, start: Points, end: Points
 ) -> tuple[bool, Weights, Vector, float]:
@@ -147,7 +155,10 @@ def _plane(
     for attempt in range(_ROUNDS):
         w, normal, distance, inner = _facing(edges, now, slack)
         if inner and (
-            dot(normal, axis) < _FLIPPED or (distance < slack and dot(normal, hint) < inward)
+            dot(normal, axis) < _FLIPPED
+            or (
+                distance < slack and dot(normal, hint) < inward and _is_within(c, corners, distance)
+            )
         ):
             normal, distance = scale(-1.0, normal), -distance
         axis = normal
