@@ -151,9 +151,7 @@ def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(star
     assert abs(np.diff(centres(simulation, 48)[-6:], axis=0)).max() < 1e-5
 
 
-@pytest.mark.parametrize("gap", [0.0004, 0.002, 0.005])
-@pytest.mark.parametrize("bounce", [1, 0.9])
-def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce):
+def shares_of_a_blow(start, gap, bounce, speed):
     row = [
         body(
             "rigid",
@@ -162,13 +160,24 @@ def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce):
             bounce=bounce,
             rotation=(20 * i, 31 * i, 7),
             location=(i * (0.04 + gap) - 0.1 * (i == 0), 0, 0),
-            velocity=(1.3 * (i == 0), 0, 0),
+            velocity=(speed * (i == 0), 0, 0),
         )
         for i in range(5)
     ]
     simulation = start(*row, **WEIGHTLESS)
     run(simulation, 4, "0")
-    shares = np.array([mean(simulation, simulation.state().velocities, b.name) for b in row]) / 1.3
+    return np.array([mean(simulation, simulation.state().velocities, b.name) for b in row]) / speed
+
+
+@pytest.mark.parametrize(("gap", "speed"), [(0.0003, 2), (0.0003, 4), (0.0004, 2)])
+def test_a_row_of_balls_that_touch_keeps_its_momentum(start, gap, speed):
+    assert shares_of_a_blow(start, gap, 0.9, speed)[:, 0].sum() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("gap", [0.0004, 0.002, 0.005])
+@pytest.mark.parametrize("bounce", [1, 0.9])
+def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce):
+    shares = shares_of_a_blow(start, gap, bounce, 1.3)
     reached = ((1 + bounce) / 2) ** np.arange(5.0)
     assert shares[:, 0] == pytest.approx(-np.diff(reached, append=0), abs=0.05)
     assert np.square(shares).sum() < 1.02

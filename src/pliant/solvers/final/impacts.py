@@ -53,6 +53,8 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         impact = _without_net_impulse(potential, impact)
     struck = _struck(potential, miss, impact, along)
     impact[struck] = miss[struck] - _dragged(potential, struck, miss - impact)
+    if len(struck):  # Or a push from a body that has since left would be remembered for good.
+        impact = _without_net_impulse(potential, impact)
     # What animation moves changes its speed at once.
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
     history = spinning_afresh(history, struck) if len(struck) else history

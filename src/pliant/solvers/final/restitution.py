@@ -17,6 +17,7 @@ from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.reflections import Reflections, chained
 
 _LONGEST_HOP = 0.1  # Seconds. What takes longer to cross the gap is only the solve's own noise.
+_STAYING = 0.1  # Of a blow's speed.
 
 
 class Blows(NamedTuple):
@@ -74,7 +75,13 @@ def rebounded(
     if central.any():
         history = history.kicked(_sent_back(potential, history, blows, central, bodies[central]))
     left &= ~central
-    return history, Rebounds(held.keys[left], blows.speeds[left], blows.pulls[left]), fastest
+    # What has passed a blow on is squeezed, and would push its neighbours off in the next step.
+    # So the pairs that stay close are reflected once more, and are owed nothing.
+    parting = _parting(potential, history.v, blows.is_central)
+    is_close = mutual & (parting < _STAYING * fastest) & (mutual & blows.is_struck).any()
+    kept = left | is_close
+    speeds, pulls = (blows.speeds * left)[kept], (blows.pulls * left)[kept]
+    return history, Rebounds(held.keys[kept], speeds, pulls), fastest
 
 
 def _sent_back(
