@@ -29,7 +29,8 @@ BLENDERS = {
 def environment(version: str) -> Path:
     blender = BLENDERS[version]
     bare = Environment(ROOT / "build" / f"blender-{version}", blender.python, not blender.own_pins)
-    return bare.install(pinned("pytest"), *(blender.own_pins or ["bpy"]))
+    tools = map(pinned, ("pytest", "hatchling"))  # The tests of updating build an older ZIP.
+    return bare.install(*tools, *(blender.own_pins or ["bpy"]))
 
 
 def test_release(version: str, archive: Path) -> None:

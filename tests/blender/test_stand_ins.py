@@ -273,10 +273,10 @@ def test_a_duplicate_of_both_follows_its_own_text_and_one_with_no_source_plays_o
     assert_allclose(vertices(studio, orphan), start, atol=1e-5)
 
 
-def glass(studio):
-    """0.6 m wide inside and 0.6 m tall, with its floor at Z = 0."""
-    options = {"radius": 0.32, "depth": 0.6, "location": (0, 0, 0.28), "resolution": None}
-    obj = studio.body("COLLIDER", "cylinder", "Glass", **options)
+def glass(studio, height=0.6):
+    """0.6 m wide inside, with its floor at Z = 0."""
+    options = {"radius": 0.32, "depth": height, "location": (0, 0, height / 2 - 0.02)}
+    obj = studio.body("COLLIDER", "cylinder", "Glass", resolution=None, **options)
     studio.adapter("window.selection").edit_only(
         studio.bpy.context, obj, np.array([30]), by_faces=True
     )
@@ -314,7 +314,7 @@ def test_thirty_pour_into_a_glass_with_no_setting_touched(studio, make, is_thick
         (shell := glass(studio)).modifiers.clear()
         shell.scale, shell.location.z = (0.3 / 0.32, 0.3 / 0.32, 1), 0.3
     else:
-        glass(studio)
+        glass(studio, 1.1 if make is cubes else 0.6)  # Cubes bounce up to 0.9 m, in Final too.
     studio.select(*(given := make(studio)))
     assert studio.bpy.ops.pliant.prepare(starting_values=True) == {"FINISHED"}
     studio.play(36)
