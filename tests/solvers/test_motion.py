@@ -151,6 +151,17 @@ def test_two_bouncy_blocks_swap_their_speeds_and_a_bouncy_one_comes_to_rest(star
     assert abs(np.diff(centres(simulation, 48)[-6:], axis=0)).max() < 1e-5
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_whirling_cube_that_strikes_another_hands_on_its_momentum(start, seed):
+    random, cube = np.random.default_rng(seed), box((0.1,) * 3)
+    given = {"rotation": random.uniform(0, 90, 3), "angular_velocity": random.normal(0, 2850, 3)}
+    whirling = body("rigid", cube, location=(-0.25, 0, 0), velocity=(2, 0, 0), **given)
+    simulation = start(whirling, body("rigid", cube, "other", location=(0, 0.02, 0)), **WEIGHTLESS)
+    run(simulation, 6)
+    own, other = (mean(simulation, simulation.state().velocities, n) for n in ("it", "other"))
+    assert own + other == pytest.approx([2, 0, 0], abs=0.04) and np.linalg.norm(other) > 0.5
+
+
 def shares_of_a_blow(start, gap, bounce, speed):
     row = [
         body(

@@ -70,7 +70,15 @@ def test_ball_at_100_metres_a_second_is_caught(kind):
 @pytest.mark.slow
 def test_a_hundred_cubes_stay_in_the_bowl():
     scene = hard_scenes.cubes_in_a_bowl()
-    simulation = run_apart(scene)
+    heights = []  # To which the liveliest cube's energy would lift it.
+
+    def weigh(simulation):
+        state = simulation.state()
+        nodes = np.square(state.velocities).sum(axis=1) / (2 * 9.81) + state.positions[:, 2]
+        heights.append(nodes[:400].reshape(100, 4).mean(axis=1).max())
+
+    simulation = run_apart(scene, weigh)
+    assert max(heights[14:]) < 0.5 * heights[0]
     for cube in scene.bodies[:-1]:
         points = simulation.positions(cube.name)
         assert np.linalg.norm(points, axis=1).max() < 0.6

@@ -8,19 +8,16 @@ from functools import partial
 import numpy as np
 
 from pliant.arrays import Array, inner, norms
-from pliant.solvers.final.contact.held_pairs import held_sides
 from pliant.solvers.final.impacts import Outcome
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.rigid_update import turns_of
 from pliant.solvers.final.terms.dirichlet import Dirichlet
 
 # Of the kinetic and elastic energy. A swing's energy wavers from step to step, so a little of what
 # has been lost may come back.
 _CREDIT = 0.01
 _BYSTANDING = 0.01  # Of the greatest change in any body's velocity, gravity apart.
-_TUMBLING = 0.1  # Radians a step.
 _GENEROUS = 3.0  # On the work of animation, whose force is known only at the end of a step.
 
 
@@ -32,7 +29,7 @@ def guarded(
     if potential.has_other_sources:
         return after, 0.0
     island, before = potential.island, potential.prediction.history
-    masses, after = island.masses * island.free, _without_lone_gains(potential, outcome)
+    masses = island.masses * island.free
     stored = [
         _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
     ]
@@ -60,29 +57,6 @@ def guarded(
         if (surplus := surplus - taken) <= 0:
             break
     return after, surplus
-
-
-def _without_lone_gains(potential: Potential, outcome: Outcome) -> History:
-    """Of the tumbling bodies that touch only what is still. A heap's losses would hide those."""
-    island, prediction, after = potential.island, potential.prediction, outcome.history
-    if len(island.rigid) < 2 or len(outcome.rebounds.keys):
-        return after
-    nodes, before, sides = island.rigid, prediction.history, held_sides(potential)
-    moves = np.logical_or.reduceat((after.x != before.x).any(axis=1), island.firsts)
-    is_mutual = moves[sides].all(axis=1) & ~potential.contacts.holding.is_grounded
-    lone = np.setdiff1d(sides, np.concatenate([sides[is_mutual], island.jointed]))
-    nodes = nodes[np.isin(island.owner[nodes[:, 0]], lone)]
-    arms = before.x[nodes] - before.x[nodes].mean(axis=1, keepdims=True)
-    nodes = nodes[prediction.h * norms(turns_of(arms, before.v[nodes])) > _TUMBLING]
-    now, then = (
-        0.5 * np.einsum("bn,bnx->b", island.masses[nodes], each.v[nodes] ** 2)
-        for each in (after, before)
-    )
-    work = np.einsum("bnx,bnx->b", potential.weight[nodes], after.x[nodes] - before.x[nodes])
-    kept = (((1 + _CREDIT) * then + work) / (now + 1e-300)).clip(0, 1)
-    change = np.zeros_like(after.v)
-    change[nodes] = (np.sqrt(kept) - 1)[:, None, None] * after.v[nodes]
-    return after.kicked(change) if change.any() else after
 
 
 def _kinetic(masses: Array, v: Array) -> float:

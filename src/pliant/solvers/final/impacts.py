@@ -21,6 +21,7 @@ from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.restitution import blows_of, rebounded
 from pliant.solvers.final.rigid_update import spinning_afresh
 from pliant.solvers.final.rolling import rolled_on
+from pliant.solvers.final.tumbling import without_knocks
 from pliant.solvers.step_record import StepRecord
 
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
@@ -80,6 +81,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         borne = _part_of(island, history.curvature, borne)
         history = history.unloaded(_without_net_impulse(potential, borne))
+    history = _with_momentum(potential, history, without_knocks(potential, history))
     history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
     return Outcome(history, miss, impact, rebounds, blow)
 
@@ -145,6 +147,17 @@ def _without_net_impulse(potential: Potential, change: Array) -> Array:
     heap, masses = heaps[island.owner], island.masses * is_adrift[island.owner]
     totals = np.column_stack([np.bincount(heap, masses * axis) for axis in change.T])
     return np.asarray(change - (totals / (np.bincount(heap, masses)[:, None] + 1e-300))[heap])
+
+
+def _with_momentum(potential: Potential, before: History, after: History) -> History:
+    """Likewise for a change of the whole past."""
+    if after is before:
+        return after
+    pasts = zip(before[1:-1], after[1:-1], strict=True)
+    slope, curvature, v, acceleration, jerk = (
+        old + _without_net_impulse(potential, new - old) for old, new in pasts
+    )
+    return History(after.x, slope, curvature, v, acceleration, jerk, after.lengths)
 
 
 def _part_of(island: Island, whole: Array, part: Array) -> Array:
