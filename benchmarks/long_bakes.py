@@ -47,4 +47,5 @@ if __name__ == "__main__":
             gained_mb=(peak_megabytes() or 0) - (short or 0),
             storing=(time.perf_counter() - began) / solving - 1,
             frame_bytes=sum(path.stat().st_size for path in bake.folder.iterdir()) / _FRAMES,
+            reading_bytes=next(bake.folder.glob("readings-*")).stat().st_size / _FRAMES,
         )
