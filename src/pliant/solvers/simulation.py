@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -70,6 +71,11 @@ def _unrolled(scene: Scene) -> dict[str, str]:
     }
 
 
+def _kinematic_joints(commands: Commands, solver: Solver, gauges: Gauges) -> Array:
+    """As a method it would make a cycle, and a dropped simulation would keep its memory."""
+    return commands.robots.readings(gauges.table, commands.positions(commands.held), solver.frame)
+
+
 class Simulation:
     """A scene in motion, starting on its start frame.
 
@@ -109,10 +115,8 @@ class Simulation:
             self._note(_unrolled(scene))
         self._note(self.solver.messages(Inputs.at(scene, scene.frame_start + 1)))
         self._commands, self._posed = Commands(scene), dict[str, Array]()
-        self.gauges, self.joint_labels = (
-            Gauges(self.solver, self._kinematic_joints),
-            self._commands.labels,
-        )
+        self.gauges = Gauges(self.solver, partial(_kinematic_joints, self._commands, self.solver))
+        self.joint_labels = self._commands.labels
         self._names = [body.name for body in scene.bodies]
         self._read = ReadOuts(self.gauges.table, self._names, self.joint_labels)
         self.observers: list[Callable[[], None]] = []  # Each is called after every step.
@@ -236,10 +240,6 @@ class Simulation:
     def joints(self, owner: str) -> JointStates:
         """Of a robot, or of the constraints on a body."""
         return self._read.joints(owner)
-
-    def _kinematic_joints(self, gauges: Gauges) -> Array:
-        commanded = self._commands.positions(self._commands.held)
-        return self._commands.robots.readings(gauges.table, commanded, self.frame)
 
     def torn_frames(self, name: str) -> Array:
         """By vertex, the frame on which the material there failed, or infinity."""

@@ -145,10 +145,14 @@ class FinalSolver(Innermost):
                 state.frame + 1, goal.copy(), np.zeros_like(goal), memory := {"final/met": met}
             )
             self._touches: list[Touches] = []
+            pushes = []
             try:
                 for group, island in self._islands.items():
                     if not self._passive[list(group)].all():
                         memory |= self._advance(island, inputs, poses, after)
+                        # They refer to the island, and a cycle would keep it long after its use.
+                        records, island.force_records = island.force_records, []
+                        pushes.append(records[-1 if self.model.scene.quasistatic else 0 :])
             except SolveError:
                 if not self.model.scene.quasistatic or together(groups, self._still).all():
                     raise
@@ -175,10 +179,7 @@ class FinalSolver(Innermost):
         if self._tangles:
             self._tangles = self._tangles.after(self._start.embedding.apply(after.positions))
         self._show(after)
-        solved = (i for g, i in self._islands.items() if not self._passive[list(g)].all())
-        self._pushes = [
-            each.force_records[-1 if self.model.scene.quasistatic else 0 :] for each in solved
-        ]
+        self._pushes = pushes
         self.inputs, self._forces, self._before = inputs, None, state.positions
 
     def _poses(self, index: int, inputs: Inputs) -> tuple[Pose, Pose]:
