@@ -237,14 +237,14 @@ class FinalSolver(Innermost):
         self, island: Island, inputs: Inputs, poses: Mapping[int, tuple[Pose, Pose]], after: State
     ) -> Memory:
         """Writes the island's nodes into `after`, and returns what else it must remember."""
-        state = self._state
+        state, model = self._state, self.model  # The island keeps `placed`, so that has no `self`.
         x = state.positions[island.nodes]
 
         def placed(index: int, share: float) -> Array:
-            body = self.model.bodies[index]
+            body = model.bodies[index]
             if index not in poses:
                 return state.positions[body.nodes]
-            return targets(self.model, body, between(body.body, *poses[index], share))
+            return targets(model, body, between(body.body, *poses[index], share))
 
         @cache
         def targets_at(share: float) -> Array:
