@@ -20,6 +20,11 @@ def turns_of(arms: Array, moves: Array) -> Array:
     return np.linalg.solve(inertia, _cross(arms, moves).sum(axis=-2)[..., None])[..., 0]
 
 
+def torques_of(arms: Array, spins: Array, accelerations: Array) -> Array:
+    """By body, its angular acceleration: the turn that is left without the centripetal part."""
+    return turns_of(arms, accelerations - _cross(spins[:, None], _cross(spins[:, None], arms)))
+
+
 def along_arcs(x: Array, step: Array, rigid: Array, stretch: bool = True) -> Array:
     """`x + step` to first order. `rigid` holds the four nodes of each rigid body."""
     moved = x + step
@@ -50,7 +55,7 @@ def spinning_afresh(history: History, rigid: Array) -> History:
     x, v, a = history.x[rigid], history.v[rigid], history.acceleration[rigid]
     arms = x - x.mean(axis=1, keepdims=True)
     spins = turns_of(arms, v)
-    torques = turns_of(arms, a - _cross(spins[:, None], _cross(spins[:, None], arms)))
+    torques = torques_of(arms, spins, a)
     return moving_rigidly(history, rigid, v.mean(axis=1), spins, a.mean(axis=1), torques)
 
 

@@ -9,7 +9,7 @@ from pliant.arrays import norms
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.rigid_update import moving_rigidly, turns_of
+from pliant.solvers.final.rigid_update import moving_rigidly, torques_of, turns_of
 
 _TUMBLING = 0.1  # Radians a step.
 _LASTING = 2.0  # In its weights: the most push that a wheel is taken to bear for good.
@@ -27,7 +27,7 @@ def without_knocks(potential: Potential, history: History) -> History:
     own = potential.prediction.h * norms(spins) > _TUMBLING
     if not own.any():
         return history
-    torques = turns_of(arms, a - np.cross(spins[:, None], np.cross(spins[:, None], arms)))
+    torques = torques_of(arms, spins, a)
     pulls = island.loads.at(history.x)[0][nodes].mean(axis=1)
     pushes = a.mean(axis=1) - pulls
     sizes = np.maximum(norms(pushes), norms(torques) * norms(arms[:, 0]) / 2) + 1e-300
