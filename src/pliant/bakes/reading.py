@@ -318,6 +318,7 @@ def open_bake(folder: str | os.PathLike[str]) -> Bake:
     begun = any(os.path.isdir(path / name) for name in (PARTIAL, UNFINISHED))  # noqa: PTH112
     if begun and not (path / manifest.NAME).exists():
         raise InputError(
-            f"{path}: the bake there is not finished. Wait for it, or if it has stopped, resume it."
+            f"{path}: the bake there is not finished. Wait for it. If it has stopped, resume it, "
+            "or read what it has with finished_frames. A recording of steps cannot be resumed."
         )
     return Bake(path)

@@ -34,7 +34,7 @@ def stray_of_constraint(constraint: Constraint) -> list[str]:
         "mimic_ratio": ("mimic", bool(constraint.mimic)),
     }
     return messages + [
-        f"{constraint.label}: {name} is ignored while it has no {other}. Set that"
+        f"{constraint.label}: {name} is ignored while it has no {other}. Give it one"
         for name, (other, is_met) in needs.items()
         if name in changed and name not in stray and not is_met
     ]

@@ -26,14 +26,15 @@ def guarded(
 ) -> tuple[History, float]:
     """The history, and the energy that is still to be taken back, given that before the step."""
     after = outcome.history
-    if potential.has_other_sources:
+    by_joints = _work_of_joints(potential)
+    if potential.has_other_sources or by_joints == np.inf:
         return after, 0.0
     island, before = potential.island, potential.prediction.history
     masses = island.masses * island.free
     stored = [
         _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
     ]
-    work = inner(potential.weight, after.x - before.x)
+    work = inner(potential.weight, after.x - before.x) + by_joints
     supplied = _GENEROUS * drive.most_work(before.x, after.x)
     surplus += stored[0] - stored[1] - work - supplied
     if not len(outcome.rebounds.keys):  # What a bounce has taken, it gives back in the next step.
@@ -57,6 +58,14 @@ def guarded(
         if (surplus := surplus - taken) <= 0:
             break
     return after, surplus
+
+
+def _work_of_joints(potential: Potential) -> float:
+    """Infinite for a mechanism that touches nothing. It makes no energy, and must keep its swing."""
+    if not potential.joints:
+        return 0.0
+    touches = len(potential.motion.pairs.keys) or len(potential.contacts.holding.met)
+    return potential.joints.most_work() if touches else np.inf
 
 
 def _kinetic(masses: Array, v: Array) -> float:

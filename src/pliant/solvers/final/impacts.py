@@ -19,15 +19,16 @@ from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.restitution import blows_of, rebounded
-from pliant.solvers.final.rigid_update import spinning_afresh
+from pliant.solvers.final.rigid_update import rigid_part, spinning_afresh
 from pliant.solvers.final.rolling import rolled_on
-from pliant.solvers.final.tumbling import without_knocks
+from pliant.solvers.final.knocks import are_turning, without_knocks
 from pliant.solvers.step_record import StepRecord
 
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
 _MOST_PASSES, _MOST_SCALED, _MOST_SHARED = 3, 1.15, 1.5
 _LEFT = 0.005  # What a projection may leave of a rigid body's impact.
 _SKID = 10  # Gaps a step.
+_BLOW = 4.0  # In its weights. With less, a body that turns is only rolling over its facets.
 _STRUCK = 0.5  # If impacts make this share of a rigid body's squared miss, they count for it all.
 
 
@@ -52,8 +53,10 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         pushed = along * (~are_hard(potential) | (along > 0))
         impact = _part_of(island, miss, _projected(potential, pushed, across, least, record, 1.0))
         impact = _without_net_impulse(potential, impact)
-    struck = _struck(potential, miss, impact, along)
-    impact[struck] = miss[struck] - _dragged(potential, struck, miss - impact)
+    turning = are_turning(potential)
+    struck = _struck(potential, miss, impact, along, turning)
+    forced = miss - prediction.unforced_miss * turning[island.owner, None]
+    impact[struck] = forced[struck] - _dragged(potential, struck, miss - impact)
     if len(struck):  # Or a push from a body that has since left would be remembered for good.
         impact = _without_net_impulse(potential, impact)
     # What animation moves changes its speed at once.
@@ -73,20 +76,29 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         parting = _within(parting, max(along.max(), abs(across).max()))
         history = history.kicked(-_without_net_impulse(potential, parting))
 
-    along, across = parts_of(held, island.points(history.curvature))
-    # The point on which a rigid body rolls is truly on its way up.
+    # The point on which a body rolls is truly on its way up, so its centripetal part is left out.
+    curvature, rolling = (
+        history.curvature.copy(),
+        island.rigid[turning[island.owner[island.rigid[:, 0]]]],
+    )
+    curvature[rolling] = rigid_part(x[rolling], curvature[rolling])
+    along, across = parts_of(held, island.points(curvature))
     along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
     across *= ~bouncing[:, None]
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         borne = _part_of(island, history.curvature, borne)
         history = history.unloaded(_without_net_impulse(potential, borne))
-    history = _with_momentum(potential, history, without_knocks(potential, history))
+    knocked = struck[turning[island.owner[struck[:, 0]]]]
+    forgetful = without_knocks(potential, history, knocked, bouncing)
+    history = _with_momentum(potential, history, forgetful)
     history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
     return Outcome(history, miss, impact, rebounds, blow)
 
 
-def _struck(potential: Potential, miss: Array, impact: Array, along: Array) -> Array:
+def _struck(
+    potential: Potential, miss: Array, impact: Array, along: Array, turning: Array
+) -> Array:
     """The nodes of the rigid bodies whose whole miss counts as an impact.
 
     Those that touch are judged together. Otherwise their impulses would not cancel. A blow only
@@ -96,13 +108,15 @@ def _struck(potential: Potential, miss: Array, impact: Array, along: Array) -> A
     owners = island.owner[island.rigid[:, 0]]
     joined = sides[is_rigid & island.is_movable[sides].all(axis=1)]
     heaps = components(np.concatenate([joined, island.jointed]), len(island.bodies))[owners]
-    forced, whole = (
+    falls = potential.prediction.span**2 * island.loads.gravity
+    forced, whole, fallen = (
         np.bincount(heaps, np.square(each[island.rigid]).sum(axis=(1, 2)))[heaps]
-        for each in (impact, miss)
+        for each in (impact, miss, falls)
     )
     pushes = np.repeat(potential.contacts.holding.push * along, 2)
     outward = np.bincount(heaps, np.bincount(sides.ravel(), pushes, len(island.bodies))[owners])
     is_forced = (forced > _STRUCK * whole) & (outward[heaps] > 0)
+    is_forced &= (forced > _BLOW**2 * fallen) | ~np.isin(heaps, heaps[turning[owners]])
     is_struck = is_forced | np.isin(heaps, heaps[_are_leaving(potential)])
     return np.asarray(island.rigid[is_struck & ~np.isin(owners, sides[~is_rigid])])
 
@@ -136,7 +150,7 @@ def _are_leaving(potential: Potential) -> Array:
 def _without_net_impulse(potential: Potential, change: Array) -> Array:
     """Bodies that touch only each other keep their momentum, however roughly this was solved."""
     island, sides = potential.island, held_sides(potential)
-    if potential.has_other_sources:
+    if potential.has_other_sources or potential.joints:
         return change
     is_held = np.logical_or.reduceat(~island.free, island.firsts)
     is_held[sides[potential.contacts.holding.is_grounded]] = True

@@ -139,6 +139,13 @@ class Linkage:
         masses[self._nodes[own]] = (by_mount[self._owners] * m.shares)[own]
         return masses
 
+    def are_anchored(self, owner: Array, count: int) -> Array:
+        """By body of the island, whether a joint ties it to what forces do not move."""
+        m = self.mechanism
+        sides = m.sides[(self._mount_masses[m.sides[:, :2]] == 0).any(axis=1), :2]
+        tied = self._nodes[np.isin(self._owners, sides) & self._is_free]
+        return np.isin(arange(count), owner[tied])
+
     def begin_step(self, share: float) -> None:
         """A step that failed has left the mounts anywhere."""
         m = self.mechanism

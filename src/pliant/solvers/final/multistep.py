@@ -75,6 +75,15 @@ class Prediction:
         """The positions and velocities from which backward Euler goes on for `span`."""
         return self.x - self.span * self._slope, self._v - self.span * self._acceleration
 
+    @property
+    def unforced_miss(self) -> Array:
+        """How far the step would miss `x` if every acceleration were as predicted."""
+        return self.span * (self._v - self._slope)
+
+    def acceleration_to(self, x: Array) -> Array:
+        """Under which the step ends there."""
+        return self._acceleration + (x - self.x - self.unforced_miss) / self.span**2
+
     def corrected(self, x: Array, impact: Array) -> History:
         """`impact` is the part of the miss that an impulse made. It has no past and no future."""
         miss, (last, _) = x - self.x - impact, self.history.lengths

@@ -197,9 +197,9 @@ class Potential:
             self._moves + (np.inf if still else 0),
         )
         self.tolerances = h * island.speed_tolerances()
-        # Of energy, beside the weight and the driven nodes.
+        # Of energy, beside the weight, the driven nodes and the joints.
         sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
-        others = gases, leash, air and air.winds.any(), self.joints
+        others = gases, leash, air and air.winds.any()
         self.has_other_sources = any(sources) or any(others)
         is_pushed = ~island.free | (tethers > 0) | (drag > 1) | island.flesh.is_leashed
         is_pushed[rows.nodes] = is_pushed[island.links] = True

@@ -25,6 +25,12 @@ def torques_of(arms: Array, spins: Array, accelerations: Array) -> Array:
     return turns_of(arms, accelerations - _cross(spins[:, None], _cross(spins[:, None], arms)))
 
 
+def rigid_part(x: Array, vectors: Array) -> Array:
+    """By body and node: without what would strain it."""
+    arms = x - x.mean(axis=1, keepdims=True)
+    return vectors.mean(axis=1, keepdims=True) + _cross(turns_of(arms, vectors)[:, None], arms)
+
+
 def along_arcs(x: Array, step: Array, rigid: Array, stretch: bool = True) -> Array:
     """`x + step` to first order. `rigid` holds the four nodes of each rigid body."""
     moved = x + step

@@ -14,8 +14,7 @@ from pliant.arrays import Array, arange, norms
 from pliant.contact.candidates import VERTEX_GROUND, split_keys
 from pliant.geometry.components import components
 from pliant.model.readings import Touching
-from pliant.solvers.final.rigid_update import turns_of
-from pliant.solvers.final.step_kernels import spread_forces
+from pliant.solvers.final.knocks import contact_accelerations
 
 if TYPE_CHECKING:
     from pliant.solvers.final.potential import Potential
@@ -50,11 +49,9 @@ class ForceRecord:
         island, (before, after) = self.island, self._velocities
         assert island.linkage
         (_, push, grip), (corners, weights, normals) = self._pairs, self._planes
-        forces, masses = np.zeros_like(before), (island.masses * island.free)[:, None]
-        pushes, carriers = push[:, None] * normals + grip, island.embedding
-        spread_forces(corners, weights, carriers.nodes, carriers.weights, pushes, forces)
+        pushes, masses = push[:, None] * normals + grip, (island.masses * island.free)[:, None]
+        way = contact_accelerations(island, self._x, corners, weights, pushes)
         lightness = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
-        way = island.linkage.unresisted(self._rigidly(lightness * forces), False)
         gained = (after - before) / self.seconds - lightness * self._weight
         gained = island.linkage.unresisted(gained * island.free[:, None], True)
         labels = components(island.jointed, len(island.bodies))
@@ -73,15 +70,6 @@ class ForceRecord:
         says = np.sqrt(pushed / (mass + 1e-30)) * (is_telling & ~is_hindered)
         return np.array([(found / (pushed + 1e-300)).clip(0, _MOST_SCALED), says])
 
-    def _rigidly(self, by_node: Array) -> Array:
-        """Without what would strain the rigid bodies."""
-        nodes = self.island.rigid
-        arms, own = self._x[nodes] - self._x[nodes].mean(axis=1, keepdims=True), by_node[nodes]
-        by_node[nodes] = own.mean(axis=1, keepdims=True) + np.cross(
-            turns_of(arms, own)[:, None], arms
-        )
-        return by_node
-
     def touching(self) -> Touching:
         island, (keys, push, grip), (corners, weights, normals) = (
             self.island,
@@ -96,14 +84,39 @@ class ForceRecord:
         found = Touching(
             bodies[own], points, normals[own], push[own, None] * normals[own] + grip[own]
         )
-        forces = found.forces * self._scales(found)[:, None]
+        found = found._replace(forces=found.forces * self._scales(found)[:, None])
+        forces = found.forces + self._lacking(found)
         return found._replace(bodies=np.append(island.members, -1)[found.bodies], forces=forces)
+
+    def _gained(self) -> Array:
+        """By body, the force beside its weight that accounts for its change of momentum."""
+        island, (before, after) = self.island, self._velocities
+        gained = island.masses[:, None] * (after - before) / self.seconds - self._weight
+        return np.add.reduceat(gained, island.firsts)
+
+    def _lacking(self, found: Touching) -> Array:
+        """By pair with a fixture: its share of what a loose mechanism's momentum still asks for.
+
+        Scaling cannot mend the friction of a wheel, part of which the history carries.
+        """
+        island, count = self.island, len(self.island.bodies)
+        moves = np.append(island.is_movable, False)[found.bodies]
+        if not (island.linkage and len(moves)):
+            return np.zeros_like(found.forces)
+        heaps = components(np.concatenate([found.bodies[moves.all(axis=1)], island.jointed]), count)
+        is_tied = ~self._is_unhindered | island.linkage.are_anchored(island.owner, count)
+        is_loose = np.isin(heaps, heaps[island.is_jointed]) & ~np.isin(heaps, heaps[is_tied])
+        lacking = np.zeros((count, 3))
+        np.add.at(lacking, heaps, (self._gained() - found.totals(count)) * is_loose[:, None])
+        own = heaps[np.where(moves[:, 0], *found.bodies.T)]
+        pushes = norms(found.forces) * (moves.sum(axis=1) == 1)
+        shares = np.where(moves[:, 0], 1, -1) * pushes / (np.bincount(own, pushes)[own] + 1e-300)
+        return np.asarray(shares[:, None] * lacking[own])
 
     def _scales(self, found: Touching) -> Array:
         """By pair: that of its side which contact has moved the more."""
-        island, (before, after), count = self.island, self._velocities, len(self.island.bodies)
-        gained = island.masses[:, None] * (after - before) / self.seconds - self._weight
-        gained, totals = np.add.reduceat(gained, island.firsts), found.totals(count)
+        island, count = self.island, len(self.island.bodies)
+        gained, totals = self._gained(), found.totals(count)
         sizes = np.bincount(
             found.bodies.ravel() % (count + 1), np.repeat(norms(found.forces), 2), count + 1
         )

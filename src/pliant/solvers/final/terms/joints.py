@@ -8,6 +8,7 @@ second-order correction of Fletcher (1982). It also stops each row at the end of
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from pliant.solvers.final.island import Island
 
 _TIGHTENING, _ALL_RIGID = 0.1, 1e-3
+_GENEROUS = 3.0  # On the work of a motor, whose force is known only at the end of a step.
 _MOST_TURN = 1.0  # Radians, in one Newton step.
 
 
@@ -118,6 +120,17 @@ class Joints(Term):
             rates = self._linkage.rates(own, self._anchor_speeds * (name in ("slope", "v")))
             fields[name] = own + self._linkage.response(is_held, -rates * is_new, len(own))
         return history._replace(**fields)
+
+    def most_work(self) -> float:
+        """That springs and motors can have done in the step. It is unknown if an anchor moves."""
+        if self._anchor_speeds[self._p.nodes < 0].any():
+            return math.inf
+        laws, rows = self._m.laws, self._m.rows
+        moves = rows[:, VALUE] - rows[:, columns.ORIGIN]
+        stretches = rows[:, VALUE] - 0.5 * moves - laws[:, columns.REST]
+        works = (laws[:, columns.PUSH] - laws[:, columns.STIFFNESS] * stretches) * moves
+        works += _GENEROUS * abs(rows[:, LEVEL] * moves) * (laws[:, columns.CAP] > 0)
+        return float(works[np.repeat(self._m.gone == 0, columns.ROWS)].sum())
 
     def conclude(self, velocities: Array) -> None:
         """Once the step has been accepted."""
