@@ -1,4 +1,4 @@
-"""Faceted wheels knock on the ground in every step, which must never drive them."""
+"""Wheels keep their spin, and the knocks of their facets on the ground never drive them."""
 
 import numpy as np
 import pytest
@@ -71,3 +71,12 @@ def test_a_wheel_does_not_speed_up_in_a_scene_that_may_supply_energy(solver, sid
     simulation = start(solver, bodies, ground=True, fields=[breeze])
     speeds = follow(simulation, 2 * FRAMES, lambda s: s.velocity("it").linear[0])
     assert speeds.max() < 1.15 * speed
+
+
+@SOLVERS
+@pytest.mark.parametrize("torque", [0.2, 1, 3])
+def test_a_flywheel_gains_all_the_spin_that_its_torque_gives(solver, torque):
+    axle = Constraint(bodies=["it"], location=(0, 0, 0), axis=Y, motor="torque", target=torque)
+    simulation = start(solver, [block("it", (0.2, 0.2, 0.2), mass=2)], axle)
+    spin = follow(simulation, FRAMES, lambda s: s.velocity("it").angular[1])[-1]
+    assert spin == pytest.approx(torque * SECONDS / (2 * 0.2**2 / 6), rel=0.01)

@@ -61,7 +61,7 @@ def guarded(
 
 
 def _work_of_joints(potential: Potential) -> float:
-    """Infinite for a mechanism that touches nothing. It makes no energy, and must keep its swing."""
+    """Infinite for a mechanism that touches nothing. It makes none, and must keep its swing."""
     if not potential.joints:
         return 0.0
     touches = len(potential.motion.pairs.keys) or len(potential.contacts.holding.met)

@@ -16,12 +16,13 @@ from pliant.geometry.components import components
 from pliant.solvers.final.contact.active_set import Holding, Rebounds
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides, parts_of, relative_motion
 from pliant.solvers.final.island import Island
+from pliant.solvers.final.knocks import are_turning, without_knocks
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.restitution import blows_of, rebounded
 from pliant.solvers.final.rigid_update import rigid_part, spinning_afresh
 from pliant.solvers.final.rolling import rolled_on
-from pliant.solvers.final.knocks import are_turning, without_knocks
+from pliant.solvers.final.spins import with_spins_kept
 from pliant.solvers.step_record import StepRecord
 
 _NEGLIGIBLE = 0.6  # Of the Newton tolerance.
@@ -92,6 +93,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     knocked = struck[turning[island.owner[struck[:, 0]]]]
     forgetful = without_knocks(potential, history, knocked, bouncing)
     history = _with_momentum(potential, history, forgetful)
+    history = with_spins_kept(potential, history)
     history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
     return Outcome(history, miss, impact, rebounds, blow)
 

@@ -28,7 +28,7 @@ _SLOWEST_BOUNCE = (
 )
 _RIGID_IMPACT = 0.05  # Of its size: how far a rigid body's prediction may reach into things.
 _WRENCH = 1.08  # The factor by which a step may lengthen a taut edge of cloth.
-_TURN = 0.27  # Radians a step. A spin of 60 rad/s then loses about 2% of itself a second.
+_TURN = 0.27  # Radians a step. A bar that whirls at 60 rad/s then loses 1% of its speed a second.
 
 # Lengths of steps, in seconds: with no past to go by, and the longest in motion.
 FIRST, _USUAL = 1 / 400, 1 / 48
