@@ -194,6 +194,12 @@ def test_a_blow_runs_through_a_row_of_balls_to_the_last(start, gap, bounce):
     assert np.square(shares).sum() < 1.02
 
 
+@pytest.mark.parametrize(("gap", "speed"), [(0.0002, 1.3), (0.0003, 2), (0.0005, 1.3), (0.0005, 2)])
+def test_balls_near_the_contact_gap_pass_a_blow_straight_on(gap, speed):
+    shares = shares_of_a_blow(final, gap, 1, speed)
+    assert shares == pytest.approx(np.outer([0, 0, 0, 0, 1], [1, 0, 0]), abs=0.05)
+
+
 def rubber(size, **world):
     given = {"location": (0, 0, size + 0.05), "velocity": (0, 0, -4), "resolution": size / 4}
     it = Recipe.named("rubber").body(name="it", mesh=ball(size, 6), **given)

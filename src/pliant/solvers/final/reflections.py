@@ -6,9 +6,10 @@ pairs that approach are reflected, until none does.
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, units
 from pliant.geometry.components import components
 from pliant.solvers.final.contact.active_set import Holding
+from pliant.solvers.final.contact.held_pairs import parts_of
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.rigid_update import turns_of
 
@@ -29,11 +30,15 @@ def chained(island: Island, sides: Array, is_hard: Array, is_struck: Array) -> A
 
 
 class Reflections:
-    """The pairs between two bodies count as one contact, at their centre of pressure."""
+    """The pairs between two bodies count as one contact, at their centre of pressure.
+
+    Two balls meet as true spheres. A facet's normal would turn the blow into spin.
+    """
 
     def __init__(self, island: Island, held: Holding, sides: Array, own: Array, x: Array) -> None:
-        self._island, self._own = island, own
-        self._rows = np.unique(np.sort(sides[own]), axis=0, return_inverse=True)[1].ravel()
+        self._island, self._held, self._own = island, held, own
+        ends, rows = np.unique(np.sort(sides[own]), axis=0, return_inverse=True)
+        self._rows = rows.ravel()
         pushes = (held.push * np.where(held.is_pressed, 1, _NEGLIGIBLE))[own]
         self._shares = pushes / np.bincount(self._rows, pushes)[self._rows]
         ways = self._shares[:, None] * held.normal[own]
@@ -45,7 +50,13 @@ class Reflections:
         np.add.at(forces, where, weights[..., None] * ways[:, None, None])
         forces = forces[:, :-1].reshape(len(forces), -1, 4, 3)
 
-        arms = x[island.rigid] - x[island.rigid].mean(axis=1, keepdims=True)
+        centres = x[island.rigid].mean(axis=1)
+        self._are_round = (island.radii[ends] > 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
+        rows = np.flatnonzero(self._are_round)
+        first, second = places[island.firsts[ends[rows]]].T // 4
+        apart = units(centres[first] - centres[second])[:, None] / 4
+        forces[rows, first], forces[rows, second] = apart, -apart
+        self._forces, arms = forces, x[island.rigid] - centres[:, None]
         moves = forces / island.masses[island.rigid, None]
         turns = turns_of(arms, moves)[:, :, None]
         # By contact, the velocities that a unit of impulse there gives.
@@ -55,17 +66,22 @@ class Reflections:
     def _mean(self, by_pair: Array) -> Array:
         return np.bincount(self._rows, self._shares * by_pair[self._own])
 
+    def _partings(self, v: Array) -> Array:
+        by_pair = parts_of(self._held, self._island.points(v))[0]
+        central = np.tensordot(self._forces, v[self._island.rigid], 3)
+        return np.where(self._are_round, central, self._mean(by_pair))
+
     def _impulses(self, which: Array, change: Array) -> Array:
         impulses, mobility = np.zeros(len(which)), self._mobility[np.ix_(which, which)]
         impulses[which] = np.linalg.lstsq(mobility, change[which], 1e-9)[0]
         return impulses
 
     def kick(self, before: Array, owed: Array, after: Array, bounce: Array) -> Array:
-        """The change of the nodes' velocities. All are by pair.
+        """The change of the nodes' velocities, given those `before` and `after` the step.
 
-        `before` and `after` are speeds of parting. Some were `owed` a rebound in the step.
+        The others are by pair. Some were `owed` a rebound in the step.
         """
-        speeds, bounce, owed = self._mean(before), self._mean(bounce), self._mean(owed)
+        speeds, bounce, owed = self._partings(before), self._mean(bounce), self._mean(owed)
         speeds += self._mobility @ self._impulses(owed > 0, owed - speeds)
         least = _NEGLIGIBLE * abs(speeds).max()
         for _ in range(_MOST_REFLECTIONS):
@@ -73,7 +89,7 @@ class Reflections:
                 break
             speeds += self._mobility @ self._impulses(approaching, -(1 + bounce) * speeds)
         every = np.ones(len(speeds), np.bool_)
-        impulses = self._impulses(every, np.maximum(speeds, 0) - self._mean(after))
+        impulses = self._impulses(every, np.maximum(speeds, 0) - self._partings(after))
         change = np.zeros_like(self._island.anchors)
         change[self._island.rigid] = np.tensordot(impulses, self._responses, 1)
         return change

@@ -107,11 +107,9 @@ def _passed_on(
     _, here, there = np.intersect1d(held.keys, past.keys, True, return_indices=True)
     owed[here] = past.speeds[there]
     start = np.where(island.free[:, None], potential.prediction.history.v, history.v)
-    start = island.points(start)
-    before, after = (parts_of(held, v)[0] for v in (start, island.points(history.v)))
     reflections = Reflections(island, held, held_sides(potential), own, history.x)
-    kick = reflections.kick(before, owed, after, _bounces(potential))
-    speeds = norms(relative_motion(held, start)[own & bouncing])
+    kick = reflections.kick(start, owed, history.v, _bounces(potential))
+    speeds = norms(relative_motion(held, island.points(start))[own & bouncing])
     return history.kicked(kick), float(speeds.max())
 
 
