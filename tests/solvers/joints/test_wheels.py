@@ -6,6 +6,7 @@ import pytest
 import pliant
 from pliant import Body, Constraint, Mesh
 from pliant.geometry import shapes
+from pliant.solvers.final import time_step
 from tests.mechanisms import SOLVERS, Y, block, follow, start
 from tests.scenes import G
 
@@ -62,13 +63,26 @@ def test_the_forces_on_a_carts_wheels_add_up_to_its_momentum(solver, motor, targ
     assert up == pytest.approx(MASS * G, rel=0.02)
 
 
-@SOLVERS
+def test_a_cart_that_crosses_rough_ground_in_a_faint_breeze_gains_no_energy():
+    points, triangles = shapes.sheet((8, 3), (80, 30))
+    x, y, _ = points.T
+    bumps = np.column_stack([x + 3, y, 0.03 * (np.sin(3 * x) * np.cos(2 * y) - 1) - 0.002])
+    floor = Body(name="floor", kind="collider", mesh=Mesh(bumps, triangles))
+    scene, breeze = (
+        cart("final", 32, 1.5).scene,
+        pliant.Field(strength=1e-3, flow=1e-3, kind="wind"),
+    )
+    simulation = start("final", [*scene.bodies, floor], *scene.constraints, fields=[breeze])
+    before = simulation.energy()
+    energies = follow(simulation, 2 * FRAMES, lambda s: s.energy().total)
+    assert energies.max() - before.total < 0.01 * before.kinetic
+
+
 @pytest.mark.parametrize(("sides", "speed"), [(16, 0.5), (32, 1), (96, 3)])
-def test_a_wheel_does_not_speed_up_in_a_scene_that_may_supply_energy(solver, sides, speed):
-    """The breeze is too faint to matter, but no guard can take energy back while it blows."""
-    breeze = pliant.Field(kind="wind", strength=1e-3, flow=1e-3)
-    bodies = [wheel("it", (0, 0, RADIUS), sides, speed)]
-    simulation = start(solver, bodies, ground=True, fields=[breeze])
+def test_a_wheel_does_not_speed_up_where_no_energy_can_be_taken_back(monkeypatch, sides, speed):
+    """As beside a rig or a muscle."""
+    monkeypatch.setattr(time_step, "guarded", lambda _p, _d, outcome, _s: (outcome.history, 0.0))
+    simulation = start("final", [wheel("it", (0, 0, RADIUS), sides, speed)], ground=True)
     speeds = follow(simulation, 2 * FRAMES, lambda s: s.velocity("it").linear[0])
     assert speeds.max() < 1.15 * speed
 

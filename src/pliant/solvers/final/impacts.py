@@ -152,7 +152,7 @@ def _are_leaving(potential: Potential) -> Array:
 def _without_net_impulse(potential: Potential, change: Array) -> Array:
     """Bodies that touch only each other keep their momentum, however roughly this was solved."""
     island, sides = potential.island, held_sides(potential)
-    if potential.has_other_sources or potential.joints:
+    if potential.has_other_sources or potential.has_flow or potential.joints:
         return change
     is_held = np.logical_or.reduceat(~island.free, island.firsts)
     is_held[sides[potential.contacts.holding.is_grounded]] = True

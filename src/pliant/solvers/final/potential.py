@@ -198,9 +198,10 @@ class Potential:
         )
         self.tolerances = h * island.speed_tolerances()
         # Of energy, beside the weight, the driven nodes and the joints.
-        sources = self.motors, self.constraints, tethers.any(), flow.any(), island.flesh.has_muscles
+        sources = self.motors, self.constraints, tethers.any(), island.flesh.has_muscles
         others = gases, leash, air and air.winds.any()
         self.has_other_sources = any(sources) or any(others)
+        self.has_flow = bool(flow.any())  # The work of its push is part of the weight's.
         is_pushed = ~island.free | (tethers > 0) | (drag > 1) | island.flesh.is_leashed
         is_pushed[rows.nodes] = is_pushed[island.links] = True
         is_pushed |= island.is_thin | still
