@@ -12,6 +12,7 @@ import numpy as np
 from pliant.arrays import Array, Int32
 from pliant.compute.jit import helper, inlined, kernel
 from pliant.geometry.components import root_of
+from pliant.geometry.rays import ray_hit
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
 from pliant.geometry.winding import WindingTree, winding_number
 
@@ -46,17 +47,7 @@ def _join(parents: Array, a: int, b: int) -> bool:
 def _crossing(skin: Skin, piece: int, start: Vector, along: Vector) -> float:
     """The share of a line at which it meets a piece's triangle, or else 2."""
     t = skin.triangle[piece]
-    if t < 0:
-        return 2.0
-    a = subtract(row(skin.corners, 3 * t), start)
-    b = subtract(row(skin.corners, 3 * t + 1), start)
-    c = subtract(row(skin.corners, 3 * t + 2), start)
-    u, v, w = dot(along, cross(b, c)), dot(along, cross(c, a)), dot(along, cross(a, b))
-    slack = 1e-9 * abs(u + v + w)
-    if not slack or (min(u, v, w) < -slack and max(u, v, w) > slack):
-        return 2.0
-    share = dot(a, cross(b, c)) / (u + v + w)
-    return share if share > 0 else 2.0
+    return min(ray_hit(skin.corners, t, start, along)[0], 2.0) if t >= 0 else 2.0
 
 
 @inlined

@@ -6,7 +6,8 @@ from pliant.arrays import Array, units
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry.bvh import Hierarchy, build_hierarchy, by_node
 from pliant.geometry.measures import area_vectors
-from pliant.geometry.vectors import Vector, add, cross, dot, row, scale, subtract
+from pliant.geometry.rays import ray_hit
+from pliant.geometry.vectors import Vector, add, dot, row, scale
 
 _INSET = 0.05  # Of the way from a corner to its triangle's middle.
 
@@ -30,14 +31,8 @@ def thicknesses(vertices: Array, triangles: Array, reach: float) -> Array:
 
 @inlined
 def _way_out(corners: Array, triangle: int, start: Vector, along: Vector) -> float:
-    a = subtract(row(corners, 3 * triangle), start)
-    b = subtract(row(corners, 3 * triangle + 1), start)
-    c = subtract(row(corners, 3 * triangle + 2), start)
-    u, v, w = dot(along, cross(b, c)), dot(along, cross(c, a)), dot(along, cross(a, b))
-    if not (u + v + w > 0 and min(u, v, w) >= -1e-9 * (u + v + w)):
-        return np.inf
-    length = dot(a, cross(b, c)) / (u + v + w)
-    return length if length > 0 else np.inf
+    length, is_from_behind = ray_hit(corners, triangle, start, along)
+    return length if is_from_behind else np.inf
 
 
 @kernel

@@ -96,6 +96,27 @@ def test_a_quadruped_lands_and_stands_only_with_its_motors(solver, motor):
     assert borne == pytest.approx(G * sum(link.mass for link in links), rel=0.01)
 
 
+def trotting(seconds):
+    pose, eased = {}, min(2 * seconds, 1)
+    for leg in ("LF", "RF", "LH", "RH"):
+        phase = np.pi * (3 * seconds + (leg in ("RF", "LH")))
+        bend = (0.4 if leg[1] == "F" else -0.4) * (1 + 0.6 * eased * max(np.sin(phase), 0))
+        pose |= {f"{leg}_HFE": bend + 0.12 * eased * np.cos(phase), f"{leg}_KFE": -2 * bend}
+    return pose
+
+
+@SOLVERS
+def test_the_ground_bears_a_trotting_quadrupeds_weight(solver):
+    robot = pliant.load_robot(data_file("robots/quadruped/quadruped.urdf"))
+    links, joints = robot.articulated("dog", trotting(0), free_base=True, location=(0, 0, 0.48))
+    scene = pliant.Scene(bodies=links, constraints=joints, ground=True, solver=solver)
+    simulation, borne = pliant.Simulation(scene), []
+    for frame in range(96):
+        simulation.step(Inputs(joints={"dog": trotting(frame / 24)}))
+        borne.append(sum(simulation.contact_force(link.name)[2] for link in links))
+    assert np.mean(borne) == pytest.approx(G * sum(link.mass for link in links), rel=0.04)
+
+
 def grasp(scene, frames):
     """With the hand held still once it has lifted."""
     simulation = pliant.Simulation(scene)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _ONE_SIDED = 0.3  # Of the forces on a body. With a smaller sum, its momentum says little of them.
 _MOST_SCALED = 4.0
+_SLIGHT = 1e-9  # Newtons.
 
 
 class ForceRecord:
@@ -29,6 +30,8 @@ class ForceRecord:
         self.island, self.seconds = potential.island, potential.prediction.h
         pairs, planes = potential.contacts.pairs, potential.contacts.planes
         self._pairs = pairs.keys, pairs.push, pairs.grip
+        # Where a foot has only just let go, the history still pushes it.
+        self._is_lifting = (pairs.push == 0) & (pairs.recent > 0) & bool(potential.joints)
         self._planes, self._x = (planes.corners, planes.weights, planes.normal), x
         self._velocities, self._weight = (
             (potential.prediction.history.v, velocities),
@@ -78,7 +81,7 @@ class ForceRecord:
         )
         bodies = island.surface.body[corners[:, [0, 3]]].astype(np.int64)
         bodies[split_keys(keys)[0] == VERTEX_GROUND, 1] = -1
-        own = np.flatnonzero((push > 0) & (bodies[:, 0] != bodies[:, 1]))
+        own = np.flatnonzero(((push > 0) | self._is_lifting) & (bodies[:, 0] != bodies[:, 1]))
         shares = weights[own].clip(0)
         points = np.einsum("pc,pcx->px", shares, island.points(self._x)[corners[own]])
         found = Touching(
@@ -86,7 +89,9 @@ class ForceRecord:
         )
         found = found._replace(forces=found.forces * self._scales(found)[:, None])
         forces = found.forces + self._lacking(found)
-        return found._replace(bodies=np.append(island.members, -1)[found.bodies], forces=forces)
+        kept = ~self._is_lifting[own] | ((forces * found.normals).sum(axis=1) > _SLIGHT)
+        found = found._replace(bodies=np.append(island.members, -1)[found.bodies], forces=forces)
+        return Touching._make(column[kept] for column in found)
 
     def _gained(self) -> Array:
         """By body, the force beside its weight that accounts for its change of momentum."""
@@ -109,7 +114,7 @@ class ForceRecord:
         lacking = np.zeros((count, 3))
         np.add.at(lacking, heaps, (self._gained() - found.totals(count)) * is_loose[:, None])
         own = heaps[np.where(moves[:, 0], *found.bodies.T)]
-        pushes = norms(found.forces) * (moves.sum(axis=1) == 1)
+        pushes = (norms(found.forces) + _SLIGHT) * (moves.sum(axis=1) == 1)
         shares = np.where(moves[:, 0], 1, -1) * pushes / (np.bincount(own, pushes)[own] + 1e-300)
         return np.asarray(shares[:, None] * lacking[own])
 
