@@ -259,7 +259,6 @@ class Island:
         self.shifts = np.zeros(len(self.pattern.parts) - 1)
         self._loose = loose = self.patches.take_excess(values)
         self.elasticity.set_materials(loose, self.flesh.tears())
-        self.elasticity.set_fibres(self.flesh.fibre_moduli())
         self.stiffness = (
             self._start_stiffness * (self._moduli(loose) / self._start_moduli)[self.owner]
         )
@@ -271,7 +270,7 @@ class Island:
             given = zip(self.members, self._loose, strict=True)
             values = [material.within_frame(*pair, share) for pair in given]
             self.elasticity.set_materials(values, self.flesh.tears())
-        self.elasticity.contract_fibres(share)
+        self.elasticity.set_fibres(self.flesh.fibre_moduli(share))
 
     def constrain(self, rows: Constraints) -> None:
         """For the frame that has begun. The rows count the model's nodes."""

@@ -106,7 +106,6 @@ class Elasticity(Term):
         self._evolving = [part for part in self._parts if part.evolves.any()]
         self._moduli: list[list[tuple[float, ...]]] = []
         self._tears: Mapping[int, Tears] = {}
-        self._fibres: list[tuple[_EnergyElements, Array, Array]] = []
         kept = [part for part in self._parts if part.energy.kept_until]
         self._kept = np.zeros((len(kept), *self._blocks.shape))
         for part, blocks in zip(kept, self._kept, strict=True):
@@ -204,20 +203,13 @@ class Elasticity(Term):
             self._set_rest(part, pack(tables[id(part)][: len(part.owners)], LANES, np.float64))
 
     def set_fibres(self, moduli: Mapping[int, Array]) -> None:
-        """By body: at the frame's start and at its end, by tet."""
-        self._fibres = []
+        """By body and tet."""
         for part in (part for part in self._parts if part.energy is FIBRE):
-            ends = np.empty((2, len(part.owners), len(FIBRE.units)))
+            table = np.empty((len(part.owners), len(FIBRE.units)))
             for index, own in moduli.items():
-                ends[:, part.owners == index] = own[:, part.places[part.owners == index]]
-            start, end = (pack(table, LANES, np.float64) for table in ends)
-            self._fibres.append((part, start, end - start))
-
-    def contract_fibres(self, share: float) -> None:
-        """For a step that ends at this share of the frame. Their Hessians hardly change by it."""
-        for part, start, change in self._fibres:
-            part.moduli = np.add(start, share * change, aligned_zeros(start.shape, np.float64))
-            self._known = None, 0.0
+                table[part.owners == index] = own[part.places[part.owners == index]]
+            part.moduli, self._known = pack(table, LANES, np.float64), (None, 0.0)
+            part.forget_hessian()
 
     def value(self, x: Array) -> float:
         if x is self._known[0]:  # Newton's method starts where its line search ended.

@@ -57,25 +57,26 @@ class FleshLoads:
         return bool(self._fibres)
 
     def begin_frame(self, values: Sequence[Mapping[str, Any]]) -> None:
-        self._values = values
+        self._values, self._lengths, self._moduli = values, {}, {}
+        for own, fibres in self._fibres.items():
+            index, pitch = self._members[own], pitch_of(self._bodies[own].body, values[own])
+            self._lengths[own] = [
+                wanted_length(wave, fibres.stations, fibres.sides)[fibres.sites]
+                for wave in self._material_state.waves[index]
+            ]
+            direction = fibre_direction(Vec3(*fibres.along.T), Vec3(*fibres.across.T), *pitch)
+            young = values[own]["fibre_young"] * self._material_state.fibred(index)
+            self._moduli[own] = np.column_stack([young, young, *direction])[fibres.sites]
 
     def tears(self) -> dict[int, Tears]:
         tears = self._material_state.tears
         return {own: tears[index] for own, index in enumerate(self._members) if index in tears}
 
-    def fibre_moduli(self) -> dict[int, Array]:
-        """By body: at the frame's start and at its end, by tet."""
-        found = {}
-        for own, fibres in self._fibres.items():
-            index, values = self._members[own], self._values[own]
-            pitch = pitch_of(self._bodies[own].body, values)
-            direction = fibre_direction(Vec3(*fibres.along.T), Vec3(*fibres.across.T), *pitch)
-            young = values["fibre_young"] * self._material_state.fibred(index)
-            waves = self._material_state.waves[index]
-            lengths = (wanted_length(wave, fibres.stations, fibres.sides) for wave in waves)
-            ends = [np.column_stack([young, length, *direction]) for length in lengths]
-            found[own] = np.take(ends, fibres.sites, axis=1)
-        return found
+    def fibre_moduli(self, share: float) -> dict[int, Array]:
+        """By tet, after this share of the frame."""
+        for own, (before, after) in self._lengths.items():
+            self._moduli[own][:, 1] = before + share * (after - before)
+        return self._moduli
 
     def tethers(self, x: Array, before: Array, after: Array, h: float) -> tuple[Array, Array]:
         """Rates in 1/s² and anchors, for a step in which the rigs go from `before` to `after`."""

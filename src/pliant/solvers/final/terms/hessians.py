@@ -35,15 +35,11 @@ class Hessian:
 
 
 class KeptHessian(Hessian):
-    """An element's part is replaced once it has turned or changed shape noticeably.
-
-    It keeps the moduli that it had when every part was last replaced.
-    """
+    """An element's part is replaced once it has turned or changed shape noticeably."""
 
     def __init__(self, energy: Energy, elements: Elements, crew: Crew, blocks: Array) -> None:
         super().__init__(energy, elements, crew)
         self._blocks, self.is_void, nodes = blocks, True, elements.nodes
-        self._moduli = elements.moduli
         # Each element's corners, as they were when its part was found.
         self._corners = aligned_zeros((nodes.size, 4), np.float64)
         self._places = arange(nodes.size).astype(np.int32).reshape(nodes.shape)
@@ -57,11 +53,10 @@ class KeptHessian(Hessian):
         if not count:
             return
         if count <= _MOST_MENDED * runs:
-            elements = elements._replace(moduli=self._moduli)
             before = elements._replace(nodes=self._places)
             self._add(before, self._corners, self._blocks, stale, -1.0)
         else:
-            stale, self.is_void, self._moduli = self._all, False, elements.moduli
+            stale, self.is_void = self._all, False
             sum_blocks(crew, len(self._blocks), np.zeros((0, 0, 3, 3)), self._blocks)
         self._add(elements, points, self._blocks, stale, 1.0)
         keep_corners(crew, runs, points, elements.nodes, stale, self._corners)
