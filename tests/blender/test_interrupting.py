@@ -1,6 +1,7 @@
 """Ctrl-C ends a script's wait, and a scanner's open handle ends no render."""
 
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -12,6 +13,14 @@ from tests.disks import Scanner
 from tests.release.archives import unpack
 
 ASLEEP = [sys.executable, "-c", "import time; time.sleep(600)"]
+
+
+@pytest.fixture(autouse=True)
+def heeding_ctrl_c():
+    """A shell starts its background jobs with that ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @contextmanager
