@@ -78,10 +78,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
         history = history.kicked(-_without_net_impulse(potential, parting))
 
     # The point on which a body rolls is truly on its way up, so its centripetal part is left out.
-    curvature, rolling = (
-        history.curvature.copy(),
-        island.rigid[turning[island.owner[island.rigid[:, 0]]]],
-    )
+    curvature, rolling = history.curvature.copy(), island.rigid[turning[island.rigid_bodies]]
     curvature[rolling] = rigid_part(x[rolling], curvature[rolling])
     along, across = parts_of(held, island.points(curvature))
     along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
@@ -107,7 +104,7 @@ def _struck(
     pushes: `along` is how far each pair has missed its prediction outward.
     """
     island, sides, is_rigid = potential.island, held_sides(potential), are_hard(potential)
-    owners = island.owner[island.rigid[:, 0]]
+    owners = island.rigid_bodies
     joined = sides[is_rigid & island.is_movable[sides].all(axis=1)]
     heaps = components(np.concatenate([joined, island.jointed]), len(island.bodies))[owners]
     falls = potential.prediction.span**2 * island.loads.gravity
@@ -146,7 +143,7 @@ def _are_leaving(potential: Potential) -> Array:
     """By rigid body, whether it has rebounded in this step."""
     island, held = potential.island, potential.contacts.holding
     leaving = held_sides(potential)[np.isin(held.keys, potential.motion.rebounds.keys)]
-    return np.isin(island.owner[island.rigid[:, 0]], leaving)
+    return np.isin(island.rigid_bodies, leaving)
 
 
 def _without_net_impulse(potential: Potential, change: Array) -> Array:

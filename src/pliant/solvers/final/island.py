@@ -149,6 +149,8 @@ class Island:
         self.is_jointed = np.isin(self.members, ends)
         ends = np.searchsorted(self.members, ends[(ends >= 0).all(axis=1)])
         self.jointed = ends[self.is_movable[ends].all(axis=1)]  # Pairs of bodies.
+        self.mechanisms = components(self.jointed, len(self.bodies))  # By body, a label.
+        self.rigid_bodies = self.owner[self.rigid[:, 0]]
         self.is_fixture = ~self.is_movable & [body.body.deform is None for body in self.bodies]
         # Whether only cloth and rods move, and all else stands still or can dent.
         is_skin = np.array([body.body.deform is not None for body in self.bodies])

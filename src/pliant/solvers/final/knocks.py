@@ -8,7 +8,6 @@ the step's own forces.
 import numpy as np
 
 from pliant.arrays import Array, norms
-from pliant.geometry.components import components
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
@@ -35,7 +34,7 @@ def contact_accelerations(
 def are_turning(potential: Potential) -> Array:
     """By body, whether it or a rigid body in its mechanism turns enough to change its contacts."""
     island, history = potential.island, potential.prediction.history
-    groups, x = components(island.jointed, len(island.bodies)), history.x[island.rigid]
+    groups, x = island.mechanisms, history.x[island.rigid]
     spins = norms(turns_of(x - x.mean(axis=1, keepdims=True), history.v[island.rigid]))
     nodes = island.rigid[potential.prediction.h * spins > _TURNING, 0]
     own = island.owner[np.setdiff1d(nodes, island.links)]  # A drive decides how its link turns.
@@ -47,8 +46,8 @@ def without_knocks(
 ) -> History:
     """For the bodies with these nodes, and those that tumble. `bouncing` is by pair that holds."""
     island, x = potential.island, history.x
-    groups = components(island.jointed, len(island.bodies))
-    if not len(nodes := _knocked(potential, history, groups, struck)):
+    groups = island.mechanisms
+    if not len(nodes := _knocked(potential, history, struck)):
         return history
     pairs, planes = potential.contacts.pairs, potential.contacts.planes
     stays = ~np.isin(pairs.keys, potential.contacts.holding.keys[bouncing])[:, None]
@@ -75,10 +74,11 @@ def without_knocks(
     return moving_rigidly(history, nodes, v.mean(axis=1), spins, *loads)
 
 
-def _knocked(potential: Potential, history: History, groups: Array, struck: Array) -> Array:
-    """By rigid body, its nodes. `groups` labels the bodies that joints connect."""
-    island, sides = potential.island, groups[held_sides(potential)]
-    own, x = groups[island.owner[island.rigid[:, 0]]], history.x[island.rigid]
+def _knocked(potential: Potential, history: History, struck: Array) -> Array:
+    """By rigid body, its nodes."""
+    island, groups = potential.island, potential.island.mechanisms
+    sides = groups[held_sides(potential)]
+    own, x = groups[island.rigid_bodies], history.x[island.rigid]
     is_knocked = np.isin(island.rigid[:, 0], struck)
     others = np.append(sides[~are_hard(potential)], groups[island.owner[island.links]])
     if (touches := np.isin(own, np.setdiff1d(sides, others))).any():

@@ -38,7 +38,7 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
     if not len(own := np.flatnonzero(is_alone)):
         return history
 
-    nodes, n = island.rigid[is_alone[island.owner[island.rigid[:, 0]]]], normals[own]
+    nodes, n = island.rigid[is_alone[island.rigid_bodies]], normals[own]
     n, radii, h = n / lengths[own, None], island.radii[own, None], potential.prediction.h
     v_before, spin_before = _motion(potential.prediction.history, nodes, radii)
     v, spin = _motion(history, nodes, radii)

@@ -19,7 +19,7 @@ _STOPPED = 0.7  # Likewise. One that is left with less has met a limit.
 
 def with_spins_kept(potential: Potential, history: History) -> History:
     island, prediction = potential.island, potential.prediction
-    nodes = island.rigid[~np.isin(island.owner[island.rigid[:, 0]], potential.contacts.holding.met)]
+    nodes = island.rigid[~np.isin(island.rigid_bodies, potential.contacts.holding.met)]
     if not len(nodes):
         return history
     spins, swings = _spinning(history, nodes)

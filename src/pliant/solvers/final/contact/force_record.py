@@ -57,7 +57,7 @@ class ForceRecord:
         lightness = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
         gained = (after - before) / self.seconds - lightness * self._weight
         gained = island.linkage.unresisted(gained * island.free[:, None], True)
-        labels = components(island.jointed, len(island.bodies))
+        labels = island.mechanisms
         parts = masses * way * way, masses * way * gained, masses
         pushed, found, mass = (
             np.bincount(labels[island.owner], p.sum(axis=1))[labels] for p in parts
