@@ -68,7 +68,7 @@ def test_conjugate_gradients_match_scipy_with_contact_between_bodies(monkeypatch
         between = clusters.T @ (1 - np.eye(4)) @ clusters
         matrix += sparse.kron(sparse.csr_matrix(between), links.hessians[pair])
     expected = linalg.spsolve(matrix.tocsc(), right[pattern.nodes].ravel())
-    step, _ = solve(team, system, right, 1e-12, 2000)
+    step, *_ = solve(team, system, right, 1e-12, 2000)
     assert len(links.links)
     assert step[pattern.nodes].ravel() == pytest.approx(expected, abs=1e-7 * abs(expected).max())
 
@@ -78,8 +78,8 @@ def test_the_float32_factor_solves_a_stiff_rod_or_rigid_body_at_once(monkeypatch
     solve, calls = pcg.solve, []
     monkeypatch.setattr(pcg, "solve", lambda *a: calls.append(a) or solve(*a))
     start(body(kind, young=1e10, rotation=(10, 20, 30))).step()
-    *system, right, _, _ = calls[-1]
-    _, iterations = solve(*system, np.random.default_rng(0).normal(size=right.shape), 1e-4, 2000)
+    *system, right, _, _, _ = calls[-1]
+    _, iterations, _ = solve(*system, np.random.default_rng(0).normal(size=right.shape), 1e-4, 2000)
     assert iterations <= most if most else iterations > 5
 
 

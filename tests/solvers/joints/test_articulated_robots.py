@@ -160,6 +160,16 @@ def test_a_hand_grips_a_rigid_block_as_hard_as_its_motors_allow(solver, effort):
 
 
 @SOLVERS
+@pytest.mark.parametrize("effort", np.linspace(0.27, 0.34, 8).round(2))
+def test_a_block_that_slips_in_an_even_grip_does_not_roll(solver, effort):
+    """The hand starts at 0.22 m/s. With friction of twice its weight, the block slips 2.5 mm."""
+    scene = lifting_only(articulated(replace(own_hand("rigid"), solver=solver), max_effort=effort))
+    poses = follow(pliant.Simulation(scene), 25, lambda s: s.transform("block"))
+    assert poses[-1, 2, 3] - poses[12, 2, 3] == pytest.approx(0.11 - 0.0025, abs=0.002)
+    assert abs(poses[:, 2, 1]).max() < 0.12
+
+
+@SOLVERS
 def test_a_blocked_finger_stays_in_one_piece(solver):
     robot = pliant.load_robot(HAND / "hand.urdf")
     pose = {f"{name}_knuckle": -0.62 for name in ("index", "middle", "ring", "thumb")}

@@ -79,6 +79,25 @@ def test_enough_friction_holds_without_creep(solver):
     assert abs(angles).max() < 1e-3 and np.ptp(angles[4:]) < 1e-6
 
 
+@pytest.mark.parametrize(("count", "friction"), [(8, 0.3), (16, 1.0), (24, 0.1)])
+def test_a_chain_of_stiff_joints_falls_in_a_heap_with_few_iterations_in_final(count, friction):
+    """Dozens of rows stick and slip at once. Newton's method alone never settles which."""
+    places = np.cumsum(np.random.default_rng(0).normal([0.15, 0, 0], 0.04, (count, 3)), axis=0)
+    places[:, 2] += 0.3 - places[:, 2].min()
+    links = [block(f"{k}", (0.1, 0.05, 0.05), place, mass=1) for k, place in enumerate(places)]
+    joints = [
+        Constraint(kind="ball", bodies=[f"{k}", f"{k + 1}"], location=place, friction=friction)
+        for k, place in enumerate((places[1:] + places[:-1]) / 2)
+    ]
+    simulation, records = start("final", links, *joints, ground=True), []
+    for _ in range(30):
+        simulation.step()
+        records += simulation.solver.records
+        assert all(record.solved for record in records)
+    assert np.mean([record.newton_iterations for record in records]) < 12
+    assert simulation.energy().kinetic < 1e-6
+
+
 @SOLVERS
 def test_an_arm_stops_at_its_limit_and_stays(solver):
     angles = np.degrees(follow(arm(solver, upper=45), 24, value_of("arm")))

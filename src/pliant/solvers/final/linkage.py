@@ -128,7 +128,7 @@ class Linkage:
         closing = self._by_row(m.frames[:, columns.CLOSING], np.full(len(sides), m.size**2))
         rows[self.are_springs, PENALTY] = np.minimum(rows[:, PENALTY], closing)[self.are_springs]
         scratch = np.empty((room, ROWS + LEVERS, 3)), np.empty(room, np.int64)
-        return Penalties(rows, self._nodes, *scratch, span)
+        return Penalties(rows, self._nodes, *scratch, np.empty((ROWS + LEVERS, 2)), span)
 
     def carried_masses(self, count: int) -> Array:
         """By node of the island: its share of the mass that a push on its link may meet."""

@@ -269,16 +269,20 @@ class Potential:
                 term.assemble(x, system)
         gradient, blocks, cross_blocks = system.gradient, system.blocks, system.cross_blocks
         assert cross_blocks
-        with record.timing("linear solve"):
-            if not island.cholesky.factorise(blocks, island.shifts):
-                return None
         factor = island.cholesky.factor
         self._system = pcg.System(pattern, blocks, cross_blocks, factor, system.rank_ones)
         may_buckle = island.is_thin.all() and not len(self.contacts.pairs.keys)
         tightening = _WITHOUT_INERTIA if self.still else _BUCKLING if may_buckle else 1.0
-        step = self._solve(-gradient, record, tightening)
+        scale = np.inf  # A revised system's residual is mostly that of its stiffest springs.
+        while True:
+            with record.timing("linear solve"):
+                if not island.cholesky.factorise(blocks, island.shifts):
+                    return None
+            step, _, scale = self._solve(-gradient, record, tightening, scale=scale)
+            if not any(term.revise(step, system) for term in self._terms):
+                break
         given, sizes = (step, gradient, x, self._inertia.pulls.coasting), np.empty((3, len(x)))
-        slope = measure_step(island.crew.ready, len(x), *given, sizes)
+        slope = measure_step(island.crew.ready, len(x), *given, sizes) + system.unmet
         return Descent(value, step, slope, *sizes) if math.isfinite(slope) else None
 
     def response_to(self, forces: Array, record: StepRecord) -> Array:
@@ -290,7 +294,7 @@ class Potential:
         is_bulky = self.island.is_bulky[held.corners].any()
         right *= free
         most = _DRESSED_RESPONSE if self.island.is_dressed else _MOST_LINEAR_ITERATIONS
-        moves = self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0, most)
+        moves = self._solve(right, record, _BULKY_RESPONSE if is_bulky else 1.0, most).x
         return np.asarray(moves * free)
 
     def _solve(
@@ -299,15 +303,16 @@ class Potential:
         record: StepRecord,
         tightening: float,
         most: int = _MOST_LINEAR_ITERATIONS,
-    ) -> Array:
+        scale: float = np.inf,
+    ) -> pcg.Solution:
         island, tightening = self.island, min(tightening, *(t.tightening for t in self._terms))
         tolerance = island.tolerances.linear_tolerance * tightening
         with record.timing("linear solve"):
-            x, iterations = pcg.solve(island.crew, self._system, right, tolerance, most)
-        record.linear_iterations += iterations
-        if iterations == _MOST_LINEAR_ITERATIONS:
+            solution = pcg.solve(island.crew, self._system, right, tolerance, most, scale)
+        record.linear_iterations += solution.iterations
+        if solution.iterations == _MOST_LINEAR_ITERATIONS:
             record.hit("linear iterations")
-        return x
+        return solution
 
     def is_small(self, descent: Descent, x: Array, iteration: int) -> bool:
         """Whether a Newton step is within the tolerance.

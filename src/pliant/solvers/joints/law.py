@@ -166,6 +166,26 @@ def choose_piece(m: Mechanism, r: int, force: float, stiffness: float) -> None:
     own[HELD], own[AIM], own[LEVEL], own[LOW], own[HIGH] = is_held, aim, level, low, high
 
 
+@helper
+def pivot(m: Mechanism, r: int, value: float, force: float, stiffness: float, slack: float) -> bool:
+    """Moves a row to the next piece, if it is free and this value is off its own by the slack, or
+    held and this force is more than it can bear. A spring of that stiffness must reach no further.
+    """
+    own = m.rows[r]
+    if not own[HELD]:
+        within = min(max(value, own[LOW]), own[HIGH])
+        is_past = abs(within - value) > slack
+        if is_past:
+            own[HELD], own[AIM], own[LOW], own[HIGH] = 1.0, within, -math.inf, math.inf
+        return bool(is_past)
+    if own[FLOOR] == own[CEILING]:
+        return False
+    kept, own[VALUE] = own[VALUE], own[AIM]
+    choose_piece(m, r, force, stiffness)
+    own[VALUE] = kept
+    return bool(own[HELD] == 0)
+
+
 @inlined
 def _effort(m: Mechanism, r: int, h: float) -> float:
     """Friction is taken to bear nothing while the motor holds the row still."""

@@ -4,21 +4,15 @@ It is principal pivoting: at first every row that breaks its law moves to the ne
 only the first such row, which cannot cycle (Murty 1974; Judice and Pires 1994).
 """
 
-import math
-
 from pliant.compute.jit import helper, inlined
 from pliant.solvers.joints import direct
-from pliant.solvers.joints.law import choose_piece, linear_force, slope_of
+from pliant.solvers.joints.law import choose_piece, linear_force, pivot, slope_of
 from pliant.solvers.joints.mechanism import (
     AIM,
-    CEILING,
     COMPLIANCE,
-    FLOOR,
     HELD,
-    HIGH,
     IMPULSE,
     LEVEL,
-    LOW,
     MOBILITY,
     PULL,
     RIGHT,
@@ -43,19 +37,8 @@ def guess_pieces(m: Mechanism, h: float) -> None:
 def _pivot(m: Mechanism, r: int, h: float) -> bool:
     """Says whether the row has moved to another piece."""
     own = m.rows[r]
-    value = own[VALUE]
-    if not own[HELD]:
-        within = min(max(value, own[LOW]), own[HIGH])
-        is_past = abs(within - value) > SOLVED
-        if is_past:
-            own[HELD], own[AIM], own[LOW], own[HIGH] = 1.0, within, -math.inf, math.inf
-        return bool(is_past)
-    if own[FLOOR] == own[CEILING]:
-        return False
-    force, own[VALUE] = own[PULL] - linear_force(m, r, h), own[AIM]
-    choose_piece(m, r, force, _NEXT_PIECE / (h * h * own[MOBILITY]))
-    own[VALUE] = value
-    return bool(own[HELD] == 0)
+    force, stiffness = own[PULL] - linear_force(m, r, h), _NEXT_PIECE / (h * h * own[MOBILITY])
+    return pivot(m, r, own[VALUE], force, stiffness, SOLVED)
 
 
 @helper

@@ -30,6 +30,7 @@ from pliant.solvers.final.contact.augmented_lagrangian import (
     work_along,
 )
 from pliant.solvers.final.contact.linearisation import Planes, place_planes
+from pliant.solvers.final.contact.load_sharing import share_loads
 from pliant.solvers.final.contact.multipliers import (
     Multipliers,
     Softness,
@@ -194,6 +195,8 @@ class ActiveSet:
             self._friction,
             self._movable,
         )
+        if self.island.linkage:
+            share_loads(self.island, self.planes, self.springs)
         self._strictness = np.ones(count)
         if len(self._lifted):
             _, own, lifted = np.intersect1d(pairs.keys, self._lifted, True, return_indices=True)

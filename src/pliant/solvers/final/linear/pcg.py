@@ -61,10 +61,17 @@ class _Work(NamedTuple):
     joined: Array  # The lone rows that something joins to another. Balancing solves the rest.
 
 
+class Solution(NamedTuple):
+    x: Array
+    iterations: int
+    scale: float  # The squared norm that the tolerance was a share of.
+
+
 def solve(
-    crew: Crew, system: System, right: Array, tolerance: float, most: int
-) -> tuple[Array, int]:
-    """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first.
+    crew: Crew, system: System, right: Array, tolerance: float, most: int, scale: float = np.inf
+) -> Solution:
+    """Stops when the residual, in the preconditioner's norm, is `tolerance` times the first, or
+    times an earlier solution's `scale` if that is less.
 
     `right` and the result are by node.
     """
@@ -73,7 +80,7 @@ def solve(
     is_joined[system.rank_ones.rows] = True
     joined = pattern.first_lone + np.flatnonzero(is_joined[pattern.first_lone :])
     work = _Work._make((*system.factor.vectors, np.zeros((len(links.links), 4, 4)), joined))
-    return x, _solve(crew.ready, system, work, right, x, tolerance, most)
+    return Solution(x, *_solve(crew.ready, system, work, right, x, tolerance, most, scale))
 
 
 @shared
@@ -163,17 +170,24 @@ def _multiply_rank_ones(own: RankOnes, x: Array, product: Array) -> float:
 
 @kernel
 def _solve(
-    crew: Array, system: System, work: _Work, right: Array, out: Array, tolerance: float, most: int
-) -> int:
+    crew: Array,
+    system: System,
+    work: _Work,
+    right: Array,
+    out: Array,
+    tolerance: float,
+    most: int,
+    scale: float,
+) -> tuple[int, float]:
     pattern, links, levels = system.pattern, system.cross_blocks, len(system.pattern.levels) - 1
     _begin(crew, len(pattern.nodes), _ROWS, (pattern.nodes, right, work))
-    first, last, share, iterations = 0.0, np.inf, 0.0, most
+    last, share, iterations = np.inf, 0.0, most
     for iteration in range(most):
         size = 0.0
         for level in range(levels):
             size += _sweep_level(crew, system, work, level, _DESCEND, share)
-        first = first if iteration else size
-        if not size > tolerance * tolerance * first:
+        scale = scale if iteration else min(scale, size)
+        if not size > tolerance * tolerance * scale:
             iterations = iteration
             break
         kept, last, curvature = size / last, size, 0.0
@@ -190,7 +204,7 @@ def _solve(
             break
         share = last / curvature
     _balance(crew, len(pattern.parts) - 1, _PARTS, (pattern, system.factor.halves, work, out))
-    return iterations
+    return iterations, scale
 
 
 @shared

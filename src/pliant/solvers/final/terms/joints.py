@@ -3,7 +3,11 @@
 Each row's staircase is smoothed by a stiff spring, whose multiplier soon bears the whole load. A
 straight step along a curved joint would stretch that spring, and the line search would crawl. So
 each trial is projected to where the rows have the values that Newton's model gave them: the
-second-order correction of Fletcher (1982). It also stops each row at the end of its piece.
+second-order correction of Fletcher (1982).
+
+That spring leaves a row so narrow a band to stick in that a plain Newton step would jump over it.
+So the step is solved again, by block principal pivoting (Judice and Pires 1994), until each row
+ends on the piece that it was given.
 """
 
 from __future__ import annotations
@@ -13,16 +17,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.multistep import History
+from pliant.solvers.final.terms import joint_assembly
 from pliant.solvers.final.terms import joint_kernels as kernels
 from pliant.solvers.final.terms.joint_kernels import (
     BASE,
     MULTIPLIER,
+    PENALTY,
+    PIVOTS,
     WAS_HELD,
-    WAS_HIGH,
-    WAS_LOW,
 )
 from pliant.solvers.final.terms.term import Assembly, Term
 from pliant.solvers.joints import mechanism as columns
@@ -74,29 +79,38 @@ class Joints(Term):
         return kernels.energy(self._m, self._p, x)
 
     def assemble(self, x: Array, system: Assembly) -> None:
-        kernels.assemble(self._m, self._p, self._pattern, system.gradient, system.blocks)
+        joint_assembly.assemble(self._m, self._p, self._pattern, system.gradient, system.blocks)
+
+    def revise(self, step: Array, system: Assembly) -> bool:
+        m, p = self._m, self._p
+        kernels.find_changes(m, p, step, np.empty_like(m.points), self._changes)
+        is_caught = p.rows[:, WAS_HELD] * (p.rows[:, PIVOTS] > 0)
+        system.unmet = inner(is_caught * p.rows[:, PENALTY], np.square(self._changes))
+        given = self._pattern, system.gradient, system.blocks
+        return joint_assembly.change_pieces(m, p, self._changes, *given)
 
     def attract(self, guess: Array) -> None:
         rows = self._m.rows
         kernels.guess_pieces(self._m, self._p, guess, self._h)
         aims = np.where(self._linkage.are_springs, self._stretches, rows[:, AIM])
         lows, highs = (np.where(rows[:, HELD], aims, rows[:, end]) for end in (LOW, HIGH))
+        # A motor that strains against something would be flung into it when its anchor moves.
+        is_driven = self._m.laws[:, columns.CAP] > 0
+        lows[is_driven] = highs[is_driven] = rows[:, VALUE].clip(lows, highs)[is_driven]
         kernels.project(self._m, self._p, guess, lows, highs)
 
     def longest_share(self, step: Array) -> float:
-        motions = np.empty_like(self._m.points)
-        kernels.find_changes(self._m, self._p, step, motions, self._changes)
         turns = abs(self._m.mounts[:, columns.TORQUE]).max()
         return float(_MOST_TURN / max(turns, _MOST_TURN))
 
     def correct(self, trial: Array, share: float) -> None:
-        own = self._p.rows
-        foreseen, is_held = own[:, BASE] + share * self._changes, own[:, WAS_HELD] > 0
-        lows, highs = (np.where(is_held, foreseen, own[:, end]) for end in (WAS_LOW, WAS_HIGH))
+        foreseen = self._p.rows[:, BASE] + share * self._changes
+        lows, highs = np.empty((2, len(foreseen)))
+        kernels.bound_rows(self._m, self._p, foreseen, lows, highs)
         kernels.project(self._m, self._p, trial, lows, highs)
 
     def learn(self, planes: Planes, push: Array) -> None:
-        self._is_steady = kernels.has_same_pieces(self._m, self._p)
+        self._is_steady = joint_assembly.has_same_pieces(self._m, self._p)
         rows, linkage = self._m.rows, self._linkage
         self._is_steady &= bool(
             (abs(rows[:, VALUE] - rows[:, AIM]) * rows[:, HELD] <= linkage.tolerances).all()

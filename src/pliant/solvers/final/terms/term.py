@@ -22,6 +22,7 @@ class Assembly:
     springs: list[Springs] = field(default_factory=list)
     cross_blocks: CrossBlocks | None = None
     rank_ones: RankOnes = NO_RANK_ONES
+    unmet: float = 0.0  # Of the matrix's curvature along the step: springs that only its end meets.
 
 
 class Term:
@@ -43,6 +44,10 @@ class Term:
 
     def begin(self, guess: Array) -> None:
         """Is told which guess was chosen, and may move it further."""
+
+    def revise(self, step: Array, system: Assembly) -> bool:
+        """May change its part of the system that gave this step. It is then solved again."""
+        return False
 
     def longest_share(self, step: Array) -> float:
         """Of a Newton step, which is about to be searched along."""
