@@ -30,6 +30,19 @@ def test_a_saved_demo_reopens_plays_and_beats_its_control(studio, name, tmp_path
     assert not demo.CHECK.holds(trial.control, trial.control)
 
 
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=() if n == "ragdoll" else pytest.mark.slow) for n in NAMES]
+)
+def test_a_demo_runs_to_its_end_in_final_without_stalling(studio, name):
+    studio.bpy.ops.pliant.open_demo(demo=name.upper())
+    studio.scene.pliant.solver = "FINAL"
+    simulation = studio.pliant.Simulation(studio.described, warn=False)
+    assert simulation.scene.exact
+    while simulation.frame < studio.scene.frame_end:
+        simulation.step()
+        assert len(simulation.solver.records) < 40
+
+
 def test_the_manual_gives_every_demos_check(studio):
     page = (ROOT / "docs" / "demos.md").read_text("utf-8")
     rows = dict(re.findall(r"examples/blender/(\w+)\.py\)(.*)", page))

@@ -126,11 +126,15 @@ def test_the_detector_finds_exactly_what_tracing_every_pair_does(monkeypatch, di
     enabled[-1] = enabled[:, -1] = False
     rules, keys = Rules(enabled, np.full((6, 6), 1e-3), np.zeros(5)), every_pair(surface, enabled)
     before, after = surface.start + 0.004 * random.normal(size=(2, *surface.start.shape))
+    bulges = np.zeros(len(rules.ground))
     detector, counts = Detector(build_bundles(surface, before), surface, rules, crew_of(2)), set()
     for share in (1, 0.3, 0.02, 0.02, 0, 0.1):  # Of the vertices, that leave their margin.
         sizes = np.where(random.random((len(after), 1)) < share, 0.02, 1e-3)
         before, after = 0.8 * before + 0.2 * after, after + sizes * random.normal(size=after.shape)
-        given, times = (surface, rules, keys, np.zeros(0), before, after), np.empty(len(keys))
+        given, times = (
+            (surface, rules, bulges, keys, np.zeros(0), before, after),
+            np.empty(len(keys)),
+        )
         trace_pairs(crew_of().ready, len(keys), *given, times)
         hits = detector.detect(before, after, 1e-3)
         assert np.array_equal(hits.keys, keys[times < CLEAR])

@@ -148,6 +148,7 @@ class Model:
     messages: tuple[str, ...]
     seams: tuple[Thread, ...] = ()
     as_modelled: Model | None = None  # Where glue and joints are anchored, if cloth is sewn since.
+    shifts: Array | None = None  # By body: how far it was eased whole, which its joints follow.
 
     def body(self, name: str) -> BodyModel:
         for body in self.bodies:
@@ -179,7 +180,7 @@ class Model:
             else (body, self.positions[body.nodes])
             for index, body in enumerate(self.bodies)
         ]
-        return _joined(self.scene, parts, self.messages)
+        return replace(_joined(self.scene, parts, self.messages), shifts=self.shifts)
 
     def start(self) -> State:
         return State(self.scene.frame_start, self.positions.copy(), self.velocities.copy())

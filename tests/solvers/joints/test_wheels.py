@@ -1,4 +1,6 @@
-"""Wheels keep their spin, and the knocks of their facets on the ground never drive them."""
+"""Wheels roll as round ones and keep their spin. The knocks of a prism's facets never drive it."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,10 +15,11 @@ from tests.scenes import G
 RADIUS, MASS, SECONDS = 0.1, 7, 1.5
 HUBS = [(x, y, RADIUS) for x in (-0.2, 0.2) for y in (-0.15, 0.15)]
 FRAMES = round(24 * SECONDS)
+FLOORS = pytest.mark.parametrize("floor", ["ground", "slab", "grid"])
 
 
-def wheel(name, location, sides, speed):
-    rim = np.array([(0, -0.02), (RADIUS, -0.02), (RADIUS, 0.02), (0, 0.02)])
+def wheel(name, location, sides, speed, width=0.04):
+    rim = np.array([(0, -1), (1, -1), (1, 1), (0, 1)]) * (RADIUS, width / 2)
     pose = {"location": location, "rotation": (90, 0, 0), "velocity": (speed, 0, 0)}
     spin = (0, np.degrees(speed / RADIUS), 0)
     mesh = Mesh(*shapes.lathe(rim, sides))
@@ -33,8 +36,86 @@ def cart(solver, sides, speed=0, **motor):
     return start(solver, [deck, *wheels], *axles, ground=True)
 
 
+def on(floor, solver, bodies, *constraints, **world):
+    floors = {
+        "ground": [],
+        "slab": [block("floor", (30, 3, 0.2), (10, 0, -0.1), "collider")],
+        "grid": [Body(name="floor", kind="collider", mesh=Mesh(*shapes.sheet((14, 3), (105, 23))))],
+    }[floor]
+    return start(solver, [*bodies, *floors], *constraints, warn=False, ground=not floors, **world)
+
+
+def roller(sides, speed=0):
+    """It starts on a facet, within the contact distance."""
+    it = wheel("it", (0, 0, RADIUS + 3e-4), sides, speed, 0.2)
+    return replace(it, rotation=(90, 180 / sides, 0))
+
+
+def sloping(degrees):
+    return {"gravity": (G * np.sin(np.radians(degrees)), 0, -G * np.cos(np.radians(degrees)))}
+
+
 @SOLVERS
-@pytest.mark.parametrize(("sides", "speed"), [(48, 1), (24, 2), (48, 4)])
+@FLOORS
+@pytest.mark.parametrize(("sides", "speed"), [(16, 3), (32, 1)])
+def test_a_coarse_wheel_rolls_on_level(solver, floor, sides, speed):
+    simulation = on(floor, solver, [roller(sides, speed)])
+    heights = follow(simulation, FRAMES, lambda s: s.transform("it")[2, 3])
+    kept = 0.98 if solver == "live" else 0.92
+    assert kept * speed < np.linalg.norm(simulation.velocity("it").linear) < 1.01 * speed
+    assert abs(heights - RADIUS).max() < 2e-3
+
+
+@SOLVERS
+@pytest.mark.parametrize(("sides", "degrees", "share"), [(16, 1, 1), (32, 15, 1), (12, 1, 0)])
+def test_a_wheel_rolls_down_a_slope_on_which_a_prism_stays(solver, sides, degrees, share):
+    simulation = on("ground", solver, [roller(sides)], **sloping(degrees))
+    places = follow(simulation, 2 * FRAMES, lambda s: s.transform("it")[0, 3])
+    exact = G * np.sin(np.radians(degrees)) / 3 * (2 * SECONDS) ** 2
+    assert places[-1] / exact == pytest.approx(share, abs=0.08)
+
+
+@SOLVERS
+def test_a_skidding_wheel_rolls_on_at_two_thirds_of_its_speed(solver):
+    simulation = on("ground", solver, [replace(roller(24, 3), angular_velocity=(0, 0, 0))])
+    assert follow(simulation, 24, lambda s: s.velocity("it").linear[0])[-1] == pytest.approx(
+        2, 0.03
+    )
+
+
+@SOLVERS
+@pytest.mark.parametrize(("speed", "side"), [(0.4, -1), (1.5, 1)])
+def test_a_wheel_climbs_a_kerb_if_it_has_the_speed(solver, speed, side):
+    kerb = block("kerb", (4, 2, 0.03), (2.3, 0, 0.015), "collider")
+    simulation = on("ground", solver, [roller(24, speed), kerb])
+    before = simulation.energy().total
+    assert follow(simulation, FRAMES, lambda s: s.energy().total).max() < 1.01 * before
+    assert np.sign(simulation.transform("it")[0, 3] - 0.3) == side
+
+
+@SOLVERS
+def test_a_stack_of_logs_stands(solver):
+    places = [(-1, 0), (0, 0), (1, 0), (-0.5, 1), (0.5, 1), (0, 2)]
+    logs = [
+        replace(
+            wheel(str(k), (0.203 * x, 0, 0.101 + 0.177 * z), 24, 0, 0.6), rotation=(90, 7 * k, 0)
+        )
+        for k, (x, z) in enumerate(places)
+    ]
+    stops = [block(f"{x}", (0.1, 1, 0.15), (0.355 * x, 0, 0.075), "collider") for x in (-1.0, 1.0)]
+    simulation = on("ground", solver, [*logs, *stops])
+    track = follow(simulation, FRAMES, lambda s: s.transform("5")[:3, 3])
+    assert abs(track - (0, 0, 0.45)).max() < 0.01
+
+
+@pytest.mark.parametrize("shape", [{}, {"mesh": Mesh(*shapes.ball(RADIUS, 8))}])
+def test_live_does_not_kick_a_round_body_that_starts_rolling_within_its_gap(shape):
+    simulation = on("slab", "live", [replace(roller(24, 6), **shape)])
+    assert follow(simulation, 8, lambda s: s.transform("it")[2, 3]).max() < RADIUS + 2e-3
+
+
+@SOLVERS
+@pytest.mark.parametrize(("sides", "speed"), [(12, 2), (48, 1), (24, 2), (48, 4)])
 def test_a_coasting_cart_gains_no_energy_and_stays_on_the_ground(solver, sides, speed):
     simulation = cart(solver, sides, speed)
     before = simulation.energy().total
@@ -45,12 +126,19 @@ def test_a_coasting_cart_gains_no_energy_and_stays_on_the_ground(solver, sides, 
 
 
 @SOLVERS
-def test_a_driven_cart_speeds_up_as_its_torques_say(solver):
-    simulation = cart(solver, 192, motor="torque", target=0.2)
-    follow(simulation, FRAMES, lambda _: 0)
+@FLOORS
+@pytest.mark.parametrize(("sides", "torque"), [(24, 0.05), (24, 0.2), (192, 0.2)])
+def test_a_driven_cart_speeds_up_as_its_torques_say(solver, floor, sides, torque):
+    """One wheel is modelled touching the floor, and the others on a facet, just clear of it."""
+    scene = cart(solver, sides, motor="torque", target=torque).scene
+    deck, *wheels = scene.bodies
+    wheels = [replace(each, rotation=(90, 2 * k, 0)) for k, each in enumerate(wheels)]
+    simulation = on(floor, solver, [deck, *wheels], *scene.constraints)
+    heights = follow(simulation, FRAMES, lambda s: s.transform("deck")[2, 3])
+    assert np.ptp(heights[12:]) < 1e-4
     moved = MASS + 4 * 0.5 / 2  # With the inertia of its wheels.
-    exact = 4 * 0.2 / RADIUS / moved * SECONDS
-    assert 0.85 * exact < simulation.velocity("deck").linear[0] < 1.02 * exact  # Facets take some.
+    exact = 4 * torque / RADIUS / moved * SECONDS
+    assert 0.95 * exact < simulation.velocity("deck").linear[0] < 1.02 * exact
 
 
 @SOLVERS
@@ -78,7 +166,7 @@ def test_a_cart_that_crosses_rough_ground_in_a_faint_breeze_gains_no_energy():
     assert energies.max() - before.total < 0.01 * before.kinetic
 
 
-@pytest.mark.parametrize(("sides", "speed"), [(16, 0.5), (32, 1), (96, 3)])
+@pytest.mark.parametrize(("sides", "speed"), [(12, 1), (16, 0.5), (32, 1), (96, 3)])
 def test_a_wheel_does_not_speed_up_where_no_energy_can_be_taken_back(monkeypatch, sides, speed):
     """As beside a rig or a muscle."""
     monkeypatch.setattr(time_step, "guarded", lambda _p, _d, outcome, _s: (outcome.history, 0.0))

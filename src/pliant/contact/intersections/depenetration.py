@@ -4,6 +4,8 @@ Free bodies are moved whole, which strains nothing. Where that cannot be, a soft
 pressed off the other surface. A move that would make any other facets meet is taken back.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from pliant.arrays import Array, arange
@@ -19,7 +21,7 @@ from pliant.materials.contact_gap import LEAST_GAP
 from pliant.model.model import BodyModel, Model
 from pliant.model.pose import is_driven
 from pliant.scene.body import Kind
-from pliant.scene.coupling import CouplingGraph
+from pliant.scene.coupling import CouplingGraph, joined_pairs
 
 # The deepest overlap that counts as slight. For a whole move, as a share of the smaller body; for
 # a dent, of the dented body and of its edges.
@@ -37,9 +39,11 @@ class Depenetration:
         self._owner = np.repeat(arange(len(counts)), counts)
         self._glued = CouplingGraph(model.scene.bodies).pairs()
 
-    def eased(self) -> Array:
-        """The model's nodes."""
-        return self._dented(self._shifted(self._model.positions))
+    def eased(self) -> Model:
+        model = self._model
+        shifted, firsts = self._shifted(model.positions), [b.nodes.start for b in model.bodies]
+        shifts = (shifted - model.positions)[firsts]
+        return replace(model, positions=self._dented(shifted), shifts=shifts)
 
     def _met(self, nodes: Array, enabled: Array) -> Meetings:
         surface, reach = self._surface, TOUCHING * float(self._model.gaps.min())
@@ -62,6 +66,7 @@ class Depenetration:
         tied, moves = set(map(tuple, np.sort(self._glued))), np.zeros((count + 1, 3))
         met = self._met(nodes, self._between)
         first = set(map(tuple, met.bodies(surface)))
+        tied |= self._mechanisms(held, met.bodies(surface))
         wedged: set[tuple[int, ...]] = set()
         for _ in range(_ROUNDS):
             bodies, x = met.bodies(surface), self._carriers.apply(nodes)
@@ -89,6 +94,16 @@ class Depenetration:
             moves[slid] = 0
             met = self._met(nodes := start + moves[self._owner], self._between)
         return nodes
+
+    def _mechanisms(self, held: Array, meeting: Array) -> set[tuple[int, ...]]:
+        """The jointed pairs of rigid bodies, but for those of a mechanism that meets itself."""
+        scene = self._model.scene
+        is_free = ~held[:-1] & [body.kind is Kind.RIGID for body in scene.bodies]
+        pairs = np.sort(joined_pairs(scene.bodies, scene.constraints))
+        pairs = pairs[is_free[pairs].all(axis=1)]
+        labels = components(pairs, len(is_free))
+        first, second = labels[meeting].T
+        return set(map(tuple, pairs[~np.isin(labels[pairs[:, 0]], first[first == second])]))
 
     def _is_held(self, body: BodyModel) -> bool:
         """A loose vertex is pinned only for want of any mass."""

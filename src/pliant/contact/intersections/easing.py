@@ -1,6 +1,5 @@
 """Eases bodies apart before a shot begins, and says by how much."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,13 @@ from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.intersections.depenetration import Depenetration
 from pliant.contact.intersections.initial_gaps import measure_start
 from pliant.contact.intersections.report import TOUCHING
+from pliant.geometry.components import components
+from pliant.model.bodies.wheel import wheel_of
 from pliant.model.contact_gaps import between_pairs
 from pliant.model.model import Model
 from pliant.model.overlap import place_name
 from pliant.scene.body import Kind
+from pliant.scene.coupling import joined_pairs
 
 _SLACK = 0.8  # Of the gap that it starts with, so that a flush door does not rub.
 
@@ -40,10 +42,23 @@ def eased_links(model: Model, enabled: Array, team: Team) -> Eased:
     surface, embedding = build_surface(model, model.bodies)
     gaps = measure_start(surface, rules, team)
     if (own & (gaps < TOUCHING * full)).any() and not scene.strict_start:
-        eased = replace(model, positions=Depenetration(model, surface, embedding, own).eased())
+        eased = Depenetration(model, surface, embedding, own).eased()
         gaps = measure_start(build_surface(eased, eased.bodies)[0], rules, team)
     is_near = own & (gaps > 0) & (gaps < full)
-    return Eased(eased, np.where(is_near, _SLACK * gaps, np.inf), moves_between(model, eased))
+    distances = levelled(model, np.where(is_near, _SLACK * gaps, np.inf))
+    return Eased(eased, distances, moves_between(model, eased))
+
+
+def levelled(model: Model, distances: Array) -> Array:
+    """The wheels of a mechanism all keep the least gap that any does, or one would hang free."""
+    pairs = joined_pairs(model.scene.bodies, model.scene.constraints)
+    rigid = [k for k in np.unique(pairs) if model.scene.bodies[k].kind is Kind.RIGID]
+    wheels = np.array([k for k in rigid if wheel_of(model.bodies[k].discrete)], np.int64)
+    labels, level = components(pairs, len(distances)), distances.copy()
+    for label in np.unique(labels[wheels]):
+        own = np.ix_(wheels[labels[wheels] == label], labels != label)
+        level[own] = level[own].min(axis=0)
+    return np.minimum(level, level.T)
 
 
 def moves_between(model: Model, eased: Model) -> dict[str, str]:

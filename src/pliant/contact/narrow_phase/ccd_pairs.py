@@ -25,7 +25,14 @@ _COINCIDENT = 1e-4  # Features of one body that start nearer than this are taken
 
 @inlined
 def _trace(
-    surface: Surface, rules: Rules, key: int, rooms: Array, pair: int, before: Array, after: Array
+    surface: Surface,
+    rules: Rules,
+    bulges: Array,
+    key: int,
+    rooms: Array,
+    pair: int,
+    before: Array,
+    after: Array,
 ) -> float:
     edges, corners = pair_kind(key) == EDGE_EDGE, pair_corners(surface, key)
     start, end, a, b = points_of(before, corners), points_of(after, corners), corners[0], corners[3]
@@ -33,7 +40,8 @@ def _trace(
     if gap < _COINCIDENT * rules.distance[surface.body[a], surface.body[b]]:
         return CLEAR
     time = time_of_impact(edges, start, end, offset, _MARGIN * gap)
-    return time if time < NEVER or separation(edges, end)[0] < offset + CLOSE * gap else CLEAR
+    close = offset + CLOSE * gap + bulges[surface.body[a]] + bulges[surface.body[b]]
+    return time if time < NEVER or separation(edges, end)[0] < close else CLEAR
 
 
 @parallel(512)
@@ -41,6 +49,7 @@ def trace_pairs(
     chunk: Chunk,
     surface: Surface,
     rules: Rules,
+    bulges: Array,
     keys: Array,
     rooms: Array,
     before: Array,
@@ -48,12 +57,18 @@ def trace_pairs(
     times: Array,
 ) -> None:
     for pair in range(chunk.first, chunk.last):
-        times[pair] = _trace(surface, rules, keys[pair], rooms, pair, before, after)
+        times[pair] = _trace(surface, rules, bulges, keys[pair], rooms, pair, before, after)
 
 
 @kernel
 def trace_ground(
-    surface: Surface, rules: Rules, before: Array, after: Array, keys: Array, times: Array
+    surface: Surface,
+    rules: Rules,
+    bulges: Array,
+    before: Array,
+    after: Array,
+    keys: Array,
+    times: Array,
 ) -> None:
     for v in range(len(before)):
         floor = rules.ground[surface.body[v]] + surface.radius[v]
@@ -61,7 +76,7 @@ def trace_ground(
         first, last = before[v, 2] - floor, after[v, 2] - floor
         margin = min(_MARGIN * gap, 0.5 * first)
         keys[v], times[v] = pair_key(VERTEX_GROUND, v, v), CLEAR
-        if rules.enabled[surface.body[v], -1] and not last >= CLOSE * gap:
+        if rules.enabled[surface.body[v], -1] and not last >= CLOSE * gap + bulges[surface.body[v]]:
             times[v] = (
                 NEVER
                 if last > margin

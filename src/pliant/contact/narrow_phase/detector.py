@@ -90,9 +90,11 @@ class Detector:
         rules: Rules,
         crew: Crew,
         exceptions: Exceptions = NO_EXCEPTIONS,
+        bulges: Array | float = 0.0,
     ) -> None:
-        self._exceptions = exceptions
-        self._reach = surface.radius + CLOSE * _shares_of_gaps(rules)[surface.body]
+        """By body, `bulges` are how much further off it counts as close."""
+        self._exceptions, self._bulges = exceptions, bulges + np.zeros(len(rules.ground))
+        self._reach = surface.radius + (CLOSE * _shares_of_gaps(rules) + bulges)[surface.body]
         self._bundles, self._surface, self._rules, self._crew = bundles, surface, rules, crew
         self._candidates, self._end = np.zeros(0, np.int64), surface.start.copy()
         self._margins = np.full(len(self._end), -1.0)
@@ -107,11 +109,12 @@ class Detector:
             keys = self._exceptions.without_exempt(np.sort(self._near(before, after, unrest)))
         count, rooms = len(keys), self._exceptions.rooms(keys)
         times = np.empty(count)
-        trace_pairs(self._crew.ready, count, surface, rules, keys, rooms, before, after, times)
+        given = surface, rules, self._bulges
+        trace_pairs(self._crew.ready, count, *given, keys, rooms, before, after, times)
         if rules.enabled[:-1, -1].any():
             keys = np.append(keys, np.empty(len(before), np.int64))
             times = np.append(times, np.empty(len(before)))
-            trace_ground(surface, rules, before, after, keys[count:], times[count:])
+            trace_ground(*given, before, after, keys[count:], times[count:])
         hit = np.flatnonzero(times < CLEAR)
         return Hits(keys[hit], times[hit])
 

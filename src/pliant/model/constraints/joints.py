@@ -66,7 +66,7 @@ def seated(model: Model) -> tuple[list[Mount], list[Seat]]:
 
 
 def _anchors(model: Model, constraint: Constraint, indices: list[int]) -> Array:
-    """They rise with a body that was lifted off the ground."""
+    """They go along with a body that was lifted off the ground, or eased clear of another."""
     bodies = [model.bodies[index] for index in indices]
     if constraint.location is None:
         nodes = bodies[0].nodes
@@ -74,7 +74,9 @@ def _anchors(model: Model, constraint: Constraint, indices: list[int]) -> Array:
         centre = masses @ x / masses.sum() if masses.any() else bodies[0].embedding.apply(x).mean(0)
         return np.array([centre, centre])
     other = constraint.other_location if constraint.has_length else constraint.location
-    return np.array([constraint.location, other]) + np.array([0, 0, max(b.lift for b in bodies)])
+    shifts = np.zeros((1, 3)) if model.shifts is None else model.shifts[indices]
+    shift = shifts[norms(shifts).argmax()] + (0, 0, max(b.lift for b in bodies))
+    return np.asarray(np.array([constraint.location, other]) + shift)
 
 
 def distances_to_joints(model: Model, index: int) -> Array:

@@ -34,7 +34,8 @@ def guarded(
     stored = [
         _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
     ]
-    work = inner(potential.weight, after.x - before.x) + by_joints
+    work = inner(potential.weight, after.x - before.x)
+    work += by_joints + _work_of_rims(potential, after.x)
     supplied = _GENEROUS * drive.most_work(before.x, after.x)
     surplus += stored[0] - stored[1] - work - supplied
     if not len(outcome.rebounds.keys):  # What a bounce has taken, it gives back in the next step.
@@ -66,6 +67,18 @@ def _work_of_joints(potential: Potential) -> float:
         return 0.0
     touches = len(potential.motion.pairs.keys) or len(potential.contacts.holding.met)
     return potential.joints.most_work() if touches else np.inf
+
+
+def _work_of_rims(potential: Potential, x: Array) -> float:
+    """In raising a wheel that started on a facet onto its true rim."""
+    island, contacts, planes = potential.island, potential.contacts, potential.contacts.planes
+    if not island.rims.sagittas.any():
+        return 0.0
+    pushes = contacts.pairs.push * island.rims.sagittas[island.surface.body[planes.corners]].any(1)
+    first, last = (planes.gaps(contacts.points(at)) for at in (potential.prediction.history.x, x))
+    # No more than a weight is raised. The rest is a blow, or a wedge.
+    pushes *= min(norms(potential.weight).sum() / (pushes.sum() + 1e-30), 1)
+    return inner(pushes, (np.minimum(last, planes.resting) - first).clip(0))
 
 
 def _kinetic(masses: Array, v: Array) -> float:

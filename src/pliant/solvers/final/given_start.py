@@ -79,7 +79,7 @@ def _eased(model: Model, enabled: Array) -> Model:
         return bool(len(meetings(surface, surface.start, enabled, real_facets(surface), reach)[0]))
 
     def parted(model: Model) -> Array:
-        return Depenetration(model, *build_surface(model, model.bodies), enabled).eased()
+        return Depenetration(model, *build_surface(model, model.bodies), enabled).eased().positions
 
     for ease in (
         lambda model: uncrossed(model, enabled),

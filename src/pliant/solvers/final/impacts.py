@@ -48,7 +48,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     miss, impact = (x - prediction.x) * free, np.zeros_like(x)
     least = _NEGLIGIBLE * float(potential.tolerances[island.free].min(initial=np.inf))
 
-    along, across = parts_of(held, island.points(miss))
+    along, across = parts_of(held, potential.contacts.points(miss))
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         # A blow only pushes. What falls short of a predicted rise must learn that it is not rising.
         pushed = along * (~are_hard(potential) | (along > 0))
@@ -69,7 +69,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     blows = blows_of(potential, x)
     bouncing = blows.is_struck | blows.is_leaving
     # What sticks is not parting or slipping. It has only been put back where it belongs.
-    along, across = parts_of(held, island.points(history.v))
+    along, across = parts_of(held, potential.contacts.points(history.v))
     is_still = (held.sticking > 0) & ~bouncing
     along, across = np.maximum(along, 0) * is_still, across * is_still[:, None]
     if h * max(along.max(initial=0), abs(across).max(initial=0)) > least:
@@ -80,7 +80,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     # The point on which a body rolls is truly on its way up, so its centripetal part is left out.
     curvature, rolling = history.curvature.copy(), island.rigid[turning[island.rigid_bodies]]
     curvature[rolling] = rigid_part(x[rolling], curvature[rolling])
-    along, across = parts_of(held, island.points(curvature))
+    along, across = parts_of(held, potential.contacts.points(curvature))
     along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
     across *= ~bouncing[:, None]
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
@@ -129,7 +129,7 @@ def _dragged(potential: Potential, struck: Array, unforced: Array) -> Array:
         return np.zeros((0, 1, 3))
     island, held, sides = potential.island, potential.contacts.holding, held_sides(potential)
     prediction, frictions = potential.prediction, np.zeros((len(island.bodies), 3))
-    moves = island.points(prediction.x - prediction.history.x)
+    moves = potential.contacts.points(prediction.x - prediction.history.x)
     skids = norms(relative_motion(held, moves)) > _SKID * island.gap
     sliding = held.sliding * skids[:, None]
     np.add.at(frictions, sides[:, 0], sliding)
@@ -217,7 +217,7 @@ def _projected(
     for _ in range(_MOST_PASSES):
         forces = (held.stiffness * along)[:, None] * held.normal + held.sticking[:, None] * across
         moves = potential.response_to(forces + sliding, record)
-        made = parts_of(held, island.points(moves))
+        made = parts_of(held, potential.contacts.points(moves))
         wanted, got = (
             inner(forces, a[:, None] * held.normal + b) for a, b in ((along, across), made)
         )

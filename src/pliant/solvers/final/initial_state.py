@@ -1,6 +1,5 @@
 """Makes a scene fit to start: eases apart what it can, and finds what stays tangled."""
 
-import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from pliant.contact.collision_mesh import Surface
 from pliant.contact.collision_mesh_setup import build_surface
 from pliant.contact.filter import contact_table
 from pliant.contact.intersections.depenetration import Depenetration
-from pliant.contact.intersections.easing import moves_between
+from pliant.contact.intersections.easing import levelled, moves_between
 from pliant.contact.intersections.exemptions import Exempter
 from pliant.contact.intersections.initial_gaps import measure_start
 from pliant.contact.intersections.report import (
@@ -67,9 +66,7 @@ def initial_state(model: Model, team: Team) -> InitialState:
     if too_close().any() and scene.strict_start:
         refuse_overlaps(model, enabled)
     if np.triu(too_close(), 1).any():
-        eased = dataclasses.replace(
-            model, positions=Depenetration(model, surface, embedding, enabled).eased()
-        )
+        eased = Depenetration(model, surface, embedding, enabled).eased()
         if messages := moves_between(model, eased):
             model, surface = eased, build_surface(eased, eased.bodies)[0]
             gaps = measure_start(surface, rules, team)
@@ -83,7 +80,9 @@ def initial_state(model: Model, team: Team) -> InitialState:
     # Pins cannot move aside to widen a gap.
     least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
     distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
-    return InitialState(model, enabled, distances, untangler, embedding, overlaps, messages)
+    return InitialState(
+        model, enabled, levelled(model, distances), untangler, embedding, overlaps, messages
+    )
 
 
 def remeshed_state(earlier: InitialState, model: Model, team: Team) -> InitialState:

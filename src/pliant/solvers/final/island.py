@@ -25,6 +25,7 @@ from pliant.materials.strain_limit import most_tension
 from pliant.model.air import drags_of, rings_of
 from pliant.model.bodies.framed_rod import overtone_retardation
 from pliant.model.bodies.rigid import ball_radius, cross_section
+from pliant.model.bodies.wheel import wheel_of
 from pliant.model.constraints.table import NO_ROWS, Constraints
 from pliant.model.inflation import Inflation
 from pliant.model.inputs import Inputs
@@ -34,6 +35,7 @@ from pliant.model.model import BodyModel, Model
 from pliant.scene.body import Kind
 from pliant.solvers.burdens import Dashpot
 from pliant.solvers.final.contact.ghosts import Rings
+from pliant.solvers.final.contact.rims import Rims
 from pliant.solvers.final.culled_skins import CulledSkins
 from pliant.solvers.final.damping import Damper
 from pliant.solvers.final.linear.incomplete_cholesky import Cholesky
@@ -160,6 +162,8 @@ class Island:
         rolls = self.is_rigid & [not body.body.is_link for body in self.bodies]
         self.radii = np.zeros(len(rolls))  # Of the balls.
         self.radii[rolls] = [ball_radius(self.bodies[k].discrete) for k in np.flatnonzero(rolls)]
+        wheels = [wheel_of(b.discrete) if rolls[k] else None for k, b in enumerate(self.bodies)]
+        self.rims = Rims.of(wheels, firsts, self.is_rigid | ~self.is_movable)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
         is_caged = np.array([body.plan is not None for body in self.bodies])[self.owner]

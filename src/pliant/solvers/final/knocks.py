@@ -8,6 +8,7 @@ the step's own forces.
 import numpy as np
 
 from pliant.arrays import Array, norms
+from pliant.geometry.embedding import Embedding
 from pliant.solvers.final.contact.held_pairs import are_hard, held_sides
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
@@ -20,10 +21,10 @@ _LASTING = 2.0  # In its own loads: the most push that a body is taken to bear f
 
 
 def contact_accelerations(
-    island: Island, x: Array, corners: Array, weights: Array, forces: Array
+    island: Island, carriers: Embedding, x: Array, corners: Array, weights: Array, forces: Array
 ) -> Array:
     """By node, from these forces at pairs alone. They strain no rigid body, and open no joint."""
-    by_node, carriers = np.zeros_like(x), island.embedding
+    by_node = np.zeros_like(x)
     spread_forces(corners, weights, carriers.nodes, carriers.weights, forces, by_node)
     masses = (island.masses * island.free)[:, None]
     by_node = np.divide(by_node, masses, out=np.zeros_like(x), where=masses > 0)
@@ -53,7 +54,9 @@ def without_knocks(
     stays = ~np.isin(pairs.keys, potential.contacts.holding.keys[bouncing])[:, None]
     pushes = pairs.push[:, None] * planes.normal
     whole, staying, bearing = (
-        contact_accelerations(island, x, planes.corners, planes.weights, forces)
+        contact_accelerations(
+            island, potential.contacts.embedding, x, planes.corners, planes.weights, forces
+        )
         for forces in (pushes + pairs.grip, stays * (pushes + pairs.grip), stays * pushes)
     )
     free = potential.prediction.acceleration_to(x) - whole

@@ -35,10 +35,10 @@ def _past_first_contacts(potential: Potential, x: Array, descent: Descent, share
 
     Halving would stop short of the contact that is in the way, and meet it again next time.
     """
-    contacts, island = potential.contacts, potential.island
+    contacts = potential.contacts
     if not len(contacts.pairs.keys):
         return share
-    work, curvature = contacts.along(island.points(x), island.points(descent.step))
+    work, curvature = contacts.along(contacts.points(x), contacts.points(descent.step))
     pull = work(0.0)
 
     def slope(at: float) -> float:

@@ -188,6 +188,7 @@ class Potential:
         self.contacts = ActiveSet(
             island,
             x,
+            x if still else prediction.x,
             motion.pairs,
             compliance,
             boost,
@@ -287,7 +288,7 @@ class Potential:
 
     def response_to(self, forces: Array, record: StepRecord) -> Array:
         """How the free nodes move under a force at each pair that holds, by the last system."""
-        held, embedding = self.contacts.holding, self.island.embedding
+        held, embedding = self.contacts.holding, self.contacts.embedding
         free, right = self.island.free[:, None], np.zeros(self.island.anchors.shape)
         given = held.corners, held.weights, embedding.nodes, embedding.weights
         spread_forces(*given, np.ascontiguousarray(forces), right)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pliant.arrays import Array, arange, units
 from pliant.geometry.components import components
-from pliant.solvers.final.contact.active_set import Holding
+from pliant.solvers.final.contact.active_set import ActiveSet
 from pliant.solvers.final.contact.held_pairs import parts_of
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.rigid_update import turns_of
@@ -35,8 +35,9 @@ class Reflections:
     Two balls meet as true spheres. A facet's normal would turn the blow into spin.
     """
 
-    def __init__(self, island: Island, held: Holding, sides: Array, own: Array, x: Array) -> None:
-        self._island, self._held, self._own = island, held, own
+    def __init__(self, contacts: ActiveSet, sides: Array, own: Array, x: Array) -> None:
+        island, held, carriers = contacts.island, contacts.holding, contacts.embedding
+        self._island, self._contacts, self._own = island, contacts, own
         ends, rows = np.unique(np.sort(sides[own]), axis=0, return_inverse=True)
         self._rows = rows.ravel()
         pushes = (held.push * np.where(held.is_pressed, 1, _NEGLIGIBLE))[own]
@@ -44,9 +45,9 @@ class Reflections:
         ways = self._shares[:, None] * held.normal[own]
         corners, places = held.corners[own], np.full(len(x), island.rigid.size)
         places[island.rigid.ravel()] = arange(island.rigid.size)
-        weights = held.weights[own, :, None] * island.embedding.weights[corners]
+        weights = held.weights[own, :, None] * carriers.weights[corners]
         forces = np.zeros((self._rows.max() + 1, island.rigid.size + 1, 3))
-        where = self._rows[:, None, None], places[island.embedding.nodes[corners]]
+        where = self._rows[:, None, None], places[carriers.nodes[corners]]
         np.add.at(forces, where, weights[..., None] * ways[:, None, None])
         forces = forces[:, :-1].reshape(len(forces), -1, 4, 3)
 
@@ -67,7 +68,7 @@ class Reflections:
         return np.bincount(self._rows, self._shares * by_pair[self._own])
 
     def _partings(self, v: Array) -> Array:
-        by_pair = parts_of(self._held, self._island.points(v))[0]
+        by_pair = parts_of(self._contacts.holding, self._contacts.points(v))[0]
         central = np.tensordot(self._forces, v[self._island.rigid], 3)
         return np.where(self._are_round, central, self._mean(by_pair))
 

@@ -107,9 +107,9 @@ def _passed_on(
     _, here, there = np.intersect1d(held.keys, past.keys, True, return_indices=True)
     owed[here] = past.speeds[there]
     start = np.where(island.free[:, None], potential.prediction.history.v, history.v)
-    reflections = Reflections(island, held, held_sides(potential), own, history.x)
+    reflections = Reflections(potential.contacts, held_sides(potential), own, history.x)
     kick = reflections.kick(start, owed, history.v, _bounces(potential))
-    speeds = norms(relative_motion(held, island.points(start))[own & bouncing])
+    speeds = norms(relative_motion(held, potential.contacts.points(start))[own & bouncing])
     return history.kicked(kick), float(speeds.max())
 
 
@@ -130,11 +130,11 @@ def _about_centres(potential: Potential, by_node: Array) -> Array:
     """By vertex: a rigid body's values less their mean, or else zero."""
     island, own = potential.island, np.zeros_like(by_node)
     own[island.rigid] = by_node[island.rigid] - by_node[island.rigid].mean(axis=1, keepdims=True)
-    return island.points(own)
+    return potential.contacts.points(own)
 
 
 def _parting(potential: Potential, by_node: Array, is_central: Array) -> Array:
     """By pair, along its normal. Where that is central, turning does not count."""
     held = potential.contacts.holding
-    whole = parts_of(held, potential.island.points(by_node))[0]
+    whole = parts_of(held, potential.contacts.points(by_node))[0]
     return np.asarray(whole - is_central * parts_of(held, _about_centres(potential, by_node))[0])

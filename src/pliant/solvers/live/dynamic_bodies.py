@@ -12,6 +12,7 @@ from pliant.compute.ports import aligned_zeros, unpack
 from pliant.materials.energy import Energy
 from pliant.materials.motor import Motor
 from pliant.model.bodies.rigid import ball_radius, cross_section
+from pliant.model.bodies.wheel import wheel_of
 from pliant.model.inputs import Inputs
 from pliant.model.loads import Loads, gravity_scale
 from pliant.model.model import Model
@@ -33,6 +34,7 @@ from pliant.solvers.live.layout_setup import NO_WORK, lay_out
 from pliant.solvers.live.plastic_state import PlasticColumns
 from pliant.solvers.live.readout import CENTROID, SQUARES, SWEEP_ROWS, read_positions
 from pliant.solvers.live.rigid_body import Bodies
+from pliant.solvers.live.rims import axles_of
 from pliant.solvers.live.soft_body import SoftBody
 from pliant.solvers.live.substep_demand import Demand
 from pliant.solvers.live.uniforms import Step
@@ -78,6 +80,7 @@ class DynamicBodies:
             np.array([body.nodes.start for body in model.bodies], np.int64),
             self.rows,
             np.divide(1, units, out=np.zeros_like(units), where=units > 0),
+            axles_of([wheel_of(model.bodies[index].discrete) for index in self.rigid]),
             self.rigids,
         )
 

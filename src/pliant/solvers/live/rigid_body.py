@@ -39,6 +39,7 @@ class Bodies(NamedTuple):
     firsts: Constant[Int64]  # By body: its first node,
     rows: Constant[Int64]  # its row of `states` if it is rigid, or else -1,
     inverse_masses: Input[Float64]  # and one over its unit of mass.
+    axles: Constant[Float64]  # By row; see `rims`.
     states: Output[Input[State[Rigids]]]
 
 

@@ -9,6 +9,7 @@ import pytest
 import pliant
 from pliant import Field, Grab, Hook, Inputs, Keys
 from pliant.compute.gpu.device import DeviceError, open_gpu
+from pliant.geometry.shapes import lathe
 from tests.final_scenes import body, sheet, straight
 from tests.flesh_scenes import bar, elbow, spine
 from tests.scenes import ball, box, joined
@@ -232,6 +233,7 @@ APART = {
         {"location": (0, 0, 0)},
     ),
 }
+WHEEL = pliant.Mesh(*lathe(np.array([(0, -0.1), (0.1, -0.1), (0.1, 0.1), (0, 0.1)]), 16))
 # Contacts take turns in another order on a GPU, so these agree less closely.
 TOUCHING = {
     "limit": Case(
@@ -240,6 +242,9 @@ TOUCHING = {
     ),  # It snaps taut, as a contact does.
     "rigid on the ground": Case(
         scene(body("rigid", location=(0, 0, 0.1), velocity=(1, 0, 0)), ground=True), {"friction": 0}
+    ),
+    "wheel on a collider": against(
+        TABLE, body("rigid", WHEEL, location=(0, 0, 0.101), rotation=(90, 3, 0), velocity=(1, 0, 0))
     ),
     "solid on a collider": against(TABLE, cage(location=(0, 0, 0.15))),
     "rod on a collider": against(TABLE, rod(location=(0.3, 0, 0.03))),

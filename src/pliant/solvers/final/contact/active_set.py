@@ -30,7 +30,7 @@ from pliant.solvers.final.contact.augmented_lagrangian import (
     work_along,
 )
 from pliant.solvers.final.contact.linearisation import Planes, place_planes
-from pliant.solvers.final.contact.load_sharing import share_loads
+from pliant.solvers.final.contact.load_sharing import gives_of
 from pliant.solvers.final.contact.multipliers import (
     Multipliers,
     Softness,
@@ -39,6 +39,7 @@ from pliant.solvers.final.contact.multipliers import (
     merge_keys,
     set_springs,
 )
+from pliant.solvers.final.contact.rims import on_rims
 from pliant.solvers.final.contact.trials import GAP_TOLERANCE, STRICTEST, Trial
 from pliant.solvers.final.island import Island
 from pliant.solvers.step_record import StepRecord
@@ -91,6 +92,7 @@ class ActiveSet:
         self,
         island: Island,
         x: Array,
+        expected: Array,
         pairs: Multipliers,
         compliance: Array,
         boost: Array,
@@ -101,7 +103,7 @@ class ActiveSet:
     ) -> None:
         """`compliance` is each vertex's compliance in m/N, and `boost` the factor that cuts it.
 
-        `moves` is how far each body is about to go in this step.
+        The nodes start at `x`, and are `expected` to end there. `moves` is by body.
         """
         self._moves = np.where(island.is_thin[island.firsts], np.inf, moves)
         self._haste = min(1.0, h * island.scene.fps * island.scene.final_substeps)
@@ -119,12 +121,23 @@ class ActiveSet:
         is_thin, is_fixture = island.is_thin[island.firsts], island.is_fixture
         self._runs = np.outer(is_thin, is_fixture) | np.outer(is_fixture, is_thin)
         self._runs |= np.logical_or.outer(is_thin & is_fixture, is_thin & is_fixture)
-        self._start, self._trials, self._upheaval = island.points(x), 0, 0.0
+        self._x, self._trials, self._upheaval = x, 0, 0.0
+        self.embedding, self._start = island.embedding, island.points(x)
         self._detector = Detector(
-            island.bundles, island.surface, island.rules, island.crew, island.exceptions
+            island.bundles,
+            surface,
+            island.rules,
+            island.crew,
+            island.exceptions,
+            island.rims.sagittas,
         )
         self.hits = Hits(np.zeros(0, np.int64), np.zeros(0))
-        self._renew(self._start, self._start)
+        self._renew(self._start, self._start, expected)
+
+    def points(self, by_node: Array) -> Array:
+        """By vertex, as forces meet them; see `rims`."""
+        is_true = self.embedding is self.island.embedding
+        return self.island.points(by_node) if is_true else self.embedding.apply(by_node)
 
     def look_ahead(self, safe: Array, trial: Array, unrest: float, record: StepRecord) -> float:
         """Takes in what lies between two poses, and returns the share of the way that is clear.
@@ -135,10 +148,10 @@ class ActiveSet:
         with record.timing("collision detection"):
             self.hits = self._detector.detect(before, after, unrest)
         with record.timing("contacts"):
-            self._renew(before, after)
+            self._renew(before, after, trial)
         return self.hits.reach
 
-    def _renew(self, before: Array, after: Array) -> None:
+    def _renew(self, before: Array, after: Array, trial: Array) -> None:
         """Also sets `errors`, each gap's distance from its target as a share of what is allowed."""
         island, times = self.island, self._take_in_hits()
         pairs, planes = self.pairs, self.planes
@@ -158,6 +171,11 @@ class ActiveSet:
             slack,
             planes,
         )
+        if island.rims.sagittas.any():
+            self.embedding = on_rims(
+                island.rims, island.embedding, island.surface.body, planes, trial
+            )
+            self._start, after = self.points(self._x), self.points(trial)
 
         self._set_springs()
         self.energy(after)
@@ -190,13 +208,12 @@ class ActiveSet:
             self.island.crew.ready,
             count,
             *given,
+            gives_of(self.island, self.planes, pairs.push),
             self._haste,
             self.springs,
             self._friction,
             self._movable,
         )
-        if self.island.linkage:
-            share_loads(self.island, self.planes, self.springs)
         self._strictness = np.ones(count)
         if len(self._lifted):
             _, own, lifted = np.intersect1d(pairs.keys, self._lifted, True, return_indices=True)

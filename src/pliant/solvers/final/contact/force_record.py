@@ -29,6 +29,7 @@ class ForceRecord:
         """For a step that ends at `x`, and leaves these velocities."""
         self.island, self.seconds = potential.island, potential.prediction.h
         pairs, planes = potential.contacts.pairs, potential.contacts.planes
+        self._carriers = potential.contacts.embedding
         self._pairs = pairs.keys, pairs.push, pairs.grip
         # Where a foot has only just let go, the history still pushes it.
         self._is_lifting = (pairs.push == 0) & (pairs.recent > 0) & bool(potential.joints)
@@ -53,7 +54,7 @@ class ForceRecord:
         assert island.linkage
         (_, push, grip), (corners, weights, normals) = self._pairs, self._planes
         pushes, masses = push[:, None] * normals + grip, (island.masses * island.free)[:, None]
-        way = contact_accelerations(island, self._x, corners, weights, pushes)
+        way = contact_accelerations(island, self._carriers, self._x, corners, weights, pushes)
         lightness = np.divide(1, masses, out=np.zeros_like(masses), where=masses > 0)
         gained = (after - before) / self.seconds - lightness * self._weight
         gained = island.linkage.unresisted(gained * island.free[:, None], True)
@@ -83,7 +84,7 @@ class ForceRecord:
         bodies[split_keys(keys)[0] == VERTEX_GROUND, 1] = -1
         own = np.flatnonzero(((push > 0) | self._is_lifting) & (bodies[:, 0] != bodies[:, 1]))
         shares = weights[own].clip(0)
-        points = np.einsum("pc,pcx->px", shares, island.points(self._x)[corners[own]])
+        points = np.einsum("pc,pcx->px", shares, self._carriers.apply(self._x)[corners[own]])
         found = Touching(
             bodies[own], points, normals[own], push[own, None] * normals[own] + grip[own]
         )

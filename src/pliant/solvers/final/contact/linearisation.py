@@ -34,6 +34,10 @@ class Planes(NamedTuple):
     offset: Array
     resting: Array  # The gap that it should keep.
 
+    def gaps(self, vertices: Array) -> Array:
+        offsets = np.einsum("pc,pcx->px", self.weights, vertices[self.corners])
+        return np.asarray((offsets * self.normal).sum(axis=1) - self.offset)
+
     @staticmethod
     def empty(count: int) -> "Planes":
         return Planes(

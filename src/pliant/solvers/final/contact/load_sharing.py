@@ -7,20 +7,18 @@ from one corner and roll. So each gives way a little, by its share of what they 
 
 import numpy as np
 
-from pliant.solvers.final.contact.augmented_lagrangian import Penalties
+from pliant.arrays import Array
 from pliant.solvers.final.contact.linearisation import Planes
 from pliant.solvers.final.island import Island
 
-_GIVE = 0.05  # Of the resting gap, under the whole load.
+_GIVE = 0.1  # Of the resting gap, under the whole load.
 
 
-def share_loads(island: Island, planes: Planes, springs: Penalties) -> None:
-    """Puts a compliance in series with their springs, which at most doubles those springs' own."""
+def gives_of(island: Island, planes: Planes, push: Array) -> Array:
+    """By pair, in resting gaps for each newton. It is empty if there is no mechanism."""
+    if not island.linkage:
+        return np.zeros(0)
     sides = island.surface.body[planes.corners[:, [0, 3]]]
     is_hard = (island.is_rigid | ~island.is_movable)[sides].all(axis=1)
     own = is_hard & (island.is_jointed & island.is_rigid)[sides].any(axis=1)
-    if total := springs.push[own].sum():
-        stiffness = springs.stiffness[own]
-        compliance = np.minimum(_GIVE * planes.resting[own] / total, 1 / stiffness)
-        springs.target[own] -= compliance * springs.push[own]
-        springs.stiffness[own] = stiffness / (1 + stiffness * compliance)
+    return np.asarray(own * (_GIVE / total if (total := push[own].sum()) else 0.0))

@@ -24,6 +24,7 @@ _IDLE = 12  # In trials: a pair that bears nothing is then forgotten.
 _CLOSED, _MOST_FORGIVEN, _EVER_FORGIVEN = 0.1, 0.3, 0.6
 _CUSHION_FADE = 0.3  # The share of a released pair's force that the next iteration remembers.
 _SPENT = 1e-5  # Of its spring: a cushion that is not worth its place in the linear system.
+_SOFTEST = 10.0  # The most that a pair gives, in the compliance of its spring.
 
 
 class Multipliers(NamedTuple):
@@ -112,6 +113,7 @@ def set_springs(
     pairs: Multipliers,
     planes: Planes,
     start: Array,
+    gives: Array,
     haste: float,
     springs: Penalties,
     frictions: Array,
@@ -139,6 +141,9 @@ def set_springs(
             left = 1 / (1 + 2 / halving * pairs.push[pair])
             stiffness = 1 / (1 / stiffness + target * (1 - LEAST_GAP) * 2 / halving * left * left)
             target *= LEAST_GAP + (1 - LEAST_GAP) * left
+        if len(gives) and gives[pair] > 0:  # In series with its spring.
+            give = min(gives[pair] * target, _SOFTEST / stiffness)
+            target, stiffness = target - give * pairs.push[pair], stiffness / (1 + stiffness * give)
         shortfall = max(target + planes.offset[pair] - first_gap, 0.0)
         closed = shortfall - (1 - _CLOSED) * min(shortfall, _MOST_FORGIVEN * target)
         target -= min(shortfall - haste * closed, _EVER_FORGIVEN * target)

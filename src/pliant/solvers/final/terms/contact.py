@@ -15,7 +15,7 @@ class Contact(Term):
 
     def value(self, x: Array) -> float:
         """Also leaves the forces at `x` in the active set's `response`."""
-        return self._active.energy(self._island.points(x))
+        return self._active.energy(self._active.points(x))
 
     def merit(self, guess: Array) -> float:
         """What is worn would stand still for fear of a few contacts, and be far off elsewhere."""
@@ -26,7 +26,8 @@ class Contact(Term):
         if self._island.is_rigid.any():
             self.tightening = self._for_rigid_bodies()
         island, planes, response = self._island, self._active.planes, self._active.response
-        points = island.embedding.nodes, island.embedding.weights, planes.corners, planes.weights
+        carriers = self._active.embedding
+        points = carriers.nodes, carriers.weights, planes.corners, planes.weights
         own = Group(*points, planes.normal, response.push, response.grip, response.hessian)
         groups = [own, *(springs.as_contacts() for springs in system.springs)]
         given = system.gradient, system.blocks

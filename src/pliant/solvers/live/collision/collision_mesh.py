@@ -14,7 +14,7 @@ from pliant.contact.collision_mesh import Surface
 # the exit speed. Features of a cage that start closer than `APART` may share nodes.
 # The slack is how far the elastic sweep may close a gap, as a share of the spacing.
 # Skin is a collider that deforms. A solid that touches itself cannot be crushed below its core.
-# A ball's facets lie up to its `SAGITTA` within its sphere. `RADIUS` is the most of any vertex.
+# A round body's facets lie up to its `SAGITTA` within it. `RADIUS` is the most of any vertex.
 MARGIN, SPACING, SIZE, EXIT_SPEED, APART, SLACK, IS_SKIN, CORE, SAGITTA, RADIUS = range(10)
 # Kinds of patch. A smooth one is a cage's. Spare probes do not touch their own.
 SHARP, SMOOTH, SPARE = range(3)

@@ -6,7 +6,7 @@ it costs four dot products, and once they have crossed it says which side is the
 
 import numpy as np
 
-from pliant.compute.jit import inlined
+from pliant.compute.jit import helper, inlined
 from pliant.compute.programs import Turn, portion, stage
 from pliant.contact.candidates import (
     EDGE_EDGE,
@@ -19,9 +19,8 @@ from pliant.contact.candidates import (
 from pliant.contact.narrow_phase.ccd import NEVER, between, gap_along, time_apart
 from pliant.contact.painted_friction import friction_share
 from pliant.geometry.closest_points import Points, Weights, closest, combine
-from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, scale, subtract
 from pliant.solvers.live.body_stages import Group
-from pliant.solvers.live.collision.balls import from_sphere, room_in_ball
 from pliant.solvers.live.collision.collision_mesh import EXIT_SPEED, IS_SKIN, MARGIN, SAGITTA
 from pliant.solvers.live.collision.data import (
     LOOK,
@@ -31,6 +30,7 @@ from pliant.solvers.live.collision.data import (
     CollisionData,
     window,
 )
+from pliant.solvers.live.collision.outermost import is_outermost, meets_rim
 from pliant.solvers.live.collision.pair_cache import (
     ALLOWED,
     FORCE,
@@ -46,6 +46,12 @@ from pliant.solvers.live.collision.pair_cache import (
     WEIGHTS,
     set_vector,
     vector_at,
+)
+from pliant.solvers.live.collision.round_bodies import (
+    from_sphere,
+    is_ball,
+    rim_normal,
+    spare_padding,
 )
 from pliant.solvers.live.collision.sdf import sample_sdf
 from pliant.solvers.live.collision.vertex_motion import place_vertices
@@ -83,54 +89,6 @@ def _facing(edges: bool, p: Points, slack: float) -> tuple[Weights, Vector, floa
         return w, scale(1 / (distance + 1e-300), offset), distance, inner
     normal = scale((1 if dot(normal, offset) >= 0 else -1) / (norm(normal) + 1e-300), normal)
     return w, normal, dot(normal, offset), inner
-
-
-@inlined
-def _leads_on(c: CollisionData, v: int, other: int, way: Vector, tolerance: float) -> bool:
-    step = subtract(row(c.vertices.before, other), row(c.vertices.before, v))
-    rise = dot(step, way)
-    return (rise > 0) & (rise * rise > tolerance * tolerance * dot(step, step))
-
-
-@inlined
-def _is_beside(pair: Corners, v: int) -> bool:
-    return (v != pair[0]) & (v != pair[1]) & (v != pair[2]) & (v != pair[3])
-
-
-@inlined
-def _stands_out(
-    c: CollisionData, pair: Corners, v: int, edge: int, way: Vector, tolerance: float
-) -> bool:
-    """Whether vertex `v`, or the edge from it, is where its surface reaches furthest along `way`.
-
-    If not, the pair would catch on an edge that lies flat within a surface. A neighbour in the
-    `pair` itself does not count: it lies across a tight fold.
-    """
-    beaten = False
-    if edge >= 0:
-        for side in range(2):
-            wing = c.mesh.wings[edge, side]
-            beaten |= wing >= 0 and _is_beside(pair, wing) and _leads_on(c, v, wing, way, tolerance)
-    else:
-        for k in range(c.mesh.ring_starts[v], c.mesh.ring_starts[v + 1]):
-            beaten |= _is_beside(pair, c.mesh.ring[k]) and _leads_on(
-                c, v, c.mesh.ring[k], way, tolerance
-            )
-    return not beaten
-
-
-@inlined
-def _is_outermost(
-    c: CollisionData, key: int, corners: Corners, w: Weights, normal: Vector, inner: bool
-) -> bool:
-    back = scale(-1.0, normal)
-    if pair_kind(key) != EDGE_EDGE:
-        return inner and _stands_out(c, corners, corners[0], -1, back, 0.5)
-    (first, second), tolerance = pair_parts(key), 0.25 if inner else 0.02
-    v, u = corners[0 if w[0] else 1], corners[2 if w[2] else 3]
-    return _stands_out(
-        c, corners, v, first if w[0] * w[1] else -1, back, tolerance
-    ) and _stands_out(c, corners, u, second if w[2] * w[3] else -1, normal, tolerance)
 
 
 @inlined
@@ -175,7 +133,7 @@ def _plane(
         and dot(normal, hint) >= inward
         # Where sheets have crossed, a plane would hold them so.
         and (distance < 0 or tangled[corners[0]] != search or tangled[corners[3]] != search)
-        and _is_outermost(c, key, corners, w, normal, inner)
+        and is_outermost(c, key, corners, w, normal, inner)
     )
     return needed, w, normal, distance
 
@@ -202,6 +160,36 @@ def place_planes(group: Group, c: CollisionData, turn: Turn) -> None:
 @inlined
 def _is_hard(c: CollisionData, body: int) -> bool:
     return bool(body < 0 or c.bodies.rows[body] >= 0 or c.mesh.traits[body, MARGIN] == 0)
+
+
+@helper
+def _rounded(
+    c: CollisionData,
+    key: int,
+    corners: Corners,
+    b: int,
+    start: Points,
+    w: Weights,
+    normal: Vector,
+    gap: float,
+    distance: float,
+) -> tuple[bool, Weights, Vector, float, float]:
+    """Whether a pair with a ball or a wheel needs its plane; then that plane on its true shape."""
+    a, kind, needed = c.mesh.surface.body[corners[0]], pair_kind(key), True
+    if kind <= EDGE_EDGE and distance > 0:
+        is_first = is_ball(c, a) or c.mesh.traits[b, SAGITTA] == 0
+        own, other, sign = a if is_first else b, b if is_first else a, 1.0 if is_first else -1.0
+        if is_ball(c, own) and not _is_hard(c, other):
+            w, normal, distance = from_sphere(c, own, is_first, kind == EDGE_EDGE, w, start)
+            return True, w, normal, distance, distance
+        if not is_ball(c, own) and c.mesh.traits[other, SAGITTA] == 0:
+            normal = rim_normal(c, own, sign, w, start, normal)
+            gap = dot(normal, combine(w, start))
+            distance = min(distance, gap)
+            if _is_hard(c, other):
+                needed = meets_rim(c, key, corners, w, scale(-sign, normal), is_first)
+    room = spare_padding(c, a, 1.0, w, start, normal) + spare_padding(c, b, -1.0, w, start, normal)
+    return needed, w, normal, gap + room, distance + room
 
 
 @inlined
@@ -251,23 +239,20 @@ def place_plane(
         if kind != UNTANGLE:
             needed, w, normal, distance = _plane(c, pair, corners, start, end)
         gap = dot(normal, combine(w, start))
+    is_round = mesh.traits[a, SAGITTA] + mesh.traits[b if b >= 0 else a, SAGITTA] > 0
+    if needed and is_round and kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
+        needed, w, normal, gap, distance = _rounded(
+            c, pairs.keys[pair], corners, b, start, w, normal, gap, distance
+        )
     if not needed:
         pairs.axes[pair, REACH] = rest + state[pair, SLACK]
         return False
 
-    ball = a if mesh.traits[a, SAGITTA] > 0 else b
-    is_wrapped = kind <= EDGE_EDGE and distance > 0 and not _is_hard(c, a + b - ball)
-    if is_wrapped and mesh.traits[ball, SAGITTA] > 0:
-        w, normal, distance = from_sphere(c, ball, ball == a, kind == EDGE_EDGE, w, start)
-        gap = distance
-    elif kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
-        point = add(start[0], scale(max(w[1], 0.0), subtract(start[1], start[0])))
-        room = room_in_ball(c, a, point, normal)
-        room += room_in_ball(c, b, subtract(point, combine(w, start)), scale(-1.0, normal))
-        gap, distance = gap + room, distance + room
     allowed = max(rest - distance, 0.0)
     if reach == np.inf:
-        allowed = min(allowed, state[pair, ALLOWED])
+        # A round body's next facet takes over at whatever depth the last one had.
+        if not is_round:
+            allowed = min(allowed, state[pair, ALLOWED])
     else:
         pairs.axes[pair, REACH] = np.inf
         set_vector(state, pair, FORCE, NULL)

@@ -11,6 +11,7 @@ from pliant.geometry.embedding import Embedding
 from pliant.geometry.measures import area, area_vectors, signed_volume
 from pliant.model.bodies.collider_sdf import collider_shape
 from pliant.model.bodies.rigid import ball_radius
+from pliant.model.bodies.wheel import wheel_of
 from pliant.model.model import BodyModel
 from pliant.model.pose import keeps_shape
 from pliant.scene.body import Kind
@@ -66,7 +67,11 @@ def inset(body: BodyModel, triangles: Array) -> float:
 
 
 def sagitta(body: BodyModel, triangles: Array) -> float:
-    """How far these triangles of a rigid ball lie within its sphere at most. 0 for other shapes."""
+    """How far these triangles of a rigid ball or wheel lie within its true shape at most, or 0."""
+    if wheel := wheel_of(body.discrete):
+        points, own = contact_faces(body.discrete)
+        size = float(np.linalg.norm(np.ptp(points, axis=0)))
+        return wheel.sagitta + _SIZE_SHARE * size * (len(triangles) < len(own))
     if not (radius := ball_radius(body.discrete)):
         return 0.0
     points = body.embedding.apply(body.discrete.positions) - body.discrete.positions.mean(axis=0)

@@ -20,6 +20,7 @@ from pliant.solvers.live.constraints.rows import (
 )
 from pliant.solvers.live.layout import Layout
 from pliant.solvers.live.rigid_body import Bodies
+from pliant.solvers.live.rims import true_arm
 
 WARM_START = 0.4  # With a half or more, the impulse lags so much that a stack of boxes trembles.
 _LEAST_LEVERAGE = 0.15  # A point that hangs almost wholly on pins would lever its free nodes away.
@@ -101,9 +102,9 @@ def bind(
             body = rows.links[r, RIGID + side]
             if body >= 0 and body != passive:
                 own, arm = rigid_body.FIELDS * b.rows[body], row(terms, at + ARMS + side)
-                radius = row(b.states, own + rigid_body.TRAITS)[2]
-                if radius * dot(normal, normal) > 0:  # A ball touches right under its centre.
-                    centred = scale(radius if dot(arm, normal) > 0 else -radius, normal)
+                sign = terms[r, SHARES, side]
+                centred = scale(sign, true_arm(b, body, scale(sign, arm), scale(-sign, normal)))
+                if dot(centred, centred) > 0:
                     turn = row(b.states, own + rigid_body.TURN)
                     swing = subtract(rigid_body.turned(turn, arm), arm)
                     drift, arm = add(drift, subtract(cross(turn, centred), swing)), centred

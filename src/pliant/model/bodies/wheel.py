@@ -1,0 +1,71 @@
+"""Finds the rigid bodies whose facets stand for a round rim, such as wheels, cans and coins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pliant.arrays import Array, norms
+from pliant.geometry.measures import areas_of
+from pliant.geometry.topology import sides, welded
+from pliant.model.bodies.rigid import ball_radius
+from pliant.model.discretisation import Discretisation
+
+FEWEST_SIDES = 16
+_WIDEST = 1.01 * 2 * np.pi / FEWEST_SIDES
+_STRAY = 0.01  # The slope at which an edge leaves its circle.
+_LEAST_RIM = 0.02  # Of the radius.
+LEAST_TILT = 0.15  # The sine of a contact's normal with the axis. With less, it lies on its side.
+
+
+class Wheel(NamedTuple):
+    """Beyond the radius `least`, each of its vertices lies on a ring of edges about the axis."""
+
+    hub: Array  # A point of the axis, as weights of the four nodes.
+    axis: Array  # Likewise, its unit vector.
+    least: float
+    sagitta: float  # The most by which a ring's edge lies within its circle.
+
+
+def wheel_of(discrete: Discretisation) -> Wheel | None:
+    """A ball is none."""
+    points = discrete.embedding.apply(discrete.positions)
+    if len(points) <= FEWEST_SIDES or ball_radius(discrete):
+        return None
+    triangles = welded(points, discrete.triangles)
+    hub, axes = _principal_axes(points[triangles])
+    nodes = np.vstack([discrete.positions.T, np.ones(4)])
+    for axis in axes:
+        if rim := _rim(points - hub, sides(triangles), axis):
+            return Wheel(
+                np.linalg.solve(nodes, [*hub, 1]), np.linalg.solve(nodes, [*axis, 0]), *rim
+            )
+    return None
+
+
+def _principal_axes(corners: Array) -> tuple[Array, Array]:
+    """Of the surface, since the body's mass may have been given otherwise. The centre is first."""
+    areas = areas_of(corners)
+    centre = areas @ corners.mean(axis=1) / areas.sum()
+    arms = corners - centre
+    sums = arms.sum(axis=1)
+    moments = np.einsum("t,tci,tcj->ij", areas, arms, arms) + (areas * sums.T) @ sums
+    return centre, np.linalg.eigh(moments)[1].T
+
+
+def _rim(points: Array, edges: Array, axis: Array) -> tuple[float, float] | None:
+    """Its least radius and its sagitta."""
+    heights = points @ axis
+    spokes: Array = points - np.outer(heights, axis)
+    radii, (a, b) = norms(spokes), edges.T
+    turns = np.arctan2(np.cross(spokes[a], spokes[b]) @ axis, (spokes[a] * spokes[b]).sum(axis=1))
+    strays = np.hypot(radii[a] - radii[b], heights[a] - heights[b])
+    is_arc = strays < _STRAY * radii[a] * turns
+    ahead, behind = np.full((2, len(points)), np.inf)
+    np.minimum.at(ahead, a[is_arc], turns[is_arc])
+    np.minimum.at(behind, b[is_arc], turns[is_arc])
+    radii, widths = radii[a], np.maximum(ahead, behind)[a]
+    least = radii[widths > _WIDEST].max(initial=0)
+    if least > (1 - _LEAST_RIM) * radii.max():
+        return None
+    is_rim = radii > least
+    return float(least), float((radii[is_rim] * (1 - np.cos(widths[is_rim] / 2))).max())
