@@ -98,6 +98,38 @@ def test_a_chain_of_stiff_joints_falls_in_a_heap_with_few_iterations_in_final(co
     assert simulation.energy().kinetic < 1e-6
 
 
+def test_a_snake_of_weak_motors_needs_no_step_again_in_final():
+    """On a long chain, pivoting every row at once goes round in a cycle."""
+    links = [
+        block(f"{k}", (0.045, 0.02, 0.02), (0.025 + 0.05 * k, 0, 0.0105), mass=0.1)
+        for k in range(30)
+    ]
+    motor = {"axis": (0, 0, 1), "friction": 0.005, "motor": "position", "max_effort": 0.05}
+    joints = [
+        Constraint(
+            bodies=[f"{k}", f"{k - 1}"],
+            location=(0.05 * k, 0, 0.0105),
+            target=Keys([(1, 0), *((f, 20 * np.sin(0.6 * k - 0.2 * f)) for f in range(8, 20, 2))]),
+            **motor,
+        )
+        for k in range(1, 30)
+    ]
+    simulation = start("final", links, *joints, ground=True)
+    assert follow(simulation, 16, lambda s: all(r.solved for r in s.solver.records)).all()
+
+
+@SOLVERS
+def test_a_loaded_turntable_that_is_flush_with_the_floor_turns_freely(solver):
+    floor = block("floor", (2, 2, 0.1), (0, 0, -0.05), "collider")
+    table = block("table", (0.6, 0.6, 0.02), (0, 0, 0.01), mass=2)
+    load = block("load", (0.06, 0.06, 0.06), (0.15, 0, 0.05), mass=0.3)
+    motor = {"motor": "velocity", "target": np.degrees(1), "max_effort": 0.3}
+    hinge = Constraint(bodies=["table"], location=(0, 0, 0), axis=(0, 0, 1), **motor)
+    simulation = start(solver, [floor, table, load], hinge, warn=False)
+    spins = follow(simulation, 24, lambda s: s.velocity("load").angular[2])
+    assert spins[-1] == pytest.approx(1, rel=0.02)
+
+
 @SOLVERS
 def test_an_arm_stops_at_its_limit_and_stays(solver):
     angles = np.degrees(follow(arm(solver, upper=45), 24, value_of("arm")))

@@ -13,6 +13,7 @@ from pliant.model.discretisation import Discretisation
 FEWEST_SIDES = 16
 _WIDEST = 1.01 * 2 * np.pi / FEWEST_SIDES
 _STRAY = 0.01  # The slope at which an edge leaves its circle.
+_UNEVEN = 0.05  # The share by which its spreads across the axis may differ.
 _LEAST_RIM = 0.02  # Of the radius.
 LEAST_TILT = 0.15  # The sine of a contact's normal with the axis. With less, it lies on its side.
 
@@ -31,25 +32,26 @@ def wheel_of(discrete: Discretisation) -> Wheel | None:
     points = discrete.embedding.apply(discrete.positions)
     if len(points) <= FEWEST_SIDES or ball_radius(discrete):
         return None
-    triangles = welded(points, discrete.triangles)
-    hub, axes = _principal_axes(points[triangles])
+    hub, axes = _balanced_axes(points[discrete.triangles])
     nodes = np.vstack([discrete.positions.T, np.ones(4)])
     for axis in axes:
-        if rim := _rim(points - hub, sides(triangles), axis):
+        if rim := _rim(points - hub, sides(welded(points, discrete.triangles)), axis):
             return Wheel(
                 np.linalg.solve(nodes, [*hub, 1]), np.linalg.solve(nodes, [*axis, 0]), *rim
             )
     return None
 
 
-def _principal_axes(corners: Array) -> tuple[Array, Array]:
+def _balanced_axes(corners: Array) -> tuple[Array, Array]:
     """Of the surface, since the body's mass may have been given otherwise. The centre is first."""
     areas = areas_of(corners)
     centre = areas @ corners.mean(axis=1) / areas.sum()
     arms = corners - centre
     sums = arms.sum(axis=1)
     moments = np.einsum("t,tci,tcj->ij", areas, arms, arms) + (areas * sums.T) @ sums
-    return centre, np.linalg.eigh(moments)[1].T
+    spreads, axes = np.linalg.eigh(moments)
+    first, second = spreads[[1, 0, 0]], spreads[[2, 2, 1]]
+    return centre, axes.T[second - first < _UNEVEN * second]
 
 
 def _rim(points: Array, edges: Array, axis: Array) -> tuple[float, float] | None:

@@ -72,7 +72,7 @@ def _work_of_joints(potential: Potential) -> float:
 def _work_of_rims(potential: Potential, x: Array) -> float:
     """In raising a wheel that started on a facet onto its true rim."""
     island, contacts, planes = potential.island, potential.contacts, potential.contacts.planes
-    if not island.rims.sagittas.any():
+    if contacts.embedding is island.embedding:
         return 0.0
     pushes = contacts.pairs.push * island.rims.sagittas[island.surface.body[planes.corners]].any(1)
     first, last = (planes.gaps(contacts.points(at)) for at in (potential.prediction.history.x, x))

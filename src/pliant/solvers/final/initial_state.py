@@ -77,7 +77,8 @@ def initial_state(model: Model, team: Team) -> InitialState:
         messages |= overlap_messages(model, overlaps, EXEMPT)
 
     pinned = np.array([*(0 < (model.pins[b.nodes] == 1).mean() < 1 for b in model.bodies), False])
-    # Pins cannot move aside to widen a gap.
+    # Pins cannot move aside to widen a gap, and nor may what is jointed to the world.
+    pinned[:-1] |= _are_anchored(model)
     least = np.where(pinned[:, None] | pinned, TOUCHING, LEAST_GAP) * full
     distances = np.clip(np.where(enabled & ~close & (gaps > 0), gaps, full), least, full)
     return InitialState(
@@ -100,6 +101,17 @@ def remeshed_state(earlier: InitialState, model: Model, team: Team) -> InitialSt
         )
     untangler = rules and Exempter(surface, rules, team)
     return earlier._replace(model=model, untangler=untangler, embedding=embedding)
+
+
+def _are_anchored(model: Model) -> Array:
+    """By body, whether it is rigid and free, and its joints lead to what is not."""
+    bodies = model.scene.bodies
+    pairs = joined_pairs(bodies, model.scene.constraints)
+    is_set = np.array([body.fixed or body.kind is Kind.COLLIDER for body in bodies])
+    labels = components(pairs, len(bodies))
+    anchors = pairs[(pairs[:, 0] == pairs[:, 1]) | is_set[pairs].any(axis=1), 0]
+    is_rigid = np.array([body.kind is Kind.RIGID for body in bodies])
+    return np.asarray(np.isin(labels, labels[anchors]) & is_rigid & ~is_set)
 
 
 def _narrow_within_solids(model: Model, surface: Surface, distances: Array) -> None:

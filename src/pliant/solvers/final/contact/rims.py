@@ -48,8 +48,11 @@ class Rims(NamedTuple):
 
 def on_rims(rims: Rims, carriers: Embedding, owners: Array, planes: Planes, x: Array) -> Embedding:
     """The vertices as forces meet them, where the nodes are at `x`. `owners` are their bodies."""
-    is_round, weights = rims.nodes >= 0, carriers.weights.copy()
-    _find_round(rims, owners, planes, x, np.zeros((len(is_round), 3)), is_round)
+    is_round, means = rims.nodes >= 0, np.zeros((len(rims.nodes), 3))
+    _find_round(rims, owners, planes, x, means, is_round)
+    if not means[is_round].any():
+        return carriers
+    weights = carriers.weights.copy()
     nearest = _nearest_normals(owners, planes, carriers.apply(x), len(is_round))
     turns = np.repeat([[np.inf], [-np.inf]], len(weights), axis=1)
     _slide(rims, owners, planes, x, is_round, nearest, turns, weights)

@@ -13,6 +13,7 @@ from pliant.solvers.final.terms.joint_kernels import (
     MULTIPLIER,
     PENALTY,
     PIVOTS,
+    REACHED,
     WAS_HELD,
     WAS_HIGH,
     WAS_LEVEL,
@@ -20,6 +21,7 @@ from pliant.solvers.final.terms.joint_kernels import (
     Penalties,
 )
 from pliant.solvers.joints.law import (
+    choose_piece,
     pivot,
     slope_of,
 )
@@ -41,7 +43,8 @@ from pliant.solvers.joints.rows import jacobian_at, lever_of, linearise_rows
 
 _PAST_THE_END = 1e-13  # Metres or radians, which is rounding.
 # Of one row in one Newton iteration. It then stays held, so rounding cannot make the pivots cycle.
-_MOST_PIVOTS = 8
+_MOST_PIVOTS = 12
+_IN_BLOCKS = 6  # Tries.
 
 
 @kernel
@@ -133,35 +136,79 @@ def assemble(m: Mechanism, p: Penalties, pattern: Pattern, gradient: Array, bloc
     for joint in range(len(m.sides)):
         for k in range(ROWS):
             r = ROWS * joint + k
-            p.rows[r, BASE], p.rows[r, PIVOTS] = m.rows[r, VALUE], 0
+            p.rows[r, BASE], p.rows[r, PIVOTS], p.rows[r, REACHED] = m.rows[r, VALUE], 0, 0
             _note_piece(m, p, r)
             p.added[k, 0] = m.rows[r, PULL]
             p.added[k, 1] = slope_of(m, r, p.span) + m.rows[r, HELD] * p.rows[r, PENALTY]
         _add_joint(m, p, joint, pattern, gradient, blocks)
 
 
+@inlined
+def _aim_at(p: Penalties, r: int, change: float) -> float:
+    """Of a free row."""
+    own = p.rows[r]
+    return float(own[BASE] + change + (own[WAS_LEVEL] - own[MULTIPLIER]) / own[PENALTY])
+
+
+@inlined
+def _share_on_piece(p: Penalties, r: int, change: float) -> float:
+    """Of the way from the change that it has reached to this one."""
+    own, start, end = p.rows[r], _aim_at(p, r, p.rows[r, REACHED]), _aim_at(p, r, change)
+    within = min(max(end, own[WAS_LOW]), own[WAS_HIGH])
+    if abs(within - end) <= _PAST_THE_END:
+        return 1.0
+    return float(max((within - start) / (end - start), 0.0)) if end != start else 0.0
+
+
+@helper
+def _pivot(m: Mechanism, p: Penalties, r: int, change: float) -> bool:
+    own = p.rows[r]
+    if own[WAS_HELD] and own[PIVOTS] >= _MOST_PIVOTS:
+        return False
+    force = own[WAS_LEVEL] - own[PENALTY] * change
+    has_moved = pivot(m, r, _aim_at(p, r, change), force, own[PENALTY], _PAST_THE_END)
+    own[PIVOTS] += has_moved
+    return has_moved
+
+
 @kernel
 def change_pieces(
-    m: Mechanism, p: Penalties, changes: Array, pattern: Pattern, gradient: Array, blocks: Array
+    m: Mechanism,
+    p: Penalties,
+    changes: Array,
+    count: int,
+    pattern: Pattern,
+    gradient: Array,
+    blocks: Array,
 ) -> bool:
-    """Pivots each row that its change takes off its piece, and says whether there was any."""
-    has_any = False
+    """After this count of earlier tries. Says whether the system is to be solved again.
+
+    At first, every row that its change takes off its piece is pivoted. That is quick, but on a
+    chain it may cycle. It then begins anew, and goes only as far as the first row that must stop,
+    which lowers the potential each time (Nocedal and Wright 2006, section 16.5).
+    """
+    share, has_any = 1.0, count == _IN_BLOCKS
+    for r in range(len(m.rows) * (count > _IN_BLOCKS)):
+        share = min(share, _share_on_piece(p, r, changes[r]))
     for k in range(ROWS, ROWS + LEVERS):
         p.added[k, 1] = 0.0
     for joint in range(len(m.sides)):
-        has_moved = False
+        has_moved = count == _IN_BLOCKS
         for k in range(ROWS):
             r = ROWS * joint + k
             own = p.rows[r]
-            level, held, stiffness = own[WAS_LEVEL], own[WAS_HELD], own[PENALTY]
-            aim = own[BASE] + changes[r] + (level - own[MULTIPLIER]) / stiffness
-            force, may_move = level - stiffness * changes[r], not held or own[PIVOTS] < _MOST_PIVOTS
-            if may_move and pivot(m, r, aim, force, stiffness, _PAST_THE_END):
-                _note_piece(m, p, r)
-                own[PIVOTS] += 1
-                has_moved = has_any = True
+            level, held = own[WAS_LEVEL], own[WAS_HELD]
+            if count == _IN_BLOCKS:
+                choose_piece(m, r, own[MULTIPLIER], own[PENALTY])
+                own[PIVOTS] = own[REACHED] = 0.0
+            else:
+                is_first = share == 1 or _share_on_piece(p, r, changes[r]) <= share
+                own[REACHED] += share * (changes[r] - own[REACHED])
+                has_moved |= is_first and _pivot(m, p, r, changes[r])
+            _note_piece(m, p, r)
             p.added[k, 0] = own[WAS_LEVEL] - level
-            p.added[k, 1] = (own[WAS_HELD] - held) * stiffness
+            p.added[k, 1] = (own[WAS_HELD] - held) * own[PENALTY]
         if has_moved:
             _add_joint(m, p, joint, pattern, gradient, blocks)
+        has_any |= has_moved
     return has_any

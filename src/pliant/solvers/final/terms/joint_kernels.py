@@ -33,9 +33,10 @@ from pliant.solvers.joints.rates import find_rates, motion_of
 from pliant.solvers.joints.rows import linearise_rows, measure_rows
 
 # Columns of `Penalties.rows`. From `BASE` on they are as the linear system has the row: its value,
-# whether it is held, its piece's force at that value and its ends, and how often that has changed.
-PENALTY, MULTIPLIER, BASE, WAS_HELD, WAS_LEVEL, WAS_LOW, WAS_HIGH, PIVOTS = range(8)
-PENALTY_FIELDS = 8
+# whether it is held, its piece's force at that value and its ends, how often that has changed,
+# and the change in its value that those pivots have reached.
+PENALTY, MULTIPLIER, BASE, WAS_HELD, WAS_LEVEL, WAS_LOW, WAS_HIGH, PIVOTS, REACHED = range(9)
+PENALTY_FIELDS = 9
 LEVERS = 4  # Springs of a joint beside its rows: two that turn each side.
 _MOST_PROJECTIONS, _PROJECTED = 8, 1e-9  # Metres. What a move of this size leaves is its square.
 

@@ -6,12 +6,13 @@ each trial is projected to where the rows have the values that Newton's model ga
 second-order correction of Fletcher (1982).
 
 That spring leaves a row so narrow a band to stick in that a plain Newton step would jump over it.
-So the step is solved again, by block principal pivoting (Judice and Pires 1994), until each row
+So the step is solved again, by principal pivoting (Judice and Pires 1994), until each row
 ends on the piece that it was given.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import TYPE_CHECKING
 
@@ -80,6 +81,7 @@ class Joints(Term):
 
     def assemble(self, x: Array, system: Assembly) -> None:
         joint_assembly.assemble(self._m, self._p, self._pattern, system.gradient, system.blocks)
+        self._tries = itertools.count()
 
     def revise(self, step: Array, system: Assembly) -> bool:
         m, p = self._m, self._p
@@ -87,7 +89,7 @@ class Joints(Term):
         is_caught = p.rows[:, WAS_HELD] * (p.rows[:, PIVOTS] > 0)
         system.unmet = inner(is_caught * p.rows[:, PENALTY], np.square(self._changes))
         given = self._pattern, system.gradient, system.blocks
-        return joint_assembly.change_pieces(m, p, self._changes, *given)
+        return joint_assembly.change_pieces(m, p, self._changes, next(self._tries), *given)
 
     def attract(self, guess: Array) -> None:
         rows = self._m.rows
