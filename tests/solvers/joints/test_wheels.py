@@ -61,8 +61,7 @@ def sloping(degrees):
 def test_a_coarse_wheel_rolls_on_level(solver, floor, sides, speed):
     simulation = on(floor, solver, [roller(sides, speed)])
     heights = follow(simulation, FRAMES, lambda s: s.transform("it")[2, 3])
-    kept = 0.98 if solver == "live" else 0.92
-    assert kept * speed < np.linalg.norm(simulation.velocity("it").linear) < 1.01 * speed
+    assert 0.98 * speed < np.linalg.norm(simulation.velocity("it").linear) < 1.01 * speed
     assert abs(heights - RADIUS).max() < 2e-3
 
 
@@ -139,6 +138,13 @@ def test_a_driven_cart_speeds_up_as_its_torques_say(solver, floor, sides, torque
     moved = MASS + 4 * 0.5 / 2  # With the inertia of its wheels.
     exact = 4 * torque / RADIUS / moved * SECONDS
     assert 0.95 * exact < simulation.velocity("deck").linear[0] < 1.02 * exact
+
+
+@SOLVERS
+def test_a_cart_holds_the_speed_of_its_motors_and_its_course(solver):
+    simulation = cart(solver, 24, motor="velocity", target=np.degrees(1 / RADIUS))
+    speeds = follow(simulation, FRAMES, lambda s: s.velocity("deck").linear)
+    assert abs(speeds[12:] - (1, 0, 0)).max() < 0.02
 
 
 @SOLVERS

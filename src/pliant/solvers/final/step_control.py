@@ -29,6 +29,7 @@ _SLOWEST_BOUNCE = (
 _RIGID_IMPACT = 0.05  # Of its size: how far a rigid body's prediction may reach into things.
 _WRENCH = 1.08  # The factor by which a step may lengthen a taut edge of cloth.
 _TURN = 0.27  # Radians a step. A bar that whirls at 60 rad/s then loses 1% of its speed a second.
+_ROLL = 0.07  # Likewise for a wheel that touches something. With more, it surges and veers.
 
 # Lengths of steps, in seconds: with no past to go by, and the longest in motion.
 FIRST, _USUAL = 1 / 400, 1 / 48
@@ -91,7 +92,7 @@ def judge(
         sudden = min(sudden, max(island.gap / outcome.blow, shortest, _BOUNCE))
     if h > _KNOCK and is_wrenched(island, prediction.history.x, after.x):
         sudden = min(sudden, h / 2)
-    smooth = min(_for_swings(island, held, h, moves, miss, impact), _for_spins(island, after))
+    smooth = min(_for_swings(island, held, h, moves, miss, impact), _for_spins(island, held, after))
     if sudden < _REJECTED * h or smooth < _FAR_TOO_LONG * h:
         return Verdict(max(min(sudden, smooth), _MOST_CUT * h), True)
 
@@ -127,11 +128,13 @@ def _for_swings(
     return float(np.maximum(_suited(h, errors), shortest).min())
 
 
-def _for_spins(island: Island, history: History) -> float:
+def _for_spins(island: Island, held: Holding, history: History) -> float:
     x, v = history.x[island.rigid], history.v[island.rigid]
     spins = norms(turns_of(x - x.mean(axis=1, keepdims=True), v))
     shortest = np.clip(_SPIN * island.free.sum() / _FEW_NODES, _SPIN, _KNOCK)
-    return max(_TURN / (float(spins.max(initial=0)) + 1e-300), float(shortest))
+    rolls = np.isin(island.rigid_bodies, held.met) & (island.rims.nodes[island.rigid_bodies] >= 0)
+    longest = (np.where(rolls, _ROLL, _TURN) / (spins + 1e-300)).min(initial=np.inf)
+    return float(max(longest, shortest))
 
 
 def _for_bounces(
