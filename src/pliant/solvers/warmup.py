@@ -18,7 +18,7 @@ import numpy as np
 from pliant.compute import claims
 from pliant.compute.cores import thread_count
 from pliant.compute.processes import own_input, start_python, wait_for_parent
-from pliant.geometry.shapes import ball, box, chain, sheet
+from pliant.geometry.shapes import ball, box, chain, lathe, sheet
 from pliant.scene.body import Body, Kind, Meshing
 from pliant.scene.constraint import Constraint, MotorMode
 from pliant.scene.field import Field
@@ -150,11 +150,16 @@ def _garments() -> list[Body]:
 
 
 def _linked() -> list[Body | Constraint]:
-    """A door on two hinges that a torque drives into its limit, flush with its frame."""
+    """A door on two hinges that a torque drives into its limit, flush with its frame.
+
+    A wheel stands on that.
+    """
+    wheel = Mesh(*lathe(np.array([(0, -0.1), (0.1, -0.1), (0.1, 0.1), (0, 0.1)])))
     cube, own = Mesh(*box()), dict[str, Any](bodies=["door"], axis=(0, 0, 1))
     return [
         Body(name="frame", kind=Kind.COLLIDER, mesh=cube, location=(1, 8, 1)),
         Body(name="door", kind=Kind.RIGID, mesh=cube, location=(0, 8, 1), friction=0),
+        Body(name="wheel", kind=Kind.RIGID, mesh=wheel, location=(1, 8, 1.6), rotation=(90, 0, 0)),
         Constraint(location=(0, 8, 1), motor=MotorMode.TORQUE, target=9, upper=1e-3, **own),
         Constraint(location=(0, 8, 2), **own),
     ]
