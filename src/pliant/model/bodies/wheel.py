@@ -1,36 +1,25 @@
 """Finds the rigid bodies whose facets stand for a round rim, such as wheels, cans and coins."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from pliant.arrays import Array, norms
 from pliant.geometry.measures import areas_of
 from pliant.geometry.topology import sides, welded
+from pliant.geometry.wheel import Wheel
 from pliant.model.bodies.rigid import ball_radius
 from pliant.model.discretisation import Discretisation
 
-FEWEST_SIDES = 16
-_WIDEST = 1.01 * 2 * np.pi / FEWEST_SIDES
+_FEWEST_SIDES = 16
+_WIDEST = 1.01 * 2 * np.pi / _FEWEST_SIDES
 _STRAY = 0.01  # The slope at which an edge leaves its circle.
 _UNEVEN = 0.05  # The share by which its spreads across the axis may differ.
 _LEAST_RIM = 0.02  # Of the radius.
-LEAST_TILT = 0.15  # The sine of a contact's normal with the axis. With less, it lies on its side.
-
-
-class Wheel(NamedTuple):
-    """Beyond the radius `least`, each of its vertices lies on a ring of edges about the axis."""
-
-    hub: Array  # A point of the axis, as weights of the four nodes.
-    axis: Array  # Likewise, its unit vector.
-    least: float
-    sagitta: float  # The most by which a ring's edge lies within its circle.
 
 
 def wheel_of(discrete: Discretisation) -> Wheel | None:
     """A ball is none."""
     points = discrete.embedding.apply(discrete.positions)
-    if len(points) <= FEWEST_SIDES or ball_radius(discrete):
+    if len(points) <= _FEWEST_SIDES or ball_radius(discrete):
         return None
     hub, axes = _balanced_axes(points[discrete.triangles])
     nodes = np.vstack([discrete.positions.T, np.ones(4)])

@@ -7,7 +7,7 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
 from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
-from pliant.model.bodies.wheel import LEAST_TILT, Wheel
+from pliant.geometry.wheel import LEAST_TILT, Wheel
 from pliant.solvers.live.rigid_body import ARMS, FIELDS, TRAITS, Bodies
 
 HUB, AXIS, LEAST = 0, 4, 8  # Columns of `Bodies.axles`; see `Wheel`.

@@ -19,7 +19,7 @@ from pliant.arrays import Array
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
-from pliant.model.bodies.wheel import LEAST_TILT, Wheel
+from pliant.geometry.wheel import LEAST_TILT, Wheel
 from pliant.solvers.final.contact.linearisation import Planes
 
 # The cosine of a normal with the mean of a wheel's, below which it is pinched.
