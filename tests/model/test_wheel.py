@@ -13,8 +13,8 @@ PROFILE = np.array([(0, -0.02), (0.1, -0.02), (0.1, 0.02), (0, 0.02)])
 TURN = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
 
 
-def drum(sides, profile=PROFILE):
-    return Mesh(*shapes.lathe(profile, sides))
+def drum(sides):
+    return Mesh(*shapes.lathe(PROFILE, sides))
 
 
 def form(mesh, **settings):

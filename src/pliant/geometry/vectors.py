@@ -83,3 +83,9 @@ def cross(a: Vector, b: Vector) -> Vector:
 @helper
 def norm(a: Vector) -> float:
     return math.sqrt(dot(a, a))
+
+
+@helper
+def across(a: Vector, unit: Vector) -> Vector:
+    """Its part at right angles to that."""
+    return subtract(a, scale(dot(a, unit), unit))

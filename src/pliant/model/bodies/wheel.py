@@ -1,5 +1,7 @@
 """Finds the rigid bodies whose facets stand for a round rim, such as wheels, cans and coins."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from pliant.arrays import Array, norms
@@ -14,10 +16,17 @@ _WIDEST = 1.01 * 2 * np.pi / _FEWEST_SIDES
 _STRAY = 0.01  # The slope at which an edge leaves its circle.
 _UNEVEN = 0.05  # The share by which its spreads across the axis may differ.
 _LEAST_RIM = 0.02  # Of the radius.
+_FOUND: WeakKeyDictionary[Discretisation, Wheel | None] = WeakKeyDictionary()
 
 
 def wheel_of(discrete: Discretisation) -> Wheel | None:
-    """A ball is none."""
+    """A ball is none. Each form is looked at once."""
+    if discrete not in _FOUND:
+        _FOUND[discrete] = _find(discrete)
+    return _FOUND[discrete]
+
+
+def _find(discrete: Discretisation) -> Wheel | None:
     points = discrete.embedding.apply(discrete.positions)
     if len(points) <= _FEWEST_SIDES or ball_radius(discrete):
         return None

@@ -159,11 +159,12 @@ class Island:
         is_still = ~self.is_movable & ~np.logical_or.reduceat(self.driven, firsts)
         self.is_dressed = is_skin.any() and (is_skin | is_still | self.is_thin[firsts]).all()
         self.is_rigid = self.is_movable & (self.kinds[firsts] == Kind.RIGID)
+        self.is_hard = self.is_rigid | ~self.is_movable
         rolls = self.is_rigid & [not body.body.is_link for body in self.bodies]
         self.radii = np.zeros(len(rolls))  # Of the balls.
         self.radii[rolls] = [ball_radius(self.bodies[k].discrete) for k in np.flatnonzero(rolls)]
         wheels = [wheel_of(b.discrete) if rolls[k] else None for k, b in enumerate(self.bodies)]
-        self.rims = Rims.of(wheels, firsts, self.is_rigid | ~self.is_movable)
+        self.rims = Rims.of(wheels, firsts, self.is_hard)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
         is_caged = np.array([body.plan is not None for body in self.bodies])[self.owner]

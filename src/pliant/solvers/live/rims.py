@@ -6,7 +6,7 @@ import numpy as np
 
 from pliant.arrays import Array
 from pliant.compute.jit import helper, inlined
-from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, across, add, dot, norm, row, scale, subtract
 from pliant.geometry.wheel import LEAST_TILT, Wheel
 from pliant.solvers.live.rigid_body import ARMS, FIELDS, TRAITS, Bodies
 
@@ -38,11 +38,6 @@ def axle_vector(b: Bodies, body: int, column: int) -> Vector:
             vector, scale(b.axles[own, column + k], row(b.states, FIELDS * own + ARMS + k))
         )
     return vector
-
-
-@inlined
-def across(vector: Vector, axis: Vector) -> Vector:
-    return subtract(vector, scale(dot(vector, axis), axis))
 
 
 @inlined

@@ -15,7 +15,7 @@ from pliant.compute.jit import inlined
 from pliant.contact.candidates import Corners
 from pliant.contact.collision_mesh import Surface
 from pliant.geometry.closest_points import Weights
-from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, across, add, dot, norm, row, scale, subtract
 
 _RISE = 1e-3  # The sine below which a neighbour does not count.
 _FLAT = 0.1  # Likewise, for one that falls away under cloth.
@@ -52,11 +52,6 @@ def _step(now: Moment, v: int, other: int) -> Vector:
 
 
 @inlined
-def _without(vector: Vector, unit: Vector) -> Vector:
-    return subtract(vector, scale(dot(vector, unit), unit))
-
-
-@inlined
 def _steepest(
     rings: Rings, now: Moment, v: int, other: int, held: Vector, way: Vector, least: float
 ) -> Vector:
@@ -64,7 +59,7 @@ def _steepest(
     best, most = NULL, least
     for k in range(rings.starts[v], rings.starts[v + 1]):
         whole = _step(now, v, rings.vertices[k])
-        rise, step = dot(whole, way), _without(whole, held)
+        rise, step = dot(whole, way), across(whole, held)
         if rise > 0 and rise * rise > most * most * dot(step, step) > 1e-4 * most * most * dot(
             whole, whole
         ):
@@ -90,10 +85,10 @@ def upright(
             continue
         way, held = scale(-sign, normal), _step(now, v, other)
         held = scale(1 / (norm(held) + 1e-300), held)
-        way = _without(way, held)  # The other side may have turned it along this edge.
+        way = across(way, held)  # The other side may have turned it along this edge.
         for _ in range(3 - count):
             held = _steepest(rings, now, v, other, held, way, _RISE)
-            way = _without(way, held)
+            way = across(way, held)
             if dot(held, held) == 0:
                 break
         rising = _steepest(rings, now, v, other, NULL, way, _RISE)

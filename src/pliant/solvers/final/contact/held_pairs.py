@@ -15,8 +15,7 @@ def held_sides(potential: Potential) -> Array:
 
 def are_hard(potential: Potential) -> Array:
     """By pair, whether a side is a rigid body and none is soft."""
-    island = potential.island
-    return np.asarray((island.is_rigid | ~island.is_movable)[held_sides(potential)].all(axis=1))
+    return np.asarray(potential.island.is_hard[held_sides(potential)].all(axis=1))
 
 
 def relative_motion(held: Holding, by_vertex: Array) -> Array:

@@ -19,6 +19,6 @@ def gives_of(island: Island, planes: Planes, push: Array) -> Array:
     if not island.linkage:
         return np.zeros(0)
     sides = island.surface.body[planes.corners[:, [0, 3]]]
-    is_hard = (island.is_rigid | ~island.is_movable)[sides].all(axis=1)
+    is_hard = island.is_hard[sides].all(axis=1)
     own = is_hard & (island.is_jointed & island.is_rigid)[sides].any(axis=1)
     return np.asarray(own * (_GIVE / total if (total := push[own].sum()) else 0.0))

@@ -18,7 +18,19 @@ import numpy as np
 from pliant.arrays import Array
 from pliant.compute.jit import inlined, kernel
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.vectors import NULL, Vector, add, cross, dot, norm, put, row, scale, subtract
+from pliant.geometry.vectors import (
+    NULL,
+    Vector,
+    across,
+    add,
+    cross,
+    dot,
+    norm,
+    put,
+    row,
+    scale,
+    subtract,
+)
 from pliant.geometry.wheel import LEAST_TILT, Wheel
 from pliant.solvers.final.contact.linearisation import Planes
 
@@ -79,7 +91,7 @@ def _across(rims: Rims, body: int, x: Array, vector: Vector) -> tuple[Vector, Ve
     """Its part across the axis, and that turned by a right angle."""
     axis = _mixed(rims.axes, body, x, rims.nodes[body])
     axis = scale(1 / norm(axis), axis)
-    return subtract(vector, scale(dot(vector, axis), axis)), cross(axis, vector)
+    return across(vector, axis), cross(axis, vector)
 
 
 @inlined

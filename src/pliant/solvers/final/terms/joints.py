@@ -102,6 +102,7 @@ class Joints(Term):
         kernels.project(self._m, self._p, guess, lows, highs)
 
     def longest_share(self, step: Array) -> float:
+        """`revise` has left each mount's twist under this step in the place of its torque."""
         turns = abs(self._m.mounts[:, columns.TORQUE]).max()
         return float(_MOST_TURN / max(turns, _MOST_TURN))
 

@@ -44,17 +44,34 @@ def _stands_out(
 
 
 @inlined
+def _edge_stands_out(
+    c: CollisionData,
+    key: int,
+    corners: Corners,
+    w: Weights,
+    is_first: bool,
+    way: Vector,
+    tolerance: float,
+) -> bool:
+    """For one of two edges, or for its end if the pair lies there."""
+    first, second = pair_parts(key)
+    if is_first:
+        v, edge = corners[0 if w[0] else 1], first if w[0] * w[1] else -1
+    else:
+        v, edge = corners[2 if w[2] else 3], second if w[2] * w[3] else -1
+    return _stands_out(c, corners, v, edge, way, tolerance)
+
+
+@inlined
 def is_outermost(
     c: CollisionData, key: int, corners: Corners, w: Weights, normal: Vector, inner: bool
 ) -> bool:
     back = scale(-1.0, normal)
     if pair_kind(key) != EDGE_EDGE:
         return inner and _stands_out(c, corners, corners[0], -1, back, 0.5)
-    (first, second), tolerance = pair_parts(key), 0.25 if inner else _STRICT
-    v, u = corners[0 if w[0] else 1], corners[2 if w[2] else 3]
-    return _stands_out(
-        c, corners, v, first if w[0] * w[1] else -1, back, tolerance
-    ) and _stands_out(c, corners, u, second if w[2] * w[3] else -1, normal, tolerance)
+    tolerance = 0.25 if inner else _STRICT
+    is_out = _edge_stands_out(c, key, corners, w, True, back, tolerance)
+    return is_out and _edge_stands_out(c, key, corners, w, False, normal, tolerance)
 
 
 @inlined
@@ -65,11 +82,7 @@ def meets_rim(
 
     A rim that rolls by an edge or a vertex within a floor would else be tripped.
     """
-    way, (first, second) = scale(-1.0, outward), pair_parts(key)
+    way = scale(-1.0, outward)
     if pair_kind(key) != EDGE_EDGE:
         return is_first or _stands_out(c, corners, corners[0], -1, way, _STRICT)
-    if is_first:
-        v, edge = corners[2 if w[2] else 3], second if w[2] * w[3] else -1
-    else:
-        v, edge = corners[0 if w[0] else 1], first if w[0] * w[1] else -1
-    return _stands_out(c, corners, v, edge, way, _STRICT)
+    return _edge_stands_out(c, key, corners, w, not is_first, way, _STRICT)

@@ -2,11 +2,11 @@
 
 from pliant.compute.jit import helper, inlined
 from pliant.geometry.closest_points import Points, Weights, combine, vertex_triangle
-from pliant.geometry.vectors import NULL, Vector, add, dot, norm, row, scale, subtract
+from pliant.geometry.vectors import NULL, Vector, across, add, dot, norm, row, scale, subtract
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.collision.collision_mesh import SAGITTA
 from pliant.solvers.live.collision.data import CollisionData
-from pliant.solvers.live.rims import AXIS, HUB, across, axle_vector, is_on_rim, is_wheel
+from pliant.solvers.live.rims import AXIS, HUB, axle_vector, is_on_rim, is_wheel
 
 _ALIKE = 0.9  # A cosine. No facet leans further from its rim than this.
 
