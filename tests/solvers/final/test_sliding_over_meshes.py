@@ -48,7 +48,7 @@ def test_a_fast_ball_stops_at_a_finely_cut_sphere_and_a_bystander_flies_on(speed
 
 def test_energy_is_taken_back_from_what_is_pushed_and_not_from_a_bystander(monkeypatch):
     guarded = time_step.guarded
-    monkeypatch.setattr(time_step, "guarded", lambda *given: guarded(*given[:3], 1e6))
+    monkeypatch.setattr(time_step, "guarded", lambda *given: guarded(*given[:2], 1e6))
     it = body("rigid", location=(0, 0, 0.101), velocity=(2, 0, 0))
     other = body("rigid", name="other", location=(0, 0, 0.35), velocity=(1, 0, 0))
     simulation = start(it, other, ground=True)

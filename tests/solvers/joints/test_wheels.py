@@ -148,6 +148,44 @@ def test_a_cart_holds_the_speed_of_its_motors_and_its_course(solver):
 
 
 @SOLVERS
+@pytest.mark.parametrize("sides", [24, 96])
+def test_a_steady_carts_motors_only_make_up_for_its_damping(solver, sides):
+    simulation = cart(solver, sides, motor="velocity", target=np.degrees(10), damping=0.002)
+    efforts = follow(simulation, 48, lambda s: sum(s.joints(str(k)).efforts[0] for k in range(4)))
+    rolling_resistance = (efforts[24:].mean() - 4 * 0.002 * 10) / (MASS * G * RADIUS)
+    assert -0.001 < rolling_resistance < 0.006
+
+
+@SOLVERS
+@pytest.mark.parametrize("speed", [1, 2])
+@pytest.mark.parametrize(
+    "half", [[(1, 0.05)], [(0.9, 0.2), (0.98, 0.1), (1, 0.001)]], ids=["coin", "crowned tyre"]
+)
+def test_a_narrow_wheel_holds_its_course(solver, speed, half):
+    side = np.array([(0, half[0][1]), *half])
+    mesh = Mesh(*shapes.lathe(RADIUS * np.concatenate([side * (1, -1), side[::-1]]), 32))
+    lone = replace(wheel("it", (0, 0, RADIUS + 1e-3), 32, speed), mesh=mesh)
+    along, aside, up = follow(
+        on("ground", solver, [lone]), 48, lambda s: s.transform("it")[:3, 3]
+    ).T
+    assert along[-1] == pytest.approx(2 * speed, rel=0.02)
+    assert abs(aside).max() < 0.02 * along[-1]
+    assert up.min() > 0.98 * RADIUS
+
+
+@SOLVERS
+@pytest.mark.parametrize(("clearance", "drops"), [(1.5e-3, True), (0.5e-3, False)])
+def test_a_round_peg_drops_through_a_hole_that_clears_it_by_the_gap(solver, clearance, drops):
+    walls = [
+        block(f"wall {k}", (0.1, 0.1, 0.1), (RADIUS + clearance + 0.05) * np.array(way), "collider")
+        for k, way in enumerate([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
+    ]
+    peg = replace(wheel("peg", (0, 0, 0.2), 24, 0, 0.2), rotation=(0, 0, 0))
+    simulation = start(solver, [peg, *walls], contact_distance=1e-3)
+    assert (follow(simulation, 12, lambda s: s.transform("peg")[2, 3])[-1] < -0.5) == drops
+
+
+@SOLVERS
 @pytest.mark.parametrize(("motor", "target"), [("torque", 0.2), ("velocity", 300)])
 def test_the_forces_on_a_carts_wheels_add_up_to_its_momentum(solver, motor, target):
     simulation = cart(solver, 48, motor=motor, target=target)
@@ -174,8 +212,7 @@ def test_a_cart_that_crosses_rough_ground_in_a_faint_breeze_gains_no_energy():
 
 @pytest.mark.parametrize(("sides", "speed"), [(12, 1), (16, 0.5), (32, 1), (96, 3)])
 def test_a_wheel_does_not_speed_up_where_no_energy_can_be_taken_back(monkeypatch, sides, speed):
-    """As beside a rig or a muscle."""
-    monkeypatch.setattr(time_step, "guarded", lambda _p, _d, outcome, _s: (outcome.history, 0.0))
+    monkeypatch.setattr(time_step, "guarded", lambda _p, outcome, _s: (outcome.history, 0.0))
     simulation = start("final", [wheel("it", (0, 0, RADIUS), sides, speed)], ground=True)
     speeds = follow(simulation, 2 * FRAMES, lambda s: s.velocity("it").linear[0])
     assert speeds.max() < 1.15 * speed

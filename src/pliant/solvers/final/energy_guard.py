@@ -12,31 +12,28 @@ from pliant.solvers.final.impacts import Outcome
 from pliant.solvers.final.island import Island
 from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
-from pliant.solvers.final.terms.dirichlet import Dirichlet
 
 # Of the kinetic and elastic energy. A swing's energy wavers from step to step, so a little of what
 # has been lost may come back.
 _CREDIT = 0.01
 _BYSTANDING = 0.01  # Of the greatest change in any body's velocity, gravity apart.
-_GENEROUS = 3.0  # On the work of animation, whose force is known only at the end of a step.
+_GENEROUS = 3.0  # On the work of rigs, glue, gas and wind, known only at the end of a step.
 
 
-def guarded(
-    potential: Potential, drive: Dirichlet, outcome: Outcome, surplus: float
-) -> tuple[History, float]:
+def guarded(potential: Potential, outcome: Outcome, surplus: float) -> tuple[History, float]:
     """The history, and the energy that is still to be taken back, given that before the step."""
     after = outcome.history
     by_joints = _work_of_joints(potential)
-    if potential.has_other_sources or by_joints == np.inf:
+    if by_joints == np.inf:
         return after, 0.0
     island, before = potential.island, potential.prediction.history
-    masses = island.masses * island.free
+    # Both are under this step's materials, so the work of a muscle is already in the earlier one.
     stored = [
-        _kinetic(masses, each.v) + island.elasticity.value(each.x) for each in (after, before)
+        island.kinetic_energy(each.v) + island.elasticity.value(each.x) for each in (after, before)
     ]
     work = inner(potential.weight, after.x - before.x)
     work += by_joints + _work_of_rims(potential, after.x)
-    supplied = _GENEROUS * drive.most_work(before.x, after.x)
+    supplied = _GENEROUS * potential.gross_work(after.x) + outcome.jolt
     surplus += stored[0] - stored[1] - work - supplied
     if not len(outcome.rebounds.keys):  # What a bounce has taken, it gives back in the next step.
         surplus = max(surplus, -_CREDIT * stored[0] - supplied)
@@ -52,7 +49,7 @@ def guarded(
         partial(_flight, is_engaged),
     ):
         spare = (after.v - kept(island, after)) * island.free[:, None]
-        energy = _kinetic(masses, spare)
+        energy = island.kinetic_energy(spare)
         taken = min(surplus, energy)
         if taken > 0:
             after = after.kicked((np.sqrt(1 - taken / energy) - 1) * spare)
@@ -79,10 +76,6 @@ def _work_of_rims(potential: Potential, x: Array) -> float:
     # No more than a weight is raised. The rest is a blow, or a wedge.
     pushes *= min(norms(potential.weight).sum() / (pushes.sum() + 1e-30), 1)
     return inner(pushes, (np.minimum(last, planes.resting) - first).clip(0))
-
-
-def _kinetic(masses: Array, v: Array) -> float:
-    return 0.5 * inner(masses[:, None] * v, v)
 
 
 def _rigid_motion(island: Island, history: History) -> Array:

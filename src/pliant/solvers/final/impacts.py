@@ -21,7 +21,7 @@ from pliant.solvers.final.multistep import History
 from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.restitution import blows_of, rebounded
 from pliant.solvers.final.rigid_update import rigid_part, spinning_afresh
-from pliant.solvers.final.rolling import rolled_on
+from pliant.solvers.final.rolling import rolled_on, unseen_slips
 from pliant.solvers.final.spins import with_spins_kept
 from pliant.solvers.step_record import StepRecord
 
@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
     impact: Array  # and the part of it that contacts forced.
     rebounds: Rebounds
     blow: float  # The greatest speed at which two bouncy bodies have struck each other.
+    jolt: float  # The kinetic energy that moving limits have given to what they stopped.
 
 
 def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
@@ -49,6 +50,8 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     least = _NEGLIGIBLE * float(potential.tolerances[island.free].min(initial=np.inf))
 
     along, across = parts_of(held, potential.contacts.points(miss))
+    unseen = unseen_slips(potential)
+    across *= _exceeds(across, unseen)
     if max(abs(along).max(initial=0), abs(across).max(initial=0)) > least:
         # A blow only pushes. What falls short of a predicted rise must learn that it is not rising.
         pushed = along * (~are_hard(potential) | (along > 0))
@@ -64,7 +67,10 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     history = prediction.corrected(x, np.where(free, impact, x - prediction.x))
     history = spinning_afresh(history, struck) if len(struck) else history
 
-    history = potential.stopped(history)
+    unstopped, history = history, potential.stopped(history)
+    jolt = 0.0
+    if history is not unstopped:
+        jolt = max(island.kinetic_energy(history.v) - island.kinetic_energy(unstopped.v), 0.0)
 
     blows = blows_of(potential, x)
     bouncing = blows.is_struck | blows.is_leaving
@@ -72,6 +78,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     along, across = parts_of(held, potential.contacts.points(history.v))
     is_still = (held.sticking > 0) & ~bouncing
     along, across = np.maximum(along, 0) * is_still, across * is_still[:, None]
+    across *= _exceeds(h * across, unseen)
     if h * max(along.max(initial=0), abs(across).max(initial=0)) > least:
         parting = _projected(potential, along, across, least / h, record)
         parting = _within(parting, max(along.max(), abs(across).max()))
@@ -82,7 +89,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     curvature[rolling] = rigid_part(x[rolling], curvature[rolling])
     along, across = parts_of(held, potential.contacts.points(curvature))
     along *= held.is_pressed & ~bouncing & ~(are_hard(potential) & (along > 0))
-    across *= ~bouncing[:, None]
+    across *= ~bouncing[:, None] & _exceeds(0.5 * h * h * across, unseen)
     if 0.5 * h * h * max(-along.min(initial=0), abs(across).max(initial=0)) > least:
         borne = _projected(potential, along, across, 2 * least / h**2, record)
         borne = _part_of(island, history.curvature, borne)
@@ -92,7 +99,11 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     history = _with_momentum(potential, history, forgetful)
     history = with_spins_kept(potential, history)
     history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
-    return Outcome(history, miss, impact, rebounds, blow)
+    return Outcome(history, miss, impact, rebounds, blow, jolt)
+
+
+def _exceeds(vectors: Array, lengths: Array | float) -> Array:
+    return np.asarray(norms(vectors) >= lengths)[:, None]
 
 
 def _struck(
@@ -149,7 +160,7 @@ def _are_leaving(potential: Potential) -> Array:
 def _without_net_impulse(potential: Potential, change: Array) -> Array:
     """Bodies that touch only each other keep their momentum, however roughly this was solved."""
     island, sides = potential.island, held_sides(potential)
-    if potential.has_other_sources or potential.has_flow or potential.joints:
+    if not potential.is_isolated:
         return change
     is_held = np.logical_or.reduceat(~island.free, island.firsts)
     is_held[sides[potential.contacts.holding.is_grounded]] = True

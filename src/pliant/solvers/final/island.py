@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, inner
 from pliant.compute.crew import Crew
 from pliant.contact.broad_phase.group_merge import merged_alike
 from pliant.contact.broad_phase.simd_bvh import build_bundles
@@ -230,6 +230,10 @@ class Island:
     def points(self, x: Array) -> Array:
         """The surface's vertices, or their moves. These may be the nodes' own array."""
         return x if self._is_plain else self.embedding.apply(x)
+
+    def kinetic_energy(self, v: Array) -> float:
+        """Of the free nodes."""
+        return 0.5 * inner((self.masses * self.free)[:, None] * v, v)
 
     def begin_frame(self, inputs: Inputs, x: Array, dashpots: Mapping[int, Dashpot]) -> None:
         self.loads = Loads.of(self._model, inputs).taken(

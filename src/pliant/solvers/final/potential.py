@@ -198,11 +198,10 @@ class Potential:
             self._moves + (np.inf if still else 0),
         )
         self.tolerances = h * island.speed_tolerances()
-        # Of energy, beside the weight, the driven nodes and the joints.
         sources = self.motors, self.constraints, tethers.any(), island.flesh.has_muscles
-        others = gases, leash, air and air.winds.any()
-        self.has_other_sources = any(sources) or any(others)
-        self.has_flow = bool(flow.any())  # The work of its push is part of the weight's.
+        others = gases, leash, air and air.winds.any(), flow.any(), self.joints
+        # Whether only the weight, the driven nodes and contact can change any body's momentum.
+        self.is_isolated = not (any(sources) or any(others))
         is_pushed = ~island.free | (tethers > 0) | (drag > 1) | island.flesh.is_leashed
         is_pushed[rows.nodes] = is_pushed[island.links] = True
         is_pushed |= island.is_thin | still
@@ -255,6 +254,9 @@ class Potential:
 
     def keeps_up(self, x: Array) -> bool:
         return all(term.keeps_up(x) for term in self._terms)
+
+    def gross_work(self, x: Array) -> float:
+        return _in_order(term.gross_work(self.prediction.history.x, x) for term in self._terms)
 
     def stopped(self, history: History) -> History:
         return reduce(lambda so_far, term: term.stopped(so_far), self._terms, history)

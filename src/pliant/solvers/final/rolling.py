@@ -14,6 +14,7 @@ from pliant.solvers.final.potential import Potential
 from pliant.solvers.final.rigid_update import moving_rigidly, turns_of
 
 _GYRATION = 0.4  # A ball's inertia, in its mass times its radius squared.
+_MISSED = 2.0  # A margin on that estimate.
 _FLAT = 1 - ROLLING**2 / 8  # The mean of a plane's normals is at least this long.
 
 
@@ -70,6 +71,23 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
     borne = stays * (force - _along(n, pull) * n)
     loads = pull + borne, -np.cross(n, borne) / (_GYRATION * radii)
     return moving_rigidly(history, nodes, *motion, *loads)
+
+
+def unseen_slips(potential: Potential) -> Array | float:
+    """By pair that holds: how far a wheel's rim seems to slip in a step, though it rolls.
+
+    The history's parabolas miss its circle by the cube of its turn. Taken for an impact, that
+    would push the wheel on in every step.
+    """
+    island, contacts, history = potential.island, potential.contacts, potential.prediction.history
+    if contacts.embedding is island.embedding:
+        return 0.0
+    nodes = island.rigid[island.rims.nodes[island.rigid_bodies] >= 0]
+    arms = history.x[nodes] - history.x[nodes].mean(axis=1, keepdims=True)
+    turns = potential.prediction.h * turns_of(arms, history.v[nodes])[:, None]
+    misses = np.zeros_like(history.x)
+    misses[nodes] = np.square(turns).sum(axis=2, keepdims=True) * np.cross(turns, arms)
+    return _MISSED * norms(relative_motion(contacts.holding, contacts.points(misses)))
 
 
 def _along(normals: Array, vectors: Array) -> Array:

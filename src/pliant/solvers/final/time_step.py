@@ -126,7 +126,7 @@ def _concluded(
         if is_rejected:
             schedule.shorten(length)
             return None
-        history, surplus = guarded(potential, drive, outcome, motion.surplus)
+        history, surplus = guarded(potential, outcome, motion.surplus)
         rebounds = outcome.rebounds
     schedule.advance(length)
     island.elasticity.evolve(x)

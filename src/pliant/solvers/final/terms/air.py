@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner, norms
 from pliant.compute.algebra import Vec3
 from pliant.compute.crew import Chunk, Crew, parallel
 from pliant.compute.jit import inlined
@@ -58,6 +58,11 @@ class AirDrag(Term):
     def assemble(self, x: Array, system: Assembly) -> None:
         given = self._dashpots, self._pattern, x, system.gradient, system.blocks
         _add(self._crew.ready, len(x), *given)
+
+    def gross_work(self, before: Array, after: Array) -> float:
+        if not self.winds.any():
+            return 0.0
+        return inner(norms(self.steady_force(after)), norms(after - before))
 
 
 @inlined

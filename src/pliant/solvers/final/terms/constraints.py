@@ -135,6 +135,10 @@ class ConstraintSprings(Term):
         self.attract(x)
         return False
 
+    def gross_work(self, before: Array, after: Array) -> float:
+        moves = weighted(self._nodes, self._active, after - before)
+        return inner(norms(self.forces(after)), norms(moves))
+
     def stopped(self, history: History) -> History:
         if not len(own := np.flatnonzero(self._slides)):
             return history

@@ -89,7 +89,7 @@ class Dirichlet(Term):
             if not np.array_equal(before, self._dented):
                 self._set_springs()
 
-    def most_work(self, before: Array, after: Array) -> float:
+    def gross_work(self, before: Array, after: Array) -> float:
         springs = self._springs
         lag = after[self._nodes] - springs.targets
         length = np.sqrt(springs.slack**2 + (lag * lag).sum(axis=1))

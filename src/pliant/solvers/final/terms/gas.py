@@ -7,7 +7,7 @@ It must therefore be assembled just after the elasticity.
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, inner
 from pliant.compute.jit import kernel
 from pliant.geometry.chambers import Chambers
 from pliant.geometry.vectors import add, row, scale, subtract
@@ -64,6 +64,11 @@ class GasPressure(Term):
         _add_turning(self._pattern, *given, system.blocks)
         gradient -= self._pressures[owners, None] * slopes
         system.rank_ones = system.rank_ones.joined(self._rows.rank_ones(slopes, self._stiffness))
+
+    def gross_work(self, before: Array, after: Array) -> float:
+        self.value(after)
+        change = self._chambers.volumes(after[self._nodes], self._slopes) - self._before
+        return inner(abs(self._pressures), abs(change))
 
 
 @kernel

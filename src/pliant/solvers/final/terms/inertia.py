@@ -1,6 +1,6 @@
 """Inertia, loads, attachments and soft pins: the terms that each node has to itself."""
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner, norms
 from pliant.compute.crew import Crew
 from pliant.solvers.final.linear.sparsity import Pattern
 from pliant.solvers.final.terms.node_kernels import Pulls, add_pulls, pull_energy
@@ -22,3 +22,9 @@ class Inertia(Term):
         inertia, _, _, tethers, anchors = self.pulls
         if tethers.any():
             guess += (tethers / (tethers + inertia + 1e-300))[:, None] * (anchors - guess)
+
+    def gross_work(self, before: Array, after: Array) -> float:
+        tethers, anchors = self.pulls.tethers, self.pulls.anchors
+        if not tethers.any():
+            return 0.0
+        return inner(tethers * norms(after - anchors), norms(after - before))

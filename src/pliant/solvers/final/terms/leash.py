@@ -37,6 +37,10 @@ class Leash(Term):
     def attract(self, guess: Array) -> None:
         guess[self._nodes] -= self._beyond(guess)
 
+    def gross_work(self, before: Array, after: Array) -> float:
+        pulls = self._stiffness * norms(self._beyond(after))
+        return inner(pulls, norms((after - before)[self._nodes]))
+
     def stopped(self, history: History) -> History:
         approaches = history.v[self._nodes] - self._velocities
         return history.stopped(self._nodes, units(self._beyond(history.x)), approaches)

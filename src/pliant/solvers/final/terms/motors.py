@@ -65,3 +65,11 @@ class Motors(Term):
         system.blocks[self._blocks] += secants[0, :, None, None, None] / 16 * centre[:, None]
         system.blocks[self._blocks] += secants[1, :, None, None, None] * _TURNING
         self._way = way
+
+    def gross_work(self, before: Array, after: Array) -> float:
+        (lags, lengths), moves = (
+            self._lags(after[self._nodes]),
+            _parts((after - before)[self._nodes]),
+        )
+        products = np.sqrt(_inner(lags, lags) * _inner(moves, moves))
+        return float((self._forces / lengths * products).sum())

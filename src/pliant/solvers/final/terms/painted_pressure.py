@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pliant.arrays import Array
+from pliant.arrays import Array, inner
 from pliant.geometry.chambers import Chambers
 from pliant.materials.gas import Gas
 from pliant.solvers.final.linear.pcg import RankOnes
@@ -30,12 +30,19 @@ class PaintedPressure(Term):
             self._slopes, self._viscous
         )
 
+    def _swept(self, x: Array) -> Array:
+        by_node = np.einsum("ij,ij->i", x[self._nodes] - self._start, self._slopes)
+        return np.bincount(self._owners, by_node)
+
     def value(self, x: Array) -> float:
-        swept = np.einsum("ij,ij->i", x[self._nodes] - self._start, self._slopes)
-        change = np.bincount(self._owners, swept)
+        change = self._swept(x)
         self._pressures = self._steady - self._viscous * change
         return float((change * (0.5 * self._viscous * change - self._steady)).sum())
 
     def assemble(self, _x: Array, system: Assembly) -> None:
         system.gradient[self._nodes] -= self._pressures[self._owners, None] * self._slopes
         system.rank_ones = system.rank_ones.joined(self._stiffness)
+
+    def gross_work(self, before: Array, after: Array) -> float:
+        change = self._swept(after)
+        return inner(abs(self._steady - self._viscous * change), abs(change))

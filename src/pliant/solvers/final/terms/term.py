@@ -67,6 +67,10 @@ class Term:
         """Whether what it holds fixed in the solve is still true. If not, it catches up."""
         return True
 
+    def gross_work(self, before: Array, after: Array) -> float:
+        """If it can supply energy: its forces at the step's end times the moves, without signs."""
+        return 0.0
+
     def stopped(self, history: History) -> History:
         """Takes out what has run into its limits, which the next step would throw back."""
         return history
