@@ -11,6 +11,6 @@ class Wheel(NamedTuple):
     """Beyond the radius `least`, each of its vertices lies on a ring of edges about the axis."""
 
     hub: Array  # A point of the axis, as weights of the four nodes.
-    axis: Array  # Likewise, its unit vector.
+    axis: Array  # Likewise, its unit vector. A ball has zeros.
     least: float
     sagitta: float  # The most by which a ring's edge lies within its circle.

@@ -12,7 +12,7 @@ from tests.flesh_scenes import WEIGHTLESS, bar, flesh, painted, spine, start
 from tests.mechanisms import block, follow
 from tests.scenes import ball
 
-WIND = pliant.Field(kind="wind", rotation=(0, 45, 0), strength=0.5)
+WIND = pliant.Field(kind="wind", rotation=(0, 45, 0), strength=0.5, flow=0.01)
 RISE = Keys([(1, (0, 0, 0)), (25, (0, 0, 0.1))])
 GROWTH = Keys([(1, bar().vertices), (25, 1.1 * bar().vertices)])
 FLEXED = {"fibre_curve": spine(), "wave_speed": 0, "wave_phase": Keys([(1, 0), (25, 0.5)])}

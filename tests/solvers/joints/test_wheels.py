@@ -141,6 +141,31 @@ def test_a_driven_cart_speeds_up_as_its_torques_say(solver, floor, sides, torque
 
 
 @SOLVERS
+@pytest.mark.parametrize(("speed", "torque"), [(1, 0), (0, 0.1)])
+def test_a_cart_on_coarse_balls_rolls_as_on_spheres(solver, speed, torque):
+    scene = cart(solver, 24, speed, motor="torque", target=torque).scene
+    deck, *wheels = scene.bodies
+    mesh = Mesh(*shapes.ball(RADIUS, 4))
+    balls = [replace(each, mesh=mesh, rotation=(0, 5 * k, 0)) for k, each in enumerate(wheels)]
+    simulation = on("ground", solver, [deck, *balls], *scene.constraints)
+    heights = follow(simulation, FRAMES, lambda s: s.transform("deck")[2, 3])
+    assert np.ptp(heights[12:]) < 1e-4
+    exact = speed + 4 * torque / RADIUS / (MASS + 4 * 0.5 * 0.4) * SECONDS
+    assert simulation.velocity("deck").linear[0] == pytest.approx(exact, rel=0.03)
+
+
+@SOLVERS
+def test_a_ball_rolls_on_past_a_hinged_door(solver):
+    ball = replace(roller(24, 1), mesh=Mesh(*shapes.ball(RADIUS, 8)))
+    door = block("door", (3, 0.04, 0.5), (1.5, 0.2, 0.3))
+    hinge = Constraint(bodies=["door"], location=(0, 0.2, 0.3), axis=(0, 0, 1))
+    speeds = follow(
+        on("ground", solver, [ball, door], hinge), 48, lambda s: s.velocity("it").linear
+    )
+    assert speeds[-1] == pytest.approx((1, 0, 0), abs=0.02)
+
+
+@SOLVERS
 def test_a_cart_holds_the_speed_of_its_motors_and_its_course(solver):
     simulation = cart(solver, 24, motor="velocity", target=np.degrees(1 / RADIUS))
     speeds = follow(simulation, FRAMES, lambda s: s.velocity("deck").linear)

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pliant.arrays import Array, arange
+from pliant.arrays import Array, arange, units
 from pliant.errors import InputError
 from pliant.geometry.components import components
 from pliant.geometry.embedding import Embedding
 from pliant.geometry.enclosing import encloses
+from pliant.geometry.measures import area_vectors
 from pliant.geometry.topology import distinct, first_twins, sides, uncollapsed
 from pliant.model.bodies.cage import shaped
 from pliant.model.discretisation import Discretisation
@@ -22,6 +23,7 @@ TET = arange(4)[None]
 _CRACK = 1e-8  # Of the mesh's size. CAD programs export seams that are open by less.
 # A mesh stands for a ball if its vertices are this near one sphere, and it fills this much of that.
 _OUT_OF_ROUND, _FILLED = 0.02, 0.85
+_MOST_SAGITTA = 0.08  # Of a ball's radius. A sliver's plane may lie anywhere.
 _FLATTEST = 1e-3  # Of the least moment. A flatter tet would turn inside out.
 _UNIT_SPREAD = np.array([[1, 1, 1], [-1, 1, -1], [1, -1, -1], [-1, -1, 1]])  # Its covariance is I.
 
@@ -115,6 +117,15 @@ def cross_section(discrete: Discretisation) -> float:
     """A convex body's shadow has a quarter of its surface's area, on average (Cauchy)."""
     a, b, c = discrete.embedding.apply(discrete.positions)[discrete.triangles.T]
     return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 8)
+
+
+def ball_sagitta(discrete: Discretisation, points: Array, triangles: Array) -> float:
+    """How far these triangles lie within its sphere at most, or 0 if it is no ball."""
+    if not (radius := ball_radius(discrete)):
+        return 0.0
+    arms, normals = points - discrete.positions.mean(axis=0), units(area_vectors(points, triangles))
+    depths = radius - abs(np.einsum("fx,fx->f", normals, arms[triangles[:, 0]]))
+    return float(min(depths.max(), _MOST_SAGITTA * radius))
 
 
 def ball_radius(discrete: Discretisation) -> float:

@@ -8,7 +8,7 @@ from pliant.arrays import Array, norms
 from pliant.geometry.measures import areas_of
 from pliant.geometry.topology import sides, welded
 from pliant.geometry.wheel import Wheel
-from pliant.model.bodies.rigid import ball_radius
+from pliant.model.bodies.rigid import ball_radius, ball_sagitta
 from pliant.model.discretisation import Discretisation
 
 _FEWEST_SIDES = 16
@@ -24,6 +24,13 @@ def wheel_of(discrete: Discretisation) -> Wheel | None:
     if discrete not in _FOUND:
         _FOUND[discrete] = _find(discrete)
     return _FOUND[discrete]
+
+
+def ball_as_wheel(discrete: Discretisation) -> Wheel:
+    """With no axis, since it is round about every one."""
+    points = discrete.embedding.apply(discrete.positions)
+    sagitta = ball_sagitta(discrete, points, discrete.triangles)
+    return Wheel(np.full(4, 0.25), np.zeros(4), 0.0, sagitta)
 
 
 def _find(discrete: Discretisation) -> Wheel | None:

@@ -25,7 +25,7 @@ from pliant.materials.strain_limit import most_tension
 from pliant.model.air import drags_of, rings_of
 from pliant.model.bodies.framed_rod import overtone_retardation
 from pliant.model.bodies.rigid import ball_radius, cross_section
-from pliant.model.bodies.wheel import wheel_of
+from pliant.model.bodies.wheel import ball_as_wheel, wheel_of
 from pliant.model.constraints.table import NO_ROWS, Constraints
 from pliant.model.inflation import Inflation
 from pliant.model.inputs import Inputs
@@ -164,6 +164,8 @@ class Island:
         self.radii = np.zeros(len(rolls))  # Of the balls.
         self.radii[rolls] = [ball_radius(self.bodies[k].discrete) for k in np.flatnonzero(rolls)]
         wheels = [wheel_of(b.discrete) if rolls[k] else None for k, b in enumerate(self.bodies)]
+        for own in np.flatnonzero(self.is_jointed & (self.radii > 0)):  # `rolling` has the rest.
+            wheels[own] = ball_as_wheel(self.bodies[own].discrete)
         self.rims = Rims.of(wheels, firsts, self.is_hard)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]

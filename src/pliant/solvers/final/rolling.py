@@ -21,7 +21,7 @@ _FLAT = 1 - ROLLING**2 / 8  # The mean of a plane's normals is at least this lon
 def rolled_on(potential: Potential, history: History, bouncing: Array) -> History:
     """For the balls that touch one plane of a fixture, and nothing else. `bouncing` is by pair."""
     island, held = potential.island, potential.contacts.holding
-    if not (island.radii.any() and len(held.keys)) or potential.constraints or potential.joints:
+    if not (island.radii.any() and len(held.keys)):
         return history
     sides, count = held_sides(potential), len(island.bodies)
     is_first = island.is_movable[sides[:, 0]]
@@ -33,7 +33,8 @@ def rolled_on(potential: Potential, history: History, bouncing: Array) -> Histor
 
     normals = mean(signs * held.normal)
     lengths = norms(normals)
-    is_alone = (lengths > _FLAT) & (island.radii > 0)
+    is_alone = (lengths > _FLAT) & (island.radii > 0) & ~island.is_jointed
+    is_alone[island.owner[island.constraints.nodes]] = False
     met = held.met[held.met[:, 0] != held.met[:, 1]]
     is_alone[met[island.is_movable[met].all(axis=1)]] = False
     if not len(own := np.flatnonzero(is_alone)):

@@ -1,4 +1,4 @@
-"""Lets a wheel touch by its true rim, whatever its facets.
+"""Lets a wheel, or a ball with a joint, touch by its true rim, whatever its facets.
 
 Collisions are detected on the mesh. For the forces, each vertex of a pair is slid along its ring
 toward where that touches the pair's plane. It only ever nears the plane, so the mesh stays clear.
@@ -90,15 +90,22 @@ def _mixed(weights: Array, own: int, x: Array, first: int) -> Vector:
 def _across(rims: Rims, body: int, x: Array, vector: Vector) -> tuple[Vector, Vector]:
     """Its part across the axis, and that turned by a right angle."""
     axis = _mixed(rims.axes, body, x, rims.nodes[body])
-    axis = scale(1 / norm(axis), axis)
+    axis = scale(1 / (norm(axis) + 1e-300), axis)
     return across(vector, axis), cross(axis, vector)
 
 
 @inlined
-def _spokes(rims: Rims, body: int, x: Array, weights: Array, v: int) -> tuple[Vector, Vector]:
+def _spokes(
+    rims: Rims, body: int, x: Array, weights: Array, v: int, nearest: Array
+) -> tuple[Vector, Vector]:
+    """A ball's ring is the great circle that leads to its `nearest` plane."""
     first = rims.nodes[body]
     arm = subtract(_mixed(weights, v, x, first), _mixed(rims.hubs, body, x, first))
-    return _across(rims, body, x, arm)
+    spoke, ahead = _across(rims, body, x, arm)
+    if norm(ahead) == 0:
+        ahead = cross(cross(spoke, row(nearest, body)), spoke)
+        ahead = scale(norm(spoke) / (norm(ahead) + 1e-300), ahead)
+    return spoke, ahead
 
 
 @inlined
@@ -157,7 +164,7 @@ def _slide(
             v = planes.corners[pair, corner]
             if planes.weights[pair, corner] != 0 and is_round[owners[v]]:
                 way = _outward(rims, owners[v], x, planes, pair, corner)
-                spoke, ahead = _spokes(rims, owners[v], x, weights, v)
+                spoke, ahead = _spokes(rims, owners[v], x, weights, v, nearest)
                 is_on = dot(spoke, way) > 0 and norm(spoke) > rims.leasts[owners[v]]
                 turn = math.atan2(dot(ahead, way), dot(spoke, way)) if is_on else 0.0
                 # One that leans from the nearest plane may soon end. It is neared by a sagitta.
@@ -168,6 +175,6 @@ def _slide(
     for v in range(len(weights)):
         if turns[0, v] <= turns[1, v]:
             turn = min(max(min(max(0.0, turns[0, v]), turns[1, v]), -_FURTHEST), _FURTHEST)
-            spoke, ahead = _spokes(rims, owners[v], x, weights, v)
+            spoke, ahead = _spokes(rims, owners[v], x, weights, v, nearest)
             move = add(scale(math.cos(turn) - 1, spoke), scale(math.sin(turn), ahead))
             _shift(weights, v, x, rims.nodes[owners[v]], move)

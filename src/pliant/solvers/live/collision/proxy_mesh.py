@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from pliant.arrays import Array, units
+from pliant.arrays import Array
 from pliant.contact.collision_mesh_setup import contact_faces
 from pliant.contact.intersections.containment import facing_out
 from pliant.geometry.cage import repeats, voxel_keys
 from pliant.geometry.decimation import decimated
 from pliant.geometry.embedding import Embedding
-from pliant.geometry.measures import area, area_vectors, signed_volume
+from pliant.geometry.measures import area, signed_volume
 from pliant.model.bodies.collider_sdf import collider_shape
-from pliant.model.bodies.rigid import ball_radius
+from pliant.model.bodies.rigid import ball_sagitta
 from pliant.model.bodies.wheel import wheel_of
 from pliant.model.model import BodyModel
 from pliant.model.pose import keeps_shape
@@ -18,7 +18,6 @@ from pliant.scene.body import Kind
 
 _CELL_SHARE, _LONGEST_CELLS = 0.06, 2.0  # How far a solid's surface may move, and an edge reach.
 _SIZE_SHARE, _FEW = 1e-3, 1000  # The first for other bodies, if they have more triangles than this.
-_MOST_SAGITTA = 0.08  # Of a ball's radius. A sliver's plane may lie anywhere.
 _SPARE_CELLS = 0.4  # Between spare probes.
 
 
@@ -72,9 +71,4 @@ def sagitta(body: BodyModel, triangles: Array) -> float:
         points, own = contact_faces(body.discrete)
         size = float(np.linalg.norm(np.ptp(points, axis=0)))
         return wheel.sagitta + _SIZE_SHARE * size * (len(triangles) < len(own))
-    if not (radius := ball_radius(body.discrete)):
-        return 0.0
-    points = body.embedding.apply(body.discrete.positions) - body.discrete.positions.mean(axis=0)
-    normals = units(area_vectors(points, triangles))
-    depths = radius - abs(np.einsum("fx,fx->f", normals, points[triangles[:, 0]]))
-    return float(min(depths.max(), _MOST_SAGITTA * radius))
+    return ball_sagitta(body.discrete, body.embedding.apply(body.discrete.positions), triangles)
