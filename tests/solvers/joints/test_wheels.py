@@ -93,6 +93,22 @@ def test_a_wheel_climbs_a_kerb_if_it_has_the_speed(solver, speed, side):
 
 
 @SOLVERS
+@pytest.mark.parametrize("sides", [16, 32])
+def test_a_plank_glides_on_rollers_at_twice_their_speed(solver, sides):
+    rollers = [
+        replace(wheel(str(k), (x, 0, RADIUS + 1e-3), sides, 0.5, 0.4), rotation=(90, 5 * k, 0))
+        for k, x in enumerate((-0.2, 0.4, 1))
+    ]
+    place = (0, 0, 2 * RADIUS + 0.022)
+    plank = block("plank", (3, 0.3, 0.04), place, mass=5, velocity=(1, 0, 0))
+    simulation = on("ground", solver, [plank, *rollers])
+    heights = follow(simulation, FRAMES, lambda s: s.transform("plank")[2, 3])
+    assert np.ptp(heights[12:]) < 1e-4
+    speeds = [simulation.velocity(name).linear[0] for name in ("plank", "1")]
+    assert speeds == pytest.approx([1, 0.5], rel=0.02)
+
+
+@SOLVERS
 def test_a_stack_of_logs_stands(solver):
     places = [(-1, 0), (0, 0), (1, 0), (-0.5, 1), (0.5, 1), (0, 2)]
     logs = [

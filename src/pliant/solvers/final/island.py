@@ -166,7 +166,7 @@ class Island:
         wheels = [wheel_of(b.discrete) if rolls[k] else None for k, b in enumerate(self.bodies)]
         for own in np.flatnonzero(self.is_jointed & (self.radii > 0)):  # `rolling` has the rest.
             wheels[own] = ball_as_wheel(self.bodies[own].discrete)
-        self.rims = Rims.of(wheels, firsts, self.is_hard)
+        self.rims = Rims.of(wheels, firsts, self.is_hard, rolls & ~self.is_jointed)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.
         heaviest = np.maximum.reduceat(self.masses, firsts)[self.owner]
         is_caged = np.array([body.plan is not None for body in self.bodies])[self.owner]

@@ -3,7 +3,7 @@
 Collisions are detected on the mesh. For the forces, each vertex of a pair is slid along its ring
 toward where that touches the pair's plane. It only ever nears the plane, so the mesh stays clear.
 
-A wheel keeps its facets while it is pinched, or near a soft body or another wheel. Their planes
+A wheel keeps its facets while it is clamped, or near a soft body or another wheel. Their planes
 lean with those facets, and round rims against them would be wedged.
 """
 
@@ -50,19 +50,21 @@ class Rims(NamedTuple):
     leasts: Array
     sagittas: Array
     is_flat: Array  # Whether it is hard, and no wheel: a plane against it is then where it seems.
+    is_loose: Array  # Whether it is also free to give way, as a plank on rollers is.
 
     @staticmethod
-    def of(wheels: Sequence[Wheel | None], firsts: Array, is_hard: Array) -> Rims:
+    def of(wheels: Sequence[Wheel | None], firsts: Array, is_hard: Array, is_free: Array) -> Rims:
         nodes = np.where([wheel is not None for wheel in wheels], firsts, -1)
         columns = zip(*(wheel or _NO_WHEEL for wheel in wheels), strict=True)
-        return Rims._make((nodes, *map(np.array, columns), is_hard & (nodes < 0)))
+        is_flat = is_hard & (nodes < 0)
+        return Rims._make((nodes, *map(np.array, columns), is_flat, is_flat & is_free))
 
 
 def on_rims(rims: Rims, carriers: Embedding, owners: Array, planes: Planes, x: Array) -> Embedding:
     """The vertices as forces meet them, where the nodes are at `x`. `owners` are their bodies."""
-    is_round, means = rims.nodes >= 0, np.zeros((len(rims.nodes), 3))
-    _find_round(rims, owners, planes, x, means, is_round)
-    if not means[is_round].any():
+    is_round, means = rims.nodes >= 0, np.zeros((2 * len(rims.nodes), 3))
+    _find_round(rims, owners, planes, x, np.full(len(is_round), -1), means, is_round)
+    if not means[np.repeat(is_round, 2)].any():
         return carriers
     weights = carriers.weights.copy()
     nearest = _nearest_normals(owners, planes, carriers.apply(x), len(is_round))
@@ -130,18 +132,25 @@ def _outward(rims: Rims, body: int, x: Array, planes: Planes, pair: int, corner:
 
 @kernel
 def _find_round(
-    rims: Rims, owners: Array, planes: Planes, x: Array, means: Array, is_round: Array
+    rims: Rims, owners: Array, planes: Planes, x: Array, loads: Array, means: Array, is_round: Array
 ) -> None:
+    """`loads` gets one loose body that each wheel touches. That cannot pinch it against others.
+
+    So each has two `means` of its normals: without that body's, and of that body's alone.
+    """
     for lap in range(2):
         for pair in range(len(planes.offset)):
             for corner in range(4):
                 body = owners[planes.corners[pair, corner]]
                 if planes.weights[pair, corner] == 0 or not is_round[body]:
                     continue
-                way, mean = _outward(rims, body, x, planes, pair, corner), row(means, body)
                 other = owners[planes.corners[pair, 0]] + owners[planes.corners[pair, 3]] - body
+                if loads[body] < 0 and rims.is_loose[other]:
+                    loads[body] = other
+                own = 2 * body + (other == loads[body])
+                way, mean = _outward(rims, body, x, planes, pair, corner), row(means, own)
                 if lap == 0:
-                    put(means, body, add(mean, way))
+                    put(means, own, add(mean, way))
                     is_round[body] = other == body or rims.is_flat[other]
                 elif norm(way) > 0:
                     is_round[body] = dot(way, mean) > _OPPOSED * norm(way) * norm(mean)
