@@ -144,3 +144,15 @@ def test_a_sealed_mesh_with_no_volume_is_refused_with_its_place():
 def test_pressure_cannot_appear_through_inputs_alone():
     with pytest.raises(pliant.InputError, match="pressure cannot be raised"):
         start("live", cloth(ball())).step(pliant.Inputs({}, [{"pressure": 5}]))
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+def test_an_inflated_ball_rebounds_in_final_as_it_does_in_short_steps(sealed):
+    def rebound(substeps):
+        settings = {"pressure": 2000, "sealed": sealed, "young": 5e6, "mass": 0.2}
+        skin = cloth(ball(0.15), location=(0, 0, 0.65), **settings)
+        simulation = start("final", skin, ground=True, substeps=substeps)
+        return max([run(simulation, 1)[:, 2].min() for _ in range(20)][9:])
+
+    assert rebound(0) == pytest.approx(rebound(40), rel=0.25)
+    assert rebound(0) > 0.15

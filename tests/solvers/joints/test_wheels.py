@@ -170,6 +170,35 @@ def test_a_cart_on_coarse_balls_rolls_as_on_spheres(solver, speed, torque):
     assert simulation.velocity("deck").linear[0] == pytest.approx(exact, rel=0.03)
 
 
+def uv_sphere(radius, sides=16):
+    angles = np.linspace(0, np.pi, sides // 2 + 1)
+    profile = radius * np.column_stack([np.sin(angles).round(12), -np.cos(angles)])
+    return Mesh(*shapes.lathe(profile, sides))
+
+
+def marble(name, radius, speed, x=0, y=0):
+    spin = (0, np.degrees(speed / radius), 0)
+    pose = {"location": (x, y, radius + 5e-4), "velocity": (speed, 0, 0), "angular_velocity": spin}
+    return Body(name=name, kind="rigid", mesh=uv_sphere(radius), **pose)
+
+
+@SOLVERS
+@FLOORS
+@pytest.mark.parametrize(("radius", "speed"), [(0.03, 0.3), (0.03, 2), (0.1, 1), (0.5, 1)])
+def test_a_coarse_ball_rolls_on_however_slowly_it_turns(solver, floor, radius, speed):
+    simulation = on(floor, solver, [marble("it", radius, speed)])
+    speeds = follow(simulation, 48, lambda s: s.velocity("it").linear)
+    assert speeds[-1] == pytest.approx((speed, 0, 0), abs=0.02 * speed)
+
+
+@SOLVERS
+def test_a_plank_glides_on_loose_balls(solver):
+    balls = [marble(f"{x} {y}", 0.05, 0.2, x, y) for x in (-0.2, 0.6) for y in (-0.15, 0.15)]
+    plank = block("plank", (2, 0.5, 0.04), (0, 0, 0.121), mass=10, velocity=(0.4, 0, 0))
+    speeds = follow(on("ground", solver, [plank, *balls]), 48, lambda s: s.velocity("plank").linear)
+    assert speeds[-1] == pytest.approx((0.4, 0, 0), abs=0.02)
+
+
 @SOLVERS
 def test_a_ball_rolls_on_past_a_hinged_door(solver):
     ball = replace(roller(24, 1), mesh=Mesh(*shapes.ball(RADIUS, 8)))

@@ -164,7 +164,7 @@ class Island:
         self.radii = np.zeros(len(rolls))  # Of the balls.
         self.radii[rolls] = [ball_radius(self.bodies[k].discrete) for k in np.flatnonzero(rolls)]
         wheels = [wheel_of(b.discrete) if rolls[k] else None for k, b in enumerate(self.bodies)]
-        for own in np.flatnonzero(self.is_jointed & (self.radii > 0)):  # `rolling` has the rest.
+        for own in np.flatnonzero(self.radii):
             wheels[own] = ball_as_wheel(self.bodies[own].discrete)
         self.rims = Rims.of(wheels, firsts, self.is_hard, rolls & ~self.is_jointed)
         # By node, a factor on the default tolerance. The nearly empty cells of a cage flutter.

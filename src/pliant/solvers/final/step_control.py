@@ -132,7 +132,12 @@ def _for_spins(island: Island, held: Holding, history: History) -> float:
     x, v = history.x[island.rigid], history.v[island.rigid]
     spins = norms(turns_of(x - x.mean(axis=1, keepdims=True), v))
     shortest = np.clip(_SPIN * island.free.sum() / _FEW_NODES, _SPIN, _KNOCK)
-    rolls = np.isin(island.rigid_bodies, held.met) & (island.rims.nodes[island.rigid_bodies] >= 0)
+    # A loose ball's velocities on a fixture are those of `rolling`, which needs no short steps.
+    is_load = (island.rims.is_flat & island.is_movable)[held.met].any(axis=1)
+    is_wheel = (island.radii == 0) | island.is_jointed
+    is_wheel[held.met[is_load]] = True
+    is_wheel &= island.rims.nodes >= 0
+    rolls = np.isin(island.rigid_bodies, held.met) & is_wheel[island.rigid_bodies]
     longest = (np.where(rolls, _ROLL, _TURN) / (spins + 1e-300)).min(initial=np.inf)
     return float(max(longest, shortest))
 
@@ -140,8 +145,9 @@ def _for_spins(island: Island, held: Holding, history: History) -> float:
 def _for_bounces(
     island: Island, held: Holding, h: float, moves: _Spread, miss: _Spread, impact: _Spread
 ) -> float:
-    """For the solids that touch something, and the rigid bodies that touch them."""
-    is_solid = (island.kinds[island.firsts] == Kind.SOLID) & island.is_movable
+    """For the solids and balloons that touch something, and the rigid bodies that touch them."""
+    bounces = [each.body.kind is Kind.SOLID or each.body.holds_gas for each in island.bodies]
+    is_solid = island.is_movable & bounces
     touching = np.zeros(len(island.bodies), np.bool_)
     touching[held.met[is_solid[held.met].any(axis=1)]] = True
     if not touching.any():

@@ -53,6 +53,7 @@ _STEADY, _PATIENT_TRIALS, _EASING, _MOST_EASINGS = 2e-4, 4, 5.0, 9
 _OF_THE_UPHEAVAL = 0.01  # Of how much they have changed in this step, which is allowed besides.
 _RUNNING, _DELICATE_TRIALS = 0.9, 20  # The share of the load in a capstan, and its strict trials.
 _SHORT_STEP = 0.3  # A line search that stops short of this share has met too stiff a spring.
+_FLUNG = 0.4  # Of its radius in a step. A ball that rolls moves less.
 _CUSHIONED = 0.01  # Of its spring: the least stiffness with which a pair counts as holding.
 # Skin dents before it presses hard, so the springs of what it wears are stiffened past this factor
 # only after so many trials. Stiffer ones spoil the linear solve, which then stalls more of them.
@@ -106,6 +107,7 @@ class ActiveSet:
         The nodes start at `x`, and are `expected` to end there. `moves` is by body.
         """
         self._moves = np.where(island.is_thin[island.firsts], np.inf, moves)
+        self._is_flung = (island.radii > 0) & (moves > _FLUNG * island.radii)
         self._haste = min(1.0, h * island.scene.fps * island.scene.final_substeps)
         self._is_lenient = island.tolerances.lenient and not island.scene.quasistatic
         self.is_delicate = False  # Whether the forces are in a fine balance.
@@ -173,7 +175,7 @@ class ActiveSet:
         )
         if island.rims.sagittas.any():
             self.embedding = on_rims(
-                island.rims, island.embedding, island.surface.body, planes, trial
+                island.rims, island.embedding, island.surface.body, planes, trial, self._is_flung
             )
             self._start, after = self.points(self._x), self.points(trial)
 

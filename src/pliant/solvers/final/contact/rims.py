@@ -1,4 +1,4 @@
-"""Lets a wheel, or a ball with a joint, touch by its true rim, whatever its facets.
+"""Lets a wheel or a ball touch by its true rim, whatever its facets.
 
 Collisions are detected on the mesh. For the forces, each vertex of a pair is slid along its ring
 toward where that touches the pair's plane. It only ever nears the plane, so the mesh stays clear.
@@ -60,9 +60,14 @@ class Rims(NamedTuple):
         return Rims._make((nodes, *map(np.array, columns), is_flat, is_flat & is_free))
 
 
-def on_rims(rims: Rims, carriers: Embedding, owners: Array, planes: Planes, x: Array) -> Embedding:
-    """The vertices as forces meet them, where the nodes are at `x`. `owners` are their bodies."""
-    is_round, means = rims.nodes >= 0, np.zeros((2 * len(rims.nodes), 3))
+def on_rims(
+    rims: Rims, carriers: Embedding, owners: Array, planes: Planes, x: Array, is_flung: Array
+) -> Embedding:
+    """The vertices as forces meet them, where the nodes are at `x`. `owners` are their bodies.
+
+    A ball that `is_flung` keeps its facets. Its planes are far from true, and it would glance off.
+    """
+    is_round, means = (rims.nodes >= 0) & ~is_flung, np.zeros((2 * len(rims.nodes), 3))
     _find_round(rims, owners, planes, x, np.full(len(is_round), -1), means, is_round)
     if not means[np.repeat(is_round, 2)].any():
         return carriers
