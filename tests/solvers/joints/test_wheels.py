@@ -227,6 +227,17 @@ def test_a_steady_carts_motors_only_make_up_for_its_damping(solver, sides):
 
 
 @SOLVERS
+def test_motors_that_are_keyed_to_speed_a_cart_up_report_the_torque_for_that(solver):
+    ramp = pliant.Keys([(1, 0), (25, np.degrees(1 / RADIUS))])
+    simulation = cart(solver, 24, motor="velocity", target=ramp)
+    efforts = follow(simulation, 24, lambda s: sum(s.joints(str(k)).efforts[0] for k in range(4)))
+    exact = (MASS + 4 * 0.5 / 2) * RADIUS
+    assert efforts[3:].mean() == pytest.approx(exact, rel=0.06)
+    assert efforts[3:] == pytest.approx(exact, rel=0.25)
+    assert simulation.joints("0").positions[0] == pytest.approx(0.5 / RADIUS, rel=0.005)
+
+
+@SOLVERS
 @pytest.mark.parametrize("speed", [1, 2])
 @pytest.mark.parametrize(
     "half", [[(1, 0.05)], [(0.9, 0.2), (0.98, 0.1), (1, 0.001)]], ids=["coin", "crowned tyre"]

@@ -48,9 +48,10 @@ def lasting_laws(constraint: Constraint, leader: Constraint | None) -> Array:
 def write_laws(
     laws: Array, constraint: Constraint, values: Mapping[str, Any], burden: Burden, last: float
 ) -> float:
-    """Into its lasting laws. `last` is the position that it aimed at a frame ago, or NaN.
+    """Into its lasting laws. `last` is what it aimed at a frame ago, or NaN.
 
-    Gives the position that it aims at now. Among the `values`, a `motor` marks a command.
+    Gives what it aims at now, if its own motor could go on from that. Among the `values`, a `motor`
+    marks a command.
     """
     if constraint.leader:
         return math.nan
@@ -75,11 +76,11 @@ def write_laws(
         return math.nan
     law[columns.CARRYING] = _LIFTING * burden.mass * (burden.reach if constraint.turns else 1.0)
     law[columns.CAP] = cap = law[columns.CARRYING] if cap is None else cap
-    if mode is MotorMode.VELOCITY:
-        law[columns.IS_VELOCITY], law[columns.AFTER] = 1.0, unit * (target or 0.0)
-        return math.nan
-    aim = min(max(unit * (start if target is None else target), law[LOWER]), law[UPPER])
+    law[columns.IS_VELOCITY] = is_velocity = mode is MotorMode.VELOCITY
+    aim = unit * (target or 0.0)
+    if not is_velocity:
+        aim = min(max(unit * (start if target is None else target), law[LOWER]), law[UPPER])
     law[columns.BEFORE] = aim if "motor" in values or math.isnan(last) else last
     law[columns.AFTER] = aim
     law[columns.BRAKING] = _BRAKING * cap / (burden.inertia if constraint.turns else burden.mass)
-    return float(aim)
+    return float(aim) if is_velocity == (constraint.motor is MotorMode.VELOCITY) else math.nan

@@ -67,7 +67,7 @@ def _goal(m: Mechanism, r: int, h: float, is_still: bool) -> float:
     law, origin = m.laws[r], m.rows[r, ORIGIN]
     rate = (law[AFTER] - law[BEFORE]) / m.clock[1]
     now, then = min(m.clock[0], m.clock[1]), min(m.clock[0] + h, m.clock[1])
-    speed, lag = law[AFTER], law[BEFORE] + rate * now - origin
+    speed, lag = law[BEFORE] + rate * 0.5 * (now + then), law[BEFORE] + rate * now - origin
     if not law[IS_VELOCITY]:
         closing = min(
             -abs(lag) * math.expm1(-h / _APPROACH) / h, math.sqrt(2 * law[BRAKING] * abs(lag))
