@@ -232,8 +232,8 @@ def test_motors_that_are_keyed_to_speed_a_cart_up_report_the_torque_for_that(sol
     simulation = cart(solver, 24, motor="velocity", target=ramp)
     efforts = follow(simulation, 24, lambda s: sum(s.joints(str(k)).efforts[0] for k in range(4)))
     exact = (MASS + 4 * 0.5 / 2) * RADIUS
-    assert efforts[3:].mean() == pytest.approx(exact, rel=0.06)
-    assert efforts[3:] == pytest.approx(exact, rel=0.25)
+    assert efforts[1:].mean() == pytest.approx(exact, rel=0.06)
+    assert efforts[1:] == pytest.approx(exact, rel=0.25)
     assert simulation.joints("0").positions[0] == pytest.approx(0.5 / RADIUS, rel=0.005)
 
 

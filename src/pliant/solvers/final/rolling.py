@@ -1,7 +1,7 @@
-"""Lets a ball roll on as a true sphere would, instead of stumbling over its facets.
+"""Keeps the integrator's errors out of what rolls.
 
-A step moves the mesh. The velocities that it leaves are then those of a sphere under the same push,
-with Coulomb friction.
+A loose ball on a fixture is left with the velocities of a sphere under the same push, with Coulomb
+friction. So it needs no short steps, and rolls on even where `contact.rims` leaves it its facets.
 """
 
 import numpy as np

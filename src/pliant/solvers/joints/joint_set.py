@@ -14,7 +14,7 @@ from pliant.model.constraints.joints import WORLD, burdens_of, seated
 from pliant.model.inputs import Inputs
 from pliant.model.model import Model
 from pliant.model.state import State
-from pliant.scene.constraint import ConstraintKind, MotorMode
+from pliant.scene.constraint import Constraint, ConstraintKind, MotorMode
 from pliant.scene.keys import value_at
 from pliant.solvers.joints import mechanism as columns
 from pliant.solvers.joints.frame_laws import lasting_laws, write_laws
@@ -214,12 +214,13 @@ class JointSet:
         return [each.to_si * own for each, own in zip(self._constraints, likely, strict=True)]
 
     def _targets_on(self, frame: int) -> list[float]:
-        return [
-            each.to_si * np.clip(value_at(each.target, frame), *each.limits)
-            if each.motor is MotorMode.POSITION and each.target is not None
-            else np.nan
-            for each in self._constraints
-        ]
+        def target_of(each: Constraint) -> float:
+            if each.target is None or each.motor not in (MotorMode.POSITION, MotorMode.VELOCITY):
+                return np.nan
+            limits = each.limits if each.motor is MotorMode.POSITION else (-np.inf, np.inf)
+            return float(each.to_si * np.clip(value_at(each.target, frame), *limits))
+
+        return [*map(target_of, self._constraints)]
 
 
 def joint_set(model: Model) -> JointSet | None:
