@@ -192,6 +192,17 @@ def test_a_coarse_ball_rolls_on_however_slowly_it_turns(solver, floor, radius, s
 
 
 @SOLVERS
+def test_a_ball_that_lies_on_a_facet_is_not_kicked_off_a_moving_floor(solver):
+    it = replace(marble("it", 0.5, 0), rotation=(0, 11, 11))
+    sunk = start(solver, [it]).positions("it")[:, 2].min() - 1e-3
+    assert sunk > 0.008
+    path = pliant.Keys([(1, (0, 0, sunk - 0.1)), (25, (1, 0, sunk - 0.1))])
+    simulation = start(solver, [it, block("belt", (6, 3, 0.2), path, "collider")], warn=False)
+    heights = follow(simulation, 24, lambda s: s.transform("it")[2, 3])
+    assert heights.max() < 0.505 + sunk
+
+
+@SOLVERS
 def test_a_plank_glides_on_loose_balls(solver):
     balls = [marble(f"{x} {y}", 0.05, 0.2, x, y) for x in (-0.2, 0.6) for y in (-0.15, 0.15)]
     plank = block("plank", (2, 0.5, 0.04), (0, 0, 0.121), mass=10, velocity=(0.4, 0, 0))

@@ -39,7 +39,7 @@ from pliant.solvers.final.contact.multipliers import (
     merge_keys,
     set_springs,
 )
-from pliant.solvers.final.contact.rims import on_rims
+from pliant.solvers.final.contact.rims import on_rims, reachable_gaps
 from pliant.solvers.final.contact.trials import GAP_TOLERANCE, STRICTEST, Trial
 from pliant.solvers.final.island import Island
 from pliant.solvers.step_record import StepRecord
@@ -123,7 +123,7 @@ class ActiveSet:
         is_thin, is_fixture = island.is_thin[island.firsts], island.is_fixture
         self._runs = np.outer(is_thin, is_fixture) | np.outer(is_fixture, is_thin)
         self._runs |= np.logical_or.outer(is_thin & is_fixture, is_thin & is_fixture)
-        self._x, self._trials, self._upheaval = x, 0, 0.0
+        self._x, self._h, self._trials, self._upheaval = x, h, 0, 0.0
         self.embedding, self._start = island.embedding, island.points(x)
         self._detector = Detector(
             island.bundles,
@@ -173,13 +173,15 @@ class ActiveSet:
             slack,
             planes,
         )
+        ceilings: Array | float = np.inf
         if island.rims.sagittas.any():
             self.embedding = on_rims(
                 island.rims, island.embedding, island.surface.body, planes, trial, self._is_flung
             )
-            self._start, after = self.points(self._x), self.points(trial)
+            on_mesh, self._start, after = after, self.points(self._x), self.points(trial)
+            ceilings = reachable_gaps(planes, self._start, after, on_mesh, self._h)
 
-        self._set_springs()
+        self._set_springs(ceilings)
         self.energy(after)
         count, allowed = len(pairs.keys), GAP_TOLERANCE * max(1, self._trials / 2 - 1)
         known = pairs, planes, self.springs, self.response, self._friction, self._movable
@@ -201,7 +203,7 @@ class ActiveSet:
         carry_over(self.island.crew.ready, count, merged[1, :count], *old, self.pairs, self.planes)
         return np.append(times, CLEAR)[merged[2, :count]]
 
-    def _set_springs(self) -> None:
+    def _set_springs(self, ceilings: Array | float) -> None:
         pairs, count = self.pairs, len(self.pairs.keys)
         self.springs = Penalties._make((*np.empty((4, count)), pairs.push, pairs.grip))
         self._friction, self._movable = np.empty((2, count))
@@ -216,6 +218,7 @@ class ActiveSet:
             self._friction,
             self._movable,
         )
+        np.minimum(self.springs.target, ceilings, out=self.springs.target)
         self._strictness = np.ones(count)
         if len(self._lifted):
             _, own, lifted = np.intersect1d(pairs.keys, self._lifted, True, return_indices=True)

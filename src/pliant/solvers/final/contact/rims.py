@@ -37,6 +37,7 @@ from pliant.solvers.final.contact.linearisation import Planes
 # The cosine of a normal with the mean of a wheel's, below which it is pinched.
 _OPPOSED = -0.3
 _FURTHEST = 0.4  # Radians. A vertex that has rolled further on lets go.
+_RISING = 50.0  # Gaps a second.
 _LEVEL = 1 - 1e-6  # A cosine.
 _NO_WHEEL = Wheel(np.zeros(4), np.zeros(4), 0.0, 0.0)
 
@@ -76,6 +77,16 @@ def on_rims(
     turns = np.repeat([[np.inf], [-np.inf]], len(weights), axis=1)
     _slide(rims, owners, planes, x, is_round, nearest, turns, weights)
     return Embedding(carriers.nodes, weights)
+
+
+def reachable_gaps(planes: Planes, start: Array, end: Array, end_on_mesh: Array, h: float) -> Array:
+    """By pair, the most gap that a rim is asked to reach in this step. The mesh keeps its own.
+
+    What has lain on a facet then rises gently onto its rim, and is not kicked off.
+    """
+    bulges = planes.gaps(end_on_mesh) - planes.gaps(end)
+    risen = planes.gaps(start) + _RISING * h * planes.resting
+    return np.asarray(np.maximum(risen, planes.resting - bulges))
 
 
 def _nearest_normals(owners: Array, planes: Planes, vertices: Array, count: int) -> Array:
