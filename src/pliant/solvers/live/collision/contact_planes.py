@@ -61,6 +61,7 @@ from pliant.solvers.live.layout import Layout
 
 _ROUNDS = 3  # Of advancing toward the moment of touching.
 _RECOVERY = 100.0  # 1/s: the rate at which allowed penetration decays.
+_RISING = 10.0  # Sagittas a second, at which what has lain on a facet rises onto its true rim.
 # Of the recovery speed. A solve that settles would launch a heavy body with any error, by way of
 # a light one that is wedged.
 _GENTLY = 0.02
@@ -239,7 +240,8 @@ def place_plane(
         if kind != UNTANGLE:
             needed, w, normal, distance = _plane(c, pair, corners, start, end)
         gap = dot(normal, combine(w, start))
-    is_round = mesh.traits[a, SAGITTA] + mesh.traits[b if b >= 0 else a, SAGITTA] > 0
+    bulge = mesh.traits[a, SAGITTA] + mesh.traits[b if b >= 0 else a, SAGITTA] * (b >= 0)
+    is_round = bulge > 0
     if needed and is_round and kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
         needed, w, normal, gap, distance = _rounded(
             c, pairs.keys[pair], corners, b, start, w, normal, gap, distance
@@ -270,6 +272,8 @@ def place_plane(
     exit_speed *= 4 if kind <= EDGE_EDGE else 1  # These are shallow, and may be under a load.
     lenient = mesh.lenient[corners[0]] | mesh.lenient[corners[3]]
     exit_speed *= 1 - (lenient & ((kind == UNTANGLE) | (distance < 0)))
+    if is_round:
+        exit_speed = min(exit_speed, _RECOVERY * max(allowed - bulge, 0.0) + _RISING * bulge)
     recovered = min(allowed * min(h * _RECOVERY, 1 / substeps), h * exit_speed)
     state[pair, ALLOWED] = allowed - substeps * recovered
     slip, drift = vector_at(state, pair, SLIP), subtract(drift, scale(recovered, normal))
