@@ -48,6 +48,7 @@ from pliant.solvers.live.collision.pair_cache import (
     vector_at,
 )
 from pliant.solvers.live.collision.round_bodies import (
+    between_spheres,
     from_sphere,
     is_ball,
     rim_normal,
@@ -177,6 +178,9 @@ def _rounded(
 ) -> tuple[bool, Weights, Vector, float, float]:
     """Whether a pair with a ball or a wheel needs its plane; then that plane on its true shape."""
     a, kind, needed = c.mesh.surface.body[corners[0]], pair_kind(key), True
+    if kind <= EDGE_EDGE and is_ball(c, a) and is_ball(c, b):
+        normal, distance = between_spheres(c, a, b)
+        return True, w, normal, distance, distance
     if kind <= EDGE_EDGE and distance > 0:
         is_first = is_ball(c, a) or c.mesh.traits[b, SAGITTA] == 0
         own, other, sign = a if is_first else b, b if is_first else a, 1.0 if is_first else -1.0

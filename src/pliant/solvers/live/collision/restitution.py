@@ -30,7 +30,7 @@ from pliant.solvers.live.constraints.rows import (
 )
 
 _SLOWEST = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
-_GROWTH = 5.0  # The most that two bodies push with, in their first guess and their own need.
+_GROWTH = 5.0  # The most that two unstruck bodies push with, in their guess and their own need.
 
 
 @inlined
@@ -64,7 +64,8 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
     if bounce == 0:
         return
     own = rigid_body.FIELDS * c.bodies.rows[c.rows.links[r, RIGID]]
-    fall = h * h * norm(row(c.bodies.states, own + rigid_body.GRAVITY))
+    gravity = row(c.bodies.states, own + rigid_body.GRAVITY)
+    fall = h * h * norm(gravity)
     normal, is_mutual = row(terms, TERMS * r + NORMAL), c.rows.links[r, RIGID + 1] >= 0
     slowest = _SLOWEST * fall + ROLLING * _swing(c, r, normal)
     error = row(terms, TERMS * r + ERROR)
@@ -72,9 +73,9 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
     drift = rigid_drift(c.bodies, c.rows, r, h) if is_mutual else row(terms, TERMS * r + DRIFT)
     approach, depth = -dot(drift, normal), -dot(error, normal)
     need = max(min(depth, approach), 0.0)
-    if depth > 0 and approach > slowest:
+    is_struck = depth > 0 and approach > slowest
+    if is_struck:
         # This substep's fall comes after the impact. It leaves from a little too high up.
-        gravity = row(c.bodies.states, own + rigid_body.GRAVITY)
         pull = -h * h * terms[r, SHARES, 0] * dot(gravity, normal) * (not is_mutual)
         early = 2 * pull * max(approach - depth, 0.0) * (1 - bounce * bounce)
         need = approach + math.sqrt(max((bounce * (approach - fall)) ** 2 - early, 0.0))
@@ -82,5 +83,5 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
         put(terms, TERMS * r + ERROR, add(error, scale(depth - need, normal)))
     if is_mutual:
         guess = dot(row(terms, TERMS * r + IMPULSE), normal)
-        own_push = terms[r, LAW, 1] * (need + _SLOWEST * fall)
-        terms[r, SHARES, MOST_PUSH] = _GROWTH * (guess + own_push)
+        own_push = terms[r, LAW, 1] * (need + _SLOWEST * h * h * abs(dot(gravity, normal)))
+        terms[r, SHARES, MOST_PUSH] = math.inf if is_struck else _GROWTH * (guess + own_push)

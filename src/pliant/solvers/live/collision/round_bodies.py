@@ -74,6 +74,18 @@ def rim_normal(
 
 
 @inlined
+def between_spheres(c: CollisionData, first: int, second: int) -> tuple[Vector, float]:
+    """The normal and the padded distance of any pair between two balls."""
+    offset, reach = NULL, 0.0
+    for side in range(2):
+        ball = second if side else first
+        own = rigid_body.FIELDS * c.bodies.rows[ball]
+        offset = add(offset, scale(1.0 - 2 * side, row(c.bodies.states, own + rigid_body.CENTRE)))
+        reach += row(c.bodies.states, own + rigid_body.TRAITS)[2] - c.mesh.traits[ball, SAGITTA]
+    return scale(1 / (norm(offset) + 1e-300), offset), norm(offset) - reach
+
+
+@inlined
 def from_sphere(
     c: CollisionData, ball: int, is_first: bool, edges: bool, w: Weights, p: Points
 ) -> tuple[Weights, Vector, float]:
