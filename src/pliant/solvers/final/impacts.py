@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     impact: Array  # and the part of it that contacts forced.
     rebounds: Rebounds
     blow: float  # The greatest speed at which two bouncy bodies have struck each other.
-    jolt: float  # The kinetic energy that moving limits have given to what they stopped.
+    jolt: float  # The kinetic energy that moving limits and driven blows have given.
 
 
 def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
@@ -68,9 +68,7 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     history = spinning_afresh(history, struck) if len(struck) else history
 
     unstopped, history = history, potential.stopped(history)
-    jolt = 0.0
-    if history is not unstopped:
-        jolt = max(island.kinetic_energy(history.v) - island.kinetic_energy(unstopped.v), 0.0)
+    jolt = _gain(island, unstopped, history)
 
     blows = blows_of(potential, x)
     bouncing = blows.is_struck | blows.is_leaving
@@ -98,8 +96,23 @@ def accept(potential: Potential, x: Array, record: StepRecord) -> Outcome:
     forgetful = without_knocks(potential, history, knocked, bouncing)
     history = _with_momentum(potential, history, forgetful)
     history = with_spins_kept(potential, history)
-    history, rebounds, blow = rebounded(potential, rolled_on(potential, history, bouncing), blows)
+    rolled = rolled_on(potential, history, bouncing)
+    history, rebounds, blow = rebounded(potential, rolled, blows)
+    if history is not rolled and _is_driven(potential, x):
+        jolt += _gain(island, rolled, history)
     return Outcome(history, miss, impact, rebounds, blow, jolt)
+
+
+def _gain(island: Island, before: History, after: History) -> float:
+    if after is before:
+        return 0.0
+    return max(island.kinetic_energy(after.v) - island.kinetic_energy(before.v), 0.0)
+
+
+def _is_driven(potential: Potential, x: Array) -> bool:
+    """Whether animation or a motor may have dealt a blow."""
+    island, moves = potential.island, x - potential.prediction.history.x
+    return bool(moves[~island.free].any() or (island.linkage and island.linkage.is_driven))
 
 
 def _exceeds(vectors: Array, lengths: Array | float) -> Array:

@@ -16,15 +16,20 @@ from pliant.solvers.final.rigid_update import turns_of
 _MOST_REFLECTIONS = 200
 _NEGLIGIBLE = 1e-3  # Of the fastest approach, and of the push of a pair that has let go.
 _TOGETHER = 0.3  # Slower ones wait their turn, or they would act as joints.
+_JAMMED = 1e-5  # Of a contact's mobility: what it keeps where joints leave it none.
 _MOST_ROWS = 64  # A larger heap has no order that a blow could follow.
 
 
-def chained(island: Island, sides: Array, is_hard: Array, is_struck: Array) -> Array:
-    """By pair, whether it is in a struck heap of rigid bodies."""
-    is_joint = is_hard & island.is_rigid[sides].all(axis=1) & (sides[:, 0] != sides[:, 1])
-    heaps = components(sides[is_joint], len(island.bodies))
-    own = heaps[np.where(island.is_rigid[sides[:, 0]], sides[:, 0], sides[:, 1])]
-    links = np.bincount(heaps[np.unique(np.sort(sides[is_joint]), axis=0)[:, 0]], None, len(heaps))
+def chained(
+    island: Island, sides: Array, is_hard: Array, is_struck: Array, is_central: Array
+) -> Array:
+    """By pair, whether it is in a struck heap of rigid bodies or a centrally struck mechanism."""
+    is_mutual = is_hard & island.is_rigid[sides].all(axis=1) & (sides[:, 0] != sides[:, 1])
+    heaps = components(np.concatenate([sides[is_mutual], island.jointed]), len(island.bodies))
+    bodies = np.where(island.is_rigid[sides[:, 0]], sides[:, 0], sides[:, 1])
+    own, is_link = heaps[bodies], is_mutual | (is_hard & is_central & island.is_jointed[bodies])
+    _, firsts = np.unique(np.sort(sides[is_link]), axis=0, return_index=True)
+    links = np.bincount(own[is_link][firsts], None, len(heaps))
     is_few = (links > 0) & (links <= _MOST_ROWS)
     return np.asarray(is_hard & is_few[own] & np.isin(own, own[is_struck]))
 
@@ -63,6 +68,16 @@ class Reflections:
         # By contact, the velocities that a unit of impulse there gives.
         self._responses = moves.mean(axis=2, keepdims=True) + np.cross(turns, arms)
         self._mobility = np.tensordot(forces, self._responses, ((1, 2, 3), (1, 2, 3)))
+        if island.linkage:
+            allowed = np.array([self._allowed(each)[island.rigid] for each in self._responses])
+            least = _JAMMED * np.diag(self._mobility.diagonal())
+            self._mobility = np.tensordot(forces, allowed, ((1, 2, 3), (1, 2, 3))) + least
+
+    def _allowed(self, by_rigid_node: Array) -> Array:
+        """By node, what the joints make of this change of velocity."""
+        island, change = self._island, np.zeros_like(self._island.anchors)
+        change[island.rigid] = by_rigid_node
+        return island.linkage.unresisted(change, False) if island.linkage else change
 
     def _mean(self, by_pair: Array) -> Array:
         return np.bincount(self._rows, self._shares * by_pair[self._own])
@@ -91,6 +106,4 @@ class Reflections:
             speeds += self._mobility @ self._impulses(approaching, -(1 + bounce) * speeds)
         every = np.ones(len(speeds), np.bool_)
         impulses = self._impulses(every, np.maximum(speeds, 0) - self._partings(after))
-        change = np.zeros_like(self._island.anchors)
-        change[self._island.rigid] = np.tensordot(impulses, self._responses, 1)
-        return change
+        return self._allowed(np.tensordot(impulses, self._responses, 1))

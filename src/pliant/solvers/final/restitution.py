@@ -62,13 +62,10 @@ def rebounded(
     if not (blows.is_struck | blows.is_leaving).any():
         return history, Rebounds.none(), 0.0
     sides, held, fastest = held_sides(potential), potential.contacts.holding, 0.0
-    mutual = chained(
-        potential.island, sides, are_hard(potential), blows.is_struck | blows.is_leaving
-    )
+    bouncing = blows.is_struck | blows.is_leaving
+    mutual = chained(potential.island, sides, are_hard(potential), bouncing, blows.is_central)
     if mutual.any():
-        history, fastest = _passed_on(
-            potential, history, mutual, blows.is_struck | blows.is_leaving
-        )
+        history, fastest = _passed_on(potential, history, mutual, bouncing)
     left = blows.is_struck & ~mutual
     bodies = np.where(_rigid_sides(potential)[:, 0], sides[:, 0], sides[:, 1])
     central = left & ~np.isin(bodies, bodies[left & ~blows.is_central])
