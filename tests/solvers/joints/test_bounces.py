@@ -88,3 +88,15 @@ def test_a_ball_rebounds_with_what_is_welded_to_it(solver, load):
     simulation = start(solver, [foot, top], weld, ground=True)
     heights = follow(simulation, 24, lambda each: each.nodes("foot")[:, 2].mean() - 0.05)
     assert np.sqrt(heights[13:].max()) == pytest.approx(0.8, abs=0.025)
+
+
+@SOLVERS
+@pytest.mark.parametrize(("bounce", "height"), [(0.8, 0.8), (0.8, 0.9), (1, 0.8)])
+def test_a_flail_that_grips_the_ground_gains_no_energy(solver, bounce, height):
+    """Kane's double pendulum."""
+    balls = [marble(f"at {x}", (x, 0, height), 0.1, mass=1, bounce=bounce) for x in (0.5, 0.9)]
+    shoulder = Constraint(bodies=["at 0.5"], location=(0, 0, height), axis=Y)
+    elbow = Constraint(bodies=["at 0.5", "at 0.9"], location=(0.5, 0, height), axis=Y)
+    simulation = start(solver, balls, shoulder, elbow, ground=True, warn=False)
+    energies = follow(simulation, 120, lambda each: sum(each.energy()))
+    assert (energies - np.minimum.accumulate(energies)).max() < 0.02 * energies[0]

@@ -7,6 +7,7 @@ from pliant.solvers.live.collision.data import (
     CollisionData,
 )
 from pliant.solvers.live.collision.ground import LEAST_FELT
+from pliant.solvers.live.collision.restitution import without_gain
 from pliant.solvers.live.constraints.impulses import (
     apply_impulse,
     error_of,
@@ -17,6 +18,7 @@ from pliant.solvers.live.constraints.rows import (
     MOST_PUSH,
     NO_BODY,
     NORMAL,
+    RIGID,
     SHARES,
     TERMS,
     ConstraintRows,
@@ -56,7 +58,10 @@ def solve_row(c: CollisionData, moves: Array, rows: ConstraintRows, r: int, rene
                 if push
                 else 0.0
             )
-            impulse = add(scale(push, normal), scale(share, grip))
+            grip = scale(share, grip)
+            if rows.links[r, RIGID] >= 0:
+                grip = without_gain(c, r, push, grip)
+            impulse = add(scale(push, normal), grip)
         put(terms, TERMS * r + IMPULSE, impulse)
         change = subtract(impulse, before)
     if dot(change, change) > 0:

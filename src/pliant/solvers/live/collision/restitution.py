@@ -10,7 +10,7 @@ import math
 from pliant.compute.jit import helper, inlined
 from pliant.contact.candidates import VERTEX_GROUND, pair_kind, pair_parts
 from pliant.contact.friction import ROLLING
-from pliant.geometry.vectors import Vector, add, cross, dot, norm, put, row, scale
+from pliant.geometry.vectors import Vector, across, add, cross, dot, norm, put, row, scale
 from pliant.solvers.live import rigid_body
 from pliant.solvers.live.collision.data import CollisionData
 from pliant.solvers.live.collision.pair_cache import REBOUND, UNTANGLE, VERTEX_FIELD
@@ -31,6 +31,7 @@ from pliant.solvers.live.constraints.rows import (
 
 _SLOWEST = 6.0  # In speeds that gravity gives in a substep. Anything slower is resting.
 _GROWTH = 5.0  # The most that two unstruck bodies push with, in their guess and their own need.
+_REGAINED = 0.5  # Of the energy that a blow loses: the most that its friction may give back.
 
 
 @inlined
@@ -85,3 +86,18 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
         guess = dot(row(terms, TERMS * r + IMPULSE), normal)
         own_push = terms[r, LAW, 1] * (need + _SLOWEST * h * h * abs(dot(gravity, normal)))
         terms[r, SHARES, MOST_PUSH] = math.inf if is_struck else _GROWTH * (guess + own_push)
+
+
+@inlined
+def without_gain(c: CollisionData, r: int, push: float, grip: Vector) -> Vector:
+    """The friction of a row, less what would drive a rebound on along its slip.
+
+    A contact that sticks while it is made to part can lever a linkage to any speed (Kane 1984).
+    """
+    pair = c.rows.links[r, PAIR]
+    if c.pairs.state[pair, REBOUND] == 0:
+        return grip
+    normal, drift = row(c.rows.terms, TERMS * r + NORMAL), row(c.rows.terms, TERMS * r + DRIFT)
+    slip, lost = across(drift, normal), push * (1 - _bounce_of(c, pair)) * abs(dot(drift, normal))
+    excess = max(dot(grip, slip) - _REGAINED * lost, 0.0)
+    return add(grip, scale(-excess / (dot(slip, slip) + 1e-300), slip))
