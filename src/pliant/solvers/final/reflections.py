@@ -37,7 +37,7 @@ def chained(
 class Reflections:
     """The pairs between two bodies count as one contact, at their centre of pressure.
 
-    Two balls meet as true spheres. A facet's normal would turn the blow into spin.
+    A ball is struck through its centre, and two meet as spheres. A facet would spin them.
     """
 
     def __init__(self, contacts: ActiveSet, sides: Array, own: Array, x: Array) -> None:
@@ -56,7 +56,9 @@ class Reflections:
         np.add.at(forces, where, weights[..., None] * ways[:, None, None])
         forces = forces[:, :-1].reshape(len(forces), -1, 4, 3)
 
-        centres = x[island.rigid].mean(axis=1)
+        centres, is_ball = x[island.rigid].mean(axis=1), island.radii[island.rigid_bodies] > 0
+        self._twisting = (forces - forces.mean(axis=2, keepdims=True)) * is_ball[:, None, None]
+        forces -= self._twisting
         self._are_round = (island.radii[ends] > 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
         rows = np.flatnonzero(self._are_round)
         first, second = places[island.firsts[ends[rows]]].T // 4
@@ -84,8 +86,8 @@ class Reflections:
 
     def _partings(self, v: Array) -> Array:
         by_pair = parts_of(self._contacts.holding, self._contacts.points(v))[0]
-        central = np.tensordot(self._forces, v[self._island.rigid], 3)
-        return np.where(self._are_round, central, self._mean(by_pair))
+        central, spun = np.tensordot([self._forces, self._twisting], v[self._island.rigid], 3)
+        return np.where(self._are_round, central, self._mean(by_pair) - spun)
 
     def _impulses(self, which: Array, change: Array) -> Array:
         impulses, mobility = np.zeros(len(which)), self._mobility[np.ix_(which, which)]
