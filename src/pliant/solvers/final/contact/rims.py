@@ -69,7 +69,7 @@ def on_rims(
     A ball that `is_flung` keeps its facets. Its planes are far from true, and it would glance off.
     """
     is_round, means = (rims.nodes >= 0) & ~is_flung, np.zeros((2 * len(rims.nodes), 3))
-    _find_round(rims, owners, planes, x, np.full(len(is_round), -1), means, is_round)
+    _find_round(rims, owners, planes, x, np.full(len(is_round), -1, np.int64), means, is_round)
     if not means[np.repeat(is_round, 2)].any():
         return carriers
     weights = carriers.weights.copy()
