@@ -38,9 +38,11 @@ def test_a_ball_rolls_down_a_finely_cut_slope_without_hopping(deforms):
 @pytest.mark.parametrize("speed", [20, 40])
 def test_a_fast_ball_stops_at_a_finely_cut_sphere_and_a_bystander_flies_on(speed, lead):
     it = body("rigid", ball(0.03, 4), location=(0, -speed / 24 * lead, 0), velocity=(0, speed, 0))
-    other = body("rigid", name="other", location=(0, 0, 0.4), velocity=(0.5, 0, 0))
+    other = body("rigid", name="other", location=(0, 0, 1.2), velocity=(0.5, 0, 0))
     simulation = start(it, other, body("collider", ball(0.08, 16), "sphere"), gravity=(0, 0, 0))
-    before, after = (run(simulation, frames).mean(axis=0) for frames in (3, 1))
+    run(simulation, 2)
+    assert any({"it", "other"} <= set(record.bodies) for record in simulation.solver.records)
+    before, after = (run(simulation, 1).mean(axis=0) for _ in range(2))
     assert 24 * np.linalg.norm(after - before) < 0.25 * speed
     velocities = simulation.state().velocities[simulation.model.body("other").nodes]
     assert velocities.mean(axis=0) == pytest.approx((0.5, 0, 0), abs=1e-3)
