@@ -88,7 +88,7 @@ def reflect(c: CollisionData, r: int, h: float) -> None:
         terms[r, SHARES, MOST_PUSH] = math.inf if is_struck else _GROWTH * (guess + own_push)
 
 
-@inlined
+@helper
 def without_gain(c: CollisionData, r: int, push: float, grip: Vector) -> Vector:
     """The friction of a row, less what would drive a rebound on along its slip.
 
