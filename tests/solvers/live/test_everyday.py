@@ -3,6 +3,8 @@
 Every other one lands on a table, and half of those turn.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -59,3 +61,12 @@ def test_nothing_stops_is_thrown_goes_limp_or_ends_crossed(seed):
     chosen = simulation.solver.effective(pliant.Inputs.at(scene, simulation.frame))
     assert max(each.get("softening", 1) for each in chosen) < 2
     assert not crosses(simulation)
+
+
+def test_a_wooden_ring_is_not_worked_into_the_ground_by_a_steel_ball():
+    scene, _ = heap(2)
+    for nudge in 1e-7 * np.arange(12):
+        simulation = pliant.Simulation(replace(scene, gravity=(nudge, 0, -G)), warn=False)
+        for _ in range(30):
+            simulation.step()
+            assert simulation.positions("0")[:, 2].min() > -1e-4

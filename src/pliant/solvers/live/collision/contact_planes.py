@@ -245,7 +245,7 @@ def place_plane(
             needed, w, normal, distance = _plane(c, pair, corners, start, end)
         gap = dot(normal, combine(w, start))
     bulge = mesh.traits[a, SAGITTA] + mesh.traits[b if b >= 0 else a, SAGITTA] * (b >= 0)
-    is_round = bulge > 0
+    is_round, buried = bulge > 0, max(-distance, 0.0) * (kind == VERTEX_GROUND)
     if needed and is_round and kind != UNTANGLE and not (kind == VERTEX_FIELD and rest == 0):
         needed, w, normal, gap, distance = _rounded(
             c, pairs.keys[pair], corners, b, start, w, normal, gap, distance
@@ -256,9 +256,8 @@ def place_plane(
 
     allowed = max(rest - distance, 0.0)
     if reach == np.inf:
-        # A round body's next facet takes over at whatever depth the last one had.
-        if not is_round:
-            allowed = min(allowed, state[pair, ALLOWED])
+        # A round body's next facet takes over at the last one's depth, but not under the ground.
+        allowed = min(allowed, max(state[pair, ALLOWED], (allowed - buried) * is_round))
     else:
         pairs.axes[pair, REACH] = np.inf
         set_vector(state, pair, FORCE, NULL)
